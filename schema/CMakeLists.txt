@@ -1,0 +1,20 @@
+file(GLOB_RECURSE schema_sources CONFIGURE_DEPENDS *.c)
+file(GLOB migrations CONFIGURE_DEPENDS store/migrations/*.sql)
+set(views ${CMAKE_CURRENT_SOURCE_DIR}/store/views.sql)
+
+function(as_c_string file variable)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    set(${variable} "${${variable}}\"${escaped}\",\n" PARENT_SCOPE)
+endfunction()
+
+foreach(migration ${migrations})
+    as_c_string(${migration} migration_strings)
+endforeach()
+as_c_string(${views} view_string)
+list(LENGTH migrations format_version)
+configure_file(store/sql_files.c.in sql_files.c @ONLY)
+
+add_library(schema STATIC ${schema_sources} ${CMAKE_CURRENT_BINARY_DIR}/sql_files.c)
+target_link_libraries(schema PUBLIC PkgConfig::glib PkgConfig::sqlite m)

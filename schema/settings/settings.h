@@ -1,0 +1,24 @@
+/* Settings: where the socket and the database are, and how large the database may grow.
+ * A flag comes first, then the environment, then the settings file, then the XDG defaults. */
+#pragma once
+
+#include "schema/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *socket_path, *database_path; /* absolute once resolved */
+    char *size_cap_text;
+    int64_t size_cap;       /* bytes */
+    bool database_is_named; /* by a flag or the environment */
+} Settings;
+
+/* --socket and --db, and --size-cap if asked for. */
+void settings_add_options(Settings *settings, GOptionContext *context, bool with_size_cap);
+/* Fills in what the flags left open. */
+bool settings_resolve(Settings *settings, GError **error);
+void settings_clear(Settings *settings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
+
+bool settings_parse_size(const char *text, int64_t *bytes, GError **error);
+bool settings_same_file(const char *path, const char *other_path);

@@ -1,0 +1,57 @@
+/* Database: a SQLite connection that keeps its prepared statements and remembers its first error.
+ * After an error every statement does nothing, so a caller runs a series and checks once. One thread at a time. */
+#pragma once
+
+#include "schema/error.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+typedef struct Database Database;
+
+/* Both refuse a foreign or newer file and leave it untouched. Writing creates the file, for its owner alone. */
+Database *database_open_for_writing(const char *path, GError **error);
+Database *database_open_for_reading(const char *path, GError **error);
+void database_close(Database *database);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
+
+void database_set_patience(Database *database, int milliseconds); /* with another process's lock */
+
+typedef struct {
+    int type; /* SQLITE_INTEGER and so on; 0 ends a list */
+    int64_t integer;
+    double real;
+    const void *bytes;
+} SqlValue;
+
+#define SQL_NULL ((SqlValue){.type = SQLITE_NULL})
+#define SQL_INT(value) ((SqlValue){.type = SQLITE_INTEGER, .integer = (int64_t)(value)})
+#define SQL_REAL(value) ((SqlValue){.type = SQLITE_FLOAT, .real = (value)})
+#define SQL_TEXT(text) ((SqlValue){.type = SQLITE_TEXT, .bytes = (text)}) /* NULL binds NULL */
+#define SQL_BLOB(data, size) ((SqlValue){.type = SQLITE_BLOB, .bytes = (data), .integer = (int64_t)(size)})
+
+/* Each takes the SQL, which must outlive the database because it keys the cache, and then its parameters,
+ * of which it need not use the last. */
+#define SQL_CALL(function, database, sql, ...) function(database, sql, (const SqlValue[]){__VA_ARGS__})
+#define database_run(database, ...) SQL_CALL(database_run_with, database, __VA_ARGS__, {0})
+#define database_insert(database, ...) SQL_CALL(database_insert_with, database, __VA_ARGS__, {0})
+#define database_integer(database, ...) SQL_CALL(database_integer_with, database, __VA_ARGS__, {0})
+#define database_query(database, ...) SQL_CALL(database_query_with, database, __VA_ARGS__, {0})
+
+int64_t database_run_with(Database *database, const char *sql, const SqlValue *values);     /* rows changed */
+int64_t database_insert_with(Database *database, const char *sql, const SqlValue *values);  /* the new id, or 0 */
+int64_t database_integer_with(Database *database, const char *sql, const SqlValue *values); /* 0 if there is no row */
+/* Step with database_next_row() until it is false. */
+sqlite3_stmt *database_query_with(Database *database, const char *sql, const SqlValue *values);
+bool database_next_row(Database *database, sqlite3_stmt *query);
+void database_run_script(Database *database, const char *script);
+
+void database_begin(Database *database);
+/* Commits; after an error, rolls back. Either way the error is then forgotten. */
+bool database_commit(Database *database, GError **error);
+bool database_check(Database *database, GError **error); /* hands over the error, if any */
+bool database_has_failed(const Database *database);
+
+const char *database_path(const Database *database);
+int64_t database_used_bytes(Database *database); /* without free pages */
+int64_t database_log_bytes(const Database *database);

@@ -1,0 +1,48 @@
+#include "schema/store/format.h"
+
+enum { APPLICATION_ID = 0x50524644 /* "PRFD" */ };
+
+bool format_identify(Database *database, int *version, GError **error) {
+    /* One statement, so that it sees one state of a file that another process is creating. */
+    sqlite3_stmt *query =
+        database_query(database, "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                                 "FROM pragma_application_id, pragma_user_version");
+    bool is_ours = false;
+    while (database_next_row(database, query)) {
+        int application = sqlite3_column_int(query, 0);
+        *version = sqlite3_column_int(query, 1);
+        bool is_empty = application == 0 && *version == 0 && sqlite3_column_int(query, 2) == 0;
+        is_ours = is_empty || (application == APPLICATION_ID && *version > 0);
+    }
+    if (!database_check(database, error))
+        return false;
+    if (!is_ours)
+        return fail(error, "%s is not a profd database; name another file with --db", database_path(database));
+    if (*version > format_version)
+        return fail(
+            error,
+            "%s was written by a newer profd (format %d; this one knows %d); upgrade, or name another file with --db",
+            database_path(database), *version, format_version);
+    return true;
+}
+
+/* A user's own views are left alone. */
+static void replace_views(Database *database) {
+    g_autoptr(GRegex) heading = g_regex_new("^CREATE VIEW (\\w+)", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *script = g_regex_replace(heading, *format_views, -1, 0, "DROP VIEW IF EXISTS \\1; \\0", 0, NULL);
+    database_run_script(database, script);
+}
+
+bool format_migrate(Database *database, GError **error) {
+    database_begin(database);
+    int64_t version = database_integer(database, "PRAGMA user_version"); /* again, now that we hold the lock */
+    if (version < format_version) {
+        for (; version < format_version; version++)
+            database_run_script(database, format_migrations[version]);
+        replace_views(database);
+        g_autofree char *stamp =
+            g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, format_version);
+        database_run_script(database, stamp);
+    }
+    return database_commit(database, error);
+}

@@ -1,0 +1,117 @@
+#include "schema/store/processes.h"
+
+#include "schema/control/control.h"
+
+#include <string.h>
+
+/* A pid and a start time name a process only within one boot. */
+static SqlValue this_boot(void) {
+    static char *boot_id;
+    if (!boot_id && !g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL))
+        boot_id = g_strdup("");
+    return SQL_TEXT(g_strchomp(boot_id));
+}
+
+static void copy_blob(sqlite3_stmt *query, int column, void *bytes, size_t size) {
+    const void *blob = sqlite3_column_blob(query, column);
+    if (blob)
+        memcpy(bytes, blob, MIN(size, (size_t)sqlite3_column_bytes(query, column)));
+}
+
+#define FIND "SELECT p.id, r.uuid, p.is_root, p.has_ended FROM processes AS p JOIN run_records AS r ON r.id = p.run_id "
+
+static bool read_process(Database *database, sqlite3_stmt *query, StoredProcess *process) {
+    bool is_found = false;
+    for (; database_next_row(database, query); is_found = true) {
+        process->id = sqlite3_column_int64(query, 0);
+        copy_blob(query, 1, &process->run, sizeof process->run);
+        process->is_root = sqlite3_column_int(query, 2);
+        process->has_ended = sqlite3_column_int(query, 3);
+    }
+    return is_found;
+}
+
+bool processes_find_region(Database *database, StoredProcess *process) {
+    SqlValue region = SQL_BLOB(&process->region, sizeof process->region);
+    return read_process(database, database_query(database, FIND "WHERE p.region = ?", region), process);
+}
+
+bool processes_find_pid(Database *database, StoredProcess *process) {
+    sqlite3_stmt *query = database_query(
+        database,
+        FIND "WHERE pid = ? AND start_time = ? AND pid_namespace = ? AND boot_id = ? ORDER BY p.id DESC LIMIT 1",
+        SQL_INT(process->self.pid), SQL_INT(process->self.start_time), SQL_INT(process->pid_namespace), this_boot());
+    return read_process(database, query, process);
+}
+
+static void end_process(Database *database, int64_t id) {
+    database_run(database, "UPDATE processes SET has_ended = 1 WHERE id = ?", SQL_INT(id));
+    database_run(database, "DELETE FROM checkpoints WHERE process_id = ?", SQL_INT(id));
+}
+
+void processes_write(Writer *writer, StoredProcess *process, int64_t run_id) {
+    if (!process->id)
+        writer_set_id(
+            writer, &process->id,
+            database_insert(writer->database,
+                            "INSERT OR REPLACE INTO processes (region, run_id, boot_id, pid_namespace, pid,"
+                            " visible_pid, start_time, is_root, has_ended) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
+                            SQL_BLOB(&process->region, sizeof process->region), SQL_INT(run_id), this_boot(),
+                            SQL_INT(process->pid_namespace), SQL_INT(process->self.pid), SQL_INT(process->visible_pid),
+                            SQL_INT(process->self.start_time), SQL_INT(process->is_root)));
+    if (process->has_ended)
+        end_process(writer->database, process->id);
+}
+
+void processes_write_checkpoint(Writer *writer, const StoredProcess *process, int64_t lane, int64_t part,
+                                const void *bytes, size_t size) {
+    database_run(writer->database,
+                 "INSERT INTO checkpoints VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET counters = excluded.counters",
+                 SQL_INT(process->id), SQL_INT(lane), SQL_INT(part), SQL_BLOB(bytes, size));
+}
+
+void processes_read_checkpoint(Database *database, const StoredProcess *process, int64_t lane, int64_t part,
+                               void *bytes, size_t size) {
+    sqlite3_stmt *query =
+        database_query(database, "SELECT counters FROM checkpoints WHERE process_id = ? AND lane = ? AND part = ?",
+                       SQL_INT(process->id), SQL_INT(lane), SQL_INT(part));
+    while (database_next_row(database, query))
+        copy_blob(query, 0, bytes, size);
+}
+
+typedef struct {
+    int64_t process_id, run_id;
+} Lost;
+
+static bool still_runs(sqlite3_stmt *row) {
+    WireProcessId now = {.pid = (uint64_t)sqlite3_column_int64(row, 3)};
+    return sqlite3_column_int(row, 5) && control_identify_process(&now) &&
+           now.start_time == (uint64_t)sqlite3_column_int64(row, 4);
+}
+
+bool processes_end_lost_runs(Database *database, RunPredicate *is_watched, void *data, GError **error) {
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(Lost));
+    sqlite3_stmt *open =
+        database_query(database,
+                       "SELECT p.id, r.id, r.uuid, visible_pid, start_time, boot_id = ? FROM run_records AS r "
+                       "LEFT JOIN processes AS p ON p.run_id = r.id AND NOT p.has_ended WHERE NOT r.has_ended",
+                       this_boot());
+    while (database_next_row(database, open)) {
+        WireUuid run = {0};
+        copy_blob(open, 2, &run, sizeof run);
+        Lost one = {sqlite3_column_int64(open, 0), sqlite3_column_int64(open, 1)};
+        if (!(is_watched && is_watched(&run, data)) && !still_runs(open))
+            g_array_append_val(lost, one);
+    }
+    if (lost->len == 0)
+        return database_check(database, error);
+    database_begin(database);
+    for (const Lost *one = (const Lost *)lost->data; one < (const Lost *)lost->data + lost->len; one++) {
+        end_process(database, one->process_id);
+        database_run(database,
+                     "UPDATE run_records SET incomplete = 1, has_ended = NOT EXISTS"
+                     " (SELECT 1 FROM processes WHERE run_id = ?1 AND NOT has_ended) WHERE id = ?1 AND NOT has_ended",
+                     SQL_INT(one->run_id));
+    }
+    return database_commit(database, error);
+}

@@ -1,0 +1,109 @@
+#include "schema/store/prune.h"
+
+#include "schema/store/intervals.h"
+
+/* Removing stops a little below the cap, so that it need not start again with the next commit. */
+enum { TARGET_PERCENT = 90 };
+
+static void delete_intervals(Database *database, SqlValue run, SqlValue until_ns) {
+    database_run(database,
+                 "DELETE FROM deltas WHERE interval_id IN (SELECT id FROM intervals WHERE run_id = ? AND start_ns < ?)",
+                 run, until_ns);
+    database_run(database, "DELETE FROM intervals WHERE run_id = ? AND start_ns < ?", run, until_ns);
+}
+
+static void delete_run(Database *database, int64_t run_id) {
+    static const char *const statements[] = {
+        "DELETE FROM checkpoints WHERE process_id IN (SELECT id FROM processes WHERE run_id = ?)",
+        "DELETE FROM processes WHERE run_id = ?",
+        "DELETE FROM kept_calls WHERE run_id = ?",
+        "DELETE FROM edges WHERE run_id = ?",
+        "DELETE FROM stacks WHERE run_id = ?",
+        "DELETE FROM functions WHERE run_id = ?",
+        "DELETE FROM modules WHERE run_id = ?",
+        "DELETE FROM run_records WHERE id = ?",
+    };
+    delete_intervals(database, SQL_INT(run_id), SQL_INT(INT64_MAX));
+    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
+        database_run(database, statements[i], SQL_INT(run_id));
+}
+
+/* Of a running program, the older half of the intervals goes first. */
+static void thin_run(Database *database, int64_t run_id) {
+    SqlValue run = SQL_INT(run_id);
+    int64_t until_ns = database_integer(
+        database,
+        "SELECT end_ns FROM intervals WHERE run_id = ?1 AND NOT (SELECT has_ended FROM run_records WHERE id = ?1) "
+        "AND end_ns > start_ns ORDER BY end_ns LIMIT 1 OFFSET (SELECT count(*) / 2 FROM intervals WHERE run_id = ?1)",
+        run);
+    SqlValue until = SQL_INT(until_ns ? until_ns : INT64_MAX);
+    database_run(database,
+                 "UPDATE run_records SET pruned_until_ns = max(pruned_until_ns, min(duration_ns, ?)) WHERE id = ?",
+                 until, run);
+    delete_intervals(database, run, until);
+    database_run(database, "DELETE FROM kept_calls WHERE run_id = ? AND start_ns < ?", run, until);
+    database_run(database, "DELETE FROM processes WHERE run_id = ? AND has_ended", run);
+}
+
+static int64_t oldest_run_with_detail(Database *database, int64_t first_id) {
+    return database_integer(database,
+                            "SELECT id FROM run_records AS r WHERE id >= ? AND ("
+                            " EXISTS (SELECT 1 FROM intervals WHERE run_id = r.id) OR"
+                            " EXISTS (SELECT 1 FROM kept_calls WHERE run_id = r.id)) ORDER BY id LIMIT 1",
+                            SQL_INT(first_id));
+}
+
+static int64_t oldest_deletable_run(Database *database) {
+    return database_integer(
+        database,
+        "SELECT id FROM run_records WHERE has_ended AND id < (SELECT max(id) FROM run_records) ORDER BY id LIMIT 1");
+}
+
+static bool shrink(Database *database, int64_t size_cap, PruneReport *report, GError **error) {
+    int64_t target = size_cap / 100 * TARGET_PERCENT, last_thinned = 0;
+    for (bool has_removed = true; has_removed && database_used_bytes(database) > target;) {
+        database_begin(database);
+        int64_t to_thin = oldest_run_with_detail(database, last_thinned);
+        int64_t to_delete = to_thin ? 0 : oldest_deletable_run(database);
+        if (to_thin) {
+            thin_run(database, to_thin);
+            report->runs_thinned += to_thin != last_thinned;
+            last_thinned = to_thin;
+        } else if (to_delete) {
+            delete_run(database, to_delete);
+            report->runs_deleted++;
+        }
+        has_removed = to_thin || to_delete;
+        if (!database_commit(database, error))
+            return false;
+    }
+    report->is_over_cap = database_used_bytes(database) > size_cap;
+    database_run_script(database, "PRAGMA incremental_vacuum");
+    return database_check(database, error);
+}
+
+bool prune_database(Database *database, int64_t size_cap, int64_t now_ns, PruneReport *report, GError **error) {
+    *report = (PruneReport){0};
+    for (bool has_more = true; has_more;) {
+        database_begin(database);
+        has_more = intervals_roll_up(database, now_ns);
+        if (!database_commit(database, error))
+            return false;
+    }
+    return database_used_bytes(database) > size_cap ? shrink(database, size_cap, report, error)
+                                                    : database_check(database, error);
+}
+
+bool prune_delete_run(Database *database, int64_t run_id, GError **error) {
+    database_begin(database);
+    delete_run(database, run_id);
+    return database_commit(database, error);
+}
+
+void prune_return_space(Database *database) {
+    int patience_ms = (int)database_integer(database, "PRAGMA busy_timeout");
+    database_set_patience(database, 0);
+    database_run_script(database, "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+    database_check(database, NULL);
+    database_set_patience(database, patience_ms);
+}

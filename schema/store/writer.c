@@ -1,0 +1,197 @@
+#include "schema/store/writer.h"
+
+#include "schema/store/intervals.h"
+
+enum { MOST_CALIBRATIONS = 1000 };
+
+Writer writer_begin(Database *database) {
+    database_begin(database);
+    return (Writer){.database = database, .runs = g_ptr_array_new(), .new_ids = g_ptr_array_new()};
+}
+
+void writer_set_id(Writer *writer, int64_t *id, int64_t value) {
+    *id = value;
+    g_ptr_array_add(writer->new_ids, id);
+}
+
+void writer_recall_run(Database *database, Run *run) {
+    int64_t started_at_ns = database_integer(database, "SELECT started_at_ns FROM run_records WHERE uuid = ?",
+                                             SQL_BLOB(&run->uuid, sizeof run->uuid));
+    if (started_at_ns)
+        run->started_at_ns = started_at_ns;
+}
+
+static void write_run_record(Writer *writer, Run *run) {
+    Database *database = writer->database;
+    SqlValue uuid = SQL_BLOB(&run->uuid, sizeof run->uuid);
+    if (!run->id) {
+        int64_t id = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?", uuid);
+        if (!id)
+            id = database_insert(
+                database, "INSERT INTO run_records (uuid, command, host, started_at_ns) VALUES (?, ?, ?, ?)", uuid,
+                SQL_TEXT(run->command), SQL_TEXT(g_get_host_name()), SQL_INT(run->started_at_ns));
+        writer_set_id(writer, &run->id, id);
+    }
+    if (run->is_recorded)
+        database_run(database, "UPDATE run_records SET label = ?, command = ? WHERE id = ?", SQL_TEXT(run->label),
+                     SQL_TEXT(run->command), SQL_INT(run->id));
+    database_run(database,
+                 "UPDATE run_records SET duration_ns = max(duration_ns, ?), has_ended = ?,"
+                 " exit_status = coalesce(nullif(?, -1), exit_status), dropped_events = dropped_events + ?,"
+                 " uncounted_calls = uncounted_calls + ?, overhead_ns = overhead_ns + ?, incomplete = incomplete OR ? "
+                 "WHERE id = ?",
+                 SQL_INT(run->duration_ns), SQL_INT(run->has_ended), SQL_INT(run->exit_status),
+                 SQL_INT(run->unstored.dropped_events), SQL_INT(run->unstored.uncounted_calls),
+                 SQL_INT(run->unstored.overhead_ns), SQL_INT(run->is_incomplete), SQL_INT(run->id));
+}
+
+static void write_module(Writer *writer, const Run *run, RunModule *module) {
+    if (module->id)
+        return;
+    database_run(writer->database, "INSERT OR IGNORE INTO modules (run_id, build_id, name, path) VALUES (?, ?, ?, ?)",
+                 SQL_INT(run->id), SQL_TEXT(module->build_id), SQL_TEXT(module->name), SQL_TEXT(module->path));
+    writer_set_id(writer, &module->id,
+                  database_integer(writer->database, "SELECT id FROM modules WHERE run_id = ? AND build_id = ?",
+                                   SQL_INT(run->id), SQL_TEXT(module->build_id)));
+}
+
+#define TOTALS(totals)                                                                                           \
+    SQL_INT((totals).calls), SQL_INT((totals).total_ns), SQL_INT((totals).self_ns), SQL_INT((totals).estimated), \
+        SQL_INT((totals).self_estimated)
+#define ADD_TOTALS                                                                                    \
+    "calls = calls + ?, total_ns = total_ns + ?, self_ns = self_ns + ?, estimated = estimated OR ?, " \
+    "self_estimated = self_estimated OR ?"
+
+/* Each of the next three inserts a row that has no id yet. If an earlier daemon has stored it, they add to that one.
+ * This one returns whether the row is new. */
+static bool write_function(Writer *writer, const Run *run, RunFunction *function) {
+    Database *database = writer->database;
+    RunRow *row = &function->row;
+    if (!row->id) {
+        write_module(writer, run, function->module);
+        writer_set_id(
+            writer, &row->id,
+            database_insert(database,
+                            "INSERT OR IGNORE INTO functions (run_id, module_id, address, name, file, line, max_ns,"
+                            " calls, total_ns, self_ns, estimated, self_estimated) "
+                            "VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?)",
+                            SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address),
+                            SQL_TEXT(function->name), SQL_TEXT(function->defined_at.file),
+                            SQL_INT(function->defined_at.line), SQL_INT(function->max_ns), TOTALS(row->unstored)));
+        if (row->id)
+            return true;
+        row->id =
+            database_integer(database, "SELECT id FROM functions WHERE run_id = ? AND module_id = ? AND address = ?",
+                             SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address));
+    }
+    database_run(database,
+                 "UPDATE functions SET " ADD_TOTALS ", max_ns = nullif(max(coalesce(max_ns, 0), ?), 0) WHERE id = ?",
+                 TOTALS(row->unstored), SQL_INT(function->max_ns), SQL_INT(row->id));
+    return false;
+}
+
+static void write_stack(Writer *writer, const Run *run, RunStack *stack) {
+    Database *database = writer->database;
+    RunRow *row = &stack->row;
+    if (!row->id) {
+        SqlValue parent = SQL_INT(stack->parent ? stack->parent->row.id : 0);
+        SqlValue function = SQL_INT(stack->function ? stack->function->row.id : 0);
+        writer_set_id(writer, &row->id,
+                      database_insert(database,
+                                      "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, calls, total_ns,"
+                                      " self_ns, estimated, self_estimated) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                                      SQL_INT(run->id), parent, function, TOTALS(row->unstored)));
+        if (row->id)
+            return;
+        row->id =
+            database_integer(database, "SELECT id FROM stacks WHERE run_id = ? AND parent_id = ? AND function_id = ?",
+                             SQL_INT(run->id), parent, function);
+    }
+    database_run(database, "UPDATE stacks SET " ADD_TOTALS " WHERE id = ?", TOTALS(row->unstored), SQL_INT(row->id));
+}
+
+static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
+    Database *database = writer->database;
+    RunRow *row = &edge->row;
+    SqlValue calls = SQL_INT(row->unstored.calls), total = SQL_INT(row->unstored.total_ns);
+    SqlValue estimated = SQL_INT(row->unstored.estimated);
+    if (!row->id) {
+        SqlValue caller = SQL_INT(edge->caller ? edge->caller->row.id : 0), callee = SQL_INT(edge->callee->row.id);
+        SqlValue file = SQL_TEXT(edge->site.file ? edge->site.file : ""), line = SQL_INT(edge->site.line);
+        writer_set_id(writer, &row->id,
+                      database_insert(database,
+                                      "INSERT OR IGNORE INTO edges (run_id, caller_id, callee_id, file, line, calls,"
+                                      " total_ns, estimated) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                                      SQL_INT(run->id), caller, callee, file, line, calls, total, estimated));
+        if (row->id)
+            return;
+        row->id = database_integer(
+            database,
+            "SELECT id FROM edges WHERE run_id = ? AND caller_id = ? AND callee_id = ? AND file = ? AND line = ?",
+            SQL_INT(run->id), caller, callee, file, line);
+    }
+    database_run(database,
+                 "UPDATE edges SET calls = calls + ?, total_ns = total_ns + ?, estimated = estimated OR ? WHERE id = ?",
+                 calls, total, estimated, SQL_INT(row->id));
+}
+
+static void write_calls(Database *database, const Run *run, RunFunction *function, bool is_first_time) {
+    run_thin_calls(function);
+    GArray *calls = function->unstored_calls;
+    for (guint i = 0; i < calls->len; i++) {
+        const KeptCall *call = &g_array_index(calls, KeptCall, i);
+        database_run(database,
+                     "INSERT INTO kept_calls (run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot,"
+                     " estimated) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     SQL_INT(run->id), SQL_INT(function->row.id), SQL_INT(call->stack->row.id), SQL_INT(call->pid),
+                     SQL_INT(call->tid), SQL_INT(call->start_ns), SQL_INT(call->duration_ns), SQL_INT(call->lot),
+                     SQL_INT(call->estimated));
+    }
+    if (is_first_time)
+        return;
+    /* As run_thin_calls(), with the calls that were stored before. */
+    database_run(database,
+                 "DELETE FROM kept_calls WHERE id IN (SELECT id FROM ("
+                 " SELECT id, lot FROM kept_calls WHERE run_id = ?1 AND function_id = ?2"
+                 " ORDER BY duration_ns DESC LIMIT -1 OFFSET ?3) ORDER BY lot LIMIT -1 OFFSET ?3)",
+                 SQL_INT(run->id), SQL_INT(function->row.id), SQL_INT(WIRE_KEPT_CALLS));
+}
+
+void writer_add_run(Writer *writer, Run *run) {
+    if (database_has_failed(writer->database))
+        return;
+    g_ptr_array_add(writer->runs, run);
+    write_run_record(writer, run);
+    GPtrArray *functions = run->changed_functions;
+    g_autofree bool *is_new = g_new(bool, functions->len + 1);
+    for (guint i = 0; i < functions->len; i++)
+        is_new[i] = write_function(writer, run, functions->pdata[i]);
+    for (guint i = 0; i < run->changed_stacks->len; i++)
+        write_stack(writer, run, run->changed_stacks->pdata[i]);
+    for (guint i = 0; i < run->changed_edges->len; i++)
+        write_edge(writer, run, run->changed_edges->pdata[i]);
+    for (guint i = 0; i < functions->len; i++)
+        if (((RunFunction *)functions->pdata[i])->unstored_calls)
+            write_calls(writer->database, run, functions->pdata[i], is_new[i]);
+    intervals_add(writer->database, run);
+}
+
+void writer_add_calibration(Writer *writer, const char *source, double ticks_per_second, double error_ppm,
+                            int64_t measured_at_ns) {
+    int64_t id = database_insert(
+        writer->database,
+        "INSERT INTO calibration_records (source, ticks_per_second, error_ppm, measured_at_ns) VALUES (?, ?, ?, ?)",
+        SQL_TEXT(source), SQL_REAL(ticks_per_second), SQL_REAL(error_ppm), SQL_INT(measured_at_ns));
+    database_run(writer->database, "DELETE FROM calibration_records WHERE id <= ?", SQL_INT(id - MOST_CALIBRATIONS));
+}
+
+bool writer_commit(Writer *writer, GError **error) {
+    bool is_stored = database_commit(writer->database, error);
+    for (guint i = 0; is_stored && i < writer->runs->len; i++)
+        run_mark_stored(writer->runs->pdata[i]);
+    for (guint i = 0; !is_stored && i < writer->new_ids->len; i++)
+        *(int64_t *)writer->new_ids->pdata[i] = 0;
+    g_ptr_array_unref(writer->runs);
+    g_ptr_array_unref(writer->new_ids);
+    return is_stored;
+}

@@ -1,0 +1,23 @@
+/* Writer: the one way in which runs get into the database. A Writer is one transaction.
+ * If it fails, the runs are as they were before it, and can be written again. */
+#pragma once
+
+#include "schema/store/database.h"
+#include "schema/store/run.h"
+
+typedef struct {
+    Database *database;
+    GPtrArray *runs;
+    GPtrArray *new_ids; /* of int64_t *: to forget if the transaction fails */
+} Writer;
+
+Writer writer_begin(Database *database);
+/* Adds what is unstored in the run to its rows, which it creates or, after a restart, finds. */
+void writer_add_run(Writer *writer, Run *run);
+void writer_set_id(Writer *writer, int64_t *id, int64_t value);
+void writer_add_calibration(Writer *writer, const char *source, double ticks_per_second, double error_ppm,
+                            int64_t measured_at_ns);
+bool writer_commit(Writer *writer, GError **error);
+
+/* For a run that may be stored already: takes over its start, from which its times count. */
+void writer_recall_run(Database *database, Run *run);

@@ -1,0 +1,41 @@
+/* Messages on profd's Unix stream socket: a WireMessageHeader, then `size` bytes, sent in one call.
+ * A descriptor travels with its message as SCM_RIGHTS. The shim's messages get no reply; each order gets one. */
+#pragma once
+
+#include "schema/wire/region.h"
+
+enum { WIRE_MESSAGE_MAGIC = 0x44465250 /* "PRFD" */, WIRE_MAX_MESSAGE_SIZE = 16384, WIRE_LABEL_SIZE = 256 };
+
+typedef enum {
+    WIRE_MESSAGE_REGION = 1,  /* no body; the descriptor is a region */
+    WIRE_MESSAGE_MODULE_FILE, /* WireModuleFile; the descriptor is that module, which may soon be deleted */
+    WIRE_ORDER_STATUS = 16,   /* no body; the reply is a key file with one group, [status] */
+    WIRE_ORDER_SYNC,          /* no body; answered when everything so far is stored */
+    WIRE_ORDER_STOP,          /* the same, and then profd exits */
+    WIRE_ORDER_BEGIN_RUN,     /* WireRun; the run stays open for as long as this connection does */
+    WIRE_ORDER_END_RUN,       /* WireRun; answered as a sync is */
+    WIRE_REPLY_DONE = 32,     /* text, or nothing */
+    WIRE_REPLY_FAILED,        /* the reason, as text */
+} WireMessageKind;
+
+typedef struct {
+    uint32_t magic;
+    uint16_t version, kind;
+    uint32_t size;
+} WireMessageHeader;
+
+typedef struct {
+    WireUuid region;
+    WireBlock module;
+} WireModuleFile;
+
+typedef struct {
+    WireIdentity recorder; /* of `profctl record`, but with the command that it runs */
+    char label[WIRE_LABEL_SIZE];
+    int64_t duration_ns; /* these two at the end */
+    int32_t exit_status;
+} WireRun;
+
+static inline WireMessageHeader wire_message_header(WireMessageKind kind, uint32_t size) {
+    return (WireMessageHeader){.magic = WIRE_MESSAGE_MAGIC, .version = WIRE_VERSION, .kind = kind, .size = size};
+}

@@ -1,0 +1,187 @@
+/* The region: the shared memory in which one process counts its calls and from which profd reads them.
+ *
+ * A region is a sealed, sparse memfd cut into blocks. Block 0 is the WireHeader; every other block is a lane, a module,
+ * a piece of a table or a piece of a ring. Records point to each other by block number and never by address.
+ * Tables only grow and counters are cumulative, so a reader can start at any time and read as seldom as it likes.
+ *
+ * The shim writes everything but the fields marked "profd's". It holds a shared flock() on the file, which the kernel
+ * releases with the last mapping: that is how profd knows that the program has exited or exec'd.
+ * To profd all of this is untrusted: copy, then check. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define WIRE_REGION_MAGIC UINT64_C(0x314e4752464f5250) /* "PROFRGN1" */
+#define WIRE_REGION_NAME "profshim"
+
+enum {
+    WIRE_VERSION = 1,
+    WIRE_BLOCK_SIZE = 4096,
+    WIRE_MAX_BLOCKS = 1 << 18, /* 1 GiB */
+    WIRE_MAX_LANES = 16384,
+    WIRE_LINEAGE_LENGTH = 8,
+    WIRE_SOCKET_PATH_SIZE = 108,
+    WIRE_COMMAND_SIZE = 2048,
+    WIRE_COST_SCALE = 16, /* hook costs are in sixteenths of a tick */
+};
+
+typedef uint32_t WireBlock; /* 0 means none */
+
+typedef struct {
+    uint8_t bytes[16];
+} WireUuid;
+
+/* A place in the code: a module's block number above the address that its ELF file gives that place. */
+typedef uint64_t WireAddress;
+enum { WIRE_OFFSET_BITS = 46 };
+
+static inline WireAddress wire_address(WireBlock module, uint64_t offset) {
+    return (uint64_t)module << WIRE_OFFSET_BITS | (offset & ((UINT64_C(1) << WIRE_OFFSET_BITS) - 1));
+}
+static inline WireBlock wire_address_module(WireAddress address) { return (WireBlock)(address >> WIRE_OFFSET_BITS); }
+static inline uint64_t wire_address_offset(WireAddress address) { return wire_address(0, address); }
+
+/* A stopwatch in one word, so that it can be read while it runs and after its thread was killed.
+ * Stopped, it holds the ticks so far. Running, it holds that less the tick at which it started, which is negative. */
+typedef _Atomic int64_t WireStopwatch;
+
+typedef enum { WIRE_CLOCK_TSC = 1, WIRE_CLOCK_MONOTONIC_RAW } WireClock;
+
+/* Names a process for one boot, within one PID namespace. It stays the same across exec. */
+typedef struct {
+    uint64_t pid;
+    uint64_t start_time; /* field 22 of /proc/PID/stat */
+} WireProcessId;
+
+/* Who the process is. Fixed before the region is handed over. */
+typedef struct {
+    WireUuid id;
+    WireUuid run;
+    uint32_t run_is_given; /* by `profctl record`; otherwise the run of an ancestor in `lineage` comes first */
+    uint32_t clock;        /* WireClock: the unit of every "ticks" in the region */
+    uint64_t start_ticks;
+    int64_t started_at_ns; /* start_ticks as Unix time */
+    uint64_t pid_namespace;
+    WireProcessId lineage[WIRE_LINEAGE_LENGTH]; /* itself, its parent, and so on; then zeroes */
+    char socket_path[WIRE_SOCKET_PATH_SIZE];    /* of the only daemon that may take the region */
+    uint32_t command_size;
+    char command[WIRE_COMMAND_SIZE]; /* arguments, each ended by NUL */
+} WireIdentity;
+
+enum { WIRE_EXITED = 0x100 };
+
+typedef struct {
+    uint64_t magic;
+    uint32_t version;
+    _Atomic WireBlock newest_lane;
+    WireIdentity identity;
+    _Atomic uint64_t end_ticks;       /* when the process left this region in good order, else 0 */
+    _Atomic uint32_t exit_status;     /* WIRE_EXITED | status, once exit() was called */
+    _Atomic uint32_t timed_call_cost; /* what the two hooks of a call cost; 0 until measured */
+    _Atomic uint32_t counted_call_cost;
+    _Atomic uint64_t uncounted_calls; /* made while there was no memory to count them in */
+    _Atomic uint64_t heartbeat;       /* profd's: rises about once a second while it reads the region */
+} WireHeader;
+
+/* What tells a module without a build ID from its next build. */
+typedef struct {
+    uint64_t inode, size, modified_ns;
+} WireFileStamp;
+
+typedef struct {
+    uint32_t build_id_size;
+    uint8_t build_id[68];
+    WireFileStamp stamp;
+    char path[WIRE_BLOCK_SIZE - 96]; /* as the process sees it */
+} WireModule;
+
+/* An append-only array in a chain of blocks. A record is complete before `count` includes it. */
+typedef struct {
+    WireBlock first;
+    _Atomic uint32_t count;
+} WireTable;
+
+typedef struct {
+    WireBlock next;
+    alignas(64) unsigned char records[WIRE_BLOCK_SIZE - 64];
+} WireTableBlock;
+
+#define WIRE_RECORDS_PER_BLOCK(record_size) (sizeof(((WireTableBlock *)0)->records) / (record_size))
+
+/* Function 0 is no function. A stretch is the time from one hook to the next, during which this function ran. */
+typedef struct {
+    WireAddress address;
+    _Atomic uint64_t max_ticks; /* the longest call that was timed */
+    _Atomic uint64_t stretches; /* those short ones that happened to have both ends timed */
+    _Atomic uint64_t stretch_ticks;
+} WireFunction;
+
+/* Node 0 is the root, where a thread is while no function with hooks is open. Parents precede their children.
+ * Callees hang off `context`. That is the node itself, or the ancestor with the same function (recursion), or, in a
+ * full tree, the function's one node beneath the WIRE_NODE_TRUNCATED node. */
+typedef struct {
+    uint32_t parent, context, function, flags;
+    WireAddress site; /* where the call returns to; for an inlined function, where its host does */
+    WireAddress hook; /* where the entry hook returns to */
+} WireNodeKey;
+
+enum { WIRE_NODE_TRUNCATED = 1 };
+
+typedef struct {
+    WireNodeKey key;
+    _Atomic uint64_t counted_calls; /* entered without reading the clock */
+    _Atomic uint64_t timed_calls;
+    WireStopwatch own;            /* runs while this is the innermost timed call */
+    WireStopwatch total;          /* runs while this is the outermost timed call of its function */
+    _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables */
+} WireNode;
+
+typedef enum { WIRE_EVENT_CALL = 1 } WireEventKind;
+
+/* A lane reports each call that is among its function's WIRE_KEPT_CALLS slowest so far, or has one of as many lowest
+ * lots. Lots are drawn evenly, so the lowest of all lanes together are an even sample of all their calls. */
+enum { WIRE_KEPT_CALLS = 16 };
+
+typedef struct {
+    uint32_t kind; /* WireEventKind */
+    uint32_t node, tid, lot;
+    uint64_t start_ticks, duration_ticks;
+} WireEvent;
+
+enum {
+    WIRE_EVENTS_PER_BLOCK = WIRE_BLOCK_SIZE / sizeof(WireEvent),
+    WIRE_RING_BLOCKS = 512,
+    WIRE_RING_EVENTS = WIRE_RING_BLOCKS * WIRE_EVENTS_PER_BLOCK,
+    WIRE_DETOURS = 128,
+};
+
+/* A detour is an open call whose context is neither itself nor its caller's: it leaves open calls off the path. */
+typedef struct {
+    _Atomic uint32_t caller_context, node;
+} WireDetour;
+
+/* A position says where a thread is: its context in the low half, above that the number of open detours, and in the
+ * top byte whether a hook is running. */
+static inline uint32_t wire_position_context(uint64_t position) { return (uint32_t)position; }
+static inline uint32_t wire_position_detours(uint64_t position) { return (uint32_t)(position >> 32) & 0xffffff; }
+static inline uint32_t wire_position_in_hook(uint64_t position) { return position >> 56 != 0; }
+
+typedef struct {
+    _Atomic uint64_t position;
+    _Atomic uint64_t last_ticks;  /* when a hook last read the clock */
+    _Atomic int32_t countdown;    /* falls with each counted call, so these three show whether the thread has moved */
+    _Atomic uint32_t is_counting; /* some calls go untimed, so the lane needs sampling */
+    _Atomic uint32_t tid;         /* a lane passes to a new thread when its own has ended */
+    WireBlock previous_lane;
+    WireTable nodes, functions;
+    _Atomic uint64_t ring_head, ring_dropped;
+    alignas(64) _Atomic uint64_t ring_tail;       /* profd's */
+    alignas(64) WireDetour detours[WIRE_DETOURS]; /* the outermost */
+    /* Event N is in ring_blocks[N / WIRE_EVENTS_PER_BLOCK % WIRE_RING_BLOCKS]. Drained blocks are used again. */
+    WireBlock ring_blocks[WIRE_RING_BLOCKS];
+} WireLane;
+
+_Static_assert(sizeof(WireHeader) <= WIRE_BLOCK_SIZE && sizeof(WireLane) <= WIRE_BLOCK_SIZE, "each fits a block");
+_Static_assert(sizeof(WireModule) == WIRE_BLOCK_SIZE && sizeof(WireTableBlock) == WIRE_BLOCK_SIZE, "each is a block");

@@ -1,0 +1,261 @@
+#include "client/shim/calls.h"
+
+#include "client/shim/ring.h"
+#include "client/shim/shortcuts.h"
+#include "client/shim/tree.h"
+
+enum {
+    HOT_CALLS = 50000, /* of a function, before any of its nodes may go untimed */
+    NODE_CALLS = 32,   /* of each such node, since a function can be tiny for one caller and slow for another */
+    TINY_TICKS = 4096,
+    /* Timed calls of counted nodes come in a row, so that the stretches between them can be measured. */
+    BURST_CALLS = 8,
+    BURST_SPACING = BURST_CALLS * COUNTED_CALLS_PER_TIMED,
+    LONGEST_STRETCH_TICKS = 1 << 16, /* one that blocked would swamp the mean */
+};
+
+/* Both do nothing if it is done already, so that a hook that was jumped out of can be made good. */
+static void stopwatch_start(WireStopwatch *stopwatch, uint64_t now) {
+    int64_t value = PEEK(*stopwatch);
+    if (likely(value >= 0))
+        POKE(*stopwatch, (int64_t)((uint64_t)value - now));
+}
+
+static void stopwatch_stop(WireStopwatch *stopwatch, uint64_t now) {
+    int64_t value = PEEK(*stopwatch);
+    if (likely(value < 0))
+        POKE(*stopwatch, (int64_t)((uint64_t)value + now));
+}
+
+static inline void end_stretch(Lane *lane, const Frame *running, uint64_t now) {
+    uint64_t ticks = now - lane->last_ticks;
+    if (running == lane->stretch_frame && PEEK(lane->wire->countdown) == lane->stretch_countdown &&
+        ticks < LONGEST_STRETCH_TICKS) {
+        WireFunction *function = running->node->function->wire;
+        RAISE(function->stretches, 1);
+        RAISE(function->stretch_ticks, ticks);
+    }
+}
+
+static inline void move_anchor(Lane *lane, WireNode *anchor, const Frame *running, uint64_t now) {
+    stopwatch_stop(&lane->anchor->own, now);
+    signal_fence();
+    lane->anchor = anchor;
+    signal_fence();
+    stopwatch_start(&anchor->own, now);
+    lane->stretch_frame = running;
+    lane->stretch_countdown = PEEK(lane->wire->countdown);
+    lane->last_ticks = now;
+    POKE(lane->wire->last_ticks, now);
+}
+
+/* Fills in the frame above the top. It counts once lane->top points to it. */
+static inline Frame *prepare_frame(Lane *lane, Node *node, uintptr_t sp, uintptr_t counted_function) {
+    Frame *top = lane->top, *frame = top + 1;
+    frame->node = node;
+    frame->sp = sp;
+    frame->position = top->position - frame_context(top) + node->context->id;
+    frame->counted_function = counted_function;
+    if (unlikely(node->is_detour)) {
+        uint64_t detours = wire_position_detours(top->position);
+        frame->position = (detours + 1) << 32 | node->context->id;
+        if (detours < WIRE_DETOURS) {
+            POKE(lane->wire->detours[detours].caller_context, frame_context(top));
+            POKE(lane->wire->detours[detours].node, node->id);
+        }
+    }
+    return frame;
+}
+
+static inline void push_counted(Lane *lane, Node *node, uintptr_t sp) {
+    RAISE(lane->wire->countdown, -1);
+    RAISE(node->wire->counted_calls, 1);
+    Frame *frame = prepare_frame(lane, node, sp, node->key.function);
+    frame->exit_sp = sp + shortcut_exit_offset(node);
+    signal_fence();
+    lane->top = frame;
+}
+
+static inline void push_timed(Lane *lane, Node *node, uintptr_t sp, uint64_t now) {
+    Frame *frame = prepare_frame(lane, node, sp, 0);
+    frame->timed_slot = sp + node->slot_offset;
+    frame->start_ticks = now;
+    frame->outer_anchor = lane->anchor;
+    frame->is_inherited = false;
+    signal_fence();
+    lane->top = frame;
+    signal_fence();
+    if (!node->function->outermost_depth) {
+        node->function->outermost_depth = (uint32_t)(frame - lane->frames);
+        signal_fence();
+        stopwatch_start(&node->wire->total, now);
+    }
+    move_anchor(lane, node->wire, frame, now);
+}
+
+/* For this call and for `counted_calls` more, since the fast path does not look for the end of the stack. */
+static inline bool make_room(Lane *lane, int32_t counted_calls) {
+    ptrdiff_t needed = counted_calls > 0 ? counted_calls + 1 : 1;
+    if (likely(lane->last_frame - lane->top >= needed))
+        return true;
+    Setup setup = lane_setup_begin(lane);
+    bool grown = lane_grow_stack(lane, (size_t)needed);
+    lane_setup_end(lane, setup);
+    return grown;
+}
+
+/* Random, so that no loop's period hides some of its calls. */
+static int32_t calls_to_next_burst(Lane *lane) {
+    int32_t calls = (int32_t)(BURST_SPACING / 2 + lane_random(lane) % BURST_SPACING) - BURST_CALLS;
+    return make_room(lane, calls) ? calls : 0;
+}
+
+void calls_count_only(Lane *lane, Node *node) {
+    POKE(lane->wire->is_counting, 1);
+    node->is_counted = true;
+    shortcuts_make_room(lane);
+}
+
+void calls_begin(Lane *lane, Node *node, uintptr_t sp) {
+    int32_t countdown = PEEK(lane->wire->countdown);
+    if (unlikely(!make_room(lane, countdown))) {
+        RAISE(node->wire->counted_calls, 1);
+        return;
+    }
+    if (node->is_counted && countdown > 0) {
+        shortcuts_add(lane, node);
+        push_counted(lane, node, sp);
+        return;
+    }
+    int32_t next_countdown = countdown;
+    if (node->is_counted)
+        next_countdown = countdown > 1 - BURST_CALLS ? countdown - 1 : calls_to_next_burst(lane);
+    RAISE(node->wire->timed_calls, 1);
+    uint64_t now = lane_now(lane);
+    end_stretch(lane, lane->top, now);
+    POKE(lane->wire->countdown, next_countdown);
+    push_timed(lane, node, sp, now);
+}
+
+/* Finds the call's node and teaches it the layout of this call, which the fast path then checks for. */
+static Node *find_node(Lane *lane, const Call *call) {
+    Node *node = tree_find_or_add(lane, lane->top->node, call->key);
+    if (!node)
+        return NULL;
+    node->drop = DROP_UNKNOWN;
+    signal_fence();
+    node->has_varying_frame |= node->slot_offset && node->slot_offset != call->slot - call->sp;
+    node->host = call->host;
+    node->slot_offset = (uint32_t)(call->slot - call->sp);
+    signal_fence();
+    node->drop = lane->top->sp - call->sp;
+    return node;
+}
+
+void calls_begin_placed(Lane *lane, const Call *call) {
+    Node *node = find_node(lane, call);
+    if (node)
+        calls_begin(lane, node, call->sp);
+    else
+        lane->region->header->uncounted_calls++;
+}
+
+void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool is_inherited) {
+    Node *node = find_node(lane, call);
+    if (!node || !make_room(lane, PEEK(lane->wire->countdown)))
+        return;
+    push_timed(lane, node, call->sp, lane_now(lane));
+    lane->top->start_ticks -= elapsed_ticks;
+    lane->top->is_inherited = is_inherited;
+}
+
+/* Returns whether it was its function's outermost call. */
+static inline bool pop_timed(Lane *lane, Frame *frame, uint64_t now) {
+    Function *function = frame->node->function;
+    bool is_outermost = function->outermost_depth == (uint32_t)(frame - lane->frames);
+    end_stretch(lane, frame, now);
+    if (is_outermost) {
+        stopwatch_stop(&frame->node->wire->total, now);
+        signal_fence();
+        function->outermost_depth = 0;
+    }
+    move_anchor(lane, frame->outer_anchor, frame - 1, now);
+    signal_fence();
+    lane->top = frame - 1;
+    return is_outermost;
+}
+
+/* Tiny means that it is called often for the time that it is open, so deep recursion can be tiny too. */
+static void judge_function(const Lane *lane, Function *function, uint64_t now) {
+    uint64_t busy = function->busy_ticks;
+    if (function->outermost_depth)
+        busy += now - lane->frames[function->outermost_depth].start_ticks;
+    function->is_hot_and_tiny = busy - function->window_start_busy_ticks < (uint64_t)HOT_CALLS * TINY_TICKS;
+    function->window_start_busy_ticks = busy;
+    function->window_calls = 0;
+}
+
+static inline void consider_counting(Lane *lane, Node *node, uint64_t outermost_ticks, uint64_t now) {
+    Function *function = node->function;
+    if (!function->is_hot_and_tiny) {
+        function->busy_ticks += outermost_ticks;
+        if (unlikely(++function->window_calls >= HOT_CALLS) && !lane->outer)
+            judge_function(lane, function, now);
+        return;
+    }
+    node->window_ticks += outermost_ticks;
+    if (++node->window_calls < NODE_CALLS)
+        return;
+    if (node->window_ticks < (uint64_t)NODE_CALLS * TINY_TICKS)
+        calls_count_only(lane, node);
+    node->window_calls = 0;
+    node->window_ticks = 0;
+}
+
+/* The interrupted lane's stopwatch ran on while a handler's calls were timed here. */
+static void refund_outer_lane(const Lane *lane, uint64_t ticks) {
+    WireStopwatch *own = &lane->outer->anchor->own;
+    int64_t value = PEEK(*own);
+    if (value < 0 && lane->outer->region == lane->region)
+        POKE(*own, (int64_t)((uint64_t)value - ticks));
+}
+
+void calls_end(Lane *lane) {
+    Frame *frame = lane->top;
+    if (frame->counted_function) {
+        lane->top = frame - 1;
+        return;
+    }
+    Node *node = frame->node;
+    uint64_t now = lane_now(lane), duration = now - frame->start_ticks;
+    bool is_outermost = pop_timed(lane, frame, now);
+    if (unlikely(lane->outer) && lane->top == lane->frames)
+        refund_outer_lane(lane, duration);
+    if (unlikely(frame->is_inherited))
+        return;
+    if (unlikely(duration > PEEK(node->function->wire->max_ticks)))
+        POKE(node->function->wire->max_ticks, duration);
+    if (!node->is_counted)
+        consider_counting(lane, node, is_outermost ? duration : 0, now);
+    ring_offer_call(lane, node, frame->start_ticks, duration);
+}
+
+uint64_t calls_suspend(Lane *lane) {
+    Frame *frame = lane->top;
+    if (frame->counted_function) {
+        lane->top = frame - 1;
+        return 0;
+    }
+    uint64_t now = lane_now(lane);
+    pop_timed(lane, frame, now);
+    return now - frame->start_ticks;
+}
+
+void calls_start_lane(Lane *lane) { move_anchor(lane, lane->root->wire, NULL, lane_now(lane)); }
+
+void calls_stop_lane(Lane *lane) {
+    while (lane->top != lane->frames)
+        calls_end(lane);
+    stopwatch_stop(&lane->anchor->own, lane_now(lane));
+    POKE(lane->wire->position, lane->top->position);
+}

@@ -1,0 +1,20 @@
+/* Finds where a function keeps its return address, from the unwind tables that the compiler left in the program.
+ * That slot is what identifies a frame. x86-64 only. Safe in a signal handler. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum { FRAME_BASE_UNKNOWN, FRAME_BASE_STACK_POINTER, FRAME_BASE_FRAME_POINTER } FrameBase;
+
+typedef struct {
+    uintptr_t hook;       /* the return address that the rule holds at */
+    uintptr_t code_start; /* the machine code around it; size 0 if unknown */
+    uint32_t code_size;
+    int32_t offset; /* from the base register to just above the slot */
+    FrameBase base;
+} FrameRule;
+
+FrameRule frame_rule_find(uintptr_t hook);
+
+/* `sp` is the address of the hook's own return address. Without a usable rule the stack is searched for `site`. */
+uintptr_t frame_rule_slot(const FrameRule *rule, uintptr_t sp, uintptr_t frame_pointer, uintptr_t site);

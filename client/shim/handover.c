@@ -1,0 +1,70 @@
+#include "client/shim/handover.h"
+
+#include "schema/wire/message.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* A socket that systemd made for a service account has root as its peer. */
+static bool peer_is_trusted(int fd) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == 0 || peer.uid == (uid_t)syscall(SYS_geteuid));
+}
+
+static int connect_to_daemon(const Region *region) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, region->identity.socket_path, sizeof address.sun_path);
+    int fd = (int)syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && syscall(SYS_connect, fd, &address, sizeof address) == 0 && peer_is_trusted(fd))
+        return fd;
+    system_close(fd);
+    return -1;
+}
+
+bool handover_connect(Region *region) {
+    int fd = connect_to_daemon(region);
+    if (fd < 0)
+        return false;
+    descriptor_close(&region->connection);
+    region->connection = descriptor_keep(fd);
+    return true;
+}
+
+bool handover_is_connected(const Region *region) {
+    struct pollfd connection = {.fd = descriptor_get(&region->connection)};
+    return connection.fd >= 0 && syscall(SYS_poll, &connection, 1, 0) == 0;
+}
+
+static bool send_on(int connection, WireMessageKind kind, void *body, uint32_t size, int fd) {
+    WireMessageHeader header = wire_message_header(kind, size);
+    struct iovec parts[] = {{&header, sizeof header}, {body, size}};
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = {0};
+    struct msghdr message = {
+        .msg_iov = parts, .msg_iovlen = 2, .msg_control = control, .msg_controllen = sizeof control};
+    struct cmsghdr *rights = (struct cmsghdr *)control;
+    *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+    return connection >= 0 && syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+}
+
+static bool send_descriptor(const Region *region, WireMessageKind kind, void *body, uint32_t size, int fd) {
+    if (fd < 0)
+        return false;
+    if (send_on(descriptor_get(&region->connection), kind, body, size, fd))
+        return true;
+    int connection = connect_to_daemon(region);
+    bool sent = send_on(connection, kind, body, size, fd);
+    system_close(connection);
+    return sent;
+}
+
+bool handover_region(const Region *region, int fd) { return send_descriptor(region, WIRE_MESSAGE_REGION, NULL, 0, fd); }
+
+void handover_module_file(const Region *region, WireBlock module, int fd) {
+    WireModuleFile body = {.region = region->identity.id, .module = module};
+    send_descriptor(region, WIRE_MESSAGE_MODULE_FILE, &body, sizeof body, fd);
+}

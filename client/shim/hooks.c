@@ -1,0 +1,100 @@
+/* The hooks' slow paths: timed calls, new nodes, repairs, and a thread's first call. */
+#include "client/shim/hooks.h"
+
+#include "client/shim/calls.h"
+#include "client/shim/hooks_layout.h"
+#include "client/shim/process.h"
+#include "client/shim/rehearsal.h"
+#include "client/shim/repair.h"
+#include "client/shim/threads.h"
+#include "client/shim/tree.h"
+
+#define LIES_AT(offset, type, field) _Static_assert(offsetof(type, field) == (offset), "hooks_layout.h: " #offset)
+LIES_AT(0, ProcessPage, generation);
+LIES_AT(DOOR_GATE, Door, gate);
+LIES_AT(DOOR_LANE, Door, lane);
+LIES_AT(LANE_WIRE, Lane, wire);
+LIES_AT(LANE_TOP, Lane, top);
+LIES_AT(LANE_SHORTCUTS, Lane, shortcuts);
+LIES_AT(LANE_SHORTCUT_MASK, Lane, shortcut_mask);
+LIES_AT(SHARED_POSITION, WireLane, position);
+LIES_AT(SHARED_COUNTDOWN, WireLane, countdown);
+LIES_AT(SHORTCUT_FUNCTION, Shortcut, key.function);
+LIES_AT(SHORTCUT_SITE, Shortcut, key.site);
+LIES_AT(SHORTCUT_HOOK, Shortcut, key.hook);
+LIES_AT(SHORTCUT_PARENT_ID, Shortcut, parent_id);
+LIES_AT(SHORTCUT_EXIT_OFFSET, Shortcut, exit_offset);
+LIES_AT(SHORTCUT_DROP, Shortcut, drop);
+LIES_AT(SHORTCUT_STEP, Shortcut, step);
+LIES_AT(SHORTCUT_CALLS, Shortcut, calls);
+LIES_AT(SHORTCUT_NODE, Shortcut, node);
+LIES_AT(FRAME_NODE, Frame, node);
+LIES_AT(FRAME_SP, Frame, sp);
+LIES_AT(FRAME_EXIT_SP, Frame, exit_sp);
+LIES_AT(FRAME_POSITION, Frame, position);
+LIES_AT(FRAME_COUNTED_FUNCTION, Frame, counted_function);
+_Static_assert(sizeof(Frame) == FRAME_SIZE && sizeof(Shortcut) == 1 << SHORTCUT_SIZE_BITS, "hooks_layout.h: sizes");
+
+static inline Hook hook_at(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+    CallKey key = {.function = function, .site = site, .hook = *(const uintptr_t *)sp};
+    return (Hook){.key = key, .sp = sp, .frame_pointer = frame_pointer};
+}
+
+__attribute__((cold, noinline)) static void tend(Lane *lane) {
+    Setup setup = lane_setup_begin(lane);
+    lane->next_tending_ticks = lane->last_ticks + TENDING_TICKS;
+    if (!PEEK(lane->region->header->timed_call_cost))
+        rehearsal_measure_hooks(lane->region);
+    process_tend(lane->region, lane->last_ticks);
+    lane_setup_end(lane, setup);
+}
+
+static inline void leave_thread_door(uintptr_t generation) {
+    if (unlikely(thread_door.lane->last_ticks >= thread_door.lane->next_tending_ticks))
+        tend(thread_door.lane);
+    door_leave(&thread_door, generation);
+}
+
+static inline void begin(Lane *lane, Hook hook) {
+    Node *node = tree_find_child(lane, lane->top->node, hook.key);
+    if (tree_fits(node, lane->top, &hook))
+        calls_begin(lane, node, hook.sp);
+    else
+        repair_and_begin(lane, &hook);
+}
+
+static inline void end(Lane *lane, Hook hook) {
+    if (unlikely(!exit_matches(lane->top, hook.key, hook.sp))) {
+        repair_and_end(lane, &hook);
+        return;
+    }
+    lane->top->node->exits_by_tail_call = exit_is_tail_call(hook.key);
+    calls_end(lane);
+}
+
+static void pass_shut_gate(Hook hook, bool is_entry) {
+    Admission admission = threads_admit(&hook, is_entry);
+    if (!admission.door)
+        return;
+    (is_entry ? begin : end)(admission.door->lane, hook);
+    door_leave(admission.door, admission.generation);
+}
+
+void hook_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+    pass_shut_gate(hook_at(function, site, sp, frame_pointer), true);
+}
+
+void hook_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+    pass_shut_gate(hook_at(function, site, sp, frame_pointer), false);
+}
+
+void hook_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
+                       uintptr_t generation) {
+    begin(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
+    leave_thread_door(generation);
+}
+
+void hook_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer, uintptr_t generation) {
+    end(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
+    leave_thread_door(generation);
+}

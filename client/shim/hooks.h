@@ -1,0 +1,16 @@
+/* What the shim exports, under the names by which it can reach them itself, and the hooks' slow paths. */
+#pragma once
+
+#include <stdint.h>
+
+/* The hooks of -finstrument-functions, in hooks_x86_64.S. */
+void profshim_enter(void *function, void *site);
+void profshim_exit(void *function, void *site);
+
+void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
+
+/* The hooks jump to these. All but the first two hold the thread's door, and leave it with `generation`. */
+void hook_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
+void hook_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
+void hook_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer, uintptr_t generation);
+void hook_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer, uintptr_t generation);

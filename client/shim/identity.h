@@ -1,0 +1,10 @@
+/* Works out who a process is: its run, its ancestors, its daemon's socket and its clock. Quiet sections only. */
+#pragma once
+
+#include "schema/wire/region.h"
+
+#include <stdbool.h>
+
+/* `inherited` is the identity of the process's parent or of its own earlier region, or NULL in a fresh program.
+ * False if the process must not be profiled: it is setuid, or nothing says where profd would be. */
+bool identity_describe(WireIdentity *identity, const WireIdentity *inherited);

@@ -1,0 +1,118 @@
+#include "client/shim/lane.h"
+
+#include "client/shim/shortcuts.h"
+#include "client/shim/tree.h"
+
+enum { FIRST_FRAMES = 32, FIRST_TENDING_TICKS = 1 << 19 };
+
+static void *add_block(Lane *lane, WireBlock *block) {
+    *block = lane->is_rehearsal ? 0 : region_add_block(lane->region);
+    return lane->is_rehearsal ? arena_allocate(&lane->arena, WIRE_BLOCK_SIZE) : region_block(lane->region, *block);
+}
+
+void *lane_reserve_record(Lane *lane, Table *table, size_t record_size) {
+    size_t index = table->count % WIRE_RECORDS_PER_BLOCK(record_size);
+    if (index == 0) {
+        WireBlock number;
+        WireTableBlock *block = add_block(lane, &number);
+        if (!block)
+            return NULL;
+        *(table->block ? &table->block->next : &table->wire->first) = number;
+        table->block = block;
+    }
+    return table->block->records + index * record_size;
+}
+
+bool lane_grow_stack(Lane *lane, size_t spare_frames) {
+    size_t depth = (size_t)(lane->top - lane->frames), count = 2 * (depth + spare_frames);
+    Frame *frames = arena_allocate(&lane->arena, count * sizeof *frames);
+    if (!frames)
+        return false;
+    for (size_t i = 0; lane->frames && i <= depth; i++) {
+        frames[i] = lane->frames[i];
+        lane->frames[i] = (Frame){.position = frames[i].position, .moved_to = &frames[i]}; /* fails both fast paths */
+    }
+    lane->frames = frames;
+    lane->top = frames + depth;
+    lane->last_frame = frames + count - 1;
+    return true;
+}
+
+static void publish(Lane *lane, WireBlock block) {
+    Region *region = lane->region;
+    WireBlock newest = PEEK(region->header->newest_lane);
+    /* Pairs with the acquire of newest_lane in profd's region_find_lanes(). */
+    do
+        lane->wire->previous_lane = newest;
+    while (!atomic_compare_exchange_weak(&region->header->newest_lane, &newest, block));
+    lane->previous_in_region = region->newest_lane;
+    while (!atomic_compare_exchange_weak(&region->newest_lane, &lane->previous_in_region, lane)) {
+    }
+    region->lane_count++;
+}
+
+static bool furnish(Lane *lane, WireBlock *block) {
+    lane->wire = add_block(lane, block);
+    if (!lane->wire)
+        return false;
+    lane->nodes.wire = &lane->wire->nodes;
+    lane->functions.wire = &lane->wire->functions;
+    if (!lane_grow_stack(lane, FIRST_FRAMES) || !tree_plant(lane))
+        return false;
+    lane->top->node = lane->root;
+    shortcuts_start(lane);
+    lane->anchor = lane->root->wire;
+    lane->last_ticks = lane_now(lane);
+    lane->next_tending_ticks = lane->is_rehearsal ? UINT64_MAX : lane->last_ticks + FIRST_TENDING_TICKS;
+    lane->random = hash_word(lane->last_ticks);
+    return true;
+}
+
+Lane *lane_create(Region *region, bool is_rehearsal) {
+    Arena arena = {0};
+    Lane *lane = region->lane_count < WIRE_MAX_LANES ? arena_allocate(&arena, sizeof *lane) : NULL;
+    if (!lane)
+        return NULL;
+    lane->arena = arena;
+    lane->region = region;
+    lane->clock = region->identity.clock;
+    lane->is_rehearsal = is_rehearsal;
+    lane->nested.gate = GATE_CATCH_UP;
+    WireBlock block;
+    if (!furnish(lane, &block)) {
+        arena_free(lane->arena);
+        return NULL;
+    }
+    if (!is_rehearsal)
+        publish(lane, block);
+    return lane;
+}
+
+Setup lane_setup_begin(Lane *lane) {
+    uint64_t start_ticks = lane_now(lane);
+    return (Setup){.start_ticks = start_ticks, .quiet = quiet_begin()};
+}
+
+void lane_setup_end(Lane *lane, Setup setup) {
+    lane->stretch_frame = NULL;
+    /* A timed call may have begun or ended within the section; only the time since is the anchor's. */
+    uint64_t since = setup.start_ticks > lane->last_ticks ? setup.start_ticks : lane->last_ticks;
+    if (quiet_depth == 1)
+        RAISE(lane->anchor->setup_ticks, lane_now(lane) - since);
+    quiet_end(setup.quiet);
+}
+
+Call lane_place_call(Lane *lane, const Hook *hook) {
+    FrameRule *cached = &lane->rules[(hash_word(hook->key.hook) >> 32) % FRAME_RULE_CACHE];
+    if (cached->hook != hook->key.hook) {
+        FrameRule rule = frame_rule_find(hook->key.hook);
+        rule.hook = cached->hook = 0;
+        signal_fence();
+        *cached = rule;
+        signal_fence();
+        cached->hook = hook->key.hook;
+    }
+    uintptr_t slot = frame_rule_slot(cached, hook->sp, hook->frame_pointer, hook->key.site);
+    Host host = {.code_start = cached->code_start, .code_size = cached->code_size, .returns_to = *(uintptr_t *)slot};
+    return (Call){.key = hook->key, .host = host, .sp = hook->sp, .slot = slot};
+}

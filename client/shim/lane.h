@@ -1,0 +1,206 @@
+/* The private half of a lane: what a thread needs to find its place quickly, with pointers into the shared half.
+ * Only the lane's thread touches it, one hook at a time. A signal handler may jump out of a hook at any instruction,
+ * so whatever is not in a quiet section writes in an order that leaves the lane usable. */
+#pragma once
+
+#include "client/shim/frame_rule.h"
+#include "client/shim/memory.h"
+#include "client/shim/region.h"
+#include "schema/wire/ticks.h"
+
+typedef struct {
+    uintptr_t function, site, hook;
+} CallKey;
+
+/* One firing of a hook. A slot is the address at which a return address is stored. */
+typedef struct {
+    CallKey key;
+    uintptr_t sp; /* the hook's own slot, which is also that of any function that its caller calls */
+    uintptr_t frame_pointer;
+} Hook;
+
+/* Where a function's machine code is and where it returns to. An inlined function has its host's. */
+typedef struct {
+    uintptr_t code_start, returns_to;
+    uint32_t code_size;
+} Host;
+
+/* A call, placed on the machine's stack. */
+typedef struct {
+    CallKey key;
+    Host host;
+    uintptr_t sp, slot;
+} Call;
+
+/* The lowest WIRE_KEPT_CALLS numbers seen so far. They are stored inverted, so that zeroes are an empty set. */
+typedef struct {
+    uint32_t bar; /* the least of `inverted` */
+    uint32_t inverted[WIRE_KEPT_CALLS];
+} Lowest;
+
+typedef struct Function {
+    WireFunction *wire;
+    uint32_t outermost_depth; /* of the open timed call whose `total` runs, or 0 */
+    uint32_t window_calls;
+    uint64_t busy_ticks, window_start_busy_ticks;
+    bool is_hot_and_tiny;
+    uint32_t id;
+    WireAddress address;
+    struct Function *next_in_bucket;
+    struct Node *truncated; /* its context once the tree is full */
+    Lowest quickness, lots;
+} Function;
+
+typedef struct Node {
+    CallKey key;
+    uint32_t parent_id, id;
+    struct Node *next_in_bucket;
+    uintptr_t drop;       /* from the caller's sp down to this one's, when last checked */
+    uint32_t slot_offset; /* from there up to the function's slot, likewise */
+    bool is_counted, is_detour;
+    bool has_varying_frame, exits_by_tail_call;
+    bool is_stale; /* a module was unloaded, so its addresses may be another's */
+    WireNode *wire;
+    Function *function;
+    struct Node *parent, *context, *previous_in_lane;
+    struct Node *twin; /* the same stack in the nested lane `twin_lane` */
+    struct Lane *twin_lane;
+    Host host;
+    WireAddress site, hook;
+    uint32_t window_calls;
+    uint64_t window_ticks;
+} Node;
+
+/* All that the fast path needs to count a call of a node, in one cache line that it finds without a search. */
+typedef struct {
+    alignas(64) CallKey key;
+    uint32_t parent_id;
+    uint32_t exit_offset; /* from the entry hook's slot up to the exit hook's */
+    uintptr_t drop;
+    int64_t step; /* from the caller's position to this one's */
+    _Atomic uint64_t *calls;
+    Node *node;
+} Shortcut;
+
+/* An entry of the shadow stack. */
+typedef struct Frame {
+    alignas(64) Node *node; /* NULL once the stack has moved */
+    uintptr_t sp;
+    uint64_t position;
+    uintptr_t counted_function; /* 0 if the call is timed */
+    union {
+        uintptr_t exit_sp; /* counted: where the fast path expects the exit hook */
+        uintptr_t timed_slot;
+        struct Frame *moved_to;
+    };
+    /* For timed calls only. */
+    uint64_t start_ticks;
+    WireNode *outer_anchor;
+    bool is_inherited; /* it began in another process or region, so its duration is unknown */
+} Frame;
+
+typedef struct {
+    WireTable *wire;
+    WireTableBlock *block;
+    uint32_t count;
+} Table;
+
+/* Admits one hook at a time to a lane. `gate` equals process_generation while the way is clear, holds the hook's sp,
+ * which is even, while one is inside, and is any other odd number when the lane must first catch up with the process.
+ */
+typedef struct {
+    uintptr_t gate;
+    struct Lane *lane;
+} Door;
+
+enum { GATE_CATCH_UP = 1, FRAME_RULE_CACHE = 128 };
+
+typedef struct Lane {
+    WireLane *wire;
+    Frame *top;
+    Shortcut *shortcuts;
+    uint32_t shortcut_mask, counted_nodes;
+    Frame *last_frame; /* kept further above the top than the countdown reaches */
+    Node **buckets;
+    uint32_t bucket_mask;
+
+    WireClock clock;
+    WireNode *anchor; /* the innermost timed call's node, whose `own` runs */
+    uint64_t last_ticks, next_tending_ticks, random;
+    const Frame *stretch_frame; /* the top when the clock was last read */
+    int32_t stretch_countdown;
+    uint32_t tid;
+
+    Frame *frames; /* frames[0] is the root's and never ends */
+    Table nodes, functions;
+    Node *root, *truncated_root, *newest_node;
+    Function **function_buckets;
+    uint32_t function_bucket_shift;
+    unsigned unloads_seen;
+
+    WireEvent *ring_block;
+    uint64_t ring_head, ring_blocks_added, ring_blocks_reused;
+
+    struct Parking *parking;
+    Door nested;        /* for a signal handler that interrupts a hook of this lane */
+    struct Lane *outer; /* the lane that this one is nested in */
+
+    Region *region;
+    bool is_rehearsal; /* measures the hooks, and shares nothing */
+    struct Lane *previous_in_region;
+    _Atomic uint64_t owner; /* see threads.c */
+    Arena arena;
+    FrameRule rules[FRAME_RULE_CACHE];
+} Lane;
+
+/* These three need a quiet section. They return NULL or false when memory is refused. */
+Lane *lane_create(Region *region, bool is_rehearsal);
+void *lane_reserve_record(Lane *lane, Table *table, size_t record_size); /* unseen until table_publish() */
+bool lane_grow_stack(Lane *lane, size_t spare_frames);
+
+/* A quiet section whose time is booked as the shim's, not the running function's. */
+typedef struct {
+    Quiet quiet;
+    uint64_t start_ticks;
+} Setup;
+
+Setup lane_setup_begin(Lane *lane);
+void lane_setup_end(Lane *lane, Setup setup);
+
+Call lane_place_call(Lane *lane, const Hook *hook);
+
+static inline uint32_t table_publish(Table *table) {
+    /* Pairs with the acquire of count in profd's region_table_extend(): it sees the whole record or none of it. */
+    atomic_store_explicit(&table->wire->count, table->count + 1, memory_order_release);
+    return table->count++;
+}
+
+/* Never runs backwards, even if the cores' counters differ a little. */
+static inline uint64_t lane_now(const Lane *lane) {
+    uint64_t now = wire_ticks(lane->clock);
+    return now > lane->last_ticks ? now : lane->last_ticks;
+}
+
+static inline uint32_t lane_random(Lane *lane) {
+    lane->random = lane->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (uint32_t)(lane->random >> 32);
+}
+
+static inline uint64_t hash_word(uint64_t word) { return word * UINT64_C(0x9e3779b97f4a7c15); }
+
+/* An exit hook that was interrupted while the stack moved leaves `top` in the old one. */
+static inline Lane *lane_follow_stack(Lane *lane) {
+    while (unlikely(!lane->top->node))
+        lane->top = lane->top->moved_to;
+    return lane;
+}
+
+static inline uint32_t frame_context(const Frame *frame) { return wire_position_context(frame->position); }
+
+static inline uintptr_t frame_slot(const Frame *frame) {
+    return frame->counted_function ? frame->sp + frame->node->slot_offset : frame->timed_slot;
+}
+
+static inline Call frame_call(const Frame *frame) {
+    return (Call){.key = frame->node->key, .host = frame->node->host, .sp = frame->sp, .slot = frame_slot(frame)};
+}

@@ -1,0 +1,181 @@
+#include "client/shim/process.h"
+
+#include "client/shim/handover.h"
+#include "client/shim/identity.h"
+#include "client/shim/modules.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { MISSED_HEARTBEAT_TENDINGS = 6 };
+
+ProcessPage process_page;
+_Atomic unsigned process_unloads;
+
+/* These outlive a fork. */
+static _Atomic uintptr_t last_generation = GATE_CATCH_UP;
+static _Atomic(Region *) latest_region, parent_region, retired_region;
+
+static void raise_generation(void) { process_page.generation = last_generation += 2; }
+
+static Region *create_region(const Region *ancestor) {
+    Region *region = region_create();
+    if (!region)
+        return NULL;
+    if (!identity_describe(&region->identity, ancestor ? &ancestor->identity : NULL)) {
+        region_free(region);
+        return NULL;
+    }
+    WireHeader *header = region->header;
+    header->identity = region->identity;
+    if (ancestor) {
+        header->timed_call_cost = PEEK(ancestor->header->timed_call_cost);
+        header->counted_call_cost = PEEK(ancestor->header->counted_call_cost);
+    }
+    header->version = WIRE_VERSION;
+    return region;
+}
+
+/* A starting profd takes any region that has the magic number, so only the one that is used may get it. */
+static void announce(Region *region) {
+    atomic_thread_fence(memory_order_release);
+    region->header->magic = WIRE_REGION_MAGIC;
+    latest_region = region;
+    raise_generation();
+    if (handover_is_connected(region))
+        handover_region(region, descriptor_get(&region->file));
+}
+
+Region *process_attach(void) {
+    Region *region = process_page.region;
+    if (region || process_page.is_refused)
+        return region;
+    Region *parent = latest_region;
+    Region *fresh =
+        syscall(SYS_madvise, &process_page, sizeof process_page, MADV_WIPEONFORK) == 0 ? create_region(parent) : NULL;
+    if (!fresh) {
+        region = process_page.region;
+        process_page.is_refused = !region;
+        return region;
+    }
+    bool is_connected = handover_connect(fresh);
+    /* Threads do not wait for each other: each makes a region, and the first to finish wins. */
+    if (!atomic_compare_exchange_strong(&process_page.region, &region, fresh)) {
+        region_free(fresh);
+        return region;
+    }
+    if (parent) {
+        /* After chroot or setuid a child cannot connect, but its parent's connection still works. */
+        if (!is_connected) {
+            fresh->connection = parent->connection;
+            parent->connection = (Descriptor){0};
+        }
+        descriptor_close(&parent->connection);
+        descriptor_close(&parent->file);
+        parent_region = parent;
+    }
+    announce(fresh);
+    return fresh;
+}
+
+static void free_retired(Region *region) {
+    for (Lane *lane = region->newest_lane, *previous; lane; lane = previous) {
+        previous = lane->previous_in_region;
+        arena_free(lane->arena);
+    }
+    modules_free(region);
+    region_free(region);
+}
+
+void process_retire_parent_region(const Region *in_use) {
+    Region *parent = atomic_exchange(&parent_region, NULL);
+    if (!parent)
+        return;
+    region_unshare(parent);
+    if (retired_region && retired_region != in_use)
+        free_retired(retired_region);
+    retired_region = parent;
+}
+
+static bool send_copy(Region *over, Region *region) {
+    int copy = region_copy(region);
+    bool sent = handover_region(over, copy);
+    system_close(copy);
+    return sent;
+}
+
+/* A closed memfd cannot be opened again. Threads move to a new region, and the old one follows as a copy once they
+ * have left it. It stays mapped, since a thread that sleeps in it may wake at any time. */
+static void move_to_new_region(Region *old) {
+    Region *region = create_region(old);
+    if (!region)
+        return;
+    region->connection = old->connection;
+    old->connection = (Descriptor){0};
+    region->predecessor = old;
+    region->next_tending_ticks = region->identity.start_ticks + TENDING_TICKS;
+    old->header->end_ticks = region->identity.start_ticks;
+    process_page.region = region;
+    announce(region);
+}
+
+static void send_predecessor(Region *region) {
+    if (region->predecessor && handover_is_connected(region) && send_copy(region, region->predecessor))
+        region->predecessor = NULL;
+}
+
+static bool heartbeat_has_risen(Region *region) {
+    uint64_t heartbeat = PEEK(region->header->heartbeat);
+    bool has_risen = heartbeat != region->last_heartbeat;
+    region->last_heartbeat = heartbeat;
+    return has_risen;
+}
+
+void process_tend(Region *region, uint64_t now) {
+    if (region != process_page.region || atomic_flag_test_and_set(&region->tending))
+        return;
+    if (now >= region->next_tending_ticks) {
+        send_predecessor(region);
+        bool is_read = heartbeat_has_risen(region);
+        region->next_tending_ticks = now + (uint64_t)TENDING_TICKS * (is_read ? MISSED_HEARTBEAT_TENDINGS : 1);
+        if (!is_read && !handover_is_connected(region) && handover_connect(region) &&
+            !handover_region(region, descriptor_get(&region->file)) && !region->predecessor)
+            move_to_new_region(region);
+    }
+    atomic_flag_clear(&region->tending);
+}
+
+void process_note_unload(const void *address) {
+    Region *region = process_page.region ? process_page.region : latest_region;
+    if (!region || !modules_has_published(region, (uintptr_t)address))
+        return;
+    process_unloads++;
+    if (process_page.region)
+        raise_generation();
+}
+
+/* The last chance to reach a daemon that has started, or started again, since the region was last tended. */
+static void offer_at_exit(Region *region) {
+    if (!handover_is_connected(region) && handover_connect(region) &&
+        !handover_region(region, descriptor_get(&region->file)))
+        send_copy(region, region);
+    send_predecessor(region);
+}
+
+static void note_exit(int status, void *unused) {
+    (void)unused;
+    Region *region = process_page.region;
+    if (!region)
+        return;
+    Quiet quiet = quiet_begin();
+    if (region->identity.lineage[0].pid == (uint64_t)syscall(SYS_getpid)) { /* not a vfork child */
+        region->header->exit_status = WIRE_EXITED | (status & 0xff);
+        region->header->end_ticks = wire_ticks(region->identity.clock);
+        if (!atomic_flag_test_and_set(&region->tending))
+            offer_at_exit(region);
+    }
+    quiet_end(quiet);
+}
+
+/* on_exit() may allocate, so it is not left to the first hook. */
+__attribute__((constructor)) static void watch_for_exit(void) { on_exit(note_exit, NULL); }

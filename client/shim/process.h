@@ -1,0 +1,27 @@
+/* The process's region: attaches on the first hook, again in a forked child, and keeps it within profd's reach. */
+#pragma once
+
+#include "client/shim/lane.h"
+
+/* Lives in a page that the kernel wipes in a child, however it was forked. */
+typedef struct {
+    /* Odd, and raised whenever lanes must catch up: a new region, or an unloaded module. 0 before attaching. */
+    alignas(PAGE_BYTES) _Atomic uintptr_t generation;
+    _Atomic(Region *) region;
+    _Atomic bool is_refused; /* the process runs unprofiled */
+} ProcessPage;
+
+extern ProcessPage process_page;
+extern _Atomic unsigned process_unloads;
+
+/* The rest need a quiet section. */
+
+Region *process_attach(void); /* NULL if the process runs unprofiled */
+/* In a child, lets go of the parent's shared memory. The parent's lanes stay readable until the next fork, because the
+ * fork may have come from a handler that interrupted a hook. */
+void process_retire_parent_region(const Region *in_use);
+/* Call about once a second: offers the region again if no daemon is reading it. */
+void process_tend(Region *region, uint64_t now);
+void process_note_unload(const void *address);
+
+enum { TENDING_TICKS = 1 << 30 };

@@ -1,0 +1,152 @@
+#include "client/shim/repair.h"
+
+#include "client/shim/calls.h"
+#include "client/shim/parking.h"
+#include "client/shim/placement.h"
+
+enum {
+    OTHER_STACK_BYTES = 1024, /* no coroutine's stack is smaller */
+    SIGNAL_FRAME_BYTES = 512, /* the kernel puts more than this between a handler and what it interrupts */
+    SPLIT_FRAME_BYTES = 1 << 16,
+    FRAMES_CHECKED = 32,
+};
+
+static bool may_start_a_stack(const Lane *lane, const Frame *frame) {
+    if (frame - 1 == lane->frames)
+        return true;
+    Call caller = frame_call(frame - 1), call = frame_call(frame);
+    uintptr_t gap = gap_beneath(&caller, &call);
+    return caller.slot != call.slot && gap >= OTHER_STACK_BYTES &&
+           (gap == NOT_BENEATH || !returns_into(&caller, &call));
+}
+
+/* The thread is back in `frame`. Calls above it on its stack are over; those on other stacks may yet go on. */
+static void return_to(Lane *lane, const Frame *frame) {
+    for (const Frame *base = lane->top; base > frame; base--)
+        if (may_start_a_stack(lane, base))
+            parking_park(lane, base);
+    while (lane->top > frame)
+        calls_end(lane);
+}
+
+static void end_from(Lane *lane, const Frame *first_dead) {
+    return_to(lane, first_dead);
+    calls_end(lane);
+}
+
+/* `innermost` shares the new call's frame. Returns whether any of that frame's calls goes on as its caller. */
+static bool return_to_host(Lane *lane, const Frame *innermost, const Call *call) {
+    const Frame *replaced = NULL, *frame = innermost;
+    for (; frame_slot(frame) == call->slot; frame--) {
+        Call open = frame_call(frame);
+        if (replaces(&open, frame_slot(frame - 1) != call->slot, call))
+            replaced = frame;
+    }
+    if (replaced)
+        end_from(lane, replaced);
+    else
+        return_to(lane, innermost);
+    return lane->top > frame;
+}
+
+/* The outermost of the frames from `first` to `last` whose return address is gone, or NULL. */
+static const Frame *first_overwritten(const Frame *first, const Frame *last, const Call *call) {
+    uintptr_t readable_page = call->slot / PAGE_BYTES;
+    for (const Frame *frame = first; frame <= last; frame++) {
+        Call open = frame_call(frame);
+        if (!is_intact(&open, &readable_page))
+            return frame;
+    }
+    return NULL;
+}
+
+/* The new call lies above the frames from `first` on. Were they left, or is it on another stack, as a handler on a
+ * signal stack or a new coroutine is? */
+static bool were_left(const Lane *lane, const Frame *first, uintptr_t gap, const Call *call) {
+    if (gap == 0 || (gap <= NEAR_BYTES && may_start_a_stack(lane, first)))
+        return true;
+    if (first_overwritten(first, lane->top - first > FRAMES_CHECKED ? first + FRAMES_CHECKED : lane->top, call))
+        return true;
+    return call->slot - frame_slot(first) < NEAR_BYTES && !system_on_signal_stack();
+}
+
+/* The call came through code without hooks, so `nearest`, the first frame above it, may be a dead one. */
+static void return_to_indirect_caller(Lane *lane, const Frame *nearest, uintptr_t gap, const Call *call) {
+    if (nearest != lane->top && !were_left(lane, nearest + 1, gap, call))
+        return;
+    const Frame *first = nearest - lane->frames > FRAMES_CHECKED ? nearest - FRAMES_CHECKED : lane->frames + 1;
+    const Frame *dead = first_overwritten(first, nearest, call);
+    if (dead)
+        end_from(lane, dead);
+    else
+        return_to(lane, nearest);
+}
+
+static void return_to_caller(Lane *lane, const Call *call) {
+    const Frame *nearest = lane->frames;
+    uintptr_t gap = NOT_BENEATH;
+    for (const Frame *frame = lane->top; frame > lane->frames && gap > NEAR_BYTES; frame--) {
+        Call open = frame_call(frame);
+        if (shares_frame(&open, call)) {
+            if (return_to_host(lane, frame, call))
+                return;
+            frame = lane->top + 1;
+            nearest = lane->frames;
+            gap = NOT_BENEATH;
+        } else if (gap_beneath(&open, call) < gap) {
+            nearest = frame;
+            gap = gap_beneath(&open, call);
+        }
+    }
+    Call open = frame_call(nearest);
+    if (nearest != lane->frames && returns_into(&open, call))
+        return_to(lane, nearest);
+    else if (lane->top != lane->frames)
+        return_to_indirect_caller(lane, nearest, gap, call);
+}
+
+void repair_and_begin(Lane *lane, const Hook *hook) {
+    Call call = lane_place_call(lane, hook), top = frame_call(lane->top);
+    if (!shares_frame(&top, &call))
+        parking_resume_caller(lane, &call, gap_beneath(&top, &call));
+    return_to_caller(lane, &call);
+    calls_begin_placed(lane, &call);
+}
+
+static const Frame *find_ending(const Lane *lane, uintptr_t function, uintptr_t slot) {
+    for (const Frame *frame = lane->top; frame > lane->frames; frame--) {
+        if (frame_slot(frame) == slot && frame->node->key.function == function)
+            return frame;
+        if (frame_slot(frame) - slot - 1 < OTHER_STACK_BYTES)
+            break;
+    }
+    return NULL;
+}
+
+void repair_and_end(Lane *lane, const Hook *hook) {
+    uintptr_t function = hook->key.function;
+    uintptr_t slot = exit_is_tail_call(hook->key) ? hook->sp : lane_place_call(lane, hook).slot;
+    const Frame *frame = find_ending(lane, function, slot);
+    if (!frame && parking_resume_ending(lane, function, slot))
+        frame = find_ending(lane, function, slot);
+    /* gcc may inline the start of a function and call the rest, so that it ends in another frame than it began in. */
+    if (!frame && lane->top != lane->frames && lane->top->node->key.function == function &&
+        frame_slot(lane->top) - slot + SPLIT_FRAME_BYTES < 2 * (uintptr_t)SPLIT_FRAME_BYTES)
+        frame = lane->top;
+    if (frame)
+        end_from(lane, frame);
+}
+
+bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *now) {
+    uintptr_t slot = now->sp;
+    if (!exit_is_tail_call(now->key)) {
+        FrameRule rule = frame_rule_find(now->key.hook);
+        slot = frame_rule_slot(&rule, now->sp, now->frame_pointer, now->key.site);
+    }
+    /* It is over if the thread is on the hook's stack again, and no deeper than a handler would have to be. */
+    const Frame *base = lane->top;
+    while (base > lane->frames && !may_start_a_stack(lane, base))
+        base--;
+    uintptr_t highest = (frame_slot(base) > hook_sp ? frame_slot(base) : hook_sp) + NEAR_BYTES;
+    return slot + SIGNAL_FRAME_BYTES > hook_sp && slot < highest && !system_on_signal_stack();
+}

@@ -1,0 +1,18 @@
+/* Brings the shadow stack back in line with the machine's when entries and exits did not pair up: after longjmp, an
+ * exception, vfork, or a switch of stacks. A hook comes here whenever its call is not laid out as it was last time. */
+#pragma once
+
+#include "client/shim/lane.h"
+
+void repair_and_begin(Lane *lane, const Hook *hook);
+void repair_and_end(Lane *lane, const Hook *hook);
+
+/* Whether a signal handler that interrupted the lane's hook at `hook_sp` has since jumped out of it for good. */
+bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *now);
+
+/* A compiler may jump to the exit hook once the frame is gone, so that it returns for the function. */
+static inline bool exit_is_tail_call(CallKey key) { return key.hook == key.site; }
+
+static inline bool exit_matches(const Frame *frame, CallKey key, uintptr_t sp) {
+    return sp == (exit_is_tail_call(key) ? frame_slot(frame) : frame->sp) && frame->node->key.function == key.function;
+}

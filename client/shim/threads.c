@@ -1,0 +1,208 @@
+#include "client/shim/threads.h"
+
+#include "client/shim/calls.h"
+#include "client/shim/parking.h"
+#include "client/shim/process.h"
+#include "client/shim/repair.h"
+#include "client/shim/tree.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+enum {
+    DEEPEST_NESTING = 64,
+    KEYS_WITHOUT_MALLOC = 32, /* glibc allocates for a thread's later keys */
+    LANES_BEFORE_SEARCHING = 64,
+    HOOKS_BETWEEN_RETRIES = 1 << 16,
+};
+
+/* A lane's owner is its thread's pid and tid, and this flag once the thread's destructors have begun. Hooks may still
+ * fire after that, so the lane passes on only when the kernel says that the thread is gone. */
+#define OWNER_IS_ENDING (UINT64_C(1) << 63)
+
+/* Stands in until a thread has a lane, so that the exit hook need not ask. Its frame matches no call. */
+static Frame no_frame;
+static Lane no_lane = {.top = &no_frame};
+
+THREAD_LOCAL Door thread_door = {.gate = GATE_CATCH_UP, .lane = &no_lane};
+static THREAD_LOCAL unsigned hooks_until_retry;
+
+static _Atomic unsigned ending_key_plus_one;
+
+static uint64_t this_thread(void) { return (uint64_t)syscall(SYS_getpid) << 32 | (uint64_t)syscall(SYS_gettid); }
+
+static void stop_lanes(Lane *lane) {
+    for (; lane; lane = lane->nested.lane) {
+        if (lane->region == process_page.region)
+            calls_stop_lane(lane_follow_stack(lane));
+        lane->nested.gate = GATE_CATCH_UP;
+    }
+}
+
+static void note_thread_ending(void *unused) {
+    (void)unused;
+    Quiet quiet = quiet_begin();
+    Lane *lane = thread_door.lane;
+    if (lane->region && lane->region == process_page.region) {
+        thread_door.gate = (uintptr_t)&quiet; /* as a hook would */
+        stop_lanes(lane);
+        lane->owner = this_thread() | OWNER_IS_ENDING;
+        thread_door.gate = GATE_CATCH_UP;
+    }
+    quiet_end(quiet);
+}
+
+/* Also a constructor, to get an early key before the program has used them up. */
+__attribute__((constructor)) static void create_ending_key(void) {
+    pthread_key_t key;
+    unsigned none = 0;
+    if (!ending_key_plus_one && pthread_key_create(&key, note_thread_ending) == 0 &&
+        !atomic_compare_exchange_strong(&ending_key_plus_one, &none, key + 1))
+        pthread_key_delete(key);
+}
+
+static bool watch_for_ending(void) {
+    create_ending_key();
+    unsigned key = ending_key_plus_one - 1;
+    return key < KEYS_WITHOUT_MALLOC && pthread_setspecific(key, &thread_door) == 0;
+}
+
+static bool thread_is_gone(uint64_t owner, uint64_t self) {
+    uint32_t pid = (uint32_t)((owner & ~OWNER_IS_ENDING) >> 32), tid = (uint32_t)owner;
+    return pid == self >> 32 && (tid == (uint32_t)self || (syscall(SYS_tgkill, pid, tid, 0) != 0 && errno == ESRCH));
+}
+
+static Lane *take_over_lane(Region *region, uint64_t self, bool endings_are_seen) {
+    /* A thread can end unannounced, so now and then all are asked after. */
+    uint32_t count = region->lane_count;
+    bool ask_all = !endings_are_seen || (count >= LANES_BEFORE_SEARCHING && (count & (count - 1)) == 0);
+    for (Lane *lane = region->newest_lane; lane; lane = lane->previous_in_region) {
+        uint64_t owner = lane->owner;
+        if ((ask_all || (owner & OWNER_IS_ENDING)) && thread_is_gone(owner, self) &&
+            atomic_compare_exchange_strong(&lane->owner, &owner, self)) {
+            stop_lanes(lane);
+            parking_clear(lane);
+            return lane;
+        }
+    }
+    return NULL;
+}
+
+static Lane *acquire_lane(Region *region, Lane *outer) {
+    uint64_t self = this_thread();
+    Lane *lane = outer ? NULL : take_over_lane(region, self, watch_for_ending());
+    if (!lane && (lane = lane_create(region, false))) {
+        lane->unloads_seen = process_unloads;
+        lane->outer = outer;
+        lane->owner = outer ? 0 : self;
+    }
+    if (lane) {
+        lane->tid = (uint32_t)self;
+        POKE(lane->wire->tid, lane->tid);
+        calls_start_lane(lane);
+    }
+    return lane;
+}
+
+/* The calls stay open as parents, but were counted where they began. */
+static void inherit_calls(Lane *lane, const Lane *ancestor) {
+    for (const Frame *frame = ancestor->frames + 1; frame <= ancestor->top; frame++) {
+        Call call = frame_call(frame);
+        calls_resume(lane, &call, 0, true);
+    }
+    parking_inherit(lane, ancestor);
+}
+
+static bool catch_up(Door *door, Lane *outer) {
+    Region *region = process_attach();
+    if (!region)
+        return false;
+    Lane *lane = door->lane;
+    if (!lane || lane->region != region) {
+        Lane *ancestor = lane && lane->region ? lane_follow_stack(lane) : NULL;
+        if (!(lane = acquire_lane(region, outer)))
+            return false;
+        if (ancestor)
+            inherit_calls(lane, ancestor);
+        door->lane = lane;
+        if (!outer)
+            process_retire_parent_region(ancestor ? ancestor->region : NULL);
+    }
+    unsigned unloads = process_unloads;
+    if (lane->unloads_seen != unloads) {
+        lane->unloads_seen = unloads;
+        tree_doubt_addresses(lane);
+    }
+    return true;
+}
+
+static bool is_occupied(const Door *door) { return door->gate % 2 == 0; }
+
+/* Whether the hook plainly follows on from the calls that a handler has open in the nested lane. */
+static bool continues_handler(const Door *nested, const Hook *hook, bool is_entry) {
+    const Lane *lane = nested->lane;
+    if (!lane || is_occupied(nested) || lane->top == lane->frames)
+        return false;
+    if (!is_entry)
+        return exit_matches(lane->top, hook->key, hook->sp);
+    return tree_fits(tree_find(lane, frame_context(lane->top), hook->key), lane->top, hook);
+}
+
+static void reopen_abandoned(Door *door) {
+    Quiet quiet = quiet_begin();
+    stop_lanes(door->lane->nested.lane);
+    door->lane->nested.gate = door->gate = GATE_CATCH_UP;
+    quiet_end(quiet);
+}
+
+static bool open_gate(Door *door, Lane *outer, uintptr_t sp) {
+    if (hooks_until_retry) {
+        hooks_until_retry--;
+        return false;
+    }
+    Quiet quiet = quiet_begin();
+    door->gate = sp;
+    process_attach();
+    uintptr_t generation = process_page.generation;
+    bool is_open = catch_up(door, outer);
+    door->gate = is_open && generation ? generation : GATE_CATCH_UP;
+    hooks_until_retry = is_open ? 0 : HOOKS_BETWEEN_RETRIES;
+    quiet_end(quiet);
+    return is_open;
+}
+
+static Admission turn_away(bool is_entry) {
+    Region *region = process_page.region;
+    if (region && is_entry)
+        region->header->uncounted_calls++;
+    return (Admission){0};
+}
+
+Admission threads_admit(const Hook *hook, bool is_entry) {
+    if (quiet_depth || process_page.is_refused)
+        return (Admission){0};
+    Door *door = &thread_door;
+    Lane *outer = NULL;
+    for (unsigned nesting = 0; is_occupied(door); nesting++) {
+        if (nesting == DEEPEST_NESTING)
+            return turn_away(is_entry);
+        lane_follow_stack(door->lane);
+        if (!continues_handler(&door->lane->nested, hook, is_entry) &&
+            repair_hook_was_abandoned(door->lane, door->gate, hook)) {
+            reopen_abandoned(door);
+            break;
+        }
+        outer = door->lane;
+        door = &outer->nested;
+    }
+    if (door->gate != process_page.generation && !open_gate(door, outer, hook->sp))
+        return turn_away(is_entry);
+    Admission admission = {.door = door, .generation = door->gate};
+    Lane *lane = door_enter(door, hook->sp);
+    if (outer && is_entry && lane->top == lane->frames) {
+        lane->tid = outer->tid;
+        lane->frames->node = tree_twin(lane, outer->top->node);
+        lane->frames->position = lane->frames->node->context->id;
+    }
+    return admission;
+}

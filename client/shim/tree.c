@@ -1,0 +1,258 @@
+#include "client/shim/tree.h"
+
+#include "client/shim/modules.h"
+#include "client/shim/shortcuts.h"
+
+#include <string.h>
+
+enum {
+    FIRST_BUCKET_BITS = 7,
+    LANE_NODES = 1 << 18,
+    REGION_NODES = 1 << 20,
+    NODES_EVERY_LANE_GETS = 256,
+};
+
+static void link_node(Lane *lane, Node *node) {
+    Node **bucket = tree_bucket(lane, node->parent_id, node->key);
+    node->next_in_bucket = *bucket;
+    *bucket = node;
+}
+
+/* If memory is refused the chains just get longer. */
+static void spread_nodes(Lane *lane) {
+    size_t count = (size_t)lane->bucket_mask + 1;
+    Node **old = lane->buckets;
+    Node **buckets =
+        2 * (size_t)lane->nodes.count > count ? arena_allocate(&lane->arena, 4 * count * sizeof *old) : NULL;
+    if (!buckets)
+        return;
+    lane->buckets = buckets;
+    lane->bucket_mask = (uint32_t)(4 * count - 1);
+    for (size_t i = 0; i < count; i++)
+        for (Node *node = old[i], *next; node; node = next) {
+            next = node->next_in_bucket;
+            link_node(lane, node);
+        }
+}
+
+static Function **function_bucket(const Lane *lane, WireAddress address) {
+    return &lane->function_buckets[hash_word(address) >> lane->function_bucket_shift];
+}
+
+static void link_function(Lane *lane, Function *function) {
+    Function **bucket = function_bucket(lane, function->address);
+    function->next_in_bucket = *bucket;
+    *bucket = function;
+}
+
+static void spread_functions(Lane *lane) {
+    size_t count = (size_t)1 << (64 - lane->function_bucket_shift);
+    Function **old = lane->function_buckets;
+    Function **buckets = lane->functions.count > count ? arena_allocate(&lane->arena, 4 * count * sizeof *old) : NULL;
+    if (!buckets)
+        return;
+    lane->function_buckets = buckets;
+    lane->function_bucket_shift -= 2;
+    for (size_t i = 0; i < count; i++)
+        for (Function *function = old[i], *next; function; function = next) {
+            next = function->next_in_bucket;
+            link_function(lane, function);
+        }
+}
+
+static Function *add_function(Lane *lane, WireAddress address) {
+    Function *function = arena_allocate(&lane->arena, sizeof *function);
+    if (!function || !(function->wire = lane_reserve_record(lane, &lane->functions, sizeof *function->wire)))
+        return NULL;
+    function->address = function->wire->address = address;
+    function->id = table_publish(&lane->functions);
+    return function;
+}
+
+static Function *find_or_add_function(Lane *lane, WireAddress address) {
+    Function *function = *function_bucket(lane, address);
+    while (function && function->address != address)
+        function = function->next_in_bucket;
+    if (!function && (function = add_function(lane, address))) {
+        link_function(lane, function);
+        spread_functions(lane);
+    }
+    return function;
+}
+
+/* What a node is, in terms that outlast the loader's addresses. */
+typedef struct {
+    Function *function;
+    WireAddress site, hook;
+    uint32_t flags;
+} Origin;
+
+/* With no `context` the node is its own. */
+static Node *add_node(Lane *lane, Node *parent, Node *context, Origin origin) {
+    Node *node = arena_allocate(&lane->arena, sizeof *node);
+    WireNode *wire = node ? lane_reserve_record(lane, &lane->nodes, sizeof *wire) : NULL;
+    if (!wire)
+        return NULL;
+    uint32_t id = lane->nodes.count;
+    *node = (Node){.id = id,
+                   .parent_id = parent ? parent->id : 0,
+                   .drop = DROP_UNKNOWN,
+                   .wire = wire,
+                   .function = origin.function,
+                   .parent = parent,
+                   .context = context ? context : node,
+                   .previous_in_lane = lane->newest_node,
+                   .site = origin.site,
+                   .hook = origin.hook};
+    wire->key = (WireNodeKey){.parent = node->parent_id,
+                              .context = node->context->id,
+                              .function = origin.function->id,
+                              .flags = origin.flags,
+                              .site = origin.site,
+                              .hook = origin.hook};
+    table_publish(&lane->nodes);
+    return lane->newest_node = node;
+}
+
+bool tree_plant(Lane *lane) {
+    lane->bucket_mask = (1 << FIRST_BUCKET_BITS) - 1;
+    lane->function_bucket_shift = 64 - FIRST_BUCKET_BITS;
+    lane->buckets = arena_allocate(&lane->arena, sizeof(Node *) << FIRST_BUCKET_BITS);
+    lane->function_buckets = arena_allocate(&lane->arena, sizeof(Function *) << FIRST_BUCKET_BITS);
+    Function *none = lane->buckets && lane->function_buckets ? add_function(lane, 0) : NULL;
+    lane->root = none ? add_node(lane, NULL, NULL, (Origin){.function = none}) : NULL;
+    return lane->root;
+}
+
+static Node *truncated_context(Lane *lane, Function *function) {
+    Origin marker = {.function = lane->root->function, .flags = WIRE_NODE_TRUNCATED};
+    if (!lane->truncated_root)
+        lane->truncated_root = add_node(lane, lane->root, NULL, marker);
+    if (!function->truncated && lane->truncated_root)
+        function->truncated = add_node(lane, lane->truncated_root, NULL, (Origin){.function = function});
+    return function->truncated;
+}
+
+/* The parent of a caller's callees once the tree is full, or NULL if it has none yet. */
+static Node *truncated_parent(const Lane *lane, const Node *caller) {
+    return caller == lane->root ? lane->root : caller->function->truncated;
+}
+
+static bool is_full(const Lane *lane) {
+    return lane->nodes.count >= LANE_NODES ||
+           (lane->nodes.count >= NODES_EVERY_LANE_GETS && lane->region->tree_nodes >= REGION_NODES);
+}
+
+static Node *open_ancestor(Node *parent, const Function *function) {
+    while (parent && parent->function != function)
+        parent = parent->parent;
+    return parent;
+}
+
+/* Finds the node among those whose addresses coincide, and puts it where the fast path will meet it first. */
+static Node *revive(Lane *lane, const Node *parent, CallKey key, Origin origin) {
+    for (Node **link = tree_bucket(lane, parent->id, key); *link; link = &(*link)->next_in_bucket) {
+        Node *node = *link;
+        if (node->parent_id == parent->id && node->function == origin.function && node->site == origin.site &&
+            node->hook == origin.hook && memcmp(&node->key, &key, sizeof key) == 0) {
+            *link = node->next_in_bucket;
+            link_node(lane, node);
+            node->is_stale = false;
+            return node;
+        }
+    }
+    return NULL;
+}
+
+static Node *add_child(Lane *lane, Node *caller, CallKey key, Origin origin) {
+    Node *parent = caller->context, *context = NULL, *node = revive(lane, parent, key, origin);
+    if (node)
+        return node;
+    if (is_full(lane)) {
+        parent = caller == lane->root ? lane->root : truncated_context(lane, caller->function);
+        if (!parent || !(context = truncated_context(lane, origin.function)))
+            return NULL;
+        if ((node = revive(lane, parent, key, origin)))
+            return node;
+    } else {
+        context = open_ancestor(parent, origin.function);
+        lane->region->tree_nodes++;
+    }
+    if (!(node = add_node(lane, parent, context, origin)))
+        return NULL;
+    /* In a full tree one node serves callers from many contexts. */
+    node->is_detour = context && (context != parent || lane->truncated_root);
+    node->key = key;
+    link_node(lane, node);
+    spread_nodes(lane);
+    return node;
+}
+
+static bool locate(Lane *lane, CallKey key, Origin *origin) {
+    WireAddress function = 0;
+    if (!lane->is_rehearsal && !(modules_locate(lane->region, key.function, true, &function) &&
+                                 modules_locate(lane->region, key.hook, true, &origin->hook) &&
+                                 modules_locate(lane->region, key.site, false, &origin->site)))
+        return false;
+    origin->function = find_or_add_function(lane, function);
+    return origin->function;
+}
+
+Node *tree_find_child(const Lane *lane, const Node *caller, CallKey key) {
+    Node *node = tree_find(lane, caller->context->id, key);
+    const Node *stand_in = !node && lane->truncated_root ? truncated_parent(lane, caller) : NULL;
+    return stand_in ? tree_find(lane, stand_in->id, key) : node;
+}
+
+Node *tree_find_or_add(Lane *lane, Node *caller, CallKey key) {
+    Node *node = tree_find_child(lane, caller, key);
+    if (node && !node->is_stale)
+        return node;
+    Setup setup = lane_setup_begin(lane);
+    Origin origin = {0};
+    node = locate(lane, key, &origin) ? add_child(lane, caller, key, origin) : NULL;
+    lane_setup_end(lane, setup);
+    return node;
+}
+
+static bool has_twin(const Lane *lane, const Node *foreign) { return !foreign->parent || foreign->twin_lane == lane; }
+
+static Node *add_twin(Lane *lane, const Node *foreign) {
+    if (foreign->function->id == 0) /* the marker above truncated stacks, which its children bring along */
+        return lane->root;
+    Function *function = find_or_add_function(lane, foreign->function->address);
+    if (!function)
+        return NULL;
+    if (!foreign->key.hook)
+        return truncated_context(lane, function);
+    Origin origin = {.function = function, .site = foreign->site, .hook = foreign->hook};
+    return add_child(lane, foreign->parent->parent ? foreign->parent->twin : lane->root, foreign->key, origin);
+}
+
+Node *tree_twin(Lane *lane, Node *foreign) {
+    foreign = foreign->context;
+    if (!foreign->parent || lane->region != lane->outer->region)
+        return lane->root;
+    if (has_twin(lane, foreign))
+        return foreign->twin;
+    Quiet quiet = quiet_begin();
+    while (!has_twin(lane, foreign)) {
+        Node *outermost = foreign;
+        while (!has_twin(lane, outermost->parent))
+            outermost = outermost->parent;
+        if (!(outermost->twin = add_twin(lane, outermost)))
+            break;
+        outermost->twin_lane = lane;
+    }
+    quiet_end(quiet);
+    return has_twin(lane, foreign) ? foreign->twin : lane->root;
+}
+
+void tree_doubt_addresses(Lane *lane) {
+    for (Node *node = lane->newest_node; node; node = node->previous_in_lane) {
+        node->is_stale = true;
+        node->drop = DROP_UNKNOWN;
+    }
+    shortcuts_clear(lane);
+    memset(lane->rules, 0, sizeof lane->rules);
+}

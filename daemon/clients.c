@@ -1,0 +1,205 @@
+#include "daemon/clients.h"
+
+#include "daemon/ingest/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+enum {
+    BUSY_DRAIN_US = 20000,
+    IDLE_DRAIN_US = 200000,
+    BUSY_US = 300000, /* for which draining stays quick after an event or a new client */
+    /* Between a process's hangup and the release of its memory. It also lets its last messages be read. */
+    RECHECK_US = 2000,
+};
+
+typedef struct {
+    Clients *clients;
+    Region *region;
+    int file; /* a description of our own, which does not hold the shim's lock */
+    struct event *exit_watch, *recheck;
+    uint64_t hangup_ticks;
+} Client;
+
+struct Clients {
+    struct event_base *loop;
+    Storer *storer;
+    Sampler *sampler;
+    GHashTable *by_region;
+    struct event *drain_timer;
+    gint64 busy_until_us, next_heartbeat_us;
+};
+
+static void free_client(void *data) {
+    Client *client = data;
+    if (client->exit_watch) {
+        int pidfd = event_get_fd(client->exit_watch);
+        event_free(client->exit_watch);
+        close(pidfd);
+    }
+    event_free(client->recheck);
+    close(client->file);
+    region_unref(client->region);
+    g_free(client);
+}
+
+static uint64_t now_ticks(const Client *client) { return wire_ticks(client->region->identity.clock); }
+
+/* The shim's lock lasts as long as any process maps the region or has it open. */
+static bool is_deserted(const Client *client) { return flock(client->file, LOCK_EX | LOCK_NB) == 0; }
+
+static void note_gone(Client *client) {
+    if (!client->region->gone_ticks)
+        client->region->gone_ticks = client->hangup_ticks ? client->hangup_ticks : now_ticks(client);
+}
+
+static void end_region(Client *client) {
+    note_gone(client);
+    client->region->has_ended = true;
+    storer_note_ended_region(client->clients->storer);
+}
+
+static void on_recheck(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    Client *client = data;
+    if (!is_deserted(client)) {
+        client->hangup_ticks = 0; /* the program merely closed its descriptors */
+        return;
+    }
+    end_region(client);
+    g_hash_table_remove(client->clients->by_region, &client->region->identity.id);
+}
+
+static void recheck_soon(Client *client) { evtimer_add(client->recheck, &(struct timeval){.tv_usec = RECHECK_US}); }
+
+static void on_exit_seen(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    Client *client = data;
+    note_gone(client);
+    recheck_soon(client);
+}
+
+static void schedule_drain(Clients *clients) {
+    bool is_busy = g_get_monotonic_time() < clients->busy_until_us;
+    if (g_hash_table_size(clients->by_region))
+        evtimer_add(clients->drain_timer, &(struct timeval){.tv_usec = is_busy ? BUSY_DRAIN_US : IDLE_DRAIN_US});
+}
+
+static void on_drain(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    Clients *clients = data;
+    gint64 now_us = g_get_monotonic_time();
+    bool is_heartbeat = now_us >= clients->next_heartbeat_us;
+    if (is_heartbeat)
+        clients->next_heartbeat_us = now_us + G_USEC_PER_SEC - IDLE_DRAIN_US / 2;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, clients->by_region);
+    for (Client *client; g_hash_table_iter_next(&all, NULL, (void **)&client);) {
+        if (region_drain(client->region, false))
+            clients->busy_until_us = now_us + BUSY_US;
+        if (is_heartbeat) {
+            client->region->header->heartbeat++;
+            if (is_deserted(client))
+                recheck_soon(client);
+        }
+    }
+    schedule_drain(clients);
+}
+
+Clients *clients_new(struct event_base *loop, Storer *storer, Sampler *sampler) {
+    Clients *clients = g_new(Clients, 1);
+    *clients = (Clients){.loop = loop,
+                         .storer = storer,
+                         .sampler = sampler,
+                         .by_region = g_hash_table_new_full(uuid_hash, uuid_equal, NULL, free_client),
+                         .drain_timer = evtimer_new(loop, on_drain, clients)};
+    return clients;
+}
+
+void clients_free(Clients *clients) {
+    g_hash_table_unref(clients->by_region);
+    event_free(clients->drain_timer);
+    g_free(clients);
+}
+
+static void watch(Clients *clients, Region *region, int file) {
+    Client *client = g_new(Client, 1);
+    *client = (Client){.clients = clients,
+                       .region = region_ref(region),
+                       .file = file,
+                       .recheck = evtimer_new(clients->loop, on_recheck, client)};
+    g_hash_table_insert(clients->by_region, &region->identity.id, client);
+    int pidfd = region->pid ? pidfd_open(region->pid, 0) : -1;
+    if (pidfd >= 0) {
+        client->exit_watch = event_new(clients->loop, pidfd, EV_READ, on_exit_seen, client);
+        event_add(client->exit_watch, NULL);
+    }
+    if (is_deserted(client)) {
+        region->gone_ticks = region->identity.start_ticks; /* at some unknown time, so its last hook will count */
+        recheck_soon(client);
+    }
+    storer_add_region(clients->storer, region);
+    sampler_watch(clients->sampler, region);
+    bool was_busy = g_get_monotonic_time() < clients->busy_until_us && evtimer_pending(clients->drain_timer, NULL);
+    clients->busy_until_us = g_get_monotonic_time() + BUSY_US;
+    if (!was_busy)
+        schedule_drain(clients);
+}
+
+bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error) {
+    if (fcntl(fd, F_GET_SEALS) < 0) /* before opening it again, which a device might not forgive */
+        return fail(error, "it is not a memfd");
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    int file = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return fail(error, "it cannot be opened: %s", g_strerror(errno));
+    g_autoptr(Region) region = region_open(file, pid, error);
+    if (region)
+        *id = region->identity.id;
+    if (region && !g_hash_table_contains(clients->by_region, id))
+        watch(clients, region, file);
+    else
+        close(file);
+    return region;
+}
+
+void clients_add_running(Clients *clients, const char *socket_path) {
+    g_autoptr(GArray) found = scan_for_regions(socket_path);
+    for (guint i = 0; i < found->len; i++) {
+        const FoundRegion *one = &g_array_index(found, FoundRegion, i);
+        WireUuid id;
+        clients_add(clients, one->fd, one->pid, &id, NULL);
+        close(one->fd);
+    }
+}
+
+void clients_add_module_file(Clients *clients, const WireModuleFile *module, int fd) {
+    Client *client = g_hash_table_lookup(clients->by_region, &module->region);
+    if (client)
+        region_keep_module_file(client->region, module->module, fd);
+    else
+        close(fd);
+}
+
+void clients_note_hangup(Clients *clients, const WireUuid *id) {
+    Client *client = g_hash_table_lookup(clients->by_region, id);
+    if (!client)
+        return;
+    client->hangup_ticks = now_ticks(client);
+    recheck_soon(client);
+}
+
+static gboolean end_if_deserted(void *id, void *client, void *unused) {
+    (void)id, (void)unused;
+    bool has_ended = is_deserted(client);
+    if (has_ended)
+        end_region(client);
+    return has_ended;
+}
+
+void clients_check_all(Clients *clients) { g_hash_table_foreach_remove(clients->by_region, end_if_deserted, NULL); }
+
+guint clients_count(const Clients *clients) { return g_hash_table_size(clients->by_region); }

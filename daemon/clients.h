@@ -1,0 +1,25 @@
+/* Clients: the profiled processes, as the loop sees them. Takes in their regions, drains their rings, and notices when
+ * they have gone. The loop's thread only. */
+#pragma once
+
+#include "daemon/sampler/sampler.h"
+#include "daemon/storer.h"
+
+#include <event2/event.h>
+
+typedef struct Clients Clients;
+
+/* Borrows all three. */
+Clients *clients_new(struct event_base *loop, Storer *storer, Sampler *sampler);
+void clients_free(Clients *clients);
+
+/* `fd` stays the caller's. A region that is known already is no error. `id` gets the region's. */
+bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error);
+/* Takes in the programs of this user that were started for `socket_path` while no daemon listened there. */
+void clients_add_running(Clients *clients, const char *socket_path);
+void clients_add_module_file(Clients *clients, const WireModuleFile *module, int fd); /* takes `fd` over */
+
+/* A closed connection may mean exec, which nothing else announces. */
+void clients_note_hangup(Clients *clients, const WireUuid *id);
+void clients_check_all(Clients *clients);
+guint clients_count(const Clients *clients);

@@ -1,0 +1,324 @@
+#include "daemon/connections.h"
+
+#include "daemon/ingest/receiver.h"
+#include "schema/control/control.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    TURN = 64,               /* connections accepted, or messages read from one, before others get a turn */
+    BACKLOG_TURNS = 128,     /* enough to empty the kernel's queue */
+    HANDSHAKE_S = 5,         /* for a connection to say what it is */
+    ORDER_PATIENCE_S = 5,    /* with a database that cannot be written */
+    PAUSE_US = 50000,        /* before trying again */
+    SHARE_FOR_STRANGERS = 4, /* of all descriptors, for connections that have yet to say anything */
+    COMPLAINT_US = 10 * G_USEC_PER_SEC,
+};
+
+typedef struct {
+    Connections *connections;
+    struct event *readable;
+    Receiver receiver;
+    GList link; /* in `strangers` or in `known` */
+    bool is_stranger, has_region;
+    WireUuid region;
+    WireRun *recorded_run;
+    WireMessageKind waiting_order; /* or 0 */
+    uint64_t ticket;
+    gint64 deadline_us;
+} Connection;
+
+struct Connections {
+    Daemon daemon;
+    struct event *acceptable, *resume_accepting, *catch_up, *synced;
+    GQueue strangers, known;
+    guint most_strangers;
+    uint64_t stop_ticket;
+    gint64 stop_deadline_us, complained_at_us;
+    bool stored_all;
+};
+
+static GQueue *queue_of(Connection *connection) {
+    return connection->is_stranger ? &connection->connections->strangers : &connection->connections->known;
+}
+
+static void free_connection(Connection *connection) {
+    int fd = event_get_fd(connection->readable);
+    g_queue_unlink(queue_of(connection), &connection->link);
+    event_free(connection->readable);
+    receiver_clear(&connection->receiver);
+    close(fd);
+    g_free(connection->recorded_run);
+    g_free(connection);
+}
+
+static void hang_up(Connection *connection) {
+    const Daemon *daemon = &connection->connections->daemon;
+    if (connection->has_region)
+        clients_note_hangup(daemon->clients, &connection->region);
+    if (connection->recorded_run)
+        storer_note_recorder(daemon->storer, RECORDER_LEAVES, connection->recorded_run);
+    free_connection(connection);
+}
+
+static void complain(Connections *connections, int pid, const char *reason) {
+    gint64 now_us = g_get_monotonic_time();
+    if (connections->complained_at_us && now_us - connections->complained_at_us < COMPLAINT_US)
+        return;
+    connections->complained_at_us = now_us;
+    g_warning("refused process %d: %s", pid, reason);
+}
+
+static bool reply(const Connection *connection, WireMessageKind kind, const char *text) {
+    WireMessageHeader header = wire_message_header(kind, (uint32_t)strnlen(text, WIRE_MAX_MESSAGE_SIZE));
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)text, header.size}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts)};
+    return sendmsg(event_get_fd(connection->readable), &message, MSG_DONTWAIT | MSG_NOSIGNAL) ==
+           (ssize_t)(sizeof header + header.size);
+}
+
+static bool reply_status(const Connection *connection) {
+    const Daemon *daemon = &connection->connections->daemon;
+    g_autoptr(GKeyFile) status = g_key_file_new();
+    g_key_file_set_integer(status, STATUS_GROUP, "pid", getpid());
+    g_key_file_set_integer(status, STATUS_GROUP, "clients", (int)clients_count(daemon->clients));
+    g_key_file_set_double(status, STATUS_GROUP, "late_samples_percent", sampler_late_percent(daemon->sampler));
+    storer_describe(daemon->storer, status);
+    g_autofree char *text = g_key_file_to_data(status, NULL, NULL);
+    return reply(connection, WIRE_REPLY_DONE, text);
+}
+
+static bool take_region(Connection *connection, const Message *message) {
+    g_autoptr(GError) error = NULL;
+    WireUuid id;
+    bool is_taken = clients_add(connection->connections->daemon.clients, message->fd, message->pid, &id, &error);
+    close(message->fd);
+    if (!is_taken) {
+        g_prefix_error(&error, "its region is unusable: ");
+        complain(connection->connections, message->pid, error->message);
+    } else if (!connection->has_region) {
+        connection->has_region = true;
+        connection->region = id;
+    }
+    return is_taken;
+}
+
+static bool wait_for_storing(Connection *connection, WireMessageKind order) {
+    connection->waiting_order = order;
+    connection->ticket = 0;
+    connection->deadline_us = g_get_monotonic_time() + (gint64)ORDER_PATIENCE_S * G_USEC_PER_SEC;
+    event_active(connection->connections->catch_up, 0, 0);
+    return true;
+}
+
+/* Returns whether the connection may stay. */
+static bool act(Connection *connection, const Message *message) {
+    const Daemon *daemon = &connection->connections->daemon;
+    switch (message->header.kind) {
+    case WIRE_MESSAGE_REGION:
+        return take_region(connection, message);
+    case WIRE_MESSAGE_MODULE_FILE:
+        clients_add_module_file(daemon->clients, &message->body.module_file, message->fd);
+        return true;
+    case WIRE_ORDER_STATUS:
+        return reply_status(connection);
+    case WIRE_ORDER_BEGIN_RUN:
+        if (connection->recorded_run)
+            return false;
+        connection->recorded_run = g_memdup2(&message->body.run, sizeof(WireRun));
+        storer_note_recorder(daemon->storer, RECORDER_BEGINS, connection->recorded_run);
+        return reply(connection, WIRE_REPLY_DONE, "");
+    default:
+        if (connection->waiting_order)
+            return false;
+        if (message->header.kind == WIRE_ORDER_END_RUN) {
+            g_clear_pointer(&connection->recorded_run, g_free);
+            storer_note_recorder(daemon->storer, RECORDER_ENDS, &message->body.run);
+        }
+        return wait_for_storing(connection, message->header.kind);
+    }
+}
+
+static void read_messages(Connection *connection) {
+    for (int turn = 0; turn < TURN; turn++) {
+        Message message;
+        Received received = receiver_read(&connection->receiver, event_get_fd(connection->readable), &message);
+        if (received == RECEIVED_TOO_LITTLE)
+            return;
+        if (received != RECEIVED_MESSAGE || !act(connection, &message)) {
+            hang_up(connection);
+            return;
+        }
+        if (connection->is_stranger) {
+            g_queue_unlink(queue_of(connection), &connection->link);
+            connection->is_stranger = false;
+            g_queue_push_tail_link(queue_of(connection), &connection->link);
+            event_remove_timer(connection->readable);
+        }
+    }
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *connection) {
+    (void)fd;
+    if (what & EV_READ)
+        read_messages(connection);
+    else
+        hang_up(connection);
+}
+
+static void welcome(Connections *connections, int fd) {
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || (peer.uid != geteuid() && peer.uid != 0)) {
+        complain(connections, peer.pid, "it is another user's");
+        close(fd);
+        return;
+    }
+    if (connections->strangers.length >= connections->most_strangers)
+        hang_up(connections->strangers.head->data);
+    setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+    Connection *connection = g_new(Connection, 1);
+    *connection =
+        (Connection){.connections = connections,
+                     .readable = event_new(connections->daemon.loop, fd, EV_READ | EV_PERSIST, on_readable, connection),
+                     .link = {.data = connection},
+                     .is_stranger = true};
+    g_queue_push_tail_link(queue_of(connection), &connection->link);
+    event_add(connection->readable, &(struct timeval){.tv_sec = HANDSHAKE_S});
+    read_messages(connection);
+}
+
+/* Returns whether more may be waiting. */
+static bool accept_some(Connections *connections) {
+    for (int turn = 0; turn < TURN; turn++) {
+        int fd = accept4(event_get_fd(connections->acceptable), NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (fd < 0 && errno != EAGAIN) {
+            complain(connections, 0, g_strerror(errno));
+            event_del(connections->acceptable);
+            evtimer_add(connections->resume_accepting, &(struct timeval){.tv_usec = PAUSE_US});
+        }
+        if (fd < 0)
+            return false;
+        welcome(connections, fd);
+    }
+    return true;
+}
+
+static void on_acceptable(evutil_socket_t fd, short what, void *connections) {
+    (void)fd, (void)what;
+    accept_some(connections);
+}
+
+static void on_resume_accepting(evutil_socket_t fd, short what, void *connections) {
+    (void)fd, (void)what;
+    event_add(((Connections *)connections)->acceptable, NULL);
+}
+
+static void read_all(GQueue *queue) {
+    for (GList *link = queue->head, *next; link; link = next) {
+        next = link->next;
+        read_messages(link->data);
+    }
+}
+
+/* "Everything so far" includes what still waits in the socket, and the end of processes that have just gone. */
+static void on_catch_up(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    Connections *connections = data;
+    for (int turn = 0; turn < BACKLOG_TURNS && accept_some(connections); turn++) {
+    }
+    read_all(&connections->strangers);
+    read_all(&connections->known);
+    clients_check_all(connections->daemon.clients);
+    uint64_t ticket = storer_sync(connections->daemon.storer);
+    for (GList *link = connections->known.head; link; link = link->next) {
+        Connection *connection = link->data;
+        if (connection->waiting_order && !connection->ticket)
+            connection->ticket = ticket;
+    }
+    if (connections->stop_deadline_us && !connections->stop_ticket)
+        connections->stop_ticket = ticket;
+}
+
+static void end_loop(Connections *connections, bool stored_all) {
+    connections->stored_all = stored_all;
+    event_base_loopbreak(connections->daemon.loop);
+}
+
+/* Returns whether the wait is over. If not, and the ticket was served, there will be another try. */
+static bool is_settled(Connections *connections, uint64_t *ticket, gint64 deadline_us, uint64_t synced,
+                       bool has_failed) {
+    if (!*ticket || *ticket > synced)
+        return false;
+    if (!has_failed || g_get_monotonic_time() >= deadline_us)
+        return true;
+    *ticket = 0;
+    evtimer_add(connections->catch_up, &(struct timeval){.tv_usec = PAUSE_US});
+    return false;
+}
+
+static void on_synced(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    Connections *connections = data;
+    g_autofree char *problem = NULL;
+    uint64_t synced = storer_synced(connections->daemon.storer, &problem);
+    for (GList *link = connections->known.head; link; link = link->next) {
+        Connection *connection = link->data;
+        if (!connection->waiting_order ||
+            !is_settled(connections, &connection->ticket, connection->deadline_us, synced, problem))
+            continue;
+        g_autofree char *reason =
+            problem ? g_strconcat(problem, "; profd keeps the totals and will store them then", NULL) : NULL;
+        reply(connection, problem ? WIRE_REPLY_FAILED : WIRE_REPLY_DONE, problem ? reason : "");
+        if (connection->waiting_order == WIRE_ORDER_STOP && !problem)
+            end_loop(connections, true);
+        connection->waiting_order = 0;
+    }
+    if (is_settled(connections, &connections->stop_ticket, connections->stop_deadline_us, synced, problem))
+        end_loop(connections, !problem);
+}
+
+Connections *connections_new(const Daemon *daemon, int listener) {
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    Connections *connections = g_new(Connections, 1);
+    *connections =
+        (Connections){.daemon = *daemon,
+                      .acceptable = event_new(daemon->loop, listener, EV_READ | EV_PERSIST, on_acceptable, connections),
+                      .resume_accepting = evtimer_new(daemon->loop, on_resume_accepting, connections),
+                      .catch_up = evtimer_new(daemon->loop, on_catch_up, connections),
+                      .synced = event_new(daemon->loop, storer_synced_fd(daemon->storer), EV_READ | EV_PERSIST,
+                                          on_synced, connections),
+                      .most_strangers = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_STRANGERS, 1, 1024)};
+    event_add(connections->acceptable, NULL);
+    event_add(connections->synced, NULL);
+    return connections;
+}
+
+void connections_stop_listening(Connections *connections) {
+    event_del(connections->acceptable);
+    event_del(connections->synced);
+}
+
+void connections_free(Connections *connections) {
+    while (connections->strangers.head)
+        free_connection(connections->strangers.head->data);
+    while (connections->known.head)
+        free_connection(connections->known.head->data);
+    event_free(connections->acceptable);
+    event_free(connections->resume_accepting);
+    event_free(connections->catch_up);
+    event_free(connections->synced);
+    g_free(connections);
+}
+
+void connections_stop(Connections *connections, int patience_s) {
+    connections->stop_deadline_us = g_get_monotonic_time() + (gint64)patience_s * G_USEC_PER_SEC;
+    event_active(connections->catch_up, 0, 0);
+}
+
+bool connections_stored_all(const Connections *connections) { return connections->stored_all; }

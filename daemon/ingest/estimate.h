@@ -1,0 +1,47 @@
+/* Estimate: shares out one lane's time in one interval among its nodes.
+ *
+ * The clock gives the exact time of each timed call together with the counted calls beneath it: a pool. Where a pool
+ * has one member there is nothing to estimate. Otherwise it is split by samples, and where those are few, by calls
+ * times their mean. Since a pool is only ever split, times add up, and no child exceeds its parent. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What samples have said so far about a prediction, with older intervals fading. */
+typedef struct {
+    double predicted_ns, sampled_ns, hooks_ns;
+} History;
+
+typedef struct {
+    double mean_stretch_ns; /* from one hook to the next, without the hooks */
+    History history;
+} FunctionModel;
+
+/* Index 0 is the root. A node's parent and context come no later than itself. All times are nanoseconds. */
+typedef struct {
+    uint32_t parent, context;
+    FunctionModel *model;
+    bool is_counted;  /* some of its calls, now or earlier, were not timed */
+    bool is_stand_in; /* a context beneath [truncated] */
+    double timed_calls, counted_calls, own, total, setup;
+    double sampled, sampled_in_hook, still, still_in_hook; /* for contexts */
+
+    /* Results. For a context: */
+    int64_t self, overhead, stack_total;
+    bool self_is_estimated, total_is_estimated;
+    double time_per_sampled; /* what one nanosecond of its samples turned out to be worth */
+    /* For any node: the time of its calls that were their function's outermost, before detours. */
+    double call_total;
+} EstimateNode;
+
+typedef struct {
+    EstimateNode *nodes;
+    size_t count;
+    double timed_call_cost, counted_call_cost;
+    double idle_tick_ns; /* unseen time in which the thread probably slept */
+    History *hook_history;
+} Interval;
+
+void estimate_interval(const Interval *interval);

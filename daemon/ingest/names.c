@@ -1,0 +1,103 @@
+#include "daemon/ingest/names.h"
+
+enum { MOST_MODULES = 16384 };
+
+typedef struct {
+    WireBlock block;
+    RunModule *stored;
+    Symbols *symbols;
+    bool was_opened;
+} Module;
+
+struct Names {
+    Region *region;
+    Run *run;
+    SymbolCache *cache;
+    GHashTable *modules; /* by block */
+    Module nowhere;
+    bool holds_symbols;
+};
+
+Names *names_new(Region *region, Run *run, SymbolCache *cache) {
+    Names *names = g_new(Names, 1);
+    *names = (Names){
+        .region = region, .run = run, .cache = cache, .modules = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    names->nowhere.stored = run_module(run, "", NULL);
+    return names;
+}
+
+void names_free(Names *names) {
+    if (!names)
+        return;
+    g_hash_table_unref(names->modules);
+    g_free(names);
+}
+
+static void open_module(Names *names, Module *module) {
+    WireModule wire;
+    module->was_opened = names->holds_symbols = true;
+    if (!region_read_module(names->region, module->block, &wire))
+        return;
+    if (g_str_has_suffix(wire.path, " (deleted)")) /* the kernel's note on a link under /proc */
+        *g_strrstr(wire.path, " (deleted)") = '\0';
+    g_autofree char *key = symbol_cache_key(&wire);
+    module->stored = run_module(names->run, key, *wire.path ? wire.path : NULL);
+    module->symbols =
+        symbol_cache_open(names->cache, &wire, region_module_file(names->region, module->block), names->region->pid);
+}
+
+static Module *module_of(Names *names, WireAddress address) {
+    WireBlock block = wire_address_module(address);
+    Module *module = g_hash_table_lookup(names->modules, GUINT_TO_POINTER(block));
+    if (!module && (!block || g_hash_table_size(names->modules) >= MOST_MODULES))
+        return &names->nowhere;
+    if (!module) {
+        module = g_new(Module, 1);
+        *module = (Module){.block = block, .stored = names->nowhere.stored};
+        g_hash_table_insert(names->modules, GUINT_TO_POINTER(block), module);
+    }
+    if (!module->was_opened)
+        open_module(names, module);
+    return module;
+}
+
+RunFunction *names_function(Names *names, WireAddress function, WireAddress hook) {
+    Module *module = module_of(names, function);
+    uint64_t address = wire_address_offset(function), definition;
+    const char *import = module->symbols ? symbols_import_at(module->symbols, address) : NULL;
+    Module *library = import ? module_of(names, hook) : NULL;
+    if (library && library->symbols &&
+        symbols_find_export(library->symbols, import, wire_address_offset(hook), &definition)) {
+        module = library;
+        address = definition;
+    }
+    SourceLine defined_at = {0};
+    g_autofree char *name = module->symbols ? symbols_function_at(module->symbols, address, &defined_at) : NULL;
+    if (!name)
+        name = g_strdup_printf("%s+0x%lx", module->stored->name ? module->stored->name : "[unknown]", address);
+    return run_function(names->run, module->stored, address, name, defined_at);
+}
+
+SourceLine names_call_site(Names *names, const WireNodeKey *node) {
+    SourceLine line = {0};
+    Symbols *symbols = module_of(names, node->hook)->symbols;
+    if (symbols && symbols_inlined_call_line(symbols, wire_address_offset(node->hook), &line))
+        return line;
+    /* A call from a module without hooks, such as libc's to main, is not worth reading that module for. */
+    if (!g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(node->site))))
+        return line;
+    symbols = module_of(names, node->site)->symbols;
+    return symbols ? symbols_call_line(symbols, wire_address_offset(node->site)) : line;
+}
+
+static void release(void *block, void *module, void *unused) {
+    (void)block, (void)unused;
+    ((Module *)module)->symbols = NULL;
+    ((Module *)module)->was_opened = false;
+}
+
+void names_release_symbols(Names *names) {
+    if (names->holds_symbols)
+        g_hash_table_foreach(names->modules, release, NULL);
+    names->holds_symbols = false;
+}

@@ -1,0 +1,216 @@
+#include "daemon/ingest/process.h"
+
+#define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
+
+enum {
+    MOST_NODES = 6000000, /* more than the shim's own limits allow */
+    HEADER_LANE = 0,      /* where the checkpoint keeps the region's own counter */
+    RING_PART = -1,
+    MOST_CALL_COST_NS = 10000,
+};
+
+static void free_lane(void *data) {
+    HarvestedLane *lane = data;
+    tree_clear(&lane->tree);
+    g_hash_table_unref(lane->changed_parts);
+    g_free(lane);
+}
+
+Process *process_new(Region *region, Run *run, const StoredProcess *stored, SymbolCache *cache) {
+    Process *process = g_new(Process, 1);
+    *process = (Process){.region = region_ref(region),
+                         .run = run,
+                         .stored = *stored,
+                         .has_checkpoint = stored->id,
+                         .names = names_new(region, run, cache),
+                         .lanes = g_ptr_array_new_with_free_func(free_lane),
+                         .nodes_left = MOST_NODES};
+    return process;
+}
+
+static void let_go_of_region(Process *process) {
+    g_ptr_array_set_size(process->lanes, 0);
+    g_clear_pointer(&process->names, names_free);
+    g_clear_pointer(&process->region, region_unref);
+}
+
+void process_free(Process *process) {
+    let_go_of_region(process);
+    g_ptr_array_unref(process->lanes);
+    g_free(process);
+}
+
+static void add_new_lanes(Process *process) {
+    Region *region = process->region;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    for (guint i = process->lanes->len, count = region_find_lanes(region); i < count; i++) {
+        HarvestedLane *lane = g_new0(HarvestedLane, 1);
+        tree_init(&lane->tree, region->lanes->pdata[i]);
+        lane->changed_parts = g_hash_table_new(NULL, NULL);
+        g_ptr_array_add(process->lanes, lane);
+    }
+}
+
+static size_t part_size(const HarvestedLane *lane, guint part) {
+    return MIN(CHECKPOINT_NODES, lane->tree.counters->len - part * CHECKPOINT_NODES) * sizeof(Counters);
+}
+
+static Counters *part_counters(const HarvestedLane *lane, guint part) {
+    return &g_array_index(lane->tree.counters, Counters, (size_t)part * CHECKPOINT_NODES);
+}
+
+static bool read_checkpoint(Process *process, Database *database) {
+    const StoredProcess *stored = &process->stored;
+    processes_read_checkpoint(database, stored, HEADER_LANE, 0, &process->uncounted_calls,
+                              sizeof process->uncounted_calls);
+    for (guint i = 0; i < process->lanes->len; i++) {
+        HarvestedLane *lane = process->lanes->pdata[i];
+        WireBlock block = lane->tree.lane->block;
+        tree_extend(&lane->tree, process->region, process->names, process->run, &process->nodes_left);
+        processes_read_checkpoint(database, stored, block, RING_PART, &lane->ring, sizeof lane->ring);
+        for (guint part = 0; part * CHECKPOINT_NODES < lane->tree.counters->len; part++)
+            processes_read_checkpoint(database, stored, block, part, part_counters(lane, part), part_size(lane, part));
+    }
+    process->has_checkpoint = !database_check(database, NULL);
+    return !process->has_checkpoint;
+}
+
+/* When the open calls of a process that has gone are taken to have ended. */
+static uint64_t reading_time(const Process *process) {
+    const Region *region = process->region;
+    uint64_t now = wire_ticks(region->identity.clock), end = LOAD(region->header->end_ticks);
+    if (!end)
+        end = region->gone_ticks ? region->gone_ticks : now;
+    for (guint i = 0; i < process->lanes->len && end < now; i++) {
+        const HarvestedLane *lane = process->lanes->pdata[i];
+        uint64_t last_hook = LOAD(lane->tree.lane->wire->last_ticks);
+        end = MAX(end, last_hook);
+    }
+    return MAX(region->identity.start_ticks, MIN(end, now));
+}
+
+static Harvest describe_harvest(const Process *process, const Clock *clock) {
+    const Region *region = process->region;
+    double ns_per_tick = clock_ns_per_tick(clock, region->identity.clock), cost_unit = ns_per_tick / WIRE_COST_SCALE;
+    double timed = LOAD(region->header->timed_call_cost) * cost_unit;
+    double counted = LOAD(region->header->counted_call_cost) * cost_unit;
+    return (Harvest){.run = process->run,
+                     .pid = region->pid ? (uint32_t)region->pid : (uint32_t)region->identity.lineage[0].pid,
+                     .start_ticks = region->identity.start_ticks,
+                     .now_ticks = reading_time(process),
+                     .start_ns = MAX(0, region->identity.started_at_ns - process->run->started_at_ns),
+                     .ns_per_tick = ns_per_tick,
+                     .timed_call_cost_ns = MIN(timed, MOST_CALL_COST_NS),
+                     .counted_call_cost_ns = MIN(counted, MOST_CALL_COST_NS)};
+}
+
+/* Returns how far a counter of the region has risen, and remembers it. */
+static int64_t rise(uint64_t *seen, uint64_t now) {
+    uint64_t before = *seen;
+    if (now > before && now < UINT64_C(1) << 53)
+        *seen = now;
+    return (int64_t)(*seen - before);
+}
+
+typedef struct {
+    SampleBatch samples;
+    GArray *events;
+} Gathered;
+
+/* Events that an earlier daemon drained and did not live to store count as dropped. */
+static void take_events(Process *process, HarvestedLane *lane, Gathered *gathered) {
+    RegionLane *shared = lane->tree.lane;
+    gathered->events = g_steal_pointer(&shared->events);
+    int64_t drained = rise(&lane->ring.events_seen, shared->ring_tail);
+    int64_t dropped = rise(&lane->ring.events_dropped, LOAD(shared->wire->ring_dropped));
+    lane->ring_has_changed |= drained || dropped;
+    dropped += MAX(0, drained - (gathered->events ? gathered->events->len : 0));
+    process->run->unstored.dropped_events = add_capped(process->run->unstored.dropped_events, dropped);
+}
+
+/* In this order, a call that was sampled has its event, and every event has its node when the tree is extended. */
+static Gathered *gather(Process *process, bool is_last) {
+    Region *region = process->region;
+    Gathered *gathered = g_new0(Gathered, process->lanes->len + 1);
+    g_mutex_lock(&region->lock);
+    for (guint i = 0; i < process->lanes->len; i++)
+        gathered[i].samples = samples_hand_over(&((RegionLane *)region->lanes->pdata[i])->samples, is_last);
+    g_mutex_unlock(&region->lock);
+    region_drain(region, is_last);
+    g_mutex_lock(&region->lock);
+    for (guint i = 0; i < process->lanes->len; i++)
+        take_events(process, process->lanes->pdata[i], &gathered[i]);
+    region->waiting_events = 0;
+    g_mutex_unlock(&region->lock);
+    return gathered;
+}
+
+static void update_run(Process *process, const Harvest *harvest) {
+    Run *run = process->run;
+    WireHeader *header = process->region->header;
+    int64_t uncounted = rise(&process->uncounted_calls, LOAD(header->uncounted_calls));
+    run->unstored.uncounted_calls = add_capped(run->unstored.uncounted_calls, uncounted);
+    run->duration_ns = MAX(run->duration_ns, harvest->start_ns + (int64_t)harvest_ns(harvest, UINT64_MAX));
+    run->is_incomplete |= process->region->is_damaged;
+    uint32_t status = LOAD(header->exit_status);
+    if (process->stored.is_root && (status & WIRE_EXITED))
+        run->exit_status = (int)(status & 0xff);
+}
+
+bool process_harvest(Process *process, const Clock *clock, Database *database) {
+    bool is_last = process->region->has_ended;
+    add_new_lanes(process);
+    if (process->has_checkpoint && !read_checkpoint(process, database))
+        return false;
+    g_autofree Gathered *gathered = gather(process, is_last);
+    for (guint i = 0; i < process->lanes->len; i++)
+        tree_extend(&((HarvestedLane *)process->lanes->pdata[i])->tree, process->region, process->names, process->run,
+                    &process->nodes_left);
+    Harvest harvest = describe_harvest(process, clock);
+    for (guint i = 0; i < process->lanes->len; i++) {
+        harvest_counters(&harvest, process->lanes->pdata[i], &gathered[i].samples);
+        harvest_calls(&harvest, process->lanes->pdata[i], gathered[i].events, &gathered[i].samples);
+        sample_batch_clear(&gathered[i].samples);
+        g_clear_pointer(&gathered[i].events, g_array_unref);
+    }
+    names_release_symbols(process->names);
+    update_run(process, &harvest);
+    process->stored.has_ended = is_last;
+    if (is_last) /* while the database is unwritable, only the totals have to wait */
+        let_go_of_region(process);
+    process->is_changed = true;
+    return true;
+}
+
+static void write_lane(const Process *process, const HarvestedLane *lane, Writer *writer) {
+    WireBlock block = lane->tree.lane->block;
+    if (lane->ring_has_changed)
+        processes_write_checkpoint(writer, &process->stored, block, RING_PART, &lane->ring, sizeof lane->ring);
+    GHashTableIter parts;
+    g_hash_table_iter_init(&parts, lane->changed_parts);
+    for (void *key; g_hash_table_iter_next(&parts, &key, NULL);) {
+        guint part = GPOINTER_TO_UINT(key);
+        processes_write_checkpoint(writer, &process->stored, block, part, part_counters(lane, part),
+                                   part_size(lane, part));
+    }
+}
+
+void process_write(Process *process, Writer *writer) {
+    processes_write(writer, &process->stored, process->run->id);
+    if (process->stored.has_ended)
+        return;
+    if (process->uncounted_calls)
+        processes_write_checkpoint(writer, &process->stored, HEADER_LANE, 0, &process->uncounted_calls,
+                                   sizeof process->uncounted_calls);
+    for (guint i = 0; i < process->lanes->len; i++)
+        write_lane(process, process->lanes->pdata[i], writer);
+}
+
+void process_mark_stored(Process *process) {
+    for (guint i = 0; i < process->lanes->len; i++) {
+        HarvestedLane *lane = process->lanes->pdata[i];
+        g_hash_table_remove_all(lane->changed_parts);
+        lane->ring_has_changed = false;
+    }
+    process->is_changed = false;
+}

@@ -1,0 +1,28 @@
+/* Process: reads one region into its run, and remembers in the database how far it has got. The storer's thread only.
+ */
+#pragma once
+
+#include "daemon/clock/clock.h"
+#include "daemon/ingest/harvest.h"
+#include "schema/store/processes.h"
+
+typedef struct {
+    Region *region; /* NULL after its last harvest */
+    Run *run;
+    StoredProcess stored;
+    bool has_checkpoint; /* an earlier daemon's, which new lanes start from */
+    Names *names;
+    GPtrArray *lanes; /* of HarvestedLane */
+    uint32_t nodes_left;
+    uint64_t uncounted_calls;
+    bool is_changed; /* since it was last stored */
+} Process;
+
+/* Keeps a reference to the region, and borrows the run and the cache. */
+Process *process_new(Region *region, Run *run, const StoredProcess *stored, SymbolCache *cache);
+void process_free(Process *process);
+
+/* False, with nothing added, if its checkpoint could not be read. */
+bool process_harvest(Process *process, const Clock *clock, Database *database);
+void process_write(Process *process, Writer *writer);
+void process_mark_stored(Process *process);

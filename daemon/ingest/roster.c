@@ -1,0 +1,283 @@
+#include "daemon/ingest/roster.h"
+
+#include <string.h>
+
+typedef struct {
+    Run *run;
+    unsigned live_processes, recorders;
+    bool is_changed;
+} RosterRun;
+
+/* A process by which later ones can find their run. */
+typedef struct {
+    uint64_t pid_namespace;
+    WireProcessId id;
+} RelativeKey;
+
+typedef struct {
+    RelativeKey key;
+    WireUuid run;
+    bool is_root, is_recorder;
+} Relative;
+
+struct Roster {
+    Database *database;
+    Clock *clock;
+    SymbolCache *symbols;
+    GQueue run_order;      /* of RosterRun, oldest first, so that ids rise with time */
+    GHashTable *runs;      /* by uuid */
+    GPtrArray *processes;  /* oldest first */
+    GHashTable *relatives; /* recorders, and processes that are not stored yet */
+    GHashTable *regions;   /* the uuids of `processes` */
+    int64_t dropped_events;
+};
+
+guint uuid_hash(const void *uuid) {
+    guint hash;
+    memcpy(&hash, uuid, sizeof hash);
+    return hash;
+}
+
+gboolean uuid_equal(const void *one, const void *other) { return memcmp(one, other, sizeof(WireUuid)) == 0; }
+
+static guint relative_hash(const void *key) { return (guint)((const RelativeKey *)key)->id.pid; }
+
+static gboolean relative_equal(const void *one, const void *other) {
+    return memcmp(one, other, sizeof(RelativeKey)) == 0;
+}
+
+static void free_run(void *entry) {
+    run_free(((RosterRun *)entry)->run);
+    g_free(entry);
+}
+
+Roster *roster_new(Database *database, Clock *clock) {
+    Roster *roster = g_new(Roster, 1);
+    *roster = (Roster){.database = database,
+                       .clock = clock,
+                       .symbols = symbol_cache_new(),
+                       .runs = g_hash_table_new_full(uuid_hash, uuid_equal, NULL, free_run),
+                       .processes = g_ptr_array_new(),
+                       .relatives = g_hash_table_new_full(relative_hash, relative_equal, g_free, NULL),
+                       .regions = g_hash_table_new(uuid_hash, uuid_equal)};
+    return roster;
+}
+
+void roster_free(Roster *roster) {
+    if (!roster)
+        return;
+    for (guint i = 0; i < roster->processes->len; i++)
+        process_free(roster->processes->pdata[i]);
+    g_ptr_array_unref(roster->processes);
+    g_queue_clear(&roster->run_order);
+    g_hash_table_unref(roster->runs);
+    g_hash_table_unref(roster->relatives);
+    g_hash_table_unref(roster->regions);
+    symbol_cache_free(roster->symbols);
+    g_free(roster);
+}
+
+/* As it would be typed to a shell. */
+static char *command_line(const WireIdentity *identity) {
+    GString *line = g_string_new(NULL);
+    for (const char *word = identity->command; word < identity->command + identity->command_size;
+         word += strlen(word) + 1) {
+        bool is_plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%")];
+        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+    }
+    return g_string_free(line, line->len == 0);
+}
+
+static void name_run(Run *run, const WireIdentity *identity) {
+    g_autofree char *command = command_line(identity);
+    run->command = run_text(run, command);
+}
+
+static RosterRun *find_or_add_run(Roster *roster, const WireUuid *uuid, const WireIdentity *first) {
+    RosterRun *entry = g_hash_table_lookup(roster->runs, uuid);
+    if (entry)
+        return entry;
+    g_autoptr(Run) run = run_new(uuid, first->started_at_ns);
+    writer_recall_run(roster->database, run);
+    if (!database_check(roster->database, NULL))
+        return NULL;
+    name_run(run, first);
+    entry = g_new0(RosterRun, 1);
+    entry->run = g_steal_pointer(&run);
+    g_hash_table_insert(roster->runs, &entry->run->uuid, entry);
+    g_queue_push_tail(&roster->run_order, entry);
+    return entry;
+}
+
+static void add_relative(Roster *roster, const WireIdentity *identity, Relative relative) {
+    relative.key = (RelativeKey){identity->pid_namespace, identity->lineage[0]};
+    g_hash_table_add(roster->relatives, g_memdup2(&relative, sizeof relative));
+}
+
+static bool find_relative(Roster *roster, RelativeKey key, Relative *found) {
+    const Relative *known = g_hash_table_lookup(roster->relatives, &key);
+    StoredProcess stored = {.pid_namespace = key.pid_namespace, .self = key.id};
+    if (!key.id.start_time || (!known && !processes_find_pid(roster->database, &stored)))
+        return false;
+    *found = known ? *known : (Relative){.run = stored.run, .is_root = stored.is_root};
+    return true;
+}
+
+static void choose_run(Roster *roster, const WireIdentity *identity, StoredProcess *process) {
+    process->run = identity->run;
+    process->is_root = uuid_equal(&identity->id, &identity->run);
+    for (size_t i = 0; i < WIRE_LINEAGE_LENGTH && !identity->run_is_given; i++) {
+        Relative relative;
+        if (find_relative(roster, (RelativeKey){identity->pid_namespace, identity->lineage[i]}, &relative)) {
+            process->run = relative.run;
+            process->is_root = relative.is_root && i == 0; /* the same process, after exec */
+            return;
+        }
+    }
+}
+
+bool roster_add_region(Roster *roster, Region *region) {
+    const WireIdentity *identity = &region->identity;
+    if (g_hash_table_contains(roster->regions, &identity->id))
+        return true;
+    StoredProcess stored = {.region = identity->id,
+                            .pid_namespace = identity->pid_namespace,
+                            .self = identity->lineage[0],
+                            .visible_pid = region->pid};
+    if (!processes_find_region(roster->database, &stored))
+        choose_run(roster, identity, &stored);
+    if (!database_check(roster->database, NULL))
+        return false;
+    if (stored.has_ended)
+        return true;
+    RosterRun *entry = find_or_add_run(roster, &stored.run, identity);
+    if (!entry)
+        return false;
+    Process *process = process_new(region, entry->run, &stored, roster->symbols);
+    g_ptr_array_add(roster->processes, process);
+    g_hash_table_add(roster->regions, &process->stored.region);
+    add_relative(roster, identity, (Relative){.run = stored.run, .is_root = stored.is_root});
+    entry->live_processes++;
+    return true;
+}
+
+bool roster_note_recorder(Roster *roster, RecorderNews news, const WireRun *order) {
+    const WireIdentity *recorder = &order->recorder;
+    RosterRun *entry = find_or_add_run(roster, &recorder->run, recorder);
+    if (!entry)
+        return false;
+    Run *run = entry->run;
+    name_run(run, recorder);
+    run->label = *order->label ? run_text(run, order->label) : NULL;
+    run->is_recorded = entry->is_changed = true;
+    if (news == RECORDER_BEGINS) {
+        entry->recorders++;
+        add_relative(roster, recorder, (Relative){.run = recorder->run, .is_recorder = true});
+    } else if (news == RECORDER_LEAVES) {
+        entry->recorders -= entry->recorders > 0;
+    } else {
+        entry->recorders = 0;
+        run->exit_status = order->exit_status & 0xff;
+        run->duration_ns = CLAMP(order->duration_ns, run->duration_ns, INT64_MAX / 2);
+    }
+    return true;
+}
+
+static RosterRun *run_of(const Roster *roster, const Process *process) {
+    return g_hash_table_lookup(roster->runs, &process->stored.run);
+}
+
+void roster_harvest(Roster *roster, bool everything) {
+    for (guint i = 0; i < roster->processes->len; i++) {
+        Process *process = roster->processes->pdata[i];
+        if (!process->region || !(everything || process->region->has_ended) ||
+            !process_harvest(process, roster->clock, roster->database))
+            continue;
+        RosterRun *entry = run_of(roster, process);
+        entry->is_changed = true;
+        entry->live_processes -= process->stored.has_ended;
+    }
+}
+
+/* A run's id is given when it is first stored, so an older run must not wait for a newer one. */
+static bool needs_storing(const RosterRun *entry) { return entry->is_changed || !entry->run->id; }
+
+static bool write_all(Roster *roster, GError **error) {
+    Writer writer = writer_begin(roster->database);
+    GArray *calibrations = clock_unstored(roster->clock);
+    for (guint i = 0; i < calibrations->len; i++) {
+        const Calibration *one = &g_array_index(calibrations, Calibration, i);
+        writer_add_calibration(&writer, one->source, one->ticks_per_second, one->error_ppm, one->measured_at_ns);
+    }
+    int64_t dropped_events = roster->dropped_events;
+    for (GList *link = roster->run_order.head; link; link = link->next) {
+        RosterRun *entry = link->data;
+        if (!needs_storing(entry))
+            continue;
+        entry->run->has_ended = !entry->live_processes && !entry->recorders;
+        dropped_events = add_capped(dropped_events, entry->run->unstored.dropped_events);
+        writer_add_run(&writer, entry->run);
+    }
+    for (guint i = 0; i < roster->processes->len; i++) {
+        Process *process = roster->processes->pdata[i];
+        if (process->is_changed || !process->stored.id)
+            process_write(process, &writer);
+    }
+    if (!writer_commit(&writer, error))
+        return false;
+    g_array_set_size(calibrations, 0);
+    roster->dropped_events = dropped_events;
+    return true;
+}
+
+static gboolean is_needless(void *relative, void *value, void *roster) {
+    (void)value;
+    const RosterRun *entry = g_hash_table_lookup(((Roster *)roster)->runs, &((Relative *)relative)->run);
+    return !entry || !((Relative *)relative)->is_recorder;
+}
+
+static void forget_what_has_ended(Roster *roster) {
+    guint kept = 0;
+    for (guint i = 0; i < roster->processes->len; i++) {
+        Process *process = roster->processes->pdata[i];
+        process_mark_stored(process);
+        if (process->stored.has_ended) {
+            g_hash_table_remove(roster->regions, &process->stored.region);
+            process_free(process);
+        } else {
+            roster->processes->pdata[kept++] = process;
+        }
+    }
+    g_ptr_array_set_size(roster->processes, (gint)kept);
+    for (GList *link = roster->run_order.head, *next; link; link = next) {
+        RosterRun *entry = link->data;
+        next = link->next;
+        entry->is_changed = false;
+        if (!entry->live_processes && !entry->recorders) {
+            g_queue_delete_link(&roster->run_order, link);
+            g_hash_table_remove(roster->runs, &entry->run->uuid);
+        }
+    }
+    g_hash_table_foreach_remove(roster->relatives, is_needless, roster);
+}
+
+bool roster_store(Roster *roster, GError **error) {
+    bool has_news = clock_unstored(roster->clock)->len;
+    for (GList *link = roster->run_order.head; link && !has_news; link = link->next)
+        has_news = needs_storing(link->data);
+    if (!has_news)
+        return true;
+    if (!write_all(roster, error))
+        return false;
+    forget_what_has_ended(roster);
+    return true;
+}
+
+bool roster_is_empty(const Roster *roster) { return roster->run_order.length == 0; }
+
+bool roster_has_run(const WireUuid *run, void *roster) { return g_hash_table_contains(((Roster *)roster)->runs, run); }
+
+int64_t roster_dropped_events(const Roster *roster) { return roster->dropped_events; }
+
+bool roster_expire_symbols(Roster *roster) { return symbol_cache_expire(roster->symbols); }

@@ -1,0 +1,30 @@
+/* Roster: the runs and processes that the daemon has in memory, and which run a new process belongs to.
+ * It stores them together, so that totals and checkpoints always agree. The storer's thread only. */
+#pragma once
+
+#include "daemon/ingest/process.h"
+#include "schema/wire/message.h"
+
+typedef struct Roster Roster;
+
+/* Borrows both. */
+Roster *roster_new(Database *database, Clock *clock);
+void roster_free(Roster *roster);
+
+/* These two are false, with nothing done, if the database could not be read. */
+bool roster_add_region(Roster *roster, Region *region);
+typedef enum { RECORDER_BEGINS, RECORDER_ENDS, RECORDER_LEAVES } RecorderNews;
+bool roster_note_recorder(Roster *roster, RecorderNews news, const WireRun *order);
+
+/* Reads all processes, or only those that have ended, and stores whatever is unstored. */
+void roster_harvest(Roster *roster, bool everything);
+bool roster_store(Roster *roster, GError **error);
+
+bool roster_is_empty(const Roster *roster);
+bool roster_has_run(const WireUuid *run, void *roster);
+int64_t roster_dropped_events(const Roster *roster); /* that it has stored */
+/* Frees symbols that have not been needed for a while; returns whether there were any. */
+bool roster_expire_symbols(Roster *roster);
+
+guint uuid_hash(const void *uuid);
+gboolean uuid_equal(const void *one, const void *other);

@@ -1,0 +1,53 @@
+#include "daemon/ingest/scan.h"
+
+#include "daemon/ingest/region.h"
+#include "schema/control/control.h"
+#include "schema/settings/settings.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void try_descriptor(GArray *found, const char *link, int pid, const char *socket_path) {
+    g_autofree char *target = g_file_read_link(link, NULL);
+    bool is_named_so = target && g_str_equal(target, "/memfd:" WIRE_REGION_NAME " (deleted)");
+    int fd = is_named_so ? open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return;
+    WireHeader header;
+    struct stat file;
+    if (fstat(fd, &file) != 0 || file.st_uid != geteuid() || pread(fd, &header, sizeof header, 0) != sizeof header ||
+        !region_check_identity(&header.identity) || !settings_same_file(header.identity.socket_path, socket_path)) {
+        close(fd);
+        return;
+    }
+    WireProcessId holder = {.pid = (uint64_t)pid};
+    control_identify_process(&holder);
+    bool is_owner = holder.start_time == header.identity.lineage[0].start_time;
+    FoundRegion region = {.fd = fd, .pid = is_owner ? pid : 0, .started_at_ns = header.identity.started_at_ns};
+    g_array_append_val(found, region);
+}
+
+/* A parent goes before its children, and a region's owner before other holders. The sort is stable. */
+static int oldest_first(const void *one, const void *other) {
+    const FoundRegion *a = one, *b = other;
+    return a->started_at_ns != b->started_at_ns ? (a->started_at_ns > b->started_at_ns ? 1 : -1) : !a->pid - !b->pid;
+}
+
+GArray *scan_for_regions(const char *socket_path) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(FoundRegion));
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        guint64 pid;
+        if (!g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, &pid, NULL) || (pid_t)pid == getpid())
+            continue;
+        g_autofree char *folder = g_build_filename("/proc", name, "fd", NULL);
+        g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+        for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
+            g_autofree char *link = g_build_filename(folder, number, NULL);
+            try_descriptor(found, link, (int)pid, socket_path);
+        }
+    }
+    g_array_sort(found, oldest_first);
+    return found;
+}

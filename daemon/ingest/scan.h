@@ -1,0 +1,13 @@
+/* Finds the regions of programs that are already running, by the descriptors that their shims keep. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    int fd;  /* the caller's to close */
+    int pid; /* 0 if only a child that inherited the descriptor is left */
+    int64_t started_at_ns;
+} FoundRegion;
+
+/* Those of this user that are meant for `socket_path`, oldest first. One region may be listed more than once. */
+GArray *scan_for_regions(const char *socket_path);

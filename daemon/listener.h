@@ -1,0 +1,16 @@
+/* Listener: the daemon's socket, its own or one from systemd, and the lock that makes it the only daemon there. */
+#pragma once
+
+#include "schema/error.h"
+
+typedef struct {
+    int fd, lock_fd;
+    char *path;
+    bool is_ours; /* to remove at the end */
+} Listener;
+
+/* The error is PROFD_ERROR_ALREADY_RUNNING if another daemon has the socket. A stale socket is replaced. */
+bool listener_open(Listener *listener, const char *socket_path, GError **error);
+/* For a socket that has its folder to itself. Call before closing. */
+void listener_remove_folder(const Listener *listener);
+void listener_close(Listener *listener);

@@ -1,0 +1,90 @@
+#include "daemon/sampler/samples.h"
+
+/* If the storer is held up, sampling stops here, and the time counts as unseen. */
+enum { MOST_STAYS = 1 << 14, MOST_DETOURS = 1 << 18, STANDSTILL_NS = 1500000, LATE_PERIODS = 3 };
+
+#define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
+
+static GArray *array_in(GArray **array, size_t element_size) {
+    if (!*array)
+        *array = g_array_new(FALSE, FALSE, (guint)element_size);
+    return *array;
+}
+
+static Sample *add_stay(SampleBatch *batch, WireLane *lane, uint64_t position) {
+    GArray *stays = array_in(&batch->stays, sizeof(Sample)),
+           *detours = array_in(&batch->detours, sizeof(SampledDetour));
+    if (stays->len >= MOST_STAYS || detours->len >= MOST_DETOURS)
+        return NULL;
+    Sample sample = {.position = position,
+                     .first_detour = detours->len,
+                     .detour_count = MIN(wire_position_detours(position), WIRE_DETOURS)};
+    for (uint32_t i = 0; i < sample.detour_count; i++) {
+        SampledDetour detour = {LOAD(lane->detours[i].caller_context), LOAD(lane->detours[i].node)};
+        g_array_append_val(detours, detour);
+    }
+    g_array_append_val(stays, sample);
+    return &g_array_index(stays, Sample, stays->len - 1);
+}
+
+static void finish_stay(Samples *samples) {
+    GArray **standstills = &samples->batch.standstills;
+    if (samples->stay_ns >= STANDSTILL_NS && array_in(standstills, sizeof(Standstill))->len < MOST_STAYS)
+        g_array_append_val(*standstills, samples->stay);
+    samples->stay_ns = 0;
+}
+
+static void continue_stay(Samples *samples, WireLane *lane, int64_t elapsed_ns, const Look *look) {
+    GArray *stays = samples->batch.stays;
+    Sample *last = stays && stays->len ? &g_array_index(stays, Sample, stays->len - 1) : NULL;
+    if (!last || last->position != samples->position)
+        last = add_stay(&samples->batch, lane, samples->position);
+    if (last)
+        last->still_ns += elapsed_ns;
+    samples->stay.end_ticks = look->now_ticks;
+    samples->stay_ns += elapsed_ns;
+}
+
+bool samples_take(Samples *samples, WireLane *lane, const Look *look) {
+    uint64_t position = LOAD(lane->position), last_ticks = LOAD(lane->last_ticks);
+    int32_t countdown = LOAD(lane->countdown);
+    bool is_first = !samples->looked_at_ns;
+    int64_t elapsed_ns = is_first ? 0 : (int64_t)(look->now_ns - samples->looked_at_ns);
+    samples->looked_at_ns = look->now_ns;
+    if (!is_first && position == samples->position && last_ticks == samples->last_ticks &&
+        countdown == samples->countdown) {
+        continue_stay(samples, lane, elapsed_ns, look);
+        return false;
+    }
+    finish_stay(samples);
+    samples->position = position;
+    samples->last_ticks = last_ticks;
+    samples->countdown = countdown;
+    samples->stay = (Standstill){
+        .context = wire_position_context(position), .tid = LOAD(lane->tid), .start_ticks = look->now_ticks};
+    if (!LOAD(lane->is_counting))
+        return true;
+    Sample *sample = add_stay(&samples->batch, lane, position);
+    /* A late look is biased, since the sampler tends to get a shared core just when the thread sleeps. */
+    if (look->is_idle_tick)
+        samples->batch.idle_tick_ns += elapsed_ns / 2;
+    else if (sample && elapsed_ns <= LATE_PERIODS * look->period_ns)
+        sample->moving_ns = elapsed_ns;
+    return true;
+}
+
+SampleBatch samples_hand_over(Samples *samples, bool is_last) {
+    if (is_last)
+        finish_stay(samples);
+    SampleBatch batch = samples->batch;
+    samples->batch = (SampleBatch){0};
+    return batch;
+}
+
+void sample_batch_clear(SampleBatch *batch) {
+    g_clear_pointer(&batch->stays, g_array_unref);
+    g_clear_pointer(&batch->detours, g_array_unref);
+    g_clear_pointer(&batch->standstills, g_array_unref);
+}
+
+void samples_clear(Samples *samples) { sample_batch_clear(&samples->batch); }

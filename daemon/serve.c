@@ -1,0 +1,97 @@
+#include "daemon/serve.h"
+
+#include "daemon/connections.h"
+#include "daemon/listener.h"
+#include "daemon/service.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { SIGNAL_PATIENCE_S = 30, PRIVATE_PATIENCE_S = 600 };
+
+static void prepare_process(void) {
+    struct rlimit descriptors; /* each client takes four or so */
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);      /* a limit on file size is then a full disk like any other */
+    g_unsetenv("DEBUGINFOD_URLS"); /* or libdw would wait for the network, and tell it what is being run */
+}
+
+static void on_signal(evutil_socket_t number, short what, void *connections) {
+    (void)number, (void)what;
+    service_notify("STOPPING=1");
+    connections_stop(connections, SIGNAL_PATIENCE_S);
+}
+
+static void on_input_closed(evutil_socket_t fd, short what, void *connections) {
+    (void)fd, (void)what;
+    connections_stop(connections, PRIVATE_PATIENCE_S);
+}
+
+static void run_loop(struct event_base *loop, Connections *connections, const ServeOptions *options) {
+    struct event *watches[] = {
+        evsignal_new(loop, SIGTERM, on_signal, connections),
+        evsignal_new(loop, SIGINT, on_signal, connections),
+        evsignal_new(loop, SIGHUP, on_signal, connections),
+        event_new(loop, options->is_private ? STDIN_FILENO : -1, options->is_private ? EV_READ : 0, on_input_closed,
+                  connections),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(watches); i++)
+        event_add(watches[i], NULL);
+    struct event *watchdog = service_start_watchdog(loop);
+    service_notify("READY=1");
+    if (options->on_ready)
+        options->on_ready(options->data);
+    event_base_dispatch(loop);
+    g_clear_pointer(&watchdog, event_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(watches); i++)
+        event_free(watches[i]);
+}
+
+static struct event_base *new_loop(void) {
+    struct event_config *config = event_config_new();
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER);
+    struct event_base *loop = event_base_new_with_config(config);
+    event_config_free(config);
+    return loop;
+}
+
+static void close_listener(Listener *listener, const ServeOptions *options) {
+    if (options->is_private)
+        listener_remove_folder(listener);
+    listener_close(listener);
+}
+
+bool serve(const Settings *settings, const ServeOptions *options, GError **error) {
+    prepare_process();
+    Listener listener;
+    if (!listener_open(&listener, settings->socket_path, error))
+        return false;
+    Database *database = database_open_for_writing(settings->database_path, error);
+    if (!database) {
+        close_listener(&listener, options);
+        return false;
+    }
+    Daemon daemon = {
+        .loop = new_loop(), .storer = storer_new(database, settings->size_cap), .sampler = sampler_start()};
+    daemon.clients = clients_new(daemon.loop, daemon.storer, daemon.sampler);
+    if (!options->is_private) {
+        clients_add_running(daemon.clients, listener.path);
+        g_message("listening at %s and storing in %s", listener.path, settings->database_path);
+    }
+    storer_start(daemon.storer);
+    Connections *connections = connections_new(&daemon, listener.fd);
+    run_loop(daemon.loop, connections, options);
+
+    bool stored_all = connections_stored_all(connections);
+    clients_free(daemon.clients);
+    sampler_stop(daemon.sampler);
+    connections_stop_listening(connections);
+    storer_stop(daemon.storer);
+    close_listener(&listener, options);
+    connections_free(connections); /* last, because `profd stop` waits for this */
+    event_base_free(daemon.loop);
+    return stored_all || fail(error, "stopped without storing the latest totals in %s", settings->database_path);
+}

@@ -1,0 +1,13 @@
+/* The daemon proper: puts its parts together and runs the loop. */
+#pragma once
+
+#include "schema/settings/settings.h"
+
+typedef struct {
+    void (*on_ready)(void *data); /* may be NULL */
+    void *data;
+    bool is_private; /* it stops when its standard input closes, and keeps quiet */
+} ServeOptions;
+
+/* Returns when told to stop; false if it could not start, or could not store everything. */
+bool serve(const Settings *settings, const ServeOptions *options, GError **error);

@@ -1,0 +1,257 @@
+#include "daemon/storer.h"
+
+#include "schema/control/control.h"
+#include "schema/store/prune.h"
+
+#include <glib/gstdio.h>
+#include <malloc.h>
+#include <sys/eventfd.h>
+
+enum {
+    COMMIT_US = G_USEC_PER_SEC,
+    AFTER_END_US = 20000, /* so that many short processes share a commit */
+    UPKEEP_US = 30 * G_USEC_PER_SEC,
+    LOCK_PATIENCE_MS = 250,
+    /* While a reader holds a transaction the log cannot be reused. Commits then slow down as it grows. */
+    LONG_LOG_BYTES = 32 << 20,
+    LOG_BYTES_PER_DOUBLING = 4 << 20,
+    MOST_DOUBLINGS = 12,
+};
+
+typedef struct {
+    Region *region; /* or else: */
+    RecorderNews news;
+    WireRun *order;
+} Arrival;
+
+struct Storer {
+    GThread *thread;
+    int synced_fd;
+    char *database_path;
+    int64_t size_cap;
+
+    /* The thread's own. */
+    Database *database;
+    Clock *clock;
+    Roster *roster;
+    GQueue admitting;
+    gint64 next_harvest_us, next_upkeep_us, stored_at_us;
+    bool is_over_cap;
+
+    GMutex lock; /* guards the rest */
+    GCond wake;
+    GQueue arrivals;
+    gint64 ended_at_us;
+    uint64_t sync_wanted, synced;
+    bool is_stopping;
+    char *problem, *warning, *clock_text;
+    int64_t dropped_events;
+};
+
+static void free_arrival(void *data) {
+    Arrival *arrival = data;
+    g_clear_pointer(&arrival->region, region_unref);
+    g_free(arrival->order);
+    g_free(arrival);
+}
+
+static bool admit_arrivals(Storer *storer, GError **error) {
+    for (Arrival *arrival; (arrival = g_queue_peek_head(&storer->admitting));) {
+        if (arrival->region ? !roster_add_region(storer->roster, arrival->region)
+                            : !roster_note_recorder(storer->roster, arrival->news, arrival->order))
+            return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);
+        free_arrival(g_queue_pop_head(&storer->admitting));
+    }
+    return true;
+}
+
+static int log_doublings(const Storer *storer) {
+    int64_t excess = database_log_bytes(storer->database) - LONG_LOG_BYTES;
+    return excess < 0 ? 0 : (int)MIN(1 + excess / LOG_BYTES_PER_DOUBLING, MOST_DOUBLINGS);
+}
+
+static bool keep_up(Storer *storer, gint64 now_us, GError **error) {
+    if (now_us < storer->next_upkeep_us &&
+        (storer->is_over_cap || database_used_bytes(storer->database) <= storer->size_cap))
+        return database_check(storer->database, error);
+    storer->next_upkeep_us = now_us + UPKEEP_US;
+    malloc_trim(0);
+    PruneReport report;
+    if (!processes_end_lost_runs(storer->database, roster_has_run, storer->roster, error) ||
+        !prune_database(storer->database, storer->size_cap, (int64_t)wire_clock_ns(CLOCK_REALTIME), &report, error))
+        return false;
+    if (report.runs_thinned || report.runs_deleted)
+        prune_return_space(storer->database);
+    storer->is_over_cap = report.is_over_cap;
+    return true;
+}
+
+static void replace_text(char **text, const char *value) {
+    g_free(*text);
+    *text = g_strdup(value);
+}
+
+static void publish(Storer *storer, uint64_t synced, const GError *error, const char *warning) {
+    g_autofree char *clock_text = clock_describe(storer->clock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    if (error && !storer->problem)
+        g_warning("%s; totals are kept in memory until they can be stored", error->message);
+    else if (!error && storer->problem)
+        g_message("storing again");
+    replace_text(&storer->problem, error ? error->message : NULL);
+    replace_text(&storer->warning, warning);
+    replace_text(&storer->clock_text, clock_text);
+    storer->dropped_events = roster_dropped_events(storer->roster);
+    if (synced != storer->synced)
+        eventfd_write(storer->synced_fd, 1);
+    storer->synced = synced;
+}
+
+static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
+    gint64 now_us = g_get_monotonic_time();
+    bool is_due = now_us >= storer->next_harvest_us;
+    if (is_due)
+        storer->next_harvest_us = now_us + COMMIT_US;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) upkeep_error = NULL;
+    clock_refine(storer->clock);
+    bool is_admitted = admit_arrivals(storer, &error);
+    roster_harvest(storer->roster, is_due || is_sync);
+    roster_expire_symbols(storer->roster);
+    if (log_doublings(storer))
+        prune_return_space(storer->database);
+    int doublings = log_doublings(storer);
+    bool may_commit = is_sync || !doublings || now_us >= storer->stored_at_us + ((gint64)COMMIT_US << doublings);
+    if (is_admitted && may_commit && roster_store(storer->roster, &error)) {
+        storer->stored_at_us = now_us;
+        keep_up(storer, now_us, &upkeep_error);
+    }
+    const char *warning = upkeep_error ? upkeep_error->message : NULL;
+    if (doublings)
+        warning = "a reader holds a transaction open, so commits have slowed down; end it";
+    else if (storer->is_over_cap)
+        warning = "the newest totals alone exceed the size cap; raise it with --size-cap";
+    publish(storer, sync_wanted, error, warning);
+}
+
+static gint64 next_wake_us(const Storer *storer) {
+    bool is_idle = roster_is_empty(storer->roster) && !storer->arrivals.length && !storer->problem;
+    gint64 wake_us = is_idle ? MAX(storer->next_upkeep_us, storer->next_harvest_us) : storer->next_harvest_us;
+    return storer->ended_at_us ? MIN(wake_us, storer->ended_at_us + AFTER_END_US) : wake_us;
+}
+
+static void *keep_storing(void *data) {
+    Storer *storer = data;
+    g_mutex_lock(&storer->lock);
+    while (!storer->is_stopping) {
+        bool is_sync = storer->sync_wanted != storer->synced;
+        if (!is_sync && g_get_monotonic_time() < next_wake_us(storer)) {
+            g_cond_wait_until(&storer->wake, &storer->lock, next_wake_us(storer));
+            continue;
+        }
+        uint64_t sync_wanted = storer->sync_wanted;
+        storer->ended_at_us = 0;
+        while (storer->arrivals.length)
+            g_queue_push_tail_link(&storer->admitting, g_queue_pop_head_link(&storer->arrivals));
+        g_mutex_unlock(&storer->lock);
+        work(storer, sync_wanted, is_sync);
+        g_mutex_lock(&storer->lock);
+    }
+    g_mutex_unlock(&storer->lock);
+    return NULL;
+}
+
+Storer *storer_new(Database *database, int64_t size_cap) {
+    Storer *storer = g_new0(Storer, 1);
+    storer->database = database;
+    storer->database_path = g_strdup(database_path(database));
+    storer->size_cap = size_cap;
+    storer->synced_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    storer->clock = clock_new();
+    storer->clock_text = clock_describe(storer->clock);
+    storer->roster = roster_new(database, storer->clock);
+    database_set_patience(database, LOCK_PATIENCE_MS);
+    g_mutex_init(&storer->lock);
+    g_cond_init(&storer->wake);
+    return storer;
+}
+
+void storer_start(Storer *storer) { storer->thread = g_thread_new("storer", keep_storing, storer); }
+
+void storer_stop(Storer *storer) {
+    g_mutex_lock(&storer->lock);
+    storer->is_stopping = true;
+    g_cond_signal(&storer->wake);
+    g_mutex_unlock(&storer->lock);
+    g_thread_join(storer->thread);
+    g_queue_clear_full(&storer->arrivals, free_arrival);
+    g_queue_clear_full(&storer->admitting, free_arrival);
+    roster_free(storer->roster);
+    clock_free(storer->clock);
+    prune_return_space(storer->database);
+    database_close(storer->database);
+    g_close(storer->synced_fd, NULL);
+    g_cond_clear(&storer->wake);
+    g_mutex_clear(&storer->lock);
+    g_free(storer->database_path);
+    g_free(storer->problem);
+    g_free(storer->warning);
+    g_free(storer->clock_text);
+    g_free(storer);
+}
+
+static void add_arrival(Storer *storer, Arrival arrival) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    g_queue_push_tail(&storer->arrivals, g_memdup2(&arrival, sizeof arrival));
+    g_cond_signal(&storer->wake);
+}
+
+void storer_add_region(Storer *storer, Region *region) { add_arrival(storer, (Arrival){.region = region_ref(region)}); }
+
+void storer_note_recorder(Storer *storer, RecorderNews news, const WireRun *order) {
+    add_arrival(storer, (Arrival){.news = news, .order = g_memdup2(order, sizeof *order)});
+}
+
+void storer_note_ended_region(Storer *storer) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    if (!storer->ended_at_us)
+        storer->ended_at_us = g_get_monotonic_time();
+    g_cond_signal(&storer->wake);
+}
+
+uint64_t storer_sync(Storer *storer) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    g_cond_signal(&storer->wake);
+    return ++storer->sync_wanted;
+}
+
+int storer_synced_fd(const Storer *storer) { return storer->synced_fd; }
+
+uint64_t storer_synced(Storer *storer, char **problem) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    eventfd_t count;
+    eventfd_read(storer->synced_fd, &count);
+    *problem = g_strdup(storer->problem);
+    return storer->synced;
+}
+
+static int64_t file_size(const char *path, const char *suffix) {
+    g_autofree char *name = g_strconcat(path, suffix, NULL);
+    GStatBuf status;
+    return g_stat(name, &status) == 0 ? status.st_size : 0;
+}
+
+void storer_describe(Storer *storer, GKeyFile *status) {
+    g_autofree char *uri = g_filename_to_uri(storer->database_path, NULL, NULL);
+    g_key_file_set_string(status, STATUS_GROUP, "database", uri);
+    g_key_file_set_int64(status, STATUS_GROUP, "database_bytes", file_size(storer->database_path, ""));
+    g_key_file_set_int64(status, STATUS_GROUP, "log_bytes", file_size(storer->database_path, "-wal"));
+    g_key_file_set_int64(status, STATUS_GROUP, "size_cap", storer->size_cap);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    g_key_file_set_string(status, STATUS_GROUP, "clock", storer->clock_text);
+    g_key_file_set_int64(status, STATUS_GROUP, "dropped_events", storer->dropped_events);
+    if (storer->problem || storer->warning) {
+        g_autofree char *text = g_utf8_make_valid(storer->problem ? storer->problem : storer->warning, -1);
+        g_key_file_set_string(status, STATUS_GROUP, storer->problem ? "problem" : "warning", text);
+    }
+}

@@ -1,0 +1,25 @@
+/* Storer: the thread that does whatever may wait for the disk: names, harvests, commits and pruning.
+ * It commits about once a second, soon after a process ends, and when asked. What it cannot store it keeps and tries
+ * again. The loop calls everything here, and nothing here blocks it. */
+#pragma once
+
+#include "daemon/ingest/roster.h"
+
+typedef struct Storer Storer;
+
+/* Takes the database over. */
+Storer *storer_new(Database *database, int64_t size_cap);
+/* Call once the programs that were already running have been added, or their runs would be taken for lost. */
+void storer_start(Storer *storer);
+void storer_stop(Storer *storer); /* without storing: sync first */
+
+void storer_add_region(Storer *storer, Region *region);
+void storer_note_ended_region(Storer *storer);
+void storer_note_recorder(Storer *storer, RecorderNews news, const WireRun *order);
+
+/* Returns a ticket. Once storer_synced() reaches it, everything up to now has been stored, or that was tried. */
+uint64_t storer_sync(Storer *storer);
+int storer_synced_fd(const Storer *storer); /* an eventfd that tells when to ask */
+/* `problem` gets a copy of the reason if the last try failed, else NULL. */
+uint64_t storer_synced(Storer *storer, char **problem);
+void storer_describe(Storer *storer, GKeyFile *status);

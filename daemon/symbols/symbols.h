@@ -1,0 +1,24 @@
+/* Symbols: turns an address in a module into a function's name and a source line.
+ * The caller owns a Symbols. File names are borrowed from it and last until symbols_free(), which accepts NULL.
+ * One thread at a time, and never the loop's: a lookup may wait for the disk. */
+#pragma once
+
+#include "schema/store/run.h"
+
+typedef struct Symbols Symbols;
+
+/* Reads the ELF file `fd`, which it takes over. Separate debug files are looked for by build ID and around `path`.
+ * NULL if the file is not the module that `wanted` describes. */
+Symbols *symbols_open(int fd, const char *path, const WireModule *wanted);
+void symbols_free(Symbols *symbols);
+
+/* The name of the function that starts at `address`, or NULL. The caller frees it. */
+char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at);
+/* An executable stands in for a library's function whose address it takes. Returns that symbol's name, or NULL. */
+const char *symbols_import_at(const Symbols *symbols, uint64_t address);
+bool symbols_find_export(const Symbols *symbols, const char *name, uint64_t inside, uint64_t *address);
+
+/* The line of the instruction before `return_address`. */
+SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address);
+/* If the instruction before `return_address` belongs to an inlined function, gives the line that calls that. */
+bool symbols_inlined_call_line(Symbols *symbols, uint64_t return_address, SourceLine *line);

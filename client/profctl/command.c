@@ -1,0 +1,81 @@
+#include "client/profctl/command.h"
+
+#include <stdio.h>
+
+bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settings, GError **error) {
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->synopsis);
+    g_autofree char *name = g_strconcat("profctl ", (*argv)[0], NULL);
+    g_set_prgname(name);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_strict_posix(context, usage->takes_command);
+    if (usage->options)
+        g_option_context_add_main_entries(context, usage->options, NULL);
+    if (settings)
+        settings_add_options(settings, context, usage->takes_size_cap);
+    g_autoptr(GError) wrong = NULL;
+    if (!g_option_context_parse(context, argc, argv, &wrong))
+        return fail_usage(error, "%s; see '%s --help'", wrong->message, name);
+    if (*argc > 1 && g_str_equal((*argv)[1], "--")) { /* which GLib leaves if a later word looks like an option */
+        (*argc)--;
+        (*argv)++;
+    }
+    return !settings || settings_resolve(settings, error);
+}
+
+Control *command_find_daemon(Settings *settings) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Control) control = control_connect(settings->socket_path, &error);
+    g_autoptr(GKeyFile) status = control ? control_status(control, &error) : NULL;
+    if (!status) {
+        if (!g_error_matches(error, PROFD_ERROR, PROFD_ERROR_NO_DAEMON))
+            remark("going on without the daemon: %s", error->message);
+        return NULL;
+    }
+    g_autofree char *served = control_status_database(status);
+    if (!settings->database_is_named) {
+        g_free(settings->database_path);
+        settings->database_path = g_strdup(served);
+    }
+    return settings_same_file(served, settings->database_path) ? g_steal_pointer(&control) : NULL;
+}
+
+Database *command_open_database(Settings *settings, bool for_writing, GError **error) {
+    g_autoptr(Control) daemon = command_find_daemon(settings);
+    g_autoptr(GError) unsynced = NULL;
+    if (daemon && !control_order(daemon, WIRE_ORDER_SYNC, NULL, &unsynced))
+        remark("the latest calls are missing: %s", unsynced->message);
+    Database *database = database_open_for_reading(settings->database_path, error); /* which never creates it */
+    if (!database || !for_writing)
+        return database;
+    database_close(database);
+    return database_open_for_writing(settings->database_path, error);
+}
+
+int64_t command_find_run(Database *database, const char *id_or_label, GError **error) {
+    int64_t id = database_integer(database,
+                                  "SELECT id FROM runs WHERE ?1 IS NULL OR CAST(id AS TEXT) = ?1 OR label = ?1 "
+                                  "ORDER BY CAST(id AS TEXT) = ?1 DESC, id DESC LIMIT 1",
+                                  SQL_TEXT(id_or_label));
+    if (!database_check(database, error) || id)
+        return id;
+    if (id_or_label)
+        return fail(error, "no run has the id or label '%s'; 'profctl query runs' lists them", id_or_label);
+    return fail(error, "%s has no runs yet; run 'profctl record -- COMMAND', or a program built with 'profctl flags'",
+                database_path(database));
+}
+
+void remark(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = text_for_terminal(text);
+    fflush(stdout);
+    fprintf(stderr, "%s\n", safe);
+}
+
+char *installed_path(const char *relative) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *path = g_build_filename(self ? self : "/usr/bin/profctl", "..", "..", relative, NULL);
+    return g_canonicalize_filename(path, NULL);
+}

@@ -1,0 +1,30 @@
+/* What the verbs share: reading their options, finding the daemon and the database, and making remarks. */
+#pragma once
+
+#include "schema/control/control.h"
+#include "schema/settings/settings.h"
+#include "schema/store/database.h"
+
+typedef struct {
+    const char *synopsis, *summary;
+    const GOptionEntry *options; /* may be NULL */
+    bool takes_size_cap;
+    bool takes_command; /* options end at the first other word */
+} Usage;
+
+/* Leaves the other words in argv, from 1. `settings` may be NULL for a verb that needs none. */
+bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settings, GError **error);
+
+/* The running daemon if it serves the database, else NULL. Unless a flag or the environment names a database, the
+ * daemon's becomes the one in `settings`. */
+Control *command_find_daemon(Settings *settings);
+/* Syncs first if a daemon serves it. */
+Database *command_open_database(Settings *settings, bool for_writing, GError **error);
+
+/* The run with this id, or else the latest with this label, or for NULL the latest of all. 0 with an error if none. */
+int64_t command_find_run(Database *database, const char *id_or_label, GError **error);
+
+/* A line on standard error. */
+G_GNUC_PRINTF(1, 2) void remark(const char *format, ...);
+/* A path beneath the prefix that this profctl is installed under. */
+char *installed_path(const char *relative);

@@ -1,0 +1,7 @@
+/* The flags that give a program hooks and link it with the shim. */
+#pragma once
+
+#include "schema/error.h"
+
+/* `compiler` is a command, or NULL for flags that gcc and clang both take. */
+char *flags_for(const char *compiler, GError **error);

@@ -1,0 +1,64 @@
+#include "client/profctl/verbs.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv, GError **error);
+} verbs[] = {
+    {"record", "Run a command and profile it", verb_record},
+    {"query", "Ask where a run's time went: top functions, stacks, runs", verb_query},
+    {"flags", "Print the flags to build a program with", verb_flags},
+    {"sync", "Wait until the daemon has stored everything so far", verb_sync},
+    {"prune", "Shrink the database to its size cap", verb_prune},
+    {"delete", "Remove runs from the database", verb_delete},
+};
+
+static void print_help(void) {
+    puts("Usage:\n  profctl VERB [OPTION...]\n\nRecords programs with profd, and answers questions about "
+         "them.\n\nVerbs:");
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        printf("  %-8s%s\n", verbs[i].name, verbs[i].summary);
+    puts("\nTo begin:\n  cc -O2 app.c $(profctl flags)\n  profctl record -- ./a.out\n  profctl query top functions\n\n"
+         "'profctl VERB --help' tells more, and 'profctl --version' prints the version.");
+}
+
+/* --db and --socket may stand before the verb too. */
+static void move_verb_to_front(int argc, char **argv) {
+    int at = 0;
+    while (at < argc && (g_str_has_prefix(argv[at], "--db") || g_str_has_prefix(argv[at], "--socket")))
+        at += strchr(argv[at], '=') ? 1 : 2;
+    if (at >= argc)
+        return;
+    char *verb = argv[at];
+    memmove(argv + 1, argv, (size_t)at * sizeof *argv);
+    argv[0] = verb;
+}
+
+static int dispatch(int argc, char **argv, GError **error) {
+    if (argc == 0)
+        return fail_usage(error, "give a verb, such as 'record' or 'query'; see 'profctl --help'");
+    move_verb_to_front(argc, argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        if (g_str_equal(argv[0], verbs[i].name))
+            return verbs[i].run(argc, argv, error);
+    if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[0]))
+        print_help();
+    else if (g_str_equal(argv[0], "--version"))
+        puts("profctl " PROFD_VERSION);
+    else
+        return fail_usage(error, "unknown verb '%s'; see 'profctl --help'", argv[0]);
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* all names are stored as UTF-8 */
+    g_set_prgname("profctl");
+    g_autoptr(GError) error = NULL;
+    int status = dispatch(argc - 1, argv + 1, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        (void)fail(&error, "cannot write the output: %s", g_strerror(errno));
+    return error ? error_report(error) : status;
+}

@@ -1,0 +1,32 @@
+#include "schema/store/prune.h"
+#include "client/profctl/command.h"
+#include "client/profctl/verbs.h"
+
+#include <stdio.h>
+
+int verb_prune(int argc, char **argv, GError **error) {
+    Usage usage = {.summary =
+                       "Merges old intervals and shrinks the database to its size cap, as the daemon does by itself.\n"
+                       "Detail goes before totals, and old runs before new. The newest run's totals always stay.",
+                   .takes_size_cap = true};
+    g_auto(Settings) settings = {0};
+    if (!command_parse(&usage, &argc, &argv, &settings, error))
+        return 1;
+    if (argc > 1)
+        return fail_usage(error, "unexpected '%s'; give a size with --size-cap", argv[1]);
+    g_autoptr(Database) database = command_open_database(&settings, true, error);
+    if (!database)
+        return 1;
+    g_autofree char *before = g_format_size((guint64)database_used_bytes(database));
+    PruneReport report;
+    if (!prune_database(database, settings.size_cap, g_get_real_time() * 1000, &report, error))
+        return 1;
+    prune_return_space(database);
+    g_autofree char *after = g_format_size((guint64)database_used_bytes(database));
+    g_autofree char *cap = g_format_size((guint64)settings.size_cap);
+    printf("%s before, %s now, cap %s; runs that lost detail: %ld; runs deleted: %ld\n", before, after, cap,
+           report.runs_thinned, report.runs_deleted);
+    if (report.is_over_cap)
+        remark("still over the cap: only the newest and the running runs are left; see 'profctl delete'");
+    return 0;
+}

@@ -1,0 +1,115 @@
+#include "client/profctl/record/launch.h"
+
+#include "client/profctl/command.h"
+#include "schema/wire/environment.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SHIM "libprofshim.so.1"
+
+enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, SIGNALLED = 128, QUIET_WAIT_S = 3, RUNNING = -1 };
+
+int launch_check(const char *program) {
+    g_autofree char *path = g_find_program_in_path(program);
+    if (path)
+        return 0;
+    bool exists = g_file_test(program, G_FILE_TEST_EXISTS);
+    if (exists && strchr(program, '/')) {
+        remark("profctl record: cannot run %s: it is not an executable file", program);
+        return NOT_EXECUTABLE;
+    }
+    remark("profctl record: cannot run %s: command not found%s", program, exists ? "; put ./ before its name" : "");
+    return NOT_FOUND;
+}
+
+static char **append_to_list(char **environment, const char *variable, const char *item) {
+    const char *list = g_environ_getenv(environment, variable);
+    g_autofree char *longer = list && *list ? g_strconcat(list, ":", item, NULL) : g_strdup(item);
+    return g_environ_setenv(environment, variable, longer, TRUE);
+}
+
+static char **make_environment(const char *socket_path, const WireUuid *run, GError **error) {
+    g_autofree char *shim = installed_path("lib/" SHIM);
+    g_autofree char *folder = g_path_get_dirname(shim);
+    if (access(shim, R_OK) != 0) {
+        (void)fail(error, "cannot read %s: %s; install profd again", shim, g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GString) run_text = g_string_new(NULL);
+    for (size_t i = 0; i < sizeof run->bytes; i++)
+        g_string_append_printf(run_text, "%02x", run->bytes[i]);
+    char **environment = g_environ_setenv(g_get_environ(), WIRE_RUN_VARIABLE, run_text->str, TRUE);
+    environment = g_environ_setenv(environment, WIRE_SOCKET_VARIABLE, socket_path, TRUE);
+    /* A program built with AddressSanitizer refuses to start after any other preloaded library. */
+    environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (!strchr(shim, ' '))
+        return append_to_list(environment, "LD_PRELOAD", shim);
+    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
+    return append_to_list(append_to_list(environment, "LD_LIBRARY_PATH", folder), "LD_PRELOAD", SHIM);
+}
+
+/* Returns whether any descendant is left. */
+static bool reap(pid_t command, int *status) {
+    int raw;
+    pid_t pid;
+    while ((pid = waitpid(-1, &raw, WNOHANG | __WALL)) > 0)
+        if (pid == command)
+            *status = WIFSIGNALED(raw) ? SIGNALLED + WTERMSIG(raw) : WEXITSTATUS(raw);
+    return pid == 0;
+}
+
+static int wait_for_all(pid_t command, const sigset_t *signals) {
+    int status = RUNNING;
+    for (bool has_explained = false; reap(command, &status);) {
+        siginfo_t info;
+        int number = sigtimedwait(
+            signals, &info, status == RUNNING || has_explained ? NULL : &(struct timespec){.tv_sec = QUIET_WAIT_S});
+        if (number < 0 && errno == EAGAIN) {
+            remark("profctl record: the command has ended, but not all that it started; Ctrl-C stops the wait");
+            has_explained = true;
+        } else if (number > 0 && number != SIGCHLD) {
+            if (status != RUNNING)
+                break;
+            if (info.si_code != SI_KERNEL) /* what the terminal sends, the command gets anyway */
+                kill(command, number);
+        }
+    }
+    return status;
+}
+
+int launch_and_wait(char **command, const char *socket_path, const WireUuid *run, GError **error) {
+    g_auto(GStrv) environment = make_environment(socket_path, run, error);
+    if (!environment)
+        return -1;
+    static const int awaited[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    sigset_t signals, inherited_mask;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < G_N_ELEMENTS(awaited); i++)
+        sigaddset(&signals, awaited[i]);
+    sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
+    void (*inherited_handler)(int) = signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        signal(SIGCHLD, inherited_handler);
+        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+        execvpe(command[0], command, environment);
+        int cause = errno;
+        remark("profctl record: cannot run %s: %s", command[0], g_strerror(cause));
+        _exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
+    }
+    if (pid < 0)
+        (void)fail(error, "cannot start a process: %s", g_strerror(errno));
+    int status = pid < 0 ? -1 : wait_for_all(pid, &signals);
+    prctl(PR_SET_CHILD_SUBREAPER, 0UL);
+    /* A signal that came with the command's end must not cut the storing short. */
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {
+    }
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+    return status;
+}

@@ -1,0 +1,54 @@
+#include "client/profctl/record/private_daemon.h"
+
+#include "client/profctl/command.h"
+
+#include <glib/gstdio.h>
+
+/* So that Ctrl-C reaches the command and not the daemon. */
+static void leave_session(void *unused) {
+    (void)unused;
+    setsid();
+}
+
+static bool wait_until_ready(const PrivateDaemon *daemon, int complaints, GError **error) {
+    char text[WIRE_MAX_MESSAGE_SIZE] = {0};
+    if (read(daemon->output, text, sizeof "ready") > 0)
+        return true;
+    if (read(complaints, text, sizeof text - 1) <= 0)
+        return fail(error, "the daemon died while starting; 'profd run' shows why");
+    return fail(error, "%s", g_strchomp(text) + (g_str_has_prefix(text, "profd: ") ? strlen("profd: ") : 0));
+}
+
+PrivateDaemon *private_daemon_start(const Settings *settings, GError **error) {
+    g_autofree char *folder = g_dir_make_tmp("profd-XXXXXX", error);
+    if (!folder)
+        return NULL;
+    PrivateDaemon *daemon = g_new(PrivateDaemon, 1);
+    *daemon = (PrivateDaemon){.socket_path = g_build_filename(folder, "sock", NULL), .lifeline = -1, .output = -1};
+    g_autofree char *program = installed_path("bin/profd");
+    g_autofree char *size_cap = g_strdup_printf("%ld", settings->size_cap);
+    char *argv[] = {
+        program,      "run",    "--private", "--socket", daemon->socket_path, "--db", settings->database_path,
+        "--size-cap", size_cap, NULL};
+    int complaints = -1;
+    bool is_ready = g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_CLOEXEC_PIPES, leave_session, NULL, NULL,
+                                             &daemon->lifeline, &daemon->output, &complaints, error) &&
+                    wait_until_ready(daemon, complaints, error);
+    close(complaints);
+    if (is_ready)
+        return daemon;
+    private_daemon_release(daemon, false);
+    g_rmdir(folder);
+    return NULL;
+}
+
+void private_daemon_release(PrivateDaemon *daemon, bool wait) {
+    if (!daemon)
+        return;
+    close(daemon->lifeline);
+    for (char byte; wait && read(daemon->output, &byte, 1) > 0;) {
+    }
+    close(daemon->output);
+    g_free(daemon->socket_path);
+    g_free(daemon);
+}

@@ -1,0 +1,134 @@
+#include "tests/support/sandbox.h"
+
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <sqlite3.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static char *folder;
+static GStringChunk *texts;
+static GHashTable *started;
+
+#define FORMATTED(text, format)                                  \
+    va_list arguments;                                           \
+    va_start(arguments, format);                                 \
+    g_autofree char *text = g_strdup_vprintf(format, arguments); \
+    va_end(arguments)
+
+static void set_inside(const char *variable, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_setenv(variable, path, TRUE);
+}
+
+void sandbox_enter(void) {
+    folder = g_mkdtemp(g_strdup("/tmp/profd-test-XXXXXX")); /* short, since sockets go there */
+    cr_assert(folder && g_chdir(folder) == 0);
+    texts = g_string_chunk_new(4096);
+    started = g_hash_table_new(NULL, NULL);
+    g_autofree char *path = g_strconcat(TEST_PREFIX "/bin:", g_getenv("PATH"), NULL);
+    g_setenv("PATH", path, TRUE);
+    g_setenv("PROGRAMS", TEST_SOURCE "/tests/programs", TRUE);
+    set_inside("HOME", "home");
+    set_inside("XDG_RUNTIME_DIR", "run");
+    set_inside("XDG_CONFIG_HOME", "config");
+    set_inside("XDG_DATA_HOME", "data");
+    set_inside("XDG_CACHE_HOME", "cache");
+    set_inside("PROFD_SOCKET", "profd.sock");
+    set_inside("PROFD_DB", "profd.db");
+}
+
+static void end_process(void *pid, void *value, void *unused) {
+    (void)value, (void)unused;
+    kill(GPOINTER_TO_INT(pid), SIGKILL);
+    waitpid(GPOINTER_TO_INT(pid), NULL, 0);
+}
+
+void sandbox_leave(void) {
+    g_hash_table_foreach(started, end_process, NULL);
+    shell("profd stop --socket '%s/profd.sock'; cd /; rm -rf '%s'", folder, folder);
+    g_hash_table_unref(started);
+    g_string_chunk_free(texts);
+    g_free(folder);
+}
+
+static int shell_status(int raw) { return WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw); }
+
+Outcome shell(const char *format, ...) {
+    FORMATTED(command, format);
+    g_autofree char *out = NULL;
+    g_autofree char *err = NULL;
+    int raw = 0;
+    cr_assert(
+        g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", command, NULL}, NULL, 0, NULL, NULL, &out, &err, &raw, NULL));
+    return (Outcome){shell_status(raw), g_string_chunk_insert(texts, out), g_string_chunk_insert(texts, err)};
+}
+
+const char *must(const char *format, ...) {
+    FORMATTED(command, format);
+    Outcome outcome = shell("%s", command);
+    cr_assert_eq(outcome.status, 0, "%s\nexited with %d:\n%s%s", command, outcome.status, outcome.out, outcome.err);
+    return g_strchomp((char *)outcome.out);
+}
+
+void build(const char *compiler, const char *source, const char *flags) {
+    g_autofree char *name = g_path_get_basename(source);
+    *strrchr(name, '.') = '\0';
+    must("%s -O2 -g -finstrument-functions \"$PROGRAMS/%s\" -o %s %s", compiler, source, name, flags);
+}
+
+static void die_with_the_test(void *unused) {
+    (void)unused;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+int start(const char *format, ...) {
+    FORMATTED(command, format);
+    g_autofree char *script = g_strconcat("exec ", command, NULL);
+    GPid pid = 0;
+    cr_assert(g_spawn_async(NULL, (char *[]){"/bin/sh", "-c", script, NULL}, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                            die_with_the_test, NULL, &pid, NULL));
+    g_hash_table_add(started, GINT_TO_POINTER(pid));
+    return pid;
+}
+
+int finish(int pid) {
+    int raw = 0;
+    cr_assert_eq(waitpid(pid, &raw, 0), pid);
+    g_hash_table_remove(started, GINT_TO_POINTER(pid));
+    return shell_status(raw);
+}
+
+int start_daemon(const char *flags) {
+    int pid = start("profd run %s 2>>profd.log", flags);
+    wait_until(shell("profd status %s", flags).status == 0);
+    return pid;
+}
+
+static int append_row(void *rows, int count, char **values, char **names) {
+    (void)names;
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(rows, "%s%c", values[i] ? values[i] : "", i + 1 < count ? '|' : '\n');
+    return 0;
+}
+
+const char *sql(const char *format, ...) {
+    FORMATTED(query, format);
+    sqlite3 *database = NULL;
+    g_autoptr(GString) rows = g_string_new(NULL);
+    sqlite3_open_v2(g_getenv("PROFD_DB"), &database, SQLITE_OPEN_READONLY, NULL);
+    sqlite3_busy_timeout(database, 30000);
+    int code = sqlite3_exec(database, query, append_row, rows, NULL);
+    cr_assert_eq(code, SQLITE_OK, "%s\nfailed: %s", query, sqlite3_errmsg(database));
+    sqlite3_close(database);
+    return g_string_chunk_insert_len(texts, rows->str, rows->len ? (gssize)rows->len - 1 : 0);
+}
+
+int64_t sql_integer(const char *format, ...) {
+    FORMATTED(query, format);
+    return g_ascii_strtoll(sql("%s", query), NULL, 10);
+}
+
+int64_t calls_of(const char *function) {
+    return sql_integer("SELECT sum(calls) FROM function_stats WHERE function = '%s'", function);
+}

@@ -10,10 +10,10 @@ static char *folder;
 static GStringChunk *texts;
 static GHashTable *started;
 
-#define FORMATTED(text, format)                                  \
-    va_list arguments;                                           \
-    va_start(arguments, format);                                 \
-    g_autofree char *text = g_strdup_vprintf(format, arguments); \
+#define FORMATTED(text, format)                                    \
+    va_list arguments;                                             \
+    va_start(arguments, format);                                   \
+    g_autofree char *(text) = g_strdup_vprintf(format, arguments); \
     va_end(arguments)
 
 static void set_inside(const char *variable, const char *name) {

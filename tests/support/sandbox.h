@@ -41,7 +41,7 @@ int64_t calls_of(const char *function); /* over all runs */
 /* Polls, and fails only after a time that no noisy machine needs. */
 #define wait_until(condition)                                                                            \
     for (gint64 deadline = g_get_monotonic_time() + 60L * G_USEC_PER_SEC; !(condition); g_usleep(10000)) \
-    cr_assert(g_get_monotonic_time() < deadline, "waited in vain for " #condition)
+    cr_assert(g_get_monotonic_time() < deadline, "waited in vain for %s", #condition)
 
 #define assert_contains(text, part)                                         \
     do {                                                                    \

@@ -27,7 +27,8 @@ bool window_parse_time(const char *text, int64_t started_at_ns, int64_t duration
     double time;
     if (moment) {
         int64_t us = g_date_time_to_unix(moment) * G_USEC_PER_SEC + g_date_time_get_microsecond(moment);
-        time = (double)(us - started_at_ns / 1000) * 1000;
+        int64_t into_run_us = us - started_at_ns / 1000;
+        time = (double)into_run_us * 1000;
     } else if (!parse_duration(text + (*text == '-'), &time)) {
         return fail_usage(
             error,

@@ -9,7 +9,7 @@ enum {
     NODE_CALLS = 32,   /* of each such node, since a function can be tiny for one caller and slow for another */
     TINY_TICKS = 4096,
     /* Timed calls of counted nodes come in a row, so that the stretches between them can be measured. */
-    BURST_CALLS = 8,
+    BURST_CALLS = 4,
     BURST_SPACING = BURST_CALLS * COUNTED_CALLS_PER_TIMED,
     LONGEST_STRETCH_TICKS = 1 << 16, /* one that blocked would swamp the mean */
 };

@@ -3,7 +3,7 @@
 
 #include "client/shim/lane.h"
 
-enum { COUNTED_CALLS_PER_TIMED = 256 };
+enum { COUNTED_CALLS_PER_TIMED = 512 };
 
 /* Begins a call of `node`, a child of the top frame's whose layout is known. */
 void calls_begin(Lane *lane, Node *node, uintptr_t sp);

@@ -7,18 +7,20 @@
 
 enum { ROUNDS = 8, CALLS_PER_ROUND = 32 };
 
-__attribute__((noinline)) static void empty_function(void) {
-    profshim_enter((void *)empty_function, __builtin_return_address(0));
-    profshim_exit((void *)empty_function, __builtin_return_address(0));
+__attribute__((noinline)) static void with_hooks(void) {
+    profshim_enter((void *)with_hooks, __builtin_return_address(0));
+    profshim_exit((void *)with_hooks, __builtin_return_address(0));
 }
 
+__attribute__((noinline)) static void without_hooks(void) { __asm__ volatile(""); }
+
 /* The quickest round is the one that nothing interrupted. */
-__attribute__((noinline)) static uint32_t cost_of_a_call(WireClock clock) {
+__attribute__((noinline)) static uint32_t cost_of_a_call(WireClock clock, void (*function)(void)) {
     uint64_t least = UINT32_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = wire_ticks(clock);
-        for (volatile int call = 0; call < CALLS_PER_ROUND; call++)
-            empty_function();
+        for (int call = 0; call < CALLS_PER_ROUND; call++)
+            function();
         uint64_t cost = (wire_ticks(clock) - start) * WIRE_COST_SCALE / CALLS_PER_ROUND;
         least = cost < least ? cost : least;
     }
@@ -32,15 +34,15 @@ void rehearsal_measure_hooks(Region *region) {
         return;
     Door real = thread_door;
     thread_door = (Door){.gate = generation, .lane = lane};
-    uint32_t timed = cost_of_a_call(lane->clock);
+    uint32_t bare = cost_of_a_call(lane->clock, without_hooks), timed = cost_of_a_call(lane->clock, with_hooks);
     lane->wire->countdown = ROUNDS * CALLS_PER_ROUND;
     for (Node *node = lane->newest_node; node; node = node->previous_in_lane)
         calls_count_only(lane, node);
-    uint32_t counted = cost_of_a_call(lane->clock);
+    uint32_t counted = cost_of_a_call(lane->clock, with_hooks);
     thread_door = real;
     arena_free(lane->arena);
     if (generation == process_page.generation) { /* otherwise the hooks were turned away */
-        region->header->counted_call_cost = counted;
-        region->header->timed_call_cost = timed;
+        region->header->counted_call_cost = counted > bare ? counted - bare : 1;
+        region->header->timed_call_cost = timed > bare ? timed - bare : 1;
     }
 }

@@ -1,0 +1,58 @@
+/* What must hold of times however busy the machine is. How near estimates come is for the benchmarks. */
+#include "tests/support/sandbox.h"
+
+SANDBOXED(times);
+
+static void record_scene(const char *scene) {
+    build("gcc", "known_shares.c", "");
+    must("profctl record -- ./known_shares %s", scene);
+}
+
+static int64_t column_of(const char *column, const char *function) {
+    return sql_integer("SELECT %s FROM function_stats WHERE function = '%s'", column, function);
+}
+
+static void assert_times_add_up(void) {
+    assert_text(sql("SELECT child.stack FROM stack_stats AS child JOIN stack_stats AS parent "
+                    "ON parent.stack_id = child.parent_id WHERE child.total_ns > parent.total_ns"),
+                "");
+    int64_t in_stacks = sql_integer("SELECT total_ns FROM stack_stats WHERE stack = 'main'");
+    cr_assert_leq(labs(in_stacks - column_of("total_ns", "main")), in_stacks / 1000);
+    int64_t selves = sql_integer("SELECT sum(self_ns) FROM stack_stats WHERE stack LIKE 'main%%'");
+    cr_assert_leq(selves, in_stacks);
+    cr_assert_geq(selves + sql_integer("SELECT overhead_ns FROM runs"), in_stacks);
+}
+
+Test(times, hot_tiny_functions_keep_exact_counts_and_are_marked_as_estimates) {
+    record_scene("shares");
+    assert_text(sql("SELECT function, calls, estimated FROM function_stats WHERE calls ORDER BY function"),
+                "main|1|0\none_part|1000000|1\nshares|1|0\nthree_parts|1000000|1");
+    assert_number(column_of("self_estimated", "shares"), 1);
+    cr_assert_gt(column_of("self_ns", "three_parts"), column_of("self_ns", "one_part"));
+    assert_times_add_up();
+}
+
+Test(times, a_counted_function_in_a_cycle_includes_the_calls_that_fold_out_of_it) {
+    record_scene("cycle");
+    assert_number(calls_of("term"), 2000000);
+    cr_assert_gt(column_of("total_ns", "term"),
+                 sql_integer("SELECT total_ns FROM stack_stats WHERE stack LIKE '%%;term'"));
+    cr_assert_leq(column_of("total_ns", "term"), column_of("total_ns", "expression"));
+    cr_assert_leq(column_of("total_ns", "expression"), column_of("total_ns", "cycle"));
+    assert_times_add_up();
+}
+
+Test(times, the_one_call_in_a_million_that_blocks_is_charged_and_kept) {
+    record_scene("blocking");
+    assert_number(column_of("estimated", "rarely_blocks"), 1);
+    cr_assert_geq(column_of("max_ns", "rarely_blocks"), 150000000);
+    assert_number(sql_integer("SELECT count(*) FROM call_log WHERE function = 'rarely_blocks' AND duration_ns > 150e6"),
+                  1);
+    assert_times_add_up();
+}
+
+Test(times, a_sleep_before_the_first_counted_call_is_not_charged_to_it) {
+    record_scene("sleep");
+    cr_assert_geq(column_of("total_ns", "sleeps_then_calls") - column_of("total_ns", "rarely_blocks"), 300000000);
+    assert_times_add_up();
+}

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -14,6 +15,7 @@ enum {
     BUSY_US = 300000, /* for which draining stays quick after an event or a new client */
     /* Between a process's hangup and the release of its memory. It also lets its last messages be read. */
     RECHECK_US = 2000,
+    MOST_CLIENTS = 16384, /* each takes one of the 65,530 mappings that a process may have */
 };
 
 typedef struct {
@@ -31,6 +33,8 @@ struct Clients {
     GHashTable *by_region;
     struct event *drain_timer;
     gint64 busy_until_us, next_heartbeat_us;
+    /* Descriptors are given out lowest first. Clients keep none from here up, so that orders and storing still work. */
+    int first_reserved_fd;
 };
 
 static void free_client(void *data) {
@@ -110,10 +114,13 @@ static void on_drain(evutil_socket_t fd, short what, void *data) {
 }
 
 Clients *clients_new(struct event_base *loop, Storer *storer, Sampler *sampler) {
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
     Clients *clients = g_new(Clients, 1);
     *clients = (Clients){.loop = loop,
                          .storer = storer,
                          .sampler = sampler,
+                         .first_reserved_fd = (int)(MIN(descriptors.rlim_cur, G_MAXINT) / 3 * 2),
                          .by_region = g_hash_table_new_full(uuid_hash, uuid_equal, NULL, free_client),
                          .drain_timer = evtimer_new(loop, on_drain, clients)};
     return clients;
@@ -133,7 +140,9 @@ static void watch(Clients *clients, Region *region, int file) {
                        .recheck = evtimer_new(clients->loop, on_recheck, client)};
     g_hash_table_insert(clients->by_region, &region->identity.id, client);
     int pidfd = region->pid ? pidfd_open(region->pid, 0) : -1;
-    if (pidfd >= 0) {
+    if (pidfd >= clients->first_reserved_fd) {
+        close(pidfd);
+    } else if (pidfd >= 0) {
         client->exit_watch = event_new(clients->loop, pidfd, EV_READ, on_exit_seen, client);
         event_add(client->exit_watch, NULL);
     }
@@ -149,21 +158,38 @@ static void watch(Clients *clients, Region *region, int file) {
         schedule_drain(clients);
 }
 
-bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error) {
-    if (fcntl(fd, F_GET_SEALS) < 0) /* before opening it again, which a device might not forgive */
-        return fail(error, "it is not a memfd");
+static int open_again(int fd, GError **error) {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    int file = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    int file = -1;
+    if (fcntl(fd, F_GET_SEALS) < 0) /* first, since a device might not forgive being opened */
+        (void)fail(error, "it is not a memfd");
+    else if ((file = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK)) < 0)
+        (void)fail(error, "it cannot be opened: %s", g_strerror(errno));
+    return file;
+}
+
+/* A daemon whose socket was deleted may still be reading the region. This lock has nothing to do with the shim's. */
+static bool claim(const Clients *clients, int file, GError **error) {
+    if (file >= clients->first_reserved_fd || clients_count(clients) >= MOST_CLIENTS)
+        return fail(error, "there is no room beside %u other clients; see 'ulimit -Hn'", clients_count(clients));
+    return fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 || fail(error, "another daemon reads it");
+}
+
+bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error) {
+    int file = open_again(fd, error);
+    close(fd); /* it holds the shim's lock, and would hide that the process has gone */
     if (file < 0)
-        return fail(error, "it cannot be opened: %s", g_strerror(errno));
+        return false;
     g_autoptr(Region) region = region_open(file, pid, error);
     if (region)
         *id = region->identity.id;
-    if (region && !g_hash_table_contains(clients->by_region, id))
+    bool is_known = region && g_hash_table_contains(clients->by_region, id);
+    if (region && !is_known && claim(clients, file, error)) {
         watch(clients, region, file);
-    else
-        close(file);
-    return region;
+        return true;
+    }
+    close(file);
+    return is_known;
 }
 
 void clients_add_running(Clients *clients, const char *socket_path) {
@@ -171,14 +197,15 @@ void clients_add_running(Clients *clients, const char *socket_path) {
     for (guint i = 0; i < found->len; i++) {
         const FoundRegion *one = &g_array_index(found, FoundRegion, i);
         WireUuid id;
-        clients_add(clients, one->fd, one->pid, &id, NULL);
-        close(one->fd);
+        int fd = open(one->link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0)
+            clients_add(clients, fd, one->pid, &id, NULL);
     }
 }
 
 void clients_add_module_file(Clients *clients, const WireModuleFile *module, int fd) {
     Client *client = g_hash_table_lookup(clients->by_region, &module->region);
-    if (client)
+    if (client && fd < clients->first_reserved_fd / 2) /* regions come first: a module can be found by its path */
         region_keep_module_file(client->region, module->module, fd);
     else
         close(fd);

@@ -13,7 +13,7 @@ typedef struct Clients Clients;
 Clients *clients_new(struct event_base *loop, Storer *storer, Sampler *sampler);
 void clients_free(Clients *clients);
 
-/* `fd` stays the caller's. A region that is known already is no error. `id` gets the region's. */
+/* Takes `fd` over. A region that is known already is no error. `id` gets the region's. */
 bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error);
 /* Takes in the programs of this user that were started for `socket_path` while no daemon listened there. */
 void clients_add_running(Clients *clients, const char *socket_path);

@@ -10,12 +10,14 @@
 #include <unistd.h>
 
 enum {
-    TURN = 64,               /* connections accepted, or messages read from one, before others get a turn */
-    BACKLOG_TURNS = 128,     /* enough to empty the kernel's queue */
-    HANDSHAKE_S = 5,         /* for a connection to say what it is */
-    ORDER_PATIENCE_S = 5,    /* with a database that cannot be written */
-    PAUSE_US = 50000,        /* before trying again */
-    SHARE_FOR_STRANGERS = 4, /* of all descriptors, for connections that have yet to say anything */
+    TURN = 64,            /* connections accepted, or messages read from one, before others get a turn */
+    BACKLOG_TURNS = 128,  /* enough to empty the kernel's queue */
+    HANDSHAKE_S = 5,      /* for a connection to say what it is */
+    ORDER_PATIENCE_S = 5, /* with a database that cannot be written */
+    PAUSE_US = 50000,     /* before trying again */
+    /* One in so many descriptors, for connections that have yet to say anything, and for the others. */
+    SHARE_FOR_STRANGERS = 16,
+    SHARE_FOR_KNOWN = 8,
     COMPLAINT_US = 10 * G_USEC_PER_SEC,
 };
 
@@ -26,7 +28,7 @@ typedef struct {
     GList link; /* in `strangers` or in `known` */
     bool is_stranger, has_region;
     WireUuid region;
-    WireRun *recorded_run;
+    RecorderOrder *recorded_run;
     WireMessageKind waiting_order; /* or 0 */
     uint64_t ticket;
     gint64 deadline_us;
@@ -36,7 +38,7 @@ struct Connections {
     Daemon daemon;
     struct event *acceptable, *resume_accepting, *catch_up, *synced;
     GQueue strangers, known;
-    guint most_strangers;
+    guint most_strangers, most_known;
     uint64_t stop_ticket;
     gint64 stop_deadline_us, complained_at_us;
     bool stored_all;
@@ -60,8 +62,10 @@ static void hang_up(Connection *connection) {
     const Daemon *daemon = &connection->connections->daemon;
     if (connection->has_region)
         clients_note_hangup(daemon->clients, &connection->region);
-    if (connection->recorded_run)
-        storer_note_recorder(daemon->storer, RECORDER_LEAVES, connection->recorded_run);
+    if (connection->recorded_run) {
+        connection->recorded_run->news = RECORDER_LEAVES;
+        storer_note_recorder(daemon->storer, connection->recorded_run);
+    }
     free_connection(connection);
 }
 
@@ -96,7 +100,6 @@ static bool take_region(Connection *connection, const Message *message) {
     g_autoptr(GError) error = NULL;
     WireUuid id;
     bool is_taken = clients_add(connection->connections->daemon.clients, message->fd, message->pid, &id, &error);
-    close(message->fd);
     if (!is_taken) {
         g_prefix_error(&error, "its region is unusable: ");
         complain(connection->connections, message->pid, error->message);
@@ -129,15 +132,16 @@ static bool act(Connection *connection, const Message *message) {
     case WIRE_ORDER_BEGIN_RUN:
         if (connection->recorded_run)
             return false;
-        connection->recorded_run = g_memdup2(&message->body.run, sizeof(WireRun));
-        storer_note_recorder(daemon->storer, RECORDER_BEGINS, connection->recorded_run);
+        connection->recorded_run = g_new(RecorderOrder, 1);
+        *connection->recorded_run = (RecorderOrder){RECORDER_BEGINS, message->pid, message->body.run};
+        storer_note_recorder(daemon->storer, connection->recorded_run);
         return reply(connection, WIRE_REPLY_DONE, "");
     default:
         if (connection->waiting_order)
             return false;
         if (message->header.kind == WIRE_ORDER_END_RUN) {
             g_clear_pointer(&connection->recorded_run, g_free);
-            storer_note_recorder(daemon->storer, RECORDER_ENDS, &message->body.run);
+            storer_note_recorder(daemon->storer, &(RecorderOrder){RECORDER_ENDS, message->pid, message->body.run});
         }
         return wait_for_storing(connection, message->header.kind);
     }
@@ -170,6 +174,21 @@ static void on_readable(evutil_socket_t fd, short what, void *connection) {
         hang_up(connection);
 }
 
+/* A program goes on being read without its connection, and connects again when it has something to send. */
+static int worth(const Connection *connection) {
+    return connection->recorded_run || connection->waiting_order ? 2 : connection->has_region;
+}
+
+static void make_room(GQueue *queue, guint most) {
+    while (queue->length >= most) {
+        Connection *least = queue->head->data;
+        for (GList *link = queue->head; link && worth(least); link = link->next)
+            if (worth(link->data) < worth(least))
+                least = link->data;
+        hang_up(least);
+    }
+}
+
 static void welcome(Connections *connections, int fd) {
     struct ucred peer = {0};
     socklen_t size = sizeof peer;
@@ -178,8 +197,8 @@ static void welcome(Connections *connections, int fd) {
         close(fd);
         return;
     }
-    if (connections->strangers.length >= connections->most_strangers)
-        hang_up(connections->strangers.head->data);
+    make_room(&connections->strangers, connections->most_strangers);
+    make_room(&connections->known, connections->most_known);
     setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
     Connection *connection = g_new(Connection, 1);
     *connection =
@@ -293,7 +312,8 @@ Connections *connections_new(const Daemon *daemon, int listener) {
                       .catch_up = evtimer_new(daemon->loop, on_catch_up, connections),
                       .synced = event_new(daemon->loop, storer_synced_fd(daemon->storer), EV_READ | EV_PERSIST,
                                           on_synced, connections),
-                      .most_strangers = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_STRANGERS, 1, 1024)};
+                      .most_strangers = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_STRANGERS, 4, 1024),
+                      .most_known = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_KNOWN, 8, 16384)};
     event_add(connections->acceptable, NULL);
     event_add(connections->synced, NULL);
     return connections;

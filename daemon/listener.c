@@ -63,7 +63,7 @@ static bool create(Listener *listener, GError **error) {
     /* The file that bind() makes takes the socket's own mode. */
     listener->is_ours = listener->fd >= 0 && fchmod(listener->fd, 0600) == 0 &&
                         bind(listener->fd, (struct sockaddr *)&address, sizeof address) == 0;
-    if (!listener->is_ours || listen(listener->fd, SOMAXCONN) != 0)
+    if (!listener->is_ours || stat(listener->path, &listener->file) != 0 || listen(listener->fd, SOMAXCONN) != 0)
         return fail(error, "cannot listen at %s: %s; choose another path with --socket", listener->path,
                     g_strerror(errno));
     return true;
@@ -82,6 +82,15 @@ bool listener_open(Listener *listener, const char *socket_path, GError **error) 
     return false;
 }
 
+bool listener_is_cut_off(const Listener *listener) {
+    struct stat now;
+    if (!listener->is_ours)
+        return false;
+    if (stat(listener->path, &now) != 0)
+        return errno == ENOENT;
+    return now.st_dev != listener->file.st_dev || now.st_ino != listener->file.st_ino;
+}
+
 void listener_remove_folder(const Listener *listener) {
     g_autofree char *lock_path = g_strconcat(listener->path, LOCK_SUFFIX, NULL);
     g_autofree char *folder = g_path_get_dirname(listener->path);
@@ -91,7 +100,7 @@ void listener_remove_folder(const Listener *listener) {
 }
 
 void listener_close(Listener *listener) {
-    if (listener->is_ours)
+    if (listener->is_ours && !listener_is_cut_off(listener))
         unlink(listener->path);
     if (listener->fd >= 0)
         close(listener->fd);

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { SIGNAL_PATIENCE_S = 30, PRIVATE_PATIENCE_S = 600 };
+enum { SIGNAL_PATIENCE_S = 30, PRIVATE_PATIENCE_S = 600, SOCKET_CHECK_S = 2 };
 
 static void prepare_process(void) {
     struct rlimit descriptors; /* each client takes four or so */
@@ -30,7 +30,25 @@ static void on_input_closed(evutil_socket_t fd, short what, void *connections) {
     connections_stop(connections, PRIVATE_PATIENCE_S);
 }
 
-static void run_loop(struct event_base *loop, Connections *connections, const ServeOptions *options) {
+typedef struct {
+    const Listener *listener;
+    Connections *connections;
+    struct event *timer;
+} SocketCheck;
+
+/* Logging out removes the runtime folder. A daemon that stayed would keep its programs from the next one. */
+static void on_socket_check(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    SocketCheck *check = data;
+    if (!listener_is_cut_off(check->listener))
+        return;
+    g_warning("stopping, because %s was deleted", check->listener->path);
+    event_del(check->timer);
+    connections_stop(check->connections, SIGNAL_PATIENCE_S);
+}
+
+static void run_loop(struct event_base *loop, const Listener *listener, Connections *connections,
+                     const ServeOptions *options) {
     struct event *watches[] = {
         evsignal_new(loop, SIGTERM, on_signal, connections),
         evsignal_new(loop, SIGINT, on_signal, connections),
@@ -40,11 +58,15 @@ static void run_loop(struct event_base *loop, Connections *connections, const Se
     };
     for (size_t i = 0; i < G_N_ELEMENTS(watches); i++)
         event_add(watches[i], NULL);
+    SocketCheck check = {listener, connections, event_new(loop, -1, EV_PERSIST, on_socket_check, &check)};
+    if (!options->is_private)
+        event_add(check.timer, &(struct timeval){.tv_sec = SOCKET_CHECK_S});
     struct event *watchdog = service_start_watchdog(loop);
     service_notify("READY=1");
     if (options->on_ready)
         options->on_ready(options->data);
     event_base_dispatch(loop);
+    event_free(check.timer);
     g_clear_pointer(&watchdog, event_free);
     for (size_t i = 0; i < G_N_ELEMENTS(watches); i++)
         event_free(watches[i]);
@@ -83,7 +105,7 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
     }
     storer_start(daemon.storer);
     Connections *connections = connections_new(&daemon, listener.fd);
-    run_loop(daemon.loop, connections, options);
+    run_loop(daemon.loop, &listener, connections, options);
 
     bool stored_all = connections_stored_all(connections);
     clients_free(daemon.clients);

@@ -20,8 +20,7 @@ enum {
 
 typedef struct {
     Region *region; /* or else: */
-    RecorderNews news;
-    WireRun *order;
+    RecorderOrder *order;
 } Arrival;
 
 struct Storer {
@@ -58,10 +57,29 @@ static void free_arrival(void *data) {
 static bool admit_arrivals(Storer *storer, GError **error) {
     for (Arrival *arrival; (arrival = g_queue_peek_head(&storer->admitting));) {
         if (arrival->region ? !roster_add_region(storer->roster, arrival->region)
-                            : !roster_note_recorder(storer->roster, arrival->news, arrival->order))
+                            : !roster_note_recorder(storer->roster, arrival->order))
             return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);
         free_arrival(g_queue_pop_head(&storer->admitting));
     }
+    return true;
+}
+
+/* Otherwise everything would go on being stored where nobody can read it. */
+static bool replace_deleted_database(Storer *storer, GError **error) {
+    if (!database_has_moved(storer->database))
+        return true;
+    database_give_up_path(storer->database);
+    Database *database = database_open_for_writing(storer->database_path, error);
+    if (!database)
+        return false;
+    g_message("%s was deleted or replaced; storing in the new file", storer->database_path);
+    database_set_patience(database, LOCK_PATIENCE_MS);
+    Roster *roster = roster_new(database, storer->clock);
+    roster_move(storer->roster, roster);
+    roster_free(storer->roster);
+    database_close(storer->database);
+    storer->roster = roster;
+    storer->database = database;
     return true;
 }
 
@@ -71,14 +89,16 @@ static int log_doublings(const Storer *storer) {
 }
 
 static bool keep_up(Storer *storer, gint64 now_us, GError **error) {
-    if (now_us < storer->next_upkeep_us &&
-        (storer->is_over_cap || database_used_bytes(storer->database) <= storer->size_cap))
+    bool is_due = now_us >= storer->next_upkeep_us;
+    if (is_due)
+        storer->next_upkeep_us = now_us + UPKEEP_US;
+    if (!roster_end_lost_runs(storer->roster, error))
+        return false;
+    if (!is_due && (storer->is_over_cap || database_used_bytes(storer->database) <= storer->size_cap))
         return database_check(storer->database, error);
-    storer->next_upkeep_us = now_us + UPKEEP_US;
     malloc_trim(0);
     PruneReport report;
-    if (!processes_end_lost_runs(storer->database, roster_has_run, storer->roster, error) ||
-        !prune_database(storer->database, storer->size_cap, (int64_t)wire_clock_ns(CLOCK_REALTIME), &report, error))
+    if (!prune_database(storer->database, storer->size_cap, (int64_t)wire_clock_ns(CLOCK_REALTIME), &report, error))
         return false;
     if (report.runs_thinned || report.runs_deleted)
         prune_return_space(storer->database);
@@ -115,7 +135,7 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) upkeep_error = NULL;
     clock_refine(storer->clock);
-    bool is_admitted = admit_arrivals(storer, &error);
+    bool is_admitted = replace_deleted_database(storer, &error) && admit_arrivals(storer, &error);
     roster_harvest(storer->roster, is_due || is_sync);
     roster_expire_symbols(storer->roster);
     if (log_doublings(storer))
@@ -208,8 +228,8 @@ static void add_arrival(Storer *storer, Arrival arrival) {
 
 void storer_add_region(Storer *storer, Region *region) { add_arrival(storer, (Arrival){.region = region_ref(region)}); }
 
-void storer_note_recorder(Storer *storer, RecorderNews news, const WireRun *order) {
-    add_arrival(storer, (Arrival){.news = news, .order = g_memdup2(order, sizeof *order)});
+void storer_note_recorder(Storer *storer, const RecorderOrder *order) {
+    add_arrival(storer, (Arrival){.order = g_memdup2(order, sizeof *order)});
 }
 
 void storer_note_ended_region(Storer *storer) {

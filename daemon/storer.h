@@ -9,13 +9,13 @@ typedef struct Storer Storer;
 
 /* Takes the database over. */
 Storer *storer_new(Database *database, int64_t size_cap);
-/* Call once the programs that were already running have been added, or their runs would be taken for lost. */
+/* Call once the programs that were already running have been added, so that parents come before their children. */
 void storer_start(Storer *storer);
 void storer_stop(Storer *storer); /* without storing: sync first */
 
 void storer_add_region(Storer *storer, Region *region);
 void storer_note_ended_region(Storer *storer);
-void storer_note_recorder(Storer *storer, RecorderNews news, const WireRun *order);
+void storer_note_recorder(Storer *storer, const RecorderOrder *order);
 
 /* Returns a ticket. Once storer_synced() reaches it, everything up to now has been stored, or that was tried. */
 uint64_t storer_sync(Storer *storer);

@@ -174,6 +174,13 @@ void region_table_extend(Region *region, TableView *view, WireTable *table, size
     view->count = (uint32_t)MIN(count, view->blocks->len * per_block);
 }
 
+void region_release_tables(Region *region) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    g_hash_table_remove_all(region->claimed_blocks);
+    for (guint i = 0; i < region->lanes->len; i++)
+        g_hash_table_add(region->claimed_blocks, GUINT_TO_POINTER(((RegionLane *)region->lanes->pdata[i])->block));
+}
+
 bool region_read_module(Region *region, WireBlock block, WireModule *module) {
     const WireModule *shared = block_at(region, block);
     if (!shared)

@@ -55,6 +55,8 @@ typedef struct {
 
 /* Takes in what was appended, up to `most` records in all. */
 void region_table_extend(Region *region, TableView *view, WireTable *table, size_t record_size, uint32_t most);
+/* Lets new views read the tables from the start. The old ones must not be extended any more. */
+void region_release_tables(Region *region);
 
 static inline void *table_record(const TableView *view, uint32_t index, size_t record_size) {
     WireTableBlock *block = view->blocks->pdata[index / WIRE_RECORDS_PER_BLOCK(record_size)];

@@ -4,9 +4,13 @@
 
 typedef struct {
     Run *run;
-    unsigned live_processes, recorders;
+    unsigned live_processes;
+    RecorderOrder *order;   /* the latest, or NULL if this daemon has heard from no recorder */
+    StoredProcess recorder; /* if there is an order */
     bool is_changed;
 } RosterRun;
+
+static bool is_recording(const RosterRun *entry) { return entry->order && !entry->recorder.has_ended; }
 
 /* A process by which later ones can find their run. */
 typedef struct {
@@ -17,7 +21,7 @@ typedef struct {
 typedef struct {
     RelativeKey key;
     WireUuid run;
-    bool is_root, is_recorder;
+    bool is_root;
 } Relative;
 
 struct Roster {
@@ -27,7 +31,7 @@ struct Roster {
     GQueue run_order;      /* of RosterRun, oldest first, so that ids rise with time */
     GHashTable *runs;      /* by uuid */
     GPtrArray *processes;  /* oldest first */
-    GHashTable *relatives; /* recorders, and processes that are not stored yet */
+    GHashTable *relatives; /* those that are not stored yet */
     GHashTable *regions;   /* the uuids of `processes` */
     int64_t dropped_events;
 };
@@ -48,6 +52,7 @@ static gboolean relative_equal(const void *one, const void *other) {
 
 static void free_run(void *entry) {
     run_free(((RosterRun *)entry)->run);
+    g_free(((RosterRun *)entry)->order);
     g_free(entry);
 }
 
@@ -162,26 +167,42 @@ bool roster_add_region(Roster *roster, Region *region) {
     return true;
 }
 
-bool roster_note_recorder(Roster *roster, RecorderNews news, const WireRun *order) {
-    const WireIdentity *recorder = &order->recorder;
+bool roster_note_recorder(Roster *roster, const RecorderOrder *order) {
+    const WireIdentity *recorder = &order->run.recorder;
     RosterRun *entry = find_or_add_run(roster, &recorder->run, recorder);
     if (!entry)
         return false;
     Run *run = entry->run;
     name_run(run, recorder);
-    run->label = *order->label ? run_text(run, order->label) : NULL;
+    run->label = *order->run.label ? run_text(run, order->run.label) : NULL;
     run->is_recorded = entry->is_changed = true;
-    if (news == RECORDER_BEGINS) {
-        entry->recorders++;
-        add_relative(roster, recorder, (Relative){.run = recorder->run, .is_recorder = true});
-    } else if (news == RECORDER_LEAVES) {
-        entry->recorders -= entry->recorders > 0;
-    } else {
-        entry->recorders = 0;
-        run->exit_status = order->exit_status & 0xff;
-        run->duration_ns = CLAMP(order->duration_ns, run->duration_ns, INT64_MAX / 2);
+    g_free(entry->order);
+    entry->order = g_memdup2(order, sizeof *order);
+    entry->recorder = (StoredProcess){.region = recorder->run,
+                                      .run = recorder->run,
+                                      .pid_namespace = recorder->pid_namespace,
+                                      .self = recorder->lineage[0],
+                                      .visible_pid = order->pid,
+                                      .has_ended = order->news != RECORDER_BEGINS};
+    add_relative(roster, recorder, (Relative){.run = recorder->run});
+    if (order->news == RECORDER_ENDS) {
+        run->exit_status = order->run.exit_status & 0xff;
+        run->duration_ns = CLAMP(order->run.duration_ns, run->duration_ns, INT64_MAX / 2);
     }
     return true;
+}
+
+void roster_move(Roster *from, Roster *to) {
+    for (GList *link = from->run_order.head; link; link = link->next)
+        if (((RosterRun *)link->data)->order)
+            roster_note_recorder(to, ((RosterRun *)link->data)->order);
+    for (guint i = 0; i < from->processes->len; i++) {
+        Region *region = ((Process *)from->processes->pdata[i])->region;
+        if (region) {
+            region_release_tables(region);
+            roster_add_region(to, region);
+        }
+    }
 }
 
 static RosterRun *run_of(const Roster *roster, const Process *process) {
@@ -215,26 +236,24 @@ static bool write_all(Roster *roster, GError **error) {
         RosterRun *entry = link->data;
         if (!needs_storing(entry))
             continue;
-        entry->run->has_ended = !entry->live_processes && !entry->recorders;
+        entry->run->has_ended = !entry->live_processes && !is_recording(entry);
         dropped_events = add_capped(dropped_events, entry->run->unstored.dropped_events);
         writer_add_run(&writer, entry->run);
+        if (entry->order)
+            processes_write(&writer, &entry->recorder, entry->run->id);
     }
     for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
         if (process->is_changed || !process->stored.id)
             process_write(process, &writer);
     }
+    for (guint i = 0; i < writer.runs->len; i++)
+        processes_settle_run(roster->database, ((Run *)writer.runs->pdata[i])->id);
     if (!writer_commit(&writer, error))
         return false;
     g_array_set_size(calibrations, 0);
     roster->dropped_events = dropped_events;
     return true;
-}
-
-static gboolean is_needless(void *relative, void *value, void *roster) {
-    (void)value;
-    const RosterRun *entry = g_hash_table_lookup(((Roster *)roster)->runs, &((Relative *)relative)->run);
-    return !entry || !((Relative *)relative)->is_recorder;
 }
 
 static void forget_what_has_ended(Roster *roster) {
@@ -254,12 +273,12 @@ static void forget_what_has_ended(Roster *roster) {
         RosterRun *entry = link->data;
         next = link->next;
         entry->is_changed = false;
-        if (!entry->live_processes && !entry->recorders) {
+        if (!entry->live_processes && !is_recording(entry)) {
             g_queue_delete_link(&roster->run_order, link);
             g_hash_table_remove(roster->runs, &entry->run->uuid);
         }
     }
-    g_hash_table_foreach_remove(roster->relatives, is_needless, roster);
+    g_hash_table_remove_all(roster->relatives);
 }
 
 bool roster_store(Roster *roster, GError **error) {
@@ -276,7 +295,15 @@ bool roster_store(Roster *roster, GError **error) {
 
 bool roster_is_empty(const Roster *roster) { return roster->run_order.length == 0; }
 
-bool roster_has_run(const WireUuid *run, void *roster) { return g_hash_table_contains(((Roster *)roster)->runs, run); }
+static bool is_watched(const WireUuid *region, void *data) {
+    const Roster *roster = data;
+    const RosterRun *recorded = g_hash_table_lookup(roster->runs, region);
+    return g_hash_table_contains(roster->regions, region) || (recorded && recorded->order);
+}
+
+bool roster_end_lost_runs(Roster *roster, GError **error) {
+    return processes_end_lost_runs(roster->database, is_watched, roster, error);
+}
 
 int64_t roster_dropped_events(const Roster *roster) { return roster->dropped_events; }
 

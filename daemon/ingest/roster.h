@@ -7,21 +7,29 @@
 
 typedef struct Roster Roster;
 
+typedef struct {
+    enum { RECORDER_BEGINS, RECORDER_ENDS, RECORDER_LEAVES } news;
+    int pid; /* as the daemon sees it */
+    WireRun run;
+} RecorderOrder;
+
 /* Borrows both. */
 Roster *roster_new(Database *database, Clock *clock);
 void roster_free(Roster *roster);
 
 /* These two are false, with nothing done, if the database could not be read. */
 bool roster_add_region(Roster *roster, Region *region);
-typedef enum { RECORDER_BEGINS, RECORDER_ENDS, RECORDER_LEAVES } RecorderNews;
-bool roster_note_recorder(Roster *roster, RecorderNews news, const WireRun *order);
+bool roster_note_recorder(Roster *roster, const RecorderOrder *order);
+/* Gives what still runs to the roster of another database. Counters are cumulative, so it counts them from the start.
+ */
+void roster_move(Roster *from, Roster *to);
 
 /* Reads all processes, or only those that have ended, and stores whatever is unstored. */
 void roster_harvest(Roster *roster, bool everything);
 bool roster_store(Roster *roster, GError **error);
+bool roster_end_lost_runs(Roster *roster, GError **error);
 
 bool roster_is_empty(const Roster *roster);
-bool roster_has_run(const WireUuid *run, void *roster);
 int64_t roster_dropped_events(const Roster *roster); /* that it has stored */
 /* Frees symbols that have not been needed for a while; returns whether there were any. */
 bool roster_expire_symbols(Roster *roster);

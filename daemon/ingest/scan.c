@@ -8,23 +8,37 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void try_descriptor(GArray *found, const char *link, int pid, const char *socket_path) {
+static bool read_identity(const char *link, WireIdentity *identity) {
     g_autofree char *target = g_file_read_link(link, NULL);
     bool is_named_so = target && g_str_equal(target, "/memfd:" WIRE_REGION_NAME " (deleted)");
     int fd = is_named_so ? open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (fd < 0)
-        return;
-    WireHeader header;
+        return false;
+    WireHeader header = {0};
     struct stat file;
-    if (fstat(fd, &file) != 0 || file.st_uid != geteuid() || pread(fd, &header, sizeof header, 0) != sizeof header ||
-        !region_check_identity(&header.identity) || !settings_same_file(header.identity.socket_path, socket_path)) {
-        close(fd);
-        return;
-    }
+    bool is_read =
+        fstat(fd, &file) == 0 && file.st_uid == geteuid() && pread(fd, &header, sizeof header, 0) == sizeof header;
+    close(fd);
+    *identity = header.identity;
+    return is_read && region_check_identity(identity);
+}
+
+/* Start times are coarse, and a child often has its parent's. Pids can be compared only within one namespace. */
+static bool is_owner(int pid, const WireIdentity *identity) {
     WireProcessId holder = {.pid = (uint64_t)pid};
     control_identify_process(&holder);
-    bool is_owner = holder.start_time == header.identity.lineage[0].start_time;
-    FoundRegion region = {.fd = fd, .pid = is_owner ? pid : 0, .started_at_ns = header.identity.started_at_ns};
+    struct stat namespace;
+    bool is_our_namespace = stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino == identity->pid_namespace;
+    return holder.start_time == identity->lineage[0].start_time &&
+           (!is_our_namespace || holder.pid == identity->lineage[0].pid);
+}
+
+static void try_descriptor(GArray *found, const char *link, int pid, const char *socket_path) {
+    WireIdentity identity;
+    if (!read_identity(link, &identity) || !settings_same_file(identity.socket_path, socket_path))
+        return;
+    FoundRegion region = {.pid = is_owner(pid, &identity) ? pid : 0, .started_at_ns = identity.started_at_ns};
+    g_strlcpy(region.link, link, sizeof region.link);
     g_array_append_val(found, region);
 }
 

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 typedef struct {
-    int fd;  /* the caller's to close */
+    char link[sizeof "/proc/2147483647/fd/2147483647"];
     int pid; /* 0 if only a child that inherited the descriptor is left */
     int64_t started_at_ns;
 } FoundRegion;

@@ -8,11 +8,14 @@
 
 enum { PATIENCE_MS = 10000 };
 
+static const char *const side_suffixes[] = {"-wal", "-shm"};
+
 struct Database {
     sqlite3 *connection;
     char *path;
     GHashTable *statements;
     GError *error;
+    ino_t side_files[G_N_ELEMENTS(side_suffixes)];
 };
 
 static const char *fix_for(int code) {
@@ -57,6 +60,13 @@ static Database *open_file(const char *path, int flags) {
     return database;
 }
 
+/* SQLite would take a device or a file of one byte for an empty database, and would wait for ever on a pipe. */
+static bool check_kind_of_file(const char *path, GError **error) {
+    GStatBuf status;
+    return g_stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size != 1) ||
+           fail(error, "%s is not a profd database; name another file with --db", path);
+}
+
 static bool create_private_file(const char *path, GError **error) {
     g_autofree char *folder = g_path_get_dirname(path);
     int fd = g_mkdir_with_parents(folder, 0700) == 0 ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
@@ -74,8 +84,18 @@ static void use_write_ahead_log(Database *database) {
     succeeded(database, code);
 }
 
+static char *side_path(const Database *database, size_t side) {
+    return g_strconcat(sqlite3_db_filename(database->connection, "main"), side_suffixes[side], NULL);
+}
+
+static ino_t side_inode(const Database *database, size_t side) {
+    g_autofree char *path = side_path(database, side);
+    GStatBuf status;
+    return g_stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
 Database *database_open_for_writing(const char *path, GError **error) {
-    if (!create_private_file(path, error))
+    if (!check_kind_of_file(path, error) || !create_private_file(path, error))
         return NULL;
     g_autoptr(Database) database = open_file(path, SQLITE_OPEN_READWRITE);
     int version;
@@ -94,6 +114,8 @@ Database *database_open_for_writing(const char *path, GError **error) {
                                   "PRAGMA cache_size = -8000; PRAGMA temp_store = MEMORY");
     if (!database_check(database, error) || (version < format_version && !format_migrate(database, error)))
         return NULL;
+    for (size_t side = 0; side < G_N_ELEMENTS(side_suffixes); side++)
+        database->side_files[side] = side_inode(database, side);
     return g_steal_pointer(&database);
 }
 
@@ -103,6 +125,8 @@ Database *database_open_for_reading(const char *path, GError **error) {
                    errno == ENOENT ? "run 'profctl record -- COMMAND' first" : "name a readable database with --db");
         return NULL;
     }
+    if (!check_kind_of_file(path, error))
+        return NULL;
     g_autoptr(Database) database = open_file(path, SQLITE_OPEN_READONLY);
     int version;
     if (!format_identify(database, &version, error))
@@ -207,6 +231,21 @@ bool database_check(Database *database, GError **error) {
 }
 
 bool database_has_failed(const Database *database) { return database->error; }
+
+bool database_has_moved(const Database *database) {
+    int has_moved = 0;
+    sqlite3_file_control(database->connection, NULL, SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved;
+}
+
+void database_give_up_path(Database *database) {
+    sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    for (size_t side = 0; side < G_N_ELEMENTS(side_suffixes); side++) {
+        g_autofree char *path = side_path(database, side);
+        if (side_inode(database, side) == database->side_files[side])
+            g_unlink(path);
+    }
+}
 
 const char *database_path(const Database *database) { return database->path; }
 

@@ -52,6 +52,10 @@ bool database_commit(Database *database, GError **error);
 bool database_check(Database *database, GError **error); /* hands over the error, if any */
 bool database_has_failed(const Database *database);
 
+bool database_has_moved(const Database *database); /* or was deleted, since it was opened */
+/* For one that has moved: empties its log into it and removes the log, which would corrupt another file at its path. */
+void database_give_up_path(Database *database);
+
 const char *database_path(const Database *database);
 int64_t database_used_bytes(Database *database); /* without free pages */
 int64_t database_log_bytes(const Database *database);

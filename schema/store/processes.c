@@ -18,7 +18,8 @@ static void copy_blob(sqlite3_stmt *query, int column, void *bytes, size_t size)
         memcpy(bytes, blob, MIN(size, (size_t)sqlite3_column_bytes(query, column)));
 }
 
-#define FIND "SELECT p.id, r.uuid, p.is_root, p.has_ended FROM processes AS p JOIN run_records AS r ON r.id = p.run_id "
+#define FIND \
+    "SELECT p.id, r.uuid, p.is_root, p.state = 'ended' FROM processes AS p JOIN run_records AS r ON r.id = p.run_id "
 
 static bool read_process(Database *database, sqlite3_stmt *query, StoredProcess *process) {
     bool is_found = false;
@@ -44,23 +45,27 @@ bool processes_find_pid(Database *database, StoredProcess *process) {
     return read_process(database, query, process);
 }
 
-static void end_process(Database *database, int64_t id) {
-    database_run(database, "UPDATE processes SET has_ended = 1 WHERE id = ?", SQL_INT(id));
-    database_run(database, "DELETE FROM checkpoints WHERE process_id = ?", SQL_INT(id));
-}
-
 void processes_write(Writer *writer, StoredProcess *process, int64_t run_id) {
     if (!process->id)
         writer_set_id(
             writer, &process->id,
             database_insert(writer->database,
                             "INSERT OR REPLACE INTO processes (region, run_id, boot_id, pid_namespace, pid,"
-                            " visible_pid, start_time, is_root, has_ended) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
+                            " visible_pid, start_time, is_root, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running')",
                             SQL_BLOB(&process->region, sizeof process->region), SQL_INT(run_id), this_boot(),
                             SQL_INT(process->pid_namespace), SQL_INT(process->self.pid), SQL_INT(process->visible_pid),
                             SQL_INT(process->self.start_time), SQL_INT(process->is_root)));
+    database_run(writer->database, "UPDATE processes SET state = ?1 WHERE id = ?2 AND state != ?1",
+                 SQL_TEXT(process->has_ended ? "ended" : "running"), SQL_INT(process->id));
     if (process->has_ended)
-        end_process(writer->database, process->id);
+        database_run(writer->database, "DELETE FROM checkpoints WHERE process_id = ?", SQL_INT(process->id));
+}
+
+void processes_settle_run(Database *database, int64_t run_id) {
+    database_run(database,
+                 "UPDATE run_records SET has_ended = NOT EXISTS"
+                 " (SELECT 1 FROM processes WHERE state = 'running' AND run_id = ?1) WHERE id = ?1",
+                 SQL_INT(run_id));
 }
 
 void processes_write_checkpoint(Writer *writer, const StoredProcess *process, int64_t lane, int64_t part,
@@ -89,29 +94,26 @@ static bool still_runs(sqlite3_stmt *row) {
            now.start_time == (uint64_t)sqlite3_column_int64(row, 4);
 }
 
-bool processes_end_lost_runs(Database *database, RunPredicate *is_watched, void *data, GError **error) {
+bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, void *data, GError **error) {
     g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(Lost));
-    sqlite3_stmt *open =
-        database_query(database,
-                       "SELECT p.id, r.id, r.uuid, visible_pid, start_time, boot_id = ? FROM run_records AS r "
-                       "LEFT JOIN processes AS p ON p.run_id = r.id AND NOT p.has_ended WHERE NOT r.has_ended",
-                       this_boot());
+    sqlite3_stmt *open = database_query(
+        database,
+        "SELECT id, run_id, region, visible_pid, start_time, boot_id = ? FROM processes WHERE state = 'running'",
+        this_boot());
     while (database_next_row(database, open)) {
-        WireUuid run = {0};
-        copy_blob(open, 2, &run, sizeof run);
+        WireUuid region = {0};
+        copy_blob(open, 2, &region, sizeof region);
         Lost one = {sqlite3_column_int64(open, 0), sqlite3_column_int64(open, 1)};
-        if (!(is_watched && is_watched(&run, data)) && !still_runs(open))
+        if (!(is_watched && is_watched(&region, data)) && !still_runs(open))
             g_array_append_val(lost, one);
     }
     if (lost->len == 0)
         return database_check(database, error);
     database_begin(database);
     for (const Lost *one = (const Lost *)lost->data; one < (const Lost *)lost->data + lost->len; one++) {
-        end_process(database, one->process_id);
-        database_run(database,
-                     "UPDATE run_records SET incomplete = 1, has_ended = NOT EXISTS"
-                     " (SELECT 1 FROM processes WHERE run_id = ?1 AND NOT has_ended) WHERE id = ?1 AND NOT has_ended",
-                     SQL_INT(one->run_id));
+        database_run(database, "UPDATE processes SET state = 'lost' WHERE id = ? AND state = 'running'",
+                     SQL_INT(one->process_id));
+        processes_settle_run(database, one->run_id);
     }
     return database_commit(database, error);
 }

@@ -17,6 +17,8 @@ typedef struct {
 bool processes_find_region(Database *database, StoredProcess *process);
 bool processes_find_pid(Database *database, StoredProcess *process);
 void processes_write(Writer *writer, StoredProcess *process, int64_t run_id);
+/* A run has ended when none of its processes runs, whichever daemon stored them. Call after writing them. */
+void processes_settle_run(Database *database, int64_t run_id);
 
 /* A checkpoint is bytes that only the daemon understands. They go when the process has ended. */
 void processes_write_checkpoint(Writer *writer, const StoredProcess *process, int64_t lane, int64_t part,
@@ -25,6 +27,8 @@ void processes_write_checkpoint(Writer *writer, const StoredProcess *process, in
 void processes_read_checkpoint(Database *database, const StoredProcess *process, int64_t lane, int64_t part,
                                void *bytes, size_t size);
 
-/* Ends the runs whose processes went while no daemon watched, and marks them incomplete. `is_watched` may be NULL. */
-typedef bool RunPredicate(const WireUuid *run, void *data);
-bool processes_end_lost_runs(Database *database, RunPredicate *is_watched, void *data, GError **error);
+/* Marks the processes that went while no daemon watched as lost, which makes their runs incomplete. They keep their
+ * checkpoints, since a region may still be on its way or in another daemon's hands: writing one takes the mark back.
+ * `is_watched` may be NULL. */
+typedef bool RegionPredicate(const WireUuid *region, void *data);
+bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, void *data, GError **error);

@@ -12,17 +12,29 @@ static void delete_intervals(Database *database, SqlValue run, SqlValue until_ns
     database_run(database, "DELETE FROM intervals WHERE run_id = ? AND start_ns < ?", run, until_ns);
 }
 
+static void delete_processes(Database *database, SqlValue run, const char *state) {
+    database_run(
+        database,
+        "DELETE FROM checkpoints WHERE process_id IN (SELECT id FROM processes WHERE state = ? AND run_id = ?)",
+        SQL_TEXT(state), run);
+    database_run(database, "DELETE FROM processes WHERE state = ? AND run_id = ?", SQL_TEXT(state), run);
+}
+
+static void delete_past_processes(Database *database, SqlValue run) {
+    database_run(database,
+                 "UPDATE run_records SET incomplete = (SELECT incomplete FROM runs WHERE id = ?1) WHERE id = ?1", run);
+    delete_processes(database, run, "ended");
+    delete_processes(database, run, "lost");
+}
+
 static void delete_run(Database *database, int64_t run_id) {
     static const char *const statements[] = {
-        "DELETE FROM checkpoints WHERE process_id IN (SELECT id FROM processes WHERE run_id = ?)",
-        "DELETE FROM processes WHERE run_id = ?",
-        "DELETE FROM kept_calls WHERE run_id = ?",
-        "DELETE FROM edges WHERE run_id = ?",
-        "DELETE FROM stacks WHERE run_id = ?",
-        "DELETE FROM functions WHERE run_id = ?",
-        "DELETE FROM modules WHERE run_id = ?",
-        "DELETE FROM run_records WHERE id = ?",
+        "DELETE FROM kept_calls WHERE run_id = ?", "DELETE FROM edges WHERE run_id = ?",
+        "DELETE FROM stacks WHERE run_id = ?",     "DELETE FROM functions WHERE run_id = ?",
+        "DELETE FROM modules WHERE run_id = ?",    "DELETE FROM run_records WHERE id = ?",
     };
+    delete_past_processes(database, SQL_INT(run_id));
+    delete_processes(database, SQL_INT(run_id), "running");
     delete_intervals(database, SQL_INT(run_id), SQL_INT(INT64_MAX));
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
         database_run(database, statements[i], SQL_INT(run_id));
@@ -42,7 +54,7 @@ static void thin_run(Database *database, int64_t run_id) {
                  until, run);
     delete_intervals(database, run, until);
     database_run(database, "DELETE FROM kept_calls WHERE run_id = ? AND start_ns < ?", run, until);
-    database_run(database, "DELETE FROM processes WHERE run_id = ? AND has_ended", run);
+    delete_past_processes(database, run);
 }
 
 static int64_t oldest_run_with_detail(Database *database, int64_t first_id) {

@@ -11,7 +11,8 @@ SELECT id,           -- rises; the latest run has the highest
        duration_ns,      -- so far
        overhead_ns,      -- spent in the hooks, over all threads: part of total_ns, but of no self_ns
        uncounted_calls,  -- made while the program had no memory to count them in
-       incomplete,       -- 1 if a process ended unseen or damaged its region, so that its last calls may be missing
+       incomplete OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = run_records.id)
+           AS incomplete,  -- 1 if a process ended unseen or damaged its region, so that its last calls may be missing
        pruned_until_ns   -- the size cap has removed intervals and kept calls from before this time
 FROM run_records;
 

@@ -161,6 +161,9 @@ void writer_add_run(Writer *writer, Run *run) {
     if (database_has_failed(writer->database))
         return;
     g_ptr_array_add(writer->runs, run);
+    /* If another program has deleted the run, the ids of its rows may be a newer run's by now. */
+    if (run->id && !database_integer(writer->database, "SELECT 1 FROM run_records WHERE id = ?", SQL_INT(run->id)))
+        return;
     write_run_record(writer, run);
     GPtrArray *functions = run->changed_functions;
     g_autofree bool *is_new = g_new(bool, functions->len + 1);

@@ -16,9 +16,9 @@ CREATE TABLE run_records (  -- Behind the view `runs`. Tables may change between
     stacks_sliced_until_ns INTEGER NOT NULL DEFAULT 0
 );
 
-CREATE TABLE processes (  -- One row per region, so that a restarted daemon carries on where the last one stopped.
-    id INTEGER PRIMARY KEY,
-    region BLOB NOT NULL UNIQUE,
+CREATE TABLE processes (  -- One row per region and recorder, so that a restarted daemon carries on where the last stopped.
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    region BLOB NOT NULL UNIQUE,   -- for `profctl record` itself, the run's uuid
     run_id INTEGER NOT NULL,
     boot_id TEXT NOT NULL,
     pid_namespace INTEGER NOT NULL,
@@ -26,9 +26,9 @@ CREATE TABLE processes (  -- One row per region, so that a restarted daemon carr
     visible_pid INTEGER NOT NULL,  -- as the daemon sees it, or 0
     start_time INTEGER NOT NULL,   -- from /proc/PID/stat
     is_root INTEGER NOT NULL,      -- its exit status is the run's
-    has_ended INTEGER NOT NULL
+    state TEXT NOT NULL            -- 'running', 'ended', or 'lost' if it went unseen
 );
-CREATE INDEX processes_by_run ON processes (run_id, has_ended);
+CREATE INDEX processes_by_state ON processes (state, run_id);
 CREATE INDEX processes_by_pid ON processes (pid, start_time);
 
 CREATE TABLE checkpoints (  -- The counters of a running process that the totals already include.

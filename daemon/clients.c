@@ -158,12 +158,12 @@ static void watch(Clients *clients, Region *region, int file) {
         schedule_drain(clients);
 }
 
-static int open_again(int fd, GError **error) {
+static int open_again(int fd, int access_mode, GError **error) {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     int file = -1;
     if (fcntl(fd, F_GET_SEALS) < 0) /* first, since a device might not forgive being opened */
         (void)fail(error, "it is not a memfd");
-    else if ((file = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK)) < 0)
+    else if ((file = open(path, access_mode | O_CLOEXEC | O_NONBLOCK)) < 0)
         (void)fail(error, "it cannot be opened: %s", g_strerror(errno));
     return file;
 }
@@ -176,7 +176,7 @@ static bool claim(const Clients *clients, int file, GError **error) {
 }
 
 bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error) {
-    int file = open_again(fd, error);
+    int file = open_again(fd, O_RDWR, error);
     close(fd); /* it holds the shim's lock, and would hide that the process has gone */
     if (file < 0)
         return false;
@@ -205,7 +205,13 @@ void clients_add_running(Clients *clients, const char *socket_path) {
 
 void clients_add_module_file(Clients *clients, const WireModuleFile *module, int fd) {
     Client *client = g_hash_table_lookup(clients->by_region, &module->region);
-    if (client && fd < clients->first_reserved_fd / 2) /* regions come first: a module can be found by its path */
+    int own = open_again(fd, O_RDONLY, NULL);
+    if (own >= 0) { /* what was sent could hold a region's lock, and that region would never end */
+        dup3(own, fd, O_CLOEXEC);
+        close(own);
+    }
+    /* Regions come first, since a module can mostly be found by its path. */
+    if (client && fd < clients->first_reserved_fd / 2)
         region_keep_module_file(client->region, module->module, fd);
     else
         close(fd);

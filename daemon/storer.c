@@ -113,7 +113,7 @@ static void replace_text(char **text, const char *value) {
 
 static void publish(Storer *storer, uint64_t synced, const GError *error, const char *warning) {
     g_autofree char *clock_text = clock_describe(storer->clock);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     if (error && !storer->problem)
         g_warning("%s; totals are kept in memory until they can be stored", error->message);
     else if (!error && storer->problem)
@@ -221,7 +221,7 @@ void storer_stop(Storer *storer) {
 }
 
 static void add_arrival(Storer *storer, Arrival arrival) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     g_queue_push_tail(&storer->arrivals, g_memdup2(&arrival, sizeof arrival));
     g_cond_signal(&storer->wake);
 }
@@ -233,14 +233,14 @@ void storer_note_recorder(Storer *storer, const RecorderOrder *order) {
 }
 
 void storer_note_ended_region(Storer *storer) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     if (!storer->ended_at_us)
         storer->ended_at_us = g_get_monotonic_time();
     g_cond_signal(&storer->wake);
 }
 
 uint64_t storer_sync(Storer *storer) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     g_cond_signal(&storer->wake);
     return ++storer->sync_wanted;
 }
@@ -248,7 +248,7 @@ uint64_t storer_sync(Storer *storer) {
 int storer_synced_fd(const Storer *storer) { return storer->synced_fd; }
 
 uint64_t storer_synced(Storer *storer, char **problem) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     eventfd_t count;
     eventfd_read(storer->synced_fd, &count);
     *problem = g_strdup(storer->problem);
@@ -267,7 +267,7 @@ void storer_describe(Storer *storer, GKeyFile *status) {
     g_key_file_set_int64(status, STATUS_GROUP, "database_bytes", file_size(storer->database_path, ""));
     g_key_file_set_int64(status, STATUS_GROUP, "log_bytes", file_size(storer->database_path, "-wal"));
     g_key_file_set_int64(status, STATUS_GROUP, "size_cap", storer->size_cap);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     g_key_file_set_string(status, STATUS_GROUP, "clock", storer->clock_text);
     g_key_file_set_int64(status, STATUS_GROUP, "dropped_events", storer->dropped_events);
     if (storer->problem || storer->warning) {

@@ -42,7 +42,7 @@ void process_free(Process *process) {
 
 static void add_new_lanes(Process *process) {
     Region *region = process->region;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     for (guint i = process->lanes->len, count = region_find_lanes(region); i < count; i++) {
         HarvestedLane *lane = g_new0(HarvestedLane, 1);
         tree_init(&lane->tree, region->lanes->pdata[i]);

@@ -146,7 +146,7 @@ static size_t drain_lane(Region *region, RegionLane *lane, size_t most) {
 }
 
 size_t region_drain(Region *region, bool is_last) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     size_t before = region->waiting_events, most = is_last ? MOST_EVENTS_AT_END : MOST_WAITING_EVENTS;
     for (guint i = 0, count = region_find_lanes(region); i < count && region->waiting_events < most; i++)
         region->waiting_events += drain_lane(region, region->lanes->pdata[i], most - region->waiting_events);
@@ -157,12 +157,12 @@ void region_table_extend(Region *region, TableView *view, WireTable *table, size
     /* Pairs with the release of count in the shim's table_publish(). */
     uint32_t count = atomic_load_explicit(&table->count, memory_order_acquire);
     if (count > most || count < view->count)
-        view->is_broken = region->is_damaged = true;
+        region->is_damaged = view->is_broken = true;
     if (view->is_broken || count == view->count)
         return;
     if (!view->blocks)
         view->blocks = g_ptr_array_new();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     size_t per_block = WIRE_RECORDS_PER_BLOCK(record_size);
     while (view->blocks->len * per_block < count && !view->is_broken) {
         volatile WireTableBlock *last = view->blocks->len ? view->blocks->pdata[view->blocks->len - 1] : NULL;
@@ -175,7 +175,7 @@ void region_table_extend(Region *region, TableView *view, WireTable *table, size
 }
 
 void region_release_tables(Region *region) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     g_hash_table_remove_all(region->claimed_blocks);
     for (guint i = 0; i < region->lanes->len; i++)
         g_hash_table_add(region->claimed_blocks, GUINT_TO_POINTER(((RegionLane *)region->lanes->pdata[i])->block));
@@ -193,7 +193,7 @@ bool region_read_module(Region *region, WireBlock block, WireModule *module) {
 }
 
 void region_keep_module_file(Region *region, WireBlock module, int fd) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     if (g_hash_table_size(region->module_files) < MOST_MODULE_FILES &&
         !g_hash_table_contains(region->module_files, GUINT_TO_POINTER(module)))
         g_hash_table_insert(region->module_files, GUINT_TO_POINTER(module), GINT_TO_POINTER(fd + 1));
@@ -202,6 +202,6 @@ void region_keep_module_file(Region *region, WireBlock module, int fd) {
 }
 
 int region_module_file(Region *region, WireBlock module) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     return GPOINTER_TO_INT(g_hash_table_lookup(region->module_files, GUINT_TO_POINTER(module))) - 1;
 }

@@ -48,11 +48,11 @@ static bool succeeded(Database *database, int code) {
 
 static void finalize(void *statement) { sqlite3_finalize(statement); }
 
-static Database *open_file(const char *path, int flags) {
+static Database *open_file(const char *path, const char *path_or_uri, int flags) {
     Database *database = g_new0(Database, 1);
     database->path = g_strdup(path);
     database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    if (succeeded(database, sqlite3_open_v2(path, &database->connection, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
+    if (succeeded(database, sqlite3_open_v2(path_or_uri, &database->connection, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
         /* Until the file is known to be ours, closing must not write to it. */
         sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         database_set_patience(database, PATIENCE_MS);
@@ -60,11 +60,31 @@ static Database *open_file(const char *path, int flags) {
     return database;
 }
 
-/* SQLite would take a device or a file of one byte for an empty database, and would wait for ever on a pipe. */
-static bool check_kind_of_file(const char *path, GError **error) {
+static bool has_log(const char *path) {
+    g_autofree char *real_path = realpath(path, NULL);
+    g_autofree char *log = g_strconcat(real_path ? real_path : path, "-wal", NULL);
+    return g_access(log, F_OK) == 0;
+}
+
+/* Refuses what an ordinary open would harm. SQLite takes a device or a file of one byte for an empty database, waits
+ * for ever on a pipe, and leaves a log beside any file in WAL mode. */
+static bool screen_file(const char *path, GError **error) {
     GStatBuf status;
-    return g_stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size != 1) ||
-           fail(error, "%s is not a profd database; name another file with --db", path);
+    if (g_stat(path, &status) != 0)
+        return true;
+    if (!S_ISREG(status.st_mode) || status.st_size == 1)
+        return fail(error, "%s is not a profd database; name another file with --db", path);
+    if (has_log(path))
+        return true;
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
+    g_autofree char *uri = g_strconcat("file:", escaped, "?immutable=1", NULL);
+    g_autoptr(Database) snapshot = open_file(path, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    g_autoptr(GError) refusal = NULL;
+    int version;
+    if (format_identify(snapshot, &version, &refusal) || has_log(path)) /* another daemon may just be creating it */
+        return true;
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return false;
 }
 
 static bool create_private_file(const char *path, GError **error) {
@@ -95,9 +115,9 @@ static ino_t side_inode(const Database *database, size_t side) {
 }
 
 Database *database_open_for_writing(const char *path, GError **error) {
-    if (!check_kind_of_file(path, error) || !create_private_file(path, error))
+    if (!screen_file(path, error) || !create_private_file(path, error))
         return NULL;
-    g_autoptr(Database) database = open_file(path, SQLITE_OPEN_READWRITE);
+    g_autoptr(Database) database = open_file(path, path, SQLITE_OPEN_READWRITE);
     int version;
     if (!format_identify(database, &version, error))
         return NULL;
@@ -125,9 +145,9 @@ Database *database_open_for_reading(const char *path, GError **error) {
                    errno == ENOENT ? "run 'profctl record -- COMMAND' first" : "name a readable database with --db");
         return NULL;
     }
-    if (!check_kind_of_file(path, error))
+    if (!screen_file(path, error))
         return NULL;
-    g_autoptr(Database) database = open_file(path, SQLITE_OPEN_READONLY);
+    g_autoptr(Database) database = open_file(path, path, SQLITE_OPEN_READONLY);
     int version;
     if (!format_identify(database, &version, error))
         return NULL;

@@ -1,5 +1,5 @@
+add_subdirectory(fuzz)
 if(PROFD_FUZZ)
-    add_subdirectory(fuzz)
     return()
 endif()
 
@@ -14,8 +14,8 @@ target_compile_definitions(test_support PUBLIC TEST_PREFIX="${PROJECT_BINARY_DIR
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests test_support daemon_parts profctl_parts)
+target_link_libraries(unit_tests test_support fuzz_trials profctl_parts)
 
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.c)
 add_executable(e2e_tests ${e2e_sources})
-target_link_libraries(e2e_tests test_support PkgConfig::profctl_libraries)
+target_link_libraries(e2e_tests test_support fuzz_trials PkgConfig::profctl_libraries)

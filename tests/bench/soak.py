@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs workloads/server.c under a daemon and prints each minute what the daemon takes in memory and on disk.
 
-A reader holds a transaction open from the first fifth of the time to the third, so that the log cannot be reused.
+A reader holds a transaction open for four fifths of the time, so that the log cannot be reused.
 """
 
 import argparse
@@ -46,10 +46,10 @@ def watch(daemon: int, database: Path, minutes: int) -> None:
     print("minute  reader   RSS MB  database MB  WAL MB  % of a core", flush=True)
     with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True, isolation_level=None)) as reader:
         for minute in range(minutes):
-            if minute == minutes // 5:
+            if minute == minutes // 15:
                 reader.execute("BEGIN")
                 reader.execute("SELECT count(*) FROM function_stats").fetchall()
-            if minute == minutes * 3 // 5:
+            if minute == minutes * 13 // 15:
                 reader.execute("COMMIT")
             time.sleep(max(0.0, began + 60 * (minute + 1) - time.monotonic()))
             used_before, used_seconds = used_seconds, processor_seconds(daemon)

@@ -16,8 +16,8 @@ static const char *hook_flags(const char *compiler, GError **error) {
         (void)fail(error, "cannot run '%s'; name an installed gcc, clang or gfortran with --cc", compiler);
         return NULL;
     }
-    if (strstr(version, "clang"))
-        return "-finstrument-functions-after-inlining";
+    if (strstr(version, "clang")) /* which would object to the link flags beside -c */
+        return "-finstrument-functions-after-inlining -Wno-unused-command-line-argument";
     if (!strstr(version, "Free Software Foundation")) {
         (void)fail(error, "'%s' is neither gcc nor clang; name one of those, or gfortran, with --cc", compiler);
         return NULL;

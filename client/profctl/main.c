@@ -1,8 +1,10 @@
 #include "client/profctl/verbs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct {
     const char *name, *summary;
@@ -41,6 +43,10 @@ static int dispatch(int argc, char **argv, GError **error) {
     if (argc == 0)
         return fail_usage(error, "give a verb, such as 'record' or 'query'; see 'profctl --help'");
     move_verb_to_front(argc, argv);
+    if (argc == 2 && g_str_equal(argv[0], "help")) {
+        argv[0] = argv[1];
+        argv[1] = "--help";
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
         if (g_str_equal(argv[0], verbs[i].name))
             return verbs[i].run(argc, argv, error);
@@ -53,7 +59,19 @@ static int dispatch(int argc, char **argv, GError **error) {
     return 0;
 }
 
+/* Or a pipe, a socket or the database would take the number of one that is closed. Writing to it still fails, and a
+ * recorded command still finds it closed. */
+static void reserve_standard_descriptors(void) {
+    int fd;
+    do
+        fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
 int main(int argc, char **argv) {
+    reserve_standard_descriptors();
     setlocale(LC_CTYPE, "C.UTF-8"); /* all names are stored as UTF-8 */
     g_set_prgname("profctl");
     g_autoptr(GError) error = NULL;

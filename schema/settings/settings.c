@@ -49,6 +49,8 @@ static bool check_keys(GKeyFile *file, GError **error) {
     for (char **key = keys; key && *key; key++)
         if (!g_strv_contains(known, *key))
             return fail(error, "unknown setting '%s'; the settings are db and size-cap", *key);
+        else if (g_strv_contains((const char *const *)key + 1, *key))
+            return fail(error, "%s is set twice; keep one line", *key);
     return true;
 }
 
@@ -62,7 +64,9 @@ static bool load_file(GKeyFile *file, const char *path, GError **error) {
     if (!g_utf8_validate_len(bytes, size, NULL))
         return fail(error, "it is not UTF-8 text; save it as UTF-8");
     const char *text = g_str_has_prefix(bytes, "\uFEFF") ? bytes + strlen("\uFEFF") : bytes;
-    if (g_key_file_load_from_data(file, text, (gsize)-1, G_KEY_FILE_NONE, error))
+    if (g_regex_match_simple("\\r[^\\r\\n]", text, 0, 0)) /* a comment would swallow the lines after it */
+        return fail(error, "a line ends in a bare carriage return; save it with Unix line ends");
+    if (g_key_file_load_from_data(file, text, (gsize)-1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
         return check_keys(file, error);
     g_prefix_error(error, "it must be a [" GROUP "] line followed by key=value lines: ");
     return false;
@@ -80,6 +84,8 @@ static bool apply_file(Settings *settings, const char *path, GError **error) {
     g_autofree char *database = file_value(file, "db");
     if (database && !g_path_is_absolute(database) && !g_str_has_prefix(database, "~/"))
         return fail(error, "db is '%s'; give a path that starts with / or ~/, without quotes", database);
+    if (database && g_regex_match_simple("\\s[#;]|[;,]$", database, 0, 0))
+        return fail(error, "db is '%s'; put nothing after the path, and a comment on a line of its own", database);
     if (database && !settings->database_path)
         settings->database_path =
             *database == '~' ? g_build_filename(g_get_home_dir(), database + 1, NULL) : g_strdup(database);

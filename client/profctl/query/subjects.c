@@ -103,6 +103,8 @@ static bool answer(Question *question, const Subject *subject, GError **error) {
                     subject->noun);
     if (shown.has_estimates)
         g_string_append(remarks, "; ~ is an estimate");
+    if (shown.rows == 0 && !question->window.is_set)
+        g_string_append(remarks, "; was the program built with 'profctl flags'?");
     describe_run(question, remarks);
     if (!database_check(question->database, error))
         return false;

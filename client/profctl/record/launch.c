@@ -63,6 +63,12 @@ static bool reap(pid_t command, int *status) {
     return pid == 0;
 }
 
+/* As under nohup. A blocked signal arrives even so. */
+static bool is_ignored(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static int wait_for_all(pid_t command, const sigset_t *signals) {
     int status = RUNNING;
     for (bool has_explained = false; reap(command, &status);) {
@@ -73,9 +79,9 @@ static int wait_for_all(pid_t command, const sigset_t *signals) {
             remark("profctl record: the command has ended, but not all that it started; Ctrl-C stops the wait");
             has_explained = true;
         } else if (number > 0 && number != SIGCHLD) {
-            if (status != RUNNING)
+            if (status != RUNNING && !is_ignored(number))
                 break;
-            if (info.si_code != SI_KERNEL) /* what the terminal sends, the command gets anyway */
+            if (status == RUNNING && info.si_code != SI_KERNEL) /* what the terminal sends, the command gets anyway */
                 kill(command, number);
         }
     }
@@ -105,6 +111,7 @@ int launch_and_wait(char **command, const char *socket_path, const WireUuid *run
     }
     if (pid < 0)
         (void)fail(error, "cannot start a process: %s", g_strerror(errno));
+    signal(SIGPIPE, SIG_IGN); /* a remark that nobody reads must cost neither the run nor its exit status */
     int status = pid < 0 ? -1 : wait_for_all(pid, &signals);
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
     /* A signal that came with the command's end must not cut the storing short. */

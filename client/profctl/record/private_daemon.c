@@ -2,7 +2,10 @@
 
 #include "client/profctl/command.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
+
+#define SOCKET_NAME "sock"
 
 /* So that Ctrl-C reaches the command and not the daemon. */
 static void leave_session(void *unused) {
@@ -19,12 +22,25 @@ static bool wait_until_ready(const PrivateDaemon *daemon, int complaints, GError
     return fail(error, "%s", g_strchomp(text) + (g_str_has_prefix(text, "profd: ") ? strlen("profd: ") : 0));
 }
 
+/* Build sandboxes set TMPDIR to paths that are too long for a socket. */
+static char *make_socket_folder(GError **error) {
+    const char *parents[] = {g_get_tmp_dir(), "/tmp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+        g_autofree char *folder = g_build_filename(parents[i], "profd-XXXXXX", NULL);
+        bool fits = strlen(folder) + sizeof "/" SOCKET_NAME <= sizeof(struct sockaddr_un){0}.sun_path;
+        if (fits && g_path_is_absolute(folder) && g_mkdtemp(folder))
+            return g_steal_pointer(&folder);
+    }
+    (void)fail(error, "cannot make a folder in /tmp: %s; set TMPDIR to a short, writable path", g_strerror(errno));
+    return NULL;
+}
+
 PrivateDaemon *private_daemon_start(const Settings *settings, GError **error) {
-    g_autofree char *folder = g_dir_make_tmp("profd-XXXXXX", error);
+    g_autofree char *folder = make_socket_folder(error);
     if (!folder)
         return NULL;
     PrivateDaemon *daemon = g_new(PrivateDaemon, 1);
-    *daemon = (PrivateDaemon){.socket_path = g_build_filename(folder, "sock", NULL), .lifeline = -1, .output = -1};
+    *daemon = (PrivateDaemon){.socket_path = g_build_filename(folder, SOCKET_NAME, NULL), .lifeline = -1, .output = -1};
     g_autofree char *program = installed_path("bin/profd");
     g_autofree char *size_cap = g_strdup_printf("%ld", settings->size_cap);
     char *argv[] = {

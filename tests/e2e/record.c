@@ -1,0 +1,102 @@
+#include "tests/support/sandbox.h"
+
+#include <signal.h>
+
+SANDBOXED(record);
+
+Test(record, exits_as_the_command_did) {
+    assert_number(shell("profctl record -- true").status, 0);
+    assert_number(shell("profctl record sh -c 'exit 42'").status, 42);
+    assert_number(shell("profctl record -- sh -c 'kill -KILL $$'").status, 137);
+    assert_text(sql("SELECT exit_status FROM runs WHERE ended_at IS NOT NULL ORDER BY id"), "0\n42\n137");
+}
+
+Test(record, a_command_that_cannot_run_exits_as_in_a_shell) {
+    Outcome outcome = shell("profctl record -- no-such-command");
+    assert_number(outcome.status, 127);
+    assert_text(outcome.err, "profctl record: cannot run no-such-command: command not found\n");
+    assert_number(shell("touch plain && profctl record -- ./plain").status, 126);
+}
+
+Test(record, leaves_input_output_and_arguments_alone) {
+    assert_text(must("printf 'a\\nb' | profctl record -- cat"), "a\nb");
+    assert_text(must("profctl record -- printf '%%s|' --help -- '' --db"), "--help|--||--db|");
+}
+
+Test(record, closed_standard_descriptors_stay_closed_for_the_command) {
+    must("timeout -s KILL 60 profctl record -- sh -c '! test -e /dev/fd/0 -o -e /dev/fd/1 -o -e /dev/fd/2' "
+         "<&- >&- 2>&-");
+    assert_text(sql("SELECT exit_status FROM runs"), "0");
+}
+
+Test(record, a_signal_ends_the_command_and_keeps_its_calls) {
+    build("gcc", "usage/phases.c", "");
+    int recorder = start("profctl record ./phases 2>log");
+    wait_until(g_file_test("waiting", G_FILE_TEST_EXISTS));
+    kill(recorder, SIGTERM);
+    assert_number(finish(recorder), 128 + SIGTERM);
+    assert_number(calls_of("early"), 3);
+}
+
+Test(record, ctrl_c_ends_the_command_and_keeps_its_calls) {
+    build("gcc", "usage/phases.c", "");
+    int recorder = start("env --default-signal=INT setsid profctl record ./phases 2>log");
+    wait_until(g_file_test("waiting", G_FILE_TEST_EXISTS));
+    kill(-recorder, SIGINT);
+    assert_number(finish(recorder), 128 + SIGINT);
+    assert_text(sql("SELECT exit_status, incomplete FROM runs"), "130|0");
+    assert_number(calls_of("early"), 3);
+}
+
+Test(record, waits_for_descendants_that_outlive_the_command) {
+    build("gcc", "cases/nesting.c", "");
+    must("profctl record -- sh -c './nesting; (while kill -0 $$; do sleep 0.02; done; ./nesting) &' >log 2>&1");
+    assert_text(sql("SELECT run_id, calls FROM function_stats WHERE function = 'leaf'"), "1|2020");
+}
+
+Test(record, uses_the_running_daemon_only_for_its_own_database) {
+    build("gcc", "cases/nesting.c", "");
+    start_daemon("");
+    const char *socket = "sh -c './nesting; echo $PROFD_SOCKET'";
+    assert_text(must("profctl record -- %s", socket), g_getenv("PROFD_SOCKET"));
+    must("private=$(profctl record --db other.db -- %s) && ! test -e \"${private%%/*}\"", socket);
+    assert_number(calls_of("leaf"), 1010);
+    assert_text(must("sqlite3 other.db 'SELECT max(calls) FROM function_stats'"), "1010");
+}
+
+Test(record, two_at_once_share_a_new_database) {
+    build("gcc", "usage/phases.c", "");
+    build("gcc", "cases/nesting.c", "");
+    int slow = start("profctl record --label slow ./phases 2>log");
+    must("profctl record --label quick -- sh -c 'until test -e waiting; do sleep 0.02; done; ./nesting' && touch go");
+    assert_number(finish(slow), 0);
+    assert_text(sql("SELECT label, sum(calls), exit_status, incomplete FROM runs JOIN function_stats ON run_id = id "
+                    "GROUP BY 1"),
+                "quick|1121|0|0\nslow|9|0|0");
+}
+
+Test(record, prints_the_flags_when_nothing_was_instrumented) {
+    Outcome outcome = shell("profctl record true");
+    assert_contains(outcome.err, "nothing that ran was instrumented");
+    assert_contains(outcome.err, must("profctl flags"));
+}
+
+Test(record, keeps_the_exit_status_when_nobody_reads_the_summary) {
+    must("(env --default-signal=PIPE profctl record -- sh -c 'until test -e go; do sleep 0.02; done; exit 7' 2>&1; "
+         "echo $? >status) | (exec <&-; touch go)");
+    assert_text(must("cat status"), "7");
+}
+
+Test(record, under_nohup_a_hangup_does_not_end_the_wait_for_descendants) {
+    build("gcc", "cases/nesting.c", "");
+    must("nohup profctl record -- sh -c '(while kill -0 $$; do sleep 0.02; done; kill -HUP $PPID; sleep 0.2; "
+         "./nesting) &' >log 2>&1");
+    assert_number(calls_of("leaf"), 1010);
+}
+
+Test(record, works_whatever_tmpdir_is) {
+    build("gcc", "cases/nesting.c", "");
+    must("long=$PWD/%0100d && mkdir $long && TMPDIR=$long profctl record ./nesting", 0);
+    must("TMPDIR=$PWD/missing profctl record ./nesting");
+    assert_number(calls_of("leaf"), 2020);
+}

@@ -166,12 +166,18 @@ static void read_messages(Connection *connection) {
     }
 }
 
+/* What it has sent is still read, and what it sends from now on fails, so that no region is lost in between. */
+static void turn_away(Connection *connection) {
+    shutdown(event_get_fd(connection->readable), SHUT_RD);
+    read_messages(connection);
+}
+
 static void on_readable(evutil_socket_t fd, short what, void *connection) {
     (void)fd;
     if (what & EV_READ)
         read_messages(connection);
     else
-        hang_up(connection);
+        turn_away(connection);
 }
 
 /* A program goes on being read without its connection, and connects again when it has something to send. */
@@ -185,7 +191,7 @@ static void make_room(GQueue *queue, guint most) {
         for (GList *link = queue->head; link && worth(least); link = link->next)
             if (worth(link->data) < worth(least))
                 least = link->data;
-        hang_up(least);
+        turn_away(least);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/ingest/names.h"
 
+#include <string.h>
+
 enum { MOST_MODULES = 16384 };
 
 typedef struct {
@@ -88,6 +90,35 @@ SourceLine names_call_site(Names *names, const WireNodeKey *node) {
         return line;
     symbols = module_of(names, node->site)->symbols;
     return symbols ? symbols_call_line(symbols, wire_address_offset(node->site)) : line;
+}
+
+/* DWARF and the demangler spell a template's arguments differently. */
+static bool is_named_as(CodeOwner owner, const RunFunction *function) {
+    g_autofree char *stem = owner.name ? g_strndup(owner.name, strcspn(owner.name, "<")) : NULL;
+    return stem && strstr(function->name, stem);
+}
+
+CodeOwner names_hook_owner(Names *names, WireAddress hook, const RunFunction *function) {
+    Symbols *symbols = module_of(names, hook)->symbols;
+    CodeOwner owner = symbols ? symbols_owner(symbols, wire_address_offset(hook)) : (CodeOwner){0};
+    return is_named_as(owner, function) ? owner : (CodeOwner){0};
+}
+
+CodeOwner names_call_owner(Names *names, const WireNodeKey *node, const RunFunction *callee) {
+    CodeOwner own = names_hook_owner(names, node->hook, callee);
+    if (own.is_inlined)
+        return symbols_owner_of_inlined_call(module_of(names, node->hook)->symbols, wire_address_offset(node->hook));
+    if (!g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(node->site))))
+        return (CodeOwner){0};
+    Symbols *symbols = module_of(names, node->site)->symbols;
+    /* clang gives no line to an instruction that it made out of several. */
+    bool is_placed = symbols && symbols_call_line(symbols, wire_address_offset(node->site)).line;
+    return is_placed ? symbols_owner(symbols, wire_address_offset(node->site)) : (CodeOwner){0};
+}
+
+bool names_can_skip_inlined_exits(Names *names, WireAddress hook) {
+    Symbols *symbols = module_of(names, hook)->symbols;
+    return symbols && symbols_can_skip_inlined_exits(symbols, wire_address_offset(hook));
 }
 
 static void release(void *block, void *module, void *unused) {

@@ -13,5 +13,10 @@ void names_free(Names *names);
 /* `hook` is any of the function's entry hooks. */
 RunFunction *names_function(Names *names, WireAddress function, WireAddress hook);
 SourceLine names_call_site(Names *names, const WireNodeKey *node);
+/* The function that an entry hook is for, if its place in the code bears that out. */
+CodeOwner names_hook_owner(Names *names, WireAddress hook, const RunFunction *function);
+/* The function that makes the node's call, if the code shows that beyond doubt. */
+CodeOwner names_call_owner(Names *names, const WireNodeKey *node, const RunFunction *callee);
+bool names_can_skip_inlined_exits(Names *names, WireAddress hook);
 /* Call before the cache expires anything. */
 void names_release_symbols(Names *names);

@@ -28,6 +28,26 @@ static bool is_sound(const Tree *tree, uint32_t id, const WireNodeKey *key) {
            (tree_is_context(tree, key->context) && tree_node(tree, key->context)->function == key->function);
 }
 
+static CodeOwner owner_of_node(const Tree *tree, uint32_t id, Names *names) {
+    const RunFunction *function = tree_function(tree, tree_node(tree, id)->function)->stored;
+    return function ? names_hook_owner(names, tree_wire_node(tree, id)->key.hook, function) : (CodeOwner){0};
+}
+
+/* An inlined call shares its host's frame, so the shim cannot see that a jump or an exception has left it.
+ * The place from which the next call is made shows that. */
+static uint32_t find_caller(const Tree *tree, const WireNodeKey *key, const RunFunction *callee, Names *names) {
+    CodeOwner open = owner_of_node(tree, key->parent, names);
+    CodeOwner calling = open.is_inlined ? names_call_owner(names, key, callee) : (CodeOwner){0};
+    uint32_t id = key->parent;
+    while (open.is_inlined && open.host == calling.host && open.function != calling.function) {
+        id = tree_node(tree, id)->caller;
+        open = owner_of_node(tree, id, names);
+    }
+    bool was_left = id != key->parent && open.function == calling.function &&
+                    names_can_skip_inlined_exits(names, tree_wire_node(tree, key->parent)->key.hook);
+    return was_left ? id : key->parent;
+}
+
 static TreeNode resolve(Tree *tree, uint32_t id, const WireNodeKey *key, Names *names, Run *run) {
     TreeNode node = {.parent = key->parent, .context = key->context, .function = key->function};
     if (id == 0)
@@ -35,7 +55,8 @@ static TreeNode resolve(Tree *tree, uint32_t id, const WireNodeKey *key, Names *
     TreeFunction *function = tree_function(tree, key->function);
     if (key->function && !function->stored)
         function->stored = names_function(names, tree_wire_function(tree, key->function)->address, key->hook);
-    const TreeNode *parent = tree_node(tree, key->parent);
+    node.caller = key->function ? find_caller(tree, key, function->stored, names) : key->parent;
+    const TreeNode *parent = tree_node(tree, node.caller);
     node.stack =
         key->context == id ? run_stack(run, parent->stack, function->stored) : tree_node(tree, key->context)->stack;
     node.is_stand_in = key->parent != 0 && parent->function == 0;

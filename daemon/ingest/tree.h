@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     uint32_t parent, context, function;
+    uint32_t caller; /* the parent, unless that is an inlined call that was jumped out of */
     bool is_stand_in;
     RunStack *stack; /* its context's */
     RunEdge *edge;   /* NULL if it is no call */

@@ -92,7 +92,14 @@ bool scopes_find_unit(Scopes *scopes, Dwarf_Addr address, Dwarf_Die *unit) {
     return range;
 }
 
-bool scopes_find_function(Scopes *scopes, Dwarf_Addr address, bool innermost, Dwarf_Die *function) {
+static Range *range_around(const GArray *ranges, Range *inner, Dwarf_Addr address) {
+    if (!inner || dwarf_tag(&inner->die) == DW_TAG_subprogram)
+        return inner;
+    int index = enclosing_range(ranges, inner->enclosing, address);
+    return index == NONE ? NULL : &g_array_index(ranges, Range, index);
+}
+
+bool scopes_find_nesting(Scopes *scopes, Dwarf_Addr address, Nesting *nesting) {
     Dwarf_Die unit, split_unit = {0};
     if (!scopes_find_unit(scopes, address, &unit))
         return false;
@@ -103,10 +110,11 @@ bool scopes_find_function(Scopes *scopes, Dwarf_Addr address, bool innermost, Dw
         add_functions(ranges, split_unit.addr ? &split_unit : &unit, 0);
         g_hash_table_insert(scopes->unit_ranges, unit.addr, index_ranges(ranges));
     }
-    Range *range = innermost_range(ranges, address);
-    while (range && !innermost && dwarf_tag(&range->die) != DW_TAG_subprogram)
-        range = range->enclosing == NONE ? NULL : &g_array_index(ranges, Range, range->enclosing);
-    if (range)
-        *function = range->die;
-    return range;
+    Range *innermost = innermost_range(ranges, address), *next_out = range_around(ranges, innermost, address);
+    Range *host = next_out;
+    while (host && dwarf_tag(&host->die) != DW_TAG_subprogram)
+        host = range_around(ranges, host, address);
+    if (host)
+        *nesting = (Nesting){.innermost = innermost->die, .next_out = next_out->die, .host = host->die};
+    return host;
 }

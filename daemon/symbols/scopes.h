@@ -11,5 +11,10 @@ Scopes *scopes_new(Dwarf *dwarf);
 void scopes_free(Scopes *scopes);
 
 bool scopes_find_unit(Scopes *scopes, Dwarf_Addr address, Dwarf_Die *unit);
-/* With `innermost`, an inlined function if there is one; otherwise the function that hosts it. */
-bool scopes_find_function(Scopes *scopes, Dwarf_Addr address, bool innermost, Dwarf_Die *function);
+
+/* The functions whose code is at an address. All three are one if nothing is inlined there. */
+typedef struct {
+    Dwarf_Die innermost, next_out, host;
+} Nesting;
+
+bool scopes_find_nesting(Scopes *scopes, Dwarf_Addr address, Nesting *nesting);

@@ -1,5 +1,6 @@
 #include "daemon/symbols/symbols.h"
 
+#include "daemon/symbols/landing.h"
 #include "daemon/symbols/scopes.h"
 
 #include <dwarf.h>
@@ -189,12 +190,12 @@ static char *demangle(const char *name) {
 
 char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at) {
     const Symbol *symbol = symbol_at(symbols, address);
-    Dwarf_Die die;
+    Nesting nesting;
     const char *source_name = NULL;
     *defined_at = (SourceLine){0};
-    if (scopes_find_function(symbols->scopes, address + symbols->dwarf_shift, false, &die)) {
-        *defined_at = line_of_attributes(symbols, &die, DW_AT_decl_file, DW_AT_decl_line);
-        source_name = dwarf_diename(&die);
+    if (scopes_find_nesting(symbols->scopes, address + symbols->dwarf_shift, &nesting)) {
+        *defined_at = line_of_attributes(symbols, &nesting.host, DW_AT_decl_file, DW_AT_decl_line);
+        source_name = dwarf_diename(&nesting.host);
     }
     /* Only the mangled name tells C++ overloads apart. Elsewhere the source's name is plainer: solve, not solve_. */
     char *name = symbol ? demangle(symbol->name) : NULL;
@@ -210,11 +211,41 @@ SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address) {
                                                 : (SourceLine){0};
 }
 
+static bool nesting_before(Symbols *symbols, uint64_t return_address, Nesting *nesting) {
+    return scopes_find_nesting(symbols->scopes, return_address - 1 + symbols->dwarf_shift, nesting);
+}
+
 bool symbols_inlined_call_line(Symbols *symbols, uint64_t return_address, SourceLine *line) {
-    Dwarf_Die die;
-    if (!scopes_find_function(symbols->scopes, return_address - 1 + symbols->dwarf_shift, true, &die) ||
-        dwarf_tag(&die) != DW_TAG_inlined_subroutine)
+    Nesting nesting;
+    if (!nesting_before(symbols, return_address, &nesting) || nesting.innermost.addr == nesting.host.addr)
         return false;
-    *line = line_of_attributes(symbols, &die, DW_AT_call_file, DW_AT_call_line);
+    *line = line_of_attributes(symbols, &nesting.innermost, DW_AT_call_file, DW_AT_call_line);
     return true;
+}
+
+static CodeOwner owner_of(Dwarf_Die *function, Dwarf_Die *host) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin;
+    bool is_copy = dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin);
+    return (CodeOwner){.function = is_copy ? origin.addr : function->addr,
+                       .host = host->addr,
+                       .name = dwarf_diename(function),
+                       .is_inlined = function->addr != host->addr};
+}
+
+CodeOwner symbols_owner(Symbols *symbols, uint64_t return_address) {
+    Nesting nesting;
+    return nesting_before(symbols, return_address, &nesting) ? owner_of(&nesting.innermost, &nesting.host)
+                                                             : (CodeOwner){0};
+}
+
+CodeOwner symbols_owner_of_inlined_call(Symbols *symbols, uint64_t return_address) {
+    Nesting nesting;
+    return nesting_before(symbols, return_address, &nesting) ? owner_of(&nesting.next_out, &nesting.host)
+                                                             : (CodeOwner){0};
+}
+
+bool symbols_can_skip_inlined_exits(Symbols *symbols, uint64_t return_address) {
+    Nesting nesting;
+    return nesting_before(symbols, return_address, &nesting) && landing_is_possible(&nesting.host);
 }

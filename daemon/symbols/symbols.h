@@ -22,3 +22,17 @@ bool symbols_find_export(const Symbols *symbols, const char *name, uint64_t insi
 SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address);
 /* If the instruction before `return_address` belongs to an inlined function, gives the line that calls that. */
 bool symbols_inlined_call_line(Symbols *symbols, uint64_t return_address, SourceLine *line);
+
+/* The function that an instruction was written in, and the one whose machine code holds it.
+ * The first two serve only to be compared, and are NULL if unknown. */
+typedef struct {
+    const void *function, *host;
+    const char *name; /* without its class, namespace or parameters; may be NULL */
+    bool is_inlined;
+} CodeOwner;
+
+/* Of the instruction before `return_address`, and of the call that was inlined to put that instruction there. */
+CodeOwner symbols_owner(Symbols *symbols, uint64_t return_address);
+CodeOwner symbols_owner_of_inlined_call(Symbols *symbols, uint64_t return_address);
+/* Whether the host of that instruction may go on after its inlined calls were left without their exit hooks. */
+bool symbols_can_skip_inlined_exits(Symbols *symbols, uint64_t return_address);

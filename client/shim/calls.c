@@ -146,9 +146,10 @@ static Node *find_node(Lane *lane, const Call *call) {
     signal_fence();
     node->has_varying_frame |= node->slot_offset && node->slot_offset != call->slot - call->sp;
     node->host = call->host;
+    node->link = call->link;
     node->slot_offset = (uint32_t)(call->slot - call->sp);
     signal_fence();
-    node->drop = lane->top->sp - call->sp;
+    node->drop = call->link == LINK_SIGNAL ? DROP_UNKNOWN : lane->top->sp - call->sp;
     return node;
 }
 

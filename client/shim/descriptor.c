@@ -10,17 +10,17 @@ bool descriptor_limit_allows(void) { return system_limit(RLIMIT_NOFILE) >= LOWES
 
 Descriptor descriptor_keep(int fd) {
     uint64_t limit = system_limit(RLIMIT_NOFILE);
-    int high = (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (limit < HIGHEST ? limit : HIGHEST) - HEADROOM);
+    int high = (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (limit < HIGHEST ? limit : HIGHEST) - HEADROOM);
     system_close(fd);
     struct stat status;
-    if (high < 0 || syscall(SYS_fstat, high, &status) != 0)
+    if (high < 0 || system_call(SYS_fstat, high, &status) != 0)
         return (Descriptor){0};
     return (Descriptor){.fd = high, .device = status.st_dev, .inode = status.st_ino};
 }
 
 int descriptor_get(const Descriptor *descriptor) {
     struct stat status;
-    bool ours = descriptor->inode && syscall(SYS_fstat, descriptor->fd, &status) == 0 &&
+    bool ours = descriptor->inode && system_call(SYS_fstat, descriptor->fd, &status) == 0 &&
                 status.st_dev == descriptor->device && status.st_ino == descriptor->inode;
     return ours ? descriptor->fd : -1;
 }

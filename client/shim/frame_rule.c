@@ -1,8 +1,8 @@
 /* The formats are .eh_frame_hdr and .eh_frame of the Linux Standard Base, and DWARF 5 section 6.4.2.
- * Only the rule for the canonical frame address is followed; libdw, which follows all, is not for a hook. */
+ * Only the rules for the canonical frame address and %rbp are followed; libdw, which follows all, is not for a hook. */
 #include "client/shim/frame_rule.h"
 
-#include "client/shim/system.h"
+#include "client/shim/lane.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
@@ -14,7 +14,7 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-    int32_t base_register, offset;
+    int32_t base_register, offset, saved_frame_pointer;
 } State;
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     unsigned remembered_count;
     uintptr_t location, target;
     int64_t code_factor, data_factor;
+    bool is_signal_frame;
 } Machine;
 
 static uint32_t read_fixed(Cursor *cursor, unsigned size) {
@@ -89,6 +90,12 @@ static bool step(Machine *machine, Cursor *cursor) {
     uint8_t instruction = *cursor->at++;
     State *state = &machine->state;
     switch ((instruction & 0xc0) == DW_CFA_advance_loc ? DW_CFA_advance_loc : instruction) {
+    case DW_CFA_offset | REGISTER_RBP:
+        state->saved_frame_pointer = (int32_t)(read_leb(cursor, false) * machine->data_factor);
+        return true;
+    case DW_CFA_restore | REGISTER_RBP:
+        state->saved_frame_pointer = 0;
+        return true;
     case DW_CFA_advance_loc:
         machine->location += (instruction & 0x3f) * machine->code_factor;
         return true;
@@ -143,8 +150,9 @@ static bool run_common_entry(Machine *machine, const uint8_t *entry) {
     cursor.at += 5; /* its id and version */
     if (*cursor.at != 'z')
         return false;
-    while (*cursor.at++) {
-    }
+    while (*cursor.at)
+        machine->is_signal_frame |= *cursor.at++ == 'S';
+    cursor.at++;
     machine->code_factor = read_leb(&cursor, false);
     machine->data_factor = read_leb(&cursor, true);
     read_leb(&cursor, false); /* the return address's column */
@@ -199,12 +207,28 @@ FrameRule frame_rule_find(uintptr_t hook) {
     skip_block(&cursor);
     if (run_common_entry(&machine, common_entry) && run(&machine, cursor)) {
         rule.offset = machine.state.offset;
-        if (machine.state.base_register == REGISTER_RSP)
+        rule.saved_frame_pointer = machine.state.saved_frame_pointer;
+        if (machine.is_signal_frame)
+            rule.base = FRAME_BASE_SIGNAL;
+        else if (machine.state.base_register == REGISTER_RSP)
             rule.base = FRAME_BASE_STACK_POINTER;
         else if (machine.state.base_register == REGISTER_RBP)
             rule.base = FRAME_BASE_FRAME_POINTER;
     }
     return rule;
+}
+
+const FrameRule *frame_rule_cached(FrameRule *cache, uintptr_t hook) {
+    FrameRule *cached = &cache[(hash_word(hook) >> 32) % FRAME_RULE_CACHE];
+    if (cached->hook != hook) {
+        FrameRule rule = frame_rule_find(hook);
+        rule.hook = cached->hook = 0;
+        signal_fence();
+        *cached = rule;
+        signal_fence();
+        cached->hook = hook;
+    }
+    return cached;
 }
 
 static uintptr_t search_stack(uintptr_t sp, uintptr_t site) {

@@ -2,9 +2,10 @@
  * That slot is what identifies a frame. x86-64 only. Safe in a signal handler. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { FRAME_BASE_UNKNOWN, FRAME_BASE_STACK_POINTER, FRAME_BASE_FRAME_POINTER } FrameBase;
+typedef enum { FRAME_BASE_UNKNOWN, FRAME_BASE_STACK_POINTER, FRAME_BASE_FRAME_POINTER, FRAME_BASE_SIGNAL } FrameBase;
 
 typedef struct {
     uintptr_t hook;       /* the return address that the rule holds at */
@@ -12,9 +13,18 @@ typedef struct {
     uint32_t code_size;
     int32_t offset; /* from the base register to just above the slot */
     FrameBase base;
+    int32_t saved_frame_pointer; /* from there to the caller's frame pointer; 0 if that is still in its register */
 } FrameRule;
 
+enum { FRAME_RULE_CACHE = 128 };
+
 FrameRule frame_rule_find(uintptr_t hook);
+/* Through a zeroed array of FRAME_RULE_CACHE rules. */
+const FrameRule *frame_rule_cached(FrameRule *cache, uintptr_t hook);
+
+static inline bool frame_rule_is_usable(const FrameRule *rule) {
+    return rule->base == FRAME_BASE_STACK_POINTER || rule->base == FRAME_BASE_FRAME_POINTER;
+}
 
 /* `sp` is the address of the hook's own return address. Without a usable rule the stack is searched for `site`. */
 uintptr_t frame_rule_slot(const FrameRule *rule, uintptr_t sp, uintptr_t frame_pointer, uintptr_t site);

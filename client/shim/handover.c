@@ -11,15 +11,15 @@
 static bool peer_is_trusted(int fd) {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == 0 || peer.uid == (uid_t)syscall(SYS_geteuid));
+    return system_call(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == 0 || peer.uid == (uid_t)system_call(SYS_geteuid));
 }
 
 static int connect_to_daemon(const Region *region) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, region->identity.socket_path, sizeof address.sun_path);
-    int fd = (int)syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && syscall(SYS_connect, fd, &address, sizeof address) == 0 && peer_is_trusted(fd))
+    int fd = (int)system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && system_call(SYS_connect, fd, &address, sizeof address) == 0 && peer_is_trusted(fd))
         return fd;
     system_close(fd);
     return -1;
@@ -36,7 +36,7 @@ bool handover_connect(Region *region) {
 
 bool handover_is_connected(const Region *region) {
     struct pollfd connection = {.fd = descriptor_get(&region->connection)};
-    return connection.fd >= 0 && syscall(SYS_poll, &connection, 1, 0) == 0;
+    return connection.fd >= 0 && system_call(SYS_poll, &connection, 1, 0) == 0;
 }
 
 static bool send_on(int connection, WireMessageKind kind, void *body, uint32_t size, int fd) {
@@ -48,7 +48,7 @@ static bool send_on(int connection, WireMessageKind kind, void *body, uint32_t s
     struct cmsghdr *rights = (struct cmsghdr *)control;
     *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-    return connection >= 0 && syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+    return connection >= 0 && system_call(SYS_sendmsg, connection, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
 static bool send_descriptor(const Region *region, WireMessageKind kind, void *body, uint32_t size, int fd) {

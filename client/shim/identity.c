@@ -37,7 +37,7 @@ static bool find_socket(const StartEnvironment *start, char *path, size_t size) 
         const char *value = find_variable(start, wire_socket_places[i].variable);
         if (!value)
             continue;
-        if (*value != '/' && (syscall(SYS_getcwd, path, size) < 0 || !text_append(path, size, "/")))
+        if (*value != '/' && (system_call(SYS_getcwd, path, size) < 0 || !text_append(path, size, "/")))
             return false;
         return text_append(path, size, value) && text_append(path, size, wire_socket_places[i].suffix);
     }
@@ -55,7 +55,7 @@ static bool parse_uuid(const char *text, WireUuid *uuid) {
 static WireClock choose_clock(const char *wanted) {
     char sources[128];
     int tsc_mode = PR_TSC_ENABLE;
-    syscall(SYS_prctl, PR_GET_TSC, &tsc_mode);
+    system_call(SYS_prctl, PR_GET_TSC, &tsc_mode);
     system_read_file(WIRE_CLOCKSOURCES_PATH, sources, sizeof sources);
     bool usable = tsc_mode == PR_TSC_ENABLE && strstr(sources, "tsc ");
     return usable && !(wanted && strcmp(wanted, "monotonic") == 0) ? WIRE_CLOCK_TSC : WIRE_CLOCK_MONOTONIC_RAW;
@@ -82,7 +82,7 @@ static uint64_t read_process(uint64_t pid, WireProcessId *id) {
     WireProcessStat stat = {0};
     system_read_file(path, text, sizeof text);
     wire_parse_process_stat(text, &stat);
-    *id = (WireProcessId){.pid = pid ? pid : (uint64_t)syscall(SYS_getpid), .start_time = stat.start_time};
+    *id = (WireProcessId){.pid = pid ? pid : (uint64_t)system_call(SYS_getpid), .start_time = stat.start_time};
     return stat.parent;
 }
 
@@ -95,7 +95,7 @@ static void read_lineage(WireIdentity *identity, const WireIdentity *inherited) 
         for (size_t i = 1; i < WIRE_LINEAGE_LENGTH && parent; i++)
             parent = read_process(parent, &identity->lineage[i]);
     struct stat namespace;
-    if (syscall(SYS_stat, "/proc/self/ns/pid", &namespace) == 0)
+    if (system_call(SYS_stat, "/proc/self/ns/pid", &namespace) == 0)
         identity->pid_namespace = namespace.st_ino;
 }
 
@@ -104,7 +104,7 @@ bool identity_describe(WireIdentity *identity, const WireIdentity *inherited) {
         *identity = *inherited;
     else if (getauxval(AT_SECURE) || !read_environment(identity))
         return false;
-    if (syscall(SYS_getrandom, &identity->id, sizeof identity->id, GRND_INSECURE) != sizeof identity->id)
+    if (system_call(SYS_getrandom, &identity->id, sizeof identity->id, GRND_INSECURE) != sizeof identity->id)
         return false;
     if (!inherited) {
         if (!identity->run_is_given)

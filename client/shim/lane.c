@@ -103,15 +103,7 @@ void lane_setup_end(Lane *lane, Setup setup) {
 }
 
 Call lane_place_call(Lane *lane, const Hook *hook) {
-    FrameRule *cached = &lane->rules[(hash_word(hook->key.hook) >> 32) % FRAME_RULE_CACHE];
-    if (cached->hook != hook->key.hook) {
-        FrameRule rule = frame_rule_find(hook->key.hook);
-        rule.hook = cached->hook = 0;
-        signal_fence();
-        *cached = rule;
-        signal_fence();
-        cached->hook = hook->key.hook;
-    }
+    const FrameRule *cached = frame_rule_cached(lane->rules, hook->key.hook);
     uintptr_t slot = frame_rule_slot(cached, hook->sp, hook->frame_pointer, hook->key.site);
     Host host = {.code_start = cached->code_start, .code_size = cached->code_size, .returns_to = *(uintptr_t *)slot};
     return (Call){.key = hook->key, .host = host, .sp = hook->sp, .slot = slot};

@@ -25,11 +25,15 @@ typedef struct {
     uint32_t code_size;
 } Host;
 
+/* How unwinding led from a call to its caller. A handler's place says nothing about its caller's. */
+typedef enum __attribute__((packed)) { LINK_UNKNOWN, LINK_SAME_STACK, LINK_SIGNAL } CallLink;
+
 /* A call, placed on the machine's stack. */
 typedef struct {
     CallKey key;
     Host host;
     uintptr_t sp, slot;
+    CallLink link;
 } Call;
 
 /* The lowest WIRE_KEPT_CALLS numbers seen so far. They are stored inverted, so that zeroes are an empty set. */
@@ -58,6 +62,7 @@ typedef struct Node {
     uintptr_t drop;       /* from the caller's sp down to this one's, when last checked */
     uint32_t slot_offset; /* from there up to the function's slot, likewise */
     bool is_counted, is_detour;
+    CallLink link;
     bool has_varying_frame, exits_by_tail_call;
     bool is_stale; /* a module was unloaded, so its addresses may be another's */
     WireNode *wire;
@@ -113,7 +118,7 @@ typedef struct {
     struct Lane *lane;
 } Door;
 
-enum { GATE_CATCH_UP = 1, FRAME_RULE_CACHE = 128 };
+enum { GATE_CATCH_UP = 1 };
 
 typedef struct Lane {
     WireLane *wire;
@@ -151,6 +156,7 @@ typedef struct Lane {
     _Atomic uint64_t owner; /* see threads.c */
     Arena arena;
     FrameRule rules[FRAME_RULE_CACHE];
+    FrameRule unwinding_rules[FRAME_RULE_CACHE]; /* apart, since code without hooks is unloaded unnoticed */
 } Lane;
 
 /* These three need a quiet section. They return NULL or false when memory is refused. */
@@ -202,5 +208,9 @@ static inline uintptr_t frame_slot(const Frame *frame) {
 }
 
 static inline Call frame_call(const Frame *frame) {
-    return (Call){.key = frame->node->key, .host = frame->node->host, .sp = frame->sp, .slot = frame_slot(frame)};
+    return (Call){.key = frame->node->key,
+                  .host = frame->node->host,
+                  .sp = frame->sp,
+                  .slot = frame_slot(frame),
+                  .link = frame->node->link};
 }

@@ -23,7 +23,8 @@ bool memory_reserve(size_t size) {
 void *memory_map(size_t size) {
     if (!memory_reserve(size))
         return NULL;
-    void *memory = (void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+    void *memory =
+        (void *)system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
     if (memory != MAP_FAILED)
         return memory;
     reserved -= size;
@@ -32,7 +33,7 @@ void *memory_map(size_t size) {
 
 void memory_unmap(void *memory, size_t size) {
     if (memory && memory != MAP_FAILED)
-        syscall(SYS_munmap, memory, size);
+        system_call(SYS_munmap, memory, size);
     reserved -= size;
 }
 

@@ -70,7 +70,7 @@ static const char *path_to_open(const Loaded *loaded) { return *loaded->name ? l
 
 static WireFileStamp stamp_of(const Loaded *loaded) {
     struct stat status;
-    if (loaded->build_id.size || syscall(SYS_stat, path_to_open(loaded), &status) != 0)
+    if (loaded->build_id.size || system_call(SYS_stat, path_to_open(loaded), &status) != 0)
         return (WireFileStamp){0};
     return (WireFileStamp){.inode = status.st_ino,
                            .size = (uint64_t)status.st_size,

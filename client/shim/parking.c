@@ -127,14 +127,6 @@ static ParkedStack *stack_around(const Lane *lane, uintptr_t slot) {
     return parking && index < parking->count && parking->stacks[index].outermost ? &parking->stacks[index] : NULL;
 }
 
-static bool is_intact_down_to(const ParkedStack *stack, const ParkedCall *last, const Call *call) {
-    uintptr_t readable_page = call->slot / PAGE_BYTES;
-    for (const ParkedCall *parked = stack->outermost; parked != last->callee; parked = parked->callee)
-        if (!is_intact(&parked->call, &readable_page))
-            return false;
-    return true;
-}
-
 void parking_resume_caller(Lane *lane, const Call *call, uintptr_t gap_to_top) {
     ParkedStack *stack = stack_around(lane, call->slot);
     if (!stack)
@@ -151,8 +143,19 @@ void parking_resume_caller(Lane *lane, const Call *call, uintptr_t gap_to_top) {
         return;
     uintptr_t gap = shares_frame(&caller->call, call) ? 0 : gap_beneath(&caller->call, call);
     /* A wide gap alone proves nothing: a new coroutine's stack often lies right beneath another's. */
+    uintptr_t readable_page = call->slot / PAGE_BYTES;
     if (gap < gap_to_top && (gap <= HELPER_BYTES || returns_into(&caller->call, call)))
-        resume(lane, stack, is_intact_down_to(stack, caller, call));
+        resume(lane, stack, is_intact(&stack->outermost->call, &readable_page));
+}
+
+bool parking_resume_frame(Lane *lane, uintptr_t slot, uintptr_t returns_to) {
+    ParkedStack *stack = stack_around(lane, slot);
+    for (const ParkedCall *parked = stack ? stack->outermost : NULL; parked; parked = parked->callee)
+        if (parked->call.slot == slot && parked->call.host.returns_to == returns_to) {
+            resume(lane, stack, true);
+            return true;
+        }
+    return false;
 }
 
 bool parking_resume_ending(Lane *lane, uintptr_t function, uintptr_t slot) {

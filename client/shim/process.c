@@ -3,6 +3,7 @@
 #include "client/shim/handover.h"
 #include "client/shim/identity.h"
 #include "client/shim/modules.h"
+#include "client/shim/threads.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -51,8 +52,9 @@ Region *process_attach(void) {
     if (region || process_page.is_refused)
         return region;
     Region *parent = latest_region;
-    Region *fresh =
-        syscall(SYS_madvise, &process_page, sizeof process_page, MADV_WIPEONFORK) == 0 ? create_region(parent) : NULL;
+    Region *fresh = system_call(SYS_madvise, &process_page, sizeof process_page, MADV_WIPEONFORK) == 0
+                        ? create_region(parent)
+                        : NULL;
     if (!fresh) {
         region = process_page.region;
         process_page.is_refused = !region;
@@ -168,7 +170,8 @@ static void note_exit(int status, void *unused) {
     if (!region)
         return;
     Quiet quiet = quiet_begin();
-    if (region->identity.lineage[0].pid == (uint64_t)syscall(SYS_getpid)) { /* not a vfork child */
+    threads_shut_gate();
+    if (region->identity.lineage[0].pid == (uint64_t)system_call(SYS_getpid)) { /* not a vfork child */
         region->header->exit_status = WIRE_EXITED | (status & 0xff);
         region->header->end_ticks = wire_ticks(region->identity.clock);
         if (!atomic_flag_test_and_set(&region->tending))

@@ -26,9 +26,9 @@ static uint32_t blocks_allowed(void) {
 }
 
 static int create_file(uint32_t blocks) {
-    int fd = (int)syscall(SYS_memfd_create, WIRE_REGION_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && syscall(SYS_ftruncate, fd, (size_t)blocks * WIRE_BLOCK_SIZE) == 0 &&
-        syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+    int fd = (int)system_call(SYS_memfd_create, WIRE_REGION_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && system_call(SYS_ftruncate, fd, (size_t)blocks * WIRE_BLOCK_SIZE) == 0 &&
+        system_call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
         return fd;
     system_close(fd);
     return -1;
@@ -36,18 +36,18 @@ static int create_file(uint32_t blocks) {
 
 /* Asking for the page gets an error where touching it would get SIGBUS. Kernels before 5.14 do not know the advice. */
 static bool populate(void *block) {
-    return syscall(SYS_madvise, block, WIRE_BLOCK_SIZE, MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
+    return system_call(SYS_madvise, block, WIRE_BLOCK_SIZE, MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
 }
 
 static bool map_first_view(Region *region, int fd) {
     if (!memory_reserve(view_size(0)))
         return false;
-    char *view = (char *)syscall(SYS_mmap, NULL, view_size(0), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0L);
+    char *view = (char *)system_call(SYS_mmap, NULL, view_size(0), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0L);
     if (view == MAP_FAILED || !populate(view)) {
         memory_unmap(view, view_size(0));
         return false;
     }
-    syscall(SYS_madvise, view, view_size(0), MADV_DONTDUMP);
+    system_call(SYS_madvise, view, view_size(0), MADV_DONTDUMP);
     region->views[0] = view;
     region->header = (WireHeader *)view;
     return true;
@@ -58,7 +58,7 @@ static char *map_view(Region *region, unsigned index) {
     char *view = region->views[index];
     if (view || !memory_reserve(view_size(index)))
         return view;
-    char *fresh = (char *)syscall(SYS_mremap, region->header, 0L, view_size(index), MREMAP_MAYMOVE);
+    char *fresh = (char *)system_call(SYS_mremap, region->header, 0L, view_size(index), MREMAP_MAYMOVE);
     if (fresh != MAP_FAILED && atomic_compare_exchange_strong(&region->views[index], &view, fresh))
         return fresh;
     memory_unmap(fresh, view_size(index));
@@ -71,7 +71,7 @@ Region *region_create(void) {
     if (!region)
         return NULL;
     int fd = create_file(blocks);
-    if (fd < 0 || syscall(SYS_flock, fd, LOCK_SH | LOCK_NB) != 0 || !map_first_view(region, fd)) {
+    if (fd < 0 || system_call(SYS_flock, fd, LOCK_SH | LOCK_NB) != 0 || !map_first_view(region, fd)) {
         system_close(fd);
         region_free(region);
         return NULL;
@@ -85,8 +85,8 @@ Region *region_create(void) {
 void region_unshare(Region *region) {
     for (unsigned view = 0; view < REGION_VIEWS; view++)
         if (region->views[view])
-            syscall(SYS_mmap, region->views[view], view_size(view), PROT_READ | PROT_WRITE,
-                    MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+            system_call(SYS_mmap, region->views[view], view_size(view), PROT_READ | PROT_WRITE,
+                        MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
 }
 
 void region_free(Region *region) {
@@ -116,7 +116,7 @@ int region_copy(Region *region) {
     uint32_t blocks = region->block_count;
     int fd = blocks <= blocks_allowed() ? create_file(blocks) : -1;
     long size = (long)blocks * WIRE_BLOCK_SIZE;
-    if (fd >= 0 && syscall(SYS_write, fd, region->views[view_of(blocks - 1)], size) == size)
+    if (fd >= 0 && system_call(SYS_write, fd, region->views[view_of(blocks - 1)], size) == size)
         return fd;
     system_close(fd);
     return -1;

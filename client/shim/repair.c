@@ -3,6 +3,7 @@
 #include "client/shim/calls.h"
 #include "client/shim/parking.h"
 #include "client/shim/placement.h"
+#include "client/shim/unwind.h"
 
 enum {
     OTHER_STACK_BYTES = 1024, /* no coroutine's stack is smaller */
@@ -16,7 +17,7 @@ static bool may_start_a_stack(const Lane *lane, const Frame *frame) {
         return true;
     Call caller = frame_call(frame - 1), call = frame_call(frame);
     uintptr_t gap = gap_beneath(&caller, &call);
-    return caller.slot != call.slot && gap >= OTHER_STACK_BYTES &&
+    return call.link != LINK_SAME_STACK && caller.slot != call.slot && gap >= OTHER_STACK_BYTES &&
            (gap == NOT_BENEATH || !returns_into(&caller, &call));
 }
 
@@ -82,7 +83,46 @@ static void return_to_indirect_caller(Lane *lane, const Frame *nearest, uintptr_
         return_to(lane, nearest);
 }
 
-static void return_to_caller(Lane *lane, const Call *call) {
+static bool is_in_frame(const Frame *frame, const Unwinder *unwinder) {
+    return frame_slot(frame) == unwinder->slot && frame->node->host.returns_to == unwinder->returns_to;
+}
+
+/* The innermost open call, from `frame` outwards, in the unwinder's frame; or else the root.
+ * One that began in other code may be dead, or may have gone on in a part that the compiler split off. */
+static const Frame *find_unwound(const Lane *lane, const Frame *frame, const Unwinder *unwinder) {
+    const Frame *in_other_code = lane->frames;
+    for (unsigned passed = 0; frame > lane->frames && passed < FRAMES_CHECKED; frame--) {
+        if (is_in_frame(frame, unwinder) && frame->node->host.code_start == unwinder->code_start)
+            return frame;
+        if (is_in_frame(frame, unwinder) && in_other_code == lane->frames)
+            in_other_code = frame;
+        passed += frame_slot(frame) > unwinder->slot;
+    }
+    return in_other_code;
+}
+
+/* The sure way to the caller, where there are unwind tables. The first frame above the call is at `depth`. */
+static bool return_to_unwound_caller(Lane *lane, size_t depth, const Hook *hook, Call *call) {
+    Unwinder unwinder;
+    if (!unwind_start(&unwinder, hook, lane->unwinding_rules))
+        return false;
+    while (unwind_step(&unwinder)) {
+        if (unwinder.was_interrupted)
+            call->link = LINK_SIGNAL;
+        const Frame *caller =
+            find_unwound(lane, call->link == LINK_SIGNAL ? lane->top : lane->frames + depth, &unwinder);
+        if (caller == lane->frames && parking_resume_frame(lane, unwinder.slot, unwinder.returns_to))
+            caller = find_unwound(lane, lane->top, &unwinder);
+        if (caller != lane->frames) {
+            return_to(lane, caller);
+            call->link = call->link == LINK_SIGNAL ? LINK_SIGNAL : LINK_SAME_STACK;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void return_to_caller(Lane *lane, const Hook *hook, Call *call) {
     const Frame *nearest = lane->frames;
     uintptr_t gap = NOT_BENEATH;
     for (const Frame *frame = lane->top; frame > lane->frames && gap > NEAR_BYTES; frame--) {
@@ -99,17 +139,22 @@ static void return_to_caller(Lane *lane, const Call *call) {
         }
     }
     Call open = frame_call(nearest);
-    if (nearest != lane->frames && returns_into(&open, call))
-        return_to(lane, nearest);
+    bool seems_direct = nearest != lane->frames && returns_into(&open, call);
+    bool is_plain = seems_direct ? gap == 0 : lane->top == lane->frames && !lane->parking;
+    size_t depth = (size_t)(nearest - lane->frames);
+    if (!is_plain && return_to_unwound_caller(lane, depth, hook, call))
+        return;
+    if (seems_direct)
+        return_to(lane, lane->frames + depth);
     else if (lane->top != lane->frames)
-        return_to_indirect_caller(lane, nearest, gap, call);
+        return_to_indirect_caller(lane, lane->frames + depth, gap, call);
 }
 
 void repair_and_begin(Lane *lane, const Hook *hook) {
     Call call = lane_place_call(lane, hook), top = frame_call(lane->top);
     if (!shares_frame(&top, &call))
         parking_resume_caller(lane, &call, gap_beneath(&top, &call));
-    return_to_caller(lane, &call);
+    return_to_caller(lane, hook, &call);
     calls_begin_placed(lane, &call);
 }
 
@@ -137,7 +182,19 @@ void repair_and_end(Lane *lane, const Hook *hook) {
         end_from(lane, frame);
 }
 
+/* Whether one of the frames that lead to the hook, with no signal between, has taken the place `sp` on the stack. */
+static bool lies_in_a_caller(uintptr_t sp, const Hook *hook) {
+    Unwinder unwinder;
+    bool is_known = hook->sp <= sp && unwind_start(&unwinder, hook, NULL);
+    for (; is_known && !unwinder.was_interrupted; is_known = unwind_step(&unwinder))
+        if (unwinder.slot >= sp)
+            return true;
+    return false;
+}
+
 bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *now) {
+    if (lies_in_a_caller(hook_sp, now))
+        return true;
     uintptr_t slot = now->sp;
     if (!exit_is_tail_call(now->key)) {
         FrameRule rule = frame_rule_find(now->key.hook);

@@ -24,7 +24,7 @@ Quiet quiet_begin(void) {
     Quiet quiet = {.saved_errno = errno};
     if (quiet_depth == 0) {
         touch_stack();
-        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &held, &quiet.signal_mask, sizeof held);
+        system_call(SYS_rt_sigprocmask, SIG_BLOCK, &held, &quiet.signal_mask, sizeof held);
     }
     quiet_depth++;
     return quiet;
@@ -33,13 +33,13 @@ Quiet quiet_begin(void) {
 void quiet_end(Quiet quiet) {
     errno = quiet.saved_errno;
     if (--quiet_depth == 0)
-        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &quiet.signal_mask, NULL, sizeof quiet.signal_mask);
+        system_call(SYS_rt_sigprocmask, SIG_SETMASK, &quiet.signal_mask, NULL, sizeof quiet.signal_mask);
 }
 
 bool system_can_read(uintptr_t address) {
     int saved_errno = errno;
     /* The kernel copies the mask in before it rejects the operation, so the error tells and nothing changes. */
-    syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t));
+    system_call(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t));
     bool readable = address && errno != EFAULT;
     errno = saved_errno;
     return readable;
@@ -48,24 +48,24 @@ bool system_can_read(uintptr_t address) {
 bool system_on_signal_stack(void) {
     int saved_errno = errno;
     stack_t stack = {0};
-    syscall(SYS_sigaltstack, NULL, &stack);
+    system_call(SYS_sigaltstack, NULL, &stack);
     errno = saved_errno;
     return stack.ss_flags & SS_ONSTACK;
 }
 
 uint64_t system_limit(int resource) {
     struct rlimit limit = {0};
-    syscall(SYS_prlimit64, 0, resource, NULL, &limit);
+    system_call(SYS_prlimit64, 0, resource, NULL, &limit);
     return limit.rlim_cur;
 }
 
 int system_open(const char *path) {
-    return (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return (int)system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
 void system_close(int fd) {
     if (fd >= 0)
-        syscall(SYS_close, fd);
+        system_call(SYS_close, fd);
 }
 
 static size_t end_text(char *text, long length) {
@@ -76,13 +76,13 @@ static size_t end_text(char *text, long length) {
 
 size_t system_read_file(const char *path, char *text, size_t size) {
     int fd = system_open(path);
-    long length = fd < 0 ? 0 : syscall(SYS_read, fd, text, size - 1);
+    long length = fd < 0 ? 0 : system_call(SYS_read, fd, text, size - 1);
     system_close(fd);
     return end_text(text, length);
 }
 
 size_t system_read_link(const char *path, char *text, size_t size) {
-    return end_text(text, syscall(SYS_readlinkat, AT_FDCWD, path, text, size - 1));
+    return end_text(text, system_call(SYS_readlinkat, AT_FDCWD, path, text, size - 1));
 }
 
 bool text_append(char *text, size_t size, const char *more) {

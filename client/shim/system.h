@@ -1,12 +1,13 @@
-/* The shim's way to the kernel. It uses syscall() and not libc's wrappers, which the program may have replaced and
+/* The shim's way to the kernel. It does not use libc's wrappers, which the program may have replaced and
  * some of which are cancellation points. Everything here that can change errno belongs in a quiet section. */
 #pragma once
+
+#include "client/shim/system_call.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -29,7 +29,24 @@ static THREAD_LOCAL unsigned hooks_until_retry;
 
 static _Atomic unsigned ending_key_plus_one;
 
-static uint64_t this_thread(void) { return (uint64_t)syscall(SYS_getpid) << 32 | (uint64_t)syscall(SYS_gettid); }
+#ifdef PROFSHIM_SHARED
+/* The loader runs the program's ifunc resolvers, which may have hooks, before it gives thread-local variables their
+ * first values. This resolver runs earlier still, and turns hooks away until the loader overwrites what it sets. */
+__attribute__((used)) static void (*shut_door_while_loading(void))(void) {
+    if (!thread_door.lane) {
+        thread_door = (Door){.gate = GATE_CATCH_UP, .lane = &no_lane};
+        quiet_depth = 1;
+    }
+    return NULL;
+}
+
+void threads_while_loading(void) __attribute__((ifunc("shut_door_while_loading"), visibility("hidden")));
+__attribute__((used)) static void (*const resolved_while_loading)(void) = threads_while_loading;
+#endif
+
+static uint64_t this_thread(void) {
+    return (uint64_t)system_call(SYS_getpid) << 32 | (uint64_t)system_call(SYS_gettid);
+}
 
 static void stop_lanes(Lane *lane) {
     for (; lane; lane = lane->nested.lane) {
@@ -69,7 +86,8 @@ static bool watch_for_ending(void) {
 
 static bool thread_is_gone(uint64_t owner, uint64_t self) {
     uint32_t pid = (uint32_t)((owner & ~OWNER_IS_ENDING) >> 32), tid = (uint32_t)owner;
-    return pid == self >> 32 && (tid == (uint32_t)self || (syscall(SYS_tgkill, pid, tid, 0) != 0 && errno == ESRCH));
+    return pid == self >> 32 &&
+           (tid == (uint32_t)self || (system_call(SYS_tgkill, pid, tid, 0) != 0 && errno == ESRCH));
 }
 
 static Lane *take_over_lane(Region *region, uint64_t self, bool endings_are_seen) {

@@ -15,6 +15,12 @@ typedef struct {
 /* For a hook that found the thread's gate shut. */
 Admission threads_admit(const Hook *hook, bool is_entry);
 
+/* For a quiet section outside any hook: turns away the hooks of the libc functions that the program has replaced. */
+static inline void threads_shut_gate(void) {
+    if (thread_door.gate % 2)
+        thread_door.gate = GATE_CATCH_UP;
+}
+
 static inline Lane *door_enter(Door *door, uintptr_t sp) {
     door->gate = sp;
     signal_fence();

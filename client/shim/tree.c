@@ -255,4 +255,5 @@ void tree_doubt_addresses(Lane *lane) {
     }
     shortcuts_clear(lane);
     memset(lane->rules, 0, sizeof lane->rules);
+    memset(lane->unwinding_rules, 0, sizeof lane->unwinding_rules);
 }

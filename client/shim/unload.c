@@ -4,6 +4,7 @@
  * still holds its lock, for dependencies too, and in a plain executable whose plugins alone link the shim. */
 #include "client/shim/hooks.h"
 #include "client/shim/process.h"
+#include "client/shim/threads.h"
 
 #include <dlfcn.h>
 
@@ -23,6 +24,7 @@ void profshim_finalize(void *dso_handle) {
     if (libc_finalize)
         libc_finalize(dso_handle);
     Quiet quiet = quiet_begin();
+    threads_shut_gate();
     process_note_unload(dso_handle);
     quiet_end(quiet);
 }

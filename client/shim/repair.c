@@ -8,6 +8,7 @@
 enum {
     OTHER_STACK_BYTES = 1024, /* no coroutine's stack is smaller */
     SIGNAL_FRAME_BYTES = 512, /* the kernel puts more than this between a handler and what it interrupts */
+    LARGEST_SIGNAL_FRAME_BYTES = 1 << 15,
     SPLIT_FRAME_BYTES = 1 << 16,
     FRAMES_CHECKED = 32,
 };
@@ -17,7 +18,9 @@ static bool may_start_a_stack(const Lane *lane, const Frame *frame) {
         return true;
     Call caller = frame_call(frame - 1), call = frame_call(frame);
     uintptr_t gap = gap_beneath(&caller, &call);
-    return call.link != LINK_SAME_STACK && caller.slot != call.slot && gap >= OTHER_STACK_BYTES &&
+    if (call.link == LINK_SAME_STACK || (call.link == LINK_SIGNAL && gap < LARGEST_SIGNAL_FRAME_BYTES))
+        return false;
+    return caller.slot != call.slot && gap >= OTHER_STACK_BYTES &&
            (gap == NOT_BENEATH || !returns_into(&caller, &call));
 }
 

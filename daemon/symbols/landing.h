@@ -1,4 +1,5 @@
-/* Tells from DWARF whether control can land in a function and pass over the exit hooks of the calls that it has open. */
+/* Tells from DWARF whether control can land in a function and pass over the exit hooks of the calls that it has open.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>

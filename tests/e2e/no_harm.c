@@ -1,0 +1,91 @@
+#include "tests/support/sandbox.h"
+
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+SANDBOXED(no_harm);
+
+enum { STATE_STATUS = 3, STATE_CALLS = 240000 };
+
+static void build_plain_and_linked(void) {
+    build("gcc", "harm/state.c", "-lm && mv state plain");
+    build("gcc", "harm/state.c", "-lm " LINKED);
+}
+
+static void assert_unharmed(const char *prefix) {
+    Outcome plain = shell("%s ./plain", prefix), linked = shell("%s ./state", prefix);
+    cr_assert(plain.status == STATE_STATUS && linked.status == STATE_STATUS, "'%s': %d without the shim and %d with it",
+              prefix, plain.status, linked.status);
+    assert_text(linked.out, plain.out);
+    assert_text(linked.err, "");
+}
+
+static int64_t stored_calls(void) {
+    must("profctl sync");
+    return calls_of("halve");
+}
+
+Test(no_harm, errno_signals_descriptors_and_floating_point_state_are_as_without_the_shim) {
+    build_plain_and_linked();
+    start_daemon("");
+    assert_unharmed("");
+    assert_number(stored_calls(), STATE_CALLS);
+}
+
+Test(no_harm, with_no_daemon_a_program_runs_as_usual_and_leaves_no_file) {
+    build_plain_and_linked();
+    assert_unharmed("");
+    assert_unharmed("env -i");
+    assert_text(must("ls -A"), "plain\nstate");
+}
+
+Test(no_harm, under_low_limits_a_program_runs_unprofiled) {
+    build_plain_and_linked();
+    start_daemon("");
+    assert_unharmed("prlimit --fsize=0");
+    assert_unharmed("prlimit --fsize=1000000");
+    assert_unharmed("prlimit --nofile=5");
+    assert_unharmed("prlimit --as=5000000");
+    assert_unharmed("prlimit --data=1000000");
+    assert_number(stored_calls(), 0);
+}
+
+Test(no_harm, under_modest_limits_a_program_is_still_counted) {
+    build_plain_and_linked();
+    start_daemon("");
+    assert_unharmed("prlimit --fsize=20000000 --nofile=64 --as=32000000 --stack=65536");
+    assert_number(stored_calls(), STATE_CALLS);
+}
+
+Test(no_harm, a_program_runs_on_whichever_of_the_shims_system_calls_is_refused) {
+    static const int refused[] = {SYS_memfd_create, SYS_ftruncate, SYS_fcntl,   SYS_flock,      SYS_madvise,
+                                  SYS_mremap,       SYS_socket,    SYS_connect, SYS_sendmsg,    SYS_getsockopt,
+                                  SYS_getrandom,    SYS_prlimit64, SYS_poll,    SYS_readlinkat, SYS_sigaltstack};
+    build_plain_and_linked();
+    must("gcc \"$PROGRAMS/harm/refuse.c\" -o refuse");
+    start_daemon("");
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        g_autofree char *prefix = g_strdup_printf("./refuse %d", refused[i]);
+        assert_unharmed(prefix);
+    }
+}
+
+/* The program takes the daemon's own user, so only the shim's refusal keeps it from being counted. */
+Test(no_harm, a_setuid_program_ignores_the_environment) {
+    struct statvfs mount;
+    if (geteuid() != 0 || statvfs(".", &mount) != 0 || (mount.f_flag & ST_NOSUID) ||
+        shell("grep -q 'NoNewPrivs:.1' /proc/self/status").status == 0)
+        cr_skip_test("needs root, and setuid to take effect");
+    build("gcc", "cases/nesting.c", LINKED);
+    start_daemon("");
+    must("chmod u+s nesting && setpriv --ruid=65534 ./nesting && profctl sync");
+    assert_number(calls_of("main"), 0);
+    must("./nesting && profctl sync");
+    assert_number(calls_of("main"), 1);
+}
+
+Test(no_harm, the_shim_needs_only_libc_and_its_loader) {
+    assert_text(must("objdump -p " TEST_PREFIX "/lib/libprofshim.so | awk '/NEEDED/ && !/ld-linux/ { print $2 }'"),
+                "libc.so.6");
+}

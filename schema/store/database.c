@@ -66,6 +66,13 @@ static bool has_log(const char *path) {
     return g_access(log, F_OK) == 0;
 }
 
+/* Takes no lock and makes no file. Only for a file that has no log, and so no writer. */
+static Database *open_without_log(const char *path) {
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
+    g_autofree char *uri = g_strconcat("file:", escaped, "?immutable=1", NULL);
+    return open_file(path, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+}
+
 /* Refuses what an ordinary open would harm. SQLite takes a device or a file of one byte for an empty database, waits
  * for ever on a pipe, and leaves a log beside any file in WAL mode. */
 static bool screen_file(const char *path, GError **error) {
@@ -76,9 +83,7 @@ static bool screen_file(const char *path, GError **error) {
         return fail(error, "%s is not a profd database; name another file with --db", path);
     if (has_log(path))
         return true;
-    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
-    g_autofree char *uri = g_strconcat("file:", escaped, "?immutable=1", NULL);
-    g_autoptr(Database) snapshot = open_file(path, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    g_autoptr(Database) snapshot = open_without_log(path);
     g_autoptr(GError) refusal = NULL;
     int version;
     if (format_identify(snapshot, &version, &refusal) || has_log(path)) /* another daemon may just be creating it */
@@ -147,7 +152,9 @@ Database *database_open_for_reading(const char *path, GError **error) {
     }
     if (!screen_file(path, error))
         return NULL;
-    g_autoptr(Database) database = open_file(path, path, SQLITE_OPEN_READONLY);
+    g_autofree char *folder = g_path_get_dirname(path);
+    bool can_have_log = has_log(path) || g_access(folder, W_OK) == 0;
+    g_autoptr(Database) database = can_have_log ? open_file(path, path, SQLITE_OPEN_READONLY) : open_without_log(path);
     int version;
     if (!format_identify(database, &version, error))
         return NULL;

@@ -94,6 +94,17 @@ Test(service, a_reader_who_may_not_write_can_open_the_database_after_a_clean_sto
     assert_text(outcome.out, "101\n");
 }
 
+Test(service, profctl_reads_a_copy_that_has_no_log_in_a_folder_that_it_may_not_write_to) {
+    build("gcc", "daemon/scripted.c", LINKED);
+    must("profd start && ./scripted work=100 && profd stop && cp " TEST_PREFIX "/bin/profctl guest");
+    must("chmod 755 . && mkdir kept && cp profd.db kept && chmod 444 kept/* && chmod 555 kept");
+    Outcome outcome =
+        shell("%s ./guest query top functions --db kept/profd.db --sort calls --format csv | cut -d, -f3,7;"
+              "chmod 755 kept",
+              geteuid() == 0 ? AS_NOBODY : "");
+    assert_text(outcome.out, "function,calls\nwork,100\nmain,1\n");
+}
+
 Test(service, the_installed_units_pass_systemd_analyze) {
     const char *verify = "mkdir -p run && systemd-analyze verify --man=no";
     assert_text(must("%s --user " UNITS "/user/profd.service " UNITS "/user/profd.socket 2>&1", verify), "");

@@ -3,6 +3,8 @@ figures. A missed target is shown; only a wrong result, such as an inexact count
 
 import argparse
 import importlib
+import signal
+import sys
 from pathlib import Path
 
 from harness import open_bench
@@ -16,6 +18,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(known):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that daemons are stopped
     for name in arguments.names or known:
         benchmark = importlib.import_module(f"bench_{name}")
         print(f"{name}: {benchmark.__doc__}", flush=True)

@@ -1,9 +1,9 @@
-// flags: -D_GNU_SOURCE
 // exit: 0
 // calls: child 40
 // edge: child leaf 4000
 // edge: main landed 40
 /* Children of clone() run on a stack of their own, half of them in the parent's memory, and end within a call. */
+#define _GNU_SOURCE
 #include "case.h"
 
 #include <sched.h>

@@ -1,4 +1,4 @@
-// flags: -D_GNU_SOURCE -pthread
+// flags: -pthread
 // exit: 0
 // edge: main once 1
 // edge: main write_out 3
@@ -8,6 +8,7 @@
 // stack: on_timer;step 1
 // stack: at_end;step 1
 /* libc calls back while it holds its locks, from a thread of its own, and after main. */
+#define _GNU_SOURCE
 #include "case.h"
 
 #include <link.h>

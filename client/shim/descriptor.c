@@ -12,14 +12,14 @@ Descriptor descriptor_keep(int fd) {
     uint64_t limit = system_limit(RLIMIT_NOFILE);
     int high = (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (limit < HIGHEST ? limit : HIGHEST) - HEADROOM);
     system_close(fd);
-    struct stat status;
+    struct stat status = {0};
     if (high < 0 || system_call(SYS_fstat, high, &status) != 0)
         return (Descriptor){0};
     return (Descriptor){.fd = high, .device = status.st_dev, .inode = status.st_ino};
 }
 
 int descriptor_get(const Descriptor *descriptor) {
-    struct stat status;
+    struct stat status = {0};
     bool ours = descriptor->inode && system_call(SYS_fstat, descriptor->fd, &status) == 0 &&
                 status.st_dev == descriptor->device && status.st_ino == descriptor->inode;
     return ours ? descriptor->fd : -1;

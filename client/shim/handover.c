@@ -9,7 +9,7 @@
 
 /* A socket that systemd made for a service account has root as its peer. */
 static bool peer_is_trusted(int fd) {
-    struct ucred peer;
+    struct ucred peer = {0};
     socklen_t size = sizeof peer;
     return system_call(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
            (peer.uid == 0 || peer.uid == (uid_t)system_call(SYS_geteuid));

@@ -94,7 +94,7 @@ static void read_lineage(WireIdentity *identity, const WireIdentity *inherited) 
     else if (!identity->run_is_given)
         for (size_t i = 1; i < WIRE_LINEAGE_LENGTH && parent; i++)
             parent = read_process(parent, &identity->lineage[i]);
-    struct stat namespace;
+    struct stat namespace = {0};
     if (system_call(SYS_stat, "/proc/self/ns/pid", &namespace) == 0)
         identity->pid_namespace = namespace.st_ino;
 }

@@ -69,7 +69,7 @@ static bool find_loaded(uintptr_t address, Loaded *loaded) {
 static const char *path_to_open(const Loaded *loaded) { return *loaded->name ? loaded->name : "/proc/self/exe"; }
 
 static WireFileStamp stamp_of(const Loaded *loaded) {
-    struct stat status;
+    struct stat status = {0};
     if (loaded->build_id.size || system_call(SYS_stat, path_to_open(loaded), &status) != 0)
         return (WireFileStamp){0};
     return (WireFileStamp){.inode = status.st_ino,

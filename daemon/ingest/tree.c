@@ -76,7 +76,8 @@ void tree_extend(Tree *tree, Region *region, Names *names, Run *run, uint32_t *n
     for (uint32_t id = tree->nodes->len; id < tree->node_view.count; id++) {
         WireNodeKey key = *(volatile WireNodeKey *)&tree_wire_node(tree, id)->key;
         if (!is_sound(tree, id, &key)) {
-            tree->node_view.is_broken = region->is_damaged = true;
+            tree->node_view.is_broken = true;
+            region->is_damaged = true;
             tree->node_view.count = id;
             break;
         }

@@ -146,6 +146,7 @@ typedef struct Lane {
     WireEvent *ring_block;
     uint64_t ring_head, ring_blocks_added, ring_blocks_reused;
 
+    bool has_skipped_exits; /* by a jump, an exception or a switch of stacks */
     struct Parking *parking;
     Door nested;        /* for a signal handler that interrupts a hook of this lane */
     struct Lane *outer; /* the lane that this one is nested in */

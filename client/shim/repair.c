@@ -3,6 +3,7 @@
 #include "client/shim/calls.h"
 #include "client/shim/parking.h"
 #include "client/shim/placement.h"
+#include "client/shim/tree.h"
 #include "client/shim/unwind.h"
 
 enum {
@@ -26,6 +27,7 @@ static bool may_start_a_stack(const Lane *lane, const Frame *frame) {
 
 /* The thread is back in `frame`. Calls above it on its stack are over; those on other stacks may yet go on. */
 static void return_to(Lane *lane, const Frame *frame) {
+    lane->has_skipped_exits |= lane->top > frame;
     for (const Frame *base = lane->top; base > frame; base--)
         if (may_start_a_stack(lane, base))
             parking_park(lane, base);
@@ -46,6 +48,7 @@ static bool return_to_host(Lane *lane, const Frame *innermost, const Call *call)
         if (replaces(&open, frame_slot(frame - 1) != call->slot, call))
             replaced = frame;
     }
+    lane->has_skipped_exits |= replaced != NULL;
     if (replaced)
         end_from(lane, replaced);
     else
@@ -153,8 +156,21 @@ static void return_to_caller(Lane *lane, const Hook *hook, Call *call) {
         return_to_indirect_caller(lane, lane->frames + depth, gap, call);
 }
 
+/* Spares a thread that never jumps the unwinding for each callback whose depth varies, as qsort's does. */
+static bool repeats_a_callback(const Lane *lane, const Call *top, const Call *call) {
+    const Node *node = lane->has_skipped_exits ? NULL : tree_find_child(lane, lane->top->node, call->key);
+    uintptr_t readable_page = call->slot / PAGE_BYTES;
+    return node && node->link == LINK_SAME_STACK && gap_beneath(top, call) <= NEAR_BYTES &&
+           is_intact(top, &readable_page);
+}
+
 void repair_and_begin(Lane *lane, const Hook *hook) {
     Call call = lane_place_call(lane, hook), top = frame_call(lane->top);
+    if (repeats_a_callback(lane, &top, &call)) {
+        call.link = LINK_SAME_STACK;
+        calls_begin_placed(lane, &call);
+        return;
+    }
     if (!shares_frame(&top, &call))
         parking_resume_caller(lane, &call, gap_beneath(&top, &call));
     return_to_caller(lane, hook, &call);

@@ -31,10 +31,12 @@ char *flags_for(const char *compiler, GError **error) {
     const char *hooks = hook_flags(compiler, error);
     g_autofree char *include = installed_path("include");
     g_autofree char *lib = installed_path("lib");
-    /* Without -u and --no-as-needed, -flto or the wrong order leaves a program with glibc's empty hooks. */
-    return hooks ? g_strdup_printf("-g %s -fno-plt -I%s -L%s -Wl,-rpath,%s -Wl,-u,__cyg_profile_func_enter "
-                                   "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
-                                   hooks, include, lib, lib)
+    /* Without -u and --no-as-needed, -flto or the wrong order leaves a program with glibc's empty hooks.
+     * Without the index of unwind tables, which gcc -static leaves out, the shim cannot find callers after a jump. */
+    return hooks ? g_strdup_printf(
+                       "-g %s -fno-plt -I%s -L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter "
+                       "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
+                       hooks, include, lib, lib)
                  : NULL;
 }
 

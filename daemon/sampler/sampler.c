@@ -42,7 +42,7 @@ static void ask_to_be_punctual(void) {
 
 /* Returns whether a lane with counted calls has advanced. */
 static bool look_at_region(Region *region, Look look, guint *lane_count) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     look.now_ticks = wire_ticks(region->identity.clock);
     guint count = region_find_lanes(region);
     bool is_advancing = false;
@@ -56,7 +56,7 @@ static bool look_at_region(Region *region, Look look, guint *lane_count) {
 
 /* Returns false when it is time to stop. */
 static bool wait_until(Sampler *sampler, gint64 deadline_us, GPtrArray *regions) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     while (!sampler->is_stopping && !sampler->arrivals->len &&
            g_cond_wait_until(&sampler->wake, &sampler->lock, deadline_us)) {
     }
@@ -120,7 +120,7 @@ void sampler_stop(Sampler *sampler) {
 }
 
 void sampler_watch(Sampler *sampler, Region *region) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     g_ptr_array_add(sampler->arrivals, region_ref(region));
     g_cond_signal(&sampler->wake);
 }

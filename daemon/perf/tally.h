@@ -1,0 +1,41 @@
+/* Tally: how often and for how long each stack was seen, since the storer last took one. Samples are not kept. */
+#pragma once
+
+#include "daemon/perf/address_space.h"
+#include "daemon/perf/event_set.h"
+
+/* Immutable, and shared by counted references. With no places, nothing is known of it. */
+typedef struct {
+    guint hash, count;
+    bool is_whole;
+    Place places[]; /* innermost first */
+} RawStack;
+
+RawStack *raw_stack_new(const GArray *places, bool is_whole);
+RawStack *raw_stack_ref(RawStack *stack);
+void raw_stack_unref(RawStack *stack); /* accepts NULL */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RawStack, raw_stack_unref)
+
+static inline bool place_is_in_kernel(Place place) { return !place.image && (int64_t)place.address < 0; }
+
+typedef struct {
+    int64_t samples, events, ns;
+} Amount;
+
+typedef struct {
+    uint32_t pid;
+    unsigned counter; /* or COUNTER_WAITING */
+    RawStack *stack;
+    Amount amount;
+} TallyEntry;
+
+typedef struct {
+    GHashTable *entries; /* a set of TallyEntry */
+    int64_t lost_samples, on_cpu_ns;
+    double scales[WIRE_MAX_COUNTERS];
+} Tally;
+
+Tally *tally_new(void);
+void tally_free(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+void tally_add(Tally *tally, uint32_t pid, unsigned counter, RawStack *stack, Amount amount);

@@ -1,0 +1,11 @@
+/* Finds a thread's callers from a snapshot of it, by the unwind tables that libdw reads, or where there are none by
+ * frame pointers. */
+#pragma once
+
+#include "daemon/perf/address_space.h"
+
+enum { DEEPEST_STACK = 512 };
+
+/* Appends to `places`, innermost first. A caller's place is within its call instruction.
+ * Returns whether it reached the start of the thread. */
+bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places);

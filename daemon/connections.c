@@ -64,7 +64,7 @@ static void hang_up(Connection *connection) {
         clients_note_hangup(daemon->clients, &connection->region);
     if (connection->recorded_run) {
         connection->recorded_run->news = RECORDER_LEAVES;
-        storer_note_recorder(daemon->storer, connection->recorded_run);
+        storer_note_recorder(daemon->storer, connection->recorded_run, NULL);
     }
     free_connection(connection);
 }
@@ -118,6 +118,18 @@ static bool wait_for_storing(Connection *connection, WireMessageKind order) {
     return true;
 }
 
+static bool begin_run(Connection *connection, const Message *message) {
+    const Daemon *daemon = &connection->connections->daemon;
+    g_autoptr(GError) error = NULL;
+    Recording *recording = recording_start(&message->body.run, daemon->sampler, &error);
+    if (!recording)
+        return reply(connection, WIRE_REPLY_FAILED, error->message);
+    connection->recorded_run = g_new(RecorderOrder, 1);
+    *connection->recorded_run = (RecorderOrder){RECORDER_BEGINS, message->pid, message->body.run};
+    storer_note_recorder(daemon->storer, connection->recorded_run, recording);
+    return reply(connection, WIRE_REPLY_DONE, "");
+}
+
 /* Returns whether the connection may stay. */
 static bool act(Connection *connection, const Message *message) {
     const Daemon *daemon = &connection->connections->daemon;
@@ -130,18 +142,14 @@ static bool act(Connection *connection, const Message *message) {
     case WIRE_ORDER_STATUS:
         return reply_status(connection);
     case WIRE_ORDER_BEGIN_RUN:
-        if (connection->recorded_run)
-            return false;
-        connection->recorded_run = g_new(RecorderOrder, 1);
-        *connection->recorded_run = (RecorderOrder){RECORDER_BEGINS, message->pid, message->body.run};
-        storer_note_recorder(daemon->storer, connection->recorded_run);
-        return reply(connection, WIRE_REPLY_DONE, "");
+        return !connection->recorded_run && begin_run(connection, message);
     default:
         if (connection->waiting_order)
             return false;
         if (message->header.kind == WIRE_ORDER_END_RUN) {
             g_clear_pointer(&connection->recorded_run, g_free);
-            storer_note_recorder(daemon->storer, &(RecorderOrder){RECORDER_ENDS, message->pid, message->body.run});
+            storer_note_recorder(daemon->storer, &(RecorderOrder){RECORDER_ENDS, message->pid, message->body.run},
+                                 NULL);
         }
         return wait_for_storing(connection, message->header.kind);
     }

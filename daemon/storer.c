@@ -21,6 +21,7 @@ enum {
 typedef struct {
     Region *region; /* or else: */
     RecorderOrder *order;
+    Recording *recording;
 } Arrival;
 
 struct Storer {
@@ -51,13 +52,14 @@ static void free_arrival(void *data) {
     Arrival *arrival = data;
     g_clear_pointer(&arrival->region, region_unref);
     g_free(arrival->order);
+    recording_free(arrival->recording);
     g_free(arrival);
 }
 
 static bool admit_arrivals(Storer *storer, GError **error) {
     for (Arrival *arrival; (arrival = g_queue_peek_head(&storer->admitting));) {
         if (arrival->region ? !roster_add_region(storer->roster, arrival->region)
-                            : !roster_note_recorder(storer->roster, arrival->order))
+                            : !roster_note_recorder(storer->roster, arrival->order, &arrival->recording))
             return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);
         free_arrival(g_queue_pop_head(&storer->admitting));
     }
@@ -228,8 +230,8 @@ static void add_arrival(Storer *storer, Arrival arrival) {
 
 void storer_add_region(Storer *storer, Region *region) { add_arrival(storer, (Arrival){.region = region_ref(region)}); }
 
-void storer_note_recorder(Storer *storer, const RecorderOrder *order) {
-    add_arrival(storer, (Arrival){.order = g_memdup2(order, sizeof *order)});
+void storer_note_recorder(Storer *storer, const RecorderOrder *order, Recording *recording) {
+    add_arrival(storer, (Arrival){.order = g_memdup2(order, sizeof *order), .recording = recording});
 }
 
 void storer_note_ended_region(Storer *storer) {

@@ -15,7 +15,8 @@ void storer_stop(Storer *storer); /* without storing: sync first */
 
 void storer_add_region(Storer *storer, Region *region);
 void storer_note_ended_region(Storer *storer);
-void storer_note_recorder(Storer *storer, const RecorderOrder *order);
+/* Takes over the recording that comes with a run's beginning; for other news it is NULL. */
+void storer_note_recorder(Storer *storer, const RecorderOrder *order, Recording *recording);
 
 /* Returns a ticket. Once storer_synced() reaches it, everything up to now has been stored, or that was tried. */
 uint64_t storer_sync(Storer *storer);

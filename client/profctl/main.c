@@ -10,8 +10,9 @@ static const struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv, GError **error);
 } verbs[] = {
-    {"record", "Run a command and profile it", verb_record},
-    {"query", "Ask where a run's time went: top functions, stacks, runs", verb_query},
+    {"record", "Profile a command, or a running process", verb_record},
+    {"query", "Ask where a run's time went: top functions, stacks, lines, runs and more", verb_query},
+    {"events", "List the events that can be sampled here", verb_events},
     {"flags", "Print the flags to build a program with", verb_flags},
     {"sync", "Wait until the daemon has stored everything so far", verb_sync},
     {"prune", "Shrink the database to its size cap", verb_prune},
@@ -23,7 +24,8 @@ static void print_help(void) {
          "them.\n\nVerbs:");
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
         printf("  %-8s%s\n", verbs[i].name, verbs[i].summary);
-    puts("\nTo begin:\n  cc -O2 app.c $(profctl flags)\n  profctl record -- ./a.out\n  profctl query top functions\n\n"
+    puts("\nTo begin:\n  cc -O2 app.c $(profctl flags)   # for exact counts; any program can be sampled\n  profctl "
+         "record -- ./a.out\n  profctl query top functions\n\n"
          "'profctl VERB --help' tells more, and 'profctl --version' prints the version.");
 }
 

@@ -1,123 +1,123 @@
 #include "client/profctl/command.h"
-#include "client/profctl/flags.h"
-#include "client/profctl/query/subjects.h"
+#include "client/profctl/events/counters.h"
+#include "client/profctl/query/window.h"
+#include "client/profctl/record/attachment.h"
 #include "client/profctl/record/launch.h"
-#include "client/profctl/record/private_daemon.h"
+#include "client/profctl/record/session.h"
 #include "client/profctl/verbs.h"
-#include "schema/wire/ticks.h"
 
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { SUMMARY_FUNCTIONS = 10 };
+/* Prime, so that it does not fall in step with a program's timers. */
+#define DEFAULT_RATE_HZ 997
 
 typedef struct {
-    Control *control;
-    PrivateDaemon *private; /* NULL if the user's own daemon serves the database */
-} Daemon;
+    char *label, *duration, *rate, *pid;
+    char **events;
+    gboolean no_sample;
+} Options;
 
-static bool reach_daemon(Daemon *daemon, Settings *settings, GError **error) {
-    daemon->control = command_find_daemon(settings);
-    if (!daemon->control && (daemon->private = private_daemon_start(settings, error)))
-        daemon->control = control_connect(daemon->private->socket_path, error);
-    return daemon->control;
+static void options_clear(Options *options) {
+    g_free(options->label);
+    g_free(options->duration);
+    g_free(options->rate);
+    g_free(options->pid);
+    g_strfreev(options->events);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool choose_sampling(const Options *options, WireSampling *sampling, GError **error) {
+    if (options->no_sample)
+        return (!options->events && !options->rate) ||
+               fail_usage(error, "--no-sample leaves no use for --event or --rate");
+    g_autofree char *limit = NULL;
+    guint64 most = WIRE_MAX_RATE_HZ;
+    if (g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL))
+        most = CLAMP(g_ascii_strtoull(limit, NULL, 10), 1, most);
+    guint64 rate = MIN(DEFAULT_RATE_HZ, most);
+    if (options->rate && !g_ascii_string_to_unsigned(options->rate, 10, 1, most, &rate, NULL))
+        return fail_usage(
+            error, "--rate cannot be '%s'; give samples a second, from 1 to %lu (kernel.perf_event_max_sample_rate)",
+            options->rate, most);
+    sampling->rate_hz = (uint32_t)rate;
+    return counters_choose(options->events, sampling, error);
 }
 
-static void leave_daemon(Daemon *daemon, bool wait) {
-    control_free(daemon->control);
-    private_daemon_release(daemon->private, wait);
-    *daemon = (Daemon){0};
-}
-
-static WireRun describe_run(char **command, const char *label) {
-    WireRun run = {.recorder = {.clock = WIRE_CLOCK_MONOTONIC_RAW, .lineage = {{.pid = (uint64_t)getpid()}}}};
-    WireIdentity *recorder = &run.recorder;
-    arc4random_buf(&recorder->run, sizeof recorder->run);
-    control_identify_process(&recorder->lineage[0]);
-    struct stat namespace;
-    if (stat("/proc/self/ns/pid", &namespace) == 0)
-        recorder->pid_namespace = namespace.st_ino;
-    for (size_t size = 0; *command && size < sizeof recorder->command; command++) {
-        size += g_strlcpy(recorder->command + size, *command, sizeof recorder->command - size) + 1;
-        recorder->command_size = (uint32_t)MIN(size, sizeof recorder->command);
+static int record_command(Settings *settings, const Options *options, WireSampling sampling, char **command,
+                          GError **error) {
+    if (options->duration)
+        return fail_usage(error, "--duration goes with -p; a command is recorded until it ends");
+    int refusal = launch_check(command[0]);
+    g_auto(Session) session = {0};
+    Launch launch;
+    if (refusal || !session_open(&session, settings, error) ||
+        !launch_prepare(&launch, command, session_socket(&session), &session.run.recorder.run, error))
+        return refusal;
+    sampling.target.pid = (uint64_t)launch.pid;
+    control_identify_process(&sampling.target);
+    session.run.sampling = sampling;
+    if (!session_begin(&session, command, options->label, error)) {
+        launch_cancel(&launch);
+        return 1;
     }
-    g_strlcpy(run.label, label ? label : "", sizeof run.label);
-    recorder->start_ticks = wire_ticks(recorder->clock);
-    recorder->started_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME);
-    return run;
-}
-
-/* If the daemon has died meanwhile, its successor or a new private one takes the news. */
-static bool end_run(Daemon *daemon, Settings *settings, const WireRun *run, GError **error) {
-    if (control_order(daemon->control, WIRE_ORDER_END_RUN, run, error))
-        return true;
-    if (control_is_connected(daemon->control))
-        return false;
-    g_clear_error(error);
-    leave_daemon(daemon, false);
-    return reach_daemon(daemon, settings, error) && control_order(daemon->control, WIRE_ORDER_END_RUN, run, error);
-}
-
-static bool summarise(const Settings *settings, const WireRun *run, GError **error) {
-    g_autoptr(Database) database = database_open_for_reading(settings->database_path, error);
-    if (!database)
-        return false;
-    Question question = {.database = database, .output = stderr, .sort = "self", .limit = SUMMARY_FUNCTIONS};
-    question.run = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?",
-                                    SQL_BLOB(&run->recorder.run, sizeof(WireUuid)));
-    g_autofree char *duration = format_duration(run->duration_ns);
-    remark("profctl record: run %ld took %s, exited with %d, and is in %s", question.run, duration, run->exit_status,
-           settings->database_path);
-    if (database_integer(database, "SELECT count(*) FROM function_stats WHERE run_id = ?", SQL_INT(question.run)))
-        return answer_top_functions(&question, error);
-    g_autofree char *flags = flags_for(NULL, NULL);
-    remark("No calls were recorded: nothing that ran was instrumented. Build with the flags from 'profctl flags':");
-    remark("  %s", flags);
-    return database_check(database, error);
-}
-
-static int record(Settings *settings, char **command, const char *label, GError **error) {
-    Daemon daemon = {0};
-    bool is_reached = reach_daemon(&daemon, settings, error);
-    settings->database_is_named = true; /* whatever daemon comes next */
-    WireRun run = describe_run(command, label);
-    run.exit_status = -1;
-    if (is_reached && control_order(daemon.control, WIRE_ORDER_BEGIN_RUN, &run, error))
-        run.exit_status = launch_and_wait(command, daemon.private ? daemon.private->socket_path : settings->socket_path,
-                                          &run.recorder.run, error);
-    run.duration_ns = (int64_t)(wire_ticks(run.recorder.clock) - run.recorder.start_ticks);
     /* Once the command has run, its status is ours, whatever else goes wrong. */
-    g_autoptr(GError) trouble = NULL;
-    bool is_stored = run.exit_status >= 0 && end_run(&daemon, settings, &run, &trouble);
-    leave_daemon(&daemon, is_stored);
-    if (is_stored)
-        summarise(settings, &run, &trouble);
-    if (trouble)
-        error_report(trouble);
-    return run.exit_status;
+    int status = launch_and_wait(&launch);
+    session_end(&session, status);
+    return status;
+}
+
+static int record_process(Settings *settings, const Options *options, WireSampling sampling, GError **error) {
+    guint64 pid;
+    double duration_ns = 0;
+    if (!g_ascii_string_to_unsigned(options->pid, 10, 1, G_MAXINT, &pid, NULL))
+        return fail_usage(error, "-p cannot be '%s'; give the id of one process", options->pid);
+    if (options->duration &&
+        !(window_parse_duration(options->duration, &duration_ns) && duration_ns >= 1 && duration_ns < 1e18))
+        return fail_usage(error, "--duration cannot be '%s'; write it as in 500ms, 5s or 2m", options->duration);
+    g_auto(Attachment) attachment;
+    g_auto(Session) session = {0};
+    if (!attachment_open(&attachment, (int)pid, error) || !session_open(&session, settings, error))
+        return 1;
+    sampling.target = attachment.process;
+    sampling.is_attached = true;
+    session.run.sampling = sampling;
+    if (!session_begin(&session, attachment.command, options->label, error))
+        return 1;
+    control_order(session.control, WIRE_ORDER_SYNC, NULL, NULL); /* after which its calls count */
+    if (!options->duration)
+        remark("profctl record: recording process %lu until it ends, or Ctrl-C", pid);
+    attachment_wait(&attachment, (int64_t)duration_ns);
+    return !session_end(&session, -1);
 }
 
 int verb_record(int argc, char **argv, GError **error) {
-    g_autofree char *label = NULL;
-    GOptionEntry options[] = {
-        {"label", 0, 0, G_OPTION_ARG_STRING, &label, "Name the run, for --run; labels may repeat", "LABEL"},
+    g_auto(Options) options = {0};
+    GOptionEntry entries[] = {
+        {"label", 0, 0, G_OPTION_ARG_STRING, &options.label, "Name the run, for --run; labels may repeat", "LABEL"},
+        {"pid", 'p', 0, G_OPTION_ARG_STRING, &options.pid, "Record a running process instead, and leave it running",
+         "PID"},
+        {"duration", 0, 0, G_OPTION_ARG_STRING, &options.duration, "With -p, stop after this long, such as 5s", "TIME"},
+        {"event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.events,
+         "Sample this event too; see 'profctl events'. May be repeated", "NAME"},
+        {"rate", 0, 0, G_OPTION_ARG_STRING, &options.rate,
+         "Samples a second of each thread (default: " G_STRINGIFY(DEFAULT_RATE_HZ) ")", "HZ"},
+        {"no-sample", 0, 0, G_OPTION_ARG_NONE, &options.no_sample, "Only count and time the functions that have hooks",
+         NULL},
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "-- COMMAND [ARGUMENT...]",
                    .summary =
-                       "Runs a command with the shim preloaded, waits for all that it starts, and exits as it did.\n"
-                       "It needs no running daemon. Build the program with the flags from 'profctl flags'.",
-                   .options = options,
+                       "Runs a command and samples it, waits for all that it starts, and exits as it did.\n"
+                       "It needs no running daemon. A program built with 'profctl flags' also has its calls counted.",
+                   .options = entries,
                    .takes_command = true};
     g_auto(Settings) settings = {0};
-    if (!command_parse(&usage, &argc, &argv, &settings, error))
+    WireSampling sampling = {0};
+    if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &sampling, error))
         return 1;
-    if (argc < 2)
-        return fail_usage(error, "give a command, as in 'profctl record -- ./a.out'");
-    if (label && strlen(label) >= WIRE_LABEL_SIZE)
+    if ((argc > 1) == (options.pid != NULL))
+        return fail_usage(error, "give a command, as in 'profctl record -- ./a.out', or else -p PID");
+    if (options.label && strlen(options.label) >= WIRE_LABEL_SIZE)
         return fail_usage(error, "the label is too long; it may have %d bytes", WIRE_LABEL_SIZE - 1);
     argv[argc] = NULL;
-    int refusal = launch_check(argv[1]);
-    return refusal ? refusal : record(&settings, argv + 1, label, error);
+    return options.pid ? record_process(&settings, &options, sampling, error)
+                       : record_command(&settings, &options, sampling, argv + 1, error);
 }

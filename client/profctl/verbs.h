@@ -5,6 +5,7 @@
 
 int verb_record(int argc, char **argv, GError **error);
 int verb_query(int argc, char **argv, GError **error);
+int verb_events(int argc, char **argv, GError **error);
 int verb_flags(int argc, char **argv, GError **error);
 int verb_sync(int argc, char **argv, GError **error);
 int verb_prune(int argc, char **argv, GError **error);

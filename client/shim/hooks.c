@@ -80,21 +80,22 @@ static void pass_shut_gate(Hook hook, bool is_entry) {
     door_leave(admission.door, admission.generation);
 }
 
-void hook_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+void profshim_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
     pass_shut_gate(hook_at(function, site, sp, frame_pointer), true);
 }
 
-void hook_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+void profshim_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
     pass_shut_gate(hook_at(function, site, sp, frame_pointer), false);
 }
 
-void hook_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
-                       uintptr_t generation) {
+void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
+                           uintptr_t generation) {
     begin(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
     leave_thread_door(generation);
 }
 
-void hook_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer, uintptr_t generation) {
+void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
+                          uintptr_t generation) {
     end(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
     leave_thread_door(generation);
 }

@@ -9,8 +9,11 @@ void profshim_exit(void *function, void *site);
 
 void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
 
-/* The hooks jump to these. All but the first two hold the thread's door, and leave it with `generation`. */
-void hook_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
-void hook_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
-void hook_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer, uintptr_t generation);
-void hook_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer, uintptr_t generation);
+/* The hooks jump to these, and profd knows a sample in the shim by their prefix.
+ * All but the first two hold the thread's door, and leave it with `generation`. */
+void profshim_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
+void profshim_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
+void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
+                           uintptr_t generation);
+void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
+                          uintptr_t generation);

@@ -84,9 +84,9 @@ begin_function profshim_enter
 .Lcountdown_is_over:
     incl SHARED_COUNTDOWN(%r9)
 .Lenter_slowly:
-    jump_to hook_enter_slowly
+    jump_to profshim_enter_slowly
 .Lenter_at_shut_gate:
-    jump_to hook_enter_at_shut_gate
+    jump_to profshim_enter_at_shut_gate
 end_function profshim_enter
 
 /* Ending a counted call takes one store, so it does without the gate. A handler that interrupted a hook cannot match
@@ -109,9 +109,9 @@ begin_function profshim_exit
 
 .Lexit_slowly:
     enter_door .Lexit_at_shut_gate
-    jump_to hook_exit_slowly
+    jump_to profshim_exit_slowly
 .Lexit_at_shut_gate:
-    jump_to hook_exit_at_shut_gate
+    jump_to profshim_exit_at_shut_gate
 end_function profshim_exit
 
 /* Here, so that a program that takes the hooks from the archive gets it too. */

@@ -141,6 +141,8 @@ static void describe_samples(const ActiveNodes *active, const GArray *stays) {
  */
 static int64_t longest_call_ns(const Harvest *harvest, const Tree *tree, uint32_t id) {
     const Counters *counters = &g_array_index(tree->counters, Counters, id);
+    if (harvest->is_visit) /* the longest may have been before it */
+        return 0;
     uint64_t ticks = LOAD(tree_wire_function(tree, tree_node(tree, id)->function)->max_ticks);
     if (counters->timed_calls == 1 && !counters->counted_calls)
         ticks = MAX(ticks, (uint64_t)counters->total);
@@ -162,6 +164,7 @@ static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
                          .self_ns = estimate->self,
                          .estimated = estimate->total_is_estimated,
                          .self_estimated = estimate->self_is_estimated};
+        node->stack->has_hooks = true;
         run_add_to_stack(run, node->stack, totals);
         if (node->function == 0)
             continue;
@@ -174,6 +177,8 @@ static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
             run_add_to_edge(run, node->edge, totals);
     }
 }
+
+void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane) { g_array_unref(read_changes(harvest, lane)); }
 
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples) {
     g_autoptr(GArray) changes = read_changes(harvest, lane);

@@ -9,6 +9,7 @@ enum { CHECKPOINT_NODES = 96 /* so that a part fits a page of the database */ };
 typedef struct {
     Run *run;
     uint32_t pid;
+    bool is_visit;                   /* the run began later than the process */
     uint64_t start_ticks, now_ticks; /* open calls are read as of `now_ticks` */
     int64_t start_ns;                /* from the run's start to `start_ticks` */
     double ns_per_tick, timed_call_cost_ns, counted_call_cost_ns;
@@ -25,6 +26,7 @@ typedef struct {
     bool ring_has_changed;
 } HarvestedLane;
 
+void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it has counted so far is left out */
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples);
 /* `events` may be NULL. Call after harvest_counters(). */
 void harvest_calls(const Harvest *harvest, const HarvestedLane *lane, const GArray *events, const SampleBatch *samples);

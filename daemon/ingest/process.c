@@ -94,11 +94,13 @@ static Harvest describe_harvest(const Process *process, const Clock *clock) {
     double ns_per_tick = clock_ns_per_tick(clock, region->identity.clock), cost_unit = ns_per_tick / WIRE_COST_SCALE;
     double timed = LOAD(region->header->timed_call_cost) * cost_unit;
     double counted = LOAD(region->header->counted_call_cost) * cost_unit;
+    int64_t start_ns = region->identity.started_at_ns - process->run->started_at_ns;
     return (Harvest){.run = process->run,
                      .pid = region->pid ? (uint32_t)region->pid : (uint32_t)region->identity.lineage[0].pid,
                      .start_ticks = region->identity.start_ticks,
                      .now_ticks = reading_time(process),
-                     .start_ns = MAX(0, region->identity.started_at_ns - process->run->started_at_ns),
+                     .is_visit = region->is_visited,
+                     .start_ns = region->is_visited ? start_ns : MAX(0, start_ns),
                      .ns_per_tick = ns_per_tick,
                      .timed_call_cost_ns = MIN(timed, MOST_CALL_COST_NS),
                      .counted_call_cost_ns = MIN(counted, MOST_CALL_COST_NS)};
@@ -136,6 +138,8 @@ static Gathered *gather(Process *process, bool is_last) {
     for (guint i = 0; i < process->lanes->len; i++)
         gathered[i].samples = samples_hand_over(&((RegionLane *)region->lanes->pdata[i])->samples, is_last);
     g_mutex_unlock(&region->lock);
+    if (region->is_visited) /* its rings are its own daemon's */
+        return gathered;
     region_drain(region, is_last);
     g_mutex_lock(&region->lock);
     for (guint i = 0; i < process->lanes->len; i++)
@@ -157,15 +161,29 @@ static void update_run(Process *process, const Harvest *harvest) {
         run->exit_status = (int)(status & 0xff);
 }
 
+static void extend_trees(Process *process) {
+    for (guint i = 0; i < process->lanes->len; i++)
+        tree_extend(&((HarvestedLane *)process->lanes->pdata[i])->tree, process->region, process->names, process->run,
+                    &process->nodes_left);
+}
+
+void process_skip_past(Process *process, const Clock *clock) {
+    add_new_lanes(process);
+    extend_trees(process);
+    Harvest harvest = describe_harvest(process, clock);
+    for (guint i = 0; i < process->lanes->len; i++)
+        harvest_skip_past(&harvest, process->lanes->pdata[i]);
+    names_release_symbols(process->names);
+    rise(&process->uncounted_calls, LOAD(process->region->header->uncounted_calls));
+}
+
 bool process_harvest(Process *process, const Clock *clock, Database *database) {
     bool is_last = process->region->has_ended;
     add_new_lanes(process);
     if (process->has_checkpoint && !read_checkpoint(process, database))
         return false;
     g_autofree Gathered *gathered = gather(process, is_last);
-    for (guint i = 0; i < process->lanes->len; i++)
-        tree_extend(&((HarvestedLane *)process->lanes->pdata[i])->tree, process->region, process->names, process->run,
-                    &process->nodes_left);
+    extend_trees(process);
     Harvest harvest = describe_harvest(process, clock);
     for (guint i = 0; i < process->lanes->len; i++) {
         harvest_counters(&harvest, process->lanes->pdata[i], &gathered[i].samples);

@@ -22,6 +22,8 @@ typedef struct {
 Process *process_new(Region *region, Run *run, const StoredProcess *stored, SymbolCache *cache);
 void process_free(Process *process);
 
+/* For a visited region: leaves out what it has counted so far. */
+void process_skip_past(Process *process, const Clock *clock);
 /* False, with nothing added, if its checkpoint could not be read. */
 bool process_harvest(Process *process, const Clock *clock, Database *database);
 void process_write(Process *process, Writer *writer);

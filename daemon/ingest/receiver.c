@@ -61,6 +61,16 @@ static Received read_part(Receiver *receiver, int socket, void *into, size_t siz
     return (size_t)count == size ? RECEIVED_MESSAGE : RECEIVED_TOO_LITTLE;
 }
 
+static bool check_run(WireRun *run) {
+    WireSampling *sampling = &run->sampling;
+    run->label[WIRE_LABEL_SIZE - 1] = '\0';
+    for (size_t i = 0; i < WIRE_MAX_COUNTERS; i++)
+        sampling->counters[i].name[WIRE_COUNTER_NAME_SIZE - 1] = '\0';
+    bool has_rate = sampling->rate_hz > 0 && sampling->rate_hz <= WIRE_MAX_RATE_HZ;
+    return region_check_identity(&run->recorder) && sampling->target.pid <= G_MAXINT &&
+           sampling->counter_count <= WIRE_MAX_COUNTERS && (has_rate || !sampling->counter_count);
+}
+
 static Received read_message(Receiver *receiver, int socket) {
     Message *message = receiver->message;
     const size_t header_size = sizeof message->header;
@@ -77,11 +87,8 @@ static Received read_message(Receiver *receiver, int socket) {
     if (done < form->size &&
         (result = read_part(receiver, socket, (char *)&message->body + done, form->size - done)) != RECEIVED_MESSAGE)
         return result;
-    if (form->size == sizeof(WireRun)) {
-        message->body.run.label[WIRE_LABEL_SIZE - 1] = '\0';
-        if (!region_check_identity(&message->body.run.recorder))
-            return RECEIVED_NONSENSE;
-    }
+    if (form->size == sizeof(WireRun) && !check_run(&message->body.run))
+        return RECEIVED_NONSENSE;
     return form->has_descriptor == (message->fd >= 0) ? RECEIVED_MESSAGE : RECEIVED_NONSENSE;
 }
 

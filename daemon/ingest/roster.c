@@ -7,6 +7,7 @@ typedef struct {
     unsigned live_processes;
     RecorderOrder *order;   /* the latest, or NULL if this daemon has heard from no recorder */
     StoredProcess recorder; /* if there is an order */
+    Recording *recording;   /* may be NULL */
     bool is_changed;
 } RosterRun;
 
@@ -51,6 +52,7 @@ static gboolean relative_equal(const void *one, const void *other) {
 }
 
 static void free_run(void *entry) {
+    recording_free(((RosterRun *)entry)->recording);
     run_free(((RosterRun *)entry)->run);
     g_free(((RosterRun *)entry)->order);
     g_free(entry);
@@ -164,10 +166,12 @@ bool roster_add_region(Roster *roster, Region *region) {
     g_hash_table_add(roster->regions, &process->stored.region);
     add_relative(roster, identity, (Relative){.run = stored.run, .is_root = stored.is_root});
     entry->live_processes++;
+    if (entry->recording)
+        recording_note_region(entry->recording, region);
     return true;
 }
 
-bool roster_note_recorder(Roster *roster, const RecorderOrder *order) {
+bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording **recording) {
     const WireIdentity *recorder = &order->run.recorder;
     RosterRun *entry = find_or_add_run(roster, &recorder->run, recorder);
     if (!entry)
@@ -185,8 +189,14 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order) {
                                       .visible_pid = order->pid,
                                       .has_ended = order->news != RECORDER_BEGINS};
     add_relative(roster, recorder, (Relative){.run = recorder->run});
+    if (*recording && !entry->recording) {
+        entry->recording = g_steal_pointer(recording);
+        recording_join(entry->recording, run, roster->symbols, roster->clock);
+    }
+    if (entry->recording && order->news != RECORDER_BEGINS)
+        recording_stop(entry->recording);
     if (order->news == RECORDER_ENDS) {
-        run->exit_status = order->run.exit_status & 0xff;
+        run->exit_status = order->run.exit_status < 0 ? RUN_NO_EXIT_STATUS : order->run.exit_status & 0xff;
         run->duration_ns = CLAMP(order->run.duration_ns, run->duration_ns, INT64_MAX / 2);
     }
     return true;
@@ -195,7 +205,7 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order) {
 void roster_move(Roster *from, Roster *to) {
     for (GList *link = from->run_order.head; link; link = link->next)
         if (((RosterRun *)link->data)->order)
-            roster_note_recorder(to, ((RosterRun *)link->data)->order);
+            roster_note_recorder(to, ((RosterRun *)link->data)->order, &((RosterRun *)link->data)->recording);
     for (guint i = 0; i < from->processes->len; i++) {
         Region *region = ((Process *)from->processes->pdata[i])->region;
         if (region) {
@@ -209,15 +219,40 @@ static RosterRun *run_of(const Roster *roster, const Process *process) {
     return g_hash_table_lookup(roster->runs, &process->stored.run);
 }
 
-void roster_harvest(Roster *roster, bool everything) {
+/* A sampled run is read whole or not at all, since its samples are matched against all its processes' times. */
+static bool is_due(const Roster *roster, const Process *process, bool everything) {
+    return process->region &&
+           (everything || (process->region->has_ended && !recording_is_sampling(run_of(roster, process)->recording)));
+}
+
+static void harvest_processes(Roster *roster, bool everything) {
     for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
-        if (!process->region || !(everything || process->region->has_ended) ||
-            !process_harvest(process, roster->clock, roster->database))
+        if (!is_due(roster, process, everything) || !process_harvest(process, roster->clock, roster->database))
             continue;
         RosterRun *entry = run_of(roster, process);
         entry->is_changed = true;
         entry->live_processes -= process->stored.has_ended;
+    }
+}
+
+void roster_harvest(Roster *roster, bool everything) {
+    for (GList *link = roster->run_order.head; link; link = link->next) {
+        const RosterRun *entry = link->data;
+        everything |= entry->recording && !is_recording(entry); /* its last chance */
+    }
+    for (GList *link = roster->run_order.head; link && everything; link = link->next)
+        if (((RosterRun *)link->data)->recording)
+            recording_before_harvest(((RosterRun *)link->data)->recording);
+    harvest_processes(roster, everything);
+    for (GList *link = roster->run_order.head; link && everything; link = link->next) {
+        RosterRun *entry = link->data;
+        if (!entry->recording)
+            continue;
+        recording_after_harvest(entry->recording, roster->clock);
+        entry->is_changed = true;
+        if (!is_recording(entry))
+            g_clear_pointer(&entry->recording, recording_free);
     }
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/ingest/process.h"
-#include "schema/wire/message.h"
+#include "daemon/recording.h"
 
 typedef struct Roster Roster;
 
@@ -19,7 +19,7 @@ void roster_free(Roster *roster);
 
 /* These two are false, with nothing done, if the database could not be read. */
 bool roster_add_region(Roster *roster, Region *region);
-bool roster_note_recorder(Roster *roster, const RecorderOrder *order);
+bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording **recording); /* takes that, if any */
 /* Gives what still runs to the roster of another database. Counters are cumulative, so it counts them from the start.
  */
 void roster_move(Roster *from, Roster *to);

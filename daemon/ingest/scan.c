@@ -35,7 +35,7 @@ static bool is_owner(int pid, const WireIdentity *identity) {
 
 static void try_descriptor(GArray *found, const char *link, int pid, const char *socket_path) {
     WireIdentity identity;
-    if (!read_identity(link, &identity) || !settings_same_file(identity.socket_path, socket_path))
+    if (!read_identity(link, &identity) || (socket_path && !settings_same_file(identity.socket_path, socket_path)))
         return;
     FoundRegion region = {.pid = is_owner(pid, &identity) ? pid : 0, .started_at_ns = identity.started_at_ns};
     g_strlcpy(region.link, link, sizeof region.link);
@@ -48,20 +48,30 @@ static int oldest_first(const void *one, const void *other) {
     return a->started_at_ns != b->started_at_ns ? (a->started_at_ns > b->started_at_ns ? 1 : -1) : !a->pid - !b->pid;
 }
 
+static void scan_process(GArray *found, int pid, const char *socket_path) {
+    g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
+    g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+    for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
+        g_autofree char *link = g_build_filename(folder, number, NULL);
+        try_descriptor(found, link, pid, socket_path);
+    }
+}
+
 GArray *scan_for_regions(const char *socket_path) {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(FoundRegion));
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         guint64 pid;
-        if (!g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, &pid, NULL) || (pid_t)pid == getpid())
-            continue;
-        g_autofree char *folder = g_build_filename("/proc", name, "fd", NULL);
-        g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
-        for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
-            g_autofree char *link = g_build_filename(folder, number, NULL);
-            try_descriptor(found, link, (int)pid, socket_path);
-        }
+        if (g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, &pid, NULL) && (pid_t)pid != getpid())
+            scan_process(found, (int)pid, socket_path);
     }
+    g_array_sort(found, oldest_first);
+    return found;
+}
+
+GArray *scan_process_for_regions(int pid) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(FoundRegion));
+    scan_process(found, pid, NULL);
     g_array_sort(found, oldest_first);
     return found;
 }

@@ -11,3 +11,5 @@ typedef struct {
 
 /* Those of this user that are meant for `socket_path`, oldest first. One region may be listed more than once. */
 GArray *scan_for_regions(const char *socket_path);
+/* Those that one process holds, whatever socket they are meant for. */
+GArray *scan_process_for_regions(int pid);

@@ -1,7 +1,8 @@
 #include "daemon/symbols/scopes.h"
 
+#include "daemon/symbols/by_address.h"
+
 #include <dwarf.h>
-#include <glib.h>
 
 enum { NONE = -1, DEEPEST = 512 };
 
@@ -43,16 +44,8 @@ static GArray *index_ranges(GArray *ranges) {
     return ranges;
 }
 
-static Range *innermost_range(const GArray *ranges, Dwarf_Addr address) {
-    guint low = 0, high = ranges->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(ranges, Range, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    int index = enclosing_range(ranges, (int)low - 1, address);
+static Range *innermost_range(GArray *ranges, Dwarf_Addr address) {
+    int index = enclosing_range(ranges, (int)count_at_or_below(ranges, address) - 1, address);
     return index == NONE ? NULL : &g_array_index(ranges, Range, index);
 }
 
@@ -93,16 +86,14 @@ bool scopes_find_unit(Scopes *scopes, Dwarf_Addr address, Dwarf_Die *unit) {
 }
 
 static Range *range_around(const GArray *ranges, Range *inner, Dwarf_Addr address) {
-    if (!inner || dwarf_tag(&inner->die) == DW_TAG_subprogram)
-        return inner;
     int index = enclosing_range(ranges, inner->enclosing, address);
     return index == NONE ? NULL : &g_array_index(ranges, Range, index);
 }
 
-bool scopes_find_nesting(Scopes *scopes, Dwarf_Addr address, Nesting *nesting) {
+static GArray *functions_around(Scopes *scopes, Dwarf_Addr address) {
     Dwarf_Die unit, split_unit = {0};
     if (!scopes_find_unit(scopes, address, &unit))
-        return false;
+        return NULL;
     GArray *ranges = g_hash_table_lookup(scopes->unit_ranges, unit.addr);
     if (!ranges) {
         ranges = g_array_new(FALSE, FALSE, sizeof(Range));
@@ -110,11 +101,25 @@ bool scopes_find_nesting(Scopes *scopes, Dwarf_Addr address, Nesting *nesting) {
         add_functions(ranges, split_unit.addr ? &split_unit : &unit, 0);
         g_hash_table_insert(scopes->unit_ranges, unit.addr, index_ranges(ranges));
     }
-    Range *innermost = innermost_range(ranges, address), *next_out = range_around(ranges, innermost, address);
-    Range *host = next_out;
-    while (host && dwarf_tag(&host->die) != DW_TAG_subprogram)
-        host = range_around(ranges, host, address);
-    if (host)
-        *nesting = (Nesting){.innermost = innermost->die, .next_out = next_out->die, .host = host->die};
-    return host;
+    return ranges;
+}
+
+GArray *scopes_find_all(Scopes *scopes, Dwarf_Addr address) {
+    GArray *ranges = functions_around(scopes, address), *dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    for (Range *range = ranges ? innermost_range(ranges, address) : NULL; range;
+         range = range_around(ranges, range, address)) {
+        g_array_prepend_val(dies, range->die);
+        if (dwarf_tag(&range->die) == DW_TAG_subprogram)
+            return dies;
+    }
+    return g_array_set_size(dies, 0);
+}
+
+bool scopes_find_nesting(Scopes *scopes, Dwarf_Addr address, Nesting *nesting) {
+    g_autoptr(GArray) all = scopes_find_all(scopes, address);
+    const Dwarf_Die *dies = (const Dwarf_Die *)all->data;
+    if (all->len)
+        *nesting = (Nesting){
+            .innermost = dies[all->len - 1], .next_out = dies[all->len > 1 ? all->len - 2 : 0], .host = dies[0]};
+    return all->len;
 }

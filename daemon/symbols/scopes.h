@@ -3,6 +3,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <glib.h>
 #include <stdbool.h>
 
 typedef struct Scopes Scopes;
@@ -11,6 +12,9 @@ Scopes *scopes_new(Dwarf *dwarf);
 void scopes_free(Scopes *scopes);
 
 bool scopes_find_unit(Scopes *scopes, Dwarf_Addr address, Dwarf_Die *unit);
+
+/* Of Dwarf_Die: the function whose code is at an address, and then each that is inlined there. It may be empty. */
+GArray *scopes_find_all(Scopes *scopes, Dwarf_Addr address);
 
 /* The functions whose code is at an address. All three are one if nothing is inlined there. */
 typedef struct {

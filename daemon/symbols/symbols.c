@@ -1,7 +1,9 @@
 #include "daemon/symbols/symbols.h"
 
+#include "daemon/symbols/code_map.h"
 #include "daemon/symbols/landing.h"
 #include "daemon/symbols/scopes.h"
+#include "daemon/symbols/symbol_table.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -12,18 +14,13 @@
 /* From the C++ ABI, whose header is not C. */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
 
-typedef struct {
-    uint64_t address, size;
-    const char *name;
-    bool is_import, is_local;
-} Symbol;
-
 struct Symbols {
     int fd;
     char *path;
     Elf *elf; /* until libdwfl takes it */
     Dwfl *dwfl;
-    GArray *table; /* of Symbol, by address */
+    Elf *main_elf; /* from then on */
+    SymbolTable table;
     Scopes *scopes;
     Dwarf_Addr dwarf_shift; /* from the ELF file's addresses to the debug file's */
     GStringChunk *files;
@@ -49,32 +46,6 @@ static bool is_wanted(Dwfl_Module *module, int fd, const WireModule *wanted) {
            (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec == wanted->stamp.modified_ns;
 }
 
-static int by_address_global_first(const void *one, const void *other) {
-    const Symbol *a = one, *b = other;
-    return a->address != b->address ? (a->address > b->address) - (a->address < b->address) : a->is_local - b->is_local;
-}
-
-/* libdwfl's own look-up reads the whole table for each address. */
-static void read_table(Symbols *symbols, Dwfl_Module *module, GElf_Addr bias) {
-    for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
-        GElf_Sym entry;
-        GElf_Addr address;
-        const char *name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
-        if (!name || !*name || GELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_value)
-            continue;
-        bool is_import = entry.st_shndx == SHN_UNDEF;
-        Symbol symbol = {.address = is_import ? entry.st_value : address - bias,
-                         .size = entry.st_size,
-                         .name = name,
-                         .is_import = is_import,
-                         .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
-        if (strchr(name, '@')) /* a version */
-            symbol.name = g_string_chunk_insert_len(symbols->files, name, strchr(name, '@') - name);
-        g_array_append_val(symbols->table, symbol);
-    }
-    g_array_sort(symbols->table, by_address_global_first);
-}
-
 static bool load(Symbols *symbols, const WireModule *wanted) {
     static const Dwfl_Callbacks callbacks = {.find_elf = supply_elf, .find_debuginfo = dwfl_standard_find_debuginfo};
     symbols->dwfl = dwfl_begin(&callbacks);
@@ -88,9 +59,9 @@ static bool load(Symbols *symbols, const WireModule *wanted) {
     dwfl_module_info(module, &owner, NULL, NULL, NULL, NULL, NULL, NULL);
     *owner = symbols;
     GElf_Addr bias, dwarf_bias = 0;
-    if (!dwfl_module_getelf(module, &bias) || !is_wanted(module, symbols->fd, wanted))
+    if (!(symbols->main_elf = dwfl_module_getelf(module, &bias)) || !is_wanted(module, symbols->fd, wanted))
         return false;
-    read_table(symbols, module, bias);
+    symbol_table_read(&symbols->table, module, bias);
     symbols->scopes = scopes_new(dwfl_module_getdwarf(module, &dwarf_bias));
     symbols->dwarf_shift = bias - dwarf_bias;
     return true;
@@ -98,10 +69,7 @@ static bool load(Symbols *symbols, const WireModule *wanted) {
 
 Symbols *symbols_open(int fd, const char *path, const WireModule *wanted) {
     Symbols *symbols = g_new(Symbols, 1);
-    *symbols = (Symbols){.fd = fd,
-                         .path = g_strdup(path),
-                         .table = g_array_new(FALSE, FALSE, sizeof(Symbol)),
-                         .files = g_string_chunk_new(4096)};
+    *symbols = (Symbols){.fd = fd, .path = g_strdup(path), .files = g_string_chunk_new(4096)};
     if (load(symbols, wanted))
         return symbols;
     symbols_free(symbols);
@@ -115,46 +83,25 @@ void symbols_free(Symbols *symbols) {
     dwfl_end(symbols->dwfl);
     elf_end(symbols->elf);
     close(symbols->fd);
-    g_array_unref(symbols->table);
+    symbol_table_clear(&symbols->table);
     g_string_chunk_free(symbols->files);
     g_free(symbols->path);
     g_free(symbols);
 }
 
-static guint first_at_or_above(const GArray *table, uint64_t address) {
-    guint low = 0, high = table->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(table, Symbol, middle).address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static const Symbol *symbol_at(const Symbols *symbols, uint64_t address) {
-    guint index = first_at_or_above(symbols->table, address);
-    const Symbol *symbol = index < symbols->table->len ? &g_array_index(symbols->table, Symbol, index) : NULL;
-    return symbol && symbol->address == address ? symbol : NULL;
-}
-
 const char *symbols_import_at(const Symbols *symbols, uint64_t address) {
-    const Symbol *symbol = symbol_at(symbols, address);
+    const Symbol *symbol = symbol_table_at(&symbols->table, address);
     return symbol && symbol->is_import ? symbol->name : NULL;
 }
 
 bool symbols_find_export(const Symbols *symbols, const char *name, uint64_t inside, uint64_t *address) {
-    for (guint index = first_at_or_above(symbols->table, inside); index > 0; index--) {
-        const Symbol *symbol = &g_array_index(symbols->table, Symbol, index - 1);
-        if (inside - symbol->address > symbol->size)
-            break;
+    const Symbol *symbol = symbol_table_around(&symbols->table, inside - 1);
+    if (symbol)
         *address = symbol->address;
-        if (g_str_equal(symbol->name, name))
-            return true;
-    }
-    return false;
+    return symbol && symbol_table_is_also_named(&symbols->table, symbol, name);
 }
+
+bool symbols_call_hooks(const Symbols *symbols) { return symbols->table.calls_hooks; }
 
 static SourceLine source_line(Symbols *symbols, Dwarf_Die *unit, const char *file, int line) {
     if (!file || line <= 0)
@@ -180,26 +127,55 @@ static SourceLine line_of_attributes(Symbols *symbols, Dwarf_Die *die, unsigned 
     return source_line(symbols, &unit, dwarf_filesrc(files, file, NULL, NULL), (int)MIN(line, INT32_MAX));
 }
 
-static char *demangle(const char *name) {
-    if (!g_str_has_prefix(name, "_Z"))
-        return NULL;
-    g_autofree char *without_clone = g_strndup(name, strcspn(name, "."));
+/* Only the mangled name tells C++ overloads apart. Elsewhere the source's name is plainer, solve for solve_, unless it
+ * is a library's inner name for what it exports. Either may be NULL. */
+static char *best_name(const char *linkage_name, const char *source_name) {
     int status;
-    return __cxa_demangle(without_clone, NULL, NULL, &status);
+    char *name =
+        linkage_name && g_str_has_prefix(linkage_name, "_Z") ? __cxa_demangle(linkage_name, NULL, NULL, &status) : NULL;
+    return name ? name : g_strdup(!source_name || (linkage_name && *source_name == '_') ? linkage_name : source_name);
 }
 
 char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at) {
-    const Symbol *symbol = symbol_at(symbols, address);
+    const Symbol *symbol = symbol_table_at(&symbols->table, address);
     Nesting nesting;
-    const char *source_name = NULL;
-    *defined_at = (SourceLine){0};
-    if (scopes_find_nesting(symbols->scopes, address + symbols->dwarf_shift, &nesting)) {
-        *defined_at = line_of_attributes(symbols, &nesting.host, DW_AT_decl_file, DW_AT_decl_line);
-        source_name = dwarf_diename(&nesting.host);
+    bool is_described = scopes_find_nesting(symbols->scopes, address + symbols->dwarf_shift, &nesting);
+    *defined_at =
+        is_described ? line_of_attributes(symbols, &nesting.host, DW_AT_decl_file, DW_AT_decl_line) : (SourceLine){0};
+    return best_name(symbol ? symbol->name : NULL, is_described ? dwarf_diename(&nesting.host) : NULL);
+}
+
+static Located locate_host(Symbols *symbols, uint64_t address) {
+    const Symbol *symbol = symbol_table_around(&symbols->table, address);
+    if ((!symbol || symbol->is_import) && code_map_is_linkage_table(symbols->main_elf, address))
+        return (Located){.name = g_strdup(LINKAGE_TABLE_NAME)};
+    Located host = {.address = symbol ? symbol->address : code_map_function_start(symbols->main_elf, address)};
+    if (host.address)
+        host.name = symbols_function_at(symbols, host.address, &host.defined_at);
+    return host;
+}
+
+static void clear_located(void *located) { g_free(((Located *)located)->name); }
+
+GArray *symbols_locate(Symbols *symbols, uint64_t address) {
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Located));
+    g_array_set_clear_func(all, clear_located);
+    g_autoptr(GArray) dies = scopes_find_all(symbols->scopes, address + symbols->dwarf_shift);
+    Located outer = locate_host(symbols, address);
+    for (guint i = 1; i < dies->len; i++) {
+        Dwarf_Die *inlined = &g_array_index(dies, Dwarf_Die, i);
+        Dwarf_Attribute attribute;
+        char *name = best_name(dwarf_formstring(dwarf_attr_integrate(inlined, DW_AT_linkage_name, &attribute)),
+                               dwarf_diename(inlined));
+        if (!name)
+            break;
+        outer.line = line_of_attributes(symbols, inlined, DW_AT_call_file, DW_AT_call_line);
+        g_array_append_val(all, outer);
+        outer = (Located){.name = name,
+                          .defined_at = line_of_attributes(symbols, inlined, DW_AT_decl_file, DW_AT_decl_line)};
     }
-    /* Only the mangled name tells C++ overloads apart. Elsewhere the source's name is plainer: solve, not solve_. */
-    char *name = symbol ? demangle(symbol->name) : NULL;
-    return name ? name : g_strdup(source_name ? source_name : symbol ? symbol->name : NULL);
+    outer.line = symbols_call_line(symbols, address + 1);
+    return g_array_append_val(all, outer);
 }
 
 SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address) {

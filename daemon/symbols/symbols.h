@@ -18,6 +18,18 @@ char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *define
 const char *symbols_import_at(const Symbols *symbols, uint64_t address);
 bool symbols_find_export(const Symbols *symbols, const char *name, uint64_t inside, uint64_t *address);
 
+#define LINKAGE_TABLE_NAME "[plt]"
+
+typedef struct {
+    char *name;       /* NULL if it has none */
+    uint64_t address; /* where it starts; 0 if it is inlined, or that is unknown */
+    SourceLine defined_at, line;
+} Located;
+
+/* Of Located: the function around any address, and then each that is inlined there. It owns the names. */
+GArray *symbols_locate(Symbols *symbols, uint64_t address);
+bool symbols_call_hooks(const Symbols *symbols);
+
 /* The line of the instruction before `return_address`. */
 SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address);
 /* If the instruction before `return_address` belongs to an inlined function, gives the line that calls that. */

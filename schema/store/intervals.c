@@ -1,12 +1,15 @@
 #include "schema/store/intervals.h"
 
+#include "schema/store/samples.h"
+
 #define SECOND_NS INT64_C(1000000000)
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400, STACK_DELTAS_PER_SECOND = 250, MERGES_AT_ONCE = 32 };
 
 #define ADD_DELTA                                                                                         \
     " ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, total_ns = total_ns + excluded.total_ns," \
-    " self_ns = self_ns + excluded.self_ns"
+    " self_ns = self_ns + excluded.self_ns, wait_total_ns = wait_total_ns + excluded.wait_total_ns,"      \
+    " wait_self_ns = wait_self_ns + excluded.wait_self_ns"
 
 static int64_t add_interval(Database *database, const Run *run, const char *subject, int64_t start_ns) {
     return database_insert(database, "INSERT INTO intervals (run_id, subject, start_ns, end_ns) VALUES (?, ?, ?, ?)",
@@ -40,9 +43,12 @@ static void add_function_deltas(Database *database, const Run *run) {
     int64_t interval = current_function_interval(database, run);
     for (guint i = 0; i < run->changed_functions->len; i++) {
         const RunRow *row = run->changed_functions->pdata[i];
-        database_run(database, "INSERT INTO deltas VALUES (?, ?, ?, ?, ?)" ADD_DELTA, SQL_INT(interval),
+        if (!row->unstored.calls && !row->unstored.total_ns && !row->unstored.self_ns)
+            continue;
+        database_run(database, "INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?)" ADD_DELTA, SQL_INT(interval),
                      SQL_INT(row->id), SQL_INT(row->unstored.calls), SQL_INT(row->unstored.total_ns),
-                     SQL_INT(row->unstored.self_ns));
+                     SQL_INT(row->unstored.self_ns), samples_waiting(run, row->unstored.wait_total_ns),
+                     samples_waiting(run, row->unstored.wait_self_ns));
     }
 }
 
@@ -56,12 +62,13 @@ static void slice_stacks(Database *database, const Run *run) {
 #define UNSLICED " WHERE run_id = ? AND (calls != sliced_calls OR total_ns != sliced_total_ns)"
     database_run(database,
                  "INSERT INTO deltas SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns,"
-                 " self_ns - sliced_self_ns FROM stacks" UNSLICED,
+                 " self_ns - sliced_self_ns, wait_total_ns - sliced_wait_total_ns,"
+                 " wait_self_ns - sliced_wait_self_ns FROM stacks" UNSLICED,
                  SQL_INT(add_interval(database, run, "stack", start_ns)), SQL_INT(run->id));
-    database_run(
-        database,
-        "UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns" UNSLICED,
-        SQL_INT(run->id));
+    database_run(database,
+                 "UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
+                 " sliced_wait_total_ns = wait_total_ns, sliced_wait_self_ns = wait_self_ns" UNSLICED,
+                 SQL_INT(run->id));
     database_run(database, "UPDATE run_records SET stacks_sliced_until_ns = ? WHERE id = ?", SQL_INT(run->duration_ns),
                  SQL_INT(run->id));
 }
@@ -85,10 +92,11 @@ typedef struct {
 
 static void merge_fellows(Database *database, int64_t id, const Stage *stage) {
     SqlValue first = SQL_INT(id), span = SQL_INT(stage->to_s * SECOND_NS);
-    database_run(database,
-                 "INSERT INTO deltas SELECT ?1, subject_id, calls, total_ns, self_ns FROM deltas "
-                 "WHERE interval_id IN (" FELLOWS ")" ADD_DELTA,
-                 first, span);
+    database_run(
+        database,
+        "INSERT INTO deltas SELECT ?1, subject_id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns FROM deltas "
+        "WHERE interval_id IN (" FELLOWS ")" ADD_DELTA,
+        first, span);
     database_run(database, "DELETE FROM deltas WHERE interval_id IN (" FELLOWS ")", first, span);
     database_run(database,
                  "UPDATE intervals SET (start_ns, end_ns) = (SELECT min(start_ns), max(end_ns) FROM intervals"

@@ -29,6 +29,7 @@ static void delete_past_processes(Database *database, SqlValue run) {
 
 static void delete_run(Database *database, int64_t run_id) {
     static const char *const statements[] = {
+        "DELETE FROM samples WHERE run_id = ?",    "DELETE FROM sampled_lines WHERE run_id = ?",
         "DELETE FROM kept_calls WHERE run_id = ?", "DELETE FROM edges WHERE run_id = ?",
         "DELETE FROM stacks WHERE run_id = ?",     "DELETE FROM functions WHERE run_id = ?",
         "DELETE FROM modules WHERE run_id = ?",    "DELETE FROM run_records WHERE id = ?",

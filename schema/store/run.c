@@ -35,6 +35,26 @@ static gboolean same_edge(const void *one, const void *other) {
            a->site.file == b->site.file;
 }
 
+static guint hash_counts(const void *key) {
+    const SampleCounts *counts = key;
+    return mix((uintptr_t)counts->event, (uintptr_t)counts->function);
+}
+
+static gboolean same_counts(const void *one, const void *other) {
+    const SampleCounts *a = one, *b = other;
+    return a->event == b->event && a->function == b->function;
+}
+
+static guint hash_line(const void *key) {
+    const SampledLine *line = key;
+    return mix((uintptr_t)line->function, (uint64_t)line->place.line);
+}
+
+static gboolean same_line(const void *one, const void *other) {
+    const SampledLine *a = one, *b = other;
+    return a->function == b->function && a->place.line == b->place.line && a->place.file == b->place.file;
+}
+
 static void free_function(void *function) {
     g_clear_pointer(&((RunFunction *)function)->unstored_calls, g_array_unref);
     g_free(function);
@@ -49,6 +69,8 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .functions = g_hash_table_new_full(hash_function, same_function, free_function, NULL),
                  .stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL),
                  .edges = g_hash_table_new_full(hash_edge, same_edge, g_free, NULL),
+                 .unstored_counts = g_hash_table_new_full(hash_counts, same_counts, g_free, NULL),
+                 .unstored_lines = g_hash_table_new_full(hash_line, same_line, g_free, NULL),
                  .changed_functions = g_ptr_array_new(),
                  .changed_stacks = g_ptr_array_new(),
                  .changed_edges = g_ptr_array_new(),
@@ -63,6 +85,8 @@ void run_free(Run *run) {
     g_hash_table_unref(run->functions);
     g_hash_table_unref(run->stacks);
     g_hash_table_unref(run->edges);
+    g_hash_table_unref(run->unstored_counts);
+    g_hash_table_unref(run->unstored_lines);
     g_ptr_array_unref(run->changed_functions);
     g_ptr_array_unref(run->changed_stacks);
     g_ptr_array_unref(run->changed_edges);
@@ -129,11 +153,16 @@ RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine
 }
 
 static void add_to_row(GPtrArray *changed, RunRow *row, Totals totals) {
-    if (!totals.calls && !totals.total_ns && !totals.self_ns)
+    if (!totals.calls && !totals.total_ns && !totals.self_ns && !totals.wait_total_ns && !totals.inline_shift_ns &&
+        !totals.sampled)
         return;
     row->unstored.calls = add_capped(row->unstored.calls, totals.calls);
     row->unstored.total_ns = add_capped(row->unstored.total_ns, totals.total_ns);
     row->unstored.self_ns = add_capped(row->unstored.self_ns, totals.self_ns);
+    row->unstored.wait_total_ns += totals.wait_total_ns;
+    row->unstored.wait_self_ns += totals.wait_self_ns;
+    row->unstored.inline_shift_ns += totals.inline_shift_ns;
+    row->unstored.sampled |= totals.sampled;
     row->unstored.estimated |= totals.estimated;
     row->unstored.self_estimated |= totals.self_estimated;
     mark_changed(changed, row);
@@ -152,6 +181,25 @@ void run_add_to_stack(Run *run, RunStack *stack, Totals totals) {
 }
 
 void run_add_to_edge(Run *run, RunEdge *edge, Totals totals) { add_to_row(run->changed_edges, &edge->row, totals); }
+
+static void *find_or_copy(GHashTable *set, const void *wanted, size_t size) {
+    void *found = g_hash_table_lookup(set, wanted);
+    if (!found)
+        g_hash_table_add(set, found = g_memdup2(wanted, size));
+    return found;
+}
+
+SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals) {
+    SampleCounts wanted = {.event = event, .function = function, .has_totals = has_totals};
+    return find_or_copy(run->unstored_counts, &wanted, sizeof wanted);
+}
+
+void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns) {
+    SampledLine wanted = {.function = function, .place = {run_text(run, place.file), place.line}};
+    SampledLine *line = find_or_copy(run->unstored_lines, &wanted, sizeof wanted);
+    line->samples += samples;
+    line->cpu_ns += cpu_ns;
+}
 
 static int slowest_first(const void *one, const void *other) {
     const KeptCall *a = one, *b = other;
@@ -198,5 +246,7 @@ void run_mark_stored(Run *run) {
     mark_rows_stored(run->changed_functions);
     mark_rows_stored(run->changed_stacks);
     mark_rows_stored(run->changed_edges);
+    g_hash_table_remove_all(run->unstored_counts);
+    g_hash_table_remove_all(run->unstored_lines);
     run->unstored = (RunSums){0};
 }

@@ -12,7 +12,10 @@ enum { RUN_MOST_STACKS = 1 << 21, RUN_NO_EXIT_STATUS = -1 };
 
 typedef struct {
     int64_t calls, total_ns, self_ns;
+    int64_t wait_total_ns, wait_self_ns; /* the parts of those two that were spent off the cores */
+    int64_t inline_shift_ns;
     bool estimated, self_estimated;
+    bool sampled; /* known from samples alone, so with no count of calls */
 } Totals;
 
 /* What the parts have in common. */
@@ -46,6 +49,7 @@ typedef struct RunStack {
     RunRow row;
     struct RunStack *parent; /* NULL at the root */
     RunFunction *function;   /* NULL for [truncated] */
+    bool has_hooks;
 } RunStack;
 
 typedef struct {
@@ -61,9 +65,24 @@ typedef struct {
     bool estimated;
 } KeptCall;
 
+/* These two are only what is unstored. */
+typedef struct {
+    const char *event;
+    RunFunction *function;
+    bool has_totals;
+    int64_t self_samples, total_samples, self_events, total_events;
+} SampleCounts;
+
+typedef struct {
+    RunFunction *function;
+    SourceLine place;
+    int64_t samples, cpu_ns;
+} SampledLine;
+
 /* What is added up for the run as a whole. */
 typedef struct {
     int64_t dropped_events, uncounted_calls, overhead_ns;
+    int64_t samples, lost_samples, cut_samples, on_cpu_ns, sampled_ns;
 } RunSums;
 
 typedef struct {
@@ -74,9 +93,11 @@ typedef struct {
     int64_t started_at_ns, duration_ns;
     int exit_status;
     bool has_ended, is_incomplete;
+    const char *sample_event, *sampling_note; /* NULL if it is not sampled, and if nothing is amiss */
+    uint32_t sample_rate_hz;
     RunSums unstored;
 
-    GHashTable *modules, *functions, *stacks, *edges;
+    GHashTable *modules, *functions, *stacks, *edges, *unstored_counts, *unstored_lines;
     GPtrArray *changed_functions, *changed_stacks, *changed_edges; /* parents come before their children when new */
     GStringChunk *texts;
 } Run;
@@ -96,6 +117,9 @@ RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine
 void run_add_to_function(Run *run, RunFunction *function, Totals totals, int64_t max_ns);
 void run_add_to_stack(Run *run, RunStack *stack, Totals totals);
 void run_add_to_edge(Run *run, RunEdge *edge, Totals totals);
+/* To add to. `event` must last until the run is stored, and be the same pointer each time. */
+SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals);
+void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns);
 void run_keep_call(Run *run, KeptCall call);
 /* Leaves only the calls that could be among the function's slowest or in its even sample. */
 void run_thin_calls(RunFunction *function);

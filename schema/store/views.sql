@@ -13,7 +13,12 @@ SELECT id,           -- rises; the latest run has the highest
        uncounted_calls,  -- made while the program had no memory to count them in
        incomplete OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = run_records.id)
            AS incomplete,  -- 1 if a process ended unseen or damaged its region, so that its last calls may be missing
-       pruned_until_ns   -- the size cap has removed intervals and kept calls from before this time
+       pruned_until_ns,  -- the size cap has removed intervals and kept calls from before this time
+       sample_event, sample_rate_hz,  -- what measured time; NULL if the run was not sampled
+       samples, lost_samples,         -- the lost ones include other records that did not fit the buffers
+       cut_samples,                   -- whose stacks are under [truncated]
+       on_cpu_ns, sampled_cpu_ns,     -- the first from context switches; the rest of it is mostly withheld kernel time
+       sampling_note                  -- what the sampling had to do without, and the setting that would mend it
 FROM run_records;
 
 CREATE VIEW function_stats AS  -- One row per function in a run, over all its threads and processes.
@@ -22,27 +27,33 @@ SELECT f.run_id,
        f.name AS function,  -- module+0xoffset if it has no symbol
        m.name AS module,
        f.file, f.line,      -- where it is defined
-       f.calls,             -- exact, counted at entry
+       iif(f.sampled AND f.calls = 0, NULL, f.calls)
+           AS calls,        -- exact, counted at entry; NULL if it has no hooks
        f.total_ns,          -- with callees; a recursive function's outermost calls only; open calls so far
-       min(f.self_ns, f.total_ns) AS self_ns,  -- without callees that have hooks, and without the hooks
+       min(f.self_ns, f.total_ns) AS self_ns,  -- without its callees and the hooks; if sampled, with inlined code
        min(f.max_ns, f.total_ns) AS max_ns,    -- the longest call; if estimated, the longest that was seen
-       f.estimated,         -- 1 if it was so hot and tiny that most calls were counted without being timed
-       f.self_estimated     -- 1 if self_ns is an estimate, as it also is for the callers of such a function
-FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id;
+       f.estimated,         -- 1 if its time is sampled: it has no hooks, or is so hot and tiny that it was only counted
+       f.self_estimated,    -- 1 if self_ns is an estimate, as it also is for the callers of such a function
+       f.self_ns + f.inline_shift_ns AS source_self_ns,  -- self time with inlined functions given their own
+       -- The two times split into on a core and off it. Estimates, and NULL if the run was not sampled.
+       max(f.total_ns - f.wait_total_ns, 0) AS cpu_total_ns, max(f.self_ns - f.wait_self_ns, 0) AS cpu_self_ns,
+       min(f.wait_total_ns, f.total_ns) AS wait_total_ns, min(f.wait_self_ns, f.self_ns) AS wait_self_ns
+FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
+WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0;
 
 CREATE VIEW call_edges AS  -- One row per caller, callee and source line of the call.
 SELECT e.run_id,
-       caller.name AS caller,  -- the nearest function with hooks; NULL if there is none, as for main
+       caller.name AS caller,  -- of a callee with hooks, the nearest that has them; NULL if none, as for main
        callee.name AS callee,
        nullif(e.file, '') AS file, nullif(e.line, 0) AS line,  -- of the call site
-       e.calls,
+       iif(e.sampled AND e.calls = 0, NULL, e.calls) AS calls,
        e.total_ns,             -- of the callee's outermost calls, so 0 on an edge that only recurses
        e.estimated,
        nullif(e.caller_id, 0) AS caller_id, e.callee_id  -- function_stats.function_id
 FROM edges AS e
 JOIN functions AS callee ON callee.id = e.callee_id
 LEFT JOIN functions AS caller ON caller.id = e.caller_id
-WHERE e.calls > 0 OR e.total_ns > 0;
+WHERE e.calls > 0 OR e.total_ns > 0 OR e.sampled;
 
 CREATE VIEW stack_stats AS  -- One row per chain of functions. A recursive call counts in its first ancestor's row.
 SELECT s.run_id,
@@ -54,11 +65,13 @@ SELECT s.run_id,
             FROM path JOIN stacks AS step ON step.id = path.next_id
             LEFT JOIN functions AS f ON f.id = step.function_id)
         SELECT names FROM path WHERE next_id = 0)
-           AS stack,  -- main;outer;leaf, or [truncated];leaf once a program has too many stacks
-       s.calls, s.total_ns, s.self_ns,
+           AS stack,  -- main;outer;leaf, or [truncated];leaf if the callers are not known
+       iif(s.sampled AND s.calls = 0, NULL, s.calls) AS calls, s.total_ns, s.self_ns,
        s.estimated, s.self_estimated,  -- as in function_stats
        nullif(s.parent_id, 0) AS parent_id,
-       nullif(s.function_id, 0) AS function_id
+       nullif(s.function_id, 0) AS function_id,
+       max(s.total_ns - s.wait_total_ns, 0) AS cpu_total_ns, max(s.self_ns - s.wait_self_ns, 0) AS cpu_self_ns,
+       min(s.wait_total_ns, s.total_ns) AS wait_total_ns, min(s.wait_self_ns, s.self_ns) AS wait_self_ns
 FROM stacks AS s;
 
 CREATE VIEW call_log AS  -- Single calls: each function's 16 slowest, and an even sample of 16.
@@ -71,21 +84,52 @@ SELECT c.id, c.run_id, c.pid, c.tid,
        c.function_id
 FROM kept_calls AS c JOIN functions AS f ON f.id = c.function_id;
 
+CREATE VIEW sample_stats AS  -- One row per event and function, straight from the samples, hooks or not.
+SELECT s.run_id,
+       s.event,          -- as it was named; a 'context-switches' sample is one wait
+       f.name AS function,
+       m.name AS module,
+       s.self_samples,   -- in its own machine code, which includes what was inlined into it
+       s.total_samples,  -- with it anywhere on the stack; NULL if the event was sampled without stacks
+       s.self_events, s.total_events,  -- how many events they stand for, scaled up if the counter was multiplexed
+       s.function_id
+FROM samples AS s JOIN functions AS f ON f.id = s.function_id LEFT JOIN modules AS m ON m.id = f.module_id;
+
+CREATE VIEW function_counters AS  -- Events in each function's own code; NULL where none was sampled.
+SELECT run_id, function_id, function, module,
+       sum(self_events) FILTER (WHERE event = 'page-faults') AS page_faults,
+       sum(self_events) FILTER (WHERE event = 'context-switches') AS context_switches,
+       sum(self_events) FILTER (WHERE event = 'cache-misses') AS cache_misses,
+       sum(self_events) FILTER (WHERE event = 'cycles') AS cycles,
+       sum(self_events) FILTER (WHERE event = 'instructions') AS instructions,
+       round(1.0 * sum(self_events) FILTER (WHERE event = 'instructions')
+                 / sum(self_events) FILTER (WHERE event = 'cycles'), 2) AS instructions_per_cycle
+FROM sample_stats
+WHERE self_events > 0 AND event IN ('page-faults', 'context-switches', 'cache-misses', 'cycles', 'instructions')
+GROUP BY run_id, function_id;
+
+CREATE VIEW line_samples AS  -- Time on a core by source line.
+SELECT l.run_id, l.file, l.line,
+       f.name AS function,  -- the one that the line is written in, inlined or not
+       l.samples, l.cpu_ns, l.function_id
+FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id;
+
 CREATE VIEW function_intervals AS  -- What each function added between two times: by the second, coarser with age.
 SELECT i.run_id, i.start_ns, i.end_ns,
        d.subject_id AS function_id,
        (SELECT name FROM functions WHERE id = d.subject_id) AS function,
-       d.calls, d.total_ns, d.self_ns
+       d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'function';
 
 CREATE VIEW stack_intervals AS  -- The same for stacks, in intervals of up to a minute where there are many.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, d.calls, d.total_ns, d.self_ns
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'stack'
 UNION ALL  -- the newest interval, which is not cut off yet
 SELECT s.run_id, r.stacks_sliced_until_ns, r.duration_ns, s.id,
-       s.calls - s.sliced_calls, s.total_ns - s.sliced_total_ns, s.self_ns - s.sliced_self_ns
+       s.calls - s.sliced_calls, s.total_ns - s.sliced_total_ns, s.self_ns - s.sliced_self_ns,
+       s.wait_total_ns - s.sliced_wait_total_ns, s.wait_self_ns - s.sliced_wait_self_ns
 FROM stacks AS s JOIN run_records AS r ON r.id = s.run_id
 WHERE s.calls != s.sliced_calls OR s.total_ns != s.sliced_total_ns;
 

@@ -1,6 +1,7 @@
 #include "schema/store/writer.h"
 
 #include "schema/store/intervals.h"
+#include "schema/store/samples.h"
 
 enum { MOST_CALIBRATIONS = 1000 };
 
@@ -55,12 +56,15 @@ static void write_module(Writer *writer, const Run *run, RunModule *module) {
                                    SQL_INT(run->id), SQL_TEXT(module->build_id)));
 }
 
-#define TOTALS(totals)                                                                                           \
-    SQL_INT((totals).calls), SQL_INT((totals).total_ns), SQL_INT((totals).self_ns), SQL_INT((totals).estimated), \
-        SQL_INT((totals).self_estimated)
-#define ADD_TOTALS                                                                                    \
-    "calls = calls + ?, total_ns = total_ns + ?, self_ns = self_ns + ?, estimated = estimated OR ?, " \
-    "self_estimated = self_estimated OR ?"
+#define TOTALS(run, totals)                                                                                        \
+    SQL_INT((totals).calls), SQL_INT((totals).total_ns), SQL_INT((totals).self_ns), SQL_INT((totals).estimated),   \
+        SQL_INT((totals).self_estimated), SQL_INT((totals).sampled), samples_waiting(run, (totals).wait_total_ns), \
+        samples_waiting(run, (totals).wait_self_ns)
+#define TOTALS_COLUMNS "calls, total_ns, self_ns, estimated, self_estimated, sampled, wait_total_ns, wait_self_ns"
+#define ADD_TOTALS                                                                                                   \
+    "calls = calls + ?, total_ns = total_ns + ?, self_ns = self_ns + ?, estimated = estimated OR ?, "                \
+    "self_estimated = self_estimated OR ?, sampled = sampled OR ?, wait_total_ns = wait_total_ns + coalesce(?, 0), " \
+    "wait_self_ns = wait_self_ns + coalesce(?, 0)"
 
 /* Each of the next three inserts a row that has no id yet. If an earlier daemon has stored it, they add to that one.
  * This one returns whether the row is new. */
@@ -73,11 +77,12 @@ static bool write_function(Writer *writer, const Run *run, RunFunction *function
             writer, &row->id,
             database_insert(database,
                             "INSERT OR IGNORE INTO functions (run_id, module_id, address, name, file, line, max_ns,"
-                            " calls, total_ns, self_ns, estimated, self_estimated) "
-                            "VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?)",
+                            " inline_shift_ns, " TOTALS_COLUMNS ") "
+                            "VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                             SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address),
                             SQL_TEXT(function->name), SQL_TEXT(function->defined_at.file),
-                            SQL_INT(function->defined_at.line), SQL_INT(function->max_ns), TOTALS(row->unstored)));
+                            SQL_INT(function->defined_at.line), SQL_INT(function->max_ns),
+                            SQL_INT(row->unstored.inline_shift_ns), TOTALS(run, row->unstored)));
         if (row->id)
             return true;
         row->id =
@@ -85,8 +90,10 @@ static bool write_function(Writer *writer, const Run *run, RunFunction *function
                              SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address));
     }
     database_run(database,
-                 "UPDATE functions SET " ADD_TOTALS ", max_ns = nullif(max(coalesce(max_ns, 0), ?), 0) WHERE id = ?",
-                 TOTALS(row->unstored), SQL_INT(function->max_ns), SQL_INT(row->id));
+                 "UPDATE functions SET " ADD_TOTALS ", max_ns = nullif(max(coalesce(max_ns, 0), ?), 0),"
+                 " inline_shift_ns = inline_shift_ns + ? WHERE id = ?",
+                 TOTALS(run, row->unstored), SQL_INT(function->max_ns), SQL_INT(row->unstored.inline_shift_ns),
+                 SQL_INT(row->id));
     return false;
 }
 
@@ -98,31 +105,33 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack) {
         SqlValue function = SQL_INT(stack->function ? stack->function->row.id : 0);
         writer_set_id(writer, &row->id,
                       database_insert(database,
-                                      "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, calls, total_ns,"
-                                      " self_ns, estimated, self_estimated) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                                      SQL_INT(run->id), parent, function, TOTALS(row->unstored)));
+                                      "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, " TOTALS_COLUMNS
+                                      ") "
+                                      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                      SQL_INT(run->id), parent, function, TOTALS(run, row->unstored)));
         if (row->id)
             return;
         row->id =
             database_integer(database, "SELECT id FROM stacks WHERE run_id = ? AND parent_id = ? AND function_id = ?",
                              SQL_INT(run->id), parent, function);
     }
-    database_run(database, "UPDATE stacks SET " ADD_TOTALS " WHERE id = ?", TOTALS(row->unstored), SQL_INT(row->id));
+    database_run(database, "UPDATE stacks SET " ADD_TOTALS " WHERE id = ?", TOTALS(run, row->unstored),
+                 SQL_INT(row->id));
 }
 
 static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
     Database *database = writer->database;
     RunRow *row = &edge->row;
     SqlValue calls = SQL_INT(row->unstored.calls), total = SQL_INT(row->unstored.total_ns);
-    SqlValue estimated = SQL_INT(row->unstored.estimated);
+    SqlValue estimated = SQL_INT(row->unstored.estimated), sampled = SQL_INT(row->unstored.sampled);
     if (!row->id) {
         SqlValue caller = SQL_INT(edge->caller ? edge->caller->row.id : 0), callee = SQL_INT(edge->callee->row.id);
         SqlValue file = SQL_TEXT(edge->site.file ? edge->site.file : ""), line = SQL_INT(edge->site.line);
         writer_set_id(writer, &row->id,
                       database_insert(database,
                                       "INSERT OR IGNORE INTO edges (run_id, caller_id, callee_id, file, line, calls,"
-                                      " total_ns, estimated) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                                      SQL_INT(run->id), caller, callee, file, line, calls, total, estimated));
+                                      " total_ns, estimated, sampled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                      SQL_INT(run->id), caller, callee, file, line, calls, total, estimated, sampled));
         if (row->id)
             return;
         row->id = database_integer(
@@ -131,8 +140,9 @@ static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
             SQL_INT(run->id), caller, callee, file, line);
     }
     database_run(database,
-                 "UPDATE edges SET calls = calls + ?, total_ns = total_ns + ?, estimated = estimated OR ? WHERE id = ?",
-                 calls, total, estimated, SQL_INT(row->id));
+                 "UPDATE edges SET calls = calls + ?, total_ns = total_ns + ?, estimated = estimated OR ?,"
+                 " sampled = sampled OR ? WHERE id = ?",
+                 calls, total, estimated, sampled, SQL_INT(row->id));
 }
 
 static void write_calls(Database *database, const Run *run, RunFunction *function, bool is_first_time) {
@@ -176,6 +186,7 @@ void writer_add_run(Writer *writer, Run *run) {
     for (guint i = 0; i < functions->len; i++)
         if (((RunFunction *)functions->pdata[i])->unstored_calls)
             write_calls(writer->database, run, functions->pdata[i], is_new[i]);
+    samples_write(writer->database, run);
     intervals_add(writer->database, run);
 }
 

@@ -2,7 +2,7 @@
  * A descriptor travels with its message as SCM_RIGHTS. The shim's messages get no reply; each order gets one. */
 #pragma once
 
-#include "schema/wire/region.h"
+#include "schema/wire/sampling.h"
 
 enum { WIRE_MESSAGE_MAGIC = 0x44465250 /* "PRFD" */, WIRE_MAX_MESSAGE_SIZE = 16384, WIRE_LABEL_SIZE = 256 };
 
@@ -32,8 +32,9 @@ typedef struct {
 typedef struct {
     WireIdentity recorder; /* of `profctl record`, but with the command that it runs */
     char label[WIRE_LABEL_SIZE];
+    WireSampling sampling;
     int64_t duration_ns; /* these two at the end */
-    int32_t exit_status;
+    int32_t exit_status; /* -1 for none */
 } WireRun;
 
 static inline WireMessageHeader wire_message_header(WireMessageKind kind, uint32_t size) {

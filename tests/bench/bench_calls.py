@@ -20,7 +20,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     def recorded() -> float:
         cost = ns_per_call(linked, str(CALLS))
         bench.run("profctl", "sync")
-        counts = bench.sql("SELECT function, calls FROM function_stats WHERE run_id = (SELECT max(id) FROM runs)")
+        counts = bench.sql("SELECT function, calls FROM function_stats WHERE run_id = (SELECT max(id) FROM runs) AND calls")
         expected = {"main": 1, "mid": CALLS // 4, "leaf": CALLS // 2, "other": CALLS // 4}
         require_equal("counts", {name: count for name, count in counts if name in expected}, expected)
         return cost

@@ -26,9 +26,12 @@ class Figure:
     value: float
     unit: str
     at_most: float | None = None
+    at_least: float | None = None
 
     def __str__(self) -> str:
         text = f"{self.name:<44}{self.value:>9.3f} {self.unit:<6}"
+        if self.at_least is not None:
+            return f"{text}target {self.at_least:g} at least: {'met' if self.value >= self.at_least else 'MISSED'}"
         if self.at_most is None:
             return text.rstrip()
         return f"{text}target {self.at_most:g} at most: {'met' if self.value <= self.at_most else 'MISSED'}"

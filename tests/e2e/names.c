@@ -9,7 +9,7 @@ SANDBOXED(names);
 
 static void check_overloads(const char *compiler) {
     build(compiler, "names/overloads.cpp", "");
-    must("profctl record -- ./overloads");
+    must("profctl record --no-sample -- ./overloads");
     assert_text(sql(FUNCTIONS), "main|1\nshapes::Square<int>::area() const|1\n"
                                 "shapes::scale(double)|2\nshapes::scale(int)|1");
 }
@@ -18,7 +18,7 @@ Test(names, overloads_from_gcc_are_demangled_and_apart) { check_overloads("g++")
 Test(names, overloads_from_clang_are_demangled_and_apart) { check_overloads("clang++"); }
 
 static void check_lines(void) {
-    must("profctl record -- ./lines");
+    must("profctl record --no-sample -- ./lines");
     assert_text(sql("SELECT function, " SHORT_FILE ", line, calls FROM function_stats ORDER BY 2, 3"),
                 "helper|lines.c|8|2\nfolded_in|lines.c|10|1\nmain|lines.c|15|1\n"
                 "helper|other_file.c|4|5\nin_other_file|other_file.c|6|1");
@@ -62,7 +62,7 @@ Test(names, plugins_that_link_the_shim_are_named_in_a_plain_executable) {
 
 Test(names, fortran_procedures_have_the_names_of_the_source) {
     build("gfortran", "names/solver.f90", "");
-    assert_text(must("profctl record -- ./solver"), "7");
+    assert_text(must("profctl record --no-sample -- ./solver"), "7");
     assert_text(sql("SELECT function, line, calls FROM function_stats WHERE function != 'main' ORDER BY 1"),
                 "relax|3|7\nreport|9|1\nsimulate|14|1");
 }
@@ -70,7 +70,7 @@ Test(names, fortran_procedures_have_the_names_of_the_source) {
 Test(names, a_stripped_function_is_its_module_and_offset) {
     build("gcc", "cases/nesting.c", "");
     const char *name = must("nm nesting | sed -n 's/^0*\\(.*\\) t leaf$/nesting+0x\\1/p'");
-    must("strip nesting && profctl record -- ./nesting");
+    must("strip nesting && profctl record --no-sample -- ./nesting");
     assert_text(sql("SELECT function FROM function_stats WHERE calls = 1010"), name);
 }
 
@@ -101,7 +101,7 @@ Test(names, a_process_in_other_mount_and_pid_namespaces_is_named) {
     if (shell("mkdir inside && unshare -Urmpf --mount-proc mount -t tmpfs none inside").status != 0)
         cr_skip_test("namespaces are forbidden here");
     build("gcc", "cases/nesting.c", "");
-    must("cp /bin/true inside/nesting && profctl record -- unshare -Urmpf --mount-proc "
+    must("cp /bin/true inside/nesting && profctl record --no-sample -- unshare -Urmpf --mount-proc "
          "sh -c 'mount -t tmpfs none inside && cp nesting inside && inside/nesting'");
     assert_text(sql(FUNCTIONS), NESTING);
 }

@@ -15,7 +15,7 @@ Test(pruning, delete_removes_one_run_and_its_id_is_not_used_again) {
 
 Test(pruning, prune_removes_detail_and_then_the_old_run_and_the_file_shrinks) {
     build("gcc", "daemon/ring_filler.c", LINKED);
-    must("profctl record -- ./ring_filler && profctl record -- ./ring_filler");
+    must("profctl record --no-sample -- ./ring_filler && profctl record -- ./ring_filler");
     assert_contains(must("profctl prune --size-cap 6MB"), "runs that lost detail: 2; runs deleted: 0");
     cr_assert_leq(file_size(), 6000000);
     assert_text(sql("SELECT run_id, sum(calls) FROM function_stats GROUP BY 1"), "1|131072\n2|131072");

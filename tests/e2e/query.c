@@ -9,7 +9,7 @@ static const char *csv(const char *question, const char *fields) {
 /* Times are set by hand, so that each order differs from the others. */
 static void record_nesting(void) {
     build("gcc", "cases/nesting.c", "");
-    must("profctl record --label first ./nesting");
+    must("profctl record --no-sample --label first ./nesting");
     must("sqlite3 \"$PROFD_DB\" \"UPDATE functions SET total_ns = 9000000 - 1000 * calls, "
          "self_ns = CASE name WHEN 'middle' THEN 5000 ELSE calls END, self_estimated = (name = 'leaf')\"");
 }
@@ -38,7 +38,7 @@ Test(query, json_is_what_sqlite3_gives_for_the_view) {
 
 Test(query, a_run_is_the_latest_unless_an_id_or_label_names_it) {
     record_nesting();
-    must("profctl record --label again ./nesting && profctl record --label again ./nesting");
+    must("profctl record --no-sample --label again ./nesting && profctl record --label again ./nesting");
     assert_text(csv("stacks --limit 1", "1"), "3");
     assert_text(csv("stacks --limit 1 --run 2", "1"), "2");
     assert_text(csv("top functions --limit 1 --run first", "1"), "1");
@@ -74,7 +74,7 @@ Test(query, a_running_program_shows_its_time_so_far_and_windows_divide_its_calls
 Test(query, control_characters_and_formulas_stay_text) {
     build("gcc", "cases/nesting.c", "-g0");
     must("objcopy --redefine-sym 'leaf=+SUM(1,\"2\")' --redefine-sym 'middle=a\033[2J' nesting");
-    Outcome recorded = shell("profctl record --label '=1+1\n' ./nesting");
+    Outcome recorded = shell("profctl record --no-sample --label '=1+1\n' ./nesting");
     assert_contains(recorded.err, "a\\x1b[2J\n");
     assert_text(csv("runs", "2"), "'=1+1\\x0a");
     assert_contains(csv("top functions", "3-"), "\"'+SUM(1,\"\"2\"\")\",nesting");

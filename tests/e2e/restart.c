@@ -127,10 +127,11 @@ Test(restart, two_daemons_take_only_their_own_programs) {
 }
 
 Test(restart, a_second_recording_in_one_database_leaves_the_first_alone) {
-    int first = start("profctl record -- sh -c './scripted work=100; while [ ! -e go -a -e scripted ]; do sleep 0.01; "
-                      "done' 2>summary");
+    int first = start(
+        "profctl record --no-sample -- sh -c './scripted work=100; while [ ! -e go -a -e scripted ]; do sleep 0.01; "
+        "done' 2>summary");
     wait_until(g_str_equal(shell("sqlite3 -readonly profd.db 'SELECT count(*) FROM function_stats'").out, "2\n"));
-    must("profctl record -- ./scripted work=11");
+    must("profctl record --no-sample -- ./scripted work=11");
     assert_contains(shell("profctl delete 1").err, "still running");
     release(first);
     assert_text(sql("SELECT ended_at IS NOT NULL, exit_status, incomplete FROM runs"), "1|0|0\n1|0|0");

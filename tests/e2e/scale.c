@@ -24,13 +24,14 @@ Test(scale, a_million_stacks_are_truncated_but_functions_and_edges_stay_exact) {
 Test(scale, two_hundred_live_threads_are_counted) {
     build("gcc", "scale/many_threads.c", "-pthread");
     must("profctl record -- ./many_threads 1 200");
-    assert_text(sql("SELECT stack, calls FROM stack_stats ORDER BY stack"), "main|1\nworker|200\nworker;leaf|20000");
+    assert_text(sql("SELECT stack, calls FROM stack_stats WHERE calls ORDER BY stack"),
+                "main|1\nworker|200\nworker;leaf|20000");
 }
 
 Test(scale, ten_thousand_short_threads_are_counted) {
     build("gcc", "scale/many_threads.c", "-pthread");
     must("profctl record -- ./many_threads 2500 4");
-    assert_text(sql("SELECT stack, calls FROM stack_stats ORDER BY stack"),
+    assert_text(sql("SELECT stack, calls FROM stack_stats WHERE calls ORDER BY stack"),
                 "main|1\nworker|10000\nworker;leaf|1000000");
 }
 
@@ -38,6 +39,6 @@ Test(scale, ten_thousand_short_threads_are_counted) {
 Test(scale, five_hundred_short_processes_are_named_though_their_binaries_are_deleted) {
     build("gcc", "cases/nesting.c", "-Wl,--build-id=none");
     must("profctl record -- sh -c 'for i in $(seq 500); do cp nesting copy$i && ./copy$i && rm copy$i; done'");
-    assert_text(sql("SELECT function, sum(calls) FROM function_stats GROUP BY 1 ORDER BY 2"),
+    assert_text(sql("SELECT function, sum(calls) FROM function_stats WHERE calls GROUP BY 1 ORDER BY 2"),
                 "main|500\nouter|5000\nmiddle|50000\nleaf|505000");
 }

@@ -1,21 +1,15 @@
 /* What must hold of times however busy the machine is. How near estimates come is for the benchmarks. */
-#include "tests/support/sandbox.h"
+#include "tests/support/sampling_steps.h"
 
 SANDBOXED(times);
 
 static void record_scene(const char *scene) {
     build("gcc", "known_shares.c", "");
-    must("profctl record -- ./known_shares %s", scene);
-}
-
-static int64_t column_of(const char *column, const char *function) {
-    return sql_integer("SELECT %s FROM function_stats WHERE function = '%s'", column, function);
+    must("profctl record --no-sample -- ./known_shares %s", scene);
 }
 
 static void assert_times_add_up(void) {
-    assert_text(sql("SELECT child.stack FROM stack_stats AS child JOIN stack_stats AS parent "
-                    "ON parent.stack_id = child.parent_id WHERE child.total_ns > parent.total_ns"),
-                "");
+    assert_no_child_exceeds_its_parent();
     int64_t in_stacks = sql_integer("SELECT total_ns FROM stack_stats WHERE stack = 'main'");
     cr_assert_leq(labs(in_stacks - column_of("total_ns", "main")), in_stacks / 1000);
     int64_t selves = sql_integer("SELECT sum(self_ns) FROM stack_stats WHERE stack LIKE 'main%%'");

@@ -24,7 +24,10 @@ static int column_named(sqlite3_stmt *query, const char *name) {
 static const char *text_of(sqlite3_stmt *query, int column) { return (const char *)sqlite3_column_text(query, column); }
 
 static bool is_estimated(sqlite3_stmt *query, const TableColumn *column) {
-    return column->estimated_column && sqlite3_column_int(query, column_named(query, column->estimated_column));
+    const char *name = column->estimated_column;
+    if (name && !*name)
+        return sqlite3_column_double(query, column_named(query, column->column)) != 0;
+    return name && sqlite3_column_int(query, column_named(query, name));
 }
 
 static char *table_cell(sqlite3_stmt *query, const TableColumn *column) {

@@ -9,10 +9,12 @@ typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
 typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DURATION } CellKind;
 
+#define ALWAYS_ESTIMATED ""
+
 typedef struct {
     const char *heading, *column; /* a NULL heading ends the list */
     CellKind kind;
-    const char *estimated_column; /* which says whether to put ~ before it; may be NULL */
+    const char *estimated_column; /* which says whether to put ~ before it; may be NULL or ALWAYS_ESTIMATED */
 } TableColumn;
 
 typedef struct {

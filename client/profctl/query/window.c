@@ -5,7 +5,7 @@
 
 static const double FARTHEST_NS = 4e18;
 
-static bool parse_duration(const char *text, double *ns) {
+bool window_parse_duration(const char *text, double *ns) {
     static const struct {
         const char *suffix;
         double ns;
@@ -29,7 +29,7 @@ bool window_parse_time(const char *text, int64_t started_at_ns, int64_t duration
         int64_t us = g_date_time_to_unix(moment) * G_USEC_PER_SEC + g_date_time_get_microsecond(moment);
         int64_t into_run_us = us - started_at_ns / 1000;
         time = (double)into_run_us * 1000;
-    } else if (!parse_duration(text + (*text == '-'), &time)) {
+    } else if (!window_parse_duration(text + (*text == '-'), &time)) {
         return fail_usage(
             error,
             "'%s' is not a time; write 90s or 5m from the run's start, -5m from its end, or 2026-01-31T14:00:00Z",

@@ -8,6 +8,7 @@ typedef struct {
     int64_t since_ns, until_ns; /* from the run's start */
 } Window;
 
+bool window_parse_duration(const char *text, double *ns); /* 500ms, 90s, 5m */
 /* A time is a duration from the run's start (90s), one back from its end (-5m), or an ISO 8601 date and time. */
 bool window_parse_time(const char *text, int64_t started_at_ns, int64_t duration_ns, int64_t *ns, GError **error);
 /* Either text may be NULL. */

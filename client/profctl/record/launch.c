@@ -4,7 +4,9 @@
 #include "schema/wire/environment.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -88,31 +90,51 @@ static int wait_for_all(pid_t command, const sigset_t *signals) {
     return status;
 }
 
-int launch_and_wait(char **command, const char *socket_path, const WireUuid *run, GError **error) {
+static _Noreturn void become_command(char **command, char **environment, int starter) {
+    char byte;
+    if (read(starter, &byte, 1) != 1)
+        _exit(1);
+    execvpe(command[0], command, environment);
+    int cause = errno;
+    remark("profctl record: cannot run %s: %s", command[0], g_strerror(cause));
+    _exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
+}
+
+bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireUuid *run, GError **error) {
     g_auto(GStrv) environment = make_environment(socket_path, run, error);
     if (!environment)
-        return -1;
+        return false;
+    int starter[2];
+    launch->pid = pipe2(starter, O_CLOEXEC) == 0 ? fork() : -1;
+    if (launch->pid < 0)
+        return fail(error, "cannot start a process: %s", g_strerror(errno));
+    if (launch->pid == 0) {
+        close(starter[1]);
+        become_command(command, environment, starter[0]);
+    }
+    close(starter[0]);
+    launch->starter = starter[1];
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored there would be no status to wait for */
+    signal(SIGPIPE, SIG_IGN); /* a remark that nobody reads must cost neither the run nor its exit status */
+    return true;
+}
+
+void launch_cancel(const Launch *launch) {
+    close(launch->starter);
+    waitpid(launch->pid, NULL, 0);
+}
+
+int launch_and_wait(const Launch *launch) {
     static const int awaited[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     sigset_t signals, inherited_mask;
     sigemptyset(&signals);
     for (size_t i = 0; i < G_N_ELEMENTS(awaited); i++)
         sigaddset(&signals, awaited[i]);
     sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
-    void (*inherited_handler)(int) = signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
-    pid_t pid = fork();
-    if (pid == 0) {
-        signal(SIGCHLD, inherited_handler);
-        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-        execvpe(command[0], command, environment);
-        int cause = errno;
-        remark("profctl record: cannot run %s: %s", command[0], g_strerror(cause));
-        _exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
-    }
-    if (pid < 0)
-        (void)fail(error, "cannot start a process: %s", g_strerror(errno));
-    signal(SIGPIPE, SIG_IGN); /* a remark that nobody reads must cost neither the run nor its exit status */
-    int status = pid < 0 ? -1 : wait_for_all(pid, &signals);
+    dprintf(launch->starter, "!");
+    close(launch->starter);
+    int status = wait_for_all(launch->pid, &signals);
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
     /* A signal that came with the command's end must not cut the storing short. */
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {

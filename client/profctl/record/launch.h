@@ -4,7 +4,17 @@
 #include "schema/error.h"
 #include "schema/wire/region.h"
 
+#include <sys/types.h>
+
 /* 0 if the command can be run, else the status that a shell would give, after saying why. */
 int launch_check(const char *program);
-/* Returns the command's status as a shell reports it, or -1 with an error if it could not be started. */
-int launch_and_wait(char **command, const char *socket_path, const WireUuid *run, GError **error);
+
+typedef struct {
+    pid_t pid;
+    int starter; /* the command runs when a byte is written here */
+} Launch;
+
+/* Starts a process that waits to become the command, so that it can be sampled from its first instruction. */
+bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireUuid *run, GError **error);
+void launch_cancel(const Launch *launch);
+int launch_and_wait(const Launch *launch); /* returns the command's status as a shell reports it */

@@ -13,7 +13,15 @@ CREATE TABLE run_records (  -- Behind the view `runs`. Tables may change between
     overhead_ns INTEGER NOT NULL DEFAULT 0,
     incomplete INTEGER NOT NULL DEFAULT 0,
     pruned_until_ns INTEGER NOT NULL DEFAULT 0,
-    stacks_sliced_until_ns INTEGER NOT NULL DEFAULT 0
+    stacks_sliced_until_ns INTEGER NOT NULL DEFAULT 0,
+    sample_event TEXT,
+    sample_rate_hz INTEGER,
+    sampling_note TEXT,
+    samples INTEGER NOT NULL DEFAULT 0,
+    lost_samples INTEGER NOT NULL DEFAULT 0,
+    cut_samples INTEGER NOT NULL DEFAULT 0,
+    on_cpu_ns INTEGER NOT NULL DEFAULT 0,
+    sampled_cpu_ns INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE processes (  -- One row per region and recorder, so that a restarted daemon carries on where the last stopped.
@@ -62,6 +70,10 @@ CREATE TABLE functions (  -- Behind the view `function_stats`.
     max_ns INTEGER,
     estimated INTEGER NOT NULL,
     self_estimated INTEGER NOT NULL,
+    sampled INTEGER NOT NULL,  -- some of its time is known from samples alone
+    wait_total_ns INTEGER,
+    wait_self_ns INTEGER,
+    inline_shift_ns INTEGER NOT NULL,  -- from self_ns to source_self_ns
     UNIQUE (run_id, module_id, address)
 );
 
@@ -75,6 +87,7 @@ CREATE TABLE edges (  -- Behind the view `call_edges`. What is unknown is 0 or '
     calls INTEGER,
     total_ns INTEGER,
     estimated INTEGER NOT NULL,
+    sampled INTEGER NOT NULL,
     UNIQUE (run_id, caller_id, callee_id, line, file)
 );
 
@@ -88,10 +101,15 @@ CREATE TABLE stacks (  -- Behind the view `stack_stats`.
     self_ns INTEGER,
     estimated INTEGER NOT NULL,
     self_estimated INTEGER NOT NULL,
-    -- How much of the three totals was already copied to `deltas`.
+    sampled INTEGER NOT NULL,  -- some of its time is known from samples alone
+    wait_total_ns INTEGER,
+    wait_self_ns INTEGER,
+    -- How much of the totals was already copied to `deltas`.
     sliced_calls INTEGER NOT NULL DEFAULT 0,
     sliced_total_ns INTEGER NOT NULL DEFAULT 0,
     sliced_self_ns INTEGER NOT NULL DEFAULT 0,
+    sliced_wait_total_ns INTEGER DEFAULT 0,
+    sliced_wait_self_ns INTEGER DEFAULT 0,
     UNIQUE (run_id, parent_id, function_id)
 );
 
@@ -126,7 +144,30 @@ CREATE TABLE deltas (  -- What a function or a stack added to its totals in one 
     calls INTEGER,
     total_ns INTEGER,
     self_ns INTEGER,
+    wait_total_ns INTEGER,
+    wait_self_ns INTEGER,
     PRIMARY KEY (interval_id, subject_id)
+) WITHOUT ROWID;
+
+CREATE TABLE samples (  -- Behind the view `sample_stats`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    event TEXT NOT NULL,
+    self_samples INTEGER NOT NULL,
+    total_samples INTEGER,
+    self_events INTEGER NOT NULL,
+    total_events INTEGER,
+    PRIMARY KEY (run_id, function_id, event)
+) WITHOUT ROWID;
+
+CREATE TABLE sampled_lines (  -- Behind the view `line_samples`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    samples INTEGER NOT NULL,
+    cpu_ns INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, line, file)
 ) WITHOUT ROWID;
 
 CREATE TABLE calibration_records (  -- Behind the view `calibrations`.

@@ -1,0 +1,31 @@
+#include "client/profctl/command.h"
+#include "client/profctl/query/subjects.h"
+
+bool answer_runs(Question *question, GError **error) {
+    static const TableColumn columns[] = {
+        {"Run", "id", CELL_NUMBER, NULL},
+        {"Started", "started_at", CELL_TEXT, NULL},
+        {"Duration", "duration_ns", CELL_DURATION, NULL},
+        {"Exit", "outcome", CELL_NUMBER, NULL},
+        {"Dropped", "dropped_events", CELL_NUMBER, NULL},
+        {"Label", "label", CELL_TEXT, NULL},
+        {"Command", "command", CELL_TEXT, NULL},
+        {0},
+    };
+#define LATEST_RUNS " FROM (SELECT * FROM runs WHERE ?1 IN (0, id) ORDER BY id DESC LIMIT ?5) ORDER BY id"
+    const char *sql =
+        question->format != FORMAT_TABLE
+            ? "SELECT *" LATEST_RUNS
+            : "SELECT *, CASE WHEN ended_at IS NULL THEN 'running' WHEN incomplete THEN"
+              " coalesce(exit_status || ', ', '') || 'incomplete' ELSE exit_status END AS outcome" LATEST_RUNS;
+    Rendered shown =
+        render(question->output, question->format, columns, question->database, question_ask(question, sql));
+    int64_t count = question_count(question, "SELECT count(*) FROM runs WHERE ?1 IN (0, id)");
+    if (!database_check(question->database, error))
+        return false;
+    if (count == 0)
+        remark("no runs yet; run 'profctl record -- COMMAND'");
+    else if (shown.rows < count)
+        remark("the latest %ld of %ld runs shown", shown.rows, count);
+    return true;
+}

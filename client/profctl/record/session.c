@@ -1,0 +1,107 @@
+#include "client/profctl/record/session.h"
+
+#include "client/profctl/command.h"
+#include "client/profctl/flags.h"
+#include "client/profctl/query/subjects.h"
+#include "schema/wire/ticks.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SUMMARY_FUNCTIONS = 10 };
+
+static bool reach_daemon(Session *session, GError **error) {
+    session->control = command_find_daemon(session->settings);
+    session->settings->database_is_named = true; /* whatever daemon comes next */
+    if (!session->control && (session->private = private_daemon_start(session->settings, error)))
+        session->control = control_connect(session->private->socket_path, error);
+    return session->control;
+}
+
+static void leave_daemon(Session *session, bool wait) {
+    g_clear_pointer(&session->control, control_free);
+    private_daemon_release(g_steal_pointer(&session->private), wait);
+}
+
+bool session_open(Session *session, Settings *settings, GError **error) {
+    *session = (Session){.settings = settings};
+    arc4random_buf(&session->run.recorder.run, sizeof session->run.recorder.run);
+    return reach_daemon(session, error);
+}
+
+void session_close(Session *session) { leave_daemon(session, false); }
+
+const char *session_socket(const Session *session) {
+    return session->private ? session->private->socket_path : session->settings->socket_path;
+}
+
+static void describe_recorder(WireIdentity *recorder, char **command) {
+    recorder->clock = WIRE_CLOCK_MONOTONIC_RAW;
+    recorder->lineage[0].pid = (uint64_t)getpid();
+    control_identify_process(&recorder->lineage[0]);
+    struct stat namespace;
+    if (stat("/proc/self/ns/pid", &namespace) == 0)
+        recorder->pid_namespace = namespace.st_ino;
+    for (size_t size = 0; *command && size < sizeof recorder->command; command++) {
+        size += g_strlcpy(recorder->command + size, *command, sizeof recorder->command - size) + 1;
+        recorder->command_size = (uint32_t)MIN(size, sizeof recorder->command);
+    }
+    recorder->start_ticks = wire_ticks(recorder->clock);
+    recorder->started_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME);
+}
+
+bool session_begin(Session *session, char **command, const char *label, GError **error) {
+    describe_recorder(&session->run.recorder, command);
+    g_strlcpy(session->run.label, label ? label : "", sizeof session->run.label);
+    return control_order(session->control, WIRE_ORDER_BEGIN_RUN, &session->run, error);
+}
+
+/* If the daemon has died meanwhile, its successor or a new private one takes the news. */
+static bool store(Session *session, GError **error) {
+    if (control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error))
+        return true;
+    if (control_is_connected(session->control))
+        return false;
+    g_clear_error(error);
+    leave_daemon(session, false);
+    return reach_daemon(session, error) && control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error);
+}
+
+static bool summarise(const Session *session, GError **error) {
+    const WireRun *run = &session->run;
+    g_autoptr(Database) database = database_open_for_reading(session->settings->database_path, error);
+    if (!database)
+        return false;
+    Question question = {.database = database, .output = stderr, .limit = SUMMARY_FUNCTIONS};
+    question.run = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?",
+                                    SQL_BLOB(&run->recorder.run, sizeof(WireUuid)));
+    g_autofree char *duration = format_duration(run->duration_ns);
+    g_autofree char *ending =
+        run->exit_status < 0 ? g_strdup("") : g_strdup_printf(", exited with %d,", run->exit_status);
+    remark("profctl record: run %ld took %s%s and is in %s", question.run, duration, ending,
+           session->settings->database_path);
+    if (!answer_top_functions(&question, error))
+        return false;
+    if (!question_count(&question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1")) {
+        g_autofree char *flags = flags_for(NULL, NULL);
+        remark(
+            "No calls were counted: nothing that ran was instrumented. For exact counts, build with 'profctl flags':");
+        remark("  %s", flags);
+    }
+    return database_check(database, error);
+}
+
+bool session_end(Session *session, int exit_status) {
+    WireRun *run = &session->run;
+    run->exit_status = exit_status;
+    run->duration_ns = (int64_t)(wire_ticks(run->recorder.clock) - run->recorder.start_ticks);
+    g_autoptr(GError) trouble = NULL;
+    bool is_stored = store(session, &trouble);
+    leave_daemon(session, is_stored);
+    if (is_stored)
+        summarise(session, &trouble);
+    if (trouble)
+        error_report(trouble);
+    return is_stored;
+}

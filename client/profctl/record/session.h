@@ -1,0 +1,22 @@
+/* Session: one recorded run, from its beginning to its summary, with whichever daemon takes it. */
+#pragma once
+
+#include "client/profctl/record/private_daemon.h"
+#include "schema/control/control.h"
+
+typedef struct {
+    Settings *settings;
+    Control *control;
+    PrivateDaemon *private; /* NULL if the user's own daemon serves the database */
+    WireRun run;
+} Session;
+
+/* Finds or starts a daemon. Borrows `settings`. The caller then fills in `run.sampling`. */
+bool session_open(Session *session, Settings *settings, GError **error);
+const char *session_socket(const Session *session);
+/* `label` may be NULL. */
+bool session_begin(Session *session, char **command, const char *label, GError **error);
+/* Has the run stored and prints its summary, or else what went wrong. Returns whether it was stored. */
+bool session_end(Session *session, int exit_status);
+void session_close(Session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_close)

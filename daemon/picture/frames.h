@@ -1,0 +1,41 @@
+/* Frames: turns the places of a sampled stack into the run's functions, inlined ones included.
+ * The storer's thread only. */
+#pragma once
+
+#include "daemon/perf/tally.h"
+#include "daemon/symbols/symbol_cache.h"
+
+typedef struct {
+    RunFunction *function;
+    SourceLine line; /* where it is: for a caller, at the call */
+    bool is_inlined;
+    bool is_libc;
+    bool is_hook;        /* the shim's code, or the way there */
+    bool may_have_hooks; /* its module calls them */
+} Frame;
+
+typedef struct {
+    const Frame *frames; /* outermost first; never empty */
+    size_t count;
+    bool is_whole;
+} FrameList;
+
+typedef struct Frames Frames;
+
+/* Borrows both. */
+Frames *frames_new(Run *run, SymbolCache *cache);
+void frames_free(Frames *frames);
+
+/* The list lasts until the next call. It starts at main, or at the thread's own first function. */
+FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack);
+/* Makes samples in a function with hooks count for that row, also in a compiler's clone of it. */
+void frames_adopt(Frames *frames, RunFunction *function);
+void frames_start_round(Frames *frames); /* so that JIT compilers' lists are read again */
+
+/* The innermost frame that is not inlined: the function whose machine code was running. */
+static inline const Frame *frame_list_host(FrameList list) {
+    const Frame *frame = &list.frames[list.count - 1];
+    while (frame > list.frames && frame->is_inlined)
+        frame--;
+    return frame;
+}

@@ -1,0 +1,230 @@
+#include "daemon/picture/ledger.h"
+
+#include "daemon/picture/credit.h"
+
+#include <math.h>
+
+enum { MOST_CLAIMS = 4096, KEPT_CLAIMS = 32, SMALLEST_CLAIM_NS = 1000, NOISE_SAMPLES = 3 };
+
+typedef struct {
+    int64_t ns;
+    bool is_waiting;
+    SourceLine site;
+    size_t count; /* 0 for a wait in the function itself */
+    Frame frames[];
+} Claim;
+
+typedef struct {
+    RunStack *stack;
+    GQueue claims;
+    int64_t running_ns; /* sampled in its own code, in this round */
+} Account;
+
+struct Ledger {
+    Run *run;
+    Frames *frames;
+    int64_t sample_ns, unplaced_wait_ns;
+    /* Stacks go by names, since a static function in a header has a row for each file that includes it. */
+    GHashTable *children; /* a set of the RunStacks that have hooks, by parent and name */
+    GHashTable *busiest;  /* a function's name to one of its stacks, for when the way there is not known */
+    GHashTable *accounts; /* by RunStack */
+};
+
+static guint hash_child(const void *key) {
+    const RunStack *stack = key;
+    return g_direct_hash(stack->parent) * 31 + g_direct_hash(stack->function->name);
+}
+
+static gboolean same_child(const void *one, const void *other) {
+    const RunStack *a = one, *b = other;
+    return a->parent == b->parent && a->function->name == b->function->name;
+}
+
+static void free_account(void *account) {
+    g_queue_clear_full(&((Account *)account)->claims, g_free);
+    g_free(account);
+}
+
+Ledger *ledger_new(Run *run, Frames *frames, int64_t sample_ns) {
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){.run = run,
+                       .frames = frames,
+                       .sample_ns = sample_ns,
+                       .children = g_hash_table_new(hash_child, same_child),
+                       .busiest = g_hash_table_new(NULL, NULL),
+                       .accounts = g_hash_table_new_full(NULL, NULL, NULL, free_account)};
+    return ledger;
+}
+
+void ledger_free(Ledger *ledger) {
+    g_hash_table_unref(ledger->children);
+    g_hash_table_unref(ledger->busiest);
+    g_hash_table_unref(ledger->accounts);
+    g_free(ledger);
+}
+
+static bool is_measured(const RunStack *stack) { return stack->has_hooks && stack->function; }
+
+/* What is left of its self time since it was last stored, and is not known to be waiting. */
+static int64_t balance_of(const RunStack *stack) {
+    const Totals *function = &stack->function->row.unstored;
+    return MAX(0, MIN(stack->row.unstored.self_ns - stack->row.unstored.wait_self_ns,
+                      function->self_ns - function->wait_self_ns));
+}
+
+void ledger_start_round(Ledger *ledger) {
+    const GPtrArray *changed = ledger->run->changed_stacks;
+    for (guint i = 0; i < changed->len; i++) {
+        RunStack *stack = changed->pdata[i];
+        if (!is_measured(stack))
+            continue;
+        if (!g_hash_table_contains(ledger->children, stack)) {
+            g_hash_table_add(ledger->children, stack);
+            frames_adopt(ledger->frames, stack->function);
+        }
+        const RunStack *busiest = g_hash_table_lookup(ledger->busiest, stack->function->name);
+        if (!busiest || balance_of(stack) > balance_of(busiest))
+            g_hash_table_insert(ledger->busiest, (void *)stack->function->name, stack);
+    }
+}
+
+/* The compiler may have put hooks in after inlining, and another module may use the same name. */
+static bool has_hooks(const Ledger *ledger, const Frame *frame) {
+    return frame->may_have_hooks && g_hash_table_contains(ledger->busiest, frame->function->name);
+}
+
+size_t ledger_hooked_depth(const Ledger *ledger, FrameList list) {
+    size_t depth = list.count;
+    while (depth && !has_hooks(ledger, &list.frames[depth - 1]))
+        depth--;
+    return depth;
+}
+
+static RunStack *step_into(const Ledger *ledger, RunStack *stack, const Frame *frame) {
+    for (RunStack *ancestor = stack; ancestor && ancestor->function; ancestor = ancestor->parent)
+        if (ancestor->function->name == frame->function->name)
+            return ancestor;
+    RunStack *child = g_hash_table_lookup(ledger->children, &(RunStack){.parent = stack, .function = frame->function});
+    if (child || (frame->is_inlined && stack))
+        return child ? child : stack;
+    return g_hash_table_lookup(ledger->busiest, frame->function->name);
+}
+
+static Account *account_of(Ledger *ledger, RunStack *stack) {
+    Account *account = g_hash_table_lookup(ledger->accounts, stack);
+    if (!account) {
+        account = g_new0(Account, 1);
+        account->stack = stack;
+        g_hash_table_insert(ledger->accounts, stack, account);
+    }
+    return account;
+}
+
+static void add_claim(Account *account, Claim heading, const Frame *frames) {
+    Claim *claim = g_malloc(sizeof *claim + heading.count * sizeof *frames);
+    *claim = heading;
+    for (size_t i = 0; i < heading.count; i++)
+        claim->frames[i] = frames[i];
+    g_queue_push_tail(&account->claims, claim);
+}
+
+void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
+    size_t depth = ledger_hooked_depth(ledger, list);
+    RunStack *stack = NULL;
+    for (size_t i = 0; i < depth; i++)
+        if (has_hooks(ledger, &list.frames[i]))
+            stack = step_into(ledger, stack, &list.frames[i]);
+    while (depth < list.count && list.frames[depth].is_inlined) /* which is the function's own machine code */
+        depth++;
+    for (size_t i = depth; i < list.count; i++)
+        if (list.frames[i].is_hook)
+            return; /* the run has this time as its overhead */
+    /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
+    if (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME))
+        list.count = depth;
+    Account *account = account_of(ledger, stack);
+    if (depth == list.count && !is_waiting)
+        account->running_ns += ns;
+    else if (account->claims.length < MOST_CLAIMS)
+        add_claim(account, (Claim){ns, is_waiting, list.frames[depth - 1].line, list.count - depth},
+                  list.frames + depth);
+}
+
+void ledger_claim_unplaced_wait(Ledger *ledger, int64_t ns) { ledger->unplaced_wait_ns += ns; }
+
+static void mark_waiting(Run *run, RunStack *stack, int64_t total_ns, int64_t self_ns) {
+    for (Totals wait = {.wait_total_ns = total_ns, .wait_self_ns = self_ns}; stack; stack = stack->parent) {
+        run_add_to_stack(run, stack, wait);
+        if (stack->function)
+            run_add_to_function(run, stack->function, wait, 0);
+        wait.wait_self_ns = 0;
+    }
+}
+
+static void pay(Run *run, RunStack *stack, const Claim *claim, int64_t ns) {
+    if (claim->is_waiting)
+        mark_waiting(run, stack, ns, claim->count ? 0 : ns);
+    if (!claim->count)
+        return;
+    Totals debit = {.self_ns = -ns, .self_estimated = true};
+    run_add_to_stack(run, stack, debit);
+    run_add_to_function(run, stack->function, debit, 0);
+    credit_time(run, stack, claim->site, (FrameList){claim->frames, claim->count, true}, ns, claim->is_waiting);
+}
+
+static void settle(Run *run, Account *account) {
+    double owed = 0;
+    for (const GList *link = account->claims.head; link; link = link->next)
+        owed += (double)((const Claim *)link->data)->ns;
+    double share = owed > 0 ? fmin(1, (double)balance_of(account->stack) / owed) : 0;
+    for (guint left = account->claims.length; left; left--) {
+        Claim *claim = g_queue_pop_head(&account->claims);
+        int64_t ns = (int64_t)((double)claim->ns * share);
+        if (ns > 0)
+            pay(run, account->stack, claim, ns);
+        claim->ns -= ns;
+        if (claim->ns >= SMALLEST_CLAIM_NS && left <= KEPT_CLAIMS)
+            g_queue_push_tail(&account->claims, claim);
+        else
+            g_free(claim);
+    }
+}
+
+static int64_t unexplained_ns(const Ledger *ledger, const RunStack *stack) {
+    if (!is_measured(stack))
+        return 0;
+    const Account *account = g_hash_table_lookup(ledger->accounts, stack);
+    int64_t ns = balance_of(stack) - (account ? account->running_ns : 0);
+    return ns > NOISE_SAMPLES * ledger->sample_ns ? ns : 0;
+}
+
+static void place_waits(Ledger *ledger) {
+    const GPtrArray *changed = ledger->run->changed_stacks;
+    guint count = changed->len; /* marking adds ancestors, which have nothing unexplained */
+    double unexplained = 0;
+    for (guint i = 0; i < count; i++)
+        unexplained += (double)unexplained_ns(ledger, changed->pdata[i]);
+    double share = unexplained > 0 ? fmin(1, (double)ledger->unplaced_wait_ns / unexplained) : 0;
+    for (guint i = 0; i < count; i++) {
+        int64_t ns = (int64_t)((double)unexplained_ns(ledger, changed->pdata[i]) * share);
+        if (ns > 0)
+            mark_waiting(ledger->run, changed->pdata[i], ns, ns);
+    }
+    ledger->unplaced_wait_ns = 0;
+}
+
+static gboolean close_if_settled(void *stack, void *account, void *unused) {
+    (void)stack, (void)unused;
+    ((Account *)account)->running_ns = 0;
+    return ((Account *)account)->claims.length == 0;
+}
+
+void ledger_finish_round(Ledger *ledger) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, ledger->accounts);
+    for (Account *account; g_hash_table_iter_next(&all, NULL, (void **)&account);)
+        settle(ledger->run, account);
+    if (ledger->unplaced_wait_ns)
+        place_waits(ledger);
+    g_hash_table_foreach_remove(ledger->accounts, close_if_settled, NULL);
+}

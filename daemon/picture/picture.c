@@ -1,0 +1,130 @@
+#include "daemon/picture/picture.h"
+
+#include "daemon/picture/credit.h"
+#include "daemon/picture/ledger.h"
+
+#include <math.h>
+
+struct Picture {
+    Run *run;
+    WireSampling sampling;
+    Frames *frames;
+    Ledger *ledger;
+    GHashTable *hooked_pids;
+    Tally *taken;
+    Tally *undecided; /* from processes that seem to have hooks, but whose regions have not arrived */
+};
+
+Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache) {
+    Picture *picture = g_new(Picture, 1);
+    *picture = (Picture){.run = run,
+                         .sampling = *sampling,
+                         .frames = frames_new(run, cache),
+                         .hooked_pids = g_hash_table_new(NULL, NULL),
+                         .undecided = tally_new()};
+    picture->ledger = ledger_new(run, picture->frames, 1000000000 / sampling->rate_hz);
+    run->sample_event = run_text(run, sampling->counters[0].name);
+    run->sample_rate_hz = sampling->rate_hz;
+    return picture;
+}
+
+void picture_free(Picture *picture) {
+    if (!picture)
+        return;
+    g_clear_pointer(&picture->taken, tally_free);
+    tally_free(picture->undecided);
+    ledger_free(picture->ledger);
+    frames_free(picture->frames);
+    g_hash_table_unref(picture->hooked_pids);
+    g_free(picture);
+}
+
+void picture_note_hooked_process(Picture *picture, uint32_t pid) {
+    g_hash_table_add(picture->hooked_pids, GUINT_TO_POINTER(pid));
+}
+
+void picture_hold(Picture *picture, Tally *tally) { picture->taken = tally; }
+
+static void count_samples(Picture *picture, const TallyEntry *entry, FrameList list) {
+    Run *run = picture->run;
+    Amount amount = entry->amount;
+    if (entry->counter == COUNTER_WAITING) {
+        if (amount.samples)
+            credit_samples(run, WIRE_SWITCHES_NAME, list, amount, true);
+        return;
+    }
+    const WireCounter *counter = &picture->sampling.counters[entry->counter];
+    amount.events = llround((double)amount.events * picture->taken->scales[entry->counter]);
+    credit_samples(run, run_text(run, counter->name), list, amount, counter->takes_stacks);
+    if (entry->counter > 0)
+        return;
+    const Frame *leaf = &list.frames[list.count - 1];
+    if (leaf->line.file)
+        run_add_to_line(run, leaf->function, leaf->line, amount.samples, amount.ns);
+    run->unstored.samples += amount.samples;
+    run->unstored.cut_samples += list.is_whole ? 0 : amount.samples;
+    run->unstored.sampled_ns += amount.ns;
+}
+
+static bool may_have_hooks(FrameList list) {
+    for (size_t i = 0; i < list.count; i++)
+        if (list.frames[i].may_have_hooks)
+            return true;
+    return false;
+}
+
+static bool is_in_shim(FrameList list) {
+    for (size_t i = 0; i < list.count; i++)
+        if (list.frames[i].is_hook)
+            return true;
+    return false;
+}
+
+static void merge_hooked_time(Picture *picture, const TallyEntry *entry, FrameList list) {
+    bool is_waiting = entry->counter == COUNTER_WAITING;
+    if (ledger_hooked_depth(picture->ledger, list))
+        ledger_claim(picture->ledger, list, entry->amount.ns, is_waiting);
+    else if (is_waiting && (entry->stack->count == 0 || !list.is_whole))
+        ledger_claim_unplaced_wait(picture->ledger, entry->amount.ns);
+    else if (list.is_whole && !is_in_shim(list)) /* a cut stack may well be beneath a function that has its time */
+        credit_time(picture->run, NULL, (SourceLine){0}, list, entry->amount.ns, is_waiting);
+}
+
+/* A forked child has its parent's stack until it execs. Those functions' totals stay the hooks' alone. */
+static FrameList without_inherited_calls(const Picture *picture, FrameList list) {
+    size_t depth = ledger_hooked_depth(picture->ledger, list);
+    while (depth && depth < list.count && list.frames[depth].is_inlined)
+        depth++;
+    return depth && depth < list.count ? (FrameList){list.frames + depth, list.count - depth, true} : list;
+}
+
+static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list, Tally *undecided) {
+    if (entry->amount.ns <= 0)
+        return;
+    if (g_hash_table_contains(picture->hooked_pids, GUINT_TO_POINTER(entry->pid)))
+        merge_hooked_time(picture, entry, list);
+    else if (undecided && may_have_hooks(list))
+        tally_add(undecided, entry->pid, entry->counter, entry->stack, entry->amount);
+    else
+        credit_time(picture->run, NULL, (SourceLine){0}, without_inherited_calls(picture, list), entry->amount.ns,
+                    entry->counter == COUNTER_WAITING);
+}
+
+void picture_merge(Picture *picture, bool is_last) {
+    frames_start_round(picture->frames);
+    ledger_start_round(picture->ledger);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, picture->undecided->entries);
+    for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL); g_hash_table_iter_remove(&all))
+        merge_time(picture, entry, frames_of(picture->frames, entry->pid, entry->stack), NULL);
+    g_hash_table_iter_init(&all, picture->taken->entries);
+    for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
+        FrameList list = frames_of(picture->frames, entry->pid, entry->stack);
+        count_samples(picture, entry, list);
+        merge_time(picture, entry, list, is_last ? NULL : picture->undecided);
+    }
+    ledger_finish_round(picture->ledger);
+    picture->run->unstored.lost_samples += picture->taken->lost_samples;
+    picture->run->unstored.on_cpu_ns += picture->taken->on_cpu_ns;
+    g_clear_pointer(&picture->taken, tally_free);
+}

@@ -1,0 +1,17 @@
+/* Picture: puts one run's samples together with what its hooks have measured. The storer's thread only. */
+#pragma once
+
+#include "daemon/perf/tally.h"
+#include "daemon/symbols/symbol_cache.h"
+
+typedef struct Picture Picture;
+
+/* Borrows the run and the cache. */
+Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache);
+void picture_free(Picture *picture); /* accepts NULL */
+
+void picture_note_hooked_process(Picture *picture, uint32_t pid);
+
+/* Takes a tally over, to merge once the hooks' times up to its end are in the run. */
+void picture_hold(Picture *picture, Tally *tally);
+void picture_merge(Picture *picture, bool is_last);

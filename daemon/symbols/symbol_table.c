@@ -1,0 +1,72 @@
+#include "daemon/symbols/symbol_table.h"
+
+#include "daemon/symbols/by_address.h"
+
+#include <string.h>
+
+static int plainest_last(const void *one, const void *other) {
+    const Symbol *a = one, *b = other;
+    if (a->address != b->address)
+        return (a->address > b->address) - (a->address < b->address);
+    int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    if (underscores || a->is_local != b->is_local)
+        return underscores ? underscores : b->is_local - a->is_local;
+    return (int)strlen(b->name) - (int)strlen(a->name);
+}
+
+static const char *without_suffix(SymbolTable *table, const char *name) {
+    static const char *const suffixes[] = {"@", ".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".llvm."};
+    const char *end = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        const char *found = strstr(name + 1, suffixes[i]);
+        end = found && (!end || found < end) ? found : end;
+    }
+    return end ? g_string_chunk_insert_len(table->names, name, end - name) : name;
+}
+
+void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) {
+    *table = (SymbolTable){.symbols = g_array_new(FALSE, FALSE, sizeof(Symbol)), .names = g_string_chunk_new(4096)};
+    for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+        if (!name || !*name)
+            continue;
+        bool is_import = entry.st_shndx == SHN_UNDEF;
+        /* glibc defines the hook without calling it, and a program that has the shim's archive does both. */
+        table->calls_hooks |= g_str_has_prefix(name, is_import ? "__cyg_profile_func_enter" : "profshim_enter");
+        if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_value)
+            continue;
+        Symbol symbol = {.address = is_import ? entry.st_value : address - bias,
+                         .size = entry.st_size,
+                         .name = without_suffix(table, name),
+                         .is_import = is_import,
+                         .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
+        g_array_append_val(table->symbols, symbol);
+    }
+    g_array_sort(table->symbols, plainest_last);
+}
+
+void symbol_table_clear(SymbolTable *table) {
+    g_clear_pointer(&table->symbols, g_array_unref);
+    g_clear_pointer(&table->names, g_string_chunk_free);
+}
+
+const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address) {
+    guint above = count_at_or_below(table->symbols, address);
+    const Symbol *symbol = above ? &g_array_index(table->symbols, Symbol, above - 1) : NULL;
+    return symbol && address - symbol->address < MAX(symbol->size, 1) ? symbol : NULL;
+}
+
+const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address) {
+    const Symbol *symbol = symbol_table_around(table, address);
+    return symbol && symbol->address == address ? symbol : NULL;
+}
+
+bool symbol_table_is_also_named(const SymbolTable *table, const Symbol *symbol, const char *name) {
+    const Symbol *first = (const Symbol *)table->symbols->data;
+    for (ptrdiff_t i = symbol - first; i >= 0 && first[i].address == symbol->address; i--)
+        if (g_str_equal(first[i].name, name))
+            return true;
+    return false;
+}

@@ -1,0 +1,27 @@
+/* SymbolTable: a module's function symbols, sorted. libdwfl's own look-up reads the whole table for each address. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    uint64_t address, size;
+    const char *name; /* without a version, or the suffix of a compiler's clone */
+    bool is_import, is_local;
+} Symbol;
+
+typedef struct {
+    GArray *symbols;
+    GStringChunk *names;
+    bool calls_hooks;
+} SymbolTable;
+
+/* Addresses are the ELF file's, `bias` less than the module's. Names last as long as the table and the module. */
+void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias);
+void symbol_table_clear(SymbolTable *table);
+
+/* Of several names for one function, these give the plainest. */
+const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address);
+const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address);
+bool symbol_table_is_also_named(const SymbolTable *table, const Symbol *symbol, const char *name);

@@ -1,0 +1,13 @@
+/* Stores a run's counts of samples, by event and by source line. Call within a transaction, once its functions have
+ * ids. */
+#pragma once
+
+#include "schema/store/database.h"
+#include "schema/store/run.h"
+
+void samples_write(Database *database, const Run *run);
+
+/* Only samples tell how long a run waited. */
+static inline SqlValue samples_waiting(const Run *run, int64_t ns) {
+    return run->sample_event ? SQL_INT(ns) : SQL_NULL;
+}

@@ -1,0 +1,87 @@
+"""js.c built plainly, sampled beside perf; and a program whose callers use one leaf 1 to 3."""
+
+import re
+import statistics
+import time
+from collections.abc import Iterator
+
+from harness import PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio
+
+LATEST = "run_id = (SELECT max(id) FROM runs)"
+MINUTE = 60
+
+
+def shares(weights: dict[str, float]) -> dict[str, float]:
+    return {name: weight / sum(weights.values()) for name, weight in weights.items()}
+
+
+def overlap(one: dict[str, float], other: dict[str, float]) -> float:
+    return sum(min(share, other.get(name, 0)) for name, share in one.items())
+
+
+def perf_shares(bench: Bench, *command: str) -> dict[str, float]:
+    bench.run("perf", "record", "-q", "--no-buildid-cache", "-o", "flat.data", *command)
+    report = bench.run("perf", "report", "-i", "flat.data", "--stdio", "-F", "sample,sym")
+    weights: dict[str, float] = {}
+    for count, symbol in re.findall(r"^ *(\d+) +\[.\] (\S+)", report, re.MULTILINE):
+        name = symbol.split(".")[0]  # profd gives a compiler's clones their function's name
+        weights[name] = weights.get(name, 0) + int(count)
+    return shares(weights)
+
+
+def accuracy(bench: Bench, rounds: str) -> Iterator[Figure]:
+    bench.run("profctl", "record", "--", "./js", rounds)
+    ours = shares(dict(bench.sql(f"SELECT function, sum(self_ns) FROM function_stats WHERE {LATEST} GROUP BY 1")))
+    perfs, perfs_again = (perf_shares(bench, "./js", rounds) for _ in range(2))
+    yield Figure("self time's overlap with perf", overlap(ours, perfs), "", at_least=0.90)
+    yield Figure("perf's overlap with itself", overlap(perfs, perfs_again), "")
+    [(reached,)] = bench.sql(
+        f"SELECT 100.0 * sum(total_samples * (function = 'main')) / sum(self_samples) FROM sample_stats "
+        f"WHERE {LATEST} AND event = (SELECT sample_event FROM runs ORDER BY id DESC)"
+    )
+    yield Figure("stacks that reach main", reached, "%", at_least=99)
+
+
+def ratio_error(bench: Bench) -> float:
+    totals = dict(bench.sql(f"SELECT function, total_ns FROM function_stats WHERE {LATEST}"))
+    return abs(100 * totals["heavy_caller"] / (totals["heavy_caller"] + totals["light_caller"]) - 75)
+
+
+def ratios(bench: Bench) -> Iterator[Figure]:
+    bench.link("scenes", compile_object(PROGRAMS / "sampled/scenes.c"))
+    bench.run("profctl", "record", "--", "./scenes", "ratio", "600")
+    yield Figure("error of a 75% share, launched", ratio_error(bench), "points", at_most=3)
+    with bench.background("./scenes", "serve") as pid:
+        bench.run("profctl", "record", "-p", str(pid), "--duration", "3s")
+    yield Figure("error of a 75% share, attached", ratio_error(bench), "points", at_most=3)
+
+
+def own_seconds(bench: Bench, *prefix: str) -> float:
+    """As the program's shell sees it, so without the recorder's start and end."""
+    return float(bench.run(*prefix, "bash", "-c", "TIMEFORMAT=%R; { time ./js 10 >/dev/null; } 2>&1"))
+
+
+def size_and_delay(bench: Bench, rounds: str) -> Iterator[Figure]:
+    with bench.daemon() as daemon:
+        ended: list[float] = []
+        script = f"./js {rounds} >/dev/null; date +%s.%N"
+        share = daemon.share_of_core(lambda: ended.append(float(bench.run("profctl", "record", "--", "sh", "-c", script))))
+        bench.run("profctl", "query", "top", "functions")
+        yield Figure("from the program's end to the first answer", time.time() - ended[0], "s", at_most=1)
+        yield Figure("profd's share of a core", share, "%")
+        yield Figure("profd's peak memory", daemon.peak_megabytes(), "MB")
+    ours = bench.database.stat().st_size
+    [(rate,)] = bench.sql("SELECT sample_rate_hz FROM runs")
+    bench.run("perf", "record", "-q", "--no-buildid-cache", "-F", str(rate), "--call-graph", "dwarf", "./js", rounds)
+    yield Figure("database after a minute", ours / 1e6, "MB")
+    yield Figure("perf's DWARF file at that rate, against it", (bench.folder / "perf.data").stat().st_size / ours, "times", at_least=20)
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    bench.link("js", *js_objects())
+    plain, sampled = interleave(lambda: own_seconds(bench), lambda: own_seconds(bench, "profctl", "record", "--"), rounds=41)
+    yield Figure("slowdown", 100 * (median_ratio(sampled, plain) - 1), "%", at_most=3)
+    rounds_a_second = 10 / statistics.median(plain)
+    yield from accuracy(bench, str(round(10 * rounds_a_second)))
+    yield from ratios(bench)
+    yield from size_and_delay(bench, str(round(MINUTE * rounds_a_second)))

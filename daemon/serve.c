@@ -14,6 +14,7 @@ static void prepare_process(void) {
     struct rlimit descriptors; /* each client takes four or so */
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for each allocation */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);      /* a limit on file size is then a full disk like any other */
     g_unsetenv("DEBUGINFOD_URLS"); /* or libdw would wait for the network, and tell it what is being run */

@@ -138,13 +138,14 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     g_autoptr(GError) upkeep_error = NULL;
     clock_refine(storer->clock);
     bool is_admitted = replace_deleted_database(storer, &error) && admit_arrivals(storer, &error);
-    roster_harvest(storer->roster, is_due || is_sync);
+    Round round = is_sync ? ROUND_EVERYTHING : is_due ? ROUND_REGULAR : ROUND_OF_ENDED;
+    roster_harvest(storer->roster, round);
     roster_expire_symbols(storer->roster);
     if (log_doublings(storer))
         prune_return_space(storer->database);
     int doublings = log_doublings(storer);
     bool may_commit = is_sync || !doublings || now_us >= storer->stored_at_us + ((gint64)COMMIT_US << doublings);
-    if (is_admitted && may_commit && roster_store(storer->roster, &error)) {
+    if (is_admitted && may_commit && roster_store(storer->roster, round, &error)) {
         storer->stored_at_us = now_us;
         keep_up(storer, now_us, &upkeep_error);
     }

@@ -13,7 +13,7 @@ typedef struct {
     bool has_checkpoint; /* an earlier daemon's, which new lanes start from */
     Names *names;
     GPtrArray *lanes; /* of HarvestedLane */
-    uint32_t nodes_left;
+    uint32_t nodes_left, idle_rounds;
     uint64_t uncounted_calls;
     bool is_changed; /* since it was last stored */
 } Process;

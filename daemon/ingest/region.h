@@ -23,6 +23,7 @@ typedef struct {
     uint32_t block_count;
     bool is_visited; /* read for a while by `record -p`, beside whatever daemon it belongs to */
     _Atomic bool is_damaged;
+    _Atomic bool has_moved;      /* set by the sampler when it sees a thread do so, and cleared by the storer */
     _Atomic bool has_ended;      /* no process can write to it any more */
     _Atomic uint64_t gone_ticks; /* when its process was seen to have gone, or 0 */
 

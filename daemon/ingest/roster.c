@@ -2,9 +2,17 @@
 
 #include <string.h>
 
+enum {
+    /* An idle process only adds time to its open calls, so after a while it is read in every so many rounds. */
+    IDLE_ROUNDS = 5,
+    /* Most of a busy run's early kept calls are soon displaced, so they are stored in every so many. */
+    KEPT_CALL_ROUNDS = 10,
+    FEW_FUNCTIONS = 64,
+};
+
 typedef struct {
     Run *run;
-    unsigned live_processes;
+    unsigned live_processes, rounds_holding_calls;
     RecorderOrder *order;   /* the latest, or NULL if this daemon has heard from no recorder */
     StoredProcess recorder; /* if there is an order */
     Recording *recording;   /* may be NULL */
@@ -35,6 +43,7 @@ struct Roster {
     GHashTable *relatives; /* those that are not stored yet */
     GHashTable *regions;   /* the uuids of `processes` */
     int64_t dropped_events;
+    unsigned regular_rounds;
 };
 
 guint uuid_hash(const void *uuid) {
@@ -220,15 +229,21 @@ static RosterRun *run_of(const Roster *roster, const Process *process) {
 }
 
 /* A sampled run is read whole or not at all, since its samples are matched against all its processes' times. */
-static bool is_due(const Roster *roster, const Process *process, bool everything) {
-    return process->region &&
-           (everything || (process->region->has_ended && !recording_is_sampling(run_of(roster, process)->recording)));
+static bool is_due(const Roster *roster, Process *process, Round round) {
+    if (!process->region)
+        return false;
+    if (recording_is_sampling(run_of(roster, process)->recording))
+        return round != ROUND_OF_ENDED;
+    if (round != ROUND_REGULAR || process->region->has_ended)
+        return round == ROUND_EVERYTHING || process->region->has_ended;
+    process->idle_rounds = atomic_exchange(&process->region->has_moved, false) ? 0 : process->idle_rounds + 1;
+    return process->idle_rounds < IDLE_ROUNDS || roster->regular_rounds % IDLE_ROUNDS == 0;
 }
 
-static void harvest_processes(Roster *roster, bool everything) {
+static void harvest_processes(Roster *roster, Round round) {
     for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
-        if (!is_due(roster, process, everything) || !process_harvest(process, roster->clock, roster->database))
+        if (!is_due(roster, process, round) || !process_harvest(process, roster->clock, roster->database))
             continue;
         RosterRun *entry = run_of(roster, process);
         entry->is_changed = true;
@@ -236,16 +251,18 @@ static void harvest_processes(Roster *roster, bool everything) {
     }
 }
 
-void roster_harvest(Roster *roster, bool everything) {
+void roster_harvest(Roster *roster, Round round) {
     for (GList *link = roster->run_order.head; link; link = link->next) {
         const RosterRun *entry = link->data;
-        everything |= entry->recording && !is_recording(entry); /* its last chance */
+        if (entry->recording && !is_recording(entry))
+            round = ROUND_EVERYTHING; /* its last chance */
     }
-    for (GList *link = roster->run_order.head; link && everything; link = link->next)
+    roster->regular_rounds += round == ROUND_REGULAR;
+    for (GList *link = roster->run_order.head; link && round != ROUND_OF_ENDED; link = link->next)
         if (((RosterRun *)link->data)->recording)
             recording_before_harvest(((RosterRun *)link->data)->recording);
-    harvest_processes(roster, everything);
-    for (GList *link = roster->run_order.head; link && everything; link = link->next) {
+    harvest_processes(roster, round);
+    for (GList *link = roster->run_order.head; link && round != ROUND_OF_ENDED; link = link->next) {
         RosterRun *entry = link->data;
         if (!entry->recording)
             continue;
@@ -259,7 +276,17 @@ void roster_harvest(Roster *roster, bool everything) {
 /* A run's id is given when it is first stored, so an older run must not wait for a newer one. */
 static bool needs_storing(const RosterRun *entry) { return entry->is_changed || !entry->run->id; }
 
-static bool write_all(Roster *roster, GError **error) {
+static void decide_on_calls(RosterRun *entry, Round round) {
+    Run *run = entry->run;
+    entry->rounds_holding_calls += round == ROUND_REGULAR;
+    run->holds_calls_back = round != ROUND_EVERYTHING && !run->has_ended &&
+                            run->functions_with_calls->len > FEW_FUNCTIONS &&
+                            entry->rounds_holding_calls < KEPT_CALL_ROUNDS;
+    if (!run->holds_calls_back)
+        entry->rounds_holding_calls = 0;
+}
+
+static bool write_all(Roster *roster, Round round, GError **error) {
     Writer writer = writer_begin(roster->database);
     GArray *calibrations = clock_unstored(roster->clock);
     for (guint i = 0; i < calibrations->len; i++) {
@@ -273,6 +300,7 @@ static bool write_all(Roster *roster, GError **error) {
             continue;
         entry->run->has_ended = !entry->live_processes && !is_recording(entry);
         dropped_events = add_capped(dropped_events, entry->run->unstored.dropped_events);
+        decide_on_calls(entry, round);
         writer_add_run(&writer, entry->run);
         if (entry->order)
             processes_write(&writer, &entry->recorder, entry->run->id);
@@ -316,13 +344,13 @@ static void forget_what_has_ended(Roster *roster) {
     g_hash_table_remove_all(roster->relatives);
 }
 
-bool roster_store(Roster *roster, GError **error) {
+bool roster_store(Roster *roster, Round round, GError **error) {
     bool has_news = clock_unstored(roster->clock)->len;
     for (GList *link = roster->run_order.head; link && !has_news; link = link->next)
         has_news = needs_storing(link->data);
     if (!has_news)
         return true;
-    if (!write_all(roster, error))
+    if (!write_all(roster, round, error))
         return false;
     forget_what_has_ended(roster);
     return true;

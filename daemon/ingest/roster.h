@@ -24,9 +24,14 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
  */
 void roster_move(Roster *from, Roster *to);
 
-/* Reads all processes, or only those that have ended, and stores whatever is unstored. */
-void roster_harvest(Roster *roster, bool everything);
-bool roster_store(Roster *roster, GError **error);
+typedef enum {
+    ROUND_OF_ENDED,   /* only processes that have ended */
+    ROUND_REGULAR,    /* and those that are active, or have been idle for long */
+    ROUND_EVERYTHING, /* for a sync */
+} Round;
+
+void roster_harvest(Roster *roster, Round round);
+bool roster_store(Roster *roster, Round round, GError **error);
 bool roster_end_lost_runs(Roster *roster, GError **error);
 
 bool roster_is_empty(const Roster *roster);

@@ -8,7 +8,7 @@
 
 enum {
     QUICK_PERIOD_US = 1000,
-    IDLE_PERIOD_US = 50000,
+    IDLE_PERIOD_US = 100000,
     LANES_PER_QUICK_PERIOD = 250, /* more than this slow the rate, to bound the cost */
     NEW_REGION_US = 100000,       /* for which a new process is watched closely, as it may start counting soon */
     LINGER_US = 500000,           /* so that a program that works in bursts is not seen as idle between them */
@@ -48,7 +48,10 @@ static bool look_at_region(Region *region, Look look, guint *lane_count) {
     bool is_advancing = false;
     for (guint i = 0; i < count; i++) {
         RegionLane *lane = region->lanes->pdata[i];
-        is_advancing |= samples_take(&lane->samples, lane->wire, &look) && lane->wire->is_counting;
+        if (!samples_take(&lane->samples, lane->wire, &look))
+            continue;
+        region->has_moved = true;
+        is_advancing |= lane->wire->is_counting != 0;
     }
     *lane_count += count;
     return is_advancing;

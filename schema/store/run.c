@@ -74,6 +74,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .changed_functions = g_ptr_array_new(),
                  .changed_stacks = g_ptr_array_new(),
                  .changed_edges = g_ptr_array_new(),
+                 .functions_with_calls = g_ptr_array_new(),
                  .texts = g_string_chunk_new(4096)};
     return run;
 }
@@ -90,6 +91,7 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->changed_functions);
     g_ptr_array_unref(run->changed_stacks);
     g_ptr_array_unref(run->changed_edges);
+    g_ptr_array_unref(run->functions_with_calls);
     g_string_chunk_free(run->texts);
     g_free(run);
 }
@@ -223,12 +225,13 @@ void run_thin_calls(RunFunction *function) {
 
 void run_keep_call(Run *run, KeptCall call) {
     RunFunction *function = call.stack->function;
-    if (!function->unstored_calls)
+    if (!function->unstored_calls) {
         function->unstored_calls = g_array_new(FALSE, FALSE, sizeof call);
+        g_ptr_array_add(run->functions_with_calls, function);
+    }
     g_array_append_val(function->unstored_calls, call);
     if (function->unstored_calls->len >= 4 * WIRE_KEPT_CALLS)
         run_thin_calls(function);
-    mark_changed(run->changed_functions, &function->row);
     run_add_to_function(run, function, (Totals){0}, call.duration_ns);
 }
 
@@ -241,8 +244,10 @@ static void mark_rows_stored(GPtrArray *changed) {
 }
 
 void run_mark_stored(Run *run) {
-    for (guint i = 0; i < run->changed_functions->len; i++)
-        g_clear_pointer(&((RunFunction *)run->changed_functions->pdata[i])->unstored_calls, g_array_unref);
+    while (!run->holds_calls_back && run->functions_with_calls->len) {
+        RunFunction *function = g_ptr_array_steal_index_fast(run->functions_with_calls, 0);
+        g_clear_pointer(&function->unstored_calls, g_array_unref);
+    }
     mark_rows_stored(run->changed_functions);
     mark_rows_stored(run->changed_stacks);
     mark_rows_stored(run->changed_edges);

@@ -43,6 +43,7 @@ typedef struct {
     SourceLine defined_at;
     int64_t max_ns;
     GArray *unstored_calls; /* of KeptCall; may be NULL */
+    bool may_have_stored_calls;
 } RunFunction;
 
 typedef struct RunStack {
@@ -99,6 +100,8 @@ typedef struct {
 
     GHashTable *modules, *functions, *stacks, *edges, *unstored_counts, *unstored_lines;
     GPtrArray *changed_functions, *changed_stacks, *changed_edges; /* parents come before their children when new */
+    GPtrArray *functions_with_calls;                               /* unstored ones */
+    bool holds_calls_back;                                         /* they stay unstored for now */
     GStringChunk *texts;
 } Run;
 

@@ -66,9 +66,8 @@ static void write_module(Writer *writer, const Run *run, RunModule *module) {
     "self_estimated = self_estimated OR ?, sampled = sampled OR ?, wait_total_ns = wait_total_ns + coalesce(?, 0), " \
     "wait_self_ns = wait_self_ns + coalesce(?, 0)"
 
-/* Each of the next three inserts a row that has no id yet. If an earlier daemon has stored it, they add to that one.
- * This one returns whether the row is new. */
-static bool write_function(Writer *writer, const Run *run, RunFunction *function) {
+/* Each of the next three inserts a row that has no id yet. If an earlier daemon has stored it, they add to that one. */
+static void write_function(Writer *writer, const Run *run, RunFunction *function) {
     Database *database = writer->database;
     RunRow *row = &function->row;
     if (!row->id) {
@@ -84,7 +83,8 @@ static bool write_function(Writer *writer, const Run *run, RunFunction *function
                             SQL_INT(function->defined_at.line), SQL_INT(function->max_ns),
                             SQL_INT(row->unstored.inline_shift_ns), TOTALS(run, row->unstored)));
         if (row->id)
-            return true;
+            return;
+        function->may_have_stored_calls = true;
         row->id =
             database_integer(database, "SELECT id FROM functions WHERE run_id = ? AND module_id = ? AND address = ?",
                              SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address));
@@ -94,7 +94,6 @@ static bool write_function(Writer *writer, const Run *run, RunFunction *function
                  " inline_shift_ns = inline_shift_ns + ? WHERE id = ?",
                  TOTALS(run, row->unstored), SQL_INT(function->max_ns), SQL_INT(row->unstored.inline_shift_ns),
                  SQL_INT(row->id));
-    return false;
 }
 
 static void write_stack(Writer *writer, const Run *run, RunStack *stack) {
@@ -145,7 +144,7 @@ static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
                  calls, total, estimated, sampled, SQL_INT(row->id));
 }
 
-static void write_calls(Database *database, const Run *run, RunFunction *function, bool is_first_time) {
+static void write_calls(Database *database, const Run *run, RunFunction *function) {
     run_thin_calls(function);
     GArray *calls = function->unstored_calls;
     for (guint i = 0; i < calls->len; i++) {
@@ -157,6 +156,8 @@ static void write_calls(Database *database, const Run *run, RunFunction *functio
                      SQL_INT(call->tid), SQL_INT(call->start_ns), SQL_INT(call->duration_ns), SQL_INT(call->lot),
                      SQL_INT(call->estimated));
     }
+    bool is_first_time = !function->may_have_stored_calls;
+    function->may_have_stored_calls = true;
     if (is_first_time)
         return;
     /* As run_thin_calls(), with the calls that were stored before. */
@@ -175,17 +176,14 @@ void writer_add_run(Writer *writer, Run *run) {
     if (run->id && !database_integer(writer->database, "SELECT 1 FROM run_records WHERE id = ?", SQL_INT(run->id)))
         return;
     write_run_record(writer, run);
-    GPtrArray *functions = run->changed_functions;
-    g_autofree bool *is_new = g_new(bool, functions->len + 1);
-    for (guint i = 0; i < functions->len; i++)
-        is_new[i] = write_function(writer, run, functions->pdata[i]);
+    for (guint i = 0; i < run->changed_functions->len; i++)
+        write_function(writer, run, run->changed_functions->pdata[i]);
     for (guint i = 0; i < run->changed_stacks->len; i++)
         write_stack(writer, run, run->changed_stacks->pdata[i]);
     for (guint i = 0; i < run->changed_edges->len; i++)
         write_edge(writer, run, run->changed_edges->pdata[i]);
-    for (guint i = 0; i < functions->len; i++)
-        if (((RunFunction *)functions->pdata[i])->unstored_calls)
-            write_calls(writer->database, run, functions->pdata[i], is_new[i]);
+    for (guint i = 0; !run->holds_calls_back && i < run->functions_with_calls->len; i++)
+        write_calls(writer->database, run, run->functions_with_calls->pdata[i]);
     samples_write(writer->database, run);
     intervals_add(writer->database, run);
 }

@@ -9,7 +9,7 @@ from harness import HOOKS, ROOT, Bench, Figure, compile_object, require_equal
 
 CLIENTS = 10
 SETTLE_S = 5
-WINDOW_S = 5
+WINDOW_S = 10
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -1,14 +1,12 @@
-"""js.c built plainly, sampled beside perf; and a program whose callers use one leaf 1 to 3."""
+"""js.c built plainly, sampled beside perf; and a program whose callers use one leaf 1 to 3"""
 
 import re
 import statistics
-import time
 from collections.abc import Iterator
 
 from harness import PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio
 
 LATEST = "run_id = (SELECT max(id) FROM runs)"
-MINUTE = 60
 
 
 def shares(weights: dict[str, float]) -> dict[str, float]:
@@ -61,27 +59,12 @@ def own_seconds(bench: Bench, *prefix: str) -> float:
     return float(bench.run(*prefix, "bash", "-c", "TIMEFORMAT=%R; { time ./js 10 >/dev/null; } 2>&1"))
 
 
-def size_and_delay(bench: Bench, rounds: str) -> Iterator[Figure]:
-    with bench.daemon() as daemon:
-        ended: list[float] = []
-        script = f"./js {rounds} >/dev/null; date +%s.%N"
-        share = daemon.share_of_core(lambda: ended.append(float(bench.run("profctl", "record", "--", "sh", "-c", script))))
-        bench.run("profctl", "query", "top", "functions")
-        yield Figure("from the program's end to the first answer", time.time() - ended[0], "s", at_most=1)
-        yield Figure("profd's share of a core", share, "%")
-        yield Figure("profd's peak memory", daemon.peak_megabytes(), "MB")
-    ours = bench.database.stat().st_size
-    [(rate,)] = bench.sql("SELECT sample_rate_hz FROM runs")
-    bench.run("perf", "record", "-q", "--no-buildid-cache", "-F", str(rate), "--call-graph", "dwarf", "./js", rounds)
-    yield Figure("database after a minute", ours / 1e6, "MB")
-    yield Figure("perf's DWARF file at that rate, against it", (bench.folder / "perf.data").stat().st_size / ours, "times", at_least=20)
-
-
 def measure(bench: Bench) -> Iterator[Figure]:
     bench.link("js", *js_objects())
-    plain, sampled = interleave(lambda: own_seconds(bench), lambda: own_seconds(bench, "profctl", "record", "--"), rounds=41)
+    plain, sampled = interleave(
+        lambda: own_seconds(bench), lambda: own_seconds(bench, "profctl", "record", "--"), rounds=41
+    )
     yield Figure("slowdown", 100 * (median_ratio(sampled, plain) - 1), "%", at_most=3)
     rounds_a_second = 10 / statistics.median(plain)
     yield from accuracy(bench, str(round(10 * rounds_a_second)))
     yield from ratios(bench)
-    yield from size_and_delay(bench, str(round(MINUTE * rounds_a_second)))

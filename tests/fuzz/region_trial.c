@@ -49,8 +49,8 @@ static void reader_stop(Reader *reader) {
 
 static void store(const Reader *reader) {
     g_autoptr(GError) error = NULL;
-    roster_harvest(reader->roster, true);
-    if (!roster_store(reader->roster, &error))
+    roster_harvest(reader->roster, ROUND_EVERYTHING);
+    if (!roster_store(reader->roster, ROUND_EVERYTHING, &error))
         g_error("%s", error->message);
 }
 

@@ -120,11 +120,12 @@ static Account *account_of(Ledger *ledger, RunStack *stack) {
     return account;
 }
 
-static void add_claim(Account *account, Claim heading, const Frame *frames) {
-    Claim *claim = g_malloc(sizeof *claim + heading.count * sizeof *frames);
-    *claim = heading;
-    for (size_t i = 0; i < heading.count; i++)
-        claim->frames[i] = frames[i];
+/* For the frames from `depth` on. */
+static void add_claim(Account *account, FrameList list, size_t depth, int64_t ns, bool is_waiting) {
+    Claim *claim = g_malloc(sizeof *claim + (list.count - depth) * sizeof(Frame));
+    *claim =
+        (Claim){.ns = ns, .is_waiting = is_waiting, .site = list.frames[depth - 1].line, .count = list.count - depth};
+    memcpy(claim->frames, list.frames + depth, claim->count * sizeof(Frame));
     g_queue_push_tail(&account->claims, claim);
 }
 
@@ -146,8 +147,7 @@ void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
     if (depth == list.count && !is_waiting)
         account->running_ns += ns;
     else if (account->claims.length < MOST_CLAIMS)
-        add_claim(account, (Claim){ns, is_waiting, list.frames[depth - 1].line, list.count - depth},
-                  list.frames + depth);
+        add_claim(account, list, depth, ns, is_waiting);
 }
 
 void ledger_claim_unplaced_wait(Ledger *ledger, int64_t ns) { ledger->unplaced_wait_ns += ns; }

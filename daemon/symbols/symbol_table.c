@@ -11,7 +11,9 @@ static int plainest_last(const void *one, const void *other) {
     int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
     if (underscores || a->is_local != b->is_local)
         return underscores ? underscores : b->is_local - a->is_local;
-    return (int)strlen(b->name) - (int)strlen(a->name);
+    /* Of exports the shorter is the usual one, as free is for cfree. Of inner names the longer says more. */
+    int longer = (int)strlen(a->name) - (int)strlen(b->name);
+    return a->is_local ? longer : -longer;
 }
 
 static const char *without_suffix(SymbolTable *table, const char *name) {

@@ -22,7 +22,8 @@ def perf_shares(bench: Bench, *command: str) -> dict[str, float]:
     report = bench.run("perf", "report", "-i", "flat.data", "--stdio", "-F", "sample,sym")
     weights: dict[str, float] = {}
     for count, symbol in re.findall(r"^ *(\d+) +\[.\] (\S+)", report, re.MULTILINE):
-        name = symbol.split(".")[0]  # profd gives a compiler's clones their function's name
+        name = re.split("[.@]", symbol)[0]  # without a version, or the suffix of a compiler's clone
+        name = "free" if name == "cfree" else name  # one function, for which perf picks the obsolete name
         weights[name] = weights.get(name, 0) + int(count)
     return shares(weights)
 

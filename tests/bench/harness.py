@@ -29,7 +29,7 @@ class Figure:
     at_least: float | None = None
 
     def __str__(self) -> str:
-        text = f"{self.name:<44}{self.value:>9.3f} {self.unit:<6}"
+        text = f"{self.name:<44}{self.value:>9.3f} {self.unit:<7}"
         if self.at_least is not None:
             return f"{text}target {self.at_least:g} at least: {'met' if self.value >= self.at_least else 'MISSED'}"
         if self.at_most is None:

@@ -114,6 +114,9 @@ SELECT l.run_id, l.file, l.line,
        l.samples, l.cpu_ns, l.function_id
 FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id;
 
+CREATE VIEW line_counts AS  -- Exact counts by source line. Its columns are fixed, but nothing records them yet.
+SELECT NULL AS run_id, NULL AS file, NULL AS line, NULL AS count WHERE 0;
+
 CREATE VIEW function_intervals AS  -- What each function added between two times: by the second, coarser with age.
 SELECT i.run_id, i.start_ns, i.end_ns,
        d.subject_id AS function_id,

@@ -1,11 +1,11 @@
 """js.c built plainly, sampled beside perf; and a program whose callers use one leaf 1 to 3"""
 
 import re
-import statistics
 from collections.abc import Iterator
 
 from harness import PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio
 
+ACCURACY_S = 10
 LATEST = "run_id = (SELECT max(id) FROM runs)"
 
 
@@ -47,7 +47,6 @@ def ratio_error(bench: Bench) -> float:
 
 
 def ratios(bench: Bench) -> Iterator[Figure]:
-    bench.link("scenes", compile_object(PROGRAMS / "sampled/scenes.c"))
     bench.run("profctl", "record", "--", "./scenes", "ratio", "600")
     yield Figure("error of a 75% share, launched", ratio_error(bench), "points", at_most=3)
     with bench.background("./scenes", "serve") as pid:
@@ -55,17 +54,24 @@ def ratios(bench: Bench) -> Iterator[Figure]:
     yield Figure("error of a 75% share, attached", ratio_error(bench), "points", at_most=3)
 
 
-def own_seconds(bench: Bench, *prefix: str) -> float:
+def own_seconds(bench: Bench, command: str, *prefix: str) -> float:
     """As the program's shell sees it, so without the recorder's start and end."""
-    return float(bench.run(*prefix, "bash", "-c", "TIMEFORMAT=%R; { time ./js 10 >/dev/null; } 2>&1"))
+    return float(bench.run(*prefix, "bash", "-c", f"TIMEFORMAT=%R; {{ time {command} >/dev/null; }} 2>&1"))
+
+
+def slowdown(bench: Bench, command: str, rounds: int) -> float:
+    plain, sampled = interleave(
+        lambda: own_seconds(bench, command),
+        lambda: own_seconds(bench, command, "profctl", "record", "--"),
+        rounds=rounds,
+    )
+    return 100 * (median_ratio(sampled, plain) - 1)
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
     bench.link("js", *js_objects())
-    plain, sampled = interleave(
-        lambda: own_seconds(bench), lambda: own_seconds(bench, "profctl", "record", "--"), rounds=41
-    )
-    yield Figure("slowdown", 100 * (median_ratio(sampled, plain) - 1), "%", at_most=3)
-    rounds_a_second = 10 / statistics.median(plain)
-    yield from accuracy(bench, str(round(10 * rounds_a_second)))
+    bench.link("scenes", compile_object(PROGRAMS / "sampled/scenes.c"))
+    yield Figure("slowdown of js.c", slowdown(bench, "./js 10", 41), "%", at_most=3)
+    yield Figure("slowdown of a loop that noise affects less", slowdown(bench, "./scenes ratio", 15), "%")
+    yield from accuracy(bench, str(round(ACCURACY_S * 10 / own_seconds(bench, "./js 10"))))
     yield from ratios(bench)

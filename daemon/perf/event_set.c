@@ -17,7 +17,8 @@ enum {
     ALL_BUFFERS = 128 << 20,
     LARGEST_STACK = 32 << 10,
     STACKS_PER_BUFFER = 16,
-    THREAD_SEARCHES = 4, /* a thread that is not attached to yet may start another */
+    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
+    THREAD_SEARCHES = 4,  /* a thread that is not attached to yet may start another */
 };
 
 typedef struct {
@@ -31,6 +32,10 @@ typedef struct {
     uint64_t running_ns, sideband_ns;
 } Running;
 
+typedef struct {
+    uint64_t count, running_ns, lost;
+} Reading;
+
 struct EventSet {
     struct perf_event_attr attributes[COUNTER_SLOTS]; /* size 0 for one that is not in use */
     Running last_running[COUNTER_SLOTS];
@@ -40,10 +45,16 @@ struct EventSet {
     struct pollfd *polled; /* the buffers, and then the caller's */
     int cpu_count;
     bool sees_kernel;
+    uint64_t reported_losses;
     uint64_t spare[LARGEST_RECORD / sizeof(uint64_t)];
 };
 
 static int open_event(const struct perf_event_attr *attributes, uint32_t tid, int cpu) {
+    struct perf_event_attr counting_losses = *attributes;
+    counting_losses.read_format |= FORMAT_LOST;
+    int fd = (int)syscall(SYS_perf_event_open, &counting_losses, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0 || errno != EINVAL)
+        return fd;
     return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -171,6 +182,8 @@ static void choose_counters(EventSet *events, const WireSampling *sampling, uint
                                         "'sysctl kernel.perf_event_paranoid=1' shows them"));
     for (unsigned i = 0; i < sampling->counter_count; i++) {
         struct perf_event_attr attributes = counter_attributes(events, sampling, &sampling->counters[i], buffer_size);
+        /* Events can be scaled up, but time that passed while its counter was off the PMU would have no stack. */
+        attributes.pinned = i == 0 && attributes.type != PERF_TYPE_SOFTWARE;
         if (can_open(&attributes, tid))
             events->attributes[i] = attributes;
         else
@@ -317,6 +330,7 @@ void event_set_read(EventSet *events, uint64_t until_ns, RecordHandler *handle, 
         record_parse(header, attributes->sample_type, attributes->sample_period, &record);
         record.counter = event->counter;
         record.origin = event->origin;
+        events->reported_losses += record.type == PERF_RECORD_LOST ? record.lost : 0;
         handle(&record, data);
     }
 }
@@ -327,21 +341,31 @@ void event_set_take_waiting_stacks(EventSet *events, bool is_wanted) {
 
 void event_set_disable(EventSet *events) { control(events, COUNTER_SLOTS, PERF_EVENT_IOC_DISABLE); }
 
-static uint64_t running_ns(const EventSet *events, unsigned counter) {
-    uint64_t sum = 0, reading[2]; /* the count, and the time that it ran */
+static Reading read_all(const EventSet *events, unsigned counter) {
+    Reading sum = {0};
     GHashTableIter all;
     g_hash_table_iter_init(&all, events->events);
-    for (const Event *event; g_hash_table_iter_next(&all, (void **)&event, NULL);)
-        if (event->counter == counter && read(event->fd, reading, sizeof reading) == sizeof reading)
-            sum += reading[1];
+    for (const Event *event; g_hash_table_iter_next(&all, (void **)&event, NULL);) {
+        Reading one = {0};
+        if ((counter == COUNTER_SLOTS || event->counter == counter) && read(event->fd, &one, sizeof one) > 0) {
+            sum.running_ns += one.running_ns;
+            sum.lost += one.lost;
+        }
+    }
     return sum;
+}
+
+uint64_t event_set_take_unreported_losses(EventSet *events) {
+    uint64_t before = events->reported_losses, lost = read_all(events, COUNTER_SLOTS).lost;
+    events->reported_losses = MAX(before, lost);
+    return events->reported_losses - before;
 }
 
 double event_set_scale(EventSet *events, unsigned counter) {
     if (!events->attributes[counter].size || events->attributes[counter].type == PERF_TYPE_SOFTWARE)
         return 1;
     Running before = events->last_running[counter],
-            now = {running_ns(events, counter), running_ns(events, COUNTER_SIDEBAND)};
+            now = {read_all(events, counter).running_ns, read_all(events, COUNTER_SIDEBAND).running_ns};
     if (now.running_ns == before.running_ns)
         return 1;
     events->last_running[counter] = now;

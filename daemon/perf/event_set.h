@@ -24,6 +24,8 @@ void event_set_read(EventSet *events, uint64_t until_ns, RecordHandler *handle, 
 
 void event_set_take_waiting_stacks(EventSet *events, bool is_wanted);
 void event_set_disable(EventSet *events);
+/* The kernel reports a loss only with the buffer's next record, and at the end none comes. */
+uint64_t event_set_take_unreported_losses(EventSet *events);
 /* By how much the counter's samples since the last call fall short, because it shared the PMU with others. */
 double event_set_scale(EventSet *events, unsigned counter);
 

@@ -140,11 +140,25 @@ uint64_t image_bias(const Image *image, const Mapping *mapping) {
     return mapping->start - mapping->file_offset;
 }
 
+/* Asked first, because libdw reads all the debug sections at once, and samples are lost meanwhile. */
+static bool has_debug_frames(Elf *elf) {
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && g_str_has_suffix(name, "debug_frame"))
+            return true;
+    }
+    return false;
+}
+
 static Dwarf_Frame *look_up_rule(Image *image, uint64_t address) {
     Dwarf_Frame *rule;
     if (image->frames && dwarf_cfi_addrframe(image->frames, address, &rule) == 0)
         return rule;
-    if (!image->has_tried_dwarf && image->elf)
+    if (!image->has_tried_dwarf && image->elf && has_debug_frames(image->elf))
         image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     image->has_tried_dwarf = true;
     Dwarf_CFI *debug_frames = dwarf_getcfi(image->dwarf);

@@ -56,6 +56,7 @@ static void *keep_reading(void *data) {
         if (reader->stopped_at_ns)
             return NULL;
         read_records(reader);
+        tracker_repair_losses(reader->tracker, reader->read_until_ns);
         tracker_inspect_waits(reader->tracker, reader->read_until_ns);
         ration_waiting_stacks(reader);
     }
@@ -82,6 +83,8 @@ Tally *perf_reader_take_tally(PerfReader *reader) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
     read_records(reader);
     Tally *tally = tracker_take_tally(reader->tracker, reader->read_until_ns);
+    if (reader->stopped_at_ns)
+        tally->lost_samples += (int64_t)event_set_take_unreported_losses(reader->events);
     for (unsigned i = 0; i < reader->counter_count; i++)
         tally->scales[i] = event_set_scale(reader->events, i);
     return tally;

@@ -3,7 +3,10 @@
 #include "daemon/perf/blocked.h"
 #include "daemon/perf/unwind.h"
 
-enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64 };
+#include <errno.h>
+#include <signal.h>
+
+enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, BETWEEN_REPAIRS_NS = 250000000 };
 
 typedef struct {
     AddressSpace *space;
@@ -14,7 +17,7 @@ typedef enum { THREAD_UNSEEN, THREAD_RUNNING, THREAD_WAITING } ThreadState;
 
 typedef struct {
     uint32_t pid, tid;
-    bool has_origin, is_preempted, was_inspected, is_wait_counted;
+    bool has_origin, is_preempted, was_inspected, is_wait_counted, is_gone;
     unsigned origin;
     ThreadState state;
     uint64_t since_ns;                /* up to which its state has been tallied */
@@ -30,7 +33,8 @@ struct Tracker {
     Tally *tally;
     RawStack *unknown;
     GArray *places;
-    uint64_t waiting_stacks;
+    uint64_t waiting_stacks, next_repair_ns;
+    bool has_lost_records; /* since the last repair */
 };
 
 static void free_process(void *process) {
@@ -212,10 +216,19 @@ static Thread *reporting_thread(Tracker *tracker, const Record *record) {
     return thread->origin == record->origin ? thread : NULL;
 }
 
+/* Counters run a little past the record of a switch out, and start a little before that of a switch in. */
+static bool may_be_part_of_switch(const Record *record) {
+    if (record->type != PERF_RECORD_SAMPLE)
+        return record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE;
+    return record->counter != COUNTER_WAITING &&
+           (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
 void tracker_handle(const Record *record, void *data) {
     Tracker *tracker = data;
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
         tracker->tally->lost_samples += (int64_t)record->lost;
+        tracker->has_lost_records = true;
         return;
     }
     if (record->type == PERF_RECORD_FORK) {
@@ -229,7 +242,8 @@ void tracker_handle(const Record *record, void *data) {
         note_switch(tracker, thread, record);
         return;
     }
-    change_state(tracker, thread, THREAD_RUNNING, THREAD_RUNNING, record->time_ns); /* since it causes records */
+    if (thread->state != THREAD_WAITING || !may_be_part_of_switch(record))
+        change_state(tracker, thread, THREAD_RUNNING, THREAD_RUNNING, record->time_ns); /* since it causes records */
     if (record->type == PERF_RECORD_SAMPLE)
         note_sample(tracker, thread, record);
     else if (record->type == PERF_RECORD_MMAP2)
@@ -270,11 +284,35 @@ void tracker_inspect_waits(Tracker *tracker, uint64_t now_ns) {
         }
 }
 
-Tally *tracker_take_tally(Tracker *tracker, uint64_t now_ns) {
+void tracker_repair_losses(Tracker *tracker, uint64_t now_ns) {
+    if (!tracker->has_lost_records || now_ns < tracker->next_repair_ns)
+        return;
+    tracker->has_lost_records = false;
+    tracker->next_repair_ns = now_ns + BETWEEN_REPAIRS_NS;
     GHashTableIter all;
-    g_hash_table_iter_init(&all, tracker->threads);
-    for (Thread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);)
-        tally_until(tracker, thread, now_ns);
+    g_hash_table_iter_init(&all, tracker->processes);
+    for (void *pid, *process; g_hash_table_iter_next(&all, &pid, &process);)
+        address_space_read_maps(((TrackedProcess *)process)->space, tracker->images, GPOINTER_TO_UINT(pid),
+                                GPOINTER_TO_UINT(pid));
+}
+
+/* A tid ends without a record if that was lost, or if its thread execs and so takes the process's number.
+ * The record may also be yet to come, so the thread is kept for one more tally. */
+static void tally_living_threads(Tracker *tracker, uint64_t now_ns) {
+    g_autoptr(GList) threads = g_hash_table_get_values(tracker->threads);
+    for (const GList *link = threads; link; link = link->next) {
+        Thread *thread = link->data;
+        if (thread->is_gone)
+            forget_thread(tracker, thread);
+        else if (kill((pid_t)thread->tid, 0) != 0 && errno == ESRCH)
+            thread->is_gone = true;
+        else
+            tally_until(tracker, thread, now_ns);
+    }
+}
+
+Tally *tracker_take_tally(Tracker *tracker, uint64_t now_ns) {
+    tally_living_threads(tracker, now_ns);
     Tally *tally = tracker->tally;
     tracker->tally = tally_new();
     return tally;

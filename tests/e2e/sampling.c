@@ -100,13 +100,21 @@ Test(sampling, page_faults_are_counted_by_function_with_and_without_asking) {
     assert_contains(shell("profctl query samples --event nothing").err, "no samples of nothing");
 }
 
+Test(sampling, asking_for_an_event_by_another_name_leaves_its_column_filled) {
+    build_scenes("gcc", "");
+    must("profctl record --event faults -- ./scenes faults");
+    assert_share(sql_integer("SELECT page_faults FROM function_counters WHERE function = 'touch_pages'"), 14000, 100);
+}
+
 Test(sampling, every_listed_event_can_be_recorded_and_cycles_are_used_if_listed) {
     bool has_cycles = shell("profctl events | grep -q '^cycles '").status == 0;
     must("profctl events | cut -d' ' -f1 >names && grep -qx cpu-clock names");
     must("for name in $(head -20 names); do profctl record --event $name -- true || exit 1; done");
     assert_number(sql_integer("SELECT count(*) FROM runs WHERE sampling_note LIKE '%%cannot be sampled%%'"), 0);
     must("profctl record -- true");
-    assert_text(sql("SELECT sample_event FROM runs ORDER BY id DESC LIMIT 1"), has_cycles ? "cycles" : "cpu-clock");
+    bool is_hybrid = g_file_test("/sys/bus/event_source/devices/cpu_atom", G_FILE_TEST_EXISTS);
+    assert_text(sql("SELECT sample_event FROM runs ORDER BY id DESC LIMIT 1"),
+                has_cycles && !is_hybrid ? "cycles" : "cpu-clock");
     assert_number(shell("profctl record --event cycles -- true").status, !has_cycles);
 }
 

@@ -64,3 +64,15 @@ Test(sampling_refused, samples_that_a_paused_daemon_loses_are_counted_and_shown)
     assert_contains(summary, "samples lost");
     cr_assert_gt(sql_integer("SELECT lost_samples FROM runs"), 0);
 }
+
+Test(sampling_refused, samples_lost_at_the_very_end_are_counted_too) {
+    if (shell("[ $(uname -r | cut -d. -f1) -ge 6 ]").status != 0)
+        cr_skip_test("this kernel tells of a loss only with the next record");
+    build_scenes("gcc", "");
+    int daemon = start_daemon("");
+    int recorder = start("profctl record -- sh -c 'kill -STOP %d; ./scenes ratio 600; echo $$ >pid' 2>summary", daemon);
+    wait_until(shell("[ -s pid ] && [ ! -e /proc/$(cat pid) ]").status == 0);
+    kill(daemon, SIGCONT);
+    assert_number(finish(recorder), 0);
+    assert_contains(must("cat summary"), "samples lost");
+}

@@ -41,11 +41,6 @@ int counter_try(const WireCounter *counter) {
     return fd < 0 ? errno : close(fd);
 }
 
-static bool is_same_event(const WireCounter *one, const WireCounter *other) {
-    return one->type == other->type && one->config == other->config && one->config1 == other->config1 &&
-           one->config2 == other->config2;
-}
-
 static bool is_software(const WireCounter *counter, uint64_t config) {
     return counter->type == PERF_TYPE_SOFTWARE && counter->config == config;
 }
@@ -55,9 +50,10 @@ static bool measures_time(const WireCounter *counter) {
            (counter->type == PERF_TYPE_HARDWARE && counter->config == PERF_COUNT_HW_CPU_CYCLES);
 }
 
-static bool has_event(const WireSampling *sampling, const WireCounter *counter) {
+/* By name, since that is how queries find it: "faults" does not stand in for "page-faults". */
+static bool has_event(const WireSampling *sampling, const char *name) {
     for (uint32_t i = 0; i < sampling->counter_count; i++)
-        if (is_same_event(&sampling->counters[i], counter))
+        if (g_str_equal(sampling->counters[i].name, name))
             return true;
     return false;
 }
@@ -82,18 +78,23 @@ static bool add_named(const char *name, WireSampling *sampling, bool *has_own_cl
         sampling->counters[0] = counter;
         return *has_own_clock = true;
     }
-    for (uint32_t i = 0; i < sampling->counter_count; i++)
-        if (g_str_equal(sampling->counters[i].name, name))
-            return true;
+    if (has_event(sampling, name))
+        return true;
     if (sampling->counter_count == WIRE_MAX_COUNTERS)
         return fail_usage(error, "too many events; give at most %d", WIRE_MAX_COUNTERS - 1);
     sampling->counters[sampling->counter_count++] = counter;
     return true;
 }
 
+/* There "cycles" counts on the large cores only, and would miss all time on the small ones. */
+static bool is_hybrid_processor(void) {
+    return g_file_test("/sys/bus/event_source/devices/cpu_atom", G_FILE_TEST_EXISTS);
+}
+
 bool counters_choose(char **names, WireSampling *sampling, GError **error) {
     sampling->counter_count = 1;
-    if (!is_available("cycles", &sampling->counters[0]) && !counter_encode("cpu-clock", &sampling->counters[0], error))
+    bool has_cycles = !is_hybrid_processor() && is_available("cycles", &sampling->counters[0]);
+    if (!has_cycles && !counter_encode("cpu-clock", &sampling->counters[0], error))
         return false;
     bool has_own_clock = false;
     for (; names && *names; names++)
@@ -103,7 +104,7 @@ bool counters_choose(char **names, WireSampling *sampling, GError **error) {
     static const char *const usual[] = {"page-faults", "cycles", "instructions", "cache-misses"};
     for (size_t i = 0; i < G_N_ELEMENTS(usual) && sampling->counter_count < WIRE_MAX_COUNTERS; i++) {
         WireCounter counter;
-        if (!is_available(usual[i], &counter) || has_event(sampling, &counter))
+        if (!is_available(usual[i], &counter) || has_event(sampling, usual[i]))
             continue;
         counter.takes_stacks = false;
         counter.period = is_software(&counter, PERF_COUNT_SW_PAGE_FAULTS) ? FAULTS_PER_SAMPLE : 0;

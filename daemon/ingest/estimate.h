@@ -23,14 +23,14 @@ typedef struct {
 typedef struct {
     uint32_t parent, context;
     FunctionModel *model;
-    bool is_counted;  /* some of its calls, now or earlier, were not timed */
-    bool is_stand_in; /* a context beneath [truncated] */
     double timed_calls, counted_calls, own, total, setup;
     double sampled, sampled_in_hook, still, still_in_hook; /* for contexts */
+    bool is_counted;                                       /* some of its calls, now or earlier, were not timed */
+    bool is_stand_in;                                      /* a context beneath [truncated] */
 
     /* Results. For a context: */
-    int64_t self, overhead, stack_total;
     bool self_is_estimated, total_is_estimated;
+    int64_t self, overhead, stack_total;
     double time_per_sampled; /* what one nanosecond of its samples turned out to be worth */
     /* For any node: the time of its calls that were their function's outermost, before detours. */
     double call_total;

@@ -72,6 +72,5 @@ def measure(bench: Bench) -> Iterator[Figure]:
     bench.link("js", *js_objects())
     bench.link("scenes", compile_object(PROGRAMS / "sampled/scenes.c"))
     yield Figure("slowdown of js.c", slowdown(bench, "./js 10", 41), "%", at_most=3)
-    yield Figure("slowdown of a loop that noise affects less", slowdown(bench, "./scenes ratio", 15), "%")
     yield from accuracy(bench, str(round(ACCURACY_S * 10 / own_seconds(bench, "./js 10"))))
     yield from ratios(bench)

@@ -54,6 +54,8 @@ Test(main_job, the_public_views_have_their_columns_and_explain_themselves) {
         {"call_edges", "run_id, caller, callee, file, line, calls, total_ns"},
         {"stack_stats", "run_id, stack_id, stack, calls, total_ns, self_ns"},
         {"call_log", "id, run_id, pid, tid, function, stack_id, start_ns, duration_ns"},
+        {"sample_stats", "run_id, event, function, module, self_samples, total_samples"},
+        {"line_counts", "run_id, file, line, count"},
         {"calibrations", "source, ticks_per_second, error_ppm"},
     };
     must("profctl record true");

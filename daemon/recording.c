@@ -112,7 +112,11 @@ void recording_stop(Recording *recording) {
     recording->has_stopped = true;
 }
 
+/* The run is aged here, since reading symbols afterwards may outlast the program. */
 void recording_before_harvest(Recording *recording) {
+    Run *run = recording->run;
+    if (!recording->has_stopped) /* a run without hooks has nothing else to tell its age by */
+        run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
     if (recording->picture)
         picture_hold(recording->picture, perf_reader_take_tally(recording->reader));
 }
@@ -122,7 +126,4 @@ void recording_after_harvest(Recording *recording, const Clock *clock) {
         process_harvest(recording->visitor, clock, NULL);
     if (recording->picture)
         picture_merge(recording->picture, recording->has_stopped);
-    Run *run = recording->run;
-    if (!recording->has_stopped) /* a run without hooks has nothing else to tell its age by */
-        run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
 }

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 
-enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, BETWEEN_REPAIRS_NS = 250000000 };
+enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, SAMPLES_AHEAD = 8, BETWEEN_REPAIRS_NS = 250000000 };
 
 typedef struct {
     AddressSpace *space;
@@ -21,7 +21,7 @@ typedef struct {
     unsigned origin;
     ThreadState state;
     uint64_t since_ns;                /* up to which its state has been tallied */
-    int64_t unsampled_ns;             /* on a core since its last sample */
+    int64_t unsampled_ns;             /* on a core, and not yet given to a sample */
     RawStack *last_running, *waiting; /* each may be NULL */
 } Thread;
 
@@ -159,10 +159,17 @@ static RawStack *stack_of_sample(Tracker *tracker, const Record *record) {
 }
 
 /* Cycles come at no fixed rate, so such a sample stands for the time on a core since the last one, within reason. */
-static int64_t time_of_sample(const Tracker *tracker, Thread *thread, const Record *record) {
-    int64_t ns = tracker->time_is_counted ? (int64_t)record->sample.period
-                                          : MIN(thread->unsampled_ns, tracker->longest_sample_ns);
+static int64_t time_of_cycles(const Tracker *tracker, Thread *thread) {
+    int64_t ns = MIN(thread->unsampled_ns, tracker->longest_sample_ns);
     thread->unsampled_ns = 0;
+    return ns;
+}
+
+/* A clock also runs for part of each switch, which is waiting already. So a thread's samples may run only a little
+ * ahead of its time on a core. */
+static int64_t time_of_clock(Thread *thread, int64_t period_ns) {
+    int64_t ns = CLAMP(thread->unsampled_ns + SAMPLES_AHEAD * period_ns, 0, period_ns);
+    thread->unsampled_ns -= ns;
     return ns;
 }
 
@@ -175,7 +182,7 @@ static void note_sample(Tracker *tracker, Thread *thread, const Record *record) 
     }
     Amount amount = {.samples = 1, .events = (int64_t)record->sample.period};
     if (record->counter == 0) {
-        amount.ns = time_of_sample(tracker, thread, record);
+        amount.ns = tracker->time_is_counted ? time_of_clock(thread, amount.events) : time_of_cycles(tracker, thread);
         replace_stack(&thread->last_running, raw_stack_ref(stack));
     }
     tally_add(tracker->tally, record->pid, record->counter, stack, amount);
@@ -256,7 +263,9 @@ void tracker_handle(const Record *record, void *data) {
 
 static void inspect(Tracker *tracker, Thread *thread) {
     thread->was_inspected = true;
-    thread->waiting = blocked_stack(process_of(tracker, thread->pid)->space, thread->tid);
+    g_autoptr(RawStack) stack = blocked_stack(process_of(tracker, thread->pid)->space, thread->tid);
+    if (stack && (stack->is_whole || !thread->waiting))
+        replace_stack(&thread->waiting, g_steal_pointer(&stack));
 }
 
 void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t now_ns) {
@@ -272,12 +281,15 @@ void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t 
     }
 }
 
+/* More of a stack can be read than the kernel copies. */
+static bool lacks_stack(const Thread *thread) { return !thread->waiting || !thread->waiting->is_whole; }
+
 void tracker_inspect_waits(Tracker *tracker, uint64_t now_ns) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, tracker->threads);
     Thread *thread;
     for (int left = INSPECTIONS_AT_ONCE; left && g_hash_table_iter_next(&all, NULL, (void **)&thread);)
-        if (thread->state == THREAD_WAITING && !thread->waiting && !thread->is_preempted && !thread->was_inspected &&
+        if (thread->state == THREAD_WAITING && lacks_stack(thread) && !thread->is_preempted && !thread->was_inspected &&
             now_ns > thread->since_ns + INSPECTED_WAIT_NS) {
             inspect(tracker, thread);
             left--;

@@ -12,7 +12,7 @@ void tracker_free(Tracker *tracker); /* and with it the images that its tallies 
 /* For a process that was running before its records began. */
 void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t now_ns);
 void tracker_handle(const Record *record, void *tracker);
-/* Looks up the stacks of waits that came without one. Call when the records up to `now_ns` have been handled. */
+/* Looks up the stacks of waits that lack a whole one. Call when the records up to `now_ns` have been handled. */
 void tracker_inspect_waits(Tracker *tracker, uint64_t now_ns);
 /* Reads the processes' mappings anew if records were lost, since some may have told of those. */
 void tracker_repair_losses(Tracker *tracker, uint64_t now_ns);

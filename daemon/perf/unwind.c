@@ -130,12 +130,13 @@ bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places)
     Cursor cursor = {.snapshot = snapshot};
     memcpy(cursor.registers, snapshot->registers, sizeof cursor.registers);
     bool was_interrupted = true; /* and so is at an instruction, not after a call */
+    bool came_by_frame_pointer = false;
     for (int depth = 0; depth < DEEPEST_STACK; depth++) {
         uint64_t ip = cursor.registers[REGISTER_IP], sp = cursor.registers[REGISTER_SP];
         Place place;
         Image *image;
         if (!address_space_find(space, ip - !was_interrupted, &place, &image))
-            return depth > 0 && ip == 0;
+            return came_by_frame_pointer && ip == 0; /* tables mark a start; by them, 0 is a wrong turn */
         Dwarf_Frame *rule = image ? image_rule(image, place.address) : NULL;
         was_interrupted = false;
         if (rule)
@@ -145,6 +146,7 @@ bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places)
         if (!rule && image && image->entry_point && place.address - image->entry_point < ENTRY_CODE_BYTES)
             return true; /* the loader's entry has no rule */
         Step step = rule ? step_by_rule(&cursor, rule) : step_by_frame_pointer(&cursor);
+        came_by_frame_pointer = !rule;
         if (step != STEPPED)
             return step == AT_THE_START;
         if (cursor.registers[REGISTER_SP] <= sp && cursor.registers[REGISTER_IP] == ip)

@@ -7,6 +7,9 @@ enum { MOST_PLACES = 1 << 18, MOST_JIT_LISTS = 64 };
 /* A function that is only ever inlined has no address, so a number made from its name stands in. */
 #define MADE_UP_ADDRESS (UINT64_C(1) << 62)
 
+/* In a static program only their names tell that these are the C library's. */
+static const char *const thread_starters[] = {"clone", "clone3", "start_thread", NULL};
+
 struct Frames {
     Run *run;
     SymbolCache *cache;
@@ -122,6 +125,7 @@ static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *fo
         frame.function = function_named(frames, module, name, one->defined_at, one->address);
         frame.line = (SourceLine){run_text(frames->run, one->line.file), one->line.line};
         frame.is_inlined = i > 0;
+        frame.is_libc |= g_strv_contains(thread_starters, name);
         frame.is_hook |= g_str_has_prefix(name, "profshim_");
         g_array_append_val(found, frame);
     }

@@ -1,6 +1,8 @@
 /* Sampling a program without hooks. Shares are checked loosely here, and closely by the benchmarks. */
 #include "tests/support/sampling_steps.h"
 
+#include <unistd.h>
+
 SANDBOXED(sampling);
 
 Test(sampling, a_plain_program_gets_times_and_no_counts_in_every_view) {
@@ -67,6 +69,21 @@ Test(sampling, a_stack_too_deep_to_copy_is_marked) {
     assert_contains(shell("profctl record -- ./scenes deep").err, "samples had stacks cut short");
     assert_text(sql("SELECT stack FROM stack_stats ORDER BY cpu_self_ns DESC LIMIT 1"),
                 "[truncated];descend;ratio;heavy_caller;leaf");
+}
+
+Test(sampling, a_long_wait_gets_its_whole_stack_even_if_that_is_too_deep_to_copy) {
+    if (geteuid() != 0 && shell("grep -qs '[1-9]' /proc/sys/kernel/yama/ptrace_scope").status == 0)
+        cr_skip_test("this kernel lets only root read a sleeping thread");
+    build_scenes("gcc", "");
+    must("profctl record -- ./scenes roomy");
+    assert_contains(sql("SELECT stack FROM stack_stats ORDER BY wait_self_ns DESC LIMIT 1"),
+                    "main;roomy_nap;long_nap;");
+}
+
+Test(sampling, a_static_programs_threads_start_at_their_own_first_function) {
+    build_scenes("gcc", "-static");
+    must("profctl record -- ./scenes family");
+    assert_number(sql_integer("SELECT count(*) FROM stack_stats WHERE stack = 'worker;ratio;heavy_caller;leaf'"), 1);
 }
 
 Test(sampling, code_made_at_run_time_is_named_from_its_map) {

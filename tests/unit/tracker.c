@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <unistd.h>
 
-enum { NO_SUCH_TID = 1 << 30 };
+enum { NO_SUCH_TID = 1 << 30, PERIOD = 1000 };
 
 static Tracker *tracker;
 
@@ -19,8 +19,10 @@ TestSuite(tracker, .init = start_with_cycles, .fini = finish);
 
 static void feed(int tid, uint32_t type, uint16_t misc, uint64_t time_ns) {
     Record record = {.type = type, .misc = misc, .pid = (uint32_t)getpid(), .tid = (uint32_t)tid, .time_ns = time_ns};
-    if (type == PERF_RECORD_SAMPLE)
+    if (type == PERF_RECORD_SAMPLE) {
         record.sample.ip = (uintptr_t)feed;
+        record.sample.period = PERIOD;
+    }
     tracker_handle(&record, tracker);
 }
 
@@ -45,6 +47,21 @@ Test(tracker, samples_from_within_a_switch_do_not_end_the_wait) {
     cr_assert_eq(time_in(tally, COUNTER_WAITING), 7000);
     cr_assert_eq(time_in(tally, 0), 1500);
     cr_assert_eq(tally->on_cpu_ns, 1500);
+}
+
+Test(tracker, a_clock_that_runs_during_switches_does_not_count_the_waiting_again) {
+    tracker_free(tracker);
+    tracker =
+        tracker_new(&(WireSampling){.rate_hz = 1000, .counter_count = 1, .counters = {{.type = PERF_TYPE_SOFTWARE}}});
+    feed(getpid(), PERF_RECORD_COMM, 0, 0);
+    for (uint64_t start_ns = 0; start_ns < 1000 * PERIOD; start_ns += PERIOD) {
+        feed(getpid(), PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, start_ns);
+        feed(getpid(), PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, start_ns + PERIOD / 2);
+        feed(getpid(), PERF_RECORD_SWITCH, 0, start_ns + PERIOD);
+    }
+    g_autoptr(Tally) tally = tracker_take_tally(tracker, 1000 * PERIOD);
+    cr_assert_eq(time_in(tally, COUNTER_WAITING), 500 * PERIOD);
+    cr_assert_eq(time_in(tally, 0), 999 * PERIOD / 2 + 8 * PERIOD);
 }
 
 Test(tracker, a_thread_that_ended_without_a_record_gains_no_more_time) {

@@ -125,6 +125,13 @@ KEEP void deep(void) {
     NOT_A_TAIL_CALL();
 }
 
+KEEP void roomy_nap(void) {
+    volatile char room[100000];
+    room[0] = 0;
+    long_nap();
+    room[1] = room[0];
+}
+
 KEEP void on_signal(int number) {
     (void)number;
     ratio();
@@ -172,7 +179,7 @@ int main(int argc, char **argv) {
         void (*play)(void);
     } scenes[] = {{"ratio", ratio}, {"inlining", inlining},  {"family", family},        {"serve", serve},
                   {"naps", naps},   {"faults", touch_pages}, {"clock", read_the_clock}, {"deep", deep},
-                  {"jit", jit},     {"handler", handler},    {"mixed", mixed}};
+                  {"jit", jit},     {"handler", handler},    {"mixed", mixed},          {"roomy", roomy_nap}};
     if (argc > 2)
         rounds = (int)strtol(argv[2], NULL, 10);
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)

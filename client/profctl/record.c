@@ -81,10 +81,12 @@ static int record_process(Settings *settings, const Options *options, WireSampli
     session.run.sampling = sampling;
     if (!session_begin(&session, attachment.command, options->label, error))
         return 1;
+    /* Fixed before the sync, which takes as long as the symbols do while sampling is under way. */
+    gint64 deadline_us = options->duration ? g_get_monotonic_time() + (gint64)(duration_ns / 1000) : 0;
     control_order(session.control, WIRE_ORDER_SYNC, NULL, NULL); /* after which its calls count */
     if (!options->duration)
         remark("profctl record: recording process %lu until it ends, or Ctrl-C", pid);
-    attachment_wait(&attachment, (int64_t)duration_ns);
+    attachment_wait(&attachment, deadline_us);
     return !session_end(&session, -1);
 }
 

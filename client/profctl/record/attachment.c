@@ -43,9 +43,10 @@ void attachment_close(Attachment *attachment) {
     g_strfreev(attachment->command);
 }
 
-void attachment_wait(const Attachment *attachment, int64_t duration_ns) {
+void attachment_wait(const Attachment *attachment, gint64 deadline_us) {
     struct pollfd endings[] = {{.fd = attachment->pidfd, .events = POLLIN},
                                {.fd = attachment->signals, .events = POLLIN}};
-    struct timespec timeout = {.tv_sec = duration_ns / 1000000000, .tv_nsec = duration_ns % 1000000000};
-    ppoll(endings, G_N_ELEMENTS(endings), duration_ns ? &timeout : NULL, NULL);
+    gint64 now_us = g_get_monotonic_time(), left_us = MAX(0, deadline_us - now_us);
+    struct timespec timeout = {.tv_sec = left_us / G_USEC_PER_SEC, .tv_nsec = left_us % G_USEC_PER_SEC * 1000};
+    ppoll(endings, G_N_ELEMENTS(endings), deadline_us ? &timeout : NULL, NULL);
 }

@@ -14,5 +14,5 @@ typedef struct {
 bool attachment_open(Attachment *attachment, int pid, GError **error);
 void attachment_close(Attachment *attachment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attachment, attachment_close)
-/* Until the process ends, a signal comes, or `duration_ns` has passed if that is not 0. */
-void attachment_wait(const Attachment *attachment, int64_t duration_ns);
+/* Until the process ends, a signal comes, or the monotonic clock reaches `deadline_us` if that is not 0. */
+void attachment_wait(const Attachment *attachment, gint64 deadline_us);

@@ -87,7 +87,17 @@ static gboolean is_older(void *key, void *entry, void *limit_us) {
     return ((Entry *)entry)->used_at_us <= *(gint64 *)limit_us;
 }
 
+static int latest_first(const void *one, const void *other) {
+    const Entry *a = one, *b = other;
+    return (a->used_at_us < b->used_at_us) - (a->used_at_us > b->used_at_us);
+}
+
+/* Of a crowd the latest stay, or a program with many libraries would have them all read again in each round. */
 bool symbol_cache_expire(SymbolCache *cache) {
-    gint64 limit_us = g_get_monotonic_time() - (g_hash_table_size(cache->entries) > CROWD ? 0 : KEPT_US);
+    g_autoptr(GList) entries = g_list_sort(g_hash_table_get_values(cache->entries), latest_first);
+    const Entry *first_too_many = g_list_nth_data(entries, CROWD);
+    gint64 limit_us = g_get_monotonic_time() - KEPT_US;
+    if (first_too_many)
+        limit_us = MAX(limit_us, first_too_many->used_at_us);
     return g_hash_table_foreach_remove(cache->entries, is_older, &limit_us);
 }

@@ -106,6 +106,11 @@ void recording_note_region(Recording *recording, const Region *region) {
         picture_note_hooked_process(recording->picture, (uint32_t)region->pid);
 }
 
+void recording_note_ended_region(Recording *recording, int pid) {
+    if (recording->picture)
+        picture_note_ended_region(recording->picture, (uint32_t)pid);
+}
+
 void recording_stop(Recording *recording) {
     if (recording->reader)
         perf_reader_stop(recording->reader);

@@ -17,6 +17,7 @@ void recording_free(Recording *recording); /* accepts NULL */
 void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Clock *clock);
 bool recording_is_sampling(const Recording *recording); /* accepts NULL */
 void recording_note_region(Recording *recording, const Region *region);
+void recording_note_ended_region(Recording *recording, int pid);
 void recording_stop(Recording *recording);
 
 /* All the run's regions are harvested between these two, so that hooks have measured all the time that was sampled. */

@@ -248,6 +248,8 @@ static void harvest_processes(Roster *roster, Round round) {
         RosterRun *entry = run_of(roster, process);
         entry->is_changed = true;
         entry->live_processes -= process->stored.has_ended;
+        if (process->stored.has_ended && entry->recording)
+            recording_note_ended_region(entry->recording, process->stored.visible_pid);
     }
 }
 

@@ -10,7 +10,8 @@ struct Picture {
     WireSampling sampling;
     Frames *frames;
     Ledger *ledger;
-    GHashTable *hooked_pids;
+    GHashTable *hooked_pids; /* to their numbers of regions */
+    GArray *unhooked_pids;   /* whose regions have ended since the last merge */
     Tally *taken;
     Tally *undecided; /* from processes that seem to have hooks, but whose regions have not arrived */
 };
@@ -21,6 +22,7 @@ Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache)
                          .sampling = *sampling,
                          .frames = frames_new(run, cache),
                          .hooked_pids = g_hash_table_new(NULL, NULL),
+                         .unhooked_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                          .undecided = tally_new()};
     picture->ledger = ledger_new(run, picture->frames, 1000000000 / sampling->rate_hz);
     run->sample_event = run_text(run, sampling->counters[0].name);
@@ -36,12 +38,21 @@ void picture_free(Picture *picture) {
     ledger_free(picture->ledger);
     frames_free(picture->frames);
     g_hash_table_unref(picture->hooked_pids);
+    g_array_unref(picture->unhooked_pids);
     g_free(picture);
 }
 
-void picture_note_hooked_process(Picture *picture, uint32_t pid) {
-    g_hash_table_add(picture->hooked_pids, GUINT_TO_POINTER(pid));
+static void count_regions(Picture *picture, uint32_t pid, int more) {
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(picture->hooked_pids, GUINT_TO_POINTER(pid))) + more;
+    if (count > 0)
+        g_hash_table_insert(picture->hooked_pids, GUINT_TO_POINTER(pid), GINT_TO_POINTER(count));
+    else
+        g_hash_table_remove(picture->hooked_pids, GUINT_TO_POINTER(pid));
 }
+
+void picture_note_hooked_process(Picture *picture, uint32_t pid) { count_regions(picture, pid, 1); }
+
+void picture_note_ended_region(Picture *picture, uint32_t pid) { g_array_append_val(picture->unhooked_pids, pid); }
 
 void picture_hold(Picture *picture, Tally *tally) { picture->taken = tally; }
 
@@ -124,6 +135,9 @@ void picture_merge(Picture *picture, bool is_last) {
         merge_time(picture, entry, list, is_last ? NULL : picture->undecided);
     }
     ledger_finish_round(picture->ledger);
+    for (guint i = 0; i < picture->unhooked_pids->len; i++)
+        count_regions(picture, g_array_index(picture->unhooked_pids, uint32_t, i), -1);
+    g_array_set_size(picture->unhooked_pids, 0);
     picture->run->unstored.lost_samples += picture->taken->lost_samples;
     picture->run->unstored.on_cpu_ns += picture->taken->on_cpu_ns;
     g_clear_pointer(&picture->taken, tally_free);

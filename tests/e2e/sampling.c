@@ -1,6 +1,8 @@
 /* Sampling a program without hooks. Shares are checked loosely here, and closely by the benchmarks. */
 #include "tests/support/sampling_steps.h"
 
+#include <signal.h>
+
 #include <unistd.h>
 
 SANDBOXED(sampling);
@@ -166,4 +168,16 @@ Test(sampling, with_hooks_time_in_libc_shows_beneath_its_caller_and_is_counted_o
     cr_assert_leq(sql_integer("SELECT sum(self_ns) FROM stack_stats WHERE stack LIKE 'main%%'"),
                   column_of("total_ns", "main") + 1000);
     assert_no_child_exceeds_its_parent();
+}
+
+Test(sampling, a_program_without_hooks_keeps_its_cut_stacks_after_one_with_hooks_execs_it) {
+    build_scenes("gcc", "");
+    must("echo 'int execv(const char *, char **); int main(int n, char **v) { return execv(v[1], v + 1); }' | "
+         "gcc -xc -finstrument-functions - -o launcher");
+    start_daemon("");
+    int recorder = start("profctl record -- ./launcher ./scenes deep 100000 2>summary");
+    wait_until(shell("profctl query stacks | grep -F '[truncated];descend;ratio;heavy_caller;leaf'").status == 0);
+    kill(recorder, SIGTERM);
+    assert_number(finish(recorder), 143);
+    assert_number(calls_of("main"), 1);
 }

@@ -161,7 +161,7 @@ Test(sampling, with_hooks_time_in_libc_shows_beneath_its_caller_and_is_counted_o
                 "heavy_caller|100|0\nleaf|200|0\nlight_caller|100|0\nlong_nap|1|0\nmain|1|0\nmixed|1|0\nratio|1|"
                 "0\nuses_libc|1|0");
     cr_assert_gt(
-        sql_integer("SELECT sum(total_ns) FROM call_edges WHERE caller = 'uses_libc' AND callee LIKE '%%strto%%'"),
+        sql_integer("SELECT sum(total_ns) FROM call_edges WHERE caller = 'uses_libc' AND callee LIKE '%%snprintf%%'"),
         column_of("total_ns", "uses_libc") / 2);
     cr_assert_geq(column_of("wait_total_ns", "long_nap"), 390000000);
     cr_assert_leq(column_of("self_ns", "long_nap"), column_of("total_ns", "long_nap") - 390000000);

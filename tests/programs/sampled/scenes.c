@@ -160,10 +160,10 @@ KEEP void jit(void) {
 }
 
 KEEP void uses_libc(void) {
-    for (int i = 0; i < 5000 * rounds; i++) {
-        volatile double number = strtod("3.14159265358979323846264338327950288e-200", NULL);
-        (void)number;
-    }
+    char text[128];
+    for (int i = 0; i < 10000 * rounds; i++)
+        if (snprintf(text, sizeof text, "%d %x %o %20d", i, i, i, i) < 0)
+            abort();
 }
 
 KEEP void mixed(void) {

@@ -1,3 +1,4 @@
+#include "schema/wire/region.h"
 #include "tests/support/sandbox.h"
 
 SANDBOXED(clock);
@@ -27,4 +28,15 @@ Test(clock, without_perf_events_it_falls_back_and_says_so) {
         assert_contains(status, "from CLOCK_MONOTONIC_RAW alone, because perf events are forbidden");
     assert_nap_is_within_a_thousandth();
     assert_text(sql("SELECT count(*) > 0, sum(source LIKE 'perf%%') FROM calibrations"), "1|0");
+}
+
+Test(clock, profd_clock_keeps_a_program_off_the_tsc) {
+    build("gcc", "sampled/scenes.c", "-pthread " LINKED);
+    int program = start("env PROFD_CLOCK=monotonic ./scenes serve");
+    wait_until(g_file_test("ready", G_FILE_TEST_EXISTS));
+    assert_number(
+        g_ascii_strtoll(must("od -An -tu4 -N4 -j%zu $(find /proc/%d/fd -lname '/memfd:" WIRE_REGION_NAME "*')",
+                             offsetof(WireHeader, identity.clock), program),
+                        NULL, 10),
+        WIRE_CLOCK_MONOTONIC_RAW);
 }

@@ -72,9 +72,7 @@ static WireFileStamp stamp_of(const Loaded *loaded) {
     struct stat status = {0};
     if (loaded->build_id.size || system_call(SYS_stat, path_to_open(loaded), &status) != 0)
         return (WireFileStamp){0};
-    return (WireFileStamp){.inode = status.st_ino,
-                           .size = (uint64_t)status.st_size,
-                           .modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec};
+    return wire_file_stamp(&status);
 }
 
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {

@@ -2,6 +2,8 @@
  * some of which are cancellation points. Everything here that can change errno belongs in a quiet section. */
 #pragma once
 
+#include "schema/wire/region.h"
+
 #include "client/shim/system_call.h"
 
 #include <stdatomic.h>
@@ -14,8 +16,7 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* For words with one writer, which profd reads in no particular order. */
-#define PEEK(word) atomic_load_explicit(&(word), memory_order_relaxed)
+/* The writing side of PEEK(). */
 #define POKE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)
 #define RAISE(word, amount) POKE(word, PEEK(word) + (amount))
 

@@ -4,20 +4,19 @@
 
 #include <string.h>
 
-#define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
 #define MOST_CALLS (INT64_C(1) << 53) /* three years at 100 million a second, and exact as a double */
 
 static const double OLD_STRETCHES_KEPT = 0.25;
 
 static int64_t read_stopwatch(const Harvest *harvest, WireStopwatch *stopwatch) {
-    int64_t value = LOAD(*stopwatch);
+    int64_t value = PEEK(*stopwatch);
     return value < 0 ? value + (int64_t)harvest->now_ticks : value;
 }
 
 /* A stopwatch that started after `now_ticks` reads a little low, so no counter is allowed to fall. */
 static Counters read_counters(const Harvest *harvest, WireNode *wire, const Counters *before) {
     int64_t lifetime = (int64_t)(harvest->now_ticks - harvest->start_ticks);
-    uint64_t counted = LOAD(wire->counted_calls), timed = LOAD(wire->timed_calls), setup = LOAD(wire->setup_ticks);
+    uint64_t counted = PEEK(wire->counted_calls), timed = PEEK(wire->timed_calls), setup = PEEK(wire->setup_ticks);
     int64_t own = read_stopwatch(harvest, &wire->own), total = read_stopwatch(harvest, &wire->total);
     return (Counters){.counted_calls = MAX(before->counted_calls, counted < MOST_CALLS ? (int64_t)counted : 0),
                       .timed_calls = MAX(before->timed_calls, timed < MOST_CALLS ? (int64_t)timed : 0),
@@ -89,7 +88,7 @@ static ActiveNodes select_nodes(const Tree *tree, const GArray *changes, const S
 static void update_model(const Harvest *harvest, const Tree *tree, uint32_t id) {
     TreeFunction *function = tree_function(tree, id);
     WireFunction *wire = tree_wire_function(tree, id);
-    uint64_t stretches = LOAD(wire->stretches), ticks = LOAD(wire->stretch_ticks);
+    uint64_t stretches = PEEK(wire->stretches), ticks = PEEK(wire->stretch_ticks);
     if (stretches <= function->stretches)
         return;
     double count = (double)(stretches - function->stretches),
@@ -143,7 +142,7 @@ static int64_t longest_call_ns(const Harvest *harvest, const Tree *tree, uint32_
     const Counters *counters = &g_array_index(tree->counters, Counters, id);
     if (harvest->is_visit) /* the longest may have been before it */
         return 0;
-    uint64_t ticks = LOAD(tree_wire_function(tree, tree_node(tree, id)->function)->max_ticks);
+    uint64_t ticks = PEEK(tree_wire_function(tree, tree_node(tree, id)->function)->max_ticks);
     if (counters->timed_calls == 1 && !counters->counted_calls)
         ticks = MAX(ticks, (uint64_t)counters->total);
     return (int64_t)harvest_ns(harvest, ticks);

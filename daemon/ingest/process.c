@@ -1,7 +1,5 @@
 #include "daemon/ingest/process.h"
 
-#define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
-
 enum {
     MOST_NODES = 6000000, /* more than the shim's own limits allow */
     HEADER_LANE = 0,      /* where the checkpoint keeps the region's own counter */
@@ -78,12 +76,12 @@ static bool read_checkpoint(Process *process, Database *database) {
 /* When the open calls of a process that has gone are taken to have ended. */
 static uint64_t reading_time(const Process *process) {
     const Region *region = process->region;
-    uint64_t now = wire_ticks(region->identity.clock), end = LOAD(region->header->end_ticks);
+    uint64_t now = wire_ticks(region->identity.clock), end = PEEK(region->header->end_ticks);
     if (!end)
         end = region->gone_ticks ? region->gone_ticks : now;
     for (guint i = 0; i < process->lanes->len && end < now; i++) {
         const HarvestedLane *lane = process->lanes->pdata[i];
-        uint64_t last_hook = LOAD(lane->tree.lane->wire->last_ticks);
+        uint64_t last_hook = PEEK(lane->tree.lane->wire->last_ticks);
         end = MAX(end, last_hook);
     }
     return MAX(region->identity.start_ticks, MIN(end, now));
@@ -92,8 +90,8 @@ static uint64_t reading_time(const Process *process) {
 static Harvest describe_harvest(const Process *process, const Clock *clock) {
     const Region *region = process->region;
     double ns_per_tick = clock_ns_per_tick(clock, region->identity.clock), cost_unit = ns_per_tick / WIRE_COST_SCALE;
-    double timed = LOAD(region->header->timed_call_cost) * cost_unit;
-    double counted = LOAD(region->header->counted_call_cost) * cost_unit;
+    double timed = PEEK(region->header->timed_call_cost) * cost_unit;
+    double counted = PEEK(region->header->counted_call_cost) * cost_unit;
     int64_t start_ns = region->identity.started_at_ns - process->run->started_at_ns;
     return (Harvest){.run = process->run,
                      .pid = region->pid ? (uint32_t)region->pid : (uint32_t)region->identity.lineage[0].pid,
@@ -124,7 +122,7 @@ static void take_events(Process *process, HarvestedLane *lane, Gathered *gathere
     RegionLane *shared = lane->tree.lane;
     gathered->events = g_steal_pointer(&shared->events);
     int64_t drained = rise(&lane->ring.events_seen, shared->ring_tail);
-    int64_t dropped = rise(&lane->ring.events_dropped, LOAD(shared->wire->ring_dropped));
+    int64_t dropped = rise(&lane->ring.events_dropped, PEEK(shared->wire->ring_dropped));
     lane->ring_has_changed |= drained || dropped;
     dropped += MAX(0, drained - (gathered->events ? gathered->events->len : 0));
     process->run->unstored.dropped_events = add_capped(process->run->unstored.dropped_events, dropped);
@@ -152,11 +150,11 @@ static Gathered *gather(Process *process, bool is_last) {
 static void update_run(Process *process, const Harvest *harvest) {
     Run *run = process->run;
     WireHeader *header = process->region->header;
-    int64_t uncounted = rise(&process->uncounted_calls, LOAD(header->uncounted_calls));
+    int64_t uncounted = rise(&process->uncounted_calls, PEEK(header->uncounted_calls));
     run->unstored.uncounted_calls = add_capped(run->unstored.uncounted_calls, uncounted);
     run->duration_ns = MAX(run->duration_ns, harvest->start_ns + (int64_t)harvest_ns(harvest, UINT64_MAX));
     run->is_incomplete |= process->region->is_damaged;
-    uint32_t status = LOAD(header->exit_status);
+    uint32_t status = PEEK(header->exit_status);
     if (process->stored.is_root && (status & WIRE_EXITED))
         run->exit_status = (int)(status & 0xff);
 }
@@ -174,7 +172,7 @@ void process_skip_past(Process *process, const Clock *clock) {
     for (guint i = 0; i < process->lanes->len; i++)
         harvest_skip_past(&harvest, process->lanes->pdata[i]);
     names_release_symbols(process->names);
-    rise(&process->uncounted_calls, LOAD(process->region->header->uncounted_calls));
+    rise(&process->uncounted_calls, PEEK(process->region->header->uncounted_calls));
 }
 
 bool process_harvest(Process *process, const Clock *clock, Database *database) {

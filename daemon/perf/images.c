@@ -69,13 +69,6 @@ static char *find_file(uint32_t pid, const Mapping *mapping, struct stat *file) 
     return found;
 }
 
-static WireFileStamp stamp_of(const struct stat *file) {
-    return (WireFileStamp){.inode = file->st_ino,
-                           .size = (uint64_t)file->st_size,
-                           .modified_ns =
-                               (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec};
-}
-
 static void read_elf(Image *image) {
     /* Read and not mapped: a file that is overwritten in place would otherwise raise SIGBUS. */
     image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
@@ -91,7 +84,7 @@ static void read_elf(Image *image) {
         image->module.build_id_size = (uint32_t)size;
         memcpy(image->module.build_id, build_id, (size_t)size);
     } else {
-        image->module.stamp = stamp_of(&file);
+        image->module.stamp = wire_file_stamp(&file);
     }
 }
 
@@ -117,7 +110,7 @@ Image *images_open(Images *images, uint32_t pid, const Mapping *mapping) {
         return NULL;
     struct stat file;
     g_autofree char *place = is_vdso ? NULL : find_file(pid, mapping, &file);
-    WireFileStamp stamp = place ? stamp_of(&file) : (WireFileStamp){0};
+    WireFileStamp stamp = place ? wire_file_stamp(&file) : (WireFileStamp){0};
     g_autofree char *identity =
         g_strdup_printf("%lu %lu %lu %s", mapping->inode, stamp.size, stamp.modified_ns, mapping->path);
     Image *image = g_hash_table_lookup(images->by_identity, identity);

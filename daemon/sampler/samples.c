@@ -3,8 +3,6 @@
 /* If the storer is held up, sampling stops here, and the time counts as unseen. */
 enum { MOST_STAYS = 1 << 14, MOST_DETOURS = 1 << 18, STANDSTILL_NS = 1500000, LATE_PERIODS = 3 };
 
-#define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
-
 static GArray *array_in(GArray **array, size_t element_size) {
     if (!*array)
         *array = g_array_new(FALSE, FALSE, (guint)element_size);
@@ -20,7 +18,7 @@ static Sample *add_stay(SampleBatch *batch, WireLane *lane, uint64_t position) {
                      .first_detour = detours->len,
                      .detour_count = MIN(wire_position_detours(position), WIRE_DETOURS)};
     for (uint32_t i = 0; i < sample.detour_count; i++) {
-        SampledDetour detour = {LOAD(lane->detours[i].caller_context), LOAD(lane->detours[i].node)};
+        SampledDetour detour = {PEEK(lane->detours[i].caller_context), PEEK(lane->detours[i].node)};
         g_array_append_val(detours, detour);
     }
     g_array_append_val(stays, sample);
@@ -46,8 +44,8 @@ static void continue_stay(Samples *samples, WireLane *lane, int64_t elapsed_ns, 
 }
 
 bool samples_take(Samples *samples, WireLane *lane, const Look *look) {
-    uint64_t position = LOAD(lane->position), last_ticks = LOAD(lane->last_ticks);
-    int32_t countdown = LOAD(lane->countdown);
+    uint64_t position = PEEK(lane->position), last_ticks = PEEK(lane->last_ticks);
+    int32_t countdown = PEEK(lane->countdown);
     bool is_first = !samples->looked_at_ns;
     int64_t elapsed_ns = is_first ? 0 : (int64_t)(look->now_ns - samples->looked_at_ns);
     samples->looked_at_ns = look->now_ns;
@@ -61,8 +59,8 @@ bool samples_take(Samples *samples, WireLane *lane, const Look *look) {
     samples->last_ticks = last_ticks;
     samples->countdown = countdown;
     samples->stay = (Standstill){
-        .context = wire_position_context(position), .tid = LOAD(lane->tid), .start_ticks = look->now_ticks};
-    if (!LOAD(lane->is_counting))
+        .context = wire_position_context(position), .tid = PEEK(lane->tid), .start_ticks = look->now_ticks};
+    if (!PEEK(lane->is_counting))
         return true;
     Sample *sample = add_stay(&samples->batch, lane, position);
     /* A late look is biased, since the sampler tends to get a shared core just when the thread sleeps. */

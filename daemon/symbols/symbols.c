@@ -41,9 +41,8 @@ static bool is_wanted(Dwfl_Module *module, int fd, const WireModule *wanted) {
     if (wanted->build_id_size)
         return dwfl_module_build_id(module, &build_id, &address) == (int)wanted->build_id_size &&
                memcmp(build_id, wanted->build_id, wanted->build_id_size) == 0;
-    return fstat(fd, &file) == 0 && file.st_ino == wanted->stamp.inode &&
-           (uint64_t)file.st_size == wanted->stamp.size &&
-           (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec == wanted->stamp.modified_ns;
+    WireFileStamp stamp = fstat(fd, &file) == 0 ? wire_file_stamp(&file) : (WireFileStamp){0};
+    return stamp.inode && memcmp(&stamp, &wanted->stamp, sizeof stamp) == 0;
 }
 
 static bool load(Symbols *symbols, const WireModule *wanted) {

@@ -12,6 +12,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #define WIRE_REGION_MAGIC UINT64_C(0x314e4752464f5250) /* "PROFRGN1" */
 #define WIRE_REGION_NAME "profshim"
@@ -26,6 +27,9 @@ enum {
     WIRE_COMMAND_SIZE = 2048,
     WIRE_COST_SCALE = 16, /* hook costs are in sixteenths of a tick */
 };
+
+/* For words with one writer, which the other side reads in no particular order. */
+#define PEEK(word) atomic_load_explicit(&(word), memory_order_relaxed)
 
 typedef uint32_t WireBlock; /* 0 means none */
 
@@ -89,6 +93,11 @@ typedef struct {
 typedef struct {
     uint64_t inode, size, modified_ns;
 } WireFileStamp;
+
+static inline WireFileStamp wire_file_stamp(const struct stat *file) {
+    uint64_t modified_ns = (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
+    return (WireFileStamp){.inode = file->st_ino, .size = (uint64_t)file->st_size, .modified_ns = modified_ns};
+}
 
 typedef struct {
     uint32_t build_id_size;

@@ -1,5 +1,7 @@
 #include "daemon/ingest/names.h"
 
+#include "daemon/symbols/module_path.h"
+
 #include <string.h>
 
 enum { MOST_MODULES = 16384 };
@@ -40,8 +42,7 @@ static void open_module(Names *names, Module *module) {
     module->was_opened = names->holds_symbols = true;
     if (!region_read_module(names->region, module->block, &wire))
         return;
-    if (g_str_has_suffix(wire.path, " (deleted)")) /* the kernel's note on a link under /proc */
-        *g_strrstr(wire.path, " (deleted)") = '\0';
+    module_path_drop_deletion_note(wire.path);
     g_autofree char *key = symbol_cache_key(&wire);
     module->stored = run_module(names->run, key, *wire.path ? wire.path : NULL);
     module->symbols =

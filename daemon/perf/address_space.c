@@ -1,9 +1,12 @@
 #include "daemon/perf/address_space.h"
 
+#include "daemon/symbols/by_address.h"
+
 #include <stdio.h>
 
 typedef struct {
-    uint64_t start, end, bias;
+    uint64_t end; /* first, so that counting those at or below an address gives the first span that ends after it */
+    uint64_t start, bias;
     Image *image;
 } Span;
 
@@ -22,22 +25,13 @@ void address_space_free(AddressSpace *space) {
     g_free(space);
 }
 
-static guint first_ending_after(const GArray *spans, uint64_t address) {
-    guint low = 0, high = spans->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(spans, Span, middle).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void address_space_map(AddressSpace *space, Images *images, uint32_t pid, const Mapping *mapping) {
     Image *image = images_open(images, pid, mapping);
-    Span span = {mapping->start, mapping->start + mapping->size, image ? image_bias(image, mapping) : 0, image};
-    guint first = first_ending_after(space->spans, span.start), end = first;
+    Span span = {.start = mapping->start,
+                 .end = mapping->start + mapping->size,
+                 .bias = image ? image_bias(image, mapping) : 0,
+                 .image = image};
+    guint first = count_at_or_below(space->spans, span.start), end = first;
     while (end < space->spans->len && g_array_index(space->spans, Span, end).start < span.end)
         end++;
     Span pieces[3];
@@ -77,7 +71,7 @@ void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, 
 }
 
 bool address_space_find(const AddressSpace *space, uint64_t address, Place *place, Image **image) {
-    guint index = first_ending_after(space->spans, address);
+    guint index = count_at_or_below(space->spans, address);
     const Span *span = index < space->spans->len ? &g_array_index(space->spans, Span, index) : NULL;
     bool is_mapped = span && span->start <= address;
     *image = is_mapped ? span->image : NULL;

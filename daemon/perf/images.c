@@ -1,5 +1,7 @@
 #include "daemon/perf/images.h"
 
+#include "daemon/symbols/module_path.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -93,8 +95,7 @@ static Image *add_image(Images *images, const char *path, int fd) {
     image->fd = fd;
     image->rules = g_hash_table_new_full(NULL, NULL, NULL, free);
     g_strlcpy(image->module.path, path, sizeof image->module.path);
-    if (g_str_has_suffix(image->module.path, " (deleted)"))
-        *g_strrstr(image->module.path, " (deleted)") = '\0';
+    module_path_drop_deletion_note(image->module.path);
     image->is_libc = g_str_has_suffix(image->module.path, "/libc.so.6");
     if (fd >= 0)
         read_elf(image);

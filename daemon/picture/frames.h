@@ -39,3 +39,16 @@ static inline const Frame *frame_list_host(FrameList list) {
         frame--;
     return frame;
 }
+
+/* The first frame from `depth` on that is not inlined: where the machine code of the function before it was left. */
+static inline size_t frame_list_next_call(FrameList list, size_t depth) {
+    while (depth < list.count && list.frames[depth].is_inlined)
+        depth++;
+    return depth;
+}
+
+static inline bool frame_list_enters_shim(FrameList list, size_t depth) {
+    while (depth < list.count && !list.frames[depth].is_hook)
+        depth++;
+    return depth < list.count;
+}

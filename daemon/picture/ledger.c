@@ -135,11 +135,9 @@ void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
     for (size_t i = 0; i < depth; i++)
         if (has_hooks(ledger, &list.frames[i]))
             stack = step_into(ledger, stack, &list.frames[i]);
-    while (depth < list.count && list.frames[depth].is_inlined) /* which is the function's own machine code */
-        depth++;
-    for (size_t i = depth; i < list.count; i++)
-        if (list.frames[i].is_hook)
-            return; /* the run has this time as its overhead */
+    depth = frame_list_next_call(list, depth);
+    if (frame_list_enters_shim(list, depth))
+        return; /* the run has this time as its overhead */
     /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
     if (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME))
         list.count = depth;

@@ -84,28 +84,21 @@ static bool may_have_hooks(FrameList list) {
     return false;
 }
 
-static bool is_in_shim(FrameList list) {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.frames[i].is_hook)
-            return true;
-    return false;
-}
-
 static void merge_hooked_time(Picture *picture, const TallyEntry *entry, FrameList list) {
     bool is_waiting = entry->counter == COUNTER_WAITING;
     if (ledger_hooked_depth(picture->ledger, list))
         ledger_claim(picture->ledger, list, entry->amount.ns, is_waiting);
     else if (is_waiting && (entry->stack->count == 0 || !list.is_whole))
         ledger_claim_unplaced_wait(picture->ledger, entry->amount.ns);
-    else if (list.is_whole && !is_in_shim(list)) /* a cut stack may well be beneath a function that has its time */
+    else if (list.is_whole && !frame_list_enters_shim(list, 0)) /* a cut stack may be beneath a measured function */
         credit_time(picture->run, NULL, (SourceLine){0}, list, entry->amount.ns, is_waiting);
 }
 
 /* A forked child has its parent's stack until it execs. Those functions' totals stay the hooks' alone. */
 static FrameList without_inherited_calls(const Picture *picture, FrameList list) {
     size_t depth = ledger_hooked_depth(picture->ledger, list);
-    while (depth && depth < list.count && list.frames[depth].is_inlined)
-        depth++;
+    if (depth)
+        depth = frame_list_next_call(list, depth);
     return depth && depth < list.count ? (FrameList){list.frames + depth, list.count - depth, true} : list;
 }
 

@@ -12,6 +12,13 @@ static const struct {
 } verbs[] = {
     {"record", "Profile a command, or a running process", verb_record},
     {"query", "Ask where a run's time went: top functions, stacks, lines, runs and more", verb_query},
+    {"explain", "Say why a function's slow calls were slow", verb_explain},
+    {"show", "Print one kept call, with all that ran inside it", verb_show},
+    {"diff", "Compare runs, and fail on a regression", verb_diff},
+    {"top", "Watch running programs", verb_top},
+    {"sql", "Run a query on the database", verb_sql},
+    {"pause", "Stop counting a running program's calls", verb_pause},
+    {"resume", "Count them again", verb_resume},
     {"events", "List the events that can be sampled here", verb_events},
     {"flags", "Print the flags to build a program with", verb_flags},
     {"sync", "Wait until the daemon has stored everything so far", verb_sync},
@@ -23,7 +30,7 @@ static void print_help(void) {
     puts("Usage:\n  profctl VERB [OPTION...]\n\nRecords programs with profd, and answers questions about "
          "them.\n\nVerbs:");
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        printf("  %-8s%s\n", verbs[i].name, verbs[i].summary);
+        printf("  %-9s%s\n", verbs[i].name, verbs[i].summary);
     puts("\nTo begin:\n  cc -O2 app.c $(profctl flags)   # for exact counts; any program can be sampled\n  profctl "
          "record -- ./a.out\n  profctl query top functions\n\n"
          "'profctl VERB --help' tells more, and 'profctl --version' prints the version.");

@@ -5,6 +5,13 @@
 
 int verb_record(int argc, char **argv, GError **error);
 int verb_query(int argc, char **argv, GError **error);
+int verb_explain(int argc, char **argv, GError **error);
+int verb_show(int argc, char **argv, GError **error);
+int verb_diff(int argc, char **argv, GError **error);
+int verb_top(int argc, char **argv, GError **error);
+int verb_sql(int argc, char **argv, GError **error);
+int verb_pause(int argc, char **argv, GError **error);
+int verb_resume(int argc, char **argv, GError **error);
 int verb_events(int argc, char **argv, GError **error);
 int verb_flags(int argc, char **argv, GError **error);
 int verb_sync(int argc, char **argv, GError **error);

@@ -29,8 +29,10 @@ bool format_identify(Database *database, int *version, GError **error) {
 /* A user's own views are left alone. */
 static void replace_views(Database *database) {
     g_autoptr(GRegex) heading = g_regex_new("^CREATE VIEW (\\w+)", G_REGEX_MULTILINE, 0, NULL);
-    g_autofree char *script = g_regex_replace(heading, *format_views, -1, 0, "DROP VIEW IF EXISTS \\1; \\0", 0, NULL);
-    database_run_script(database, script);
+    for (const char *const *views = format_views; *views; views++) {
+        g_autofree char *script = g_regex_replace(heading, *views, -1, 0, "DROP VIEW IF EXISTS \\1; \\0", 0, NULL);
+        database_run_script(database, script);
+    }
 }
 
 bool format_migrate(Database *database, GError **error) {

@@ -6,7 +6,7 @@
 /* From the .sql files. Migration N makes version N; the views are made anew after the last. */
 extern const int format_version;
 extern const char *const format_migrations[];
-extern const char *const format_views[];
+extern const char *const format_views[]; /* ends with NULL */
 
 /* Reads only. An empty file has version 0. */
 bool format_identify(Database *database, int *version, GError **error);

@@ -151,7 +151,7 @@ static void write_calls(Database *database, const Run *run, RunFunction *functio
         const KeptCall *call = &g_array_index(calls, KeptCall, i);
         database_run(database,
                      "INSERT INTO kept_calls (run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot,"
-                     " estimated) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     " estimated, abridged) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
                      SQL_INT(run->id), SQL_INT(function->row.id), SQL_INT(call->stack->row.id), SQL_INT(call->pid),
                      SQL_INT(call->tid), SQL_INT(call->start_ns), SQL_INT(call->duration_ns), SQL_INT(call->lot),
                      SQL_INT(call->estimated));

@@ -21,8 +21,21 @@ CREATE TABLE run_records (  -- Behind the view `runs`. Tables may change between
     lost_samples INTEGER NOT NULL DEFAULT 0,
     cut_samples INTEGER NOT NULL DEFAULT 0,
     on_cpu_ns INTEGER NOT NULL DEFAULT 0,
-    sampled_cpu_ns INTEGER NOT NULL DEFAULT 0
+    sampled_cpu_ns INTEGER NOT NULL DEFAULT 0,
+    is_timed INTEGER NOT NULL DEFAULT 1,
+    was_paused INTEGER NOT NULL DEFAULT 0,
+    timeline_calls INTEGER NOT NULL DEFAULT 0,
+    dropped_calls INTEGER NOT NULL DEFAULT 0
 );
+
+CREATE TABLE rules (  -- Behind the view `filter_rules`.
+    run_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    pattern TEXT NOT NULL,
+    matched INTEGER NOT NULL,
+    PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
 
 CREATE TABLE processes (  -- One row per region and recorder, so that a restarted daemon carries on where the last stopped.
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -88,6 +101,8 @@ CREATE TABLE edges (  -- Behind the view `call_edges`. What is unknown is 0 or '
     total_ns INTEGER,
     estimated INTEGER NOT NULL,
     sampled INTEGER NOT NULL,
+    sliced_calls INTEGER NOT NULL DEFAULT 0,  -- as in `stacks`
+    sliced_total_ns INTEGER DEFAULT 0,
     UNIQUE (run_id, caller_id, callee_id, line, file)
 );
 
@@ -106,12 +121,95 @@ CREATE TABLE stacks (  -- Behind the view `stack_stats`.
     wait_self_ns INTEGER,
     -- How much of the totals was already copied to `deltas`.
     sliced_calls INTEGER NOT NULL DEFAULT 0,
-    sliced_total_ns INTEGER NOT NULL DEFAULT 0,
-    sliced_self_ns INTEGER NOT NULL DEFAULT 0,
+    sliced_total_ns INTEGER DEFAULT 0,
+    sliced_self_ns INTEGER DEFAULT 0,
     sliced_wait_total_ns INTEGER DEFAULT 0,
     sliced_wait_self_ns INTEGER DEFAULT 0,
     UNIQUE (run_id, parent_id, function_id)
 );
+
+CREATE TABLE threads (  -- Behind the view `thread_stats`. A tid of 0 stands for several, and so does a pid.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    name TEXT,
+    is_first INTEGER NOT NULL,  -- it has no shares, but what those of the others leave
+    partial INTEGER NOT NULL,
+    calls INTEGER,
+    total_ns INTEGER,
+    wait_total_ns INTEGER,
+    estimated INTEGER NOT NULL,
+    UNIQUE (run_id, pid, tid)
+);
+
+CREATE TABLE shares (  -- One thread's part of the totals of a function (0), a stack (1) or an edge (2).
+    run_id INTEGER NOT NULL,
+    subject INTEGER NOT NULL,
+    subject_id INTEGER NOT NULL,
+    thread_id INTEGER NOT NULL,
+    calls INTEGER,
+    total_ns INTEGER,
+    self_ns INTEGER,
+    PRIMARY KEY (run_id, subject, subject_id, thread_id)
+) WITHOUT ROWID;
+
+CREATE TABLE buckets (  -- Behind the view `latency_buckets`.
+    function_id INTEGER NOT NULL,
+    bucket INTEGER NOT NULL,  -- its number in the clock's ticks, which stays when the clock's rate is refined
+    low_ns INTEGER NOT NULL,
+    high_ns INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    PRIMARY KEY (function_id, bucket)
+) WITHOUT ROWID;
+
+CREATE TABLE locks (  -- Behind the view `lock_stats`.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    place TEXT NOT NULL,  -- tells apart two static locks of one name
+    UNIQUE (run_id, name, kind, place)
+);
+
+CREATE TABLE waits (  -- Behind the view `wait_stats`. What is unknown is 0 or '' here, so that it can be a key.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    stack_id INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    lock_id INTEGER NOT NULL,
+    holder_stack_id INTEGER NOT NULL,
+    holder_state TEXT NOT NULL,
+    waits INTEGER NOT NULL,
+    wait_ns INTEGER NOT NULL,
+    max_ns INTEGER NOT NULL,
+    UNIQUE (run_id, stack_id, state, lock_id, holder_stack_id, holder_state)
+);
+
+CREATE TABLE kept_waits (  -- Behind the view `lock_wait_log`.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    lock_id INTEGER NOT NULL,
+    wait_id INTEGER NOT NULL,
+    pid INTEGER,
+    tid INTEGER,
+    holder_tid INTEGER,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL
+);
+CREATE INDEX kept_waits_by_lock ON kept_waits (run_id, lock_id);
+
+CREATE TABLE named_values (  -- Behind the view `value_stats`.
+    run_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    sum REAL,
+    min REAL,
+    max REAL,
+    last REAL,
+    last_ns INTEGER NOT NULL,
+    PRIMARY KEY (run_id, name)
+) WITHOUT ROWID;
 
 CREATE TABLE kept_calls (  -- Behind the view `call_log`.
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -122,15 +220,21 @@ CREATE TABLE kept_calls (  -- Behind the view `call_log`.
     tid INTEGER,
     start_ns INTEGER NOT NULL,
     duration_ns INTEGER NOT NULL,
-    lot INTEGER NOT NULL,  -- random; a function's lowest lots are its even sample
-    estimated INTEGER NOT NULL
+    lot INTEGER NOT NULL,  -- random; a function's lowest lots are its even sample; -1 on a timeline
+    estimated INTEGER NOT NULL,
+    state TEXT,
+    abridged INTEGER NOT NULL,
+    -- JSON, since a row for each would take most of the daemon's time. The views give the arrays' fields their names.
+    tags TEXT,
+    parts TEXT,
+    waits TEXT
 );
 CREATE INDEX kept_calls_by_function ON kept_calls (run_id, function_id);
 
 CREATE TABLE intervals (  -- Stretches of a run's time, for time windows. Older ones are merged into longer ones.
     id INTEGER PRIMARY KEY,
     run_id INTEGER NOT NULL,
-    subject TEXT NOT NULL,  -- 'function' or 'stack'
+    subject TEXT NOT NULL,  -- 'function', 'thread', 'stack' or 'edge'
     start_ns INTEGER NOT NULL,
     end_ns INTEGER NOT NULL,
     grain_s INTEGER NOT NULL DEFAULT 1  -- how far it has been merged
@@ -138,7 +242,7 @@ CREATE TABLE intervals (  -- Stretches of a run's time, for time windows. Older 
 CREATE INDEX intervals_by_run ON intervals (run_id, subject, start_ns);
 CREATE INDEX intervals_by_grain ON intervals (grain_s);
 
-CREATE TABLE deltas (  -- What a function or a stack added to its totals in one interval.
+CREATE TABLE deltas (  -- What a subject added to its totals in one interval.
     interval_id INTEGER NOT NULL,
     subject_id INTEGER NOT NULL,
     calls INTEGER,

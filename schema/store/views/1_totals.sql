@@ -18,14 +18,24 @@ SELECT id,           -- rises; the latest run has the highest
        samples, lost_samples,         -- the lost ones include other records that did not fit the buffers
        cut_samples,                   -- whose stacks are under [truncated]
        on_cpu_ns, sampled_cpu_ns,     -- the first from context switches; the rest of it is mostly withheld kernel time
+       is_timed,                      -- 0 if calls were only counted, so that all times are NULL
+       was_paused,                    -- 1 if the calls and time of a pause are left out
+       dropped_calls,                 -- that `--keep-all` should have kept and could not
        sampling_note                  -- what the sampling had to do without, and the setting that would mend it
 FROM run_records;
+
+CREATE VIEW filter_rules AS  -- The rules that a run was recorded with, in their order.
+SELECT run_id,
+       action,   -- 'only', 'under', 'skip' or 'keep-all'
+       pattern,
+       matched   -- 0 if no function that ran has matched it
+FROM rules;
 
 CREATE VIEW function_stats AS  -- One row per function in a run, over all its threads and processes.
 SELECT f.run_id,
        f.id AS function_id,
        f.name AS function,  -- module+0xoffset if it has no symbol
-       m.name AS module,
+       m.name AS module,    -- [region] for a region from profshim.h
        f.file, f.line,      -- where it is defined
        iif(f.sampled AND f.calls = 0, NULL, f.calls)
            AS calls,        -- exact, counted at entry; NULL if it has no hooks
@@ -49,7 +59,8 @@ SELECT e.run_id,
        iif(e.sampled AND e.calls = 0, NULL, e.calls) AS calls,
        e.total_ns,             -- of the callee's outermost calls, so 0 on an edge that only recurses
        e.estimated,
-       nullif(e.caller_id, 0) AS caller_id, e.callee_id  -- function_stats.function_id
+       nullif(e.caller_id, 0) AS caller_id, e.callee_id,  -- function_stats.function_id
+       e.id AS edge_id
 FROM edges AS e
 JOIN functions AS callee ON callee.id = e.callee_id
 LEFT JOIN functions AS caller ON caller.id = e.caller_id
@@ -74,15 +85,48 @@ SELECT s.run_id,
        min(s.wait_total_ns, s.total_ns) AS wait_total_ns, min(s.wait_self_ns, s.self_ns) AS wait_self_ns
 FROM stacks AS s;
 
-CREATE VIEW call_log AS  -- Single calls: each function's 16 slowest, and an even sample of 16.
-SELECT c.id, c.run_id, c.pid, c.tid,
-       f.name AS function,
-       c.stack_id,
-       c.start_ns,     -- from the run's start
-       c.duration_ns,
-       c.estimated,    -- 1 if it was not timed, but seen to stand still for at least this long
-       c.function_id
-FROM kept_calls AS c JOIN functions AS f ON f.id = c.function_id;
+CREATE VIEW thread_stats AS  -- One row per thread.
+SELECT run_id, id AS thread_id,
+       nullif(pid, 0) AS pid, nullif(tid, 0) AS tid,  -- NULL in a row for several that could not be told apart
+       name,
+       nullif(calls, 0) AS calls,
+       total_ns,  -- in its outermost functions
+       max(total_ns - wait_total_ns, 0) AS cpu_total_ns, min(wait_total_ns, total_ns) AS wait_total_ns,
+       estimated,
+       partial    -- 1 if some of its calls and time are in a row for several
+FROM threads WHERE calls > 0 OR total_ns > 0;
+
+CREATE VIEW thread_functions AS  -- Each thread's part of function_stats.
+SELECT run_id, thread_id, subject_id AS function_id, calls, max(total_ns, 0) AS total_ns, max(self_ns, 0) AS self_ns
+FROM shares WHERE subject = 0
+UNION ALL
+SELECT t.run_id, t.id, f.id, f.calls - coalesce(sum(s.calls), 0), max(f.total_ns - coalesce(sum(s.total_ns), 0), 0),
+       max(f.self_ns - coalesce(sum(s.self_ns), 0), 0)
+FROM threads AS t JOIN functions AS f ON f.run_id = t.run_id
+LEFT JOIN shares AS s ON s.run_id = t.run_id AND s.subject = 0 AND s.subject_id = f.id
+WHERE t.is_first GROUP BY t.run_id, t.id, f.id
+HAVING f.calls > coalesce(sum(s.calls), 0) OR f.total_ns > coalesce(sum(s.total_ns), 0);
+
+CREATE VIEW thread_stacks AS  -- Each thread's part of stack_stats.
+SELECT run_id, thread_id, subject_id AS stack_id, calls, max(total_ns, 0) AS total_ns, max(self_ns, 0) AS self_ns
+FROM shares WHERE subject = 1
+UNION ALL
+SELECT t.run_id, t.id, k.id, k.calls - coalesce(sum(s.calls), 0), max(k.total_ns - coalesce(sum(s.total_ns), 0), 0),
+       max(k.self_ns - coalesce(sum(s.self_ns), 0), 0)
+FROM threads AS t JOIN stacks AS k ON k.run_id = t.run_id
+LEFT JOIN shares AS s ON s.run_id = t.run_id AND s.subject = 1 AND s.subject_id = k.id
+WHERE t.is_first GROUP BY t.run_id, t.id, k.id
+HAVING k.calls > coalesce(sum(s.calls), 0) OR k.total_ns > coalesce(sum(s.total_ns), 0);
+
+CREATE VIEW thread_edges AS  -- Each thread's part of call_edges.
+SELECT run_id, thread_id, subject_id AS edge_id, calls, max(total_ns, 0) AS total_ns
+FROM shares WHERE subject = 2
+UNION ALL
+SELECT t.run_id, t.id, e.id, e.calls - coalesce(sum(s.calls), 0), max(e.total_ns - coalesce(sum(s.total_ns), 0), 0)
+FROM threads AS t JOIN edges AS e ON e.run_id = t.run_id
+LEFT JOIN shares AS s ON s.run_id = t.run_id AND s.subject = 2 AND s.subject_id = e.id
+WHERE t.is_first GROUP BY t.run_id, t.id, e.id
+HAVING e.calls > coalesce(sum(s.calls), 0) OR e.total_ns > coalesce(sum(s.total_ns), 0);
 
 CREATE VIEW sample_stats AS  -- One row per event and function, straight from the samples, hooks or not.
 SELECT s.run_id,
@@ -125,6 +169,11 @@ SELECT i.run_id, i.start_ns, i.end_ns,
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'function';
 
+CREATE VIEW thread_intervals AS  -- The same for threads.
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS thread_id, d.calls, d.total_ns, d.wait_total_ns
+FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
+WHERE i.subject = 'thread';
+
 CREATE VIEW stack_intervals AS  -- The same for stacks, in intervals of up to a minute where there are many.
 SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
@@ -135,6 +184,15 @@ SELECT s.run_id, r.stacks_sliced_until_ns, r.duration_ns, s.id,
        s.wait_total_ns - s.sliced_wait_total_ns, s.wait_self_ns - s.sliced_wait_self_ns
 FROM stacks AS s JOIN run_records AS r ON r.id = s.run_id
 WHERE s.calls != s.sliced_calls OR s.total_ns != s.sliced_total_ns;
+
+CREATE VIEW edge_intervals AS  -- The same for edges, in the intervals of the stacks.
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS edge_id, d.calls, d.total_ns
+FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
+WHERE i.subject = 'edge'
+UNION ALL
+SELECT e.run_id, r.stacks_sliced_until_ns, r.duration_ns, e.id, e.calls - e.sliced_calls, e.total_ns - e.sliced_total_ns
+FROM edges AS e JOIN run_records AS r ON r.id = e.run_id
+WHERE e.calls != e.sliced_calls OR e.total_ns != e.sliced_total_ns;
 
 CREATE VIEW calibrations AS  -- The newest measurements of the clock's rate, oldest first.
 SELECT source,     -- what the rate was measured against

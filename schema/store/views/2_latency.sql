@@ -1,0 +1,90 @@
+CREATE VIEW latency_buckets AS  -- Each function's histogram of finished calls: 16 buckets to a doubling of the duration.
+SELECT f.run_id, f.id AS function_id, f.name AS function,
+       b.low_ns, b.high_ns,  -- from the one up to the other
+       b.calls               -- where the function is estimated, scaled up from the calls that were timed
+FROM functions AS f JOIN buckets AS b ON b.function_id = f.id;
+
+CREATE VIEW function_latency AS  -- Percentiles of the calls' durations: a bucket's middle, so within 3.2% and the clock's jitter.
+SELECT run_id, function_id, function, module, calls,
+       min(json_extract(ranks, '$[0]'), max_ns) AS p50_ns, min(json_extract(ranks, '$[1]'), max_ns) AS p90_ns,
+       min(json_extract(ranks, '$[2]'), max_ns) AS p99_ns, min(json_extract(ranks, '$[3]'), max_ns) AS p999_ns,
+       max_ns,
+       estimated  -- 1 if only a sample of its calls was timed
+FROM (SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.calls, f.max_ns, f.estimated,
+             (SELECT json_array(min(ns) FILTER (WHERE so_far * 2 >= calls), min(ns) FILTER (WHERE so_far * 10 >= calls * 9),
+                                min(ns) FILTER (WHERE so_far * 100 >= calls * 99),
+                                min(ns) FILTER (WHERE so_far * 1000 >= calls * 999))
+              FROM (SELECT (low_ns + high_ns) / 2 AS ns, sum(calls) OVER (ORDER BY low_ns + high_ns) AS so_far,
+                           sum(calls) OVER () AS calls
+                    FROM buckets WHERE function_id = f.id)) AS ranks
+      FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
+      WHERE EXISTS (SELECT 1 FROM buckets WHERE function_id = f.id));
+
+CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, or all with --keep-all.
+SELECT c.id, c.run_id, c.pid, c.tid,
+       f.name AS function,
+       c.stack_id,
+       c.start_ns,     -- from the run's start
+       c.duration_ns,
+       c.estimated,    -- 1 if it was not timed, but seen to stand still for at least this long
+       c.function_id,
+       c.state,        -- what it did for the most time: 'running', 'sleeping', 'lock' or 'preempted'
+       c.tags,         -- a JSON object of its tags and values, and those of its callers
+       c.abridged      -- 1 if call_parts leaves some callees in the self time of their callers
+FROM kept_calls AS c JOIN functions AS f ON f.id = c.function_id;
+
+CREATE VIEW slow_calls AS  -- The kept calls that were slower than nine in ten of their function's, and always its slowest.
+SELECT c.*, l.p50_ns AS typical_ns, max(c.duration_ns - l.p50_ns, 0) AS extra_ns
+FROM (SELECT run_id, function_id, p50_ns, p90_ns, max_ns FROM function_latency GROUP BY run_id, function_id) AS l
+JOIN call_log AS c ON c.run_id = l.run_id AND c.function_id = l.function_id
+WHERE c.duration_ns > l.p90_ns * 1.032 OR c.duration_ns >= l.max_ns * 0.999;
+
+CREATE VIEW call_parts AS  -- The tree of what ran inside a kept call, in depth-first order. Part 0 is the call itself.
+SELECT c.run_id, c.id AS call_id,
+       p.key AS part, json_extract(p.value, '$[0]') AS parent_part,
+       coalesce(f.name, '[truncated]') AS function, f.id AS function_id, s.id AS stack_id,
+       json_extract(p.value, '$[2]') AS calls,     -- NULL if they were only counted, and too few to estimate
+       json_extract(p.value, '$[3]') AS total_ns,
+       json_extract(p.value, '$[4]') AS self_ns,   -- with its waits, its hooks, and callees that were only counted
+       json_extract(p.value, '$[5]') AS estimated
+FROM kept_calls AS c
+JOIN json_each(coalesce(c.parts, json_array(json_array(NULL, c.stack_id, 1, c.duration_ns, c.duration_ns, c.estimated)))) AS p
+JOIN stacks AS s ON s.id = json_extract(p.value, '$[1]') LEFT JOIN functions AS f ON f.id = s.function_id;
+
+CREATE VIEW wait_stats AS  -- Time off the cores as the hooks measured it, by stack and cause. Brief sleeps are not seen.
+SELECT w.run_id, w.id AS wait_id,
+       nullif(w.stack_id, 0) AS stack_id, f.id AS function_id, f.name AS function,  -- the innermost with hooks
+       w.state,                   -- 'sleeping' (or in I/O), 'lock', or 'preempted': ready to run, but without a core
+       l.id AS lock_id, l.name AS lock, l.kind AS lock_kind,
+       -- What the thread that held the lock did for most of the wait; for a condition, the one that signalled it.
+       nullif(w.holder_stack_id, 0) AS holder_stack_id, hf.name AS holder_function,
+       nullif(w.holder_state, '') AS holder_state,  -- as `state`, 'running', or 'brief' if no one held it for long
+       w.waits, w.wait_ns, w.max_ns
+FROM waits AS w LEFT JOIN locks AS l ON l.id = w.lock_id
+LEFT JOIN stacks AS s ON s.id = w.stack_id LEFT JOIN functions AS f ON f.id = s.function_id
+LEFT JOIN stacks AS hs ON hs.id = w.holder_stack_id LEFT JOIN functions AS hf ON hf.id = hs.function_id;
+
+CREATE VIEW call_waits AS  -- The waits inside a kept call. The rest of a part's self time it was running.
+SELECT c.run_id, c.id AS call_id, json_extract(p.value, '$[0]') AS part,
+       w.wait_id, w.stack_id, w.function, w.state, w.lock_id, w.lock, w.lock_kind,
+       w.holder_stack_id, w.holder_function, w.holder_state,
+       json_extract(p.value, '$[2]') AS waits, json_extract(p.value, '$[3]') AS wait_ns,
+       json_extract(p.value, '$[4]') AS end_ns  -- of the last of them, from the run's start
+FROM kept_calls AS c JOIN json_each(c.waits) AS p JOIN wait_stats AS w ON w.wait_id = json_extract(p.value, '$[1]');
+
+CREATE VIEW lock_stats AS  -- One row per lock that a thread had to wait for. Locks without a symbol go by their origin.
+SELECT l.run_id, l.id AS lock_id, l.name AS lock,
+       l.kind,  -- 'mutex', 'rwlock' or 'condition'
+       sum(w.waits) AS waits, sum(w.wait_ns) AS wait_ns, max(w.max_ns) AS max_ns
+FROM locks AS l JOIN waits AS w ON w.run_id = l.run_id AND w.lock_id = l.id
+GROUP BY l.run_id, l.id;
+
+CREATE VIEW lock_wait_log AS  -- Single waits: up to 256 of each lock's longest.
+SELECT k.id, k.run_id, k.pid, k.tid, k.start_ns, k.duration_ns,
+       w.lock_id, w.lock, w.lock_kind, w.stack_id, w.function,
+       k.holder_tid, w.holder_stack_id, w.holder_function, w.holder_state
+FROM kept_waits AS k JOIN wait_stats AS w ON w.wait_id = k.wait_id;
+
+CREATE VIEW value_stats AS  -- One row per name that was given to profshim_value().
+SELECT run_id, name, count, sum / count AS mean, min, max, last, sum
+FROM named_values;

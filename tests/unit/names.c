@@ -1,0 +1,40 @@
+#include "client/profctl/query/names.h"
+
+#include <criterion/criterion.h>
+
+Test(names, optional_parts_go_and_operators_keep_their_brackets) {
+    static const struct {
+        const char *name;
+        unsigned parts;
+        const char *shortened;
+    } cases[] = {
+        {"shapes::Square<int>::area() const", 0, "shapes::Square::area"},
+        {"shapes::Square<int>::area() const", NAME_TEMPLATES, "shapes::Square<int>::area"},
+        {"shapes::Square<int>::area() const", NAME_PARAMETERS, "shapes::Square::area()"},
+        {"f(char const*, unsigned int) [clone .cold]", NAME_ALL_PARTS, "f(char const*,unsigned int)"},
+        {"(anonymous namespace)::name[abi:cxx11](int)", 0, "name"},
+        {"std::vector<int> make<std::pair<int, int> >(void (*)(int))", 0, "std::vector make"},
+        {"bool operator< <int>(Box<int>, Box<int>)", 0, "bool operator<"},
+        {"Box::operator->() const", 0, "Box::operator->"},
+        {"run(int)::{lambda(int)#1}::operator()(int) const", 0, "run::{lambda(int)#1}::operator()"},
+        {"unbalanced<(", 0, "unbalanced"},
+    };
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        name_shorten(cases[i].name, cases[i].parts, shortened);
+        cr_assert_str_eq(shortened->str, cases[i].shortened, "got %s", shortened->str);
+    }
+}
+
+Test(names, a_tail_starts_at_a_scope_or_after_a_return_type) {
+    cr_assert(name_ends_with("a::b::area", "b::area"));
+    cr_assert(name_ends_with("char*make", "make"));
+    cr_assert_not(name_ends_with("a::subarea", "area"));
+}
+
+Test(names, distance_counts_a_swap_once_and_case_not_at_all) {
+    cr_assert_eq(name_distance("Render", "rendeR", 3), 0);
+    cr_assert_eq(name_distance("redner", "render", 3), 1);
+    cr_assert_eq(name_distance("kitten", "sitting", 3), 3);
+    cr_assert_gt(name_distance("kitten", "sitting", 1), 1);
+}

@@ -2,6 +2,7 @@
 
 #include "client/profctl/query/names.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum { MOST_SUGGESTED = 5, MOST_EDITS = 3 };
@@ -154,6 +155,36 @@ GArray *lookup_function(Database *database, int64_t run, const char *text, GErro
     GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), found->len);
     for (guint i = 0; i < found->len; i++)
         g_array_append_val(ids, g_array_index(found, Candidate, i).id);
+    return ids;
+}
+
+static bool matches_file(const char *glob, const char *path) {
+    for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
+        if (fnmatch(glob, tail, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool matches_name(const char *glob, const char *name, GString *bare) {
+    if (g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0)
+        return true;
+    name_shorten(name, 0, bare);
+    for (const char *tail = bare->str; *tail; tail++)
+        if ((tail == bare->str || tail[-1] == ' ' || tail[-1] == ':') && fnmatch(glob, tail, 0) == 0)
+            return true;
+    return false;
+}
+
+GArray *lookup_pattern(Database *database, int64_t run, const char *pattern) {
+    g_auto(Wanted) wanted = wanted_from(pattern);
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (sqlite3_stmt *row = all_functions(database, run); database_next_row(database, row);) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        if (matches_name(pattern, text_of(row, 2), wanted.scratch) ||
+            (wanted.file && matches_file(wanted.file, text_of(row, 3)) &&
+             matches_name(wanted.name, text_of(row, 2), wanted.scratch)))
+            g_array_append_val(ids, id);
+    }
     return ids;
 }
 

@@ -1,11 +1,22 @@
 #include "client/profctl/query/question.h"
 
 #include "client/profctl/command.h"
+#include "client/profctl/query/caveats.h"
+#include "client/profctl/query/lookup.h"
+
+const char *sql_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sql = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_intern_string(sql);
+}
 
 sqlite3_stmt *question_ask(const Question *question, const char *sql) {
     return database_query(question->database, g_intern_string(sql), SQL_INT(question->run), SQL_TEXT(question->event),
                           SQL_INT(question->window.since_ns), SQL_INT(question->window.until_ns),
-                          SQL_INT(question->limit));
+                          SQL_INT(question->limit), SQL_TEXT(question->filter.pattern),
+                          SQL_TEXT(question->filter.thread), SQL_INT(question->filter.pid));
 }
 
 int64_t question_count(const Question *question, const char *sql) {
@@ -20,58 +31,75 @@ bool question_is_sampled(const Question *question) {
     return question_count(question, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
 }
 
-/* Each is said if its figure is above 0, which then takes the place of the %s. */
-static const struct {
-    const char *figure, *text;
-    bool is_duration, is_of_whole_run;
-} caveats[] = {
-    {"overhead_ns", "totals include about %s in the hooks", true, true},
-    {"(SELECT round(100 * total(self_ns * (calls IS NULL)) / total(self_ns)) FROM function_stats"
-     " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls))",
-     "%s%% of the time was in code without hooks", false, true},
-    {"iif(on_cpu_ns - sampled_cpu_ns > max(on_cpu_ns / 10, 20e6), on_cpu_ns - sampled_cpu_ns, 0)",
-     "%s on a core was not sampled", true, true},
-    {"lost_samples", "%s samples lost", false, false},
-    {"cut_samples", "%s samples had stacks cut short", false, false},
-    {"EXISTS (SELECT 1 FROM stacks WHERE run_id = ?1 AND parent_id = 0 AND function_id = 0 AND calls = 0 AND NOT "
-     "sampled)",
-     "too many stacks, so some are under [truncated]", false, false},
-    {"dropped_events", "%s events dropped, which only call_log misses", false, false},
-    {"uncounted_calls", "%s calls went uncounted for lack of memory", false, false},
-    {"incomplete", "incomplete: a process ended unseen or damaged its region", false, false},
-    {"ended_at IS NULL", "still running", false, false},
-};
-
-static void add_caveats(const Question *question, GString *remarks) {
-    for (size_t i = 0; i < G_N_ELEMENTS(caveats); i++) {
-        g_autofree char *sql = g_strdup_printf("SELECT %s FROM runs WHERE id = ?1", caveats[i].figure);
-        int64_t figure = caveats[i].is_of_whole_run && question->window.is_set ? 0 : question_count(question, sql);
-        if (figure <= 0)
-            continue;
-        g_autofree char *text = caveats[i].is_duration ? format_duration(figure) : g_strdup_printf("%ld", figure);
-        g_string_append(remarks, "; ");
-        g_string_append_printf(remarks, caveats[i].text, text);
-    }
+bool question_is_timed(const Question *question) {
+    return !question_count(question, "SELECT NOT is_timed FROM runs WHERE id = ?1");
 }
 
-bool question_answer(const Question *question, const Listing *listing, GError **error) {
+bool question_needs_times(const Question *question, GError **error) {
+    return question_is_timed(question) ||
+           fail(error, "run %ld has no times, since its calls were only counted; record it without --count-only",
+                question->run);
+}
+
+bool question_settle_sort(Question *question, Sort usual, GError **error) {
+    if (question->sort == SORT_DEFAULT)
+        question->sort = question_is_timed(question) ? usual : SORT_CALLS;
+    if ((question->sort != SORT_CALLS || question->time != TIME_WALL) && !question_needs_times(question, error))
+        return false;
+    return question->time == TIME_WALL || question_is_sampled(question) ||
+           fail(error, "run %ld was not sampled, so it has wall time only; 'profctl record' samples", question->run);
+}
+
+const char *question_functions(const Question *question, const char *column) {
+    if (!question->functions)
+        return "1";
+    g_autofree char *ids = lookup_id_list(question->functions);
+    return sql_format("%s IN (%s)", column, ids);
+}
+
+TableColumn *question_columns(const Question *question, const Listing *listing) {
+    bool has_times = listing->is_of_samples || question_is_timed(question);
+    GArray *columns = g_array_new(TRUE, FALSE, sizeof(TableColumn));
+    for (const TableColumn *column = listing->columns; column->heading; column++)
+        if (column->column && (has_times || column->kind != CELL_DURATION))
+            g_array_append_vals(columns, column, 1);
+    return (TableColumn *)g_array_free(columns, FALSE);
+}
+
+Rendered question_print(const Question *question, const Listing *listing) {
+    g_autofree TableColumn *columns = question_columns(question, listing);
+    return render(question->output, question->format, columns, question->database,
+                  question_ask(question, listing->rows));
+}
+
+bool question_conclude(const Question *question, const Listing *listing, Rendered shown, int64_t count,
+                       GError **error) {
     Database *database = question->database;
-    Rendered shown =
-        render(question->output, question->format, listing->columns, database, question_ask(question, listing->rows));
-    g_autofree char *count = g_strconcat("SELECT count(*) FROM ", listing->source, NULL);
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_string_printf(remarks, "run %ld: %ld of %ld %s shown", question->run, shown.rows, question_count(question, count),
-                    listing->noun);
+    g_string_printf(remarks, "run %ld: %ld of %ld %s shown", question->run, shown.rows, count, listing->noun);
+    filter_describe(&question->filter, remarks);
     if (shown.has_estimates)
         g_string_append(remarks, "; ~ is an estimate");
-    if (shown.rows == 0 && !question->window.is_set && !question_is_sampled(question))
+    if (!question_is_sampled(question) &&
+        !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
+                                  " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
         g_string_append(remarks, "; was the program built with 'profctl flags'?");
-    add_caveats(question, remarks);
+    bool is_whole = !question->window.is_set && !question->functions && !filter_is_set(&question->filter);
+    caveats_add(database, question->run, is_whole && !listing->has_no_totals, remarks);
     if (!database_check(database, error))
         return false;
     remark("%s", remarks->str);
-    sqlite3_stmt *note = question_ask(question, "SELECT sampling_note FROM runs WHERE id = ?1 AND sampling_note != ''");
-    while (database_next_row(database, note))
-        remark("sampling: %s", (const char *)sqlite3_column_text(note, 0));
+    caveats_warn(database, question->run);
+    const char *last = shown.rows ? listing->if_any : listing->if_none;
+    if (last)
+        remark("%s", last);
     return database_check(database, error);
+}
+
+bool question_answer(const Question *question, const Listing *listing, GError **error) {
+    Rendered shown = question_print(question, listing);
+    int64_t count = shown.rows == question->limit
+                        ? question_count(question, sql_format("SELECT count(*) FROM %s", listing->source))
+                        : shown.rows;
+    return question_conclude(question, listing, shown, count, error);
 }

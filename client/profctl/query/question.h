@@ -1,10 +1,11 @@
 /* Question: what the user asked of a subject, and the steps that all subjects share. */
 #pragma once
 
+#include "client/profctl/query/filter.h"
 #include "client/profctl/query/render.h"
 #include "client/profctl/query/window.h"
 
-typedef enum { SORT_SELF, SORT_TOTAL, SORT_CALLS } Sort;
+typedef enum { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_P50, SORT_P99, SORT_MAX } Sort;
 typedef enum { TIME_WALL, TIME_CPU, TIME_WAIT } TimeKind;
 
 typedef struct {
@@ -13,24 +14,46 @@ typedef struct {
     Format format;
     int64_t run;   /* 0 for all, where a subject allows it */
     int64_t limit; /* negative for none */
+    int64_t depth; /* 0 for any */
     Sort sort;
     TimeKind time;
-    bool splits_inlined;
-    const char *event; /* may be NULL */
+    bool splits_inlined, wants_buckets;
+    bool is_limit_given;
+    const char *event;       /* may be NULL */
+    const GArray *functions; /* the ids that FUNCTION names; NULL without one */
+    Filter filter;
     Window window;
 } Question;
 
-/* In `sql`, ?1 is the run, ?2 the event, ?3 and ?4 the window, and ?5 the limit. */
+/* The text lasts as long as the program. */
+G_GNUC_PRINTF(1, 2) const char *sql_format(const char *format, ...);
+
+/* In `sql`, ?1 is the run, ?2 the event, ?3 and ?4 the window, ?5 the limit, ?6 the pattern, ?7 the thread and ?8 the
+ * pid. */
 sqlite3_stmt *question_ask(const Question *question, const char *sql);
 int64_t question_count(const Question *question, const char *sql);
 bool question_is_sampled(const Question *question);
+bool question_is_timed(const Question *question);
+bool question_needs_times(const Question *question, GError **error); /* fails if calls were only counted */
+/* Fills in the default, which for a run without times is calls. Fails if the run lacks the times that are asked for. */
+bool question_settle_sort(Question *question, Sort usual, GError **error);
+/* A condition: that the column has one of the ids that FUNCTION names, if there is a FUNCTION. */
+const char *question_functions(const Question *question, const char *column);
 
 typedef struct {
     const char *noun;
-    const TableColumn *columns;
-    const char *rows;   /* a statement */
-    const char *source; /* a table of all the rows that there are */
+    const TableColumn *columns;   /* those without a `column` are left out, as are times if the run has none */
+    const char *rows;             /* a statement */
+    const char *source;           /* a table of all the rows that there are */
+    const char *if_any, *if_none; /* remarks; either may be NULL */
+    bool is_of_samples;           /* so that it has times even if the calls have none */
+    bool has_no_totals;           /* so that remarks on totals do not apply */
 } Listing;
 
 /* Prints the rows, and then says on standard error what was left out and what is not exact. */
 bool question_answer(const Question *question, const Listing *listing, GError **error);
+
+/* Its parts, for a subject that prints by itself. The caller frees the columns. */
+TableColumn *question_columns(const Question *question, const Listing *listing);
+Rendered question_print(const Question *question, const Listing *listing);
+bool question_conclude(const Question *question, const Listing *listing, Rendered shown, int64_t count, GError **error);

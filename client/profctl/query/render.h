@@ -7,7 +7,7 @@
 
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
-typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DURATION } CellKind;
+typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DURATION, CELL_REAL } CellKind;
 
 #define ALWAYS_ESTIMATED ""
 
@@ -23,4 +23,13 @@ typedef struct {
 } Rendered;
 
 Rendered render(FILE *output, Format format, const TableColumn *columns, Database *database, sqlite3_stmt *query);
-char *format_duration(int64_t ns); /* 1.24 ms */
+
+/* The same in steps, for a caller that makes the rows itself. All rows have the columns of `shape`.
+ * Without `columns`, a table has every column as it is. */
+typedef struct Renderer Renderer;
+Renderer *renderer_new(FILE *output, Format format, const TableColumn *columns, sqlite3_stmt *shape);
+void renderer_add(Renderer *renderer, sqlite3_stmt *row);
+Rendered renderer_finish(Renderer *renderer); /* and frees it */
+
+bool format_parse(const char *text, Format *format, GError **error); /* NULL is a table */
+char *format_duration(int64_t ns);                                   /* 1.24 ms */

@@ -5,8 +5,13 @@ static bool list(Question *question, const char *noun, const TableColumn *column
                  const char *order, GError **error) {
     if (!question_is_sampled(question))
         return fail(error, "run %ld was not sampled; 'profctl record' samples", question->run);
-    g_autofree char *rows = g_strdup_printf("SELECT * FROM %s ORDER BY %s, function LIMIT ?5", source, order);
-    return question_answer(question, &(Listing){noun, columns, rows, source}, error);
+    source = sql_format("(SELECT * FROM %s WHERE %s)", source, filter_functions(&question->filter, "function_id"));
+    Listing listing = {.noun = noun,
+                       .columns = columns,
+                       .source = source,
+                       .is_of_samples = true,
+                       .rows = sql_format("SELECT * FROM %s ORDER BY %s, function LIMIT ?5", source, order)};
+    return question_answer(question, &listing, error);
 }
 
 bool answer_lines(Question *question, GError **error) {

@@ -5,6 +5,14 @@
 
 bool answer_top_functions(Question *question, GError **error);
 bool answer_stacks(Question *question, GError **error);
+bool answer_callers(Question *question, GError **error);
+bool answer_callees(Question *question, GError **error);
+bool answer_tree(Question *question, GError **error);
+bool answer_threads(Question *question, GError **error);
+bool answer_latency(Question *question, GError **error);
+bool answer_slow(Question *question, GError **error);
+bool answer_locks(Question *question, GError **error);
+bool answer_values(Question *question, GError **error);
 bool answer_lines(Question *question, GError **error);
 bool answer_counters(Question *question, GError **error);
 bool answer_samples(Question *question, GError **error);

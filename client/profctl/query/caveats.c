@@ -1,0 +1,71 @@
+#include "client/profctl/query/caveats.h"
+
+#include "client/profctl/command.h"
+#include "client/profctl/query/render.h"
+
+enum { MOST_RULES_NAMED = 4 };
+
+/* Each is said if its figure is above 0, which then takes the place of the %s. */
+static const struct {
+    const char *figure, *text;
+    bool is_duration, is_of_totals;
+} caveats[] = {
+    {"overhead_ns", "totals include about %s in the hooks", true, true},
+    {"(SELECT round(100 * total(self_ns * (calls IS NULL)) / total(self_ns)) FROM function_stats"
+     " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls))",
+     "%s%% of the time was in code without hooks", false, true},
+    {"iif(on_cpu_ns - sampled_cpu_ns > max(on_cpu_ns / 10, 20e6), on_cpu_ns - sampled_cpu_ns, 0)",
+     "%s on a core was not sampled", true, true},
+    {"lost_samples", "%s samples lost", false, false},
+    {"cut_samples", "%s samples had stacks cut short", false, false},
+    {"EXISTS (SELECT 1 FROM stacks WHERE run_id = ?1 AND parent_id = 0 AND function_id = 0 AND calls = 0 AND NOT "
+     "sampled)",
+     "too many stacks, so some are under [truncated]", false, false},
+    {"dropped_events", "%s events dropped, which only call_log misses", false, false},
+    {"dropped_calls", "%s calls that --keep-all should have kept were dropped", false, false},
+    {"NOT is_timed", "calls were counted but not timed", false, false},
+    {"was_paused", "the run was paused, and what ran meanwhile is left out", false, false},
+    {"uncounted_calls", "%s calls went uncounted for lack of memory", false, false},
+    {"incomplete", "incomplete: a process ended unseen or damaged its region", false, false},
+    {"ended_at IS NULL", "still running", false, false},
+};
+
+static void add_rules(Database *database, int64_t run, GString *remarks) {
+    sqlite3_stmt *rule = database_query(database,
+                                        "SELECT '--' || action || ' ' || quote(pattern) FROM filter_rules"
+                                        " WHERE run_id = ? AND action != 'keep-all'",
+                                        SQL_INT(run));
+    int count = 0;
+    for (; database_next_row(database, rule); count++)
+        if (count < MOST_RULES_NAMED)
+            g_string_append_printf(remarks, "%s %s", count ? "" : "; filtered when recorded, by",
+                                   (const char *)sqlite3_column_text(rule, 0));
+    if (count > MOST_RULES_NAMED)
+        g_string_append_printf(remarks, " and %d more in filter_rules", count - MOST_RULES_NAMED);
+}
+
+void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GString *remarks) {
+    add_rules(database, run, remarks);
+    for (size_t i = 0; i < G_N_ELEMENTS(caveats); i++) {
+        if (caveats[i].is_of_totals && !shows_whole_totals)
+            continue;
+        g_autofree char *sql = g_strdup_printf("SELECT %s FROM runs WHERE id = ?1", caveats[i].figure);
+        int64_t figure = database_integer(database, g_intern_string(sql), SQL_INT(run));
+        if (figure <= 0)
+            continue;
+        g_autofree char *text = caveats[i].is_duration ? format_duration(figure) : g_strdup_printf("%ld", figure);
+        g_string_append(remarks, "; ");
+        g_string_append_printf(remarks, caveats[i].text, text);
+    }
+}
+
+void caveats_warn(Database *database, int64_t run) {
+    sqlite3_stmt *warning = database_query(
+        database,
+        "SELECT 'sampling: ' || sampling_note FROM runs WHERE id = ?1 AND sampling_note != '' UNION ALL"
+        " SELECT 'warning: --' || action || ' ' || quote(pattern) || ' matched no function that ran;"
+        " check its spelling, and that the code has hooks' FROM filter_rules WHERE run_id = ?1 AND NOT matched",
+        SQL_INT(run));
+    while (database_next_row(database, warning))
+        remark("%s", (const char *)sqlite3_column_text(warning, 0));
+}

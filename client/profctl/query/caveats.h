@@ -1,0 +1,9 @@
+/* Caveats: what a run has left out, lost or estimated, whatever is asked of it. */
+#pragma once
+
+#include "schema/store/database.h"
+
+/* Appends each after "; ". Some are true only of the totals of the whole run. */
+void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GString *remarks);
+/* Prints those that the user can mend, a line each. */
+void caveats_warn(Database *database, int64_t run);

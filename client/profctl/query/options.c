@@ -1,0 +1,125 @@
+#include "client/profctl/query/options.h"
+
+#include "client/profctl/command.h"
+
+enum { TABLE_ROWS = 20, TREE_ROWS = 40 };
+
+void options_clear(Options *options) {
+    char *all[] = {options->run,    options->sort,   options->time,  options->event, options->limit,
+                   options->depth,  options->format, options->since, options->until, options->match,
+                   options->module, options->thread, options->pid};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_free(all[i]);
+}
+
+bool options_parse(Options *options, const char *summary, int *argc, char ***argv, Settings *settings, GError **error) {
+    GOptionEntry entries[] = {
+        {"run", 0, 0, G_OPTION_ARG_STRING, &options->run, "Which run (default: the latest)", "ID|LABEL"},
+        {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort, "What to rank by; for latency p50, p99, max or calls",
+         "self|total|calls"},
+        {"time", 0, 0, G_OPTION_ARG_STRING, &options->time, "All time, that on a core, or that off it (default: wall)",
+         "wall|cpu|wait"},
+        {"limit", 0, 0, G_OPTION_ARG_STRING, &options->limit,
+         "At most N rows; 0 for all (default: a screenful in a table, else all)", "N"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "CSV and JSON have all columns, in nanoseconds",
+         "table|csv|json"},
+        {"match", 0, 0, G_OPTION_ARG_STRING, &options->match, "Only functions like 'cache_*' or 'parser.c:*'",
+         "PATTERN"},
+        {"module", 0, 0, G_OPTION_ARG_STRING, &options->module, "Only functions in this executable or library", "NAME"},
+        {"thread", 0, 0, G_OPTION_ARG_STRING, &options->thread, "Only this thread, or those with such a name",
+         "TID|NAME"},
+        {"pid", 'p', 0, G_OPTION_ARG_STRING, &options->pid, "Only this process, in the latest run that has it", "PID"},
+        {"since", 0, 0, G_OPTION_ARG_STRING, &options->since,
+         "From 90s into the run, -5m before its end, or an ISO 8601 time", "TIME"},
+        {"until", 0, 0, G_OPTION_ARG_STRING, &options->until, "Up to this time, written in the same way", "TIME"},
+        {"depth", 0, 0, G_OPTION_ARG_STRING, &options->depth, "At most N levels of a tree", "N"},
+        {"buckets", 0, 0, G_OPTION_ARG_NONE, &options->buckets, "List a latency histogram's buckets as they are stored",
+         NULL},
+        {"inlined", 0, 0, G_OPTION_ARG_NONE, &options->inlined,
+         "Give sampled self time to inlined functions, not their hosts", NULL},
+        {"event", 0, 0, G_OPTION_ARG_STRING, &options->event, "Whose samples (default: the event that measured time)",
+         "NAME"},
+        G_OPTION_ENTRY_NULL,
+    };
+    return command_parse(&(Usage){.synopsis = "SUBJECT [FUNCTION]", .summary = summary, .options = entries}, argc, argv,
+                         settings, error);
+}
+
+static bool check_are_taken(const Options *options, const Subject *subject, GError **error) {
+    const struct {
+        const char *name;
+        bool is_given, is_taken;
+    } all[] = {
+        {"sort", options->sort, subject->sorts},
+        {"time", options->time, subject->traits & TAKES_TIME},
+        {"since", options->since, subject->traits & TAKES_WINDOW},
+        {"until", options->until, subject->traits & TAKES_WINDOW},
+        {"match", options->match, subject->traits & TAKES_MATCH},
+        {"module", options->module, subject->traits & TAKES_MODULE},
+        {"thread", options->thread, subject->traits & TAKES_THREADS},
+        {"pid", options->pid, subject->traits & TAKES_THREADS},
+        {"depth", options->depth, subject->traits & TAKES_DEPTH},
+        {"buckets", options->buckets, subject->traits & TAKES_BUCKETS},
+        {"event", options->event, subject->traits & TAKES_EVENT},
+        {"inlined", options->inlined, subject->traits & TAKES_INLINED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i].is_given && !all[i].is_taken)
+            return fail_usage(error, "'%s' takes no --%s; see 'profctl query --help'", subject->name, all[i].name);
+    if (options->inlined &&
+        (options->since || options->until || (options->time && !g_str_equal(options->time, "wall"))))
+        return fail_usage(error,
+                          "--inlined is for a whole run's wall time; 'query stacks' shows inlined functions too");
+    return true;
+}
+
+/* `names` are all the choices, in the order of their numbers. Unless one is given, the choice is 0. */
+static bool choose(const char *option, const char *given, const char *allowed, const char *const *names, int *choice,
+                   GError **error) {
+    *choice = 0;
+    if (!given)
+        return true;
+    g_auto(GStrv) words = g_strsplit(allowed, "|", 0);
+    if (!g_strv_contains((const char *const *)words, given)) {
+        g_autofree char *list = g_strjoinv(", ", words);
+        return fail_usage(error, "--%s cannot be '%s' here; choose one of %s", option, given, list);
+    }
+    while (!g_str_equal(names[*choice], given))
+        ++*choice;
+    return true;
+}
+
+static bool read_number(const char *option, const char *given, int64_t least, const char *advice, int64_t *number,
+                        GError **error) {
+    return !given || g_ascii_string_to_signed(given, 10, least, INT64_MAX, number, NULL) ||
+           fail_usage(error, "%s cannot be '%s'; give %s", option, given, advice);
+}
+
+bool options_shape_question(const Options *options, const Subject *subject, Question *question, GError **error) {
+    static const char *const sorts[] = {
+        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",
+        [SORT_P50] = "p50",  [SORT_P99] = "p99",   [SORT_MAX] = "max"};
+    static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait"};
+    *question = (Question){.output = stdout,
+                           .splits_inlined = options->inlined,
+                           .wants_buckets = options->buckets,
+                           .is_limit_given = options->limit,
+                           .event = options->event,
+                           .filter = {.pattern = options->match, .module = options->module, .thread = options->thread}};
+    int sort, time;
+    if (!check_are_taken(options, subject, error) || !format_parse(options->format, &question->format, error) ||
+        !choose("sort", options->sort, subject->sorts, sorts, &sort, error) ||
+        !choose("time", options->time, "wall|cpu|wait", times, &time, error))
+        return false;
+    question->sort = sort;
+    question->time = time;
+    if (question->format == FORMAT_TABLE && !options->buckets)
+        question->limit = subject->traits & TAKES_DEPTH ? TREE_ROWS : TABLE_ROWS;
+    if (!read_number("--limit", options->limit, 0, "a number of rows, or 0 for all", &question->limit, error) ||
+        !read_number("--depth", options->depth, 0, "a number of levels, or 0 for all", &question->depth, error) ||
+        !read_number("-p", options->pid, 1, "a process id", &question->filter.pid, error))
+        return false;
+    if (question->limit == 0)
+        question->limit = -1;
+    return true;
+}

@@ -1,6 +1,127 @@
+#include "client/profctl/command.h"
+#include "client/profctl/diff/print.h"
 #include "client/profctl/verbs.h"
 
+enum { TABLE_ROWS = 20, EXIT_REGRESSION = 3 };
+
+typedef struct {
+    char *metric, *threshold, *pattern, *limit, *format, *databases[2];
+} Options;
+
+static void options_clear(Options *options) {
+    char *all[] = {options->metric, options->threshold,    options->pattern,     options->limit,
+                   options->format, options->databases[0], options->databases[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_free(all[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+typedef struct {
+    Criteria criteria;
+    Format format;
+    guint64 limit; /* 0 for none */
+} Request;
+
+static bool parse(Options *options, int *argc, char ***argv, Settings *settings, GError **error) {
+    GOptionEntry entries[] = {
+        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "What to compare (default: self)",
+         "self|total|calls|cpu"},
+        {"fail-above", 0, 0, G_OPTION_ARG_STRING, &options->threshold,
+         "Exit with 3 on a rise beyond both this and the noise", "PERCENT"},
+        {"match", 0, 0, G_OPTION_ARG_STRING, &options->pattern, "Only functions with such a name; * and ? are wild",
+         "PATTERN"},
+        {"limit", 0, 0, G_OPTION_ARG_STRING, &options->limit,
+         "At most N functions; 0 for all (default: 20 in a table, else all)", "N"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "CSV and JSON have more columns, in nanoseconds",
+         "table|csv|json"},
+        {"db-a", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[0], "Take A from this database", "FILE"},
+        {"db-b", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[1], "Take B from this database", "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    Usage usage = {.synopsis = "A B",
+                   .summary = "Shows what changed from A to B. Each is a run's id, or a label for all the runs that "
+                              "have it.\nSeveral runs with one label show the noise.",
+                   .options = entries};
+    return command_parse(&usage, argc, argv, settings, error) &&
+           (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new; 'profctl query runs' "
+                                            "lists them"));
+}
+
+/* The first choice is the default. */
+static bool choose(const char *option, const char *given, const char *const *choices, int *choice, GError **error) {
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (!given || g_str_equal(given, choices[*choice]))
+            return true;
+    g_autofree char *known = g_strjoinv(", ", (char **)choices);
+    return fail_usage(error, "--%s cannot be '%s'; choose one of %s", option, given, known);
+}
+
+/* Without its sign, 0.1 could mean a tenth as well. */
+static bool parse_threshold(const char *text, double *share, GError **error) {
+    char *end;
+    *share = g_ascii_strtod(text, &end) / 100;
+    if (end > text && isfinite(*share) && *share >= 0 && (g_str_equal(end, "%") || (!*end && *share == 0)))
+        return true;
+    return fail_usage(error, "--fail-above cannot be '%s'; give a percentage, such as 10%%", text);
+}
+
+static bool shape_request(const Options *options, Request *request, GError **error) {
+    static const char *const formats[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
+    static const char *const metrics[] = {
+        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", NULL};
+    int format, metric;
+    if (!choose("format", options->format, formats, &format, error) ||
+        !choose("metric", options->metric, metrics, &metric, error))
+        return false;
+    *request = (Request){.criteria = {.metric = metric, .pattern = options->pattern, .threshold = NAN},
+                         .format = format,
+                         .limit = format == FORMAT_TABLE ? TABLE_ROWS : 0};
+    if (options->limit && !g_ascii_string_to_unsigned(options->limit, 10, 0, INT64_MAX, &request->limit, NULL))
+        return fail_usage(error, "--limit cannot be '%s'; give a number of rows, or 0 for all", options->limit);
+    return !options->threshold || parse_threshold(options->threshold, &request->criteria.threshold, error);
+}
+
+/* `path` is NULL for the usual database. */
+static Database *open_side(const Settings *usual, const char *path, GError **error) {
+    g_auto(Settings) settings = {.socket_path = g_strdup(usual->socket_path),
+                                 .database_path = g_canonicalize_filename(path ? path : usual->database_path, NULL),
+                                 .database_is_named = path || usual->database_is_named};
+    Database *database = command_open_database(&settings, false, error);
+    if (database) /* in one transaction, so that a running program's rows are of one moment */
+        database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
+    return database;
+}
+
+static int answer(const Side sides[2], const Request *request, GError **error) {
+    const Criteria *criteria = &request->criteria;
+    g_autoptr(GArray) changes = compare(sides[0].profiles, sides[1].profiles, criteria);
+    if (!changes->len) /* or a mistyped name would pass every gate */
+        return fail(error, "no function matches '%s'; put * around a part of a name", criteria->pattern);
+    size_t count = request->limit ? MIN(changes->len, request->limit + !criteria->pattern) : changes->len;
+    if (!print_changes(sides[0].database, changes, count, criteria->metric, request->format, error))
+        return 1;
+    print_caveats(sides, criteria->metric);
+    return isnan(criteria->threshold) || print_gate(changes, criteria) ? 0 : EXIT_REGRESSION;
+}
+
 int verb_diff(int argc, char **argv, GError **error) {
-    (void)argc;
-    return fail(error, "'%s' is not built yet", argv[0]);
+    g_auto(Options) options = {0};
+    g_auto(Settings) settings = {0};
+    Request request;
+    if (!parse(&options, &argc, &argv, &settings, error) || !shape_request(&options, &request, error))
+        return 1;
+    g_autoptr(Database) a = open_side(&settings, options.databases[0], error);
+    bool is_shared = g_strcmp0(options.databases[0], options.databases[1]) == 0;
+    g_autoptr(Database) b = a && !is_shared ? open_side(&settings, options.databases[1], error) : NULL;
+    if (!a || (!is_shared && !b))
+        return 1;
+    Side sides[2] = {0};
+    Metric metric = request.criteria.metric;
+    bool is_loaded = side_find(&sides[0], a, argv[1], metric, error) &&
+                     side_find(&sides[1], is_shared ? a : b, argv[2], metric, error) &&
+                     sides_load(sides, metric, error);
+    int status = is_loaded ? answer(sides, &request, error) : 1;
+    side_clear(&sides[0]);
+    side_clear(&sides[1]);
+    return status;
 }

@@ -1,0 +1,30 @@
+/* Measure: turns a run's rows into readings that can be set against another run's. It takes out what says nothing of
+ * the program, which is the hooks' time and the waiting for a core, and works out how uncertain the rest is. */
+#pragma once
+
+#include "client/profctl/diff/profile.h"
+
+/* Times are nanoseconds, as in the views, and waits are 0 where they are unknown. */
+typedef struct {
+    const char *name, *module, *file; /* interned */
+    double calls;                     /* NAN without hooks */
+    double total, self, wait_self;
+    bool is_estimated;
+} FunctionRow;
+
+typedef struct {
+    int parent, function; /* indexes, or -1 for none; a parent comes before its children */
+    double calls;         /* NAN without hooks */
+    double total, self, wait_self;
+    double preempted; /* as the hooks measured it */
+} StackRow;
+
+typedef struct {
+    GArray *functions, *stacks;    /* of the rows above */
+    double sample_ns;              /* 0 if the run was not sampled */
+    double overhead_ns, on_cpu_ns; /* the second is 0 if unknown */
+    double stolen_ns;              /* on a core but without samples, as when a virtual machine is held up */
+} RunRows;
+
+/* With `hooks_only`, code without hooks counts as its nearest caller with them, as it does in a run without samples. */
+Profile *measure(const RunRows *rows, Metric metric, bool hooks_only);

@@ -1,0 +1,89 @@
+#include "client/profctl/diff/noise.h"
+
+/* Besides the machine's speed, a run's time is assumed to vary by interrupts and page faults, and by the error in the
+ * hooks' estimated cost. */
+static const double JITTER_NS = 300e3, HOOKS_SHARE = 0.05;
+/* The assumption weighs as much as this many runs, so that two that happen to agree do not prove a quiet machine. */
+static const double ASSUMED_RUNS = 3;
+/* The sides are seldom recorded in turns, so no number of runs shows the machine's drift between them. */
+static const double DRIFT_SHARE = 0.03;
+static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3;
+
+static double square(double value) { return value * value; }
+
+static double assumed_variance(const Reading *reading, Caution caution) {
+    return square(caution.speed_share * reading->value) + square(JITTER_NS) + square(HOOKS_SHARE * reading->hooks) +
+           caution.sampling_weight * reading->variance;
+}
+
+static Summary summarize_without(const Reading *readings, size_t count, const Reading *left_out) {
+    Summary summary = {0};
+    Reading *mean = &summary.mean;
+    double fewest = INFINITY, most = -INFINITY, counted_runs = 0;
+    for (const Reading *reading = readings; reading < readings + count; reading++) {
+        if (reading == left_out || isnan(reading->value))
+            continue;
+        double runs = ++summary.runs, deviation = reading->value - mean->value;
+        mean->value += deviation / runs;
+        summary.squares += deviation * (reading->value - mean->value);
+        mean->variance += (reading->variance - mean->variance) / runs;
+        mean->blocked += (reading->blocked - mean->blocked) / runs;
+        mean->doubt += (reading->doubt - mean->doubt) / runs;
+        mean->hooks += (reading->hooks - mean->hooks) / runs;
+        mean->methods |= reading->methods;
+        if (isnan(reading->calls))
+            continue;
+        mean->calls += (reading->calls - mean->calls) / ++counted_runs;
+        fewest = fmin(fewest, reading->calls);
+        most = fmax(most, reading->calls);
+    }
+    if (!summary.runs)
+        mean->value = NAN;
+    if (counted_runs == 0)
+        mean->calls = NAN;
+    summary.calls_range = fmax(0, most - fewest);
+    return summary;
+}
+
+Summary noise_summarize(const Reading *readings, size_t count, bool is_exact) {
+    Summary all = summarize_without(readings, count, NULL);
+    if (is_exact || all.runs < 3)
+        return all;
+    const Reading *farthest = readings;
+    for (const Reading *reading = readings; reading < readings + count; reading++)
+        if (isnan(farthest->value) || fabs(reading->value - all.mean.value) > fabs(farthest->value - all.mean.value))
+            farthest = reading;
+    Summary rest = summarize_without(readings, count, farthest);
+    double assumed = assumed_variance(&rest.mean, (Caution){.speed_share = WHOLE_SPEED_SHARE, .sampling_weight = 1});
+    double variance = fmax(assumed, rest.squares / (rest.runs - 1));
+    if (square(farthest->value - rest.mean.value) <= square(DISTURBED_DEVIATIONS) * variance)
+        return all;
+    rest.squares += assumed / 2; /* the runs that were picked for being close understate the spread */
+    return rest;
+}
+
+double noise_quantile(size_t comparisons) {
+    double chance = FALSE_ALARMS / (double)MAX(comparisons, 1), low = 0, high = 10;
+    while (high - low > 1e-6) {
+        double middle = (low + high) / 2;
+        *(erfc(middle / G_SQRT2) / 2 > chance ? &low : &high) = middle;
+    }
+    return low;
+}
+
+double noise_of_change(const Summary *a, const Summary *b, Caution caution) {
+    double assumed_a = assumed_variance(&a->mean, caution);
+    double assumed_b = assumed_variance(&b->mean, caution);
+    double measured_runs = a->runs + b->runs - 2, all_runs = ASSUMED_RUNS + measured_runs;
+    /* Pooled, so that one side's spread also speaks for a single run on the other. */
+    double scale = (ASSUMED_RUNS + a->squares / assumed_a + b->squares / assumed_b) / all_runs;
+    /* Towards Student's t, as far as the spread was measured and not assumed. */
+    double quantile = caution.quantile *
+                      (1 + (square(caution.quantile) + 1) / (4 * all_runs) * fmin(1, measured_runs / ASSUMED_RUNS));
+    double chance = quantile * sqrt(scale * (assumed_a / a->runs + assumed_b / b->runs));
+
+    const Reading *slower = b->mean.value > a->mean.value ? &b->mean : &a->mean;
+    bool methods_differ = a->mean.methods && b->mean.methods && a->mean.methods != b->mean.methods;
+    return hypot(chance, DRIFT_SHARE * a->mean.value) + slower->doubt +
+           (methods_differ ? fmax(a->mean.hooks, b->mean.hooks) : 0);
+}

@@ -1,0 +1,30 @@
+/* Noise: sums up the readings of a side's runs, and says how far two sides may lie apart by chance. */
+#pragma once
+
+#include "client/profctl/diff/profile.h"
+
+typedef struct {
+    Reading mean;   /* its value is NAN if no run knows it */
+    unsigned runs;  /* that the mean is of: not those that do not know, nor a disturbed one */
+    double squares; /* of their deviations from the mean */
+    double calls_range;
+} Summary;
+
+/* Of three runs or more, one that lies far from the rest is left out, unless the values are exact counts. */
+Summary noise_summarize(const Reading *readings, size_t count, bool is_exact);
+
+/* In standard deviations: a change that chance reaches in any of so many comparisons once in a hundred times. */
+double noise_quantile(size_t comparisons);
+
+typedef struct {
+    double quantile;
+    double speed_share;     /* a run's standard deviation as a share of its time, until several runs show it */
+    double sampling_weight; /* how many times the variance from sampling counts */
+} Caution;
+
+/* A machine's speed changes for all functions at once, so one function against the rest is the steadier. */
+#define WHOLE_SPEED_SHARE 0.06
+#define FUNCTION_SPEED_SHARE 0.035
+
+/* The largest change of time from a to b, in the direction that it took, that is not evidence of anything. */
+double noise_of_change(const Summary *a, const Summary *b, Caution caution);

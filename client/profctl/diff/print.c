@@ -1,0 +1,185 @@
+#include "client/profctl/diff/print.h"
+
+#include "client/profctl/command.h"
+
+enum { NAMED_FAILURES = 20 };
+
+static char *amount_text(double amount, Metric metric) {
+    return metric == METRIC_CALLS ? g_strdup_printf("%.0f", amount) : format_duration(llround(amount));
+}
+
+static char *signed_text(double amount, Metric metric) {
+    if (isnan(amount))
+        return NULL;
+    g_autofree char *text = amount_text(fabs(amount), metric);
+    return g_strconcat(amount > 0 ? "+" : amount < 0 ? "-" : "", text, NULL);
+}
+
+static char *percent_text(double share) {
+    return isnan(share) ? NULL : share == 0 ? g_strdup("0%") : g_strdup_printf("%+.1f%%", 100 * share);
+}
+
+static char *full_name(const Change *change) {
+    const char *place = change->file ? change->file : change->module;
+    return change->has_namesake && place ? g_strdup_printf("%s (%s)", change->name, place) : g_strdup(change->name);
+}
+
+static SqlValue whole(double value) { return isnan(value) ? SQL_NULL : SQL_INT(llround(value)); }
+
+static SqlValue hundredths(double value) { return isnan(value) ? SQL_NULL : SQL_REAL(round(value * 100) / 100); }
+
+static void insert(Database *scratch, const Change *change, Metric metric) {
+    bool has_each = metric != METRIC_CALLS && !change->is_whole_run;
+    double each_a = has_each ? per_call(change->a, change->calls_a) : NAN;
+    double each_b = has_each ? per_call(change->b, change->calls_b) : NAN;
+    double share = change_share(change->a, change->b), each_share = change_share(each_a, each_b);
+    g_autofree char *change_text = signed_text(change->b - change->a, metric), *share_text = percent_text(share);
+
+    g_autofree char *each_text = percent_text(each_share), *name = full_name(change);
+    database_run(scratch, "INSERT INTO changes VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
+                 SQL_TEXT(change->name), SQL_TEXT(change->module), SQL_TEXT(change->file), whole(change->a),
+                 whole(change->b), whole(round(change->b) - round(change->a)), hundredths(100 * share),
+                 whole(change->noise), whole(change->calls_a), whole(change->calls_b), hundredths(each_a),
+                 hundredths(each_b), hundredths(100 * each_share), SQL_INT(change->a_is_estimated),
+                 SQL_INT(change->b_is_estimated), SQL_TEXT(change->verdict), SQL_INT(change->is_significant),
+                 SQL_INT(change->fails), SQL_TEXT(change_text), SQL_TEXT(share_text), SQL_TEXT(each_text),
+                 SQL_TEXT(name));
+}
+
+static const TableColumn time_columns[] = {
+    {"A", "a", CELL_DURATION, "a_estimated"},
+    {"B", "b", CELL_DURATION, "b_estimated"},
+    {"Change", "change_text", CELL_NUMBER, NULL},
+    {"%", "share_text", CELL_NUMBER, NULL},
+    {"Noise", "noise", CELL_DURATION, NULL},
+    {"Calls A", "a_calls", CELL_NUMBER, NULL},
+    {"Calls B", "b_calls", CELL_NUMBER, NULL},
+    {"Per call", "each_text", CELL_NUMBER, NULL},
+    {"Verdict", "verdict", CELL_TEXT, NULL},
+    {"Function", "full_name", CELL_TEXT, NULL},
+    {0},
+};
+
+static const TableColumn calls_columns[] = {
+    {"A", "a", CELL_NUMBER, NULL},
+    {"B", "b", CELL_NUMBER, NULL},
+    {"Change", "change_text", CELL_NUMBER, NULL},
+    {"%", "share_text", CELL_NUMBER, NULL},
+    {"Noise", "noise", CELL_NUMBER, NULL},
+    {"Verdict", "verdict", CELL_TEXT, NULL},
+    {"Function", "full_name", CELL_TEXT, NULL},
+    {0},
+};
+
+static const char *select_for(Metric metric, Format format) {
+    if (format == FORMAT_TABLE)
+        return "SELECT * FROM changes ORDER BY rowid";
+    if (metric == METRIC_CALLS)
+        return "SELECT function, module, file, a_calls, b_calls, change AS change_calls, change_percent,"
+               " noise AS noise_calls, verdict, significant, failed FROM changes ORDER BY rowid";
+    return "SELECT function, module, file, a AS a_ns, b AS b_ns, change AS change_ns, change_percent,"
+           " noise AS noise_ns, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
+           " a_estimated, b_estimated, verdict, significant, failed FROM changes ORDER BY rowid";
+}
+
+bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, Format format,
+                   GError **error) {
+    database_run_script(scratch, "CREATE TEMP TABLE changes (function, module, file, a, b, change, change_percent,"
+                                 " noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
+                                 " a_estimated, b_estimated, verdict, significant, failed,"
+                                 " change_text, share_text,  each_text, full_name)");
+    for (size_t i = 0; i < count; i++)
+        insert(scratch, &g_array_index(changes, Change, i), metric);
+    Rendered shown = render(stdout, format, metric == METRIC_CALLS ? calls_columns : time_columns, scratch,
+                            database_query(scratch, select_for(metric, format)));
+    database_run_script(scratch, "DROP TABLE temp.changes");
+    if (!database_check(scratch, error))
+        return false;
+    static const char *const nouns[] = {[METRIC_SELF] = "self time",
+                                        [METRIC_TOTAL] = "total time",
+                                        [METRIC_CALLS] = "calls",
+                                        [METRIC_CPU] = "self time on a core"};
+    size_t whole_rows = changes->len && g_array_index(changes, Change, 0).is_whole_run, significant = 0;
+    for (size_t i = whole_rows; i < changes->len; i++)
+        significant += g_array_index(changes, Change, i).is_significant;
+    remark("%s: %zu of %zu functions shown; %zu changed beyond the noise%s", nouns[metric], count - whole_rows,
+           changes->len - whole_rows, significant, shown.has_estimates ? "; ~ is an estimate" : "");
+    return true;
+}
+
+static void describe_side(const Side *side, char letter, Metric metric) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%c: run%s", letter, side->runs->len > 1 ? "s" : "");
+    double preempted_ns = 0, time_ns = 0;
+    for (guint i = 0; i < side->runs->len; i++) {
+        const SideRun *run = &g_array_index(side->runs, SideRun, i);
+        const Profile *profile = side->profiles->pdata[i];
+        g_string_append_printf(text, "%s %ld%s%s%s", i ? "," : "", run->id, run->was_paused ? " (paused)" : "",
+                               run->is_incomplete ? " (incomplete)" : "", run->is_running ? " (still running)" : "");
+        if (run->exit_status)
+            g_string_append_printf(text, " (exit status %d)", run->exit_status);
+        preempted_ns += profile->preempted_ns;
+        time_ns += profile->whole.value;
+    }
+    if (side->unfit_runs)
+        g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
+    if (metric != METRIC_CALLS && preempted_ns > time_ns / 20) {
+        g_autofree char *lost = format_duration(llround(preempted_ns / side->runs->len));
+        g_string_append_printf(text, "; about %s a run of waiting for a core is left out", lost);
+    }
+    remark("%s", text->str);
+}
+
+void print_caveats(const Side sides[2], Metric metric) {
+    describe_side(&sides[0], 'A', metric);
+    describe_side(&sides[1], 'B', metric);
+    const SideRun *first = &g_array_index(sides[0].runs, SideRun, 0), *other_filters = NULL, *other_host = NULL;
+    bool hooks_differ = false, is_partial = false, lacks_samples = false;
+    for (const Side *side = sides; side < sides + 2; side++)
+        for (guint i = 0; i < side->runs->len; i++) {
+            const SideRun *run = &g_array_index(side->runs, SideRun, i);
+            other_filters = run->filters != first->filters ? run : other_filters;
+            other_host = run->host && first->host && run->host != first->host ? run : other_host;
+            hooks_differ |= run->has_hooks != first->has_hooks;
+            is_partial |= run->was_paused || run->is_incomplete || run->is_running;
+            lacks_samples |= run->sample_ns == 0;
+        }
+    if (other_filters)
+        remark("the runs' filters differ (%s against %s), so a change may be the filter's",
+               first->filters ? first->filters : "none", other_filters->filters ? other_filters->filters : "none");
+    if (is_partial)
+        remark("a run that was paused, is incomplete or is still running lacks some of its calls and time");
+    if (metric == METRIC_CALLS)
+        return;
+    if (other_host)
+        remark("the runs are from different hosts (%s and %s), whose speeds may differ", first->host, other_host->host);
+    if (hooks_differ)
+        remark("only some runs have hooks, which slow a program and change what is inlined");
+    if (lacks_samples)
+        remark("not all runs were sampled, so code without hooks counts as its caller, and a busy machine may pass for "
+               "a change");
+    if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
+        remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
+}
+
+bool print_gate(const GArray *changes, const Criteria *criteria) {
+    unsigned failures = 0, blurred = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        blurred +=
+            change->is_whole_run && !change->is_significant && change_share(change->a, change->b) > criteria->threshold;
+        if (!change->fails || ++failures > NAMED_FAILURES)
+            continue;
+        g_autofree char *name = full_name(change), *percent = percent_text(change_share(change->a, change->b));
+        g_autofree char *a = amount_text(change->a, criteria->metric), *b = amount_text(change->b, criteria->metric);
+        remark("regression: %s: %s to %s (%s%s%s)", name, a, b, percent ? percent : "", percent ? ", " : "",
+               change->verdict);
+    }
+    if (failures)
+        remark("failed: %u regression%s beyond both %g%% and the noise", failures, failures == 1 ? "" : "s",
+               100 * criteria->threshold);
+    else
+        remark("passed: no regression beyond both %g%% and the noise%s", 100 * criteria->threshold,
+               blurred ? "; the whole run's rise is within the noise, so more runs may show one" : "");
+    return !failures;
+}

@@ -1,0 +1,13 @@
+/* Print: a comparison's rows on standard output, and on standard error what a reader must know to trust them. */
+#pragma once
+
+#include "client/profctl/diff/compare.h"
+#include "client/profctl/diff/side.h"
+#include "client/profctl/query/render.h"
+
+/* The first `count` changes. They pass through a temporary table of `scratch`, which may be read-only. */
+bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, Format format,
+                   GError **error);
+void print_caveats(const Side sides[2], Metric metric);
+/* Names what failed the gate, or says that nothing did. Returns whether it was passed. */
+bool print_gate(const GArray *changes, const Criteria *criteria);

@@ -1,0 +1,40 @@
+/* Profile: what a comparison needs to know of one run, wherever its rows came from. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { METRIC_SELF, METRIC_TOTAL, METRIC_CALLS, METRIC_CPU } Metric;
+
+/* Bits, since the runs of a side may differ. */
+typedef enum { METHOD_TIMED = 1, METHOD_COUNTED = 2, METHOD_SAMPLED = 4 } Method;
+
+/* One function's metric in one run: nanoseconds, or calls. NAN is unknown. */
+typedef struct {
+    double value, calls;
+    double blocked;  /* the part of the value that was spent off the cores */
+    double variance; /* from sampling */
+    double doubt;    /* how much of the value may still be owed to a busy machine */
+    double hooks;    /* the hooks' time that was taken out of it, which is itself an estimate */
+    unsigned methods;
+} Reading;
+
+typedef struct {
+    const char *name, *module, *file; /* interned; the last two may be NULL */
+    Reading reading;
+} ProfileFunction;
+
+typedef struct {
+    GArray *functions; /* of ProfileFunction */
+    Reading whole;
+    double sample_ns;     /* 0 if code without hooks was not seen */
+    double preempted_ns;  /* left out of the readings */
+    double counted_share; /* of its calls, those of functions that were not timed */
+    const char *filters;  /* interned; NULL if it had none */
+} Profile;
+
+Profile *profile_new(void);
+void profile_free(Profile *profile); /* accepts NULL */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

@@ -1,0 +1,152 @@
+#include "client/profctl/diff/side.h"
+
+#include "client/profctl/command.h"
+#include "client/profctl/diff/measure.h"
+
+static const char *interned(sqlite3_stmt *query, int column) {
+    return g_intern_string((const char *)sqlite3_column_text(query, column));
+}
+
+static double number_or_nan(sqlite3_stmt *query, int column) {
+    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
+}
+
+/* Why the run cannot be compared by this metric, and what to do; NULL if it can. */
+static const char *unfitness(const SideRun *run, bool has_functions, Metric metric) {
+    if (!has_functions)
+        return "has no functions; build the program with 'profctl flags', or let it run long enough to be sampled";
+    if (metric == METRIC_CALLS)
+        return run->has_hooks ? NULL : "has no counts; build the program with 'profctl flags', or compare by time";
+    if (!run->is_timed)
+        return "has no times, since its calls were only counted; compare with --metric calls";
+    return metric == METRIC_CPU && run->sample_ns == 0
+               ? "was not sampled, so it has wall time only; compare with --metric self, or use 'profctl record'"
+               : NULL;
+}
+
+bool side_find(Side *side, Database *database, const char *id_or_label, Metric metric, GError **error) {
+    *side = (Side){.database = database, .runs = g_array_new(FALSE, FALSE, sizeof(SideRun))};
+    int64_t latest = command_find_run(database, id_or_label, error);
+    if (!latest)
+        return false;
+    sqlite3_stmt *query = database_query(
+        database,
+        "SELECT id, host, (SELECT group_concat(action || ' ' || pattern, ', ') FROM filter_rules"
+        "                  WHERE run_id = runs.id AND action != 'keep-all'),"
+        " exit_status, iif(sample_event IS NULL, 0, 1e9 / sample_rate_hz), overhead_ns,"
+        /* With a note, the time without samples may be the kernel's, and so the program's own. */
+        " iif(coalesce(sampling_note, '') = '', max(on_cpu_ns - sampled_cpu_ns - 2e9 / sample_rate_hz, 0), 0),"
+        " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
+        " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0)"
+        " FROM runs WHERE iif(CAST(?1 AS TEXT) = ?2, id = ?1, label = ?2) ORDER BY id",
+        SQL_INT(latest), SQL_TEXT(id_or_label));
+    const char *reason = NULL;
+    while (database_next_row(database, query)) {
+        SideRun run = {.id = sqlite3_column_int64(query, 0),
+                       .host = interned(query, 1),
+                       .filters = interned(query, 2),
+                       .exit_status = sqlite3_column_int(query, 3),
+                       .sample_ns = sqlite3_column_double(query, 4),
+                       .overhead_ns = sqlite3_column_double(query, 5),
+                       .stolen_ns = sqlite3_column_double(query, 6),
+                       .is_timed = sqlite3_column_int(query, 7),
+                       .has_hooks = sqlite3_column_int(query, 8),
+                       .was_paused = sqlite3_column_int(query, 9),
+                       .is_incomplete = sqlite3_column_int(query, 10),
+                       .is_running = sqlite3_column_int(query, 11),
+                       .on_cpu_ns = sqlite3_column_double(query, 12)};
+        reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
+        if (reason)
+            side->unfit_runs++;
+        else
+            g_array_append_val(side->runs, run);
+    }
+    return database_check(database, error) && (side->runs->len || fail(error, "run %ld %s", latest, reason));
+}
+
+static int index_of(GHashTable *indexes, int64_t id) {
+    return GPOINTER_TO_INT(g_hash_table_lookup(indexes, GSIZE_TO_POINTER(id))) - 1;
+}
+
+static void note_index(GHashTable *indexes, int64_t id, const GArray *rows) {
+    g_hash_table_insert(indexes, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(rows->len));
+}
+
+static void read_functions(Database *database, int64_t run, GArray *rows, GHashTable *indexes) {
+    sqlite3_stmt *query = database_query(database,
+                                         "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
+                                         " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1",
+                                         SQL_INT(run));
+    while (database_next_row(database, query)) {
+        FunctionRow row = {.name = interned(query, 1),
+                           .module = interned(query, 2),
+                           .file = interned(query, 3),
+                           .calls = number_or_nan(query, 4),
+                           .total = sqlite3_column_double(query, 5),
+                           .self = sqlite3_column_double(query, 6),
+                           .wait_self = sqlite3_column_double(query, 7),
+                           .is_estimated = sqlite3_column_int(query, 8)};
+        g_array_append_val(rows, row);
+        note_index(indexes, sqlite3_column_int64(query, 0), rows);
+    }
+}
+
+static void read_stacks(Database *database, int64_t run, GArray *rows, GHashTable *function_indexes) {
+    g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+    sqlite3_stmt *query = database_query(database,
+                                         "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
+                                         " wait_self_ns FROM stack_stats WHERE run_id = ?1 ORDER BY stack_id",
+                                         SQL_INT(run));
+    while (database_next_row(database, query)) {
+        StackRow row = {.parent = index_of(indexes, sqlite3_column_int64(query, 1)),
+                        .function = index_of(function_indexes, sqlite3_column_int64(query, 2)),
+                        .calls = number_or_nan(query, 3),
+                        .total = sqlite3_column_double(query, 4),
+                        .self = sqlite3_column_double(query, 5),
+                        .wait_self = sqlite3_column_double(query, 6)};
+        g_array_append_val(rows, row);
+        note_index(indexes, sqlite3_column_int64(query, 0), rows);
+    }
+    query = database_query(
+        database, "SELECT stack_id, wait_ns FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'", SQL_INT(run));
+    while (database_next_row(database, query)) {
+        int index = index_of(indexes, sqlite3_column_int64(query, 0));
+        if (index >= 0)
+            g_array_index(rows, StackRow, index).preempted += sqlite3_column_double(query, 1);
+    }
+}
+
+static Profile *load_profile(Database *database, const SideRun *run, Metric metric, bool hooks_only) {
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
+    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackRow));
+    g_autoptr(GHashTable) function_indexes = g_hash_table_new(NULL, NULL);
+    read_functions(database, run->id, functions, function_indexes);
+    if (metric != METRIC_CALLS)
+        read_stacks(database, run->id, stacks, function_indexes);
+    Profile *profile =
+        measure(&(RunRows){functions, stacks, run->sample_ns, run->overhead_ns, run->on_cpu_ns, run->stolen_ns}, metric,
+                hooks_only);
+    profile->filters = run->filters;
+    return profile;
+}
+
+bool sides_load(Side sides[2], Metric metric, GError **error) {
+    bool hooks_only = false;
+    for (const Side *side = sides; side < sides + 2; side++)
+        for (guint i = 0; i < side->runs->len; i++)
+            hooks_only |= g_array_index(side->runs, SideRun, i).sample_ns == 0;
+    for (Side *side = sides; side < sides + 2; side++) {
+        side->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+        for (guint i = 0; i < side->runs->len; i++)
+            g_ptr_array_add(side->profiles,
+                            load_profile(side->database, &g_array_index(side->runs, SideRun, i), metric, hooks_only));
+        if (!database_check(side->database, error))
+            return false;
+    }
+    return true;
+}
+
+void side_clear(Side *side) {
+    g_clear_pointer(&side->runs, g_array_unref);
+    g_clear_pointer(&side->profiles, g_ptr_array_unref);
+}

@@ -1,0 +1,26 @@
+/* Side: the runs that one half of a comparison stands for, read from a database. */
+#pragma once
+
+#include "client/profctl/diff/profile.h"
+#include "schema/store/database.h"
+
+typedef struct {
+    int64_t id;
+    const char *host, *filters; /* interned; the filters are NULL if there were none */
+    int exit_status;            /* 0 if unknown */
+    double sample_ns, overhead_ns, on_cpu_ns, stolen_ns;
+    bool is_timed, has_hooks, was_paused, is_incomplete, is_running;
+} SideRun;
+
+typedef struct {
+    Database *database;  /* borrowed */
+    GArray *runs;        /* of SideRun: those that know the metric */
+    unsigned unfit_runs; /* the others */
+    GPtrArray *profiles; /* one for each of `runs`, once they are loaded */
+} Side;
+
+/* The run with this id, or else all with this label. Fails if none of them knows the metric. */
+bool side_find(Side *side, Database *database, const char *id_or_label, Metric metric, GError **error);
+/* Takes both, because how a run is read depends on what the others can be compared with. */
+bool sides_load(Side sides[2], Metric metric, GError **error);
+void side_clear(Side *side);

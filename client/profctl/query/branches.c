@@ -18,18 +18,18 @@ static GHashTable *read_names(const Question *question) {
 }
 
 /* In the order of their ids, which puts parents first. A stack without a share may still have a child with one. */
-static sqlite3_stmt *ask_stacks(const Question *question, const char *stacks) {
+static sqlite3_stmt *ask_stacks(const Question *question) {
     static const char *const times[] = {"", "cpu_", "wait_"};
     bool is_whole = share_is_whole(question);
     const char *s = is_whole ? "k" : "s", *time = times[question->time];
     return question_ask(
         question,
-        sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s.stack_id AND %s, %s.calls, %s.%stotal_ns,"
+        sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s.calls, %s.%stotal_ns,"
                    " %s.%sself_ns, k.estimated, k.self_estimated FROM stack_stats AS k %s"
                    " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
-                   question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL", s,
-                   filter_functions(&question->filter, "k.function_id"), s, s, time, s, time,
-                   is_whole ? "" : sql_format("LEFT JOIN %s AS s USING (stack_id)", stacks)));
+                   question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL",
+                   is_whole ? "1" : "s.id", filter_functions(&question->filter, "k.function_id"), s, s, time, s, time,
+                   is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }
 
 static void add_figure(int64_t *sum, sqlite3_stmt *row, int column) {
@@ -60,10 +60,10 @@ static guint find_or_add(Branches *branches, GHashTable *merged, guint parent, i
 
 static guint hash_both_halves(const void *key) { return (guint)((uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32); }
 
-static void read_stacks(Branches *branches, const Question *question, const char *stacks) {
+static void read_stacks(Branches *branches, const Question *question) {
     g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) merged = question->functions ? g_hash_table_new(hash_both_halves, NULL) : NULL;
-    for (sqlite3_stmt *row = ask_stacks(question, stacks); database_next_row(question->database, row);) {
+    for (sqlite3_stmt *row = ask_stacks(question); database_next_row(question->database, row);) {
         guint parent = GPOINTER_TO_UINT(g_hash_table_lookup(by_stack, as_key(sqlite3_column_int64(row, PARENT))));
         if (!parent && !sqlite3_column_int(row, IS_ROOT))
             continue;
@@ -134,10 +134,10 @@ static GArray *choose(const Branches *branches, const Question *question) {
     return claims;
 }
 
-Branches branches_grow(const Question *question, const char *stacks) {
+Branches branches_grow(const Question *question) {
     Branches branches = {.all = g_array_new(FALSE, TRUE, sizeof(Branch)), .names = read_names(question)};
     g_array_set_size(branches.all, 1);
-    read_stacks(&branches, question, stacks);
+    read_stacks(&branches, question);
     weigh(&branches, question->sort == SORT_CALLS);
     g_autoptr(GArray) claims = choose(&branches, question);
     for (guint i = claims->len; i-- > 0;) {

@@ -24,8 +24,8 @@ typedef struct {
     int64_t wanted; /* how many the filters leave */
 } Branches;
 
-/* `stacks` is from share_table(). Links the branches that the limit and the depth leave, the heaviest first. */
-Branches branches_grow(const Question *question, const char *stacks);
+/* Call share_add_up() first. Links the branches that the limit and the depth leave, the heaviest first. */
+Branches branches_grow(const Question *question);
 void branches_clear(Branches *branches);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Branches, branches_clear)
 

@@ -66,6 +66,8 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i].is_given && !all[i].is_taken)
             return fail_usage(error, "'%s' takes no --%s; see 'profctl query --help'", subject->name, all[i].name);
+    if (options->buckets && options->sort)
+        return fail_usage(error, "--buckets come in the order of their durations; drop --sort");
     if (options->inlined &&
         (options->since || options->until || (options->time && !g_str_equal(options->time, "wall"))))
         return fail_usage(error,
@@ -73,20 +75,18 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     return true;
 }
 
-/* `names` are all the choices, in the order of their numbers. Unless one is given, the choice is 0. */
+/* `names` are all the choices, in the order of their numbers, and then NULL. Unless one is given, the choice is 0. */
 static bool choose(const char *option, const char *given, const char *allowed, const char *const *names, int *choice,
                    GError **error) {
     *choice = 0;
     if (!given)
         return true;
     g_auto(GStrv) words = g_strsplit(allowed, "|", 0);
-    if (!g_strv_contains((const char *const *)words, given)) {
-        g_autofree char *list = g_strjoinv(", ", words);
-        return fail_usage(error, "--%s cannot be '%s' here; choose one of %s", option, given, list);
-    }
-    while (!g_str_equal(names[*choice], given))
-        ++*choice;
-    return true;
+    for (; names[*choice]; ++*choice)
+        if (g_str_equal(names[*choice], given) && g_strv_contains((const char *const *)words, given))
+            return true;
+    g_autofree char *list = g_strjoinv(", ", words);
+    return fail_usage(error, "--%s cannot be '%s' here; choose one of %s", option, given, list);
 }
 
 static bool read_number(const char *option, const char *given, int64_t least, const char *advice, int64_t *number,
@@ -98,8 +98,8 @@ static bool read_number(const char *option, const char *given, int64_t least, co
 bool options_shape_question(const Options *options, const Subject *subject, Question *question, GError **error) {
     static const char *const sorts[] = {
         [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",
-        [SORT_P50] = "p50",  [SORT_P99] = "p99",   [SORT_MAX] = "max"};
-    static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait"};
+        [SORT_P50] = "p50",  [SORT_P99] = "p99",   [SORT_MAX] = "max",     NULL};
+    static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait", NULL};
     *question = (Question){.output = stdout,
                            .splits_inlined = options->inlined,
                            .wants_buckets = options->buckets,

@@ -24,6 +24,16 @@ static void explain_window(const Question *question) {
         remark("only calls that overlap the time window, of those kept as the slowest of the whole run");
 }
 
+static const char *explain_none(const Question *question) {
+    if (!question_count(question, sql_format("SELECT 1 FROM call_log WHERE run_id = ?1 AND %s LIMIT 1",
+                                             question_functions(question, "function_id"))))
+        return "only finished calls of functions with hooks are kept";
+    if (filter_is_set(&question->filter) || question->window.is_set)
+        return "only the whole run's slowest calls are kept, and the filters leave none of them";
+    return question->functions ? "its slowest calls were not kept"
+                               : "no kept call took a quarter longer than is typical of its function";
+}
+
 bool answer_slow(Question *question, GError **error) {
     if (!question_needs_times(question, error))
         return false;
@@ -59,8 +69,7 @@ bool answer_slow(Question *question, GError **error) {
         .rows = rows,
         .source = "slow",
         .if_any = "'profctl show ID' prints what ran inside a call, and 'profctl explain FUNCTION' finds the cause",
-        .if_none = question->functions ? "only finished calls of functions with hooks are kept"
-                                       : "no kept call took a quarter longer than is typical of its function",
+        .if_none = explain_none(question),
         .has_no_totals = true,
     };
     return question_answer(question, &listing, error);

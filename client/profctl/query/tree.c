@@ -64,11 +64,9 @@ static void print_depth_first(Printer *printer) {
 }
 
 bool answer_tree(Question *question, GError **error) {
-    const char *stacks =
-        question_settle_sort(question, SORT_TOTAL, error) ? share_table(question, SHARE_OF_STACKS, error) : NULL;
-    if (!stacks)
+    if (!question_settle_sort(question, SORT_TOTAL, error) || !share_add_up(question, SHARE_OF_STACKS, error))
         return false;
-    g_auto(Branches) branches = branches_grow(question, stacks);
+    g_auto(Branches) branches = branches_grow(question);
     static const char *const totals[] = {"total_ns", "cpu_total_ns", "wait_total_ns"};
     static const char *const selves[] = {"self_ns", "cpu_self_ns", "wait_self_ns"};
     const TableColumn all_columns[] = {

@@ -1,0 +1,364 @@
+#include "client/profctl/top/data.h"
+
+#include "schema/wire/process_stat.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+enum {
+    LISTED_RUNS = 200,
+    PATIENCE_MS = 200,            /* keys wait meanwhile */
+    SHORTEST_SPAN_NS = 500000000, /* a commit for a process that ended leaves out the others, so rates need longer */
+};
+
+struct Rows {
+    GPtrArray *all;
+    GHashTable *by_key;
+    GStringChunk *names;
+    int64_t read_at_ns; /* the run's duration then, or -1 */
+};
+
+static Rows *rows_new(void) {
+    Rows *rows = g_new(Rows, 1);
+    *rows = (Rows){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL), g_string_chunk_new(4096), -1};
+    return rows;
+}
+
+static void rows_free(Rows *rows) {
+    if (!rows)
+        return;
+    g_ptr_array_unref(rows->all);
+    g_hash_table_unref(rows->by_key);
+    g_string_chunk_free(rows->names);
+    g_free(rows);
+}
+
+static void *key_of(int64_t function_id, RowKind kind) { return GSIZE_TO_POINTER((gsize)function_id * 4 + kind); }
+
+Row *data_function(const Data *data, int64_t function_id) {
+    return g_hash_table_lookup(data->function_rows->by_key, key_of(function_id, ROW_FUNCTION));
+}
+
+const RunSummary *data_run(const Data *data, int64_t run_id) {
+    for (guint i = 0; i < data->runs->len; i++)
+        if (g_array_index(data->runs, RunSummary, i).id == run_id)
+            return &g_array_index(data->runs, RunSummary, i);
+    return NULL;
+}
+
+static void forget_relatives(Data *data) {
+    rows_free(data->relative_rows);
+    data->relative_rows = rows_new();
+    data->relatives = data->relative_rows->all;
+}
+
+static void forget_run(Data *data) {
+    rows_free(data->function_rows);
+    data->function_rows = rows_new();
+    data->functions = data->function_rows->all;
+    data->run_id = data->span_ns = data->silent_us = data->details.function_id = 0;
+    data->time_rate = data->overhead_rate = 0;
+    data->has_final_totals = false;
+    forget_relatives(data);
+}
+
+static void clear_run(void *run) {
+    g_free(((RunSummary *)run)->label);
+    g_free(((RunSummary *)run)->command);
+}
+
+Data *data_new(const char *path, Database *database) {
+    Data *data = g_new(Data, 1);
+    *data = (Data){.runs = g_array_new(FALSE, FALSE, sizeof(RunSummary)), .path = g_strdup(path), .database = database};
+    g_array_set_clear_func(data->runs, clear_run);
+    forget_run(data);
+    return data;
+}
+
+void data_free(Data *data) {
+    if (!data)
+        return;
+    database_close(data->database);
+    rows_free(data->function_rows);
+    rows_free(data->relative_rows);
+    g_array_unref(data->runs);
+    g_free(data->details.place);
+    g_free(data->problem);
+    g_free(data->path);
+    g_free(data);
+}
+
+static const char *text_at(sqlite3_stmt *query, int column) { return (const char *)sqlite3_column_text(query, column); }
+
+static double number_at(sqlite3_stmt *query, int column) {
+    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
+}
+
+static void read_runs(Data *data, int64_t run_to_list) {
+    sqlite3_stmt *query = database_query(
+        data->database,
+        "SELECT id, (SELECT visible_pid FROM processes WHERE state = 'running' AND run_id = r.id"
+        "            AND (is_root OR region != r.uuid) ORDER BY id LIMIT 1)," /* which leaves out the recorder */
+        " r.duration_ns, r.overhead_ns, r.pruned_until_ns, (started_at_ns + r.duration_ns) / 1000,"
+        " coalesce(r.exit_status, -1), NOT has_ended, r.is_timed, r.sample_event IS NOT NULL, runs.incomplete,"
+        " r.was_paused, r.label, r.command FROM run_records AS r JOIN runs USING (id) WHERE id IN"
+        " (SELECT run_id FROM processes WHERE state = 'running' UNION SELECT ?"
+        "  UNION SELECT * FROM (SELECT id FROM run_records ORDER BY id DESC LIMIT ?)) ORDER BY has_ended, id DESC",
+        SQL_INT(run_to_list), SQL_INT(LISTED_RUNS));
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(RunSummary));
+    g_array_set_clear_func(runs, clear_run);
+    guint running_count = 0;
+    while (database_next_row(data->database, query)) {
+        RunSummary run = {.id = sqlite3_column_int64(query, 0),
+                          .pid = sqlite3_column_int64(query, 1),
+                          .duration_ns = sqlite3_column_int64(query, 2),
+                          .overhead_ns = sqlite3_column_int64(query, 3),
+                          .pruned_until_ns = sqlite3_column_int64(query, 4),
+                          .age_us = g_get_real_time() - sqlite3_column_int64(query, 5),
+                          .exit_status = sqlite3_column_int(query, 6),
+                          .is_running = sqlite3_column_int(query, 7),
+                          .is_timed = sqlite3_column_int(query, 8),
+                          .is_sampled = sqlite3_column_int(query, 9),
+                          .is_incomplete = sqlite3_column_int(query, 10),
+                          .was_paused = sqlite3_column_int(query, 11),
+                          .label = g_strdup(text_at(query, 12)),
+                          .command = g_strdup(text_at(query, 13))};
+        g_array_append_val(runs, run);
+        running_count += run.is_running;
+    }
+    if (database_has_failed(data->database))
+        return; /* the old list serves until the trouble has passed */
+    g_array_unref(data->runs);
+    data->runs = g_steal_pointer(&runs);
+    data->running_count = running_count;
+}
+
+static void open_database(Data *data) {
+    GStatBuf status;
+    if (g_stat(data->path, &status) != 0 || status.st_size == 0)
+        return; /* nothing has been recorded yet */
+    g_autoptr(GError) error = NULL;
+    if (!(data->database = database_open_for_reading(data->path, &error)))
+        data->problem = g_strdup(error->message);
+}
+
+bool data_begin(Data *data, int64_t run_to_list) {
+    g_clear_pointer(&data->problem, g_free);
+    bool has_moved = data->database && database_has_moved(data->database);
+    if (has_moved) {
+        g_clear_pointer(&data->database, database_close);
+        g_array_set_size(data->runs, 0);
+        data->running_count = 0;
+        forget_run(data);
+    }
+    if (!data->database)
+        open_database(data);
+    if (data->database) {
+        database_set_patience(data->database, PATIENCE_MS);
+        database_run(data->database, "BEGIN");
+        read_runs(data, run_to_list);
+    }
+    return !has_moved;
+}
+
+void data_end(Data *data) {
+    g_autoptr(GError) error = NULL;
+    data->details.function_id = 0;
+    if (!data->database || database_commit(data->database, &error))
+        return;
+    data->problem = g_strdup(error->message);
+    forget_run(data); /* it may be half read */
+}
+
+/* The query's columns are the id, the kind, the name, two flags for estimates, and the figures. */
+static void read_rows(Data *data, Rows *rows, sqlite3_stmt *query, const RunSummary *run) {
+    double seconds = rows->read_at_ns < 0 ? 0 : (double)(run->duration_ns - rows->read_at_ns) / 1e9;
+    for (guint i = 0; i < rows->all->len; i++) {
+        Row *row = rows->all->pdata[i];
+        row->rates_are_estimated = false;
+        for (int figure = 0; figure < FIGURE_COUNT; figure++)
+            row->rates[figure] = isnan(row->totals[figure]) ? NAN : 0;
+    }
+    while (database_next_row(data->database, query)) {
+        Row blank = {.function_id = sqlite3_column_int64(query, 0), .kind = sqlite3_column_int(query, 1)};
+        Row *row = g_hash_table_lookup(rows->by_key, key_of(blank.function_id, blank.kind));
+        if (!row) {
+            row = g_memdup2(&blank, sizeof blank);
+            row->name = g_string_chunk_insert(rows->names, text_at(query, 2) ? text_at(query, 2) : "");
+            g_ptr_array_add(rows->all, row);
+            g_hash_table_insert(rows->by_key, key_of(row->function_id, row->kind), row);
+        }
+        row->is_estimated = sqlite3_column_int(query, 3);
+        row->self_is_estimated = sqlite3_column_int(query, 4);
+        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+            double total = run->is_timed || figure == FIGURE_CALLS ? number_at(query, 5 + figure) : NAN;
+            double before = isnan(row->totals[figure]) ? 0 : row->totals[figure];
+            double added = total > before && seconds > 0 ? (total - before) / seconds : 0;
+            row->rates[figure] = isnan(total) ? NAN : added;
+            row->totals[figure] = total;
+        }
+    }
+    rows->read_at_ns = run->duration_ns;
+}
+
+static double sum_of_self(const Data *data, bool of_rates) {
+    double sum = 0;
+    for (guint i = 0; i < data->functions->len; i++) {
+        const Row *row = data->functions->pdata[i];
+        double self = (of_rates ? row->rates : row->totals)[FIGURE_SELF];
+        sum += self > 0 ? self : 0;
+    }
+    return sum;
+}
+
+/* The first reading has none before it, so its rates are those of the latest stored intervals. */
+static void read_first_rates(Data *data, const RunSummary *run) {
+    SqlValue id = SQL_INT(run->id), since = SQL_INT(run->duration_ns - SHORTEST_SPAN_NS);
+    data->span_ns = database_integer(
+        data->database,
+        "SELECT ?3 - min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function' AND end_ns > ?2", id,
+        since, SQL_INT(run->duration_ns));
+    if (data->span_ns <= 0)
+        return;
+    sqlite3_stmt *query = database_query(data->database,
+                                         "SELECT function_id, total_ns, self_ns, wait_self_ns, calls "
+                                         "FROM function_intervals WHERE run_id = ? AND end_ns > ?",
+                                         id, since);
+    while (database_next_row(data->database, query)) {
+        Row *row = data_function(data, sqlite3_column_int64(query, 0));
+        for (int figure = 0; row && figure < FIGURE_COUNT; figure++)
+            row->rates[figure] += MAX(sqlite3_column_double(query, 1 + figure), 0) * 1e9 / (double)data->span_ns;
+    }
+    double self_ns = sum_of_self(data, false); /* intervals have no overhead, so take the whole run's proportion */
+    data->overhead_rate = self_ns > 0 ? (double)run->overhead_ns * sum_of_self(data, true) / self_ns : 0;
+}
+
+#define FUNCTIONS                                                                                          \
+    "SELECT function_id, ?3, function, estimated, self_estimated, total_ns, self_ns, wait_self_ns, calls " \
+    "FROM function_stats WHERE "
+
+static void read_functions(Data *data, const RunSummary *run) {
+    Rows *rows = data->function_rows;
+    bool is_first = rows->read_at_ns < 0;
+    /* The intervals tell which functions have changed, unless the size cap has been at them. */
+    const char *sql = is_first || run->pruned_until_ns != data->pruned_until_ns ? FUNCTIONS "run_id = ?1"
+                                                                                : FUNCTIONS
+                          "function_id IN (SELECT function_id FROM function_intervals"
+                          " WHERE run_id = ?1 AND end_ns >= ?2)";
+    data->span_ns = is_first ? 0 : run->duration_ns - rows->read_at_ns;
+    read_rows(
+        data, rows,
+        database_query(data->database, sql, SQL_INT(run->id), SQL_INT(data->intervals_until_ns), SQL_INT(ROW_FUNCTION)),
+        run);
+    if (is_first && run->is_running)
+        read_first_rates(data, run);
+    else if (data->span_ns > 0)
+        data->overhead_rate = (double)MAX(run->overhead_ns - data->overhead_ns, 0) * 1e9 / (double)data->span_ns;
+    data->time_rate = sum_of_self(data, true) + data->overhead_rate;
+    for (guint i = 0; i < rows->all->len; i++) { /* estimates need not add up, but no share may pass 100% */
+        double total = ((Row *)rows->all->pdata[i])->rates[FIGURE_TOTAL];
+        data->time_rate = total > data->time_rate ? total : data->time_rate;
+    }
+    data->intervals_until_ns = database_integer(
+        data->database,
+        "SELECT end_ns FROM intervals WHERE run_id = ? AND subject = 'function' ORDER BY start_ns DESC LIMIT 1",
+        SQL_INT(run->id));
+    data->news_at_us = g_get_monotonic_time() - (is_first ? MAX(run->age_us, 0) : 0);
+    data->overhead_ns = run->overhead_ns;
+    data->pruned_until_ns = run->pruned_until_ns;
+    data->has_final_totals = !run->is_running;
+}
+
+/* Until there is a second reading, a callee's rates are split among its callers as its totals are. */
+static void estimate_rates(const Data *data, Row *row) {
+    const Row *callee = data_function(data, row->kind == ROW_CALLEE ? row->function_id : data->focus_id);
+    for (int figure = 0; callee && figure < FIGURE_COUNT; figure++)
+        if (callee->totals[figure] > 0)
+            row->rates[figure] = callee->rates[figure] * row->totals[figure] / callee->totals[figure];
+    row->rates_are_estimated = !callee || callee->totals[FIGURE_CALLS] != row->totals[FIGURE_CALLS];
+}
+
+#define EDGE_SUMS " max(estimated), 0, sum(total_ns), NULL, NULL, sum(calls) FROM call_edges WHERE run_id = ?1 AND "
+
+static void read_relatives(Data *data, const RunSummary *run) {
+    bool is_first = data->relative_rows->read_at_ns < 0;
+    sqlite3_stmt *query = database_query(
+        data->database,
+        "SELECT caller_id, ?3, caller," EDGE_SUMS "callee_id = ?2 AND caller IS NOT NULL GROUP BY caller_id UNION ALL "
+        "SELECT callee_id, ?4, callee," EDGE_SUMS "edge_id IN"
+        " (SELECT id FROM edges WHERE run_id = ?1 AND caller_id = ?2) GROUP BY callee_id", /* for its index */
+        SQL_INT(run->id), SQL_INT(data->focus_id), SQL_INT(ROW_CALLER), SQL_INT(ROW_CALLEE));
+    read_rows(data, data->relative_rows, query, run);
+    for (guint i = 0; is_first && i < data->relatives->len; i++)
+        estimate_rates(data, data->relatives->pdata[i]);
+}
+
+static bool is_due(const Rows *rows, const RunSummary *run) {
+    return rows->read_at_ns < 0 || run->duration_ns - rows->read_at_ns >= SHORTEST_SPAN_NS;
+}
+
+void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
+    const RunSummary *run = data_run(data, run_id);
+    if (!run || run_id != data->run_id)
+        forget_run(data);
+    if (focus_id != data->focus_id)
+        forget_relatives(data);
+    data->focus_id = focus_id;
+    if (!run)
+        return;
+    data->run_id = run_id;
+    bool has_just_ended = !run->is_running && !data->has_final_totals;
+    if (has_just_ended || is_due(data->function_rows, run))
+        read_functions(data, run);
+    if (focus_id && (has_just_ended || is_due(data->relative_rows, run)))
+        read_relatives(data, run);
+    data->silent_us = g_get_monotonic_time() - data->news_at_us;
+}
+
+void data_read_details(Data *data, int64_t function_id) {
+    Details *details = &data->details;
+    if (function_id == details->function_id || !data->database)
+        return;
+    g_free(details->place);
+    *details = (Details){.function_id = function_id, .p50_ns = NAN, .p99_ns = NAN, .max_ns = NAN};
+    sqlite3_stmt *query = database_query(
+        data->database,
+        "SELECT trim(coalesce(s.module, '') || coalesce('  ' || s.file || coalesce(':' || s.line, ''), '')),"
+        " l.p50_ns, l.p99_ns, s.max_ns, s.estimated FROM function_stats AS s"
+        " LEFT JOIN (SELECT p50_ns, p99_ns FROM function_latency WHERE function_id = ?1) AS l WHERE s.function_id = ?1",
+        SQL_INT(function_id));
+    while (database_next_row(data->database, query))
+        *details = (Details){function_id,         g_strdup(text_at(query, 0)), number_at(query, 1),
+                             number_at(query, 2), number_at(query, 3),         sqlite3_column_int(query, 4)};
+    database_check(data->database, NULL); /* trouble that lasts is reported by the next refresh */
+}
+
+static bool read_stat(int64_t pid, WireProcessStat *stat) {
+    g_autofree char *path = g_strdup_printf("/proc/%ld/stat", pid);
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) && wire_parse_process_stat(text, stat);
+}
+
+int64_t data_find_run_of_process(Database *database, int pid, GError **error) {
+    int64_t run = database_integer(database,
+                                   "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
+                                   " SELECT run_id, visible_pid FROM processes) JOIN runs ON id = run_id "
+                                   "WHERE pid = ? AND ended_at IS NULL",
+                                   SQL_INT(pid));
+    /* A process without hooks may be known only as a descendant of its recorder. */
+    WireProcessStat stat;
+    for (int64_t at = pid; !run && at > 1 && read_stat(at, &stat); at = (int64_t)stat.parent)
+        run = database_integer(database,
+                               "SELECT max(run_id) FROM processes "
+                               "WHERE state = 'running' AND visible_pid = ? AND start_time = ?",
+                               SQL_INT(at), SQL_INT(stat.start_time));
+    if (!run && !read_stat(pid, &stat)) /* if it lives, an ended run had another process of that number */
+        run = database_integer(database,
+                               "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
+                               " SELECT run_id, visible_pid FROM processes) WHERE pid = ?",
+                               SQL_INT(pid));
+    if (!database_check(database, error) || run)
+        return run;
+    return fail(error, "process %d is in no run of %s; record it with 'profctl record -p %d'", pid,
+                database_path(database), pid);
+}

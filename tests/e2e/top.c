@@ -1,0 +1,295 @@
+#include "tests/support/daemon_steps.h"
+
+SANDBOXED(top);
+
+#define TMUX "tmux -u -S tmux.sock "
+
+static int tmux_server;
+
+/* The shell around it notes how it ended and what it left of the terminal's modes. */
+static void open_top(const char *environment, const char *options) {
+    if (!tmux_server) {
+        g_setenv("LC_ALL", "C.UTF-8", TRUE);
+        g_setenv("SHELL", "/bin/sh", TRUE);
+        g_unsetenv("NO_COLOR");
+        tmux_server = start(TMUX "-f /dev/null -D </dev/null");
+        wait_until(shell(TMUX "-N set -g status off").status == 0);
+    }
+    g_autofree char *script =
+        g_strdup_printf("trap : INT; trap '' HUP; echo earlier text; stty -g >modes.before\n"
+                        "%s sh -c 'echo $$ >top.pid; exec profctl top --interval 100ms %s'\n"
+                        "status=$?; stty -g >modes.after; echo $status >status.new; mv status.new status; read line\n",
+                        environment, options);
+    shell(TMUX "kill-session; rm -f status top.pid");
+    cr_assert(g_file_set_contents("top.sh", script, -1, NULL));
+    must(TMUX "new-session -d -x 100 -y 24 'exec sh top.sh'");
+}
+
+static const char *screen(void) { return must(TMUX "capture-pane -p"); }
+static void press(const char *keys) { must(TMUX "send-keys %s", keys); }
+static int top_pid(void) { return (int)g_ascii_strtoll(must("cat top.pid"), NULL, 10); }
+
+static bool matches(const char *text, const char *pattern) {
+    return g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0);
+}
+
+/* As wait_until(), but a failure shows the screen. */
+static void await_screen(const char *pattern) {
+    gint64 deadline = g_get_monotonic_time() + 60L * G_USEC_PER_SEC;
+    for (const char *text; !matches(text = screen(), pattern); g_usleep(10000))
+        cr_assert(g_get_monotonic_time() < deadline, "waited in vain for /%s/ in:\n%s", pattern, text);
+}
+
+static const char *exit_status(void) {
+    await_file("status");
+    return must("cat status");
+}
+
+static void edit_database(const char *script) {
+    sqlite3 *database = lock_database();
+    cr_assert_eq(sqlite3_exec(database, script, NULL, NULL, NULL), SQLITE_OK, "%s", sqlite3_errmsg(database));
+    assert_number(sqlite3_exec(database, "COMMIT", NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+}
+
+static void record_one_round(void) {
+    build("gcc", "top/shifting.c", "");
+    assert_number(shell("profctl record --no-sample --label once -- ./shifting").status, 7);
+}
+
+#define FIRST_ROW "Function\\n.* "
+
+Test(top, rates_follow_the_program_while_totals_and_the_selection_stay) {
+    build("gcc", "top/shifting.c", LINKED);
+    start_daemon("");
+    int program = start("./shifting stop");
+    wait_until(shell("profctl query top functions | grep early").status == 0);
+    open_top("", "");
+    await_screen("^Run 1  running for .*  pid \\d+  ./shifting stop\\nNow: the last [\\d.]+ s; 5 functions");
+    await_screen(FIRST_ROW "early$");
+    await_screen("^ +100.0% +[\\d.]+% +[\\d.]+ .* main$");
+    press("Down Up");
+    must("touch later");
+    await_screen(FIRST_ROW "late$");
+    await_screen("^> +0.0% +0.0% +0 +-  early$");
+
+    /* It sleeps 10 ms a call, so a count in place of a rate would pass 100. */
+    await_screen("% +(\\d\\.\\d|\\d\\d) +[\\d.]+ ms  late$");
+    press("a");
+    g_autofree char *total = g_strdup_printf("^> .* m?s +%ld +[\\d.]+ ms  early$", calls_of("early"));
+    await_screen(total);
+    press("a c / leaf Enter Enter");
+    await_screen("caller  right\\n.*caller  left\\n>.*======  leaf$");
+    must("touch stop");
+    assert_number(finish(program), 7);
+    await_screen("^Run 1  exited 7 after .*\\nTotals since the start");
+    int64_t rounds = calls_of("left");
+    g_autofree char *callers = g_strdup_printf(" %ld .*caller  right\\n.* %ld .*caller  left$", 3 * rounds, rounds);
+    await_screen(callers);
+}
+
+Test(top, keys_sort_search_and_drill_into_callers_and_callees) {
+    record_one_round();
+    open_top("", "");
+    await_screen("^Nothing is running.(?s).*Enter shows the latest, run 1: \\[once\\] ./shifting$");
+    press("Enter");
+    await_screen("\\*Self .*Function\\n>.* early$");
+    press("t");
+    await_screen("\\*Total .*Function\\n>.* main$");
+    press("c");
+    await_screen("\\*Calls .*Function\\n>.* 4 .* leaf$");
+    press("n");
+    await_screen("\\*Function\\n>.* early\\n.* leaf\\n.* left\\n.* main\\n.* right$");
+    press("i");
+    await_screen("\\^Function\\n>.* right\\n.* main$");
+    press("n / LEq");
+    await_screen("^No function matches");
+    press("BSpace");
+    await_screen("2 of 5 functions with 'LE'\\n.*\\n>.* leaf\\n.* left\\n\\n(?s).*^/LE$");
+    press("Enter Enter");
+    await_screen(" 1 .*caller  left\\n.* 3 .*caller  right\\n>.* 4 .*======  leaf\\n\\n");
+    press("Up Enter");
+    await_screen(" 1 .*caller  main\\n>.*======  right\\n.* 3 .*callee  leaf\\n\\n(?s).*shifting.c:\\d+$");
+    press("Left");
+    await_screen("^>.*caller  right$");
+    press("Left Escape");
+    await_screen("; 5 functions\\n.*\\n.* early\\n>.* leaf$");
+    press("?");
+    await_screen("^Keys\\n(?s).*An estimate; unknown");
+    press("Space r");
+    await_screen("^> +1  exited 7 .* \\[once\\] ./shifting$");
+}
+
+Test(top, programs_and_daemons_come_and_go_while_it_is_open) {
+    build("gcc", "top/shifting.c", LINKED);
+    open_top("", "");
+    await_screen("^Nothing is running.");
+    int daemon = start_daemon("");
+    int first = start("./shifting first");
+    await_screen("^Run 1  running .* ./shifting first$");
+    int second = start("./shifting second");
+    await_screen("^Run 1  running .*1 more running.* first$");
+    kill_now(daemon);
+    must("touch later");
+    start_daemon("");
+    await_screen(" late$");
+    /* A reader in a transaction would keep the log from being emptied. */
+    sqlite3 *database = NULL;
+    sqlite3_open(g_getenv("PROFD_DB"), &database);
+    sqlite3_exec(database, "SELECT 1 FROM runs", NULL, NULL, NULL);
+    wait_until(sqlite3_wal_checkpoint_v2(database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK);
+    sqlite3_close(database);
+    must("touch first");
+    assert_number(finish(first), 7);
+    await_screen("^Run 2  running .* second$");
+    press("r");
+    await_screen("^> +2  running .* second\\n +1  exited 7 .* first$");
+    press("Down Enter");
+    await_screen("^Run 1  exited 7 .*1 more running");
+    press("Tab");
+    await_screen("^Run 2  running");
+    must("rm profd.db && profctl sync");
+    await_screen("^Run 1  running .* second$");
+    must("touch second");
+    assert_number(finish(second), 7);
+    await_screen("^Run 1  exited 7 .* second$");
+}
+
+Test(top, a_process_without_hooks_is_found_by_pid_under_a_private_daemon) {
+    record_one_round();
+    must("gcc -O2 -g \"$PROGRAMS/top/shifting.c\" -o plain");
+    int recorder = start("profctl record -- sh -c 'echo $$ >pid; exec ./plain stop' 2>record.log");
+    wait_until(sql_integer("SELECT count(*) FROM runs") == 2 && shell("test -s pid").status == 0);
+    open_top("", "-p $(cat pid)");
+    await_screen("^Run 2  running");
+    await_screen("Waiting(?s).*^ +~[\\d.]+% +~?[\\d.]+% +~?[\\d.]+% +- +-  \\w*sleep$");
+    must("touch stop");
+    assert_number(finish(recorder), 7);
+    await_screen("^Run 2  exited 7");
+    open_top("", "--run once");
+    await_screen("^Run 1  exited 7");
+}
+
+Test(top, percentiles_and_unknown_times_are_shown_as_stored) {
+    record_one_round();
+    edit_database("DELETE FROM buckets; UPDATE functions SET max_ns = 9000000, estimated = 1 WHERE name = 'early';"
+                  "INSERT INTO buckets SELECT id, 1, 1000, 1100, 90 FROM functions WHERE name = 'early';"
+                  "INSERT INTO buckets SELECT id, 2, 5000, 5200, 10 FROM functions WHERE name = 'early'");
+    open_top("", "--run 1");
+    await_screen("^early\\n\\np50 ~1.05 us  p99 ~5.10 us  max ~9.00 ms  shifting ");
+    press("Down");
+    await_screen("^p50 -  p99 -  max \\d");
+    edit_database("UPDATE run_records SET is_timed = 0;"
+                  "UPDATE functions SET total_ns = NULL, self_ns = NULL, max_ns = NULL");
+    open_top("", "--run 1");
+    await_screen("only counted\\n.*\\*Calls.*\\n> +- +- +4 +-  leaf$");
+}
+
+Test(top, old_figures_are_flagged_and_frozen_ones_stand_still) {
+    record_one_round();
+    edit_database("UPDATE run_records SET has_ended = 0, started_at_ns = started_at_ns - 600000000000");
+    open_top("", "");
+    await_screen("\\ANothing new was stored for 6\\d\\d s; see 'profd status'\\nRun 1  running");
+    press("f");
+    await_screen("^Frozen");
+    edit_database("UPDATE run_records SET has_ended = 1");
+    g_usleep(300000); /* three refreshes */
+    press("n");
+    await_screen("^Run 1  running.*\\nFrozen.*\\n.*\\*Function");
+    press("f");
+    await_screen("\\ARun 1  exited 7");
+}
+
+Test(top, odd_names_fit_any_terminal_and_never_control_it) {
+    record_one_round();
+    edit_database("UPDATE functions SET name = 'bell' || char(7, 27) || ']2;taken' || char(7, 155, 8238) "
+                  "WHERE name = 'left';"
+                  "UPDATE functions SET name = replace(hex(zeroblob(30)), '00', '計算') WHERE name = 'right';"
+                  "UPDATE functions SET name = 'std::map<' || hex(zeroblob(200)) || '>::operator<<(int)' "
+                  "WHERE name = 'leaf'; UPDATE run_records SET command = char(27) || '[2J'");
+    open_top("", "--run 1");
+    await_screen("  bell\\\\x07\\\\x1b]2;taken\\\\x07\\\\x9b\\\\u202e$");
+    await_screen("\\\\x1b\\[2J$");
+    await_screen("  std::map<...>::operator<<\\(...\\)$");
+    await_screen("s  [計算]+\\.\\.\\.[計算]+$");
+    cr_assert(matches(must(TMUX "capture-pane -p -e"), "\\[36m"));
+    must(TMUX "resize-window -x 30 -y 4");
+    await_screen("\\ARun 1.*\\n +\\*Self  Function\\n>.* early\\n.+\\z");
+    must(TMUX "resize-window -x 8 -y 1");
+    await_screen("\\A> early\\z");
+    must(TMUX "resize-window -x 1 -y 1");
+    press("? Down Space r Down r / x BSpace Enter Enter Left");
+    must(TMUX "resize-window -x 120 -y 40");
+    await_screen("\\ARun 1(.*\\n){39}q quit");
+
+    open_top("NO_COLOR=1", "--run 1");
+    await_screen("^q quit");
+    cr_assert_not(matches(must(TMUX "capture-pane -p -e"), "\\[[34][0-7]m"));
+}
+
+Test(top, the_last_of_a_hundred_thousand_functions_is_in_reach) {
+    record_one_round();
+    edit_database(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000) "
+        "INSERT INTO functions (run_id, module_id, address, name, calls, total_ns, self_ns, estimated,"
+        " self_estimated, sampled, inline_shift_ns) SELECT 1, 0, i, 'f' || i, 10 + i, i, i, 0, 0, 0, 0 FROM n");
+    open_top("", "--run 1");
+    await_screen("; 100005 functions$");
+    press("c NPage");
+    await_screen("^>.* 99994 .* f99984$");
+    press("i End");
+    await_screen("^>.* 100010 .* f100000$");
+    press("/ f77777");
+    await_screen("1 of 100005 functions.*\\n.*\\n>.* 77787 .* f77777$");
+}
+
+Test(top, every_way_out_restores_the_terminal) {
+    static const struct { const char *key, *status; } ways[] = {{"q", "0"}, {"C-c", "0"}, {NULL, "143"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        open_top("", "");
+        await_screen("^q quit");
+        if (ways[i].key)
+            press(ways[i].key);
+        else
+            kill(top_pid(), SIGTERM);
+        assert_text(exit_status(), ways[i].status);
+        assert_text(must("cat modes.after"), must("cat modes.before"));
+        await_screen("\\Aearlier text\\z");
+        assert_text(must(TMUX "display -p '#{alternate_on} #{cursor_flag} #{keypad_flag}'"), "0 1 0");
+    }
+}
+
+/* The shell around it ignores SIGHUP and passes none on. */
+Test(top, it_ends_when_the_terminal_goes_away) {
+    open_top("", "");
+    await_screen("^q quit");
+    kill_now(tmux_server);
+    assert_text(exit_status(), "129");
+}
+
+Test(top, refusals_name_the_cause) {
+    Outcome piped = shell("profctl top");
+    assert_number(piped.status, 1);
+    assert_contains(piped.err, "standard output is not a terminal");
+    record_one_round();
+    must("echo some text >notes");
+    static const struct {
+        const char *environment, *options, *status, *message;
+    } cases[] = {
+        {"TERM=dumb", "", "1", "'dumb' cannot move its cursor"},
+        {"TERM=nonesuch", "", "1", "'nonesuch' is unknown"},
+        {"TERM=", "", "1", "TERM is not set"},
+        {"", "</dev/null", "1", "standard input is not a terminal"},
+        {"", "--run 9", "1", "no run has the id or label '9'"},
+        {"", "-p $$", "1", "is in no run"},
+        {"", "--db notes", "1", "not a database"},
+        {"", "-p x", "2", "-p cannot be 'x'"},
+        {"", "--interval 0", "2", "--interval cannot be '0'"},
+        {"", "--run 1 -p 1", "2", "give one of them"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        open_top(cases[i].environment, cases[i].options);
+        assert_text(exit_status(), cases[i].status);
+        await_screen(cases[i].message);
+    }
+}

@@ -51,9 +51,11 @@ def measure(bench: Bench) -> Iterator[Figure]:
     hooked_js, plain_js = bench.link("hooked_js", *js_objects(HOOKS)), bench.link("plain_js", *js_objects())
     # In pipeline.c only one stage grows, which has 57% of the time.
     few, tiny, sampled = [hooked, "100", "120000"], [hooked, "600000", "80"], [plain, "200", "300000"]
+    sleepy = [hooked, "50", "20000", "100", "100"]
     yield from trials(bench, "slower calls", few, [*few, "100", "130"])
     yield from trials(bench, "more calls", few, [*few, "130"])
     yield from trials(bench, "slower tiny calls", tiny, [*tiny, "100", "130"])
+    yield from trials(bench, "longer sleeps", [*sleepy, "2000"], [*sleepy, "2600"])
     yield from trials(bench, "no hooks", sampled, [*sampled, "100", "130"])
     yield from trials(bench, "js.c, no hooks", [plain_js, "10"], [plain_js, "13"])
-    yield from trials(bench, "js.c, 3 to 4 rounds", [hooked_js, "3"], [hooked_js, "4"])
+    yield from trials(bench, "js.c, a third more", [hooked_js, "3"], [hooked_js, "4"])

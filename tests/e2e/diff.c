@@ -82,6 +82,7 @@ Test(diff, functions_are_matched_across_rebuilds_and_databases) {
     Outcome gate = shell("profctl diff --db base.db --db-b \"$PROFD_DB\" 1 1 --metric calls --fail-above 0%%");
     assert_number(gate.status, 3);
     assert_contains(gate.err, "left.c): 10 to 30 (+200.0%, more calls)");
+    assert_text(csv("1 1 --db-a base.db --metric calls --match 'right.c:h*'", "1,4,5"), "helper,20,20");
 }
 
 Test(diff, the_hooks_time_is_no_part_of_a_total) {

@@ -106,6 +106,11 @@ static double machine_part(const Comparison *comparison, const Pair *pair) {
     bool rest_can_tell = a < (1 - TELLING_SHARE) * whole_a;
     double share = rest_can_tell ? change_share(whole_a - a, whole_b - b) : change_share(whole_a, whole_b);
 
+    /* The samples that this function lacks are in the rest, which is then so much the poorer a witness. */
+    double speed_variance = 2 * pow(WHOLE_SPEED_SHARE * (whole_a - a), 2);
+    if (rest_can_tell)
+        share *= speed_variance /
+                 (speed_variance + pair->a.mean.variance / pair->a.runs + pair->b.mean.variance / pair->b.runs);
     return fmax(0, a * (pair->b.mean.value > pair->a.mean.value ? share : -share));
 }
 
@@ -128,7 +133,7 @@ static double time_noise(const Comparison *comparison, const Pair *pair, double 
 /* The share by which the time would change if each call took as long as before. */
 static double calls_effect(const Pair *pair) {
     double more = pair->b.mean.calls - pair->a.mean.calls;
-    return fabs(more) > calls_noise(pair) && pair->a.mean.calls > 0 ? fmin(more / pair->a.mean.calls, 1) : 0;
+    return fabs(more) > calls_noise(pair) && pair->a.mean.calls > 0 ? more / pair->a.mean.calls : 0;
 }
 
 /* Counts are exact, so the part of a change that they foretell needs no other evidence. */
@@ -228,7 +233,13 @@ static int by_importance(const void *one, const void *other) {
 }
 
 static bool is_chosen(const Criteria *criteria, const Match *match) {
-    return !criteria->pattern || g_pattern_match_simple(criteria->pattern, match->name);
+    if (!criteria->pattern || g_pattern_match_simple(criteria->pattern, match->name))
+        return true;
+    const char *colon = strchr(criteria->pattern, ':');
+    if (!colon || colon[1] == ':' || !match->file || !g_pattern_match_simple(colon + 1, match->name))
+        return false;
+    g_autofree char *tail = g_strdup_printf("*/%.*s", (int)(colon - criteria->pattern), criteria->pattern);
+    return g_pattern_match_simple(tail, match->file) || g_pattern_match_simple(tail + 2, match->file);
 }
 
 static bool is_contender(const Comparison *comparison, const Pair *pair) {
@@ -266,12 +277,13 @@ GArray *compare(const GPtrArray *side_a, const GPtrArray *side_b, const Criteria
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
     double time = 0, foretold = 0;
     for (guint i = 0; i < matches->len; i++) {
+        bool is_wanted = is_chosen(criteria, matches->pdata[i]);
         Pair pair = pair_of(&comparison, matches->pdata[i]);
         if (pair.a.runs) {
             time += pair.a.mean.value;
-            foretold += pair.a.mean.value * calls_effect(&pair);
+            foretold += pair.a.mean.value * fmin(calls_effect(&pair), 1); /* a tiny time, multiplied, is mostly error */
         }
-        if ((pair.a.runs || pair.b.runs) && is_chosen(criteria, pair.match))
+        if ((pair.a.runs || pair.b.runs) && is_wanted)
             g_array_append_val(pairs, pair);
     }
     comparison.whole_calls_effect = time > 0 ? foretold / time : 0;

@@ -7,7 +7,7 @@
 
 typedef struct {
     Metric metric;
-    const char *pattern; /* with * and ?; NULL for all functions and the whole run */
+    const char *pattern; /* [FILE:]FUNCTION with * and ?; NULL for all functions and the whole run */
     double threshold;    /* the share by which a value may rise; NAN for no gate */
 } Criteria;
 

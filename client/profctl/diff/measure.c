@@ -2,7 +2,7 @@
 
 static const double LANE_SAMPLE_NS = 1e6; /* how often profd looks at functions that are only counted */
 /* On a busy machine those looks come late, and a good part of the time goes to the wrong function. */
-static const double LATE_LOOKS_ERROR = 0.35;
+static const double LATE_LOOKS_ERROR = 0.28;
 /* A function that waited this many times as long as it ran, and a few time slices more, was not just preempted. */
 static const double MOST_CROWDING = 8, SLICES_NS = 12e6;
 

@@ -82,8 +82,10 @@ double noise_of_change(const Summary *a, const Summary *b, Caution caution) {
                       (1 + (square(caution.quantile) + 1) / (4 * all_runs) * fmin(1, measured_runs / ASSUMED_RUNS));
     double chance = quantile * sqrt(scale * (assumed_a / a->runs + assumed_b / b->runs));
 
-    const Reading *slower = b->mean.value > a->mean.value ? &b->mean : &a->mean;
+    /* A machine that was busy for both sides has slowed both. */
+    double doubt =
+        fmax(0, b->mean.value > a->mean.value ? b->mean.doubt - a->mean.doubt : a->mean.doubt - b->mean.doubt);
     bool methods_differ = a->mean.methods && b->mean.methods && a->mean.methods != b->mean.methods;
-    return hypot(chance, DRIFT_SHARE * a->mean.value) + slower->doubt +
+    return hypot(chance, DRIFT_SHARE * a->mean.value) + doubt +
            (methods_differ ? fmax(a->mean.hooks, b->mean.hooks) : 0);
 }

@@ -57,5 +57,5 @@ def measure(bench: Bench) -> Iterator[Figure]:
     yield from trials(bench, "slower tiny calls", tiny, [*tiny, "100", "130"])
     yield from trials(bench, "longer sleeps", [*sleepy, "2000"], [*sleepy, "2600"])
     yield from trials(bench, "no hooks", sampled, [*sampled, "100", "130"])
-    yield from trials(bench, "js.c, no hooks", [plain_js, "10"], [plain_js, "13"])
+    yield from trials(bench, "js.c, no hooks", [plain_js, "20"], [plain_js, "26"])
     yield from trials(bench, "js.c, a third more", [hooked_js, "3"], [hooked_js, "4"])

@@ -137,6 +137,7 @@ static Reading reading_of(const Scene *scene, const Amounts *amounts, double cal
     double crowded_share = scene->crowding / (1 + scene->crowding);
     /* A thread that wakes must wait for a core too, as must the one that it was waiting for. */
     reading.doubt = blocked * crowded_share;
+    reading.variance += pow(reading.doubt / 2, 2);
     if (method != METHOD_SAMPLED)
         reading.doubt += fmin(scene->rows->stolen_ns, running);
     /* A few unmarked time slices may all have landed here. */

@@ -5,8 +5,9 @@
 static const double JITTER_NS = 300e3, HOOKS_SHARE = 0.05;
 /* The assumption weighs as much as this many runs, so that two that happen to agree do not prove a quiet machine. */
 static const double ASSUMED_RUNS = 3;
-/* The sides are seldom recorded in turns, so no number of runs shows the machine's drift between them. */
-static const double DRIFT_SHARE = 0.03;
+/* The sides are seldom recorded in turns, so no number of runs shows the machine's drift between them.
+ * Where the runs scatter more than was assumed, it drifts more too. */
+static const double DRIFT_SHARE = 0.03, MOST_DRIFTS = 4;
 static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3;
 
 static double square(double value) { return value * value; }
@@ -86,6 +87,6 @@ double noise_of_change(const Summary *a, const Summary *b, Caution caution) {
     double doubt =
         fmax(0, b->mean.value > a->mean.value ? b->mean.doubt - a->mean.doubt : a->mean.doubt - b->mean.doubt);
     bool methods_differ = a->mean.methods && b->mean.methods && a->mean.methods != b->mean.methods;
-    return hypot(chance, DRIFT_SHARE * a->mean.value) + doubt +
+    return hypot(chance, DRIFT_SHARE * CLAMP(scale, 1, MOST_DRIFTS) * a->mean.value) + doubt +
            (methods_differ ? fmax(a->mean.hooks, b->mean.hooks) : 0);
 }

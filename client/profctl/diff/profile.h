@@ -15,7 +15,7 @@ typedef enum { METHOD_TIMED = 1, METHOD_COUNTED = 2, METHOD_SAMPLED = 4 } Method
 typedef struct {
     double value, calls;
     double blocked;  /* the part of the value that was spent off the cores */
-    double variance; /* from sampling */
+    double variance; /* from sampling, and from waits on a busy machine */
     double doubt;    /* how much of the value may still be owed to a busy machine */
     double hooks;    /* the hooks' time that was taken out of it, which is itself an estimate */
     unsigned methods;

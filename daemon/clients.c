@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum {
+    TIMELINE_DRAIN_US = 1000, /* for a program that keeps all its calls */
     BUSY_DRAIN_US = 20000,
     IDLE_DRAIN_US = 200000,
     BUSY_US = 300000, /* for which draining stays quick after an event or a new client */
@@ -32,7 +33,7 @@ struct Clients {
     Sampler *sampler;
     GHashTable *by_region;
     struct event *drain_timer;
-    gint64 busy_until_us, next_heartbeat_us;
+    gint64 busy_until_us, hurry_until_us, next_heartbeat_us;
     /* Descriptors are given out lowest first. Clients keep none from here up, so that orders and storing still work. */
     int first_reserved_fd;
 };
@@ -87,9 +88,18 @@ static void on_exit_seen(evutil_socket_t fd, short what, void *data) {
 }
 
 static void schedule_drain(Clients *clients) {
-    bool is_busy = g_get_monotonic_time() < clients->busy_until_us;
+    gint64 now_us = g_get_monotonic_time();
+    int delay_us = now_us < clients->busy_until_us ? BUSY_DRAIN_US : IDLE_DRAIN_US;
+    if (now_us < clients->hurry_until_us)
+        delay_us = TIMELINE_DRAIN_US;
     if (g_hash_table_size(clients->by_region))
-        evtimer_add(clients->drain_timer, &(struct timeval){.tv_usec = is_busy ? BUSY_DRAIN_US : IDLE_DRAIN_US});
+        evtimer_add(clients->drain_timer, &(struct timeval){.tv_usec = delay_us});
+}
+
+static void note_activity(Clients *clients, const Region *region) {
+    clients->busy_until_us = g_get_monotonic_time() + BUSY_US;
+    if (region_keeps_all(region))
+        clients->hurry_until_us = clients->busy_until_us;
 }
 
 static void on_drain(evutil_socket_t fd, short what, void *data) {
@@ -103,7 +113,7 @@ static void on_drain(evutil_socket_t fd, short what, void *data) {
     g_hash_table_iter_init(&all, clients->by_region);
     for (Client *client; g_hash_table_iter_next(&all, NULL, (void **)&client);) {
         if (region_drain(client->region, false))
-            clients->busy_until_us = now_us + BUSY_US;
+            note_activity(clients, client->region);
         if (is_heartbeat) {
             client->region->header->heartbeat++;
             if (is_deserted(client))
@@ -153,8 +163,8 @@ static void watch(Clients *clients, Region *region, int file) {
     storer_add_region(clients->storer, region);
     sampler_watch(clients->sampler, region);
     bool was_busy = g_get_monotonic_time() < clients->busy_until_us && evtimer_pending(clients->drain_timer, NULL);
-    clients->busy_until_us = g_get_monotonic_time() + BUSY_US;
-    if (!was_busy)
+    note_activity(clients, region);
+    if (!was_busy || region_keeps_all(region))
         schedule_drain(clients);
 }
 
@@ -234,5 +244,17 @@ static gboolean end_if_deserted(void *id, void *client, void *unused) {
 }
 
 void clients_check_all(Clients *clients) { g_hash_table_foreach_remove(clients->by_region, end_if_deserted, NULL); }
+
+guint clients_pause(Clients *clients, WirePause pause) {
+    guint count = 0;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, clients->by_region);
+    for (const Client *client; g_hash_table_iter_next(&all, NULL, (void **)&client);)
+        if (!pause.pid || pause.pid == (uint32_t)client->region->pid) {
+            region_set_paused(client->region, pause.is_paused);
+            count++;
+        }
+    return count;
+}
 
 guint clients_count(const Clients *clients) { return g_hash_table_size(clients->by_region); }

@@ -22,4 +22,5 @@ void clients_add_module_file(Clients *clients, const WireModuleFile *module, int
 /* A closed connection may mean exec, which nothing else announces. */
 void clients_note_hangup(Clients *clients, const WireUuid *id);
 void clients_check_all(Clients *clients);
+guint clients_pause(Clients *clients, WirePause pause); /* returns how many that was for */
 guint clients_count(const Clients *clients);

@@ -30,6 +30,7 @@ typedef struct {
     WireUuid region;
     RecorderOrder *recorded_run;
     WireMessageKind waiting_order; /* or 0 */
+    WirePause pause;
     uint64_t ticket;
     gint64 deadline_us;
 } Connection;
@@ -146,6 +147,8 @@ static bool act(Connection *connection, const Message *message) {
     default:
         if (connection->waiting_order)
             return false;
+        if (message->header.kind == WIRE_ORDER_PAUSE)
+            connection->pause = message->body.pause;
         if (message->header.kind == WIRE_ORDER_END_RUN) {
             g_clear_pointer(&connection->recorded_run, g_free);
             storer_note_recorder(daemon->storer, &(RecorderOrder){RECORDER_ENDS, message->pid, message->body.run},
@@ -258,6 +261,13 @@ static void read_all(GQueue *queue) {
     }
 }
 
+static void obey_pause(Connection *connection) {
+    g_autofree char *count =
+        g_strdup_printf("%u", clients_pause(connection->connections->daemon.clients, connection->pause));
+    reply(connection, WIRE_REPLY_DONE, count);
+    connection->waiting_order = 0;
+}
+
 /* "Everything so far" includes what still waits in the socket, and the end of processes that have just gone. */
 static void on_catch_up(evutil_socket_t fd, short what, void *data) {
     (void)fd, (void)what;
@@ -270,7 +280,9 @@ static void on_catch_up(evutil_socket_t fd, short what, void *data) {
     uint64_t ticket = storer_sync(connections->daemon.storer);
     for (GList *link = connections->known.head; link; link = link->next) {
         Connection *connection = link->data;
-        if (connection->waiting_order && !connection->ticket)
+        if (connection->waiting_order == WIRE_ORDER_PAUSE)
+            obey_pause(connection);
+        else if (connection->waiting_order && !connection->ticket)
             connection->ticket = ticket;
     }
     if (connections->stop_deadline_us && !connections->stop_ticket)

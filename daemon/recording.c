@@ -128,7 +128,7 @@ void recording_before_harvest(Recording *recording) {
 
 void recording_after_harvest(Recording *recording, const Clock *clock) {
     if (recording->visitor)
-        process_harvest(recording->visitor, clock, NULL);
+        process_harvest(recording->visitor, clock, NULL, true);
     if (recording->picture)
         picture_merge(recording->picture, recording->has_stopped);
 }

@@ -10,6 +10,7 @@
 enum {
     COMMIT_US = G_USEC_PER_SEC,
     AFTER_END_US = 20000, /* so that many short processes share a commit */
+    ADVICE_US = 20000,
     UPKEEP_US = 30 * G_USEC_PER_SEC,
     LOCK_PATIENCE_MS = 250,
     /* While a reader holds a transaction the log cannot be reused. Commits then slow down as it grows. */
@@ -157,8 +158,27 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     publish(storer, sync_wanted, error, warning);
 }
 
+static void take_arrivals(Storer *storer) {
+    while (storer->arrivals.length)
+        g_queue_push_tail_link(&storer->admitting, g_queue_pop_head_link(&storer->arrivals));
+}
+
+/* Returns with the lock held again, perhaps early. */
+static void advise_and_wait(Storer *storer, gint64 wake_us) {
+    if (roster_has_rules(storer->roster) || storer->arrivals.length)
+        wake_us = MIN(wake_us, g_get_monotonic_time() + ADVICE_US);
+    if (g_cond_wait_until(&storer->wake, &storer->lock, wake_us))
+        return;
+    take_arrivals(storer);
+    g_mutex_unlock(&storer->lock);
+    if (!database_has_moved(storer->database) && admit_arrivals(storer, NULL))
+        roster_advise(storer->roster);
+    g_mutex_lock(&storer->lock);
+}
+
 static gint64 next_wake_us(const Storer *storer) {
-    bool is_idle = roster_is_empty(storer->roster) && !storer->arrivals.length && !storer->problem;
+    bool is_idle =
+        roster_is_empty(storer->roster) && !storer->arrivals.length && !storer->admitting.length && !storer->problem;
     gint64 wake_us = is_idle ? MAX(storer->next_upkeep_us, storer->next_harvest_us) : storer->next_harvest_us;
     return storer->ended_at_us ? MIN(wake_us, storer->ended_at_us + AFTER_END_US) : wake_us;
 }
@@ -169,13 +189,12 @@ static void *keep_storing(void *data) {
     while (!storer->is_stopping) {
         bool is_sync = storer->sync_wanted != storer->synced;
         if (!is_sync && g_get_monotonic_time() < next_wake_us(storer)) {
-            g_cond_wait_until(&storer->wake, &storer->lock, next_wake_us(storer));
+            advise_and_wait(storer, next_wake_us(storer));
             continue;
         }
         uint64_t sync_wanted = storer->sync_wanted;
         storer->ended_at_us = 0;
-        while (storer->arrivals.length)
-            g_queue_push_tail_link(&storer->admitting, g_queue_pop_head_link(&storer->arrivals));
+        take_arrivals(storer);
         g_mutex_unlock(&storer->lock);
         work(storer, sync_wanted, is_sync);
         g_mutex_lock(&storer->lock);

@@ -10,6 +10,8 @@ bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settin
     g_option_context_set_strict_posix(context, usage->takes_command);
     if (usage->options)
         g_option_context_add_main_entries(context, usage->options, NULL);
+    if (usage->more_options)
+        g_option_context_add_main_entries(context, usage->more_options, NULL);
     if (settings)
         settings_add_options(settings, context, usage->takes_size_cap);
     g_autoptr(GError) wrong = NULL;

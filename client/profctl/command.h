@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *synopsis, *summary;
-    const GOptionEntry *options; /* may be NULL */
+    const GOptionEntry *options, *more_options; /* each may be NULL */
     bool takes_size_cap;
     bool takes_command; /* options end at the first other word */
 } Usage;

@@ -2,6 +2,7 @@
 #include "client/profctl/events/counters.h"
 #include "client/profctl/query/window.h"
 #include "client/profctl/record/attachment.h"
+#include "client/profctl/record/filters.h"
 #include "client/profctl/record/launch.h"
 #include "client/profctl/record/session.h"
 #include "client/profctl/verbs.h"
@@ -13,6 +14,7 @@ typedef struct {
     char *label, *duration, *rate, *pid;
     char **events;
     gboolean no_sample;
+    Filters filters;
 } Options;
 
 static void options_clear(Options *options) {
@@ -21,13 +23,14 @@ static void options_clear(Options *options) {
     g_free(options->rate);
     g_free(options->pid);
     g_strfreev(options->events);
+    filters_clear(&options->filters);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 static bool choose_sampling(const Options *options, WireSampling *sampling, GError **error) {
-    if (options->no_sample)
-        return (!options->events && !options->rate) ||
-               fail_usage(error, "--no-sample leaves no use for --event or --rate");
+    if (options->no_sample || options->filters.counts_only)
+        return (!options->events && !options->rate) || fail_usage(error, "--%s leaves no use for --event or --rate",
+                                                                  options->no_sample ? "no-sample" : "count-only");
     g_autofree char *limit = NULL;
     guint64 most = WIRE_MAX_RATE_HZ;
     if (g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL))
@@ -41,19 +44,18 @@ static bool choose_sampling(const Options *options, WireSampling *sampling, GErr
     return counters_choose(options->events, sampling, error);
 }
 
-static int record_command(Settings *settings, const Options *options, WireSampling sampling, char **command,
+static int record_command(Settings *settings, const Options *options, const WireRun *wanted, char **command,
                           GError **error) {
     if (options->duration)
         return fail_usage(error, "--duration goes with -p; a command is recorded until it ends");
     int refusal = launch_check(command[0]);
     g_auto(Session) session = {0};
     Launch launch;
-    if (refusal || !session_open(&session, settings, error) ||
-        !launch_prepare(&launch, command, session_socket(&session), &session.run.recorder.run, error))
+    if (refusal || !session_open(&session, settings, wanted, error) ||
+        !launch_prepare(&launch, command, session_socket(&session), &session.run.recorder, error))
         return refusal;
-    sampling.target.pid = (uint64_t)launch.pid;
-    control_identify_process(&sampling.target);
-    session.run.sampling = sampling;
+    session.run.sampling.target.pid = (uint64_t)launch.pid;
+    control_identify_process(&session.run.sampling.target);
     if (!session_begin(&session, command, options->label, error)) {
         launch_cancel(&launch);
         return 1;
@@ -64,7 +66,10 @@ static int record_command(Settings *settings, const Options *options, WireSampli
     return status;
 }
 
-static int record_process(Settings *settings, const Options *options, WireSampling sampling, GError **error) {
+static int record_process(Settings *settings, const Options *options, const WireRun *wanted, GError **error) {
+    if (wanted->recorder.modes)
+        return fail_usage(error,
+                          "--count-only, --keep-all and --paused go with a command; a running process keeps its ways");
     guint64 pid;
     double duration_ns = 0;
     if (!g_ascii_string_to_unsigned(options->pid, 10, 1, G_MAXINT, &pid, NULL))
@@ -74,11 +79,10 @@ static int record_process(Settings *settings, const Options *options, WireSampli
         return fail_usage(error, "--duration cannot be '%s'; write it as in 500ms, 5s or 2m", options->duration);
     g_auto(Attachment) attachment;
     g_auto(Session) session = {0};
-    if (!attachment_open(&attachment, (int)pid, error) || !session_open(&session, settings, error))
+    if (!attachment_open(&attachment, (int)pid, error) || !session_open(&session, settings, wanted, error))
         return 1;
-    sampling.target = attachment.process;
-    sampling.is_attached = true;
-    session.run.sampling = sampling;
+    session.run.sampling.target = attachment.process;
+    session.run.sampling.is_attached = true;
     if (!session_begin(&session, attachment.command, options->label, error))
         return 1;
     /* Fixed before the sync, which takes as long as the symbols do while sampling is under way. */
@@ -105,21 +109,25 @@ int verb_record(int argc, char **argv, GError **error) {
          NULL},
         G_OPTION_ENTRY_NULL,
     };
+    g_autofree GOptionEntry *filter_entries = filters_options(&options.filters);
+    filters_complete_arguments(argc, argv);
     Usage usage = {.synopsis = "-- COMMAND [ARGUMENT...]",
                    .summary =
                        "Runs a command and samples it, waits for all that it starts, and exits as it did.\n"
                        "It needs no running daemon. A program built with 'profctl flags' also has its calls counted.",
                    .options = entries,
+                   .more_options = filter_entries,
                    .takes_command = true};
     g_auto(Settings) settings = {0};
-    WireSampling sampling = {0};
-    if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &sampling, error))
+    WireRun wanted = {0};
+    if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||
+        !filters_apply(&options.filters, &wanted, error))
         return 1;
     if ((argc > 1) == (options.pid != NULL))
         return fail_usage(error, "give a command, as in 'profctl record -- ./a.out', or else -p PID");
     if (options.label && strlen(options.label) >= WIRE_LABEL_SIZE)
         return fail_usage(error, "the label is too long; it may have %d bytes", WIRE_LABEL_SIZE - 1);
     argv[argc] = NULL;
-    return options.pid ? record_process(&settings, &options, sampling, error)
-                       : record_command(&settings, &options, sampling, argv + 1, error);
+    return options.pid ? record_process(&settings, &options, &wanted, error)
+                       : record_command(&settings, &options, &wanted, argv + 1, error);
 }

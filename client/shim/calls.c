@@ -1,6 +1,10 @@
 #include "client/shim/calls.h"
 
-#include "client/shim/ring.h"
+#include "client/shim/api/tags.h"
+#include "client/shim/detail/journal.h"
+#include "client/shim/detail/keeping.h"
+#include "client/shim/detail/latency.h"
+#include "client/shim/detail/waits.h"
 #include "client/shim/shortcuts.h"
 #include "client/shim/tree.h"
 
@@ -10,8 +14,10 @@ enum {
     TINY_TICKS = 4096,
     /* Timed calls of counted nodes come in a row, so that the stretches between them can be measured. */
     BURST_CALLS = 4,
-    BURST_SPACING = BURST_CALLS * COUNTED_CALLS_PER_TIMED,
+    BURST_SPACING = BURST_CALLS * WIRE_COUNTED_PER_TIMED,
     LONGEST_STRETCH_TICKS = 1 << 16, /* one that blocked would swamp the mean */
+    STANDSTILL_TICKS = 1 << 23,      /* profd sees every counted call that is so long */
+    GUESSED_CALL_TICKS = 32,         /* in place of a clock, to tell when tending is due */
 };
 
 /* Both do nothing if it is done already, so that a hook that was jumped out of can be made good. */
@@ -49,6 +55,15 @@ static inline void move_anchor(Lane *lane, WireNode *anchor, const Frame *runnin
     POKE(lane->wire->last_ticks, now);
 }
 
+/* Returns the time after it, since a check is the shim's work. */
+__attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint64_t now) {
+    uint64_t setup = PEEK(lane->anchor->setup_ticks);
+    waits_check(lane, now);
+    uint64_t after = lane_now(lane);
+    POKE(lane->anchor->setup_ticks, setup + (after - now));
+    return after;
+}
+
 /* Fills in the frame above the top. It counts once lane->top points to it. */
 static inline Frame *prepare_frame(Lane *lane, Node *node, uintptr_t sp, uintptr_t counted_function) {
     Frame *top = lane->top, *frame = top + 1;
@@ -69,7 +84,6 @@ static inline Frame *prepare_frame(Lane *lane, Node *node, uintptr_t sp, uintptr
 
 static inline void push_counted(Lane *lane, Node *node, uintptr_t sp) {
     RAISE(lane->wire->countdown, -1);
-    RAISE(node->wire->counted_calls, 1);
     Frame *frame = prepare_frame(lane, node, sp, node->key.function);
     frame->exit_sp = sp + shortcut_exit_offset(node);
     signal_fence();
@@ -81,7 +95,7 @@ static inline void push_timed(Lane *lane, Node *node, uintptr_t sp, uint64_t now
     frame->timed_slot = sp + node->slot_offset;
     frame->start_ticks = now;
     frame->outer_anchor = lane->anchor;
-    frame->is_inherited = false;
+    frame->has_no_duration = frame->was_resumed = false;
     signal_fence();
     lane->top = frame;
     signal_fence();
@@ -111,19 +125,41 @@ static int32_t calls_to_next_burst(Lane *lane) {
 }
 
 void calls_count_only(Lane *lane, Node *node) {
-    POKE(lane->wire->is_counting, 1);
+    POKE(lane->wire->is_counting, !lane->counts_only);
     node->is_counted = true;
     shortcuts_make_room(lane);
 }
 
+bool calls_keep_timing(Lane *lane) {
+    Node *node = lane->top->node;
+    node->function->stays_timed = true;
+    if (unlikely(node->is_counted)) {
+        node->is_counted = false;
+        shortcut_for(lane, node->parent_id, node->key)->key.hook = 0;
+    }
+    return !lane->top->counted_function;
+}
+
+__attribute__((cold, noinline)) static void prepare_without_clock(Lane *lane, Node *node) {
+    if (!node->is_counted)
+        calls_count_only(lane, node);
+    if (PEEK(lane->wire->countdown) <= 0) {
+        POKE(lane->wire->countdown, calls_to_next_burst(lane));
+        lane->last_ticks += (uint64_t)BURST_SPACING * GUESSED_CALL_TICKS;
+    }
+}
+
 void calls_begin(Lane *lane, Node *node, uintptr_t sp) {
+    if (unlikely(lane->counts_only))
+        prepare_without_clock(lane, node);
     int32_t countdown = PEEK(lane->wire->countdown);
     if (unlikely(!make_room(lane, countdown))) {
         RAISE(node->wire->counted_calls, 1);
         return;
     }
-    if (node->is_counted && countdown > 0) {
+    if (node->is_counted && (countdown > 0 || lane->counts_only)) {
         shortcuts_add(lane, node);
+        RAISE(node->wire->counted_calls, 1);
         push_counted(lane, node, sp);
         return;
     }
@@ -133,6 +169,8 @@ void calls_begin(Lane *lane, Node *node, uintptr_t sp) {
     RAISE(node->wire->timed_calls, 1);
     uint64_t now = lane_now(lane);
     end_stretch(lane, lane->top, now);
+    if (unlikely(waits_need_check(lane, now)))
+        now = check_for_waits(lane, now);
     POKE(lane->wire->countdown, next_countdown);
     push_timed(lane, node, sp, now);
 }
@@ -161,13 +199,18 @@ void calls_begin_placed(Lane *lane, const Call *call) {
         lane->region->header->uncounted_calls++;
 }
 
-void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool is_inherited) {
+void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool has_no_duration) {
     Node *node = find_node(lane, call);
     if (!node || !make_room(lane, PEEK(lane->wire->countdown)))
         return;
+    if (lane->counts_only) {
+        push_counted(lane, node, call->sp);
+        return;
+    }
     push_timed(lane, node, call->sp, lane_now(lane));
+    lane->top->was_resumed = true;
+    lane->top->has_no_duration = has_no_duration;
     lane->top->start_ticks -= elapsed_ticks;
-    lane->top->is_inherited = is_inherited;
 }
 
 /* Returns whether it was its function's outermost call. */
@@ -198,6 +241,10 @@ static void judge_function(const Lane *lane, Function *function, uint64_t now) {
 
 static inline void consider_counting(Lane *lane, Node *node, uint64_t outermost_ticks, uint64_t now) {
     Function *function = node->function;
+    if (unlikely(PEEK(function->wire->advice) == WIRE_SKIP) && !lane->outer) {
+        calls_count_only(lane, node);
+        return;
+    }
     if (!function->is_hot_and_tiny) {
         function->busy_ticks += outermost_ticks;
         if (unlikely(++function->window_calls >= HOT_CALLS) && !lane->outer)
@@ -207,7 +254,8 @@ static inline void consider_counting(Lane *lane, Node *node, uint64_t outermost_
     node->window_ticks += outermost_ticks;
     if (++node->window_calls < NODE_CALLS)
         return;
-    if (node->window_ticks < (uint64_t)NODE_CALLS * TINY_TICKS)
+    if (node->window_ticks < (uint64_t)NODE_CALLS * TINY_TICKS && !function->stays_timed &&
+        !keeping_wants_all(lane, function))
         calls_count_only(lane, node);
     node->window_calls = 0;
     node->window_ticks = 0;
@@ -221,24 +269,42 @@ static void refund_outer_lane(const Lane *lane, uint64_t ticks) {
         POKE(*own, (int64_t)((uint64_t)value - ticks));
 }
 
+static inline void note_finished(Lane *lane, const Frame *frame, uint64_t ticks, uint64_t now) {
+    Node *node = frame->node;
+    if (unlikely(ticks > PEEK(node->function->wire->max_ticks)))
+        POKE(node->function->wire->max_ticks, ticks);
+    latency_count(lane, node->function, wire_bucket(ticks),
+                  node->is_counted && ticks < STANDSTILL_TICKS ? WIRE_COUNTED_PER_TIMED : 1);
+    keeping_offer(lane, frame, ticks);
+    if (unlikely(frame->was_resumed)) /* most of its time was not inside the calls that are open now */
+        return;
+    bool stands_for_others = node->is_counted && ticks < LONGEST_STRETCH_TICKS;
+    journal_add(lane, (JournalEntry){.node = node->id,
+                                     .flags = node->is_counted ? WIRE_PART_IS_OF_COUNTED : 0,
+                                     .kind = stands_for_others ? WIRE_EVENT_SAMPLED_CALLEE : WIRE_EVENT_CALLEE,
+                                     .count = 1,
+                                     .ticks = ticks,
+                                     .end_ticks = now});
+}
+
 void calls_end(Lane *lane) {
     Frame *frame = lane->top;
     if (frame->counted_function) {
         lane->top = frame - 1;
         return;
     }
-    Node *node = frame->node;
-    uint64_t now = lane_now(lane), duration = now - frame->start_ticks;
+    uint64_t now = lane_now(lane), ticks = now - frame->start_ticks;
+    if (unlikely(waits_need_check(lane, now)) && !lane->is_frozen)
+        waits_check(lane, now);
     bool is_outermost = pop_timed(lane, frame, now);
     if (unlikely(lane->outer) && lane->top == lane->frames)
-        refund_outer_lane(lane, duration);
-    if (unlikely(frame->is_inherited))
-        return;
-    if (unlikely(duration > PEEK(node->function->wire->max_ticks)))
-        POKE(node->function->wire->max_ticks, duration);
-    if (!node->is_counted)
-        consider_counting(lane, node, is_outermost ? duration : 0, now);
-    ring_offer_call(lane, node, frame->start_ticks, duration);
+        refund_outer_lane(lane, ticks);
+    if (likely(!frame->has_no_duration)) {
+        note_finished(lane, frame, ticks, now);
+        if (!frame->node->is_counted)
+            consider_counting(lane, frame->node, is_outermost ? ticks : 0, now);
+    }
+    tags_drop_ended(lane);
 }
 
 uint64_t calls_suspend(Lane *lane) {
@@ -248,11 +314,72 @@ uint64_t calls_suspend(Lane *lane) {
         return 0;
     }
     uint64_t now = lane_now(lane);
+    if (waits_need_check(lane, now))
+        waits_check(lane, now);
     pop_timed(lane, frame, now);
+    tags_drop_ended(lane);
     return now - frame->start_ticks;
 }
 
-void calls_start_lane(Lane *lane) { move_anchor(lane, lane->root->wire, NULL, lane_now(lane)); }
+uint64_t calls_innermost_start(const Lane *lane) {
+    const Frame *frame = lane->top;
+    while (frame->counted_function || frame->was_resumed)
+        frame--;
+    return frame->start_ticks;
+}
+
+uint64_t calls_end_stretch(Lane *lane) {
+    uint64_t now = lane_now(lane);
+    if (waits_need_check(lane, now))
+        now = check_for_waits(lane, now);
+    move_anchor(lane, lane->anchor, NULL, now);
+    return now;
+}
+
+void calls_skip_stretch(Lane *lane, uint64_t now) {
+    if (waits_need_check(lane, now))
+        waits_skip(lane, now);
+    else
+        lane->usage.explained_ticks += now - lane->last_ticks;
+    move_anchor(lane, lane->anchor, NULL, now);
+}
+
+static void for_running_totals(Lane *lane, void (*act)(WireStopwatch *stopwatch, uint64_t now), uint64_t now) {
+    for (Frame *frame = lane->frames + 1; frame <= lane->top; frame++) {
+        if (frame->counted_function)
+            continue;
+        frame->has_no_duration = true;
+        if (frame->node->function->outermost_depth == frame - lane->frames)
+            act(&frame->node->wire->total, now);
+    }
+}
+
+void calls_freeze(Lane *lane) {
+    if (lane->is_frozen)
+        return;
+    uint64_t now = lane_now(lane);
+    lane->is_frozen = true;
+    for_running_totals(lane, stopwatch_stop, now);
+    stopwatch_stop(&lane->anchor->own, now);
+}
+
+static void start_clocks(Lane *lane, WireNode *anchor) {
+    lane->is_frozen = false;
+    if (lane->counts_only)
+        return;
+    lane->usage = (Usage){0};
+    waits_skip(lane, lane_now(lane));
+    uint64_t now = lane_now(lane);
+    for_running_totals(lane, stopwatch_start, now);
+    move_anchor(lane, anchor, NULL, now);
+}
+
+void calls_thaw(Lane *lane) { start_clocks(lane, lane->anchor); }
+
+void calls_start_lane(Lane *lane) {
+    lane->journal.count = lane->tag_count = 0;
+    start_clocks(lane, lane->root->wire);
+}
 
 void calls_stop_lane(Lane *lane) {
     while (lane->top != lane->frames)

@@ -4,13 +4,13 @@
 #include "client/shim/calls.h"
 #include "client/shim/hooks_layout.h"
 #include "client/shim/process.h"
-#include "client/shim/rehearsal.h"
 #include "client/shim/repair.h"
-#include "client/shim/threads.h"
 #include "client/shim/tree.h"
+#include "client/shim/visit.h"
 
 #define LIES_AT(offset, type, field) _Static_assert(offsetof(type, field) == (offset), "hooks_layout.h: " #offset)
 LIES_AT(0, ProcessPage, generation);
+LIES_AT(PROCESS_IS_PAUSED, ProcessPage, is_paused);
 LIES_AT(DOOR_GATE, Door, gate);
 LIES_AT(DOOR_LANE, Door, lane);
 LIES_AT(LANE_WIRE, Lane, wire);
@@ -40,18 +40,9 @@ static inline Hook hook_at(uintptr_t function, uintptr_t site, uintptr_t sp, uin
     return (Hook){.key = key, .sp = sp, .frame_pointer = frame_pointer};
 }
 
-__attribute__((cold, noinline)) static void tend(Lane *lane) {
-    Setup setup = lane_setup_begin(lane);
-    lane->next_tending_ticks = lane->last_ticks + TENDING_TICKS;
-    if (!PEEK(lane->region->header->timed_call_cost))
-        rehearsal_measure_hooks(lane->region);
-    process_tend(lane->region, lane->last_ticks);
-    lane_setup_end(lane, setup);
-}
-
 static inline void leave_thread_door(uintptr_t generation) {
     if (unlikely(thread_door.lane->last_ticks >= thread_door.lane->next_tending_ticks))
-        tend(thread_door.lane);
+        visit_tend(thread_door.lane);
     door_leave(&thread_door, generation);
 }
 
@@ -90,12 +81,16 @@ void profshim_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp
 
 void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
                            uintptr_t generation) {
+    if (door_shuts_for_pause(&thread_door))
+        return;
     begin(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
     leave_thread_door(generation);
 }
 
 void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
                           uintptr_t generation) {
+    if (door_shuts_for_pause(&thread_door))
+        return;
     end(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
     leave_thread_door(generation);
 }

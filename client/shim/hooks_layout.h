@@ -1,6 +1,10 @@
 /* Where hooks_x86_64.S finds the fields that it uses. hooks.c checks each against its struct. */
 #pragma once
 
+#define PROCESS_IS_PAUSED 8
+
+#define GATE_PAUSED 3
+
 #define DOOR_GATE 0
 #define DOOR_LANE 8
 

@@ -34,6 +34,19 @@
     movb $1, SHARED_IN_HOOK(%r9)
 .endm
 
+/* The pointer is NULL in a child that has yet to attach. */
+.macro return_if_paused
+    cmp $GATE_PAUSED, %r8
+    jne 1f
+    mov process_page + PROCESS_IS_PAUSED(%rip), %rax
+    test %rax, %rax
+    jz 1f
+    cmpl $0, (%rax)
+    je 1f
+    ret
+1:
+.endm
+
 .macro jump_to slow_path
     mov %rsp, %rdx
     mov %rbp, %rcx
@@ -86,6 +99,7 @@ begin_function profshim_enter
 .Lenter_slowly:
     jump_to profshim_enter_slowly
 .Lenter_at_shut_gate:
+    return_if_paused
     jump_to profshim_enter_at_shut_gate
 end_function profshim_enter
 
@@ -111,6 +125,7 @@ begin_function profshim_exit
     enter_door .Lexit_at_shut_gate
     jump_to profshim_exit_slowly
 .Lexit_at_shut_gate:
+    return_if_paused
     jump_to profshim_exit_at_shut_gate
 end_function profshim_exit
 

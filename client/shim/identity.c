@@ -67,6 +67,8 @@ static bool read_environment(WireIdentity *identity) {
         return false;
     start.size = system_read_file("/proc/self/environ", start.text, START_ENVIRONMENT_SIZE);
     identity->run_is_given = parse_uuid(find_variable(&start, WIRE_RUN_VARIABLE), &identity->run);
+    const char *modes = find_variable(&start, WIRE_MODES_VARIABLE);
+    identity->modes = identity->run_is_given && modes ? (uint32_t)(*modes - '0') : 0;
     identity->clock = choose_clock(find_variable(&start, WIRE_CLOCK_VARIABLE));
     bool found = find_socket(&start, identity->socket_path, sizeof identity->socket_path);
     memory_unmap(start.text, START_ENVIRONMENT_SIZE);

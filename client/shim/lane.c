@@ -38,25 +38,28 @@ bool lane_grow_stack(Lane *lane, size_t spare_frames) {
     return true;
 }
 
-static void publish(Lane *lane, WireBlock block) {
+static void publish(Lane *lane) {
     Region *region = lane->region;
     WireBlock newest = PEEK(region->header->newest_lane);
     /* Pairs with the acquire of newest_lane in profd's region_find_lanes(). */
     do
         lane->wire->previous_lane = newest;
-    while (!atomic_compare_exchange_weak(&region->header->newest_lane, &newest, block));
+    while (!atomic_compare_exchange_weak(&region->header->newest_lane, &newest, lane->block));
     lane->previous_in_region = region->newest_lane;
     while (!atomic_compare_exchange_weak(&region->newest_lane, &lane->previous_in_region, lane)) {
     }
     region->lane_count++;
 }
 
-static bool furnish(Lane *lane, WireBlock *block) {
-    lane->wire = add_block(lane, block);
+static bool furnish(Lane *lane) {
+    lane->wire = add_block(lane, &lane->block);
     if (!lane->wire)
         return false;
     lane->nodes.wire = &lane->wire->nodes;
     lane->functions.wire = &lane->wire->functions;
+    lane->latency_rows.wire = &lane->wire->latency_rows;
+    lane->waits.wire = &lane->wire->waits;
+    lane->values.wire = &lane->wire->values;
     if (!lane_grow_stack(lane, FIRST_FRAMES) || !tree_plant(lane))
         return false;
     lane->top->node = lane->root;
@@ -75,16 +78,19 @@ Lane *lane_create(Region *region, bool is_rehearsal) {
         return NULL;
     lane->arena = arena;
     lane->region = region;
-    lane->clock = region->identity.clock;
+    static const _Atomic uint32_t never;
+    lane->is_paused = is_rehearsal ? &never : &region->header->is_paused;
+    lane->counts_only = region->identity.modes & WIRE_MODE_COUNT_ONLY;
+    lane->keeps_all = !is_rehearsal && (region->identity.modes & WIRE_MODE_KEEP_ALL);
+    lane->clock = lane->counts_only ? WIRE_CLOCK_MONOTONIC_RAW : region->identity.clock;
     lane->is_rehearsal = is_rehearsal;
     lane->nested.gate = GATE_CATCH_UP;
-    WireBlock block;
-    if (!furnish(lane, &block)) {
+    if (!furnish(lane)) {
         arena_free(lane->arena);
         return NULL;
     }
     if (!is_rehearsal)
-        publish(lane, block);
+        publish(lane);
     return lane;
 }
 

@@ -3,7 +3,9 @@
  * so whatever is not in a quiet section writes in an order that leaves the lane usable. */
 #pragma once
 
+#include "client/shim/detail/lowest.h"
 #include "client/shim/frame_rule.h"
+#include "client/shim/hooks_layout.h"
 #include "client/shim/memory.h"
 #include "client/shim/region.h"
 #include "schema/wire/ticks.h"
@@ -36,11 +38,7 @@ typedef struct {
     CallLink link;
 } Call;
 
-/* The lowest WIRE_KEPT_CALLS numbers seen so far. They are stored inverted, so that zeroes are an empty set. */
-typedef struct {
-    uint32_t bar; /* the least of `inverted` */
-    uint32_t inverted[WIRE_KEPT_CALLS];
-} Lowest;
+enum { LATENCY_CHAINS = 4 };
 
 typedef struct Function {
     WireFunction *wire;
@@ -48,11 +46,15 @@ typedef struct Function {
     uint32_t window_calls;
     uint64_t busy_ticks, window_start_busy_ticks;
     bool is_hot_and_tiny;
+    bool stays_timed; /* it is a region, or its calls have tags */
     uint32_t id;
     WireAddress address;
     struct Function *next_in_bucket;
     struct Node *truncated; /* its context once the tree is full */
+    struct LatencyRow *latency_rows[LATENCY_CHAINS];
     Lowest quickness, lots;
+    Lowest *waiting_quickness; /* of the calls that were mostly in each other state; may be NULL */
+    uint32_t assured_calls;
 } Function;
 
 typedef struct Node {
@@ -101,7 +103,8 @@ typedef struct Frame {
     /* For timed calls only. */
     uint64_t start_ticks;
     WireNode *outer_anchor;
-    bool is_inherited; /* it began in another process or region, so its duration is unknown */
+    bool has_no_duration; /* it began in another process or region, or was open during a pause */
+    bool was_resumed;     /* so the journal since its start is not all its own */
 } Frame;
 
 typedef struct {
@@ -109,6 +112,19 @@ typedef struct {
     WireTableBlock *block;
     uint32_t count;
 } Table;
+
+typedef struct {
+    struct JournalEntry *entries;
+    uint16_t *places; /* for merging */
+    uint32_t count, capacity;
+    uint64_t lost_until_ticks; /* a call that started before this may lack entries */
+} Journal;
+
+/* The kernel's figures for a thread at one moment. */
+typedef struct {
+    uint64_t ticks, wall_ns, cpu_ns, sleeps;
+    uint64_t explained_ticks; /* since then, by waits for locks */
+} Usage;
 
 /* Admits one hook at a time to a lane. `gate` equals process_generation while the way is clear, holds the hook's sp,
  * which is even, while one is inside, and is any other odd number when the lane must first catch up with the process.
@@ -118,7 +134,7 @@ typedef struct {
     struct Lane *lane;
 } Door;
 
-enum { GATE_CATCH_UP = 1 };
+enum { GATE_CATCH_UP = 1 }; /* and GATE_PAUSED */
 
 typedef struct Lane {
     WireLane *wire;
@@ -135,6 +151,13 @@ typedef struct Lane {
     const Frame *stretch_frame; /* the top when the clock was last read */
     int32_t stretch_countdown;
     uint32_t tid;
+    const _Atomic uint32_t *is_paused;
+    bool counts_only, keeps_all;
+    bool is_frozen; /* its stopwatches stand still for a pause */
+    uint32_t tag_count;
+    Journal journal;
+    Usage usage;
+    uint64_t long_wait_ticks; /* when the last wait that was not brief ended */
 
     Frame *frames; /* frames[0] is the root's and never ends */
     Table nodes, functions;
@@ -142,6 +165,13 @@ typedef struct Lane {
     Function **function_buckets;
     uint32_t function_bucket_shift;
     unsigned unloads_seen;
+
+    Table latency_rows, waits, values;
+    struct Wait **wait_chains;
+    struct Value **value_chains;
+    struct Tag *tags;
+    const void *last_lock; /* that it waited for, and when it got through */
+    uint64_t last_lock_ticks;
 
     WireEvent *ring_block;
     uint64_t ring_head, ring_blocks_added, ring_blocks_reused;
@@ -152,6 +182,7 @@ typedef struct Lane {
     struct Lane *outer; /* the lane that this one is nested in */
 
     Region *region;
+    WireBlock block;
     bool is_rehearsal; /* measures the hooks, and shares nothing */
     struct Lane *previous_in_region;
     _Atomic uint64_t owner; /* see threads.c */
@@ -182,9 +213,9 @@ static inline uint32_t table_publish(Table *table) {
     return table->count++;
 }
 
-/* Never runs backwards, even if the cores' counters differ a little. */
+/* Never runs backwards, even if the cores' counters differ a little. In a lane that only counts, it stands still. */
 static inline uint64_t lane_now(const Lane *lane) {
-    uint64_t now = wire_ticks(lane->clock);
+    uint64_t now = likely(lane->clock == WIRE_CLOCK_TSC) || !lane->counts_only ? wire_ticks(lane->clock) : 0;
     return now > lane->last_ticks ? now : lane->last_ticks;
 }
 
@@ -192,8 +223,6 @@ static inline uint32_t lane_random(Lane *lane) {
     lane->random = lane->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (uint32_t)(lane->random >> 32);
 }
-
-static inline uint64_t hash_word(uint64_t word) { return word * UINT64_C(0x9e3779b97f4a7c15); }
 
 /* An exit hook that was interrupted while the stack moved leaves `top` in the old one. */
 static inline Lane *lane_follow_stack(Lane *lane) {

@@ -62,6 +62,13 @@ void *arena_allocate(Arena *arena, size_t size) {
     return arena->next - size;
 }
 
+void *arena_allocate_small(Arena *arena, size_t size) {
+    size = round_up(size, sizeof(uintptr_t));
+    if ((size_t)(arena->end - arena->next) < size && !arena_grow(arena, size))
+        return NULL;
+    return arena->end -= size;
+}
+
 void arena_free(Arena arena) {
     for (ArenaChunk *chunk = arena.newest, *previous; chunk; chunk = previous) {
         previous = chunk->previous;

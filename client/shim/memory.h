@@ -12,8 +12,9 @@ void memory_unmap(void *memory, size_t size);
 /* Nothing in an arena moves or is freed alone, so a pointer held by an interrupted hook stays good. */
 typedef struct {
     struct ArenaChunk *newest;
-    char *next, *end;
+    char *next, *end; /* small things are taken from the end */
 } Arena;
 
-void *arena_allocate(Arena *arena, size_t size); /* zeroed and aligned to a cache line; NULL if refused */
-void arena_free(Arena arena);                    /* by value: an arena may live in its own memory */
+void *arena_allocate(Arena *arena, size_t size);       /* zeroed and aligned to a cache line; NULL if refused */
+void *arena_allocate_small(Arena *arena, size_t size); /* the same, but aligned to a word */
+void arena_free(Arena arena);                          /* by value: an arena may live in its own memory */

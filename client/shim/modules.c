@@ -75,12 +75,6 @@ static WireFileStamp stamp_of(const Loaded *loaded) {
     return wire_file_stamp(&status);
 }
 
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 static uint64_t fingerprint_of(const Loaded *loaded) {
     uint64_t hash = hash_bytes(1, loaded->name, strlen(loaded->name));
     if (loaded->build_id.size || !*loaded->name)

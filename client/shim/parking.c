@@ -106,7 +106,7 @@ void parking_park(Lane *lane, const Frame *base) {
         }
         *parked = (ParkedCall){.callee = stack->outermost,
                                .call = frame_call(frame),
-                               .has_no_duration = frame->counted_function || frame->is_inherited};
+                               .has_no_duration = frame->counted_function || frame->has_no_duration};
         parked->elapsed_ticks = calls_suspend(lane);
         stack->outermost = parked;
     }

@@ -7,6 +7,8 @@
 enum { NEAR_BYTES = 4096 };
 
 #define NOT_BENEATH UINTPTR_MAX
+/* The place of a region that is inside no call. */
+#define ABOVE_ALL_STACKS (UINT64_C(1) << 62)
 
 /* One of them is inlined in the other, or the same call was made again. */
 static inline bool shares_frame(const Call *open, const Call *call) {
@@ -33,6 +35,8 @@ static inline bool replaces(const Call *open, bool is_outermost, const Call *cal
 /* Whether the call's return address is still in its slot. Its stack may have been unmapped since, so `readable_page`
  * carries the last page that was found safe from one check to the next. */
 static inline bool is_intact(const Call *open, uintptr_t *readable_page) {
+    if (open->slot == ABOVE_ALL_STACKS)
+        return true;
     if (open->slot / PAGE_BYTES != *readable_page && !system_can_read(open->slot))
         return false;
     *readable_page = open->slot / PAGE_BYTES;

@@ -14,7 +14,7 @@ ProcessPage process_page;
 _Atomic unsigned process_unloads;
 
 /* These outlive a fork. */
-static _Atomic uintptr_t last_generation = GATE_CATCH_UP;
+static _Atomic uintptr_t last_generation = GATE_PAUSED;
 static _Atomic(Region *) latest_region, parent_region, retired_region;
 
 static void raise_generation(void) { process_page.generation = last_generation += 2; }
@@ -29,6 +29,8 @@ static Region *create_region(const Region *ancestor) {
     }
     WireHeader *header = region->header;
     header->identity = region->identity;
+    header->was_paused = header->is_paused =
+        ancestor ? PEEK(ancestor->header->is_paused) : region->identity.modes & WIRE_MODE_PAUSED;
     if (ancestor) {
         header->timed_call_cost = PEEK(ancestor->header->timed_call_cost);
         header->counted_call_cost = PEEK(ancestor->header->counted_call_cost);
@@ -42,6 +44,7 @@ static void announce(Region *region) {
     atomic_thread_fence(memory_order_release);
     region->header->magic = WIRE_REGION_MAGIC;
     latest_region = region;
+    process_page.is_paused = &region->header->is_paused;
     raise_generation();
     if (handover_is_connected(region))
         handover_region(region, descriptor_get(&region->file));
@@ -147,6 +150,16 @@ void process_tend(Region *region, uint64_t now) {
     atomic_flag_clear(&region->tending);
 }
 
+void process_set_paused(bool is_paused) {
+    Region *region = process_attach();
+    if (!region)
+        return;
+    region->header->was_paused |= is_paused;
+    region->header->is_paused = is_paused;
+    if (is_paused)
+        raise_generation();
+}
+
 void process_note_unload(const void *address) {
     Region *region = process_page.region ? process_page.region : latest_region;
     if (!region || !modules_has_published(region, (uintptr_t)address))
@@ -172,6 +185,8 @@ static void note_exit(int status, void *unused) {
     Quiet quiet = quiet_begin();
     threads_shut_gate();
     if (region->identity.lineage[0].pid == (uint64_t)system_call(SYS_getpid)) { /* not a vfork child */
+        if (thread_door.lane->region == region)
+            threads_publish_name(thread_door.lane);
         region->header->exit_status = WIRE_EXITED | (status & 0xff);
         region->header->end_ticks = wire_ticks(region->identity.clock);
         if (!atomic_flag_test_and_set(&region->tending))

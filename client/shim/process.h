@@ -7,6 +7,7 @@
 typedef struct {
     /* Odd, and raised whenever lanes must catch up: a new region, or an unloaded module. 0 before attaching. */
     alignas(PAGE_BYTES) _Atomic uintptr_t generation;
+    const _Atomic uint32_t *is_paused; /* the region's */
     _Atomic(Region *) region;
     _Atomic bool is_refused; /* the process runs unprofiled */
 } ProcessPage;
@@ -22,6 +23,7 @@ Region *process_attach(void); /* NULL if the process runs unprofiled */
 void process_retire_parent_region(const Region *in_use);
 /* Call about once a second: offers the region again if no daemon is reading it. */
 void process_tend(Region *region, uint64_t now);
+void process_set_paused(bool is_paused);
 void process_note_unload(const void *address);
 
 enum { TENDING_TICKS = 1 << 30 };

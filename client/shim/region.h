@@ -3,9 +3,9 @@
 #pragma once
 
 #include "client/shim/descriptor.h"
-#include "schema/wire/region.h"
+#include "client/shim/locks/table.h"
 
-enum { REGION_VIEWS = 13 };
+enum { REGION_VIEWS = 13, REGION_NAME_BLOCKS = 128 };
 
 typedef struct Region {
     WireHeader *header;
@@ -13,7 +13,7 @@ typedef struct Region {
     /* View N maps the start of the file, twice as much as view N - 1, so address space follows use. */
     _Atomic(char *) views[REGION_VIEWS];
     uint32_t block_limit;
-    _Atomic uint32_t block_count, lane_count, tree_nodes, ring_blocks;
+    _Atomic uint32_t block_count, lane_count, tree_nodes, ring_blocks, latency_rows;
     _Atomic(struct Lane *) newest_lane;
     _Atomic(struct Module *) newest_module;
 
@@ -22,6 +22,10 @@ typedef struct Region {
     Descriptor file, connection;
     uint64_t last_heartbeat, next_tending_ticks;
     struct Region *predecessor; /* an earlier region of this process that profd has yet to get */
+
+    _Atomic WireBlock name_blocks[REGION_NAME_BLOCKS];
+    _Atomic bool has_name[REGION_NAME_BLOCKS * WIRE_NAMES_PER_BLOCK];
+    LockTable locks;
 } Region;
 
 Region *region_create(void);         /* NULL if a limit or the kernel refuses; the caller fills in the identity */

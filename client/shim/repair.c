@@ -35,7 +35,7 @@ static void return_to(Lane *lane, const Frame *frame) {
         calls_end(lane);
 }
 
-static void end_from(Lane *lane, const Frame *first_dead) {
+void repair_end_from(Lane *lane, const Frame *first_dead) {
     return_to(lane, first_dead);
     calls_end(lane);
 }
@@ -50,7 +50,7 @@ static bool return_to_host(Lane *lane, const Frame *innermost, const Call *call)
     }
     lane->has_skipped_exits |= replaced != NULL;
     if (replaced)
-        end_from(lane, replaced);
+        repair_end_from(lane, replaced);
     else
         return_to(lane, innermost);
     return lane->top > frame;
@@ -84,7 +84,7 @@ static void return_to_indirect_caller(Lane *lane, const Frame *nearest, uintptr_
     const Frame *first = nearest - lane->frames > FRAMES_CHECKED ? nearest - FRAMES_CHECKED : lane->frames + 1;
     const Frame *dead = first_overwritten(first, nearest, call);
     if (dead)
-        end_from(lane, dead);
+        repair_end_from(lane, dead);
     else
         return_to(lane, nearest);
 }
@@ -146,7 +146,8 @@ static void return_to_caller(Lane *lane, const Hook *hook, Call *call) {
     }
     Call open = frame_call(nearest);
     bool seems_direct = nearest != lane->frames && returns_into(&open, call);
-    bool is_plain = seems_direct ? gap == 0 : lane->top == lane->frames && !lane->parking;
+    bool is_plain =
+        seems_direct ? gap == 0 : (lane->top == lane->frames || lane->top->sp == ABOVE_ALL_STACKS) && !lane->parking;
     size_t depth = (size_t)(nearest - lane->frames);
     if (!is_plain && return_to_unwound_caller(lane, depth, hook, call))
         return;
@@ -164,17 +165,27 @@ static bool repeats_a_callback(const Lane *lane, const Call *top, const Call *ca
            is_intact(top, &readable_page);
 }
 
-void repair_and_begin(Lane *lane, const Hook *hook) {
-    Call call = lane_place_call(lane, hook), top = frame_call(lane->top);
-    if (repeats_a_callback(lane, &top, &call)) {
-        call.link = LINK_SAME_STACK;
-        calls_begin_placed(lane, &call);
+static void find_caller(Lane *lane, const Hook *hook, Call *call) {
+    Call top = frame_call(lane->top);
+    if (repeats_a_callback(lane, &top, call)) {
+        call->link = LINK_SAME_STACK;
         return;
     }
-    if (!shares_frame(&top, &call))
-        parking_resume_caller(lane, &call, gap_beneath(&top, &call));
-    return_to_caller(lane, hook, &call);
+    if (!shares_frame(&top, call))
+        parking_resume_caller(lane, call, gap_beneath(&top, call));
+    return_to_caller(lane, hook, call);
+}
+
+void repair_and_begin(Lane *lane, const Hook *hook) {
+    Call call = lane_place_call(lane, hook);
+    find_caller(lane, hook, &call);
     calls_begin_placed(lane, &call);
+}
+
+void repair_top(Lane *lane, const Hook *hook) {
+    Call call = lane_place_call(lane, hook);
+    call.key.function = UINTPTR_MAX; /* so that it starts no open call again */
+    find_caller(lane, hook, &call);
 }
 
 static const Frame *find_ending(const Lane *lane, uintptr_t function, uintptr_t slot) {
@@ -198,7 +209,7 @@ void repair_and_end(Lane *lane, const Hook *hook) {
         frame_slot(lane->top) - slot + SPLIT_FRAME_BYTES < 2 * (uintptr_t)SPLIT_FRAME_BYTES)
         frame = lane->top;
     if (frame)
-        end_from(lane, frame);
+        repair_end_from(lane, frame);
 }
 
 /* Whether one of the frames that lead to the hook, with no signal between, has taken the place `sp` on the stack. */

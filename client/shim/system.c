@@ -1,5 +1,6 @@
 #include "client/shim/system.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -51,6 +52,11 @@ bool system_on_signal_stack(void) {
     system_call(SYS_sigaltstack, NULL, &stack);
     errno = saved_errno;
     return stack.ss_flags & SS_ONSTACK;
+}
+
+void *system_find_next(const char *name) {
+    void *next = dlsym(RTLD_NEXT, name);
+    return next ? next : dlsym(RTLD_DEFAULT, name); /* libc was loaded ahead of the shim */
 }
 
 uint64_t system_limit(int resource) {

@@ -25,6 +25,14 @@
 
 enum { PAGE_BYTES = 4096 };
 
+static inline uint64_t hash_word(uint64_t word) { return word * UINT64_C(0x9e3779b97f4a7c15); }
+
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
 /* A quiet section runs with signals held back, so no handler re-enters it or jumps out of it. It keeps errno.
  * Hooks that fire inside one come from functions that the shim itself called, and are ignored. Sections nest. */
 typedef struct {
@@ -40,6 +48,7 @@ extern THREAD_LOCAL unsigned quiet_depth;
 bool system_can_read(uintptr_t address);
 bool system_on_signal_stack(void);
 
+void *system_find_next(const char *name); /* libc's function that one of the shim's stands in for; may be NULL */
 uint64_t system_limit(int resource);
 int system_open(const char *path);
 void system_close(int fd); /* accepts a failed open's result */

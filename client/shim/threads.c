@@ -1,6 +1,5 @@
 #include "client/shim/threads.h"
 
-#include "client/shim/calls.h"
 #include "client/shim/parking.h"
 #include "client/shim/process.h"
 #include "client/shim/repair.h"
@@ -8,11 +7,12 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 enum {
     DEEPEST_NESTING = 64,
     KEYS_WITHOUT_MALLOC = 32, /* glibc allocates for a thread's later keys */
-    LANES_BEFORE_SEARCHING = 64,
+    LANES_BEFORE_REUSE = 64,  /* profd cannot tell apart threads that follow each other quickly in one lane */
     HOOKS_BETWEEN_RETRIES = 1 << 16,
 };
 
@@ -48,6 +48,14 @@ static uint64_t this_thread(void) {
     return (uint64_t)system_call(SYS_getpid) << 32 | (uint64_t)system_call(SYS_gettid);
 }
 
+void threads_publish_name(Lane *lane) { system_call(SYS_prctl, PR_GET_NAME, lane->wire->thread_name); }
+
+static void move_in(Lane *lane, uint32_t tid) {
+    POKE(lane->wire->tenancy, (PEEK(lane->wire->tenancy) + 1) | 1);
+    signal_fence();
+    POKE(lane->wire->tid, lane->tid = tid);
+}
+
 static void stop_lanes(Lane *lane) {
     for (; lane; lane = lane->nested.lane) {
         if (lane->region == process_page.region)
@@ -63,6 +71,8 @@ static void note_thread_ending(void *unused) {
     if (lane->region && lane->region == process_page.region) {
         thread_door.gate = (uintptr_t)&quiet; /* as a hook would */
         stop_lanes(lane);
+        threads_publish_name(lane);
+        RAISE(lane->wire->tenancy, PEEK(lane->wire->tenancy) % 2);
         lane->owner = this_thread() | OWNER_IS_ENDING;
         thread_door.gate = GATE_CATCH_UP;
     }
@@ -93,8 +103,8 @@ static bool thread_is_gone(uint64_t owner, uint64_t self) {
 static Lane *take_over_lane(Region *region, uint64_t self, bool endings_are_seen) {
     /* A thread can end unannounced, so now and then all are asked after. */
     uint32_t count = region->lane_count;
-    bool ask_all = !endings_are_seen || (count >= LANES_BEFORE_SEARCHING && (count & (count - 1)) == 0);
-    for (Lane *lane = region->newest_lane; lane; lane = lane->previous_in_region) {
+    bool ask_all = !endings_are_seen || (count & (count - 1)) == 0;
+    for (Lane *lane = count < LANES_BEFORE_REUSE ? NULL : region->newest_lane; lane; lane = lane->previous_in_region) {
         uint64_t owner = lane->owner;
         if ((ask_all || (owner & OWNER_IS_ENDING)) && thread_is_gone(owner, self) &&
             atomic_compare_exchange_strong(&lane->owner, &owner, self)) {
@@ -115,8 +125,8 @@ static Lane *acquire_lane(Region *region, Lane *outer) {
         lane->owner = outer ? 0 : self;
     }
     if (lane) {
-        lane->tid = (uint32_t)self;
-        POKE(lane->wire->tid, lane->tid);
+        move_in(lane, (uint32_t)self);
+        threads_publish_name(lane);
         calls_start_lane(lane);
     }
     return lane;
@@ -217,8 +227,18 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         return turn_away(is_entry);
     Admission admission = {.door = door, .generation = door->gate};
     Lane *lane = door_enter(door, hook->sp);
-    if (outer && is_entry && lane->top == lane->frames) {
-        lane->tid = outer->tid;
+    if (door_shuts_for_pause(door))
+        return (Admission){0};
+    if (unlikely(lane->is_frozen)) {
+        calls_thaw(lane);
+        lane->has_skipped_exits = true;
+        repair_top(lane, hook);
+    }
+    if (outer && lane->top == lane->frames) {
+        if (lane->tid != outer->tid)
+            move_in(lane, outer->tid);
+        if (!lane->counts_only) /* what has happened since the last handler is the outer lane's */
+            calls_skip_stretch(lane, lane_now(lane));
         lane->frames->node = tree_twin(lane, outer->top->node);
         lane->frames->position = lane->frames->node->context->id;
     }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "client/shim/lane.h"
+#include "client/shim/calls.h"
 
 extern THREAD_LOCAL Door thread_door;
 
@@ -14,6 +14,8 @@ typedef struct {
 
 /* For a hook that found the thread's gate shut. */
 Admission threads_admit(const Hook *hook, bool is_entry);
+
+void threads_publish_name(Lane *lane); /* in a quiet section */
 
 /* For a quiet section outside any hook: turns away the hooks of the libc functions that the program has replaced. */
 static inline void threads_shut_gate(void) {
@@ -33,4 +35,13 @@ static inline void door_leave(Door *door, uintptr_t generation) {
     POKE(door->lane->wire->position, door->lane->top->position);
     signal_fence();
     door->gate = generation;
+}
+
+/* For a hook that has entered. If this is true, it has left again. */
+static inline bool door_shuts_for_pause(Door *door) {
+    if (likely(!PEEK(*door->lane->is_paused)))
+        return false;
+    calls_freeze(lane_follow_stack(door->lane));
+    door_leave(door, GATE_PAUSED);
+    return true;
 }

@@ -1,5 +1,6 @@
 #include "client/shim/tree.h"
 
+#include "client/shim/api/names.h"
 #include "client/shim/modules.h"
 #include "client/shim/shortcuts.h"
 
@@ -65,6 +66,7 @@ static Function *add_function(Lane *lane, WireAddress address) {
     if (!function || !(function->wire = lane_reserve_record(lane, &lane->functions, sizeof *function->wire)))
         return NULL;
     function->address = function->wire->address = address;
+    function->stays_timed = wire_is_name(address);
     function->id = table_publish(&lane->functions);
     return function;
 }
@@ -188,9 +190,15 @@ static Node *add_child(Lane *lane, Node *caller, CallKey key, Origin origin) {
     return node;
 }
 
+static bool locate_function(Region *region, uintptr_t function, WireAddress *located) {
+    if (function & NAMED_FUNCTION)
+        return (*located = names_publish(region, (const Name *)(function & ~NAMED_FUNCTION)));
+    return modules_locate(region, function, true, located);
+}
+
 static bool locate(Lane *lane, CallKey key, Origin *origin) {
     WireAddress function = 0;
-    if (!lane->is_rehearsal && !(modules_locate(lane->region, key.function, true, &function) &&
+    if (!lane->is_rehearsal && !(locate_function(lane->region, key.function, &function) &&
                                  modules_locate(lane->region, key.hook, true, &origin->hook) &&
                                  modules_locate(lane->region, key.site, false, &origin->site)))
         return false;

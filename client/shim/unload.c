@@ -6,22 +6,14 @@
 #include "client/shim/process.h"
 #include "client/shim/threads.h"
 
-#include <dlfcn.h>
-
 typedef void Finalize(void *dso_handle);
 
 static Finalize *libc_finalize;
 
-static void find_libc_finalize(void) {
-    libc_finalize = (Finalize *)dlsym(RTLD_NEXT, "__cxa_finalize");
-    if (!libc_finalize) /* libc was loaded ahead of the shim, or there is no loader and so nothing to unload */
-        libc_finalize = (Finalize *)dlsym(RTLD_DEFAULT, "__cxa_finalize");
-}
-
 void profshim_finalize(void *dso_handle) {
     if (!libc_finalize)
-        find_libc_finalize();
-    if (libc_finalize)
+        libc_finalize = (Finalize *)system_find_next("__cxa_finalize");
+    if (libc_finalize) /* otherwise there is no loader, and so nothing to unload */
         libc_finalize(dso_handle);
     Quiet quiet = quiet_begin();
     threads_shut_gate();

@@ -1,6 +1,7 @@
 #include "daemon/ingest/harvest.h"
 
 #include "daemon/ingest/detours.h"
+#include "schema/store/threads.h"
 
 #include <string.h>
 
@@ -148,6 +149,14 @@ static int64_t longest_call_ns(const Harvest *harvest, const Tree *tree, uint32_
     return (int64_t)harvest_ns(harvest, ticks);
 }
 
+static void add_to_visible_caller(Run *run, RunStack *stack, Totals hidden) {
+    Totals self = {.self_ns = hidden.self_ns, .self_estimated = hidden.self_estimated};
+    if (stack)
+        run_add_to_stack(run, stack, self);
+    if (stack && stack->function)
+        run_add_to_function(run, stack->function, self, 0);
+}
+
 static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
     Run *run = harvest->run;
     const Tree *tree = active->tree;
@@ -163,12 +172,18 @@ static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
                          .self_ns = estimate->self,
                          .estimated = estimate->total_is_estimated,
                          .self_estimated = estimate->self_is_estimated};
+        if (run->is_untimed)
+            totals = (Totals){.calls = totals.calls};
+        if (node->is_hidden) {
+            add_to_visible_caller(run, node->stack, totals);
+            continue;
+        }
         node->stack->has_hooks = true;
         run_add_to_stack(run, node->stack, totals);
         if (node->function == 0)
             continue;
         totals.total_ns = (int64_t)CLAMP(estimate->call_total, 0, harvest_ns(harvest, UINT64_MAX));
-        totals.estimated = estimate->is_counted;
+        totals.estimated = estimate->is_counted && !run->is_untimed;
         run_add_to_function(run, tree_function(tree, node->function)->stored, totals,
                             longest_call_ns(harvest, tree, id));
         totals.self_ns = 0;
@@ -177,10 +192,39 @@ static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
     }
 }
 
-void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane) { g_array_unref(read_changes(harvest, lane)); }
+void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane) {
+    lane->marks.tenancy = PEEK(lane->tree.lane->wire->tenancy);
+    g_array_unref(read_changes(harvest, lane));
+    for (int i = 0; i < METERS; i++)
+        meter_read(&lane->meters[i], NULL, NULL);
+}
+
+/* If the lane has had several threads since the last harvest, what it has counted is none's in particular. */
+static void choose_thread(const Harvest *harvest, HarvestedLane *lane) {
+    Run *run = harvest->run;
+    WireLane *wire = lane->tree.lane->wire;
+    char name[WIRE_THREAD_NAME_SIZE + 1] = {0};
+    memcpy(name, wire->thread_name, WIRE_THREAD_NAME_SIZE);
+    uint32_t tid = wire->tid;
+    uint64_t tenancy = wire->tenancy;
+    bool is_shared = (tenancy + 1) / 2 > lane->marks.tenancy / 2 + 1, had_thread = lane->marks.tenancy % 2;
+    if (is_shared && had_thread && lane->thread)
+        threads_mark_partial(run, lane->thread);
+    lane->thread = threads_choose(run, harvest->pid, is_shared ? 0 : tid);
+    threads_name(run, lane->thread, name);
+    if (lane->shared_last_harvest && had_thread)
+        threads_mark_partial(run, lane->thread);
+    lane->shared_last_harvest = is_shared;
+}
 
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples) {
+    uint64_t tenancy = lane->tree.lane->wire->tenancy;
     g_autoptr(GArray) changes = read_changes(harvest, lane);
+    if (changes->len || tenancy != lane->marks.tenancy || !lane->thread)
+        choose_thread(harvest, lane);
+    harvest->run->thread = lane->thread;
+    lane->marks_have_changed |= tenancy != lane->marks.tenancy;
+    lane->marks.tenancy = tenancy;
     if (changes->len == 0)
         return;
     ActiveNodes active = select_nodes(&lane->tree, changes, samples);

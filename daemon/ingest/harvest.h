@@ -1,37 +1,38 @@
 /* Harvest: adds to a run what one lane has counted since the last time. The storer's thread only. */
 #pragma once
 
-#include "daemon/ingest/tree.h"
-
-enum { CHECKPOINT_NODES = 96 /* so that a part fits a page of the database */ };
+#include "daemon/ingest/lane.h"
 
 /* What is the same for all lanes of a process. */
 typedef struct {
     Run *run;
+    Region *region;
+    Names *names;
+    GHashTable *lanes; /* HarvestedLane, by block */
     uint32_t pid;
-    bool is_visit;                   /* the run began later than the process */
+    WireClock clock;
+    bool is_visit; /* the run began later than the process */
+    bool takes_histograms;
     uint64_t start_ticks, now_ticks; /* open calls are read as of `now_ticks` */
     int64_t start_ns;                /* from the run's start to `start_ticks` */
     double ns_per_tick, timed_call_cost_ns, counted_call_cost_ns;
 } Harvest;
 
-typedef struct {
-    Tree tree;
-    History hook_history;
-    GHashTable *changed_parts; /* of its checkpoint, by number */
-    /* Also checkpointed. */
-    struct {
-        uint64_t events_seen, events_dropped;
-    } ring;
-    bool ring_has_changed;
-} HarvestedLane;
-
 void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it has counted so far is left out */
+
+/* Call these three in this order. `events` may be NULL. */
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples);
-/* `events` may be NULL. Call after harvest_counters(). */
-void harvest_calls(const Harvest *harvest, const HarvestedLane *lane, const GArray *events, const SampleBatch *samples);
+void harvest_measures(const Harvest *harvest, HarvestedLane *lane);
+void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples);
+
+RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id); /* NULL if it cannot be made out */
+void harvest_count_latency(const Harvest *harvest, RunFunction *function, uint32_t bucket, int64_t calls);
 
 /* No duration is longer than the process has run, whatever it claims. */
 static inline double harvest_ns(const Harvest *harvest, uint64_t ticks) {
     return (double)MIN(ticks, harvest->now_ticks - harvest->start_ticks) * harvest->ns_per_tick;
+}
+
+static inline int64_t harvest_moment_ns(const Harvest *harvest, uint64_t ticks) {
+    return harvest->start_ns + (int64_t)harvest_ns(harvest, ticks - harvest->start_ticks);
 }

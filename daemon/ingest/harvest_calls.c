@@ -1,54 +1,179 @@
-/* The part of a harvest that keeps single calls. */
-#include "daemon/ingest/harvest.h"
+/* The part of a harvest that keeps single calls and waits. */
+#include "daemon/ingest/attachments.h"
 
-static void keep(const Harvest *harvest, const Tree *tree, const WireEvent *event, bool estimated) {
-    if (event->kind != WIRE_EVENT_CALL || event->node >= tree->nodes->len || !tree_node(tree, event->node)->function)
-        return;
-    KeptCall call = {.stack = tree_node(tree, event->node)->stack,
-                     .start_ns =
-                         harvest->start_ns + (int64_t)harvest_ns(harvest, event->start_ticks - harvest->start_ticks),
-                     .duration_ns = (int64_t)harvest_ns(harvest, event->duration_ticks),
-                     .pid = harvest->pid,
-                     .tid = event->tid,
-                     .lot = event->lot,
-                     .estimated = estimated};
-    run_keep_call(harvest->run, call);
+#include "schema/store/rules.h"
+
+enum {
+    LONG_NS = 1000000,
+    MOST_LONG_EVENTS = 4096,
+    LOOK_NS = 2000000 /* the most by which a standstill is cut short */
+};
+
+typedef struct {
+    const Harvest *harvest;
+    HarvestedLane *lane;
+    GArray *standstills; /* of Standstill: those in counted functions that no timed call accounts for, in order */
+    GArray *long_events; /* of WireEvent */
+} Batch;
+
+static bool is_call_of(const Tree *tree, const WireEvent *event, uint32_t context) {
+    return event->kind == WIRE_EVENT_CALL && event->subject < tree->nodes->len &&
+           tree_node(tree, event->subject)->context == context;
 }
 
-static bool was_timed(const Tree *tree, const GArray *long_events, const Standstill *stay) {
-    for (guint i = 0; i < long_events->len; i++) {
-        const WireEvent *event = &g_array_index(long_events, WireEvent, i);
-        if (tree_node(tree, event->node)->context == stay->context && event->start_ticks <= stay->end_ticks &&
-            event->start_ticks + event->duration_ticks >= stay->start_ticks)
+static bool overlaps(const WireEvent *event, const Standstill *stay) {
+    return event->span.start_ticks <= stay->end_ticks &&
+           event->span.start_ticks + event->span.ticks >= stay->start_ticks;
+}
+
+static bool was_timed(const Batch *batch, const Standstill *stay) {
+    for (guint i = 0; i < batch->long_events->len; i++) {
+        const WireEvent *event = &g_array_index(batch->long_events, WireEvent, i);
+        if (is_call_of(&batch->lane->tree, event, stay->context) && overlaps(event, stay))
             return true;
     }
     return false;
 }
 
-void harvest_calls(const Harvest *harvest, const HarvestedLane *lane, const GArray *events,
-                   const SampleBatch *samples) {
-    enum { LONG_NS = 1000000, MOST_LONG_EVENTS = 4096 };
-    const Tree *tree = &lane->tree;
-    g_autoptr(GArray) long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
-    for (guint i = 0; events && i < events->len; i++) {
+/* The one call in a million of a counted function that blocks is known only from the sampler. */
+static void choose_standstills(Batch *batch, const GArray *events, const GArray *all) {
+    const Tree *tree = &batch->lane->tree;
+    for (guint i = 0; all && events && i < events->len && batch->long_events->len < MOST_LONG_EVENTS; i++) {
         const WireEvent *event = &g_array_index(events, WireEvent, i);
-        keep(harvest, tree, event, false);
-        if (event->node < tree->nodes->len && harvest_ns(harvest, event->duration_ticks) > LONG_NS &&
-            long_events->len < MOST_LONG_EVENTS)
-            g_array_append_val(long_events, *event);
+        if (event->kind <= WIRE_EVENT_WAIT && harvest_ns(batch->harvest, event->span.ticks) > LONG_NS)
+            g_array_append_val(batch->long_events, *event);
     }
-    /* The one call in a million of a counted function that blocks is known only from the sampler. */
-    for (guint i = 0; samples->standstills && i < samples->standstills->len; i++) {
-        const Standstill *stay = &g_array_index(samples->standstills, Standstill, i);
-        if (!tree_is_context(tree, stay->context) ||
-            !g_array_index(tree->counters, Counters, stay->context).counted_calls || was_timed(tree, long_events, stay))
+    for (guint i = 0; all && i < all->len; i++) {
+        const Standstill *stay = &g_array_index(all, Standstill, i);
+        if (tree_is_context(tree, stay->context) && tree_node(tree, stay->context)->function &&
+            !tree_node(tree, stay->context)->is_hidden &&
+            g_array_index(tree->counters, Counters, stay->context).counted_calls && !was_timed(batch, stay))
+            g_array_append_val(batch->standstills, *stay);
+    }
+}
+
+static KeptCall describe(const Batch *batch, uint32_t node, uint32_t tid, uint64_t start_ticks, uint64_t ticks) {
+    return (KeptCall){.stack = tree_node(&batch->lane->tree, node)->stack,
+                      .start_ns = harvest_moment_ns(batch->harvest, start_ticks),
+                      .duration_ns = (int64_t)harvest_ns(batch->harvest, ticks),
+                      .pid = batch->harvest->pid,
+                      .tid = tid};
+}
+
+static void keep_standstill(const Batch *batch, const Standstill *stay) {
+    uint64_t ticks = stay->end_ticks - stay->start_ticks;
+    KeptCall call = describe(batch, stay->context, stay->tid, stay->start_ticks, ticks);
+    call.lot = UINT32_MAX;
+    call.estimated = true;
+    call.state = WIRE_UNSEEN;
+    for (guint i = 0; i < batch->long_events->len && !call.parts; i++) {
+        const WireEvent *event = &g_array_index(batch->long_events, WireEvent, i);
+        RunWait *wait = event->kind == WIRE_EVENT_WAIT && overlaps(event, stay) && 2 * event->span.ticks >= ticks
+                            ? harvest_wait(batch->harvest, batch->lane, event->subject)
+                            : NULL;
+        if (!wait)
             continue;
-        WireEvent event = {.kind = WIRE_EVENT_CALL,
-                           .node = stay->context,
-                           .tid = stay->tid,
-                           .lot = UINT32_MAX,
-                           .start_ticks = stay->start_ticks,
-                           .duration_ticks = stay->end_ticks - stay->start_ticks};
-        keep(harvest, tree, &event, true);
+        call.state = wait->state;
+        int64_t ns = MIN(call.duration_ns, (int64_t)harvest_ns(batch->harvest, event->span.ticks));
+        attachments_add_part(&call, (CallPart){call.stack, NULL, wait, 1, ns, call.start_ns + ns, PART_EXACT});
     }
+    harvest_count_latency(batch->harvest, call.stack->function, wire_bucket(ticks), 1);
+    calls_keep(batch->harvest->run, call);
+}
+
+/* The shim could only give its wait to the innermost call that was timed. */
+static void move_wait_inwards(KeptCall *call, const CallPart *stay) {
+    for (guint i = 0; call->parts && i < call->parts->len; i++) {
+        CallPart *part = &g_array_index(call->parts, CallPart, i);
+        if (part->wait && part->count == 1 && part->stack == part->wait->stack && part->end_ns >= stay->end_ns &&
+            part->end_ns - part->ns < stay->end_ns && part->ns < stay->ns + (int64_t)2 * LOOK_NS) {
+            part->stack = stay->stack;
+            return;
+        }
+    }
+}
+
+static void add_standstills_inside(const Batch *batch, const WireEvent *event, KeptCall *call) {
+    enum { MOST_INSIDE = 64 };
+    for (guint i = 0, inside = 0; i < batch->standstills->len && inside < MOST_INSIDE; i++) {
+        const Standstill *stay = &g_array_index(batch->standstills, Standstill, i);
+        if (stay->start_ticks < event->span.start_ticks ||
+            stay->end_ticks - event->span.start_ticks > event->span.ticks)
+            continue;
+        RunStack *stack = tree_node(&batch->lane->tree, stay->context)->stack;
+        CallPart part = {.stack = stack,
+                         .caller = stack->parent,
+                         .ns = (int64_t)harvest_ns(batch->harvest, stay->end_ticks - stay->start_ticks),
+                         .end_ns = harvest_moment_ns(batch->harvest, stay->end_ticks),
+                         .basis = PART_UNCOUNTED};
+        move_wait_inwards(call, &part);
+        attachments_add_part(call, part);
+        inside++;
+    }
+}
+
+static void keep_call(const Batch *batch, const WireEvent *event) {
+    Run *run = batch->harvest->run;
+    const Tree *tree = &batch->lane->tree;
+    const TreeNode *node = event->subject < tree->nodes->len ? tree_node(tree, event->subject) : NULL;
+    if (!node || !node->function || node->is_hidden)
+        return;
+    bool is_wanted = event->flags & WIRE_CALL_MAY_BE_KEPT && rules_advice(run, node->stack->function) == WIRE_KEEP_ALL;
+    bool is_on_timeline = is_wanted && run->timeline_calls < RUN_MOST_TIMELINE_CALLS;
+    if (is_wanted && !is_on_timeline)
+        run_drop_calls(run, 1);
+    if (!is_on_timeline && (event->flags & WIRE_CALL_IS_ORDINARY))
+        return;
+    KeptCall call = describe(batch, event->subject, event->span.tid, event->span.start_ticks, event->span.ticks);
+    const GArray *attached = batch->lane->attachments;
+    call.lot = event->span.lot;
+    call.state = event->state < WIRE_CALL_STATES ? event->state : WIRE_UNSEEN;
+    call.is_abridged = event->flags & WIRE_CALL_IS_ABRIDGED || attached->len < event->attachments;
+    if (event->attachments && attached->len >= event->attachments)
+        attachments_read(batch->harvest, batch->lane,
+                         &g_array_index(attached, WireEvent, attached->len - event->attachments), event->attachments,
+                         &call);
+    if (call.duration_ns > LONG_NS && !(event->flags & WIRE_CALL_IS_ORDINARY))
+        add_standstills_inside(batch, event, &call);
+    (is_on_timeline ? calls_keep_on_timeline : calls_keep)(run, call);
+}
+
+static void keep_wait(const Batch *batch, const WireEvent *event) {
+    const Harvest *harvest = batch->harvest;
+    RunWait *wait = harvest_wait(harvest, batch->lane, event->subject);
+    if (wait && wait->lock)
+        measures_keep_wait(harvest->run, (KeptWait){.wait = wait,
+                                                    .pid = harvest->pid,
+                                                    .tid = event->span.tid,
+                                                    .holder_tid = event->span.holder_tid,
+                                                    .start_ns = harvest_moment_ns(harvest, event->span.start_ticks),
+                                                    .duration_ns = (int64_t)harvest_ns(harvest, event->span.ticks)});
+}
+
+/* Attachments wait in the lane, since their call may come only with the next harvest. */
+static void take_event(const Batch *batch, const WireEvent *event) {
+    GArray *attached = batch->lane->attachments;
+    if (event->kind == WIRE_EVENT_CALL) {
+        keep_call(batch, event);
+        g_array_set_size(attached, 0);
+    } else if (event->kind == WIRE_EVENT_WAIT) {
+        keep_wait(batch, event);
+    } else {
+        if (attached->len > 2 * UINT8_MAX)
+            g_array_remove_range(attached, 0, UINT8_MAX);
+        g_array_append_val(attached, *event);
+    }
+}
+
+void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples) {
+    if (harvest->run->is_untimed || (!events && !samples->standstills))
+        return;
+    g_autoptr(GArray) standstills = g_array_new(FALSE, FALSE, sizeof(Standstill));
+    g_autoptr(GArray) long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
+    Batch batch = {harvest, lane, standstills, long_events};
+    choose_standstills(&batch, events, samples->standstills);
+    for (guint i = 0; events && i < events->len; i++)
+        take_event(&batch, &g_array_index(events, WireEvent, i));
+    for (guint i = 0; i < standstills->len; i++)
+        keep_standstill(&batch, &g_array_index(standstills, Standstill, i));
 }

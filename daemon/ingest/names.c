@@ -64,7 +64,31 @@ static Module *module_of(Names *names, WireAddress address) {
     return module;
 }
 
+Symbols *names_symbols(Names *names, WireAddress address) { return module_of(names, address)->symbols; }
+
+const char *names_module(Names *names, WireAddress address) {
+    const char *name = module_of(names, address)->stored->name;
+    return name ? name : "[unknown]";
+}
+
+SourceLine names_line_before(Names *names, WireAddress return_address) {
+    Symbols *symbols = names_symbols(names, return_address);
+    return symbols ? symbols_call_line(symbols, wire_address_offset(return_address)) : (SourceLine){0};
+}
+
+/* A region is known by its name alone, in every process. */
+static RunFunction *region_function(Names *names, WireAddress address, WireAddress begun_at) {
+    WireName name = {"[unknown]"};
+    region_read_name(names->region, address, &name);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, name.text, -1);
+    digest[15] = '\0';
+    return run_function(names->run, run_module(names->run, RUN_REGIONS, RUN_REGIONS),
+                        g_ascii_strtoull(digest, NULL, 16), name.text, names_line_before(names, begun_at));
+}
+
 RunFunction *names_function(Names *names, WireAddress function, WireAddress hook) {
+    if (wire_is_name(function))
+        return region_function(names, function, hook);
     Module *module = module_of(names, function);
     uint64_t address = wire_address_offset(function), definition;
     const char *import = module->symbols ? symbols_import_at(module->symbols, address) : NULL;
@@ -89,8 +113,7 @@ SourceLine names_call_site(Names *names, const WireNodeKey *node) {
     /* A call from a module without hooks, such as libc's to main, is not worth reading that module for. */
     if (!g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(node->site))))
         return line;
-    symbols = module_of(names, node->site)->symbols;
-    return symbols ? symbols_call_line(symbols, wire_address_offset(node->site)) : line;
+    return names_line_before(names, node->site);
 }
 
 /* DWARF and the demangler spell a template's arguments differently. */

@@ -10,6 +10,10 @@ typedef struct Names Names;
 Names *names_new(Region *region, Run *run, SymbolCache *cache);
 void names_free(Names *names);
 
+Symbols *names_symbols(Names *names, WireAddress address); /* may be NULL */
+const char *names_module(Names *names, WireAddress address);
+SourceLine names_line_before(Names *names, WireAddress return_address);
+
 /* `hook` is any of the function's entry hooks. */
 RunFunction *names_function(Names *names, WireAddress function, WireAddress hook);
 SourceLine names_call_site(Names *names, const WireNodeKey *node);

@@ -1,18 +1,13 @@
 #include "daemon/ingest/process.h"
 
 enum {
-    MOST_NODES = 6000000, /* more than the shim's own limits allow */
-    HEADER_LANE = 0,      /* where the checkpoint keeps the region's own counter */
-    RING_PART = -1,
+    MOST_RECORDS = 12000000, /* more than the shim's own limits allow */
+    HEADER_LANE = 0,         /* where the checkpoint keeps the region's own counter */
     MOST_CALL_COST_NS = 10000,
+    /* Most buckets of a busy program change every second, so large histograms are read in every so many harvests. */
+    HISTOGRAM_HARVESTS = 10,
+    FEW_LATENCY_ROWS = 256,
 };
-
-static void free_lane(void *data) {
-    HarvestedLane *lane = data;
-    tree_clear(&lane->tree);
-    g_hash_table_unref(lane->changed_parts);
-    g_free(lane);
-}
 
 Process *process_new(Region *region, Run *run, const StoredProcess *stored, SymbolCache *cache) {
     Process *process = g_new(Process, 1);
@@ -21,8 +16,10 @@ Process *process_new(Region *region, Run *run, const StoredProcess *stored, Symb
                          .stored = *stored,
                          .has_checkpoint = stored->id,
                          .names = names_new(region, run, cache),
-                         .lanes = g_ptr_array_new_with_free_func(free_lane),
-                         .nodes_left = MOST_NODES};
+                         .lanes = g_ptr_array_new_with_free_func((GDestroyNotify)lane_free),
+                         .lanes_by_block = g_hash_table_new(NULL, NULL),
+                         .records_left = MOST_RECORDS};
+    run->is_untimed |= region->identity.modes & WIRE_MODE_COUNT_ONLY;
     return process;
 }
 
@@ -35,6 +32,7 @@ static void let_go_of_region(Process *process) {
 void process_free(Process *process) {
     let_go_of_region(process);
     g_ptr_array_unref(process->lanes);
+    g_hash_table_unref(process->lanes_by_block);
     g_free(process);
 }
 
@@ -42,33 +40,25 @@ static void add_new_lanes(Process *process) {
     Region *region = process->region;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
     for (guint i = process->lanes->len, count = region_find_lanes(region); i < count; i++) {
-        HarvestedLane *lane = g_new0(HarvestedLane, 1);
-        tree_init(&lane->tree, region->lanes->pdata[i]);
-        lane->changed_parts = g_hash_table_new(NULL, NULL);
+        HarvestedLane *lane = lane_new(region->lanes->pdata[i]);
         g_ptr_array_add(process->lanes, lane);
+        g_hash_table_insert(process->lanes_by_block, GUINT_TO_POINTER(lane->tree.lane->block), lane);
     }
 }
 
-static size_t part_size(const HarvestedLane *lane, guint part) {
-    return MIN(CHECKPOINT_NODES, lane->tree.counters->len - part * CHECKPOINT_NODES) * sizeof(Counters);
-}
-
-static Counters *part_counters(const HarvestedLane *lane, guint part) {
-    return &g_array_index(lane->tree.counters, Counters, (size_t)part * CHECKPOINT_NODES);
+static void extend_lanes(Process *process) {
+    add_new_lanes(process);
+    for (guint i = 0; i < process->lanes->len; i++)
+        lane_extend(process->lanes->pdata[i], process->region, process->names, process->run, &process->records_left);
 }
 
 static bool read_checkpoint(Process *process, Database *database) {
     const StoredProcess *stored = &process->stored;
     processes_read_checkpoint(database, stored, HEADER_LANE, 0, &process->uncounted_calls,
                               sizeof process->uncounted_calls);
-    for (guint i = 0; i < process->lanes->len; i++) {
-        HarvestedLane *lane = process->lanes->pdata[i];
-        WireBlock block = lane->tree.lane->block;
-        tree_extend(&lane->tree, process->region, process->names, process->run, &process->nodes_left);
-        processes_read_checkpoint(database, stored, block, RING_PART, &lane->ring, sizeof lane->ring);
-        for (guint part = 0; part * CHECKPOINT_NODES < lane->tree.counters->len; part++)
-            processes_read_checkpoint(database, stored, block, part, part_counters(lane, part), part_size(lane, part));
-    }
+    extend_lanes(process);
+    for (guint i = 0; i < process->lanes->len; i++)
+        lane_read_checkpoint(process->lanes->pdata[i], database, stored);
     process->has_checkpoint = !database_check(database, NULL);
     return !process->has_checkpoint;
 }
@@ -94,6 +84,10 @@ static Harvest describe_harvest(const Process *process, const Clock *clock) {
     double counted = PEEK(region->header->counted_call_cost) * cost_unit;
     int64_t start_ns = region->identity.started_at_ns - process->run->started_at_ns;
     return (Harvest){.run = process->run,
+                     .region = process->region,
+                     .names = process->names,
+                     .lanes = process->lanes_by_block,
+                     .clock = region->identity.clock,
                      .pid = region->pid ? (uint32_t)region->pid : (uint32_t)region->identity.lineage[0].pid,
                      .start_ticks = region->identity.start_ticks,
                      .now_ticks = reading_time(process),
@@ -121,9 +115,9 @@ typedef struct {
 static void take_events(Process *process, HarvestedLane *lane, Gathered *gathered) {
     RegionLane *shared = lane->tree.lane;
     gathered->events = g_steal_pointer(&shared->events);
-    int64_t drained = rise(&lane->ring.events_seen, shared->ring_tail);
-    int64_t dropped = rise(&lane->ring.events_dropped, PEEK(shared->wire->ring_dropped));
-    lane->ring_has_changed |= drained || dropped;
+    int64_t drained = rise(&lane->marks.events_seen, shared->ring_tail);
+    int64_t dropped = rise(&lane->marks.events_dropped, PEEK(shared->wire->ring_dropped));
+    lane->marks_have_changed |= drained || dropped;
     dropped += MAX(0, drained - (gathered->events ? gathered->events->len : 0));
     process->run->unstored.dropped_events = add_capped(process->run->unstored.dropped_events, dropped);
 }
@@ -153,21 +147,27 @@ static void update_run(Process *process, const Harvest *harvest) {
     int64_t uncounted = rise(&process->uncounted_calls, PEEK(header->uncounted_calls));
     run->unstored.uncounted_calls = add_capped(run->unstored.uncounted_calls, uncounted);
     run->duration_ns = MAX(run->duration_ns, harvest->start_ns + (int64_t)harvest_ns(harvest, UINT64_MAX));
+    run->was_paused |= PEEK(header->was_paused) != 0;
     run->is_incomplete |= process->region->is_damaged;
     uint32_t status = PEEK(header->exit_status);
     if (process->stored.is_root && (status & WIRE_EXITED))
         run->exit_status = (int)(status & 0xff);
 }
 
-static void extend_trees(Process *process) {
+void process_advise(Process *process) {
+    extend_lanes(process);
+    names_release_symbols(process->names);
+}
+
+static bool histograms_are_due(Process *process) {
+    size_t rows = 0;
     for (guint i = 0; i < process->lanes->len; i++)
-        tree_extend(&((HarvestedLane *)process->lanes->pdata[i])->tree, process->region, process->names, process->run,
-                    &process->nodes_left);
+        rows += ((HarvestedLane *)process->lanes->pdata[i])->meters[METER_LATENCY].view.count;
+    return ++process->harvests % HISTOGRAM_HARVESTS == 0 || rows <= FEW_LATENCY_ROWS;
 }
 
 void process_skip_past(Process *process, const Clock *clock) {
-    add_new_lanes(process);
-    extend_trees(process);
+    extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
     for (guint i = 0; i < process->lanes->len; i++)
         harvest_skip_past(&harvest, process->lanes->pdata[i]);
@@ -175,16 +175,19 @@ void process_skip_past(Process *process, const Clock *clock) {
     rise(&process->uncounted_calls, PEEK(process->region->header->uncounted_calls));
 }
 
-bool process_harvest(Process *process, const Clock *clock, Database *database) {
+bool process_harvest(Process *process, const Clock *clock, Database *database, bool takes_all) {
     bool is_last = process->region->has_ended;
     add_new_lanes(process);
     if (process->has_checkpoint && !read_checkpoint(process, database))
         return false;
+    guint gathered_lanes = process->lanes->len;
     g_autofree Gathered *gathered = gather(process, is_last);
-    extend_trees(process);
+    extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
-    for (guint i = 0; i < process->lanes->len; i++) {
+    harvest.takes_histograms = histograms_are_due(process) || takes_all || is_last;
+    for (guint i = 0; i < gathered_lanes; i++) {
         harvest_counters(&harvest, process->lanes->pdata[i], &gathered[i].samples);
+        harvest_measures(&harvest, process->lanes->pdata[i]);
         harvest_calls(&harvest, process->lanes->pdata[i], gathered[i].events, &gathered[i].samples);
         sample_batch_clear(&gathered[i].samples);
         g_clear_pointer(&gathered[i].events, g_array_unref);
@@ -198,19 +201,6 @@ bool process_harvest(Process *process, const Clock *clock, Database *database) {
     return true;
 }
 
-static void write_lane(const Process *process, const HarvestedLane *lane, Writer *writer) {
-    WireBlock block = lane->tree.lane->block;
-    if (lane->ring_has_changed)
-        processes_write_checkpoint(writer, &process->stored, block, RING_PART, &lane->ring, sizeof lane->ring);
-    GHashTableIter parts;
-    g_hash_table_iter_init(&parts, lane->changed_parts);
-    for (void *key; g_hash_table_iter_next(&parts, &key, NULL);) {
-        guint part = GPOINTER_TO_UINT(key);
-        processes_write_checkpoint(writer, &process->stored, block, part, part_counters(lane, part),
-                                   part_size(lane, part));
-    }
-}
-
 void process_write(Process *process, Writer *writer) {
     processes_write(writer, &process->stored, process->run->id);
     if (process->stored.has_ended)
@@ -219,14 +209,11 @@ void process_write(Process *process, Writer *writer) {
         processes_write_checkpoint(writer, &process->stored, HEADER_LANE, 0, &process->uncounted_calls,
                                    sizeof process->uncounted_calls);
     for (guint i = 0; i < process->lanes->len; i++)
-        write_lane(process, process->lanes->pdata[i], writer);
+        lane_write_checkpoint(process->lanes->pdata[i], writer, &process->stored);
 }
 
 void process_mark_stored(Process *process) {
-    for (guint i = 0; i < process->lanes->len; i++) {
-        HarvestedLane *lane = process->lanes->pdata[i];
-        g_hash_table_remove_all(lane->changed_parts);
-        lane->ring_has_changed = false;
-    }
+    for (guint i = 0; i < process->lanes->len; i++)
+        lane_mark_stored(process->lanes->pdata[i]);
     process->is_changed = false;
 }

@@ -13,7 +13,8 @@ typedef struct {
     bool has_checkpoint; /* an earlier daemon's, which new lanes start from */
     Names *names;
     GPtrArray *lanes; /* of HarvestedLane */
-    uint32_t nodes_left, idle_rounds;
+    GHashTable *lanes_by_block;
+    uint32_t records_left, idle_rounds, harvests;
     uint64_t uncounted_calls;
     bool is_changed; /* since it was last stored */
 } Process;
@@ -24,7 +25,9 @@ void process_free(Process *process);
 
 /* For a visited region: leaves out what it has counted so far. */
 void process_skip_past(Process *process, const Clock *clock);
-/* False, with nothing added, if its checkpoint could not be read. */
-bool process_harvest(Process *process, const Clock *clock, Database *database);
+/* Between harvests: tells its shim what the run's rules say of the functions that are new. */
+void process_advise(Process *process);
+/* False, with nothing added, if its checkpoint could not be read. Without `takes_all`, histograms may lag. */
+bool process_harvest(Process *process, const Clock *clock, Database *database, bool takes_all);
 void process_write(Process *process, Writer *writer);
 void process_mark_stored(Process *process);

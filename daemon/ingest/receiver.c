@@ -22,6 +22,7 @@ static const Form *form_of(const WireMessageHeader *header) {
         {WIRE_ORDER_STOP, 0, false},
         {WIRE_ORDER_BEGIN_RUN, sizeof(WireRun), false},
         {WIRE_ORDER_END_RUN, sizeof(WireRun), false},
+        {WIRE_ORDER_PAUSE, sizeof(WirePause), false},
     };
     for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++)
         if (header->magic == WIRE_MESSAGE_MAGIC && header->version == WIRE_VERSION && header->kind == form->kind &&
@@ -63,7 +64,7 @@ static Received read_part(Receiver *receiver, int socket, void *into, size_t siz
 
 static bool check_run(WireRun *run) {
     WireSampling *sampling = &run->sampling;
-    run->label[WIRE_LABEL_SIZE - 1] = '\0';
+    run->label[WIRE_LABEL_SIZE - 1] = run->rules[WIRE_RULES_SIZE - 1] = '\0';
     for (size_t i = 0; i < WIRE_MAX_COUNTERS; i++)
         sampling->counters[i].name[WIRE_COUNTER_NAME_SIZE - 1] = '\0';
     bool has_rate = sampling->rate_hz > 0 && sampling->rate_hz <= WIRE_MAX_RATE_HZ;

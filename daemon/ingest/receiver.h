@@ -11,6 +11,7 @@ typedef struct {
     WireMessageHeader header;
     union {
         WireModuleFile module_file;
+        WirePause pause;
         WireRun run;
     } body;
     int fd; /* or -1 */

@@ -147,7 +147,8 @@ static size_t drain_lane(Region *region, RegionLane *lane, size_t most) {
 
 size_t region_drain(Region *region, bool is_last) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
-    size_t before = region->waiting_events, most = is_last ? MOST_EVENTS_AT_END : MOST_WAITING_EVENTS;
+    size_t before = region->waiting_events,
+           most = is_last || region_keeps_all(region) ? MOST_EVENTS_AT_END : MOST_WAITING_EVENTS;
     for (guint i = 0, count = region_find_lanes(region); i < count && region->waiting_events < most; i++)
         region->waiting_events += drain_lane(region, region->lanes->pdata[i], most - region->waiting_events);
     return region->waiting_events - before;
@@ -190,6 +191,24 @@ bool region_read_module(Region *region, WireBlock block, WireModule *module) {
     if (module->build_id_size > sizeof module->build_id)
         region->is_damaged = true;
     return module->build_id_size <= sizeof module->build_id;
+}
+
+bool region_read_name(Region *region, WireAddress address, WireName *name) {
+    const WireName *names = block_at(region, wire_is_name(address) ? wire_address_module(address) : 0);
+    if (!names)
+        return false;
+    *name = names[address % WIRE_NAMES_PER_BLOCK];
+    name->text[sizeof name->text - 1] = '\0';
+    return true;
+}
+
+void region_set_paused(Region *region, bool is_paused) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    region->header->was_paused |= is_paused;
+    region->header->is_paused = is_paused;
+    /* The fast path looks at nothing else. If a thread overwrites this, it is busy, and soon runs out by itself. */
+    for (guint i = 0, count = is_paused ? region_find_lanes(region) : 0; i < count; i++)
+        ((RegionLane *)region->lanes->pdata[i])->wire->countdown = 0;
 }
 
 void region_keep_module_file(Region *region, WireBlock module, int fd) {

@@ -6,6 +6,7 @@
 
 #include "daemon/sampler/samples.h"
 #include "schema/error.h"
+#include "schema/wire/event.h"
 
 typedef struct {
     WireBlock block;
@@ -48,6 +49,9 @@ guint region_find_lanes(Region *region);
 /* Moves events out of the rings, unless too many are waiting already and it is not the last time. Returns how many. */
 size_t region_drain(Region *region, bool is_last);
 
+static inline bool region_keeps_all(const Region *region) { return region->identity.modes & WIRE_MODE_KEEP_ALL; }
+void region_set_paused(Region *region, bool is_paused);
+
 /* A reader's place in a WireTable. */
 typedef struct {
     GPtrArray *blocks;
@@ -66,5 +70,6 @@ static inline void *table_record(const TableView *view, uint32_t index, size_t r
 }
 
 bool region_read_module(Region *region, WireBlock block, WireModule *module);
+bool region_read_name(Region *region, WireAddress address, WireName *name);
 void region_keep_module_file(Region *region, WireBlock module, int fd); /* takes `fd` over */
 int region_module_file(Region *region, WireBlock module);               /* borrowed; -1 if none was sent */

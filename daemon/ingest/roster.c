@@ -1,5 +1,7 @@
 #include "daemon/ingest/roster.h"
 
+#include "schema/store/rules.h"
+
 #include <string.h>
 
 enum {
@@ -188,6 +190,8 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
     Run *run = entry->run;
     name_run(run, recorder);
     run->label = *order->run.label ? run_text(run, order->run.label) : NULL;
+    rules_adopt(run, order->run.rules);
+    run->is_untimed |= recorder->modes & WIRE_MODE_COUNT_ONLY;
     run->is_recorded = entry->is_changed = true;
     g_free(entry->order);
     entry->order = g_memdup2(order, sizeof *order);
@@ -243,7 +247,8 @@ static bool is_due(const Roster *roster, Process *process, Round round) {
 static void harvest_processes(Roster *roster, Round round) {
     for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
-        if (!is_due(roster, process, round) || !process_harvest(process, roster->clock, roster->database))
+        if (!is_due(roster, process, round) ||
+            !process_harvest(process, roster->clock, roster->database, round == ROUND_EVERYTHING))
             continue;
         RosterRun *entry = run_of(roster, process);
         entry->is_changed = true;
@@ -251,6 +256,21 @@ static void harvest_processes(Roster *roster, Round round) {
         if (process->stored.has_ended && entry->recording)
             recording_note_ended_region(entry->recording, process->stored.visible_pid);
     }
+}
+
+static bool needs_advice(const Process *process) { return process->region && process->run->rules->len; }
+
+bool roster_has_rules(const Roster *roster) {
+    for (const GList *link = roster->run_order.head; link; link = link->next)
+        if (((const RosterRun *)link->data)->run->rules->len)
+            return true;
+    return false;
+}
+
+void roster_advise(Roster *roster) {
+    for (guint i = 0; i < roster->processes->len; i++)
+        if (needs_advice(roster->processes->pdata[i]))
+            process_advise(roster->processes->pdata[i]);
 }
 
 void roster_harvest(Roster *roster, Round round) {

@@ -30,6 +30,10 @@ typedef enum {
     ROUND_EVERYTHING, /* for a sync */
 } Round;
 
+/* While a run has rules, its shims should hear often what those say. */
+bool roster_has_rules(const Roster *roster);
+void roster_advise(Roster *roster);
+
 void roster_harvest(Roster *roster, Round round);
 bool roster_store(Roster *roster, Round round, GError **error);
 bool roster_end_lost_runs(Roster *roster, GError **error);

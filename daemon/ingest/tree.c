@@ -1,5 +1,7 @@
 #include "daemon/ingest/tree.h"
 
+#include "schema/store/rules.h"
+
 void tree_init(Tree *tree, RegionLane *lane) {
     *tree = (Tree){.lane = lane,
                    .nodes = g_array_new(FALSE, TRUE, sizeof(TreeNode)),
@@ -30,14 +32,15 @@ static bool is_sound(const Tree *tree, uint32_t id, const WireNodeKey *key) {
 
 static CodeOwner owner_of_node(const Tree *tree, uint32_t id, Names *names) {
     const RunFunction *function = tree_function(tree, tree_node(tree, id)->function)->stored;
-    return function ? names_hook_owner(names, tree_wire_node(tree, id)->key.hook, function) : (CodeOwner){0};
+    return function && !function->is_region ? names_hook_owner(names, tree_wire_node(tree, id)->key.hook, function)
+                                            : (CodeOwner){0};
 }
 
 /* An inlined call shares its host's frame, so the shim cannot see that a jump or an exception has left it.
  * The place from which the next call is made shows that. */
 static uint32_t find_caller(const Tree *tree, const WireNodeKey *key, const RunFunction *callee, Names *names) {
     CodeOwner open = owner_of_node(tree, key->parent, names);
-    CodeOwner calling = open.is_inlined ? names_call_owner(names, key, callee) : (CodeOwner){0};
+    CodeOwner calling = open.is_inlined && !callee->is_region ? names_call_owner(names, key, callee) : (CodeOwner){0};
     uint32_t id = key->parent;
     while (open.is_inlined && open.host == calling.host && open.function != calling.function) {
         id = tree_node(tree, id)->caller;
@@ -48,26 +51,49 @@ static uint32_t find_caller(const Tree *tree, const WireNodeKey *key, const RunF
     return was_left ? id : key->parent;
 }
 
+static void resolve_function(Tree *tree, const WireNodeKey *key, Names *names, const Run *run) {
+    TreeFunction *function = tree_function(tree, key->function);
+    WireFunction *wire = tree_wire_function(tree, key->function);
+    function->stored = names_function(names, wire->address, key->hook);
+    if (tree->is_advised)
+        wire->advice = rules_advice(run, function->stored);
+}
+
+static void place_in_run(Tree *tree, uint32_t id, TreeNode *node, Run *run) {
+    TreeFunction *function = tree_function(tree, node->function);
+    const TreeNode *parent = tree_node(tree, node->caller);
+    if (node->context != id) {
+        const TreeNode *context = tree_node(tree, node->context);
+        node->is_hidden = context->is_hidden;
+        node->stack = context->stack;
+        return;
+    }
+    node->is_under = parent->is_under || (function->stored && rules_choose_under(function->stored));
+    node->is_hidden = function->stored && rules_hide(run, function->stored, node->is_under);
+    node->stack = node->is_hidden ? parent->stack : run_stack(run, parent->stack, function->stored);
+    function->is_shown |= !node->is_hidden;
+}
+
 static TreeNode resolve(Tree *tree, uint32_t id, const WireNodeKey *key, Names *names, Run *run) {
     TreeNode node = {.parent = key->parent, .context = key->context, .function = key->function};
     if (id == 0)
         return node;
-    TreeFunction *function = tree_function(tree, key->function);
-    if (key->function && !function->stored)
-        function->stored = names_function(names, tree_wire_function(tree, key->function)->address, key->hook);
-    node.caller = key->function ? find_caller(tree, key, function->stored, names) : key->parent;
+    if (key->function && !tree_function(tree, key->function)->stored)
+        resolve_function(tree, key, names, run);
+    RunFunction *function = tree_function(tree, key->function)->stored;
+    node.caller = function ? find_caller(tree, key, function, names) : key->parent;
+    place_in_run(tree, id, &node, run);
     const TreeNode *parent = tree_node(tree, node.caller);
-    node.stack =
-        key->context == id ? run_stack(run, parent->stack, function->stored) : tree_node(tree, key->context)->stack;
     node.is_stand_in = key->parent != 0 && parent->function == 0;
-    if (key->function && !node.is_stand_in)
-        node.edge =
-            run_edge(run, tree_function(tree, parent->function)->stored, function->stored, names_call_site(names, key));
+    if (function && !node.is_stand_in && !node.is_hidden)
+        node.edge = run_edge(run, parent->stack ? parent->stack->function : NULL, function,
+                             function->is_region ? names_line_before(names, key->site) : names_call_site(names, key));
     return node;
 }
 
 void tree_extend(Tree *tree, Region *region, Names *names, Run *run, uint32_t *nodes_left) {
     WireLane *wire = tree->lane->wire;
+    tree->is_advised = run->rules->len && !region->is_visited;
     /* Nodes first: then every function that they name has been published. */
     uint32_t most = tree->nodes->len + *nodes_left;
     region_table_extend(region, &tree->node_view, &wire->nodes, sizeof(WireNode), most);

@@ -14,12 +14,14 @@ typedef struct {
     uint32_t parent, context, function;
     uint32_t caller; /* the parent, unless that is an inlined call that was jumped out of */
     bool is_stand_in;
-    RunStack *stack; /* its context's */
-    RunEdge *edge;   /* NULL if it is no call */
+    bool is_hidden, is_under; /* by the run's rules */
+    RunStack *stack;          /* its context's; if hidden, that of its nearest caller that is not, or NULL */
+    RunEdge *edge;            /* NULL if it is no call */
 } TreeNode;
 
 typedef struct {
     RunFunction *stored; /* NULL for function 0, and until a node needs it */
+    bool is_shown;       /* by one of its nodes */
     FunctionModel model;
     uint64_t stretches, stretch_ticks; /* as last read */
     double stretches_weighed;
@@ -27,6 +29,7 @@ typedef struct {
 
 typedef struct {
     RegionLane *lane;
+    bool is_advised; /* its shim is told what the rules say */
     TableView node_view, function_view;
     GArray *nodes, *functions, *counters; /* of TreeNode, TreeFunction, and Counters by node */
 } Tree;

@@ -81,6 +81,11 @@ void record_parse(const struct perf_event_header *header, uint64_t sample_type, 
         record->pid = (uint32_t)body[0];
         record->parent_pid = (uint32_t)(body[0] >> 32);
         record->tid = (uint32_t)body[1];
+        record->parent_tid = (uint32_t)(body[1] >> 32);
+        break;
+    case PERF_RECORD_COMM:
+        record->renaming.tid = (uint32_t)(body[0] >> 32);
+        record->renaming.name = (const char *)&body[1];
         break;
     case PERF_RECORD_LOST:
         record->lost = body[1];

@@ -37,7 +37,13 @@ typedef struct {
             Snapshot snapshot;
         } sample;
         Mapping mapping;
-        uint32_t parent_pid; /* of a fork; `pid` and `tid` are the child's */
+        struct {
+            uint32_t parent_pid, parent_tid; /* of a fork; `pid` and `tid` are the child's */
+        };
+        struct {
+            uint32_t tid;
+            const char *name;
+        } renaming;
         uint64_t lost;
     };
 } Record;

@@ -25,13 +25,13 @@ void raw_stack_unref(RawStack *stack) {
 
 static guint hash_entry(const void *key) {
     const TallyEntry *entry = key;
-    return entry->stack->hash + entry->pid * 31 + entry->counter;
+    return entry->stack->hash + entry->thread.tid * 31 + entry->counter;
 }
 
 static gboolean same_entry(const void *one, const void *other) {
     const TallyEntry *a = one, *b = other;
-    return a->pid == b->pid && a->counter == b->counter && a->stack->count == b->stack->count &&
-           a->stack->is_whole == b->stack->is_whole &&
+    return a->thread.pid == b->thread.pid && a->thread.tid == b->thread.tid && a->counter == b->counter &&
+           a->stack->count == b->stack->count && a->stack->is_whole == b->stack->is_whole &&
            memcmp(a->stack->places, b->stack->places, a->stack->count * sizeof(Place)) == 0;
 }
 
@@ -51,8 +51,8 @@ void tally_free(Tally *tally) {
     g_free(tally);
 }
 
-void tally_add(Tally *tally, uint32_t pid, unsigned counter, RawStack *stack, Amount amount) {
-    TallyEntry wanted = {.pid = pid, .counter = counter, .stack = stack};
+void tally_add(Tally *tally, const ThreadLabel *thread, unsigned counter, RawStack *stack, Amount amount) {
+    TallyEntry wanted = {.thread = *thread, .counter = counter, .stack = stack};
     TallyEntry *entry = g_hash_table_lookup(tally->entries, &wanted);
     if (!entry && g_hash_table_size(tally->entries) >= MOST_ENTRIES) {
         tally->lost_samples += amount.samples;
@@ -62,6 +62,7 @@ void tally_add(Tally *tally, uint32_t pid, unsigned counter, RawStack *stack, Am
         raw_stack_ref(stack);
         g_hash_table_add(tally->entries, entry = g_memdup2(&wanted, sizeof wanted));
     }
+    entry->thread = *thread;
     entry->amount.samples += amount.samples;
     entry->amount.events += amount.events;
     entry->amount.ns += amount.ns;

@@ -23,7 +23,13 @@ typedef struct {
 } Amount;
 
 typedef struct {
-    uint32_t pid;
+    uint32_t pid, tid;
+    char name[WIRE_THREAD_NAME_SIZE]; /* may be empty */
+    uint32_t renamings;
+} ThreadLabel;
+
+typedef struct {
+    ThreadLabel thread;
     unsigned counter; /* or COUNTER_WAITING */
     RawStack *stack;
     Amount amount;
@@ -38,4 +44,4 @@ typedef struct {
 Tally *tally_new(void);
 void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
-void tally_add(Tally *tally, uint32_t pid, unsigned counter, RawStack *stack, Amount amount);
+void tally_add(Tally *tally, const ThreadLabel *thread, unsigned counter, RawStack *stack, Amount amount);

@@ -16,7 +16,7 @@ typedef struct {
 typedef enum { THREAD_UNSEEN, THREAD_RUNNING, THREAD_WAITING } ThreadState;
 
 typedef struct {
-    uint32_t pid, tid;
+    ThreadLabel label;
     bool has_origin, is_preempted, was_inspected, is_wait_counted, is_gone;
     unsigned origin;
     ThreadState state;
@@ -89,10 +89,17 @@ static Thread *find_thread(const Tracker *tracker, uint32_t tid) {
 
 static Thread *add_thread(Tracker *tracker, uint32_t pid, uint32_t tid) {
     Thread *thread = g_new(Thread, 1);
-    *thread = (Thread){.pid = pid, .tid = tid};
+    *thread = (Thread){.label = {.pid = pid, .tid = tid}};
     g_hash_table_insert(tracker->threads, GUINT_TO_POINTER(tid), thread);
     process_of(tracker, pid)->threads++;
     return thread;
+}
+
+static void name_thread(Thread *thread, const char *name) {
+    if (!thread || !name)
+        return;
+    g_strlcpy(thread->label.name, name, sizeof thread->label.name);
+    thread->label.renamings++;
 }
 
 static void replace_stack(RawStack **stack, RawStack *other) {
@@ -115,7 +122,7 @@ static void tally_until(Tracker *tracker, Thread *thread, uint64_t now_ns) {
         thread->unsampled_ns += ns;
     } else if (thread->state == THREAD_WAITING) {
         Amount amount = {.samples = !thread->is_wait_counted, .events = !thread->is_wait_counted, .ns = ns};
-        tally_add(tracker->tally, thread->pid, COUNTER_WAITING, stack_of_wait(tracker, thread), amount);
+        tally_add(tracker->tally, &thread->label, COUNTER_WAITING, stack_of_wait(tracker, thread), amount);
         thread->is_wait_counted = true;
     }
 }
@@ -185,13 +192,13 @@ static void note_sample(Tracker *tracker, Thread *thread, const Record *record) 
         amount.ns = tracker->time_is_counted ? time_of_clock(thread, amount.events) : time_of_cycles(tracker, thread);
         replace_stack(&thread->last_running, raw_stack_ref(stack));
     }
-    tally_add(tracker->tally, record->pid, record->counter, stack, amount);
+    tally_add(tracker->tally, &thread->label, record->counter, stack, amount);
 }
 
 static void forget_thread(Tracker *tracker, Thread *thread) {
-    if (--process_of(tracker, thread->pid)->threads == 0)
-        g_hash_table_remove(tracker->processes, GUINT_TO_POINTER(thread->pid));
-    g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(thread->tid));
+    if (--process_of(tracker, thread->label.pid)->threads == 0)
+        g_hash_table_remove(tracker->processes, GUINT_TO_POINTER(thread->label.pid));
+    g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(thread->label.tid));
 }
 
 static void replace_space(Tracker *tracker, uint32_t pid, const TrackedProcess *parent) {
@@ -203,7 +210,8 @@ static void replace_space(Tracker *tracker, uint32_t pid, const TrackedProcess *
 static void note_fork(Tracker *tracker, const Record *record) {
     if (find_thread(tracker, record->tid))
         return;
-    add_thread(tracker, record->pid, record->tid);
+    const Thread *parent = find_thread(tracker, record->parent_tid);
+    name_thread(add_thread(tracker, record->pid, record->tid), parent ? parent->label.name : "");
     if (record->pid != record->parent_pid)
         replace_space(tracker, record->pid,
                       g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(record->parent_pid)));
@@ -245,6 +253,8 @@ void tracker_handle(const Record *record, void *data) {
     Thread *thread = reporting_thread(tracker, record);
     if (!thread)
         return;
+    if (record->type == PERF_RECORD_COMM)
+        name_thread(find_thread(tracker, record->renaming.tid), record->renaming.name);
     if (record->type == PERF_RECORD_SWITCH) {
         note_switch(tracker, thread, record);
         return;
@@ -263,7 +273,7 @@ void tracker_handle(const Record *record, void *data) {
 
 static void inspect(Tracker *tracker, Thread *thread) {
     thread->was_inspected = true;
-    g_autoptr(RawStack) stack = blocked_stack(process_of(tracker, thread->pid)->space, thread->tid);
+    g_autoptr(RawStack) stack = blocked_stack(process_of(tracker, thread->label.pid)->space, thread->label.tid);
     if (stack && (stack->is_whole || !thread->waiting))
         replace_stack(&thread->waiting, g_steal_pointer(&stack));
 }
@@ -272,9 +282,13 @@ void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t 
     address_space_read_maps(process_of(tracker, pid)->space, tracker->images, pid, g_array_index(tids, uint32_t, 0));
     for (guint i = 0; i < tids->len; i++) {
         Thread *thread = add_thread(tracker, pid, g_array_index(tids, uint32_t, i));
+        g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/comm", pid, thread->label.tid);
+        g_autofree char *name = NULL;
+        if (g_file_get_contents(path, &name, NULL, NULL))
+            name_thread(thread, g_strchomp(name));
         thread->since_ns = now_ns;
         thread->is_wait_counted = true;
-        if (blocked_now(thread->tid)) {
+        if (blocked_now(thread->label.tid)) {
             thread->state = THREAD_WAITING;
             inspect(tracker, thread);
         }
@@ -316,7 +330,7 @@ static void tally_living_threads(Tracker *tracker, uint64_t now_ns) {
         Thread *thread = link->data;
         if (thread->is_gone)
             forget_thread(tracker, thread);
-        else if (kill((pid_t)thread->tid, 0) != 0 && errno == ESRCH)
+        else if (kill((pid_t)thread->label.tid, 0) != 0 && errno == ESRCH)
             thread->is_gone = true;
         else
             tally_until(tracker, thread, now_ns);

@@ -1,6 +1,7 @@
 #include "daemon/picture/frames.h"
 
 #include "daemon/symbols/address_list.h"
+#include "schema/store/rules.h"
 
 enum { MOST_PLACES = 1 << 18, MOST_JIT_LISTS = 64 };
 
@@ -161,6 +162,31 @@ static FrameList without_start_up(FrameList list, size_t user_frames) {
     return list.is_whole && first < user_frames ? (FrameList){list.frames + first, list.count - first, true} : list;
 }
 
+static bool is_interposed(const Frame *frame) {
+    return frame->is_hook && (g_str_has_prefix(frame->function->name, "interposed_") ||
+                              g_str_has_prefix(frame->function->name, "pthread_"));
+}
+
+/* The shim's stand-ins for locks are left out, so that a wait reads as it would without them, and so is what the
+ * run's rules hide. The list lies in `frames->list`. */
+static FrameList without_hidden(Frames *frames, FrameList list) {
+    Frame *kept = (Frame *)frames->list->data;
+    size_t count = 0;
+    bool is_under = false, is_in_lock = false, follows_hidden_host = false;
+    for (size_t i = 0; i < list.count; i++) {
+        Frame frame = list.frames[i];
+        is_under |= rules_choose_under(frame.function);
+        is_in_lock = frame.is_hook && (is_in_lock || is_interposed(&frame));
+        bool is_hidden = frame.is_hook ? is_in_lock : rules_hide(frames->run, frame.function, is_under);
+        bool becomes_host = follows_hidden_host && !is_hidden;
+        follows_hidden_host = is_hidden && (follows_hidden_host || !frame.is_inlined);
+        frame.is_inlined &= !becomes_host;
+        if (!is_hidden)
+            kept[count++] = frame;
+    }
+    return (FrameList){kept, count, list.is_whole};
+}
+
 FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack) {
     g_array_set_size(frames->list, 0);
     size_t user_frames = 0;
@@ -174,5 +200,6 @@ FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack) {
     }
     /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. */
     bool is_whole = stack->is_whole || user_frames == 0;
-    return without_start_up((FrameList){(const Frame *)frames->list->data, frames->list->len, is_whole}, user_frames);
+    FrameList all = {(const Frame *)frames->list->data, frames->list->len, is_whole};
+    return without_hidden(frames, without_start_up(all, user_frames));
 }

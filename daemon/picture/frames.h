@@ -15,7 +15,7 @@ typedef struct {
 } Frame;
 
 typedef struct {
-    const Frame *frames; /* outermost first; never empty */
+    const Frame *frames; /* outermost first; empty only if the run's rules hide them all */
     size_t count;
     bool is_whole;
 } FrameList;

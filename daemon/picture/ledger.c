@@ -9,6 +9,7 @@ enum { MOST_CLAIMS = 4096, KEPT_CLAIMS = 32, SMALLEST_CLAIM_NS = 1000, NOISE_SAM
 typedef struct {
     int64_t ns;
     bool is_waiting;
+    RunThread *thread;
     SourceLine site;
     size_t count; /* 0 for a wait in the function itself */
     Frame frames[];
@@ -121,10 +122,13 @@ static Account *account_of(Ledger *ledger, RunStack *stack) {
 }
 
 /* For the frames from `depth` on. */
-static void add_claim(Account *account, FrameList list, size_t depth, int64_t ns, bool is_waiting) {
+static void add_claim(Account *account, RunThread *thread, FrameList list, size_t depth, int64_t ns, bool is_waiting) {
     Claim *claim = g_malloc(sizeof *claim + (list.count - depth) * sizeof(Frame));
-    *claim =
-        (Claim){.ns = ns, .is_waiting = is_waiting, .site = list.frames[depth - 1].line, .count = list.count - depth};
+    *claim = (Claim){.ns = ns,
+                     .thread = thread,
+                     .is_waiting = is_waiting,
+                     .site = list.frames[depth - 1].line,
+                     .count = list.count - depth};
     memcpy(claim->frames, list.frames + depth, claim->count * sizeof(Frame));
     g_queue_push_tail(&account->claims, claim);
 }
@@ -138,6 +142,8 @@ void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
     depth = frame_list_next_call(list, depth);
     if (frame_list_enters_shim(list, depth))
         return; /* the run has this time as its overhead */
+    if (run_is_hidden_from_samples(stack))
+        return;
     /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
     if (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME))
         list.count = depth;
@@ -145,23 +151,19 @@ void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
     if (depth == list.count && !is_waiting)
         account->running_ns += ns;
     else if (account->claims.length < MOST_CLAIMS)
-        add_claim(account, list, depth, ns, is_waiting);
+        add_claim(account, ledger->run->thread, list, depth, ns, is_waiting);
 }
 
-void ledger_claim_unplaced_wait(Ledger *ledger, int64_t ns) { ledger->unplaced_wait_ns += ns; }
-
-static void mark_waiting(Run *run, RunStack *stack, int64_t total_ns, int64_t self_ns) {
-    for (Totals wait = {.wait_total_ns = total_ns, .wait_self_ns = self_ns}; stack; stack = stack->parent) {
-        run_add_to_stack(run, stack, wait);
-        if (stack->function)
-            run_add_to_function(run, stack->function, wait, 0);
-        wait.wait_self_ns = 0;
-    }
+void ledger_claim_unplaced_wait(Ledger *ledger, int64_t ns) {
+    ledger->unplaced_wait_ns += ns;
+    ledger->run->thread->row.unstored.wait_total_ns += ns;
+    run_mark_changed(ledger->run->changed_threads, &ledger->run->thread->row);
 }
 
 static void pay(Run *run, RunStack *stack, const Claim *claim, int64_t ns) {
+    run->thread = claim->thread;
     if (claim->is_waiting)
-        mark_waiting(run, stack, ns, claim->count ? 0 : ns);
+        run_mark_waiting(run, stack, ns, claim->count ? 0 : ns);
     if (!claim->count)
         return;
     Totals debit = {.self_ns = -ns, .self_estimated = true};
@@ -189,7 +191,7 @@ static void settle(Run *run, Account *account) {
 }
 
 static int64_t unexplained_ns(const Ledger *ledger, const RunStack *stack) {
-    if (!is_measured(stack))
+    if (!is_measured(stack) || run_is_hidden_from_samples(stack))
         return 0;
     const Account *account = g_hash_table_lookup(ledger->accounts, stack);
     int64_t ns = balance_of(stack) - (account ? account->running_ns : 0);
@@ -200,13 +202,14 @@ static void place_waits(Ledger *ledger) {
     const GPtrArray *changed = ledger->run->changed_stacks;
     guint count = changed->len; /* marking adds ancestors, which have nothing unexplained */
     double unexplained = 0;
+    ledger->run->thread = NULL; /* each has been given its own */
     for (guint i = 0; i < count; i++)
         unexplained += (double)unexplained_ns(ledger, changed->pdata[i]);
     double share = unexplained > 0 ? fmin(1, (double)ledger->unplaced_wait_ns / unexplained) : 0;
     for (guint i = 0; i < count; i++) {
         int64_t ns = (int64_t)((double)unexplained_ns(ledger, changed->pdata[i]) * share);
         if (ns > 0)
-            mark_waiting(ledger->run, changed->pdata[i], ns, ns);
+            run_mark_waiting(ledger->run, changed->pdata[i], ns, ns);
     }
     ledger->unplaced_wait_ns = 0;
 }

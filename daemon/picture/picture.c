@@ -2,6 +2,7 @@
 
 #include "daemon/picture/credit.h"
 #include "daemon/picture/ledger.h"
+#include "schema/store/threads.h"
 
 #include <math.h>
 
@@ -59,6 +60,13 @@ void picture_hold(Picture *picture, Tally *tally) { picture->taken = tally; }
 static void count_samples(Picture *picture, const TallyEntry *entry, FrameList list) {
     Run *run = picture->run;
     Amount amount = entry->amount;
+    if (entry->counter == 0) {
+        run->unstored.samples += amount.samples;
+        run->unstored.cut_samples += list.is_whole ? 0 : amount.samples;
+        run->unstored.sampled_ns += amount.ns;
+    }
+    if (!list.count)
+        return;
     if (entry->counter == COUNTER_WAITING) {
         if (amount.samples)
             credit_samples(run, WIRE_SWITCHES_NAME, list, amount, true);
@@ -72,9 +80,6 @@ static void count_samples(Picture *picture, const TallyEntry *entry, FrameList l
     const Frame *leaf = &list.frames[list.count - 1];
     if (leaf->line.file)
         run_add_to_line(run, leaf->function, leaf->line, amount.samples, amount.ns);
-    run->unstored.samples += amount.samples;
-    run->unstored.cut_samples += list.is_whole ? 0 : amount.samples;
-    run->unstored.sampled_ns += amount.ns;
 }
 
 static bool may_have_hooks(FrameList list) {
@@ -103,12 +108,17 @@ static FrameList without_inherited_calls(const Picture *picture, FrameList list)
 }
 
 static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list, Tally *undecided) {
-    if (entry->amount.ns <= 0)
+    if (entry->amount.ns <= 0 || !list.count)
         return;
-    if (g_hash_table_contains(picture->hooked_pids, GUINT_TO_POINTER(entry->pid)))
+    RunThread *thread = threads_choose(picture->run, entry->thread.pid, entry->thread.tid);
+    bool has_been_renamed = entry->thread.renamings > thread->renamings;
+    if (!thread->name || has_been_renamed)
+        threads_name(picture->run, thread, entry->thread.name);
+    thread->renamings = MAX(thread->renamings, entry->thread.renamings);
+    if (g_hash_table_contains(picture->hooked_pids, GUINT_TO_POINTER(entry->thread.pid)))
         merge_hooked_time(picture, entry, list);
     else if (undecided && may_have_hooks(list))
-        tally_add(undecided, entry->pid, entry->counter, entry->stack, entry->amount);
+        tally_add(undecided, &entry->thread, entry->counter, entry->stack, entry->amount);
     else
         credit_time(picture->run, NULL, (SourceLine){0}, without_inherited_calls(picture, list), entry->amount.ns,
                     entry->counter == COUNTER_WAITING);
@@ -120,10 +130,10 @@ void picture_merge(Picture *picture, bool is_last) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, picture->undecided->entries);
     for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL); g_hash_table_iter_remove(&all))
-        merge_time(picture, entry, frames_of(picture->frames, entry->pid, entry->stack), NULL);
+        merge_time(picture, entry, frames_of(picture->frames, entry->thread.pid, entry->stack), NULL);
     g_hash_table_iter_init(&all, picture->taken->entries);
     for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
-        FrameList list = frames_of(picture->frames, entry->pid, entry->stack);
+        FrameList list = frames_of(picture->frames, entry->thread.pid, entry->stack);
         count_samples(picture, entry, list);
         merge_time(picture, entry, list, is_last ? NULL : picture->undecided);
     }

@@ -27,7 +27,9 @@ static const char *without_suffix(SymbolTable *table, const char *name) {
 }
 
 void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) {
-    *table = (SymbolTable){.symbols = g_array_new(FALSE, FALSE, sizeof(Symbol)), .names = g_string_chunk_new(4096)};
+    *table = (SymbolTable){.symbols = g_array_new(FALSE, FALSE, sizeof(Symbol)),
+                           .variables = g_array_new(FALSE, FALSE, sizeof(Symbol)),
+                           .names = g_string_chunk_new(4096)};
     for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
         GElf_Sym entry;
         GElf_Addr address;
@@ -37,27 +39,38 @@ void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) 
         bool is_import = entry.st_shndx == SHN_UNDEF;
         /* glibc defines the hook without calling it, and a program that has the shim's archive does both. */
         table->calls_hooks |= g_str_has_prefix(name, is_import ? "__cyg_profile_func_enter" : "profshim_enter");
-        if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_value)
+        bool is_variable = GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size >= sizeof(pthread_mutex_t);
+        if ((GELF_ST_TYPE(entry.st_info) != STT_FUNC && !is_variable) || !entry.st_value)
             continue;
         Symbol symbol = {.address = is_import ? entry.st_value : address - bias,
                          .size = entry.st_size,
                          .name = without_suffix(table, name),
                          .is_import = is_import,
                          .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
-        g_array_append_val(table->symbols, symbol);
+        g_array_append_val(is_variable ? table->variables : table->symbols, symbol);
     }
     g_array_sort(table->symbols, plainest_last);
+    g_array_sort(table->variables, plainest_last);
 }
 
 void symbol_table_clear(SymbolTable *table) {
     g_clear_pointer(&table->symbols, g_array_unref);
+    g_clear_pointer(&table->variables, g_array_unref);
     g_clear_pointer(&table->names, g_string_chunk_free);
 }
 
-const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address) {
-    guint above = count_at_or_below(table->symbols, address);
-    const Symbol *symbol = above ? &g_array_index(table->symbols, Symbol, above - 1) : NULL;
+static const Symbol *find_around(GArray *symbols, uint64_t address) {
+    guint above = count_at_or_below(symbols, address);
+    const Symbol *symbol = above ? &g_array_index(symbols, Symbol, above - 1) : NULL;
     return symbol && address - symbol->address < MAX(symbol->size, 1) ? symbol : NULL;
+}
+
+const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address) {
+    return find_around(table->symbols, address);
+}
+
+const Symbol *symbol_table_variable_around(const SymbolTable *table, uint64_t address) {
+    return find_around(table->variables, address);
 }
 
 const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address) {

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     GArray *symbols;
+    GArray *variables; /* those that are large enough to hold a lock */
     GStringChunk *names;
     bool calls_hooks;
 } SymbolTable;
@@ -24,4 +25,5 @@ void symbol_table_clear(SymbolTable *table);
 /* Of several names for one function, these give the plainest. */
 const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address);
 const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address);
+const Symbol *symbol_table_variable_around(const SymbolTable *table, uint64_t address);
 bool symbol_table_is_also_named(const SymbolTable *table, const Symbol *symbol, const char *name);

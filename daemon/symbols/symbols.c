@@ -144,6 +144,18 @@ char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *define
     return best_name(symbol ? symbol->name : NULL, is_described ? dwarf_diename(&nesting.host) : NULL);
 }
 
+char *symbols_variable_at(const Symbols *symbols, uint64_t address) {
+    const Symbol *symbol = symbol_table_variable_around(&symbols->table, address);
+    if (!symbol)
+        return NULL;
+    g_autofree char *name = best_name(symbol->name, NULL);
+    char *dot = strrchr(name, '.');
+    if (dot && dot > name && g_ascii_isdigit(dot[1])) /* gcc numbers a function's static variables */
+        *dot = '\0';
+    return address == symbol->address ? g_steal_pointer(&name)
+                                      : g_strdup_printf("%s+0x%lx", name, address - symbol->address);
+}
+
 static Located locate_host(Symbols *symbols, uint64_t address) {
     const Symbol *symbol = symbol_table_around(&symbols->table, address);
     if ((!symbol || symbol->is_import) && code_map_is_linkage_table(symbols->main_elf, address))

@@ -72,9 +72,9 @@ static bool receive(const Control *control, void *bytes, size_t size, GError **e
     return true;
 }
 
-static char *exchange(Control *control, WireMessageKind kind, const WireRun *run, GError **error) {
-    WireMessageHeader header = wire_message_header(kind, run ? sizeof *run : 0);
-    struct iovec parts[] = {{&header, sizeof header}, {(void *)run, header.size}};
+static char *exchange(Control *control, WireMessageKind kind, const void *body, uint32_t size, GError **error) {
+    WireMessageHeader header = wire_message_header(kind, size);
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)body, size}};
     set_timeout(control, SO_RCVTIMEO, kind == WIRE_ORDER_STATUS ? STATUS_TIMEOUT_S : ORDER_TIMEOUT_S);
     /* If this fails, so does the receive, which says why. */
     sendmsg(control->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts)}, MSG_NOSIGNAL);
@@ -93,12 +93,18 @@ static char *exchange(Control *control, WireMessageKind kind, const WireRun *run
 bool control_is_connected(const Control *control) { return poll(&(struct pollfd){.fd = control->fd}, 1, 0) == 0; }
 
 bool control_order(Control *control, WireMessageKind kind, const WireRun *run, GError **error) {
-    g_autofree char *reply = exchange(control, kind, run, error);
+    g_autofree char *reply = exchange(control, kind, run, run ? sizeof *run : 0, error);
+    return reply;
+}
+
+bool control_pause(Control *control, WirePause pause, int *processes, GError **error) {
+    g_autofree char *reply = exchange(control, WIRE_ORDER_PAUSE, &pause, sizeof pause, error);
+    *processes += reply ? (int)g_ascii_strtoll(reply, NULL, 10) : 0;
     return reply;
 }
 
 GKeyFile *control_status(Control *control, GError **error) {
-    g_autofree char *reply = exchange(control, WIRE_ORDER_STATUS, NULL, error);
+    g_autofree char *reply = exchange(control, WIRE_ORDER_STATUS, NULL, 0, error);
     g_autoptr(GKeyFile) status = g_key_file_new();
     if (!reply || !g_key_file_load_from_data(status, reply, (gsize)-1, G_KEY_FILE_NONE, error))
         return NULL;

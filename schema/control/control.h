@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Control, control_free)
 
 bool control_is_connected(const Control *control);
 bool control_order(Control *control, WireMessageKind kind, const WireRun *run, GError **error);
+bool control_pause(Control *control, WirePause pause, int *processes, GError **error); /* adds how many it reached */
 /* Keys: pid, database (a URI, since a path need not be UTF-8), database_bytes, log_bytes, size_cap, clients, clock,
  * dropped_events, late_samples_percent, and `problem` or `warning` if there is one. */
 GKeyFile *control_status(Control *control, GError **error);

@@ -1,5 +1,6 @@
 #include "schema/settings/settings.h"
 
+#include "schema/text_file.h"
 #include "schema/wire/environment.h"
 
 #include <glib/gstdio.h>
@@ -8,7 +9,7 @@
 #define GROUP "profd"
 #define DEFAULT_SIZE_CAP "1GB"
 
-enum { SMALLEST_CAP = 100000 };
+enum { SMALLEST_CAP = 100000, LARGEST_FILE = 1 << 20 };
 
 void settings_add_options(Settings *settings, GOptionContext *context, bool with_size_cap) {
     GOptionEntry entries[] = {
@@ -55,17 +56,11 @@ static bool check_keys(GKeyFile *file, GError **error) {
 }
 
 static bool load_file(GKeyFile *file, const char *path, GError **error) {
-    g_autofree char *bytes = NULL;
-    gsize size;
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    if (!g_file_get_contents(path, &bytes, &size, error))
+    g_autofree char *text = text_file_read(path, LARGEST_FILE, error);
+    if (!text)
         return false;
-    if (!g_utf8_validate_len(bytes, size, NULL))
-        return fail(error, "it is not UTF-8 text; save it as UTF-8");
-    const char *text = g_str_has_prefix(bytes, "\uFEFF") ? bytes + strlen("\uFEFF") : bytes;
-    if (g_regex_match_simple("\\r[^\\r\\n]", text, 0, 0)) /* a comment would swallow the lines after it */
-        return fail(error, "a line ends in a bare carriage return; save it with Unix line ends");
     if (g_key_file_load_from_data(file, text, (gsize)-1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
         return check_keys(file, error);
     g_prefix_error(error, "it must be a [" GROUP "] line followed by key=value lines: ");

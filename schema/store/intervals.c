@@ -1,6 +1,7 @@
 #include "schema/store/intervals.h"
 
 #include "schema/store/samples.h"
+#include "schema/store/writer.h"
 
 #define SECOND_NS INT64_C(1000000000)
 
@@ -18,41 +19,41 @@ static int64_t add_interval(Database *database, const Run *run, const char *subj
 }
 
 /* Syncs and ending processes cause commits at any time, so a short interval is lengthened instead of followed. */
-static int64_t current_function_interval(Database *database, const Run *run) {
+static int64_t current_interval(Database *database, const Run *run, const char *subject) {
     int64_t id = 0, start_ns = 0;
     int64_t end_ns =
         database_integer(database, "SELECT pruned_until_ns FROM run_records WHERE id = ?", SQL_INT(run->id));
-    sqlite3_stmt *last =
-        database_query(database,
-                       "SELECT id, start_ns, end_ns FROM intervals WHERE run_id = ? AND subject = 'function' "
-                       "ORDER BY start_ns DESC LIMIT 1",
-                       SQL_INT(run->id));
+    sqlite3_stmt *last = database_query(database,
+                                        "SELECT id, start_ns, end_ns FROM intervals WHERE run_id = ? AND subject = ? "
+                                        "ORDER BY start_ns DESC LIMIT 1",
+                                        SQL_INT(run->id), SQL_TEXT(subject));
     while (database_next_row(database, last)) {
         id = sqlite3_column_int64(last, 0);
         start_ns = sqlite3_column_int64(last, 1);
         end_ns = sqlite3_column_int64(last, 2);
     }
     if (!id || (run->duration_ns - start_ns > SECOND_NS && run->duration_ns > end_ns))
-        return add_interval(database, run, "function", end_ns);
+        return add_interval(database, run, subject, end_ns);
     database_run(database, "UPDATE intervals SET end_ns = max(end_ns, ?) WHERE id = ?", SQL_INT(run->duration_ns),
                  SQL_INT(id));
     return id;
 }
 
-static void add_function_deltas(Database *database, const Run *run) {
-    int64_t interval = current_function_interval(database, run);
-    for (guint i = 0; i < run->changed_functions->len; i++) {
-        const RunRow *row = run->changed_functions->pdata[i];
+static void add_deltas(Database *database, const Run *run, const char *subject, const GPtrArray *changed) {
+    int64_t interval = changed->len ? current_interval(database, run, subject) : 0;
+    for (guint i = 0; i < changed->len; i++) {
+        const RunRow *row = changed->pdata[i];
         if (!row->unstored.calls && !row->unstored.total_ns && !row->unstored.self_ns)
             continue;
         database_run(database, "INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?)" ADD_DELTA, SQL_INT(interval),
-                     SQL_INT(row->id), SQL_INT(row->unstored.calls), SQL_INT(row->unstored.total_ns),
-                     SQL_INT(row->unstored.self_ns), samples_waiting(run, row->unstored.wait_total_ns),
+                     SQL_INT(row->id), SQL_INT(row->unstored.calls), writer_time(run, row->unstored.total_ns),
+                     writer_time(run, row->unstored.self_ns), samples_waiting(run, row->unstored.wait_total_ns),
                      samples_waiting(run, row->unstored.wait_self_ns));
     }
 }
 
-/* A stack's newest delta is implied by its row, and is copied out the less often the more stacks there are. */
+/* A stack's or an edge's newest delta is implied by its row, and is copied out the less often the more stacks there
+ * are. */
 static void slice_stacks(Database *database, const Run *run) {
     int64_t start_ns =
         database_integer(database, "SELECT stacks_sliced_until_ns FROM run_records WHERE id = ?", SQL_INT(run->id));
@@ -69,13 +70,19 @@ static void slice_stacks(Database *database, const Run *run) {
                  "UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
                  " sliced_wait_total_ns = wait_total_ns, sliced_wait_self_ns = wait_self_ns" UNSLICED,
                  SQL_INT(run->id));
+    database_run(database,
+                 "INSERT INTO deltas (interval_id, subject_id, calls, total_ns)"
+                 " SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns FROM edges" UNSLICED,
+                 SQL_INT(add_interval(database, run, "edge", start_ns)), SQL_INT(run->id));
+    database_run(database, "UPDATE edges SET sliced_calls = calls, sliced_total_ns = total_ns" UNSLICED,
+                 SQL_INT(run->id));
     database_run(database, "UPDATE run_records SET stacks_sliced_until_ns = ? WHERE id = ?", SQL_INT(run->duration_ns),
                  SQL_INT(run->id));
 }
 
 void intervals_add(Database *database, const Run *run) {
-    if (run->changed_functions->len)
-        add_function_deltas(database, run);
+    add_deltas(database, run, "function", run->changed_functions);
+    add_deltas(database, run, "thread", run->changed_threads);
     if (run->changed_stacks->len)
         slice_stacks(database, run);
 }

@@ -28,11 +28,24 @@ static void delete_past_processes(Database *database, SqlValue run) {
 }
 
 static void delete_run(Database *database, int64_t run_id) {
+#define OF_RUN(table) "DELETE FROM " table " WHERE run_id = ?"
     static const char *const statements[] = {
-        "DELETE FROM samples WHERE run_id = ?",    "DELETE FROM sampled_lines WHERE run_id = ?",
-        "DELETE FROM kept_calls WHERE run_id = ?", "DELETE FROM edges WHERE run_id = ?",
-        "DELETE FROM stacks WHERE run_id = ?",     "DELETE FROM functions WHERE run_id = ?",
-        "DELETE FROM modules WHERE run_id = ?",    "DELETE FROM run_records WHERE id = ?",
+        "DELETE FROM buckets WHERE function_id IN (SELECT id FROM functions WHERE run_id = ?)",
+        OF_RUN("samples"),
+        OF_RUN("sampled_lines"),
+        OF_RUN("kept_calls"),
+        OF_RUN("kept_waits"),
+        OF_RUN("waits"),
+        OF_RUN("locks"),
+        OF_RUN("named_values"),
+        OF_RUN("shares"),
+        OF_RUN("threads"),
+        OF_RUN("rules"),
+        OF_RUN("edges"),
+        OF_RUN("stacks"),
+        OF_RUN("functions"),
+        OF_RUN("modules"),
+        "DELETE FROM run_records WHERE id = ?",
     };
     delete_past_processes(database, SQL_INT(run_id));
     delete_processes(database, SQL_INT(run_id), "running");
@@ -55,6 +68,7 @@ static void thin_run(Database *database, int64_t run_id) {
                  until, run);
     delete_intervals(database, run, until);
     database_run(database, "DELETE FROM kept_calls WHERE run_id = ? AND start_ns < ?", run, until);
+    database_run(database, "DELETE FROM kept_waits WHERE run_id = ? AND start_ns < ?", run, until);
     delete_past_processes(database, run);
 }
 

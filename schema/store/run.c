@@ -1,12 +1,15 @@
 #include "schema/store/run.h"
 
-static guint mix(uint64_t one, uint64_t other) {
+#include "schema/store/measures.h"
+#include "schema/store/rules.h"
+
+guint run_hash(uint64_t one, uint64_t other) {
     return (guint)((one * UINT64_C(0x9e3779b97f4a7c15) + other) * UINT64_C(0xd6e8feb86659fd93) >> 32);
 }
 
 static guint hash_function(const void *key) {
     const RunFunction *function = key;
-    return mix((uintptr_t)function->module, function->address);
+    return run_hash((uintptr_t)function->module, function->address);
 }
 
 static gboolean same_function(const void *one, const void *other) {
@@ -16,7 +19,7 @@ static gboolean same_function(const void *one, const void *other) {
 
 static guint hash_stack(const void *key) {
     const RunStack *stack = key;
-    return mix((uintptr_t)stack->parent, (uintptr_t)stack->function);
+    return run_hash((uintptr_t)stack->parent, (uintptr_t)stack->function);
 }
 
 static gboolean same_stack(const void *one, const void *other) {
@@ -26,7 +29,7 @@ static gboolean same_stack(const void *one, const void *other) {
 
 static guint hash_edge(const void *key) {
     const RunEdge *edge = key;
-    return mix((uintptr_t)edge->caller + (uint64_t)edge->site.line, (uintptr_t)edge->callee);
+    return run_hash((uintptr_t)edge->caller + (uint64_t)edge->site.line, (uintptr_t)edge->callee);
 }
 
 static gboolean same_edge(const void *one, const void *other) {
@@ -37,7 +40,7 @@ static gboolean same_edge(const void *one, const void *other) {
 
 static guint hash_counts(const void *key) {
     const SampleCounts *counts = key;
-    return mix((uintptr_t)counts->event, (uintptr_t)counts->function);
+    return run_hash((uintptr_t)counts->event, (uintptr_t)counts->function);
 }
 
 static gboolean same_counts(const void *one, const void *other) {
@@ -47,12 +50,31 @@ static gboolean same_counts(const void *one, const void *other) {
 
 static guint hash_line(const void *key) {
     const SampledLine *line = key;
-    return mix((uintptr_t)line->function, (uint64_t)line->place.line);
+    return run_hash((uintptr_t)line->function, (uint64_t)line->place.line);
 }
 
 static gboolean same_line(const void *one, const void *other) {
     const SampledLine *a = one, *b = other;
     return a->function == b->function && a->place.line == b->place.line && a->place.file == b->place.file;
+}
+
+static guint hash_thread(const void *key) {
+    return run_hash(((const RunThread *)key)->pid, ((const RunThread *)key)->tid);
+}
+
+static gboolean same_thread(const void *one, const void *other) {
+    const RunThread *a = one, *b = other;
+    return a->pid == b->pid && a->tid == b->tid;
+}
+
+static guint hash_share(const void *key) {
+    const Share *share = key;
+    return run_hash((uintptr_t)share->thread, (uintptr_t)share->row);
+}
+
+static gboolean same_share(const void *one, const void *other) {
+    const Share *a = one, *b = other;
+    return a->thread == b->thread && a->row == b->row;
 }
 
 static void free_function(void *function) {
@@ -75,6 +97,11 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .changed_stacks = g_ptr_array_new(),
                  .changed_edges = g_ptr_array_new(),
                  .functions_with_calls = g_ptr_array_new(),
+                 .measures = measures_new(),
+                 .threads = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
+                 .unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
+                 .changed_threads = g_ptr_array_new(),
+                 .rules = g_array_new(FALSE, FALSE, sizeof(RunRule)),
                  .texts = g_string_chunk_new(4096)};
     return run;
 }
@@ -92,6 +119,12 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->changed_stacks);
     g_ptr_array_unref(run->changed_edges);
     g_ptr_array_unref(run->functions_with_calls);
+    g_clear_pointer(&run->unstored_timeline, g_array_unref);
+    measures_free(run->measures);
+    g_hash_table_unref(run->threads);
+    g_hash_table_unref(run->unstored_shares);
+    g_ptr_array_unref(run->changed_threads);
+    g_array_unref(run->rules);
     g_string_chunk_free(run->texts);
     g_free(run);
 }
@@ -101,7 +134,7 @@ const char *run_text(Run *run, const char *text) {
     return valid ? g_string_chunk_insert_const(run->texts, valid) : NULL;
 }
 
-static void mark_changed(GPtrArray *changed, RunRow *row) {
+void run_mark_changed(GPtrArray *changed, RunRow *row) {
     if (!row->is_changed)
         g_ptr_array_add(changed, row);
     row->is_changed = true;
@@ -110,7 +143,7 @@ static void mark_changed(GPtrArray *changed, RunRow *row) {
 static void *add_part(GHashTable *parts, GPtrArray *changed, const void *part, size_t size) {
     RunRow *row = g_memdup2(part, size);
     g_hash_table_add(parts, row);
-    mark_changed(changed, row);
+    run_mark_changed(changed, row);
     return row;
 }
 
@@ -133,6 +166,8 @@ RunFunction *run_function(Run *run, RunModule *module, uint64_t address, const c
         return function;
     wanted.name = run_text(run, name);
     wanted.defined_at = (SourceLine){run_text(run, defined_at.file), defined_at.line};
+    wanted.is_region = g_str_equal(module->build_id, RUN_REGIONS);
+    rules_judge(run, &wanted);
     return add_part(run->functions, run->changed_functions, &wanted, sizeof wanted);
 }
 
@@ -145,6 +180,8 @@ RunStack *run_stack(Run *run, RunStack *parent, RunFunction *function) {
     RunStack wanted = {.parent = parent, .function = function};
     if (function && g_hash_table_size(run->stacks) >= RUN_MOST_STACKS && !g_hash_table_contains(run->stacks, &wanted))
         wanted.parent = find_or_add_stack(run, (RunStack){0});
+    if (wanted.parent && function && function->is_region)
+        wanted.parent->has_regions = true;
     return find_or_add_stack(run, wanted);
 }
 
@@ -167,24 +204,61 @@ static void add_to_row(GPtrArray *changed, RunRow *row, Totals totals) {
     row->unstored.sampled |= totals.sampled;
     row->unstored.estimated |= totals.estimated;
     row->unstored.self_estimated |= totals.self_estimated;
-    mark_changed(changed, row);
+    run_mark_changed(changed, row);
+}
+
+static void add_share(Run *run, ShareSubject subject, const RunRow *row, Totals totals) {
+    if (!run->thread || run->thread->is_first || (!totals.calls && !totals.total_ns && !totals.self_ns))
+        return;
+    Share wanted = {.thread = run->thread, .row = row, .subject = subject};
+    Share *share = run_find_or_copy(run->unstored_shares, &wanted, sizeof wanted);
+    share->calls = add_capped(share->calls, totals.calls);
+    share->total_ns = add_capped(share->total_ns, totals.total_ns);
+    share->self_ns = add_capped(share->self_ns, totals.self_ns);
 }
 
 void run_add_to_function(Run *run, RunFunction *function, Totals totals, int64_t max_ns) {
+    add_share(run, SHARE_OF_FUNCTION, &function->row, totals);
     add_to_row(run->changed_functions, &function->row, totals);
     if (max_ns > function->max_ns) {
         function->max_ns = max_ns;
-        mark_changed(run->changed_functions, &function->row);
+        run_mark_changed(run->changed_functions, &function->row);
     }
 }
 
 void run_add_to_stack(Run *run, RunStack *stack, Totals totals) {
+    add_share(run, SHARE_OF_STACK, &stack->row, totals);
     add_to_row(run->changed_stacks, &stack->row, totals);
+    Totals threads = {.calls = totals.calls};
+    if (!stack->parent) {
+        threads.total_ns = totals.total_ns;
+        threads.wait_total_ns = totals.wait_total_ns;
+        threads.estimated = totals.estimated;
+    }
+    if (run->thread)
+        add_to_row(run->changed_threads, &run->thread->row, threads);
 }
 
-void run_add_to_edge(Run *run, RunEdge *edge, Totals totals) { add_to_row(run->changed_edges, &edge->row, totals); }
+void run_add_to_edge(Run *run, RunEdge *edge, Totals totals) {
+    add_share(run, SHARE_OF_EDGE, &edge->row, totals);
+    add_to_row(run->changed_edges, &edge->row, totals);
+}
 
-static void *find_or_copy(GHashTable *set, const void *wanted, size_t size) {
+void run_mark_waiting(Run *run, RunStack *stack, int64_t total_ns, int64_t self_ns) {
+    for (Totals wait = {.wait_total_ns = total_ns, .wait_self_ns = self_ns}; stack; stack = stack->parent) {
+        run_add_to_stack(run, stack, wait);
+        if (stack->function)
+            run_add_to_function(run, stack->function, wait, 0);
+        wait.wait_self_ns = 0;
+    }
+}
+
+void run_drop_calls(Run *run, int64_t calls) {
+    run->unstored.dropped_calls = add_capped(run->unstored.dropped_calls, calls);
+    run->unstored.dropped_events = add_capped(run->unstored.dropped_events, calls);
+}
+
+void *run_find_or_copy(GHashTable *set, const void *wanted, size_t size) {
     void *found = g_hash_table_lookup(set, wanted);
     if (!found)
         g_hash_table_add(set, found = g_memdup2(wanted, size));
@@ -193,46 +267,14 @@ static void *find_or_copy(GHashTable *set, const void *wanted, size_t size) {
 
 SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals) {
     SampleCounts wanted = {.event = event, .function = function, .has_totals = has_totals};
-    return find_or_copy(run->unstored_counts, &wanted, sizeof wanted);
+    return run_find_or_copy(run->unstored_counts, &wanted, sizeof wanted);
 }
 
 void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns) {
     SampledLine wanted = {.function = function, .place = {run_text(run, place.file), place.line}};
-    SampledLine *line = find_or_copy(run->unstored_lines, &wanted, sizeof wanted);
+    SampledLine *line = run_find_or_copy(run->unstored_lines, &wanted, sizeof wanted);
     line->samples += samples;
     line->cpu_ns += cpu_ns;
-}
-
-static int slowest_first(const void *one, const void *other) {
-    const KeptCall *a = one, *b = other;
-    return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
-}
-
-static int lowest_lot_first(const void *one, const void *other) {
-    const KeptCall *a = one, *b = other;
-    return (a->lot > b->lot) - (a->lot < b->lot);
-}
-
-void run_thin_calls(RunFunction *function) {
-    GArray *calls = function->unstored_calls;
-    if (!calls || calls->len <= 2 * WIRE_KEPT_CALLS)
-        return;
-    g_array_sort(calls, slowest_first);
-    qsort(&g_array_index(calls, KeptCall, WIRE_KEPT_CALLS), calls->len - WIRE_KEPT_CALLS, sizeof(KeptCall),
-          lowest_lot_first);
-    g_array_set_size(calls, 2 * WIRE_KEPT_CALLS);
-}
-
-void run_keep_call(Run *run, KeptCall call) {
-    RunFunction *function = call.stack->function;
-    if (!function->unstored_calls) {
-        function->unstored_calls = g_array_new(FALSE, FALSE, sizeof call);
-        g_ptr_array_add(run->functions_with_calls, function);
-    }
-    g_array_append_val(function->unstored_calls, call);
-    if (function->unstored_calls->len >= 4 * WIRE_KEPT_CALLS)
-        run_thin_calls(function);
-    run_add_to_function(run, function, (Totals){0}, call.duration_ns);
 }
 
 static void mark_rows_stored(GPtrArray *changed) {
@@ -253,5 +295,10 @@ void run_mark_stored(Run *run) {
     mark_rows_stored(run->changed_edges);
     g_hash_table_remove_all(run->unstored_counts);
     g_hash_table_remove_all(run->unstored_lines);
+    mark_rows_stored(run->changed_threads);
+    g_hash_table_remove_all(run->unstored_shares);
+    g_clear_pointer(&run->unstored_timeline, g_array_unref);
+    measures_mark_stored(run->measures);
+    run->rules_have_changed = false;
     run->unstored = (RunSums){0};
 }

@@ -3,12 +3,16 @@
  * One thread at a time. */
 #pragma once
 
-#include "schema/wire/region.h"
+#include "schema/wire/event.h"
+#include "schema/wire/rules.h"
 
 #include <glib.h>
 #include <stdbool.h>
 
 enum { RUN_MOST_STACKS = 1 << 21, RUN_NO_EXIT_STATUS = -1 };
+
+#define RUN_REGIONS "[region]" /* the module that regions are functions of */
+#define RUN_OTHER_LOCKS "[other locks]"
 
 typedef struct {
     int64_t calls, total_ns, self_ns;
@@ -43,14 +47,15 @@ typedef struct {
     SourceLine defined_at;
     int64_t max_ns;
     GArray *unstored_calls; /* of KeptCall; may be NULL */
-    bool may_have_stored_calls;
+    bool may_have_stored_calls, is_region;
+    uint8_t actions; /* a bit for the WireRuleAction of each rule that it matches */
 } RunFunction;
 
 typedef struct RunStack {
     RunRow row;
     struct RunStack *parent; /* NULL at the root */
     RunFunction *function;   /* NULL for [truncated] */
-    bool has_hooks;
+    bool has_hooks, has_regions;
 } RunStack;
 
 typedef struct {
@@ -60,13 +65,29 @@ typedef struct {
 } RunEdge;
 
 typedef struct {
-    RunStack *stack;
-    int64_t start_ns, duration_ns;
-    uint32_t pid, tid, lot;
-    bool estimated;
-} KeptCall;
+    RunRow row; /* of its outermost functions, but with all its calls */
+    uint32_t pid, tid;
+    const char *name;
+    uint32_t renamings; /* that samples have shown, which come in no order */
+    bool is_first, is_partial;
+} RunThread;
 
-/* These two are only what is unstored. */
+typedef struct {
+    WireRuleAction action;
+    const char *pattern;
+    bool has_matched;
+} RunRule;
+
+typedef enum { SHARE_OF_FUNCTION, SHARE_OF_STACK, SHARE_OF_EDGE } ShareSubject;
+
+/* These three are only what is unstored. */
+typedef struct {
+    const RunThread *thread;
+    const RunRow *row;
+    ShareSubject subject;
+    int64_t calls, total_ns, self_ns;
+} Share;
+
 typedef struct {
     const char *event;
     RunFunction *function;
@@ -82,9 +103,11 @@ typedef struct {
 
 /* What is added up for the run as a whole. */
 typedef struct {
-    int64_t dropped_events, uncounted_calls, overhead_ns;
+    int64_t dropped_events, dropped_calls, uncounted_calls, overhead_ns;
     int64_t samples, lost_samples, cut_samples, on_cpu_ns, sampled_ns;
 } RunSums;
+
+typedef struct Measures Measures;
 
 typedef struct {
     int64_t id;
@@ -93,7 +116,7 @@ typedef struct {
     bool is_recorded; /* so its label and command replace any that are stored */
     int64_t started_at_ns, duration_ns;
     int exit_status;
-    bool has_ended, is_incomplete;
+    bool has_ended, is_incomplete, is_untimed, was_paused;
     const char *sample_event, *sampling_note; /* NULL if it is not sampled, and if nothing is amiss */
     uint32_t sample_rate_hz;
     RunSums unstored;
@@ -102,6 +125,19 @@ typedef struct {
     GPtrArray *changed_functions, *changed_stacks, *changed_edges; /* parents come before their children when new */
     GPtrArray *functions_with_calls;                               /* unstored ones */
     bool holds_calls_back;                                         /* they stay unstored for now */
+    GArray *unstored_timeline;                                     /* of KeptCall; may be NULL */
+    int64_t timeline_calls;
+    Measures *measures;
+
+    GHashTable *threads, *unstored_shares;
+    GPtrArray *changed_threads;
+    RunThread *thread; /* whose time is being added; may be NULL */
+    int64_t stored_shares;
+
+    GArray *rules;   /* of RunRule */
+    uint8_t actions; /* as a function's, for all of them */
+    bool rules_have_changed;
+
     GStringChunk *texts;
 } Run;
 
@@ -123,9 +159,19 @@ void run_add_to_edge(Run *run, RunEdge *edge, Totals totals);
 /* To add to. `event` must last until the run is stored, and be the same pointer each time. */
 SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals);
 void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns);
-void run_keep_call(Run *run, KeptCall call);
-/* Leaves only the calls that could be among the function's slowest or in its even sample. */
-void run_thin_calls(RunFunction *function);
+/* Of the time that the stack and its callers have, says how much was spent off the cores. */
+void run_mark_waiting(Run *run, RunStack *stack, int64_t total_ns, int64_t self_ns);
+void run_drop_calls(Run *run, int64_t calls); /* from a timeline */
+
+/* A sample shows no region, so it cannot tell a function's own time from that of its regions. */
+static inline bool run_is_hidden_from_samples(const RunStack *stack) {
+    return stack->has_regions || (stack->function && stack->function->is_region);
+}
+
+/* For the source modules that keep a run's other parts. */
+guint run_hash(uint64_t one, uint64_t other);
+void *run_find_or_copy(GHashTable *set, const void *wanted, size_t size);
+void run_mark_changed(GPtrArray *changed, RunRow *row);
 
 void run_mark_stored(Run *run);
 

@@ -1,7 +1,10 @@
 #include "schema/store/writer.h"
 
+#include "schema/store/calls.h"
 #include "schema/store/intervals.h"
+#include "schema/store/rules.h"
 #include "schema/store/samples.h"
+#include "schema/store/threads.h"
 
 enum { MOST_CALIBRATIONS = 1000 };
 
@@ -16,10 +19,19 @@ void writer_set_id(Writer *writer, int64_t *id, int64_t value) {
 }
 
 void writer_recall_run(Database *database, Run *run) {
-    int64_t started_at_ns = database_integer(database, "SELECT started_at_ns FROM run_records WHERE uuid = ?",
-                                             SQL_BLOB(&run->uuid, sizeof run->uuid));
-    if (started_at_ns)
-        run->started_at_ns = started_at_ns;
+    int64_t id = 0;
+    sqlite3_stmt *row =
+        database_query(database, "SELECT id, started_at_ns, timeline_calls FROM run_records WHERE uuid = ?",
+                       SQL_BLOB(&run->uuid, sizeof run->uuid));
+    while (database_next_row(database, row)) {
+        id = sqlite3_column_int64(row, 0);
+        run->started_at_ns = sqlite3_column_int64(row, 1);
+        run->timeline_calls = sqlite3_column_int64(row, 2);
+    }
+    if (!id)
+        return;
+    rules_recall(database, run, id);
+    threads_recall(database, run, id);
 }
 
 static void write_run_record(Writer *writer, Run *run) {
@@ -39,11 +51,15 @@ static void write_run_record(Writer *writer, Run *run) {
     database_run(database,
                  "UPDATE run_records SET duration_ns = max(duration_ns, ?), has_ended = ?,"
                  " exit_status = coalesce(nullif(?, -1), exit_status), dropped_events = dropped_events + ?,"
-                 " uncounted_calls = uncounted_calls + ?, overhead_ns = overhead_ns + ?, incomplete = incomplete OR ? "
+                 " uncounted_calls = uncounted_calls + ?, overhead_ns = overhead_ns + ?, incomplete = incomplete OR ?,"
+                 " is_timed = is_timed AND ?, was_paused = was_paused OR ?, timeline_calls = ?,"
+                 " dropped_calls = dropped_calls + ? "
                  "WHERE id = ?",
                  SQL_INT(run->duration_ns), SQL_INT(run->has_ended), SQL_INT(run->exit_status),
                  SQL_INT(run->unstored.dropped_events), SQL_INT(run->unstored.uncounted_calls),
-                 SQL_INT(run->unstored.overhead_ns), SQL_INT(run->is_incomplete), SQL_INT(run->id));
+                 SQL_INT(run->unstored.overhead_ns), SQL_INT(run->is_incomplete), SQL_INT(!run->is_untimed),
+                 SQL_INT(run->was_paused), SQL_INT(run->timeline_calls), SQL_INT(run->unstored.dropped_calls),
+                 SQL_INT(run->id));
 }
 
 static void write_module(Writer *writer, const Run *run, RunModule *module) {
@@ -56,10 +72,10 @@ static void write_module(Writer *writer, const Run *run, RunModule *module) {
                                    SQL_INT(run->id), SQL_TEXT(module->build_id)));
 }
 
-#define TOTALS(run, totals)                                                                                        \
-    SQL_INT((totals).calls), SQL_INT((totals).total_ns), SQL_INT((totals).self_ns), SQL_INT((totals).estimated),   \
-        SQL_INT((totals).self_estimated), SQL_INT((totals).sampled), samples_waiting(run, (totals).wait_total_ns), \
-        samples_waiting(run, (totals).wait_self_ns)
+#define TOTALS(run, totals)                                                                           \
+    SQL_INT((totals).calls), writer_time(run, (totals).total_ns), writer_time(run, (totals).self_ns), \
+        SQL_INT((totals).estimated), SQL_INT((totals).self_estimated), SQL_INT((totals).sampled),     \
+        samples_waiting(run, (totals).wait_total_ns), samples_waiting(run, (totals).wait_self_ns)
 #define TOTALS_COLUMNS "calls, total_ns, self_ns, estimated, self_estimated, sampled, wait_total_ns, wait_self_ns"
 #define ADD_TOTALS                                                                                                   \
     "calls = calls + ?, total_ns = total_ns + ?, self_ns = self_ns + ?, estimated = estimated OR ?, "                \
@@ -121,7 +137,7 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack) {
 static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
     Database *database = writer->database;
     RunRow *row = &edge->row;
-    SqlValue calls = SQL_INT(row->unstored.calls), total = SQL_INT(row->unstored.total_ns);
+    SqlValue calls = SQL_INT(row->unstored.calls), total = writer_time(run, row->unstored.total_ns);
     SqlValue estimated = SQL_INT(row->unstored.estimated), sampled = SQL_INT(row->unstored.sampled);
     if (!row->id) {
         SqlValue caller = SQL_INT(edge->caller ? edge->caller->row.id : 0), callee = SQL_INT(edge->callee->row.id);
@@ -144,30 +160,6 @@ static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
                  calls, total, estimated, sampled, SQL_INT(row->id));
 }
 
-static void write_calls(Database *database, const Run *run, RunFunction *function) {
-    run_thin_calls(function);
-    GArray *calls = function->unstored_calls;
-    for (guint i = 0; i < calls->len; i++) {
-        const KeptCall *call = &g_array_index(calls, KeptCall, i);
-        database_run(database,
-                     "INSERT INTO kept_calls (run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot,"
-                     " estimated, abridged) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
-                     SQL_INT(run->id), SQL_INT(function->row.id), SQL_INT(call->stack->row.id), SQL_INT(call->pid),
-                     SQL_INT(call->tid), SQL_INT(call->start_ns), SQL_INT(call->duration_ns), SQL_INT(call->lot),
-                     SQL_INT(call->estimated));
-    }
-    bool is_first_time = !function->may_have_stored_calls;
-    function->may_have_stored_calls = true;
-    if (is_first_time)
-        return;
-    /* As run_thin_calls(), with the calls that were stored before. */
-    database_run(database,
-                 "DELETE FROM kept_calls WHERE id IN (SELECT id FROM ("
-                 " SELECT id, lot FROM kept_calls WHERE run_id = ?1 AND function_id = ?2"
-                 " ORDER BY duration_ns DESC LIMIT -1 OFFSET ?3) ORDER BY lot LIMIT -1 OFFSET ?3)",
-                 SQL_INT(run->id), SQL_INT(function->row.id), SQL_INT(WIRE_KEPT_CALLS));
-}
-
 void writer_add_run(Writer *writer, Run *run) {
     if (database_has_failed(writer->database))
         return;
@@ -182,8 +174,10 @@ void writer_add_run(Writer *writer, Run *run) {
         write_stack(writer, run, run->changed_stacks->pdata[i]);
     for (guint i = 0; i < run->changed_edges->len; i++)
         write_edge(writer, run, run->changed_edges->pdata[i]);
-    for (guint i = 0; !run->holds_calls_back && i < run->functions_with_calls->len; i++)
-        write_calls(writer->database, run, run->functions_with_calls->pdata[i]);
+    rules_write(writer->database, run);
+    threads_write(writer, run);
+    measures_write(writer, run);
+    calls_write(writer->database, run);
     samples_write(writer->database, run);
     intervals_add(writer->database, run);
 }

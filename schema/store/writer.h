@@ -19,5 +19,7 @@ void writer_add_calibration(Writer *writer, const char *source, double ticks_per
                             int64_t measured_at_ns);
 bool writer_commit(Writer *writer, GError **error);
 
-/* For a run that may be stored already: takes over its start, from which its times count. */
+static inline SqlValue writer_time(const Run *run, int64_t ns) { return run->is_untimed ? SQL_NULL : SQL_INT(ns); }
+
+/* For a run that may be stored already: takes over its start, from which its times count, its rules and its threads. */
 void writer_recall_run(Database *database, Run *run);

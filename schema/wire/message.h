@@ -2,9 +2,10 @@
  * A descriptor travels with its message as SCM_RIGHTS. The shim's messages get no reply; each order gets one. */
 #pragma once
 
+#include "schema/wire/rules.h"
 #include "schema/wire/sampling.h"
 
-enum { WIRE_MESSAGE_MAGIC = 0x44465250 /* "PRFD" */, WIRE_MAX_MESSAGE_SIZE = 16384, WIRE_LABEL_SIZE = 256 };
+enum { WIRE_MESSAGE_MAGIC = 0x44465250 /* "PRFD" */, WIRE_MAX_MESSAGE_SIZE = 32768, WIRE_LABEL_SIZE = 256 };
 
 typedef enum {
     WIRE_MESSAGE_REGION = 1,  /* no body; the descriptor is a region */
@@ -14,6 +15,7 @@ typedef enum {
     WIRE_ORDER_STOP,          /* the same, and then profd exits */
     WIRE_ORDER_BEGIN_RUN,     /* WireRun; the run stays open for as long as this connection does */
     WIRE_ORDER_END_RUN,       /* WireRun; answered as a sync is */
+    WIRE_ORDER_PAUSE,         /* WirePause; the reply is the number of processes */
     WIRE_REPLY_DONE = 32,     /* text, or nothing */
     WIRE_REPLY_FAILED,        /* the reason, as text */
 } WireMessageKind;
@@ -30,9 +32,15 @@ typedef struct {
 } WireModuleFile;
 
 typedef struct {
+    uint32_t pid;       /* 0 for all */
+    uint32_t is_paused; /* 0 resumes */
+} WirePause;
+
+typedef struct {
     WireIdentity recorder; /* of `profctl record`, but with the command that it runs */
     char label[WIRE_LABEL_SIZE];
     WireSampling sampling;
+    char rules[WIRE_RULES_SIZE];
     int64_t duration_ns; /* these two at the end */
     int32_t exit_status; /* -1 for none */
 } WireRun;

@@ -47,6 +47,21 @@ static inline WireAddress wire_address(WireBlock module, uint64_t offset) {
 static inline WireBlock wire_address_module(WireAddress address) { return (WireBlock)(address >> WIRE_OFFSET_BITS); }
 static inline uint64_t wire_address_offset(WireAddress address) { return wire_address(0, address); }
 
+/* A name from profshim.h lies in a block of them. Its address has a bit that no place in a module has. */
+enum { WIRE_NAME_SIZE = 128, WIRE_NAMES_PER_BLOCK = WIRE_BLOCK_SIZE / WIRE_NAME_SIZE };
+#define WIRE_NAME_BIT (UINT64_C(1) << (WIRE_OFFSET_BITS - 1))
+
+typedef struct {
+    char text[WIRE_NAME_SIZE];
+} WireName;
+
+static inline WireAddress wire_name_address(WireBlock block, uint32_t index) {
+    return wire_address(block, WIRE_NAME_BIT | index);
+}
+static inline int wire_is_name(WireAddress address) {
+    return wire_address_module(address) && (address & WIRE_NAME_BIT);
+}
+
 /* A stopwatch in one word, so that it can be read while it runs and after its thread was killed.
  * Stopped, it holds the ticks so far. Running, it holds that less the tick at which it started, which is negative. */
 typedef _Atomic int64_t WireStopwatch;
@@ -59,12 +74,15 @@ typedef struct {
     uint64_t start_time; /* field 22 of /proc/PID/stat */
 } WireProcessId;
 
+enum { WIRE_MODE_COUNT_ONLY = 1, WIRE_MODE_KEEP_ALL = 2, WIRE_MODE_PAUSED = 4 /* to begin with */ };
+
 /* Who the process is. Fixed before the region is handed over. */
 typedef struct {
     WireUuid id;
     WireUuid run;
     uint32_t run_is_given; /* by `profctl record`; otherwise the run of an ancestor in `lineage` comes first */
     uint32_t clock;        /* WireClock: the unit of every "ticks" in the region */
+    uint32_t modes;
     uint64_t start_ticks;
     int64_t started_at_ns; /* start_ticks as Unix time */
     uint64_t pid_namespace;
@@ -85,8 +103,9 @@ typedef struct {
     _Atomic uint32_t exit_status;     /* WIRE_EXITED | status, once exit() was called */
     _Atomic uint32_t timed_call_cost; /* what the two hooks of a call cost; 0 until measured */
     _Atomic uint32_t counted_call_cost;
-    _Atomic uint64_t uncounted_calls; /* made while there was no memory to count them in */
-    _Atomic uint64_t heartbeat;       /* profd's: rises about once a second while it reads the region */
+    _Atomic uint64_t uncounted_calls;       /* made while there was no memory to count them in */
+    _Atomic uint64_t heartbeat;             /* profd's: rises about once a second while it reads the region */
+    _Atomic uint32_t is_paused, was_paused; /* set by either side; profd then zeroes each lane's countdown */
 } WireHeader;
 
 /* What tells a module without a build ID from its next build. */
@@ -119,12 +138,16 @@ typedef struct {
 
 #define WIRE_RECORDS_PER_BLOCK(record_size) (sizeof(((WireTableBlock *)0)->records) / (record_size))
 
+/* What a run's filters say of a function. */
+typedef enum { WIRE_UNADVISED, WIRE_RECORD, WIRE_SKIP, WIRE_KEEP_ALL } WireAdvice;
+
 /* Function 0 is no function. A stretch is the time from one hook to the next, during which this function ran. */
 typedef struct {
     WireAddress address;
     _Atomic uint64_t max_ticks; /* the longest call that was timed */
     _Atomic uint64_t stretches; /* those short ones that happened to have both ends timed */
     _Atomic uint64_t stretch_ticks;
+    _Atomic uint32_t advice; /* profd's: WireAdvice */
 } WireFunction;
 
 /* Node 0 is the root, where a thread is while no function with hooks is open. Parents precede their children.
@@ -147,24 +170,7 @@ typedef struct {
     _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables */
 } WireNode;
 
-typedef enum { WIRE_EVENT_CALL = 1 } WireEventKind;
-
-/* A lane reports each call that is among its function's WIRE_KEPT_CALLS slowest so far, or has one of as many lowest
- * lots. Lots are drawn evenly, so the lowest of all lanes together are an even sample of all their calls. */
-enum { WIRE_KEPT_CALLS = 16 };
-
-typedef struct {
-    uint32_t kind; /* WireEventKind */
-    uint32_t node, tid, lot;
-    uint64_t start_ticks, duration_ticks;
-} WireEvent;
-
-enum {
-    WIRE_EVENTS_PER_BLOCK = WIRE_BLOCK_SIZE / sizeof(WireEvent),
-    WIRE_RING_BLOCKS = 512,
-    WIRE_RING_EVENTS = WIRE_RING_BLOCKS * WIRE_EVENTS_PER_BLOCK,
-    WIRE_DETOURS = 128,
-};
+enum { WIRE_RING_BLOCKS = 512, WIRE_DETOURS = 128, WIRE_THREAD_NAME_SIZE = 16 };
 
 /* A detour is an open call whose context is neither itself nor its caller's: it leaves open calls off the path. */
 typedef struct {
@@ -183,8 +189,11 @@ typedef struct {
     _Atomic int32_t countdown;    /* falls with each counted call, so these three show whether the thread has moved */
     _Atomic uint32_t is_counting; /* some calls go untimed, so the lane needs sampling */
     _Atomic uint32_t tid;         /* a lane passes to a new thread when its own has ended */
+    _Atomic uint32_t tenancy;     /* rises when a thread comes and when it goes, so it is odd while there is one */
+    char thread_name[WIRE_THREAD_NAME_SIZE];
     WireBlock previous_lane;
     WireTable nodes, functions;
+    WireTable latency_rows, waits, values; /* see meters.h */
     _Atomic uint64_t ring_head, ring_dropped;
     alignas(64) _Atomic uint64_t ring_tail;       /* profd's */
     alignas(64) WireDetour detours[WIRE_DETOURS]; /* the outermost */

@@ -1,5 +1,6 @@
 #include "tests/fuzz/made_region.h"
 
+#include "schema/wire/event.h"
 #include "schema/wire/ticks.h"
 
 #include <fcntl.h>
@@ -9,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { NODES = 1, FUNCTIONS, RING, BLOCKS_PER_LANE }; /* from the lane's own block */
+enum { NODES = 1, FUNCTIONS, RING, LATENCY, WAITS, VALUES, BLOCKS_PER_LANE }; /* from the lane's own block */
 enum { LIFETIME_NS = 100000000, EVENTS = 40 };
 
 void *made_region_block(const MadeRegion *region, WireBlock block) {
@@ -47,7 +48,29 @@ static void fill_tree(const MadeRegion *region, WireBlock block, WireLane *lane)
     lane->functions = (WireTable){block + FUNCTIONS, 4};
     WireFunction *functions = records_in(region, block + FUNCTIONS);
     for (uint64_t i = 1; i < lane->functions.count; i++)
-        functions[i] = (WireFunction){wire_address(MADE_MODULE, 0x1000 * i), 100, 5, 250};
+        functions[i] = (WireFunction){wire_address(MADE_MODULE, 0x1000 * i), 100, 5, 250, WIRE_UNADVISED};
+}
+
+static void fill_meters(const MadeRegion *region, WireBlock block, WireLane *lane) {
+    *(WireLatencyRow *)records_in(region, block + LATENCY) = (WireLatencyRow){2, 80, {4, 5}};
+    WireWait *waits = records_in(region, block + WAITS);
+    waits[0] = (WireWait){{.node = 2, .state = WIRE_SLEEPING}, 1, 900, 900};
+    waits[1] = (WireWait){{3,
+                           WIRE_LOCKED_OUT,
+                           WIRE_SLEEPING,
+                           WIRE_MUTEX,
+                           WIRE_LOCK_MADE,
+                           {block, 2},
+                           {block, 1},
+                           wire_address(MADE_MODULE, 64),
+                           wire_address(MADE_MODULE, 0x100)},
+                          2,
+                          500,
+                          300};
+    *(WireValue *)records_in(region, block + VALUES) = (WireValue){wire_name_address(MADE_MODULE, 1), 2, 0, 3, 1, 2, 2};
+    lane->latency_rows = (WireTable){block + LATENCY, 1};
+    lane->waits = (WireTable){block + WAITS, 2};
+    lane->values = (WireTable){block + VALUES, 1};
 }
 
 static void add_lane(const MadeRegion *region, WireBlock block) {
@@ -55,7 +78,14 @@ static void add_lane(const MadeRegion *region, WireBlock block) {
     fill_tree(region, block, lane);
     WireEvent *events = made_region_block(region, block + RING);
     for (uint32_t i = 0; i < EVENTS; i++)
-        events[i] = (WireEvent){WIRE_EVENT_CALL, 2 + i % 3, block, i, region->header->identity.start_ticks + i, 10 + i};
+        events[i] = (WireEvent){.kind = (uint8_t)(i % WIRE_EVENT_TEXT + 1),
+                                .attachments = WIRE_EVENT_TEXT - 2,
+                                .subject = i % 4,
+                                .span = {block, {i}, region->header->identity.start_ticks + i, 10 + i}};
+    for (uint32_t i = 0; i < EVENTS; i++)
+        if (events[i].kind >= WIRE_EVENT_INTEGER_TAG)
+            events[i].tag.name = wire_name_address(MADE_MODULE, 1);
+    fill_meters(region, block, lane);
     lane->ring_blocks[0] = block + RING;
     lane->ring_head = EVENTS;
     lane->is_counting = 1;

@@ -1,5 +1,5 @@
 /* A small, sound region that no program wrote: two lanes, each with main, a recursive callee, a full tree's stand-in
- * and kept calls. Tests spoil it from there. */
+ * kept calls, a histogram, waits and a value. Tests spoil it from there. */
 #pragma once
 
 #include "schema/wire/message.h"
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MADE_MODULE = 1, MADE_FIRST_LANE = 2, MADE_BLOCKS = 10, MADE_SIZE = MADE_BLOCKS * WIRE_BLOCK_SIZE };
+enum { MADE_MODULE = 1, MADE_FIRST_LANE = 2, MADE_BLOCKS = 16, MADE_SIZE = MADE_BLOCKS * WIRE_BLOCK_SIZE };
 enum { MADE_CALLS = 2 * 150 }; /* over all its functions */
 
 typedef struct {

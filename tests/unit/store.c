@@ -1,3 +1,4 @@
+#include "schema/store/calls.h"
 #include "schema/store/prune.h"
 #include "schema/store/writer.h"
 #include "tests/support/daemon_steps.h"
@@ -36,7 +37,7 @@ static void let_time_pass(Run *run, int64_t ns, uint64_t functions) {
         run_add_to_function(run, stack->function, totals, 7);
         run_add_to_stack(run, stack, totals);
         run_add_to_edge(run, run_edge(run, NULL, stack->function, (SourceLine){0}), totals);
-        run_keep_call(run, (KeptCall){.stack = stack, .start_ns = run->duration_ns, .duration_ns = 7});
+        calls_keep(run, (KeptCall){.stack = stack, .start_ns = run->duration_ns, .duration_ns = 7});
     }
     run->duration_ns += ns;
 }
@@ -120,7 +121,7 @@ Test(store, call_log_keeps_the_16_slowest_and_the_16_lowest_lots_over_many_commi
     g_autoptr(Run) run = new_run(1);
     for (uint32_t i = 0; i < 1000; i++) {
         uint32_t rank = i * 387 % 1000;
-        run_keep_call(run, (KeptCall){.stack = stack_of(run, 0), .duration_ns = rank, .lot = rank});
+        calls_keep(run, (KeptCall){.stack = stack_of(run, 0), .duration_ns = rank, .lot = rank});
         if (i % 100 == 99)
             cr_assert(store(run));
     }

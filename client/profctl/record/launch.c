@@ -35,7 +35,7 @@ static char **append_to_list(char **environment, const char *variable, const cha
     return g_environ_setenv(environment, variable, longer, TRUE);
 }
 
-static char **make_environment(const char *socket_path, const WireUuid *run, GError **error) {
+static char **make_environment(const char *socket_path, const WireIdentity *recorder, GError **error) {
     g_autofree char *shim = installed_path("lib/" SHIM);
     g_autofree char *folder = g_path_get_dirname(shim);
     if (access(shim, R_OK) != 0) {
@@ -43,10 +43,13 @@ static char **make_environment(const char *socket_path, const WireUuid *run, GEr
         return NULL;
     }
     g_autoptr(GString) run_text = g_string_new(NULL);
-    for (size_t i = 0; i < sizeof run->bytes; i++)
-        g_string_append_printf(run_text, "%02x", run->bytes[i]);
+    for (size_t i = 0; i < sizeof recorder->run.bytes; i++)
+        g_string_append_printf(run_text, "%02x", recorder->run.bytes[i]);
     char **environment = g_environ_setenv(g_get_environ(), WIRE_RUN_VARIABLE, run_text->str, TRUE);
     environment = g_environ_setenv(environment, WIRE_SOCKET_VARIABLE, socket_path, TRUE);
+    char modes[] = {(char)('0' + recorder->modes), '\0'};
+    environment = recorder->modes ? g_environ_setenv(environment, WIRE_MODES_VARIABLE, modes, TRUE)
+                                  : g_environ_unsetenv(environment, WIRE_MODES_VARIABLE);
     /* A program built with AddressSanitizer refuses to start after any other preloaded library. */
     environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     if (!strchr(shim, ' '))
@@ -100,8 +103,9 @@ static _Noreturn void become_command(char **command, char **environment, int sta
     _exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
 }
 
-bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireUuid *run, GError **error) {
-    g_auto(GStrv) environment = make_environment(socket_path, run, error);
+bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireIdentity *recorder,
+                    GError **error) {
+    g_auto(GStrv) environment = make_environment(socket_path, recorder, error);
     if (!environment)
         return false;
     int starter[2];

@@ -15,6 +15,7 @@ typedef struct {
 } Launch;
 
 /* Starts a process that waits to become the command, so that it can be sampled from its first instruction. */
-bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireUuid *run, GError **error);
+bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireIdentity *recorder,
+                    GError **error);
 void launch_cancel(const Launch *launch);
 int launch_and_wait(const Launch *launch); /* returns the command's status as a shell reports it */

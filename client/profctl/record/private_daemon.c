@@ -35,6 +35,25 @@ static char *make_socket_folder(GError **error) {
     return NULL;
 }
 
+static void add_sockets_in(const char *parent, GStrvBuilder *sockets) {
+    g_autoptr(GDir) folders = g_dir_open(parent, 0, NULL);
+    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *folder = g_build_filename(parent, name, NULL);
+        g_autofree char *socket = g_build_filename(folder, SOCKET_NAME, NULL);
+        GStatBuf status;
+        if (g_pattern_match_simple("profd-??????", name) && g_lstat(folder, &status) == 0 && status.st_uid == geteuid())
+            g_strv_builder_add(sockets, socket);
+    }
+}
+
+char **private_daemon_sockets(void) {
+    g_autoptr(GStrvBuilder) sockets = g_strv_builder_new();
+    add_sockets_in(g_get_tmp_dir(), sockets);
+    if (!settings_same_file(g_get_tmp_dir(), "/tmp"))
+        add_sockets_in("/tmp", sockets);
+    return g_strv_builder_end(sockets);
+}
+
 PrivateDaemon *private_daemon_start(const Settings *settings, GError **error) {
     g_autofree char *folder = make_socket_folder(error);
     if (!folder)

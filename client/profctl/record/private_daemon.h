@@ -10,5 +10,6 @@ typedef struct {
 } PrivateDaemon;
 
 PrivateDaemon *private_daemon_start(const Settings *settings, GError **error);
+char **private_daemon_sockets(void); /* of this user's; some may be left over */
 /* Accepts NULL. Unless asked to wait, leaves it to finish in the background. */
 void private_daemon_release(PrivateDaemon *daemon, bool wait);

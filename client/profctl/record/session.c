@@ -24,8 +24,8 @@ static void leave_daemon(Session *session, bool wait) {
     private_daemon_release(g_steal_pointer(&session->private), wait);
 }
 
-bool session_open(Session *session, Settings *settings, GError **error) {
-    *session = (Session){.settings = settings};
+bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error) {
+    *session = (Session){.settings = settings, .run = *wanted};
     arc4random_buf(&session->run.recorder.run, sizeof session->run.recorder.run);
     return reach_daemon(session, error);
 }
@@ -83,7 +83,8 @@ static bool summarise(const Session *session, GError **error) {
            session->settings->database_path);
     if (!answer_top_functions(&question, error))
         return false;
-    if (!question_count(&question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1")) {
+    if (!question_count(&question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1") && !*run->rules &&
+        !(run->recorder.modes & WIRE_MODE_PAUSED)) {
         g_autofree char *flags = flags_for(NULL, NULL);
         remark(
             "No calls were counted: nothing that ran was instrumented. For exact counts, build with 'profctl flags':");

@@ -11,8 +11,9 @@ typedef struct {
     WireRun run;
 } Session;
 
-/* Finds or starts a daemon. Borrows `settings`. The caller then fills in `run.sampling`. */
-bool session_open(Session *session, Settings *settings, GError **error);
+/* Finds or starts a daemon. Borrows `settings`. `wanted` has the sampling, rules and modes; the caller then fills in
+ * the sampling's target. */
+bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error);
 const char *session_socket(const Session *session);
 /* `label` may be NULL. */
 bool session_begin(Session *session, char **command, const char *label, GError **error);

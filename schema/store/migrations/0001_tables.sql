@@ -229,7 +229,7 @@ CREATE TABLE kept_calls (  -- Behind the view `call_log`.
     parts TEXT,
     waits TEXT
 );
-CREATE INDEX kept_calls_by_function ON kept_calls (run_id, function_id);
+CREATE INDEX kept_calls_by_function ON kept_calls (run_id, function_id, lot);
 
 CREATE TABLE intervals (  -- Stretches of a run's time, for time windows. Older ones are merged into longer ones.
     id INTEGER PRIMARY KEY,

@@ -7,7 +7,7 @@ SELECT id,           -- rises; the latest run has the highest
        CASE WHEN has_ended THEN strftime('%Y-%m-%dT%H:%M:%fZ', (started_at_ns + duration_ns) / 1e9, 'unixepoch') END
            AS ended_at,  -- NULL while it runs
        exit_status,      -- as a shell reports it; NULL if a linked program ended without exit()
-       dropped_events,   -- calls that call_log might have kept; no count or total depends on them
+       dropped_events,   -- calls and waits that the logs might have kept; no count or total depends on them
        duration_ns,      -- so far
        overhead_ns,      -- spent in the hooks, over all threads: part of total_ns, but of no self_ns
        uncounted_calls,  -- made while the program had no memory to count them in
@@ -20,7 +20,7 @@ SELECT id,           -- rises; the latest run has the highest
        on_cpu_ns, sampled_cpu_ns,     -- the first from context switches; the rest of it is mostly withheld kernel time
        is_timed,                      -- 0 if calls were only counted, so that all times are NULL
        was_paused,                    -- 1 if the calls and time of a pause are left out
-       dropped_calls,                 -- that `--keep-all` should have kept and could not
+       dropped_calls,                 -- the dropped events that `--keep-all` should have kept
        sampling_note                  -- what the sampling had to do without, and the setting that would mend it
 FROM run_records;
 

@@ -66,11 +66,12 @@ LEFT JOIN stacks AS hs ON hs.id = w.holder_stack_id LEFT JOIN functions AS hf ON
 
 CREATE VIEW call_waits AS  -- The waits inside a kept call. The rest of a part's self time it was running.
 SELECT c.run_id, c.id AS call_id, json_extract(p.value, '$[0]') AS part,
-       w.wait_id, w.stack_id, w.function, w.state, w.lock_id, w.lock, w.lock_kind,
+       w.wait_id, s.id AS stack_id, f.name AS function, w.state, w.lock_id, w.lock, w.lock_kind,
        w.holder_stack_id, w.holder_function, w.holder_state,
        json_extract(p.value, '$[2]') AS waits, json_extract(p.value, '$[3]') AS wait_ns,
        json_extract(p.value, '$[4]') AS end_ns  -- of the last of them, from the run's start
-FROM kept_calls AS c JOIN json_each(c.waits) AS p JOIN wait_stats AS w ON w.wait_id = json_extract(p.value, '$[1]');
+FROM kept_calls AS c JOIN json_each(c.waits) AS p JOIN wait_stats AS w ON w.wait_id = json_extract(p.value, '$[1]')
+JOIN stacks AS s ON s.id = json_extract(p.value, '$[5]') LEFT JOIN functions AS f ON f.id = s.function_id;
 
 CREATE VIEW lock_stats AS  -- One row per lock that a thread had to wait for. Locks without a symbol go by their origin.
 SELECT l.run_id, l.id AS lock_id, l.name AS lock,

@@ -1,0 +1,39 @@
+/* A region is a call that shares the frame of the innermost call with hooks, as an inlined function does. So it may
+ * begin and end in any function without hooks, and it is repaired, parked and inherited with that call. */
+#include "client/shim/api/names.h"
+#include "client/shim/calls.h"
+#include "client/shim/placement.h"
+#include "client/shim/profshim.h"
+#include "client/shim/repair.h"
+#include "client/shim/visit.h"
+
+PUBLIC ProfshimRegion profshim_region_begin(const char *name) {
+    Hook hook = HOOK_HERE;
+    Visit visit;
+    Lane *lane = visit_begin(&visit, &hook);
+    if (!lane)
+        return NULL;
+    const Name *region = names_find(lane, name);
+    Call call =
+        lane->top == lane->frames ? (Call){.sp = ABOVE_ALL_STACKS, .slot = ABOVE_ALL_STACKS} : frame_call(lane->top);
+    call.key = (CallKey){.function = (uintptr_t)region | NAMED_FUNCTION, .site = hook.key.hook, .hook = hook.key.hook};
+    call.link = LINK_SAME_STACK;
+    if (region)
+        calls_begin_placed(lane, &call);
+    visit_end(visit);
+    return region;
+}
+
+PUBLIC void profshim_region_end(ProfshimRegion region) {
+    Hook hook = HOOK_HERE;
+    Visit visit;
+    Lane *lane = region ? visit_begin(&visit, &hook) : NULL;
+    if (!lane)
+        return;
+    const Frame *frame = lane->top;
+    while (frame > lane->frames && frame->node->key.function != ((uintptr_t)region | NAMED_FUNCTION))
+        frame--;
+    if (frame > lane->frames)
+        repair_end_from(lane, frame);
+    visit_end(visit);
+}

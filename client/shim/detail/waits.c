@@ -1,0 +1,157 @@
+#include "client/shim/detail/waits.h"
+
+#include "client/shim/detail/journal.h"
+#include "client/shim/modules.h"
+#include "client/shim/ring.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+enum {
+    CHAINS = 256,
+    /* Past these, a new wait loses its lock's details, and then its node. */
+    MOST_DETAILED_WAITS = 4096,
+    MOST_PLACED_WAITS = 16384,
+    SWITCH_NS = 1000, /* no switch is quicker */
+    SHORTEST_SLEEP_TICKS = LONG_TICKS / 8,
+};
+
+typedef struct Wait {
+    WaitKey key;
+    struct Wait *next;
+    WireWait *wire;
+    uint32_t id;
+    Lowest quickness;
+} Wait;
+
+static bool same_node(WireNodeId one, WireNodeId other) { return one.lane == other.lane && one.node == other.node; }
+
+static bool same_key(const WaitKey *a, const WaitKey *b) {
+    return a->node == b->node && a->state == b->state && a->holder_state == b->holder_state &&
+           a->lock_kind == b->lock_kind && a->origin == b->origin && same_node(a->holder, b->holder) &&
+           same_node(a->origin_node, b->origin_node) && a->lock == b->lock && a->origin_site == b->origin_site;
+}
+
+static Wait **chain_of(const Lane *lane, const WaitKey *key) {
+    uint64_t mixed = key->node + key->lock + ((uint64_t)(key->holder.lane + (key->holder.node << 8)) << 32);
+    return &lane->wait_chains[(hash_word(mixed) >> 40) % CHAINS];
+}
+
+static Wait *find(const Lane *lane, const WaitKey *key) {
+    Wait *wait = lane->wait_chains ? *chain_of(lane, key) : NULL;
+    while (wait && !same_key(&wait->key, key))
+        wait = wait->next;
+    return wait;
+}
+
+static Wait *add(Lane *lane, const WaitKey *key) {
+    WireWaitKey located = *key;
+    if ((key->lock && !modules_locate(lane->region, key->lock, true, &located.lock)) ||
+        (key->origin_site && !modules_locate(lane->region, key->origin_site, true, &located.origin_site)))
+        return NULL;
+    if (!lane->wait_chains)
+        lane->wait_chains = arena_allocate(&lane->arena, CHAINS * sizeof(Wait *));
+    Wait *wait = lane->wait_chains ? arena_allocate(&lane->arena, sizeof *wait) : NULL;
+    if (!wait || !(wait->wire = lane_reserve_record(lane, &lane->waits, sizeof *wait->wire)))
+        return NULL;
+    wait->key = *key;
+    wait->wire->key = located;
+    wait->id = table_publish(&lane->waits);
+    wait->next = *chain_of(lane, key);
+    return *chain_of(lane, key) = wait;
+}
+
+static Wait *find_or_add(Lane *lane, WaitKey key) {
+    Wait *wait = find(lane, &key);
+    if (!wait && lane->waits.count >= MOST_DETAILED_WAITS) {
+        key = (WaitKey){.node = key.node, .state = key.state, .holder_state = WIRE_UNSEEN, .lock_kind = key.lock_kind};
+        if (!(wait = find(lane, &key)) && lane->waits.count >= MOST_PLACED_WAITS) {
+            key.node = 0;
+            wait = find(lane, &key);
+        }
+    }
+    if (wait)
+        return wait;
+    Setup setup = lane_setup_begin(lane);
+    wait = add(lane, &key);
+    lane_setup_end(lane, setup);
+    return wait;
+}
+
+void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t end_ticks, uint32_t holder_tid) {
+    Wait *wait = lane->is_rehearsal ? NULL : find_or_add(lane, *key);
+    if (!wait)
+        return;
+    uint64_t ticks = end_ticks - start_ticks;
+    RAISE(wait->wire->ticks, ticks);
+    if (ticks > PEEK(wait->wire->max_ticks))
+        POKE(wait->wire->max_ticks, ticks);
+    RAISE(wait->wire->waits, 1);
+    journal_add(lane, (JournalEntry){.node = key->node,
+                                     .wait = (uint16_t)wait->id,
+                                     .kind = WIRE_EVENT_INNER_WAIT,
+                                     .state = key->state,
+                                     .count = 1,
+                                     .ticks = ticks,
+                                     .end_ticks = end_ticks});
+    if (ticks >= SHORTEST_SLEEP_TICKS)
+        lane->long_wait_ticks = end_ticks;
+    if (!lowest_would_admit(&wait->quickness, quickness_of(ticks)))
+        return;
+    lowest_admit(&wait->quickness, quickness_of(ticks));
+    WireEvent event = {
+        .kind = WIRE_EVENT_WAIT,
+        .subject = wait->id,
+        .span = {.tid = lane->tid, .holder_tid = holder_tid, .start_ticks = start_ticks, .ticks = ticks}};
+    if (!ring_publish(lane, &event))
+        ring_count_drop(lane);
+}
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now = {0};
+    system_call(SYS_clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Returns for how many ticks the thread was off the cores since the last reading, and why. */
+static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
+    int saved_errno = errno;
+    Usage before = lane->usage, usage = {.ticks = now, .sleeps = before.sleeps};
+    /* In this order, a switch between the two readings is not taken for one before the hook. */
+    usage.wall_ns = read_clock(CLOCK_MONOTONIC_RAW);
+    usage.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    int64_t wall_ns = (int64_t)(usage.wall_ns - before.wall_ns);
+    int64_t off_ns = wall_ns - (int64_t)(usage.cpu_ns - before.cpu_ns);
+    struct rusage counts;
+    if ((off_ns >= SWITCH_NS || !before.cpu_ns) && system_call(SYS_getrusage, RUSAGE_THREAD, &counts) == 0)
+        usage.sleeps = (uint64_t)counts.ru_nvcsw;
+    errno = saved_errno;
+    lane->usage = usage;
+    *state = usage.sleeps != before.sleeps ? WIRE_SLEEPING : WIRE_PREEMPTED;
+    if (!before.cpu_ns || usage.cpu_ns < before.cpu_ns || off_ns < SWITCH_NS)
+        return 0;
+    uint64_t off_ticks = (uint64_t)((unsigned __int128)(now - before.ticks) * (uint64_t)off_ns / (uint64_t)wall_ns);
+    return off_ticks > before.explained_ticks ? off_ticks - before.explained_ticks : 0;
+}
+
+/* Counted calls leave no trace of when they ran, so if there were any, a wait goes to the innermost timed call. */
+static uint32_t waiting_node(const Lane *lane) {
+    const Frame *frame = lane->top;
+    if (frame != lane->stretch_frame || PEEK(lane->wire->countdown) != lane->stretch_countdown)
+        while (frame->counted_function)
+            frame--;
+    return frame->node->context->id;
+}
+
+void waits_check(Lane *lane, uint64_t now) {
+    WireState state;
+    uint64_t stretch = now - lane->last_ticks, ticks = read_usage(lane, now, &state);
+    if (stretch >= LONG_TICKS && ticks >= SHORTEST_SLEEP_TICKS)
+        waits_add(lane, &(WaitKey){.node = waiting_node(lane), .state = state, .holder_state = WIRE_UNSEEN},
+                  now - (ticks < stretch ? ticks : stretch), now, 0);
+}
+
+void waits_skip(Lane *lane, uint64_t now) {
+    WireState state;
+    read_usage(lane, now, &state);
+}

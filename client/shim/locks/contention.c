@@ -1,0 +1,153 @@
+#include "client/shim/locks/contention.h"
+
+#include "client/shim/calls.h"
+#include "client/shim/detail/journal.h"
+#include "client/shim/detail/waits.h"
+#include "client/shim/locks/origins.h"
+#include "client/shim/visit.h"
+
+#include <dlfcn.h>
+
+static uint64_t least(uint64_t one, uint64_t other) { return one < other ? one : other; }
+static uint64_t most(uint64_t one, uint64_t other) { return one > other ? one : other; }
+
+static LockQueue *join_queue(Region *region, const void *lock, uint64_t now) {
+    LockQueue *queue = contention_queue(region, lock);
+    if (queue->waiters++ == 0) {
+        POKE(queue->hold_start_ticks, now);
+        POKE(queue->lock, (uintptr_t)lock);
+    }
+    if (PEEK(queue->lock) == (uintptr_t)lock)
+        return queue;
+    queue->waiters--;
+    return NULL;
+}
+
+Contention contention_begin(const void *lock, WireLockKind kind, const Hook *hook) {
+    Contention contention = {.lock = lock, .kind = kind, .hook = hook};
+    Visit visit;
+    Lane *lane = visit_begin(&visit, hook);
+    if (!lane)
+        return contention;
+    if (!lane->counts_only) {
+        contention.region = lane->region;
+        contention.start_ticks = calls_end_stretch(lane);
+        contention.queue = join_queue(lane->region, lock, contention.start_ticks);
+        contention.long_holds_ticks = contention.queue ? contention.queue->long_holds_ticks : 0;
+    }
+    visit_end(visit);
+    return contention;
+}
+
+static uint64_t overlap(const Hold *hold, uint64_t start_ticks) {
+    return hold->end_ticks > start_ticks ? hold->end_ticks - most(hold->start_ticks, start_ticks) : 0;
+}
+
+static Hold blame(const Contention *contention, uint64_t now) {
+    LockQueue *queue = contention->queue;
+    uint64_t start = contention->start_ticks, ticks = now - start;
+    if (!queue || atomic_flag_test_and_set(&queue->is_busy))
+        return (Hold){.state = WIRE_UNSEEN};
+    Hold culprit = queue->last.end_ticks >= start ? queue->last : (Hold){.state = WIRE_UNSEEN};
+    const Hold *longest = queue->recent;
+    for (const Hold *hold = queue->recent; hold < queue->recent + RECENT_HOLDS; hold++)
+        longest = overlap(hold, start) > overlap(longest, start) ? hold : longest;
+    bool is_behind_long_holds = 2 * (queue->long_holds_ticks - contention->long_holds_ticks) >= ticks;
+    if (contention->kind != WIRE_CONDITION && culprit.state != WIRE_UNSEEN) {
+        if (overlap(longest, start) && (is_behind_long_holds || 4 * overlap(longest, start) >= ticks))
+            culprit = *longest;
+        else
+            culprit.state = WIRE_HOLDING_BRIEFLY;
+    }
+    atomic_flag_clear(&queue->is_busy);
+    return culprit;
+}
+
+static void count_wait(Lane *lane, const Contention *contention) {
+    /* What came before a signal handler's hooks has been counted as a sleep. */
+    uint64_t now = lane_now(lane), start = most(contention->start_ticks, lane->last_ticks);
+    Hold culprit = blame(contention, now);
+    LockOrigin origin = origins_of_contended(lane->region, contention->lock, contention->hook->key.hook);
+    struct dl_find_object module;
+    WaitKey key = {.node = frame_context(lane->top),
+                   .state = WIRE_LOCKED_OUT,
+                   .holder_state = culprit.state,
+                   .lock_kind = contention->kind,
+                   .origin = origin.how,
+                   .holder = culprit.node,
+                   .origin_node = origin.node,
+                   .lock = _dl_find_object((void *)contention->lock, &module) == 0 ? (uintptr_t)contention->lock : 0,
+                   .origin_site = origin.site};
+    calls_skip_stretch(lane, now);
+    waits_add(lane, &key, start, now, culprit.tid);
+    lane->last_lock = contention->lock;
+    lane->last_lock_ticks = now;
+}
+
+void contention_end(const Contention *contention) {
+    Visit visit;
+    Lane *lane = contention->region ? visit_begin(&visit, contention->hook) : NULL;
+    if (lane && lane->region == contention->region)
+        count_wait(lane, contention);
+    if (contention->queue)
+        contention->queue->waiters--;
+    if (lane)
+        visit_end(visit);
+}
+
+/* If it mostly waited, the place of its longest wait. Otherwise the innermost callee that took half of the time. */
+static void describe_long_hold(const Lane *lane, Hold *hold) {
+    const Journal *journal = &lane->journal;
+    uint64_t ticks = hold->end_ticks - hold->start_ticks, spent[WIRE_CALL_STATES] = {0}, waited = 0;
+    const JournalEntry *telling[WIRE_CALL_STATES] = {0};
+    for (const JournalEntry *entry = journal->entries; entry < journal->entries + journal->count; entry++) {
+        if (entry->end_ticks <= hold->start_ticks)
+            continue;
+        uint64_t inside = least(entry->ticks, entry->end_ticks - hold->start_ticks);
+        const JournalEntry *rival = telling[entry->state];
+        bool is_wait = entry->state != WIRE_RUNNING;
+        if (is_wait ? !rival || inside > rival->ticks : 2 * inside >= ticks && (!rival || entry->ticks < rival->ticks))
+            telling[entry->state] = entry;
+        spent[entry->state] += inside;
+        waited += is_wait ? inside : 0;
+    }
+    spent[WIRE_RUNNING] = ticks - least(waited, ticks);
+    hold->state = WIRE_RUNNING;
+    for (WireState state = WIRE_SLEEPING; state < WIRE_CALL_STATES; state++)
+        hold->state = spent[state] > spent[hold->state] ? state : hold->state;
+    if (telling[hold->state])
+        hold->node.node = telling[hold->state]->node;
+}
+
+static void post_hold(Lane *lane, LockQueue *queue, const void *lock) {
+    uint64_t now = calls_end_stretch(lane);
+    Hold hold = {.start_ticks = least(
+                     now, most(PEEK(queue->hold_start_ticks), lane->last_lock == lock ? lane->last_lock_ticks : 0)),
+                 .end_ticks = now,
+                 .node = {lane->block, frame_context(lane->top)},
+                 .tid = lane->tid,
+                 .state = WIRE_HOLDING_BRIEFLY};
+    bool is_long = now - hold.start_ticks >= LONG_TICKS;
+    if (is_long) {
+        journal_merge(lane, journal_since(&lane->journal, most(hold.start_ticks, calls_innermost_start(lane))));
+        describe_long_hold(lane, &hold);
+    }
+    if (atomic_flag_test_and_set(&queue->is_busy))
+        return;
+    POKE(queue->hold_start_ticks, now);
+    queue->last = hold;
+    if (is_long) {
+        queue->recent[queue->next_recent++ % RECENT_HOLDS] = hold;
+        queue->long_holds_ticks += now - hold.start_ticks;
+    }
+    atomic_flag_clear(&queue->is_busy);
+}
+
+void contention_note_release(const void *lock, const Hook *hook) {
+    Visit visit;
+    Lane *lane = visit_begin(&visit, hook);
+    if (!lane)
+        return;
+    post_hold(lane, contention_queue(lane->region, lock), lock);
+    visit_end(visit);
+}

@@ -1,0 +1,98 @@
+#include "daemon/ingest/attachments.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+/* Timed calls come four in a row, so fewer than this say little about the rest. */
+enum { FEWEST_SAMPLED_CALLS = 8 };
+
+#define MOST_IN_A_PART (INT64_C(1) << 48) /* so that all of a call's parts can be added up */
+
+void attachments_add_part(KeptCall *call, CallPart part) {
+    if (!call->parts)
+        call->parts = g_array_new(FALSE, FALSE, sizeof part);
+    g_array_append_val(call->parts, part);
+}
+
+static CallPart measure_part(const Harvest *harvest, const WireEvent *event) {
+    return (CallPart){.count = (int64_t)MIN(event->part.count, MOST_IN_A_PART / WIRE_COUNTED_PER_TIMED),
+                      .ns = (int64_t)MIN(harvest_ns(harvest, event->part.ticks), MOST_IN_A_PART),
+                      .end_ns = harvest_moment_ns(harvest, event->part.end_ticks)};
+}
+
+static void read_callee(const Harvest *harvest, const Tree *tree, const WireEvent *event, KeptCall *call) {
+    const TreeNode *node = event->subject < tree->nodes->len ? tree_node(tree, event->subject) : NULL;
+    if (!node || !node->stack || !node->function)
+        return;
+    CallPart part = measure_part(harvest, event);
+    part.stack = node->stack;
+    part.caller = tree_node(tree, node->caller)->stack;
+    if (node->is_hidden) { /* its time stays its caller's */
+        part.count = 0;
+        if (part.stack == part.caller || event->kind != WIRE_EVENT_CALLEE)
+            return;
+    } else if (event->kind == WIRE_EVENT_SAMPLED_CALLEE) {
+        call->is_abridged |= part.count < FEWEST_SAMPLED_CALLS;
+        if (part.count < FEWEST_SAMPLED_CALLS)
+            return;
+        double hooks_ns = (double)part.count * (harvest->timed_call_cost_ns - harvest->counted_call_cost_ns) / 2;
+        part.ns = (int64_t)CLAMP(((double)part.ns - hooks_ns) * WIRE_COUNTED_PER_TIMED, 0, MOST_IN_A_PART);
+        part.count *= WIRE_COUNTED_PER_TIMED;
+        part.basis = PART_SCALED;
+    } else if (event->flags & WIRE_PART_IS_OF_COUNTED) {
+        part.basis = PART_UNCOUNTED;
+    }
+    attachments_add_part(call, part);
+}
+
+static void read_wait(const Harvest *harvest, HarvestedLane *lane, const WireEvent *event, KeptCall *call) {
+    CallPart part = measure_part(harvest, event);
+    if (!(part.wait = harvest_wait(harvest, lane, event->subject)))
+        return;
+    part.stack = part.wait->stack ? part.wait->stack : call->stack;
+    attachments_add_part(call, part);
+}
+
+/* NULL if its text did not all arrive. */
+static json_t *tag_value(const WireEvent *event, const WireEvent *end) {
+    if (event->kind == WIRE_EVENT_INTEGER_TAG)
+        return json_integer(event->tag.integer);
+    if (event->kind == WIRE_EVENT_REAL_TAG) {
+        double real = event->tag.real;
+        return fabs(real) < 0x1p53 && real == floor(real) ? json_integer((json_int_t)real) : json_real(real);
+    }
+    char text[WIRE_TAG_TEXT_SIZE];
+    size_t size = MIN(event->tag.text_size, sizeof text);
+    for (size_t at = 0; at < size; at += sizeof event->text) {
+        if (++event == end || event->kind != WIRE_EVENT_TEXT)
+            return NULL;
+        memcpy(text + at, event->text, sizeof event->text);
+    }
+    g_autofree char *valid = g_utf8_make_valid(size ? text : "", (gssize)size);
+    return json_string(valid);
+}
+
+static void read_tag(const Harvest *harvest, const WireEvent *event, const WireEvent *end, json_t **tags) {
+    WireName name;
+    if (!region_read_name(harvest->region, event->tag.name, &name))
+        return;
+    g_autofree char *key = g_utf8_make_valid(name.text, -1);
+    if (!*tags)
+        *tags = json_object();
+    json_object_set_new(*tags, key, tag_value(event, end));
+}
+
+void attachments_read(const Harvest *harvest, HarvestedLane *lane, const WireEvent *events, size_t count,
+                      KeptCall *call) {
+    json_auto_t *tags = NULL;
+    for (const WireEvent *event = events; event < events + count; event++) {
+        if (event->kind == WIRE_EVENT_CALLEE || event->kind == WIRE_EVENT_SAMPLED_CALLEE)
+            read_callee(harvest, &lane->tree, event, call);
+        else if (event->kind == WIRE_EVENT_INNER_WAIT)
+            read_wait(harvest, lane, event, call);
+        else if (event->kind >= WIRE_EVENT_INTEGER_TAG && event->kind <= WIRE_EVENT_TEXT_TAG)
+            read_tag(harvest, event, events + count, &tags);
+    }
+    call->tags = tags ? json_dumps(tags, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
+}

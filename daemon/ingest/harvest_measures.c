@@ -1,0 +1,123 @@
+/* The part of a harvest that reads histograms, waits and named values. */
+#include "daemon/ingest/harvest.h"
+
+#include "daemon/ingest/lock_names.h"
+#include "schema/store/rules.h"
+
+#include <math.h>
+
+typedef struct {
+    const Harvest *harvest;
+    HarvestedLane *lane;
+} Reading;
+
+/* Half of a timed call's hooks lies between its two readings of the clock. */
+static int64_t bucket_start_ns(const Harvest *harvest, uint32_t bucket) {
+    double ticks = bucket < WIRE_BUCKETS ? (double)wire_bucket_start(bucket) : 0x1p64;
+    return llround(CLAMP(ticks * harvest->ns_per_tick - harvest->timed_call_cost_ns / 2, 0, 1e18));
+}
+
+void harvest_count_latency(const Harvest *harvest, RunFunction *function, uint32_t bucket, int64_t calls) {
+    measures_add_to_bucket(harvest->run, (RunBucket){.function = function,
+                                                     .bucket = bucket + (harvest->clock - 1) * WIRE_BUCKETS,
+                                                     .low_ns = bucket_start_ns(harvest, bucket),
+                                                     .high_ns = bucket_start_ns(harvest, bucket + 1),
+                                                     .calls = calls});
+}
+
+static bool read_latency_row(uint32_t index, const void *now, const void *before, void *data) {
+    (void)index;
+    const Reading *reading = data;
+    const WireLatencyRow *row = now, *old = before;
+    const Tree *tree = &reading->lane->tree;
+    const TreeFunction *function = row->function < tree->functions->len ? tree_function(tree, row->function) : NULL;
+    if (!function || !function->stored || row->first_bucket > WIRE_UNKEPT_BUCKET)
+        return false;
+    Run *run = reading->harvest->run;
+    for (uint32_t i = 0; i < WIRE_BUCKETS_PER_ROW && function->is_shown; i++) {
+        int64_t calls = meter_rise(row->calls[i], old->calls[i]);
+        if (calls && row->first_bucket + i < WIRE_BUCKETS)
+            harvest_count_latency(reading->harvest, function->stored, row->first_bucket + i, calls);
+        else if (calls && rules_advice(run, function->stored) == WIRE_KEEP_ALL)
+            run_drop_calls(run, calls);
+    }
+    return true;
+}
+
+/* False if the node is not known yet. A node of no lane has no stack. */
+static bool find_stack(const Harvest *harvest, WireNodeId id, RunStack **stack) {
+    const HarvestedLane *lane = g_hash_table_lookup(harvest->lanes, GUINT_TO_POINTER(id.lane));
+    bool is_known = lane && id.node < lane->tree.nodes->len;
+    *stack = is_known ? tree_node(&lane->tree, id.node)->stack : NULL;
+    return is_known || !id.lane;
+}
+
+static RunWait *resolve_wait(const Harvest *harvest, const HarvestedLane *lane, const WireWaitKey *key) {
+    RunWait wait = {.state = key->state, .holder_state = MIN(key->holder_state, WIRE_UNSEEN)};
+    RunStack *origin;
+    if (key->state == WIRE_RUNNING || key->state >= WIRE_CALL_STATES || key->lock_kind > WIRE_CONDITION ||
+        key->origin > WIRE_LOCK_WAITED_FOR ||
+        !find_stack(harvest, (WireNodeId){lane->tree.lane->block, key->node}, &wait.stack) ||
+        !find_stack(harvest, key->holder, &wait.holder) || !find_stack(harvest, key->origin_node, &origin))
+        return NULL;
+    if (key->lock_kind != WIRE_NO_LOCK)
+        wait.lock = lock_names_find(harvest->names, harvest->run, key, origin);
+    return measures_wait(harvest->run, wait);
+}
+
+RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id) {
+    const Meter *meter = &lane->meters[METER_WAITS];
+    if (id >= meter->view.count)
+        return NULL;
+    if (id >= lane->waits->len)
+        g_ptr_array_set_size(lane->waits, (gint)meter->view.count);
+    if (!lane->waits->pdata[id]) {
+        WireWait record;
+        meter_copy(meter, id, &record);
+        lane->waits->pdata[id] = resolve_wait(harvest, lane, &record.key);
+    }
+    return lane->waits->pdata[id];
+}
+
+static bool read_wait(uint32_t index, const void *now, const void *before, void *data) {
+    const Reading *reading = data;
+    const Harvest *harvest = reading->harvest;
+    const WireWait *record = now, *old = before;
+    RunWait *wait = harvest_wait(harvest, reading->lane, index);
+    if (!wait)
+        return false;
+    int64_t ns = (int64_t)harvest_ns(harvest, (uint64_t)meter_rise(record->ticks, old->ticks));
+    /* For a visit, the longest may have been before it. */
+    bool has_longest = record->max_ticks > old->max_ticks;
+    measures_add_to_wait(harvest->run, wait, meter_rise(record->waits, old->waits), ns,
+                         has_longest ? (int64_t)harvest_ns(harvest, record->max_ticks) : 0);
+    if (wait->stack && run_is_hidden_from_samples(wait->stack) && harvest->run->sample_event)
+        run_mark_waiting(harvest->run, wait->stack, ns, ns);
+    return true;
+}
+
+static bool read_value(uint32_t index, const void *now, const void *before, void *data) {
+    (void)index;
+    const Harvest *harvest = ((const Reading *)data)->harvest;
+    const WireValue *value = now, *old = before;
+    int64_t count = meter_rise(value->count, old->count);
+    WireName name;
+    if (!count || !region_read_name(harvest->region, value->name, &name))
+        return false;
+    measures_add_to_value(harvest->run, (RunValue){.name = name.text,
+                                                   .count = count,
+                                                   .sum = value->sum - old->sum,
+                                                   .min = value->min,
+                                                   .max = value->max,
+                                                   .last = value->last,
+                                                   .last_ns = harvest_moment_ns(harvest, value->last_ticks)});
+    return true;
+}
+
+void harvest_measures(const Harvest *harvest, HarvestedLane *lane) {
+    Reading reading = {harvest, lane};
+    meter_read(&lane->meters[METER_WAITS], read_wait, &reading);
+    meter_read(&lane->meters[METER_VALUES], read_value, &reading);
+    if (harvest->takes_histograms)
+        meter_read(&lane->meters[METER_LATENCY], read_latency_row, &reading);
+}

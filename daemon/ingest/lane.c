@@ -1,0 +1,73 @@
+#include "daemon/ingest/lane.h"
+
+enum { MARKS_PART = -1 };
+
+HarvestedLane *lane_new(RegionLane *shared) {
+    HarvestedLane *lane = g_new0(HarvestedLane, 1);
+    tree_init(&lane->tree, shared);
+    lane->changed_parts = g_hash_table_new(NULL, NULL);
+    meter_init(&lane->meters[METER_LATENCY], &shared->wire->latency_rows, sizeof(WireLatencyRow));
+    meter_init(&lane->meters[METER_WAITS], &shared->wire->waits, sizeof(WireWait));
+    meter_init(&lane->meters[METER_VALUES], &shared->wire->values, sizeof(WireValue));
+    lane->waits = g_ptr_array_new();
+    lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
+    return lane;
+}
+
+void lane_free(HarvestedLane *lane) {
+    tree_clear(&lane->tree);
+    g_hash_table_unref(lane->changed_parts);
+    for (int i = 0; i < METERS; i++)
+        meter_clear(&lane->meters[i]);
+    g_ptr_array_unref(lane->waits);
+    g_array_unref(lane->attachments);
+    g_free(lane);
+}
+
+void lane_extend(HarvestedLane *lane, Region *region, Names *names, Run *run, uint32_t *records_left) {
+    for (int i = 0; i < METERS; i++)
+        meter_extend(&lane->meters[i], region, records_left);
+    tree_extend(&lane->tree, region, names, run, records_left);
+}
+
+static size_t part_size(const HarvestedLane *lane, guint part) {
+    return MIN(CHECKPOINT_NODES, lane->tree.counters->len - part * CHECKPOINT_NODES) * sizeof(Counters);
+}
+
+static Counters *part_counters(const HarvestedLane *lane, guint part) {
+    return &g_array_index(lane->tree.counters, Counters, (size_t)part * CHECKPOINT_NODES);
+}
+
+static MeterPlace place_of(const HarvestedLane *lane, const StoredProcess *process, int meter) {
+    return (MeterPlace){process, lane->tree.lane->block, (int64_t)(meter + 1) << 32};
+}
+
+void lane_read_checkpoint(HarvestedLane *lane, Database *database, const StoredProcess *process) {
+    WireBlock block = lane->tree.lane->block;
+    processes_read_checkpoint(database, process, block, MARKS_PART, &lane->marks, sizeof lane->marks);
+    for (guint part = 0; part * CHECKPOINT_NODES < lane->tree.counters->len; part++)
+        processes_read_checkpoint(database, process, block, part, part_counters(lane, part), part_size(lane, part));
+    for (int i = 0; i < METERS; i++)
+        meter_read_checkpoint(&lane->meters[i], database, place_of(lane, process, i));
+}
+
+void lane_write_checkpoint(const HarvestedLane *lane, Writer *writer, const StoredProcess *process) {
+    WireBlock block = lane->tree.lane->block;
+    if (lane->marks_have_changed)
+        processes_write_checkpoint(writer, process, block, MARKS_PART, &lane->marks, sizeof lane->marks);
+    GHashTableIter parts;
+    g_hash_table_iter_init(&parts, lane->changed_parts);
+    for (void *key; g_hash_table_iter_next(&parts, &key, NULL);) {
+        guint part = GPOINTER_TO_UINT(key);
+        processes_write_checkpoint(writer, process, block, part, part_counters(lane, part), part_size(lane, part));
+    }
+    for (int i = 0; i < METERS; i++)
+        meter_write_checkpoint(&lane->meters[i], writer, place_of(lane, process, i));
+}
+
+void lane_mark_stored(HarvestedLane *lane) {
+    g_hash_table_remove_all(lane->changed_parts);
+    lane->marks_have_changed = false;
+    for (int i = 0; i < METERS; i++)
+        meter_mark_stored(&lane->meters[i]);
+}

@@ -1,10 +1,6 @@
-#include "tests/support/sandbox.h"
+#include "tests/support/query_steps.h"
 
 SANDBOXED(query);
-
-static const char *csv(const char *question, const char *fields) {
-    return must("profctl query %s --format csv >rows && sed 1d rows | cut -d, -f%s", question, fields);
-}
 
 /* Times are set by hand, so that each order differs from the others. */
 static void record_nesting(void) {
@@ -69,6 +65,12 @@ Test(query, a_running_program_shows_its_time_so_far_and_windows_divide_its_calls
     assert_text(must("profctl query top functions --since %ldns %s", divide_ns, called), "late,5");
     assert_text(csv("stacks --since 2000-01-01T00:00:00Z --sort calls --limit 1", "3,4"), "\"main;late\",5");
     assert_text(csv("top functions --since 1h", "3"), "");
+    assert_text(must("profctl query tree --until %ldns --format csv | cut -d, -f3,5 | sed 1d", divide_ns),
+                "main,1\nearly,3");
+    assert_text(must("profctl query callees main --since %ldns --format csv | cut -d, -f3,6 | sed 1d", divide_ns),
+                "late,5");
+    assert_text(
+        must("profctl query threads -p %d --until %ldns --format csv | cut -d, -f6 | sed 1d", program, divide_ns), "4");
 }
 
 Test(query, control_characters_and_formulas_stay_text) {
@@ -79,4 +81,94 @@ Test(query, control_characters_and_formulas_stay_text) {
     assert_text(csv("runs", "2"), "'=1+1\\x0a");
     assert_contains(csv("top functions", "3-"), "\"'+SUM(1,\"\"2\"\")\",nesting");
     assert_contains(must("profctl query top functions --format json"), "\"a\\u001B[2J\"");
+}
+
+static void record_two_files(void) {
+    build("gcc", "names/lines.c", "\"$PROGRAMS/names/other_file.c\"");
+    must("profctl record --no-sample ./lines");
+}
+
+Test(query, callers_and_callees_come_with_their_call_sites) {
+    record_two_files();
+    assert_text(sorted_csv("callers helper", "2,5,6"), "folded_in,12,1\nin_other_file,8,5\nmain,16,1");
+    assert_text(sorted_csv("callees main", "3,5,6"), "folded_in,17,1\nhelper,16,1\nin_other_file,18,1");
+    assert_text(csv("callers helper --match 'in_*'", "2"), "in_other_file");
+    edit_database("UPDATE edges SET total_ns = 1000 * line");
+    assert_text(must("profctl query callers other_file.c:helper"),
+                "  Total  Per call  Calls  Call site       Caller\n"
+                "8.00 us   1.60 us      5  other_file.c:8  in_other_file");
+    assert_text(csv("callers helper", "2"), "main\nfolded_in\nin_other_file");
+    assert_text(csv("callers helper --sort calls --limit 1", "2"), "in_other_file");
+    assert_contains(remarks("callers helper"), "'helper' names 2 functions");
+    assert_contains(must("profctl query callers main"), "[no caller]");
+}
+
+Test(query, a_cpp_name_needs_no_namespace_template_arguments_or_parameters) {
+    build("g++", "names/overloads.cpp", "");
+    must("profctl record --no-sample ./overloads");
+    static const char *const both[] = {"scale", "shapes::scale", "overloads.cpp:shapes::scale", "overloads.cpp:scale"};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+        assert_text(must("profctl query callers %s --sort calls --format csv | sed 1d | cut -d, -f3,6", both[i]),
+                    "shapes::scale(double),1\nshapes::scale(double),1\nshapes::scale(int),1");
+    assert_text(csv("callers 'scale( int )'", "3"), "shapes::scale(int)");
+    static const char *const areas[] = {"area", "Square::area", "Square<int>::area", "area() const", "area()"};
+    for (size_t i = 0; i < G_N_ELEMENTS(areas); i++)
+        assert_text(must("profctl query callers '%s' --format csv | sed 1d | cut -d, -f3", areas[i]),
+                    "shapes::Square<int>::area() const");
+    assert_text(csv("top functions --match 'a*a'", "3"), "shapes::Square<int>::area() const");
+    assert_refused("query callers 'Square<long>::area'", 1, "did you mean 'shapes::Square<int>::area() const'?");
+}
+
+Test(query, an_unknown_function_gets_the_near_matches) {
+    record_two_files();
+    assert_refused("query callers HELPER", 1, "run 1 has no function 'HELPER'; did you mean 'helper'?");
+    assert_refused("query tree hepler", 1, "did you mean 'helper'?");
+    assert_refused("query latency folded", 1, "did you mean 'folded_in'?");
+    assert_refused("query slow ines.c:main", 1, "did you mean 'lines.c:main'?");
+    assert_refused("query callees zzz", 1, "'profctl query top functions --limit 0' lists");
+}
+
+Test(query, wrong_words_and_options_are_named) {
+    assert_refused("query callers", 2, "name a function");
+    assert_refused("query callers a b", 2, "takes one FUNCTION");
+    assert_refused("query stacks main", 2, "--match");
+    assert_refused("query tree --sort self", 2, "choose one of total, calls");
+    assert_refused("query tree --depth deep", 2, "--depth cannot be 'deep'");
+    assert_refused("query latency --thread 1", 2, "'latency' takes no --thread");
+    assert_refused("query threads -p 0", 2, "give a process id");
+}
+
+Test(query, a_tree_has_the_heaviest_first_and_says_what_it_cut) {
+    record_nesting();
+    edit_database(
+        "UPDATE stacks SET self_ns = calls, total_ns = CASE calls WHEN 1 THEN 10000 WHEN 100 THEN 3000"
+        " WHEN 1000 THEN 1000 ELSE iif(function_id = (SELECT id FROM functions WHERE name = 'leaf'), 4000, 8000) END");
+    assert_text(must("profctl query tree"), "  Total     Self   Share  Calls  Function\n"
+                                            "10.0 us     1 ns  100.0%      1  main\n"
+                                            "8.00 us    10 ns   80.0%     10    outer\n"
+                                            "4.00 us    10 ns   40.0%     10      leaf\n"
+                                            "3.00 us   100 ns   30.0%    100      middle\n"
+                                            "1.00 us  1.00 us   10.0%   1000        leaf");
+    assert_text(csv("tree --sort calls", "2,4,5"), "1,main,1\n2,\"main;outer\",10\n3,\"main;outer;middle\",100\n"
+                                                   "4,\"main;outer;middle;leaf\",1000\n3,\"main;outer;leaf\",10");
+    assert_text(csv("tree --limit 3", "3"), "main\nouter\nleaf");
+    assert_text(csv("tree --match middle", "3"), "main\nouter\nmiddle");
+    assert_text(csv("tree leaf", "2-7"), "1,leaf,leaf,1010,5000,1010");
+    assert_contains(must("profctl query tree --depth 2"), "outer [+2]");
+    assert_contains(remarks("tree --depth 2"), "2 of 5 stacks shown");
+}
+
+Test(query, a_tree_may_be_thousands_deep) {
+    must("gcc \"$PROGRAMS/queries/chain.s\" -o chain && profctl record --no-sample ./chain");
+    assert_text(must("profctl query tree --limit 0 | tail -1 | grep -o '[0-9]*: .*'"), "5001: link_1");
+    assert_text(csv("tree link_2", "2,4"), "1,link_2\n2,\"link_2;link_1\"");
+}
+
+Test(query, names_and_modules_choose_functions_and_the_ends_of_stacks) {
+    record_two_files();
+    assert_text(sorted_csv("top functions --match 'other_*.c:*'", "3,7"), "helper,5\nin_other_file,1");
+    assert_text(sorted_csv("stacks --match 'f?lded*' --module lines", "3"), "\"main;folded_in\"");
+    assert_contains(remarks("stacks --match nothing --module 'l*'"),
+                    "0 of 0 stacks shown; only names that match 'nothing'; only module 'l*'");
+    assert_refused("query stacks --module libz", 1, "no module 'libz'; the busiest that it has: lines");
 }

@@ -1,6 +1,6 @@
 #include "client/profctl/query/histogram.h"
 
-enum { MOST_ROWS = 18, BAR_CELLS = 36, EIGHTHS = 8, THINNEST_BAR = 2 };
+enum { MOST_ROWS = 22, BAR_CELLS = 36, EIGHTHS = 8, THINNEST_BAR = 2 };
 
 typedef struct {
     int64_t number, low_ns, high_ns, calls;

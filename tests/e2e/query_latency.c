@@ -60,6 +60,8 @@ Test(query_latency, slow_calls_take_turns_and_a_single_long_call_is_not_slow) {
     assert_text(csv("slow --match 'mid*'", "1"), "1");
     assert_text(csv("slow leaf -p 7 --thread 8 --since 3.01ms --until 6ms", "1"), "5\n3");
     assert_contains(remarks("slow"), "profctl show ID");
+    edit_database("UPDATE kept_calls SET tid = 7, start_ns = 7999000, duration_ns = 82000 WHERE id = 1");
+    assert_text(csv("slow --limit 2", "1,5"), "1,middle\n7,leaf");
 }
 
 Test(query_latency, a_slow_call_comes_with_its_state_and_tags) {

@@ -28,7 +28,9 @@ static GArray *merge(const GArray *buckets, int shift) {
         Bucket bucket = g_array_index(buckets, Bucket, i);
         bucket.number >>= shift;
         Bucket *last = rows->len ? &g_array_index(rows, Bucket, rows->len - 1) : NULL;
-        if (last && last->number == bucket.number) {
+        /* Buckets below the hooks' own cost all stand for 0 ns. */
+        if (last && (last->number == bucket.number || last->high_ns == last->low_ns)) {
+            last->number = bucket.number;
             last->high_ns = MAX(last->high_ns, bucket.high_ns);
             last->calls += bucket.calls;
             continue;

@@ -9,6 +9,11 @@
 /* The view has every function's slowest call, and so main's, whose extra time is only the histogram's error. */
 #define STANDS_OUT "duration_ns > typical_ns * 1.25"
 
+/* One slow call is also a slow call of each wrapper inside it. */
+#define IS_WITHIN_ITS_LIKE                                                                                    \
+    "EXISTS (SELECT 1 FROM slow AS o WHERE o.tid = c.tid AND o.pid = c.pid AND o.duration_ns > c.duration_ns" \
+    " AND o.start_ns BETWEEN c.start_ns - c.duration_ns / 10 AND c.start_ns AND o.duration_ns < c.duration_ns * 1.1)"
+
 #define FOR_PEOPLE                                                                                                     \
     ", tid || coalesce(' ' || (SELECT name FROM thread_stats AS t WHERE (t.run_id, t.pid, t.tid) = (c.run_id, c.pid, " \
     "c.tid)),"                                                                                                         \
@@ -45,6 +50,7 @@ bool answer_slow(Question *question, GError **error) {
                               question_functions(question, "function_id"),
                               filter_functions(&question->filter, "function_id"),
                               question->functions ? "1" : STANDS_OUT));
+    database_run_script(question->database, "CREATE INDEX slow_by_start ON slow (tid, start_ns)");
     bool has_tags = question_count(question, "SELECT 1 FROM slow WHERE tags != '{}' LIMIT 1");
     const TableColumn columns[] = {
         {"ID", "id", CELL_NUMBER, NULL},
@@ -58,11 +64,12 @@ bool answer_slow(Question *question, GError **error) {
         {0},
     };
     /* Under a limit the functions take turns, three calls at a time. */
-    const char *rows = sql_format("SELECT *%s FROM slow AS c WHERE id IN (SELECT id FROM slow ORDER BY"
-                                  " (row_number() OVER (PARTITION BY function_id ORDER BY extra_ns DESC, id) - 1) / 3, "
-                                  "extra_ns DESC, id LIMIT ?5)"
-                                  " ORDER BY extra_ns DESC, id",
-                                  question->format == FORMAT_TABLE ? FOR_PEOPLE : "");
+    const char *rows =
+        sql_format("SELECT *%s FROM slow AS c WHERE id IN (SELECT id FROM slow AS c ORDER BY " IS_WITHIN_ITS_LIKE ","
+                   " (row_number() OVER (PARTITION BY function_id ORDER BY extra_ns DESC, id) - 1) / 3, "
+                   "extra_ns DESC, id LIMIT ?5)"
+                   " ORDER BY extra_ns DESC, id",
+                   question->format == FORMAT_TABLE ? FOR_PEOPLE : "");
     Listing listing = {
         .noun = "slow calls",
         .columns = columns,

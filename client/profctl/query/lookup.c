@@ -1,8 +1,8 @@
 #include "client/profctl/query/lookup.h"
 
 #include "client/profctl/query/names.h"
+#include "schema/names/pattern.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum { MOST_SUGGESTED = 5, MOST_EDITS = 3 };
@@ -28,8 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wanted, wanted_clear)
 
 static Wanted wanted_from(const char *text) {
     Wanted wanted = {text, NULL, text, 0, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL)};
-    const char *colon = text + strcspn(text, ":[");
-    if (colon > text && *colon == ':' && (colon[1] != ':' || colon[2] == ':')) {
+    const char *colon = pattern_file_end(text);
+    if (colon) {
         const char *file = g_str_has_prefix(text, "./") ? text + 2 : text;
         wanted.file = g_strndup(file, (size_t)(colon - file));
         wanted.name = colon + 1;
@@ -158,31 +158,11 @@ GArray *lookup_function(Database *database, int64_t run, const char *text, GErro
     return ids;
 }
 
-static bool matches_file(const char *glob, const char *path) {
-    for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
-        if (fnmatch(glob, tail, 0) == 0)
-            return true;
-    return false;
-}
-
-static bool matches_name(const char *glob, const char *name, GString *bare) {
-    if (g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0)
-        return true;
-    name_shorten(name, 0, bare);
-    for (const char *tail = bare->str; *tail; tail++)
-        if ((tail == bare->str || tail[-1] == ' ' || tail[-1] == ':') && fnmatch(glob, tail, 0) == 0)
-            return true;
-    return false;
-}
-
 GArray *lookup_pattern(Database *database, int64_t run, const char *pattern) {
-    g_auto(Wanted) wanted = wanted_from(pattern);
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     for (sqlite3_stmt *row = all_functions(database, run); database_next_row(database, row);) {
         int64_t id = sqlite3_column_int64(row, 0);
-        if (matches_name(pattern, text_of(row, 2), wanted.scratch) ||
-            (wanted.file && matches_file(wanted.file, text_of(row, 3)) &&
-             matches_name(wanted.name, text_of(row, 2), wanted.scratch)))
+        if (pattern_matches(pattern, text_of(row, 2), text_of(row, 3)))
             g_array_append_val(ids, id);
     }
     return ids;

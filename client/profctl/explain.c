@@ -1,6 +1,69 @@
+#include "client/profctl/command.h"
+#include "client/profctl/explain/print.h"
+#include "client/profctl/query/caveats.h"
+#include "client/profctl/query/lookup.h"
 #include "client/profctl/verbs.h"
 
+enum { DEFAULT_LIMIT = 5, MOST_NAMESAKES = 4 };
+
+static bool parse_limit(const char *text, unsigned *limit, GError **error) {
+    guint64 number = DEFAULT_LIMIT;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT, &number, NULL))
+        return fail_usage(error, "--limit cannot be '%s'; give a whole number, or 0 for all", text);
+    *limit = number ? (unsigned)number : G_MAXUINT;
+    return true;
+}
+
+static bool explain(Database *database, int64_t run, const char *name, unsigned limit, Format format, GError **error) {
+    g_autoptr(GArray) ids = name ? lookup_function(database, run, name, error) : NULL;
+    if (name && !ids)
+        return false;
+    g_autoptr(Program) program = program_read(database, run);
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(Finding));
+    if (!ids)
+        findings_of_run(program, limit, findings);
+    for (guint i = 0; ids && i < MIN(ids->len, MOST_NAMESAKES); i++)
+        findings_of_function(program, program_function(program, g_array_index(ids, int64_t, i)), limit, findings);
+    if (!database_check(database, error))
+        return false;
+    findings_print(program, findings, format);
+    g_autoptr(GString) remarks = g_string_new(NULL);
+    if (ids && ids->len > 1)
+        g_string_append_printf(remarks, "; %u of the %u functions of that name, those with the most time first",
+                               MIN(ids->len, MOST_NAMESAKES), ids->len);
+    caveats_add(database, run, false, remarks);
+    if (remarks->len)
+        remark("run %ld%s", run, remarks->str);
+    return database_check(database, error);
+}
+
 int verb_explain(int argc, char **argv, GError **error) {
-    (void)argc;
-    return fail(error, "'%s' is not built yet", argv[0]);
+    g_autofree char *run_name = NULL;
+    g_autofree char *limit_text = NULL;
+    g_autofree char *format_name = NULL;
+    const GOptionEntry options[] = {
+        {"run", 0, 0, G_OPTION_ARG_STRING, &run_name, "Which run (default: the latest)", "ID|LABEL"},
+        {"limit", 0, 0, G_OPTION_ARG_STRING, &limit_text, "At most N causes; 0 for all (default: 5)", "N"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "CSV and JSON have a row for each finding",
+         "table|csv|json"},
+        G_OPTION_ENTRY_NULL,
+    };
+    const Usage usage = {.synopsis = "[FUNCTION]",
+                         .summary = "Says why a function's slow calls took longer than its typical ones.\n"
+                                    "Without FUNCTION, picks the findings that matter most in the run.",
+                         .options = options};
+    g_auto(Settings) settings = {0};
+    Format format;
+    unsigned limit = 0;
+    if (!command_parse(&usage, &argc, &argv, &settings, error) || !format_parse(format_name, &format, error) ||
+        !parse_limit(limit_text, &limit, error))
+        return 1;
+    if (argc > 2)
+        return !fail_usage(error, "give one function at most, in quotes if its name has spaces");
+    g_autoptr(Database) database = command_open_database(&settings, false, error);
+    if (!database)
+        return 1;
+    database_run(database, "BEGIN"); /* a daemon may displace kept calls meanwhile */
+    int64_t run = command_find_run(database, run_name, error);
+    return !(run && explain(database, run, argc > 1 ? argv[1] : NULL, limit, format, error));
 }

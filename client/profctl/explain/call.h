@@ -1,0 +1,40 @@
+/* Call: one kept call, with the tree of what ran inside it. It borrows from its Program. */
+#pragma once
+
+#include "client/profctl/explain/program.h"
+
+#include <jansson.h>
+
+typedef struct Part {
+    const Function *function;
+    const Stack *stack; /* may be NULL */
+    struct Part *parent, *first_child, *next_sibling;
+    double calls; /* 0 if unknown */
+    double total_ns, self_ns;
+    double own_ns[STATES], all_ns[STATES]; /* self_ns and total_ns, by state */
+    bool is_estimated;
+} Part;
+
+typedef struct {
+    const Part *part;
+    const Wait *wait;
+    int64_t count, ns;
+} PartWait;
+
+typedef struct {
+    int64_t id, pid, tid, start_ns, duration_ns;
+    const Stack *stack;
+    bool is_estimated, is_abridged;
+    json_t *tags;     /* may be NULL */
+    GPtrArray *parts; /* depth first, and never empty: the call itself is first */
+    GArray *waits;    /* PartWait, longest first */
+} Call;
+
+Call *call_read(const Program *program, int64_t id); /* NULL if there is none */
+/* A made-up call with the mean tree of `calls`, which may be empty. Its parts are in no order after the first. */
+Call *call_mean(const Function *function, const GPtrArray *calls);
+void call_free(Call *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
+
+static inline Part *call_root(const Call *call) { return call->parts->pdata[0]; }
+Part *part_child(const Part *part, const Function *function); /* NULL if there is none, or `part` is NULL */

@@ -1,0 +1,107 @@
+#include "client/profctl/explain/diagnosis.h"
+
+double part_extra_ns(const Part *part, const Part *usual, State state) {
+    return part->all_ns[state] - (usual ? usual->all_ns[state] : 0);
+}
+
+static double unpreempted_ns(const Part *part) { return part->total_ns - part->all_ns[STATE_PREEMPTED]; }
+
+bool part_has_more_calls(const Part *part, const Part *usual) {
+    if (!usual || usual->calls < 0.5)
+        return part->calls >= 10;
+    double more = part->calls / usual->calls, longer = unpreempted_ns(part) / MAX(unpreempted_ns(usual), 1);
+    return more >= 1.5 && more * more >= longer;
+}
+
+static const Part *child_with_most_extra(const Part *part, const Part *usual, State state, double *most_ns) {
+    const Part *most = NULL;
+    *most_ns = 0;
+    for (const Part *child = part->first_child; child; child = child->next_sibling) {
+        double ns = part_extra_ns(child, part_child(usual, child->function), state);
+        if (ns > *most_ns) {
+            most = child;
+            *most_ns = ns;
+        }
+    }
+    return most;
+}
+
+/* Whether the library only passes the time on to the program's own code, as std::function does. */
+static bool leads_out_of_library(const Part *part, State state) {
+    double whole_ns = part->all_ns[state], ns;
+    while (part && part->function->is_library)
+        part = child_with_most_extra(part, NULL, state, &ns);
+    return part && part->all_ns[state] > whole_ns / 2;
+}
+
+static void descend(Diagnosis *found) {
+    for (;;) {
+        const Part *part = found->part, *usual = found->usual;
+        double child_ns, own_ns = part->own_ns[found->state] - (usual ? usual->own_ns[found->state] : 0);
+        const Part *child = child_with_most_extra(part, usual, found->state, &child_ns);
+        if (found->state == STATE_RUNNING && part_has_more_calls(part, usual)) {
+            found->manner = MANNER_MORE_CALLS;
+            return;
+        }
+        if (!child || (part->function->is_library && !leads_out_of_library(part, found->state)))
+            return;
+        const Part *usual_child = part_child(usual, child->function);
+        /* The loop around many small calls, and their hooks, are in the caller's own time. */
+        bool is_loop = found->state == STATE_RUNNING && part_has_more_calls(child, usual_child) &&
+                       child_ns >= 0.15 * found->extra_ns;
+        if (child_ns + (is_loop ? own_ns : 0) < 0.65 * found->extra_ns) {
+            found->manner = own_ns >= 0.65 * part_extra_ns(part, usual, found->state) ? MANNER_ITSELF : MANNER_SPREAD;
+            return;
+        }
+        found->part = child;
+        found->usual = usual_child;
+    }
+}
+
+static const PartWait *longest_wait(const Call *call, const Part *beneath, State state) {
+    for (guint i = 0; i < call->waits->len; i++) {
+        const PartWait *wait = &g_array_index(call->waits, PartWait, i);
+        for (const Part *part = wait->part; part && wait->wait->state == state; part = part->parent)
+            if (part == beneath)
+                return wait;
+    }
+    return NULL;
+}
+
+Diagnosis diagnose_state(const Call *call, const Call *typical, State state) {
+    Diagnosis found = {.call = call, .state = state, .part = call_root(call), .usual = call_root(typical)};
+    found.extra_ns = part_extra_ns(found.part, found.usual, state);
+    if (state != STATE_PREEMPTED) /* where that struck is chance */
+        descend(&found);
+    const PartWait *wait = longest_wait(call, found.part, state);
+    found.wait = wait ? wait->wait : NULL;
+    if (wait && state == STATE_LOCK) {
+        found.manner = MANNER_ITSELF;
+        for (found.part = wait->part; found.part->parent && found.part->function->is_library;)
+            found.part = found.part->parent;
+    }
+    return found;
+}
+
+Diagnosis diagnose(const Call *call, const Call *typical, double least_ns) {
+    const Part *root = call_root(call), *usual = call_root(typical);
+    State most = STATE_RUNNING;
+    for (State state = STATE_SLEEPING; state < STATE_PREEMPTED; state++)
+        if (part_extra_ns(root, usual, state) > part_extra_ns(root, usual, most))
+            most = state;
+    /* On a busy machine every long call is also preempted, which must not hide why it was long. */
+    double own_ns = part_extra_ns(root, usual, most), preempted_ns = part_extra_ns(root, usual, STATE_PREEMPTED);
+    bool is_own = own_ns >= preempted_ns || (own_ns >= least_ns && own_ns >= preempted_ns / 8);
+    return diagnose_state(call, typical, is_own ? most : STATE_PREEMPTED);
+}
+
+bool waits_agree(const Wait *one, const Wait *other) {
+    return one->state == other->state && one->lock_id == other->lock_id && one->holder_state == other->holder_state &&
+           stack_own_function(one->stack) == stack_own_function(other->stack) &&
+           stack_own_function(one->holder) == stack_own_function(other->holder);
+}
+
+bool diagnoses_agree(const Diagnosis *one, const Diagnosis *other) {
+    return one->state == other->state && one->manner == other->manner && one->part->function == other->part->function &&
+           (one->state != STATE_LOCK || !one->wait || !other->wait || waits_agree(one->wait, other->wait));
+}

@@ -1,0 +1,34 @@
+/* Findings: what `profctl explain` has to say about a run, as data with its sentences.
+ * Texts are as they were recorded: whoever prints them must escape them. The caller checks the database's error. */
+#pragma once
+
+#include "client/profctl/explain/program.h"
+
+typedef enum {
+    FINDING_SUMMARY,    /* how a function's calls compare; its causes follow */
+    FINDING_CAUSE,      /* why some calls were slow */
+    FINDING_NOISE,      /* the same, where the machine is to blame */
+    FINDING_CONTENTION, /* a lock that threads wait for, in calls that do not stand out */
+    FINDING_TIME,       /* where the time went */
+    FINDING_NOTE,       /* what cannot be told, or was left out */
+} FindingKind;
+
+/* What does not apply is NULL or 0. */
+typedef struct {
+    FindingKind kind;
+    const char *headline;
+    const char *details; /* a sentence a line */
+    const Function *function, *place, *holder;
+    const char *path; /* from the function to the place */
+    const char *state, *manner, *lock, *holder_state;
+    int64_t typical_ns, slow_calls; /* of the function, over the whole run */
+    int64_t kept_calls;             /* with this cause */
+    int64_t waits, wait_ns;         /* of this kind, over the whole run */
+    int64_t example_id, extra_ns;   /* a call for `profctl show`, and what this cause added to it */
+} Finding;
+
+/* Both append to an array of Finding, which borrow from the Program. `limit` bounds the causes. */
+void findings_of_function(const Program *program, const Function *function, unsigned limit, GArray *findings);
+void findings_of_run(const Program *program, unsigned limit, GArray *findings);
+
+const char *finding_kind_name(FindingKind kind);

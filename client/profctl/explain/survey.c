@@ -1,0 +1,183 @@
+/* The findings about a whole run: studies the functions whose slow calls cost most, and tells each stall once. */
+#include "client/profctl/explain/describe.h"
+#include "client/profctl/explain/totals.h"
+#include "client/profctl/explain/words.h"
+
+#include <string.h>
+
+enum { MOST_SPREADS = 2000, MOST_STUDIES = 64, NOTICEABLE_NS = 500000, STALL_NS = 10000000 };
+
+typedef struct {
+    const Function *function;
+    double ns;
+} Candidate;
+
+static int costliest_first(const void *one, const void *other) {
+    const Candidate *a = one, *b = other;
+    if (a->ns < b->ns || a->ns > b->ns)
+        return a->ns < b->ns ? 1 : -1;
+    return (a->function->id > b->function->id) - (a->function->id < b->function->id);
+}
+
+static void keep_costliest(GArray *candidates, guint most) {
+    g_array_sort(candidates, costliest_first);
+    g_array_set_size(candidates, MIN(candidates->len, most));
+}
+
+static GPtrArray *study_candidates(const Program *program) {
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    GHashTableIter functions;
+    g_hash_table_iter_init(&functions, program->functions);
+    for (void *value; g_hash_table_iter_next(&functions, NULL, &value);) {
+        const Function *function = value;
+        Candidate candidate = {function, (double)function->total_ns};
+        if (function->calls >= STUDY_LEAST_CALLS && function->max_ns >= NOTICEABLE_NS && !function->is_library)
+            g_array_append_val(candidates, candidate);
+    }
+    keep_costliest(candidates, MOST_SPREADS);
+    for (guint i = 0; i < candidates->len; i++) {
+        Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        g_auto(Spread) spread = spread_read(program, candidate->function);
+        candidate->ns = MAX(spread.extra_ns, (double)(candidate->function->max_ns - spread.typical_ns));
+    }
+    keep_costliest(candidates, MOST_STUDIES);
+    GPtrArray *studies = g_ptr_array_new_with_free_func((GDestroyNotify)study_free);
+    for (guint i = 0; i < candidates->len; i++)
+        g_ptr_array_add(studies, study_new(program, g_array_index(candidates, Candidate, i).function));
+    return studies;
+}
+
+static bool waits_for_work(const Function *callee) {
+    static const char *const marks[] = {"poll", "select", "accept", "join", "wait", "pause", "futex", "sigsuspend"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (strstr(callee->name, marks[i]))
+            return true;
+    return false;
+}
+
+/* A thread with nothing to do waits in a function that does little else. */
+static bool is_idle(const Cause *cause) {
+    const Diagnosis *found = &cause->example;
+    const Study *study = cause->study;
+    if (!found->wait || cause->blocked.count)
+        return false;
+    const Part *typical = call_root(study->typical);
+    bool usually_waits = typical->all_ns[found->state] > typical->total_ns / 2;
+    if (found->state == STATE_LOCK)
+        return found->wait->is_condition &&
+               (usually_waits || found->part->function == study->function || typical->all_ns[STATE_RUNNING] < 10000 ||
+                cause->waits * 10 > study->function->calls);
+    const Function *callee = stack_sleeps_in(found->wait->stack);
+    if (callee && waits_for_work(callee))
+        return true;
+    /* Short of that, a sleep that is merely longer than usual is a late wake-up. */
+    return !cause->waits && found->extra_ns < MAX(2 * STALL_NS, 5 * typical->total_ns);
+}
+
+static bool is_worth_telling(const Cause *cause) {
+    const Diagnosis *found = &cause->example;
+    if (cause->is_noise || cause->study->is_against_fastest || found->extra_ns < NOTICEABLE_NS || is_idle(cause))
+        return false;
+    double share = cause->weight_ns / (double)MAX(cause->study->program->duration_ns, 1);
+    if (found->state != STATE_RUNNING || found->manner == MANNER_MORE_CALLS || !found->usual)
+        return share >= 0.01 || found->extra_ns >= STALL_NS;
+    /* A virtual machine that loses its core seems to be running. */
+    return (share >= 0.03 && cause->calls->len > 1 &&
+            found->extra_ns >= 2.0 * (double)cause->study->spread.typical_ns) ||
+           found->extra_ns >= STALL_NS;
+}
+
+static bool is_inside(const Call *inner, const Call *outer) {
+    return inner->tid == outer->tid && inner->start_ns < outer->start_ns + outer->duration_ns &&
+           inner->start_ns + inner->duration_ns > outer->start_ns;
+}
+
+static bool shares_a_call(const Cause *one, const Cause *other) {
+    for (guint i = 0; i < other->calls->len; i++)
+        if (is_inside(one->example.call, other->calls->pdata[i]))
+            return true;
+    return false;
+}
+
+static bool is_same_stall(const Cause *one, const Cause *other) {
+    const Diagnosis *a = &one->example, *b = &other->example;
+    if (a->state != b->state)
+        return false;
+    if (a->state == STATE_LOCK && a->wait && b->wait)
+        return waits_agree(a->wait, b->wait);
+    return a->part->function == b->part->function || shares_a_call(one, other) || shares_a_call(other, one);
+}
+
+/* A stall is best told of the outermost function that it makes stand out, such as a request's. */
+static bool tells_it_better(const Cause *cause, const Cause *told) {
+    return cause->weight_ns >= told->weight_ns / 2 &&
+           cause->example.extra_ns >= 2.0 * (double)cause->study->spread.typical_ns &&
+           cause->study->function != told->study->function &&
+           stack_has(told->example.call->stack, cause->study->function);
+}
+
+static GPtrArray *distinct_causes(const GPtrArray *studies) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < studies->len; i++) {
+        const GPtrArray *causes = ((const Study *)studies->pdata[i])->causes;
+        for (guint j = 0; j < causes->len; j++)
+            if (is_worth_telling(causes->pdata[j]))
+                g_ptr_array_add(all, causes->pdata[j]);
+    }
+    g_ptr_array_sort(all, causes_by_weight);
+    GPtrArray *distinct = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        guint at = 0;
+        while (at < distinct->len && !is_same_stall(all->pdata[i], distinct->pdata[at]))
+            at++;
+        if (at == distinct->len)
+            g_ptr_array_add(distinct, all->pdata[i]);
+        else if (tells_it_better(all->pdata[i], distinct->pdata[at]))
+            distinct->pdata[at] = all->pdata[i];
+    }
+    return distinct;
+}
+
+static void add_contention(const Program *program, GArray *problems) {
+    g_autoptr(GArray) waits = totals_of_waits(program, NULL);
+    for (guint i = 0; i < waits->len; i++) {
+        const Wait *wait = &g_array_index(waits, Wait, i);
+        bool is_news = wait->state == STATE_LOCK && !wait->is_condition && wait->holder_state != STATE_PREEMPTED &&
+                       wait->ns >= MAX(program->duration_ns / 20, NOTICEABLE_NS);
+        for (guint j = 0; is_news && j < problems->len; j++)
+            is_news = g_array_index(problems, Finding, j).lock != wait->lock;
+        if (is_news) {
+            Finding finding = describe_waits(program, wait);
+            g_array_append_val(problems, finding);
+        }
+    }
+}
+
+static const char *remark_on(const Program *program, guint problems, guint limit) {
+    if (!program->is_timed)
+        return "Calls were counted but not timed; record without --count-only.";
+    if (!program->has_hooks)
+        return "No function had hooks, so single calls and locks were not seen; to get them, build with 'profctl "
+               "flags'.";
+    if (!problems)
+        return "No slow calls or contended locks stand out.";
+    return problems > limit
+               ? words(program, "%s not shown; raise --limit.", words_count(program, problems - limit, "more finding"))
+               : NULL;
+}
+
+void findings_of_run(const Program *program, unsigned limit, GArray *findings) {
+    g_autoptr(GPtrArray) studies = study_candidates(program);
+    g_autoptr(GPtrArray) causes = distinct_causes(studies);
+    g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(Finding));
+    for (guint i = 0; i < causes->len; i++) {
+        Finding finding = describe_cause(causes->pdata[i], true);
+        g_array_append_val(problems, finding);
+    }
+    add_contention(program, problems);
+    g_array_append_vals(findings, problems->data, MIN(problems->len, limit));
+    Finding note = {.kind = FINDING_NOTE, .headline = remark_on(program, problems->len, limit)};
+    if (note.headline)
+        g_array_append_val(findings, note);
+    totals_describe(program, NULL, findings);
+}

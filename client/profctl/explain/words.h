@@ -1,0 +1,16 @@
+/* Words: the phrases that findings and `profctl show` share. Each lasts as long as the Program.
+ * Names are as they were recorded, so whoever prints a phrase must escape it. */
+#pragma once
+
+#include "client/profctl/explain/call.h"
+
+G_GNUC_PRINTF(2, 3) const char *words(const Program *program, const char *format, ...);
+const char *words_time(const Program *program, double ns);
+const char *words_count(const Program *program, int64_t count, const char *noun); /* 1 call, 3,000 calls */
+const char *words_name(const Program *program, const Function *function);         /* without C++'s parameters */
+const char *words_path(const Program *program, const Part *part);                 /* a > b > c */
+const char *words_tag(const Program *program, const json_t *value);
+const char *words_tags(const Program *program, json_t *tags); /* a=1 b=two; empty if there are none */
+const char *words_lock(const Program *program, const Wait *wait);
+const char *words_activity(const Program *program, const Wait *wait); /* waiting for cache_lock */
+const char *words_holder(const Program *program, const Wait *wait);   /* its holder was asleep in f; NULL if unknown */

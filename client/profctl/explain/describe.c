@@ -22,12 +22,14 @@ static const char *words_cause(const Program *program, const Diagnosis *found) {
     if (found->manner == MANNER_SPREAD)
         return words(program, "%s longer in several parts of %s", activity, place);
     if (!found->wait)
-        return words(program, found->usual ? "running longer in %s" : "running in %s, which typical calls skip", place);
-    const Function *callee = found->state == STATE_SLEEPING ? stack_sleeps_in(found->wait->stack) : NULL;
+        return words(program,
+                     found->usual ? "running longer in %s" : "running in %s, on a path that typical calls skip", place);
+    const Function *callee = found->state == STATE_SLEEPING ? diagnosis_sleeps_in(found) : NULL;
     if (callee)
         return words(program, "asleep in %s (%s)", place, words_name(program, callee));
-    return found->state == STATE_LOCK ? words(program, "queued in %s, %s", place, activity)
-                                      : words(program, "asleep in %s", place);
+    return found->state == STATE_LOCK && !found->wait->is_condition
+               ? words(program, "queued in %s, %s", place, activity)
+               : words(program, found->state == STATE_LOCK ? "%s, in %s" : "%s in %s", activity, place);
 }
 
 static int most_extra_first(const void *one, const void *other, void *data) {
@@ -64,7 +66,8 @@ static void describe_spread(const Program *program, Diagnosis found, GString *li
 
 static void describe_slower_calls(const Program *program, const Diagnosis *found, GString *lines) {
     const Part *part = found->part, *usual = found->usual;
-    if (!part->parent || !usual || usual->calls < 0.5 || part->calls < 1)
+    if (!part->parent || !usual || usual->calls < 0.5 || part->calls < 1 ||
+        (found->wait && part->calls > 1 && usual->all_ns[found->state] <= 0))
         return;
     if (part_has_more_calls(part, usual))
         g_string_append_printf(lines, "It was called more often: %s times, against %s.\n", words_calls(program, part),
@@ -150,9 +153,10 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
     const char *extra = words(program, "%s%s%s more", cause->calls->len > 1 ? "up to " : "",
                               found->call->is_estimated ? "~" : "", words_time(program, found->extra_ns));
     finding.headline =
-        stands_alone ? words(program, "%s took %s than its usual %s: %s.", words_name(program, study->function), extra,
-                             words_time(program, (double)finding.typical_ns), words_cause(program, found))
-                     : words(program, "%c%s: %s.", g_ascii_toupper(*extra), extra + 1, words_cause(program, found));
+        stands_alone
+            ? words(program, "%s (typically %s) took %s: %s.", words_name(program, study->function),
+                    words_typical(program, study->function, finding.typical_ns), extra, words_cause(program, found))
+            : words(program, "%c%s: %s.", g_ascii_toupper(*extra), extra + 1, words_cause(program, found));
     g_autoptr(GString) lines = g_string_new(NULL);
     if (found->part->parent)
         g_string_append_printf(lines, "Path: %s\n", finding.path);
@@ -197,4 +201,11 @@ Finding describe_waits(const Program *program, const Wait *total) {
                            words_count(program, total->count, "such wait"), words_time(program, (double)total->max_ns));
     finding.details = without_last_line_end(program, lines);
     return finding;
+}
+
+bool is_lock_told(const GArray *findings, const Wait *wait) {
+    for (guint i = 0; i < findings->len; i++)
+        if (g_strcmp0(g_array_index(findings, Finding, i).lock, wait->lock) == 0)
+            return true;
+    return false;
 }

@@ -8,3 +8,4 @@
 Finding describe_cause(const Cause *cause, bool stands_alone);
 /* A finding about `total`, the sum of like waits, for which no slow call was kept. */
 Finding describe_waits(const Program *program, const Wait *total);
+bool is_lock_told(const GArray *findings, const Wait *wait);

@@ -95,6 +95,11 @@ Diagnosis diagnose(const Call *call, const Call *typical, double least_ns) {
     return diagnose_state(call, typical, is_own ? most : STATE_PREEMPTED);
 }
 
+const Function *diagnosis_sleeps_in(const Diagnosis *diagnosis) {
+    const Function *callee = stack_sleeps_in(diagnosis->part->stack);
+    return callee || !diagnosis->wait ? callee : stack_sleeps_in(diagnosis->wait->stack);
+}
+
 bool waits_agree(const Wait *one, const Wait *other) {
     return one->state == other->state && one->lock_id == other->lock_id && one->holder_state == other->holder_state &&
            stack_own_function(one->stack) == stack_own_function(other->stack) &&

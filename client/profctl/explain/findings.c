@@ -50,10 +50,10 @@ static Finding summarize(const Study *study) {
         finding.headline = words(program, "%s: %s%s%s%s in all.", name, function->calls ? calls : "",
                                  function->calls ? ", " : "", mark, words_time(program, (double)function->total_ns));
     else
-        finding.headline =
-            words(program, "%s: %s, %s %s%s, the slowest %s%s.", name, calls,
-                  study->is_against_fastest ? "the fast ones" : "typically", mark,
-                  words_time(program, (double)finding.typical_ns), mark, words_time(program, (double)function->max_ns));
+        finding.headline = words(program, "%s: %s, %s %s, the slowest %s%s.", name, calls,
+                                 study->is_against_fastest ? "the fast ones" : "typically",
+                                 words_typical(program, function, finding.typical_ns), mark,
+                                 words_time(program, (double)function->max_ns));
     finding.details = verdict(study, finding.slow_calls);
     return finding;
 }
@@ -92,15 +92,39 @@ static void add_unkept_causes(const Study *study, GArray *causes) {
     }
 }
 
-static void add_causes(const Study *study, bool noise, GArray *causes, guint *told_calls) {
+static void add_causes(const Study *study, bool noise, GArray *causes, GPtrArray *told) {
     for (guint i = 0; i < study->causes->len; i++) {
         const Cause *cause = study->causes->pdata[i];
         if (cause->is_noise == noise && matters(cause, study->causes->pdata[0])) {
             Finding finding = describe_cause(cause, false);
             g_array_append_val(causes, finding);
-            *told_calls += cause->calls->len;
+            g_ptr_array_extend(told, cause->calls, NULL, NULL);
         }
     }
+}
+
+/* A function whose own calls are alike may still make those of others slow. */
+static void add_waits_behind(const Study *study, GArray *causes) {
+    g_autoptr(GArray) waits = totals_of_waits(study->program, NULL);
+    for (guint i = 0; i < waits->len; i++) {
+        const Wait *wait = &g_array_index(waits, Wait, i);
+        if (!wait->is_condition && wait->holder_state < STATE_PREEMPTED && stack_has(wait->holder, study->function) &&
+            wait->ns * 10 >= study->function->total_ns && !is_lock_told(causes, wait)) {
+            Finding finding = describe_waits(study->program, wait);
+            finding.function = study->function;
+            finding.headline = words(study->program, "It held a lock that others wanted: %s", finding.headline);
+            g_array_append_val(causes, finding);
+        }
+    }
+}
+
+static const char *words_for_the_rest(const Study *study, GPtrArray *told) {
+    int64_t most_ns = 0;
+    for (guint i = 0; i < study->kept->len; i++)
+        if (!g_ptr_array_find(told, study->kept->pdata[i], NULL))
+            most_ns = MAX(most_ns, ((const Call *)study->kept->pdata[i])->duration_ns);
+    return words(study->program, "The other slow calls that were kept have lesser causes, and took %s at most.",
+                 words_time(study->program, (double)most_ns));
 }
 
 static void add_note(GArray *findings, const Function *function, const char *text) {
@@ -113,25 +137,20 @@ void findings_of_function(const Program *program, const Function *function, unsi
     Finding summary = summarize(study);
     g_array_append_val(findings, summary);
     g_autoptr(GArray) causes = g_array_new(FALSE, FALSE, sizeof(Finding));
-    guint told_calls = 0;
-    add_causes(study, false, causes, &told_calls);
+    g_autoptr(GPtrArray) told = g_ptr_array_new();
+    add_causes(study, false, causes, told);
     if (study->causes->len)
         add_unkept_causes(study, causes);
-    double own_ns = 0;
-    for (guint i = 0; i < study->causes->len; i++) {
-        const Cause *cause = study->causes->pdata[i];
-        own_ns += cause->is_noise ? 0 : cause->weight_ns;
-    }
-    add_causes(study, true, causes, &told_calls);
+
+    add_waits_behind(study, causes);
+    add_causes(study, true, causes, told);
     g_array_append_vals(findings, causes->data, MIN(causes->len, limit));
     if (causes->len > limit)
         add_note(
             findings, function,
             words(program, "%s not shown; raise --limit.", words_count(program, causes->len - limit, "more cause")));
-    else if (told_calls < study->kept_slow)
-        add_note(findings, function,
-                 words(program, "Left out: %s with lesser causes.",
-                       words_count(program, study->kept_slow - told_calls, "kept slow call")));
-    if (own_ns < 0.2 * (double)function->total_ns)
+    else if (told->len < study->kept_slow)
+        add_note(findings, function, words_for_the_rest(study, told));
+    if (study->own_ns < 0.2 * (double)function->total_ns)
         totals_describe(program, function, findings);
 }

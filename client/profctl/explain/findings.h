@@ -1,5 +1,6 @@
 /* Findings: what `profctl explain` has to say about a run, as data with its sentences.
- * Texts are as they were recorded: whoever prints them must escape them. The caller checks the database's error. */
+ * Sentences have no control characters but line ends; the names beside them are as recorded.
+ * The caller checks the database's error. */
 #pragma once
 
 #include "client/profctl/explain/program.h"

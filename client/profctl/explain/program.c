@@ -22,7 +22,8 @@ static void read_functions(Program *program) {
     sqlite3_stmt *row = database_query(program->database,
                                        "SELECT function_id, function, calls, total_ns, max_ns, estimated,"
                                        " module = '[region]', instr(file, '/include/c++/') OR function GLOB 'std::*'"
-                                       " OR function GLOB '__gthread*' FROM function_stats WHERE run_id = ?",
+                                       " OR function GLOB '__gthread*', module = '[kernel]'"
+                                       " FROM function_stats WHERE run_id = ?",
                                        SQL_INT(program->run));
     while (database_next_row(program->database, row)) {
         Function function = {.id = sqlite3_column_int64(row, 0),
@@ -32,7 +33,8 @@ static void read_functions(Program *program) {
                              .max_ns = sqlite3_column_int64(row, 4),
                              .is_estimated = sqlite3_column_int(row, 5),
                              .is_region = sqlite3_column_int(row, 6),
-                             .is_library = sqlite3_column_int(row, 7)};
+                             .is_library = sqlite3_column_int(row, 7),
+                             .is_kernel = sqlite3_column_int(row, 8)};
         program->has_hooks |= function.calls > 0;
         g_hash_table_insert(program->functions, key_at(row, 0), g_memdup2(&function, sizeof function));
     }
@@ -83,30 +85,39 @@ static void read_waits(Program *program) {
                        .count = sqlite3_column_int64(row, 8),
                        .ns = sqlite3_column_int64(row, 9),
                        .max_ns = sqlite3_column_int64(row, 10)};
-        if (stack && !program->is_sampled)
-            stack->running_ns = MAX(0, stack->running_ns - wait->ns);
+        if (stack)
+            stack->waited_ns += wait->ns;
         g_hash_table_insert(program->waits, key_at(row, 0), wait);
         g_ptr_array_add(program->all_waits, wait);
     }
 }
 
+/* Takes out the waits that samples have not, as in a run without any. */
+static void discount_waits(Program *program) {
+    for (guint i = 0; i < program->all_stacks->len; i++) {
+        Stack *stack = program->all_stacks->pdata[i];
+        stack->running_ns = MAX(0, stack->running_ns - MAX(0, stack->waited_ns - stack->all_off_ns));
+    }
+}
+
 Program *program_read(Database *database, int64_t run) {
     Program *program = g_new(Program, 1);
-    *program = (Program){
-        .database = database,
-        .run = run,
-        .duration_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(run)),
-        .is_timed = database_integer(database, "SELECT is_timed FROM runs WHERE id = ?", SQL_INT(run)),
-        .is_sampled = database_integer(database, "SELECT sample_event NOTNULL FROM runs WHERE id = ?", SQL_INT(run)),
-        .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .stacks = g_hash_table_new(NULL, NULL),
-        .waits = g_hash_table_new(NULL, NULL),
-        .all_stacks = g_ptr_array_new_with_free_func(g_free),
-        .all_waits = g_ptr_array_new_with_free_func(g_free),
-        .texts = g_string_chunk_new(1 << 16)};
+    *program =
+        (Program){.database = database,
+                  .run = run,
+                  .duration_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(run)),
+                  .is_timed = database_integer(database, "SELECT is_timed FROM runs WHERE id = ?", SQL_INT(run)),
+
+                  .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                  .stacks = g_hash_table_new(NULL, NULL),
+                  .waits = g_hash_table_new(NULL, NULL),
+                  .all_stacks = g_ptr_array_new_with_free_func(g_free),
+                  .all_waits = g_ptr_array_new_with_free_func(g_free),
+                  .texts = g_string_chunk_new(1 << 16)};
     read_functions(program);
     read_stacks(program);
     read_waits(program);
+    discount_waits(program);
     return program;
 }
 
@@ -152,10 +163,11 @@ const Function *stack_own_function(const Stack *stack) {
 const Function *stack_sleeps_in(const Stack *stack) {
     const Stack *most = NULL;
     for (const Stack *child = stack ? stack->first_child : NULL; child; child = child->next_sibling)
-        if (!child->function->calls && child->all_off_ns > (most ? most->all_off_ns : stack->off_core_ns))
+        if (!child->function->calls && !child->function->is_kernel &&
+            child->all_off_ns > (most ? most->all_off_ns : stack->off_core_ns))
             most = child;
     /* An offset in a stripped library tells the reader nothing. */
     while (most && strstr(most->function->name, "+0x"))
         most = most->first_child;
-    return most ? most->function : NULL;
+    return most && !most->function->is_kernel ? most->function : NULL;
 }

@@ -9,7 +9,7 @@ typedef enum { STATE_RUNNING, STATE_SLEEPING, STATE_LOCK, STATE_PREEMPTED, STATE
 typedef struct {
     int64_t id, calls, total_ns, max_ns; /* no calls if it has no hooks */
     const char *name;
-    bool is_estimated, is_region;
+    bool is_estimated, is_region, is_kernel;
     bool is_library; /* the C++ standard library's, which says little about the program */
 } Function;
 
@@ -19,6 +19,7 @@ typedef struct Stack {
     int64_t calls, total_ns;
     int64_t running_ns;              /* in its own code */
     int64_t off_core_ns, all_off_ns; /* from samples: without its callees, and with them */
+    int64_t waited_ns;               /* as the hooks measured it */
 } Stack;
 
 /* All the waits of the run with one stack and cause. */
@@ -34,7 +35,7 @@ typedef struct {
 typedef struct {
     Database *database;
     int64_t run, duration_ns;
-    bool is_timed, is_sampled, has_hooks;
+    bool is_timed, has_hooks;
     GHashTable *functions, *stacks, *waits; /* by id */
     GPtrArray *all_stacks, *all_waits;
     GStringChunk *texts;

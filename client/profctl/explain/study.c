@@ -69,7 +69,10 @@ static void add_slow_call(Study *study, Call *call) {
     if (diagnosis.extra_ns > cause->example.extra_ns)
         cause->example = diagnosis;
     cause->weight_ns += weight_of(study, &diagnosis);
-    g_ptr_array_add(cause->calls, call);
+    /* Jitter in the same place is not a case of the same cause. */
+    if (diagnosis.extra_ns >= cause->example.extra_ns / 16 || !cause->calls->len ||
+        diagnosis.manner == MANNER_MORE_CALLS)
+        g_ptr_array_add(cause->calls, call);
     study->kept_slow++;
 }
 
@@ -86,7 +89,8 @@ static void count_waits(Cause *cause) {
             wait_ns += wait->ns;
         }
     }
-    if (example->state == STATE_SLEEPING && example->usual && example->usual->all_ns[STATE_SLEEPING] > 0)
+    const Part *usual = example->state == STATE_LOCK ? call_root(study->typical) : example->usual;
+    if (!waits || (usual && usual->all_ns[example->state] > usual->total_ns / 4))
         return;
     cause->waits = waits;
     cause->wait_ns = wait_ns;
@@ -129,24 +133,31 @@ int causes_by_weight(const void *one, const void *other) {
     return a->is_noise != b->is_noise ? a->is_noise - b->is_noise : (a_ns < b_ns) - (a_ns > b_ns);
 }
 
-/* Returns the extra time that is the program's own doing. */
-static double compare(Study *study) {
+static int slowest_first(const void *one, const void *other) {
+    const Call *a = *(Call *const *)one, *b = *(Call *const *)other;
+    return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
+}
+
+static void compare(Study *study) {
     g_ptr_array_set_size(study->causes, 0);
     study->kept_slow = 0;
     choose_typical(study);
+    g_autoptr(GPtrArray) slow = g_ptr_array_new();
     for (guint i = 0; i < study->kept->len; i++)
         if (((Call *)study->kept->pdata[i])->duration_ns >= study->spread.slow_ns)
-            add_slow_call(study, study->kept->pdata[i]);
-    double own_ns = 0;
+            g_ptr_array_add(slow, study->kept->pdata[i]);
+    g_ptr_array_sort(slow, slowest_first);
+    for (guint i = 0; i < slow->len; i++)
+        add_slow_call(study, slow->pdata[i]);
+    study->own_ns = 0;
     for (guint i = 0; i < study->causes->len; i++) {
         Cause *cause = study->causes->pdata[i];
         count_waits(cause);
         find_blocked(cause);
         cause->is_noise = is_noise(cause);
-        own_ns += cause->is_noise ? 0 : cause->weight_ns;
+        study->own_ns += cause->is_noise ? 0 : cause->weight_ns;
     }
     g_ptr_array_sort(study->causes, causes_by_weight);
-    return own_ns;
 }
 
 Study *study_new(const Program *program, const Function *function) {
@@ -161,7 +172,8 @@ Study *study_new(const Program *program, const Function *function) {
     if (study->spread.calls < STUDY_LEAST_CALLS)
         return study;
     int64_t median_ns = study->spread.typical_ns, fast_ns = spread_percentile(&study->spread, 10);
-    if (compare(study) < 0.05 * (double)function->total_ns && median_ns > MAX(4 * fast_ns, INTERRUPTION_NS)) {
+    compare(study);
+    if (study->own_ns < 0.05 * (double)function->total_ns && median_ns > MAX(4 * fast_ns, INTERRUPTION_NS)) {
         study->is_against_fastest = true;
         spread_set_typical(&study->spread, fast_ns);
         compare(study);

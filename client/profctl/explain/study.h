@@ -23,6 +23,7 @@ struct Study {
     GPtrArray *kept, *typical_calls;
     Call *typical;
     int64_t kept_slow;
+    double own_ns;           /* the weight of the causes that are not noise */
     bool is_against_fastest; /* most calls are slow, so the fastest tenth stands for the typical */
     GPtrArray *causes;       /* the weightiest first, and noise last */
 };

@@ -65,13 +65,14 @@ static bool is_idle(const Cause *cause) {
     bool usually_waits = typical->all_ns[found->state] > typical->total_ns / 2;
     if (found->state == STATE_LOCK)
         return found->wait->is_condition &&
-               (usually_waits || found->part->function == study->function || typical->all_ns[STATE_RUNNING] < 10000 ||
-                cause->waits * 10 > study->function->calls);
-    const Function *callee = stack_sleeps_in(found->wait->stack);
+               (usually_waits || !cause->waits || found->part->function == study->function ||
+                typical->all_ns[STATE_RUNNING] < 10000 || cause->waits * 10 > study->function->calls);
+    const Function *callee = diagnosis_sleeps_in(found);
     if (callee && waits_for_work(callee))
         return true;
     /* Short of that, a sleep that is merely longer than usual is a late wake-up. */
-    return !cause->waits && found->extra_ns < MAX(2 * STALL_NS, 5 * typical->total_ns);
+    return found->usual && found->usual->all_ns[STATE_SLEEPING] > 0 && !cause->waits &&
+           found->extra_ns < MAX(2 * STALL_NS, 5 * typical->total_ns);
 }
 
 static bool is_worth_telling(const Cause *cause) {
@@ -108,8 +109,12 @@ static bool is_same_stall(const Cause *one, const Cause *other) {
     return a->part->function == b->part->function || shares_a_call(one, other) || shares_a_call(other, one);
 }
 
-/* A stall is best told of the outermost function that it makes stand out, such as a request's. */
+/* A stall is best told of the outermost function that it makes stand out, such as a request's,
+ * unless another has more tags to know it by. */
 static bool tells_it_better(const Cause *cause, const Cause *told) {
+    size_t tags = json_object_size(cause->example.call->tags), told_tags = json_object_size(told->example.call->tags);
+    if (tags != told_tags)
+        return tags > told_tags && cause->weight_ns >= told->weight_ns / 2;
     return cause->weight_ns >= told->weight_ns / 2 &&
            cause->example.extra_ns >= 2.0 * (double)cause->study->spread.typical_ns &&
            cause->study->function != told->study->function &&
@@ -142,11 +147,8 @@ static void add_contention(const Program *program, GArray *problems) {
     g_autoptr(GArray) waits = totals_of_waits(program, NULL);
     for (guint i = 0; i < waits->len; i++) {
         const Wait *wait = &g_array_index(waits, Wait, i);
-        bool is_news = wait->state == STATE_LOCK && !wait->is_condition && wait->holder_state != STATE_PREEMPTED &&
-                       wait->ns >= MAX(program->duration_ns / 20, NOTICEABLE_NS);
-        for (guint j = 0; is_news && j < problems->len; j++)
-            is_news = g_array_index(problems, Finding, j).lock != wait->lock;
-        if (is_news) {
+        if (wait->state == STATE_LOCK && !wait->is_condition && wait->holder_state != STATE_PREEMPTED &&
+            wait->ns >= MAX(program->duration_ns / 20, NOTICEABLE_NS) && !is_lock_told(problems, wait)) {
             Finding finding = describe_waits(program, wait);
             g_array_append_val(problems, finding);
         }

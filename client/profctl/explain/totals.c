@@ -39,6 +39,13 @@ GArray *totals_of_waits(const Program *program, const Function *function) {
     return totals;
 }
 
+/* The kernel's and the C++ library's time goes to the code that called them. */
+static const Function *owner_of(const Stack *stack, const Function *function) {
+    while (stack->parent && stack->function != function && (stack->function->is_kernel || stack->function->is_library))
+        stack = stack->parent;
+    return stack->function;
+}
+
 static void add_own_times(const Program *program, const Function *function, bool off_core, GArray *shares) {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* a function's index in `shares`, plus 1 */
     for (guint i = 0; i < program->all_stacks->len; i++) {
@@ -46,11 +53,12 @@ static void add_own_times(const Program *program, const Function *function, bool
         int64_t ns = off_core ? stack->off_core_ns : stack->running_ns;
         if (ns <= 0 || (function && !stack_has(stack, function)))
             continue;
-        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, stack->function));
+        const Function *owner = owner_of(stack, function);
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, owner));
         if (!place) {
-            Share share = {.function = stack->function, .activity = off_core ? "off the cores" : "running"};
+            Share share = {.function = owner, .activity = off_core ? "off the cores" : "running"};
             place = g_array_append_val(shares, share)->len;
-            g_hash_table_insert(places, (void *)stack->function, GUINT_TO_POINTER(place));
+            g_hash_table_insert(places, (void *)owner, GUINT_TO_POINTER(place));
         }
         g_array_index(shares, Share, place - 1).ns += (double)ns;
     }
@@ -91,7 +99,8 @@ static void describe_share(const Program *program, const Share *share, double wh
 
 void totals_describe(const Program *program, const Function *function, GArray *findings) {
     g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(Share));
-    g_autoptr(GArray) waits = function && function->calls ? totals_of_waits(program, function) : NULL;
+    /* The waits of a function that is only counted are booked to its caller. */
+    g_autoptr(GArray) waits = function && !function->is_estimated ? totals_of_waits(program, function) : NULL;
     add_own_times(program, function, false, shares);
     bool is_on_core = !function && shares->len;
     if (waits && waits->len)

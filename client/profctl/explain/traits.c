@@ -87,15 +87,16 @@ static bool describe_tag(const Cause *cause, const char *name, const json_t *val
     Range high = range_of(slow, name), low = range_of(typical, name);
     if (high.count == slow->len && low.count >= 3 &&
         (high.least > 2 * fabs(low.most) || (high.count >= 4 && (high.least > low.most || high.most < low.least)))) {
-        g_string_append_printf(lines, "Set apart by %s: %s here, %s in typical calls.\n", name,
+        g_string_append_printf(lines, "Set apart by %s: %s here, %s in typical calls.\n", words_escaped(program, name),
                                words_range(program, high), words_range(program, low));
         return true;
     }
     guint in_slow = count_with(slow, name, value), in_typical = count_with(typical, name, value);
     if (!is_nearly_all(in_slow, slow->len) || !is_beyond_chance((in_typical + 1.0) / (typical->len + 2.0), in_slow))
         return false;
-    g_string_append_printf(lines, "Set apart by %s=%s: on %u of these %u, and on %u of %u typical calls.\n", name,
-                           words_tag(program, value), in_slow, slow->len, in_typical, typical->len);
+    g_string_append_printf(lines, "Set apart by %s=%s: on %u of these %u, and on %u of %u typical calls.\n",
+                           words_escaped(program, name), words_tag(program, value), in_slow, slow->len, in_typical,
+                           typical->len);
     return true;
 }
 

@@ -15,9 +15,20 @@ const char *words(const Program *program, const char *format, ...) {
     return g_string_chunk_insert(program->texts, text);
 }
 
+const char *words_escaped(const Program *program, const char *text) {
+    g_autofree char *safe = text_for_terminal(text);
+    return words(program, "%s", safe);
+}
+
 const char *words_time(const Program *program, double ns) {
     g_autofree char *text = format_duration((int64_t)ns);
     return words(program, "%s", text);
+}
+
+const char *words_typical(const Program *program, const Function *function, int64_t typical_ns) {
+    return typical_ns > 0
+               ? words(program, "%s%s", function->is_estimated ? "~" : "", words_time(program, (double)typical_ns))
+               : "too short to time";
 }
 
 const char *words_count(const Program *program, int64_t count, const char *noun) {
@@ -30,10 +41,10 @@ const char *words_count(const Program *program, int64_t count, const char *noun)
 
 const char *words_name(const Program *program, const Function *function) {
     if (function->is_region || !strchr(function->name, '('))
-        return function->name;
+        return words_escaped(program, function->name);
     g_autoptr(GString) shortened = g_string_new(NULL);
     name_shorten(function->name, 0, shortened);
-    return words(program, "%s", shortened->str);
+    return words_escaped(program, shortened->str);
 }
 
 const char *words_path(const Program *program, const Part *part) {
@@ -51,7 +62,7 @@ const char *words_path(const Program *program, const Part *part) {
 
 const char *words_tag(const Program *program, const json_t *value) {
     if (json_is_string(value))
-        return words(program, "%s", json_string_value(value));
+        return words_escaped(program, json_string_value(value));
     return json_is_integer(value) ? words(program, "%lld", json_integer_value(value))
                                   : words(program, "%.10g", json_number_value(value));
 }
@@ -59,14 +70,18 @@ const char *words_tag(const Program *program, const json_t *value) {
 const char *words_tags(const Program *program, json_t *tags) {
     const char *list = "";
     for (void *at = json_object_iter(tags); at; at = json_object_iter_next(tags, at))
-        list = words(program, "%s%s%s=%s", list, *list ? " " : "", json_object_iter_key(at),
+        list = words(program, "%s%s%s=%s", list, *list ? " " : "", words_escaped(program, json_object_iter_key(at)),
                      words_tag(program, json_object_iter_value(at)));
     return list;
 }
 
 const char *words_lock(const Program *program, const Wait *wait) {
     bool is_described = strchr(wait->lock, ' '); /* by its origin, for lack of a symbol */
-    return words(program, "%s%s", is_described ? "the " : wait->is_condition ? "the condition " : "", wait->lock);
+    return words(program, "%s%s",
+                 is_described         ? "the "
+                 : wait->is_condition ? "the condition "
+                                      : "",
+                 words_escaped(program, wait->lock));
 }
 
 const char *words_activity(const Program *program, const Wait *wait) {

@@ -1,11 +1,13 @@
 /* Words: the phrases that findings and `profctl show` share. Each lasts as long as the Program.
- * Names are as they were recorded, so whoever prints a phrase must escape it. */
+ * Control characters in names and tags become \xNN, so that a line end in a phrase is always ours. */
 #pragma once
 
 #include "client/profctl/explain/call.h"
 
 G_GNUC_PRINTF(2, 3) const char *words(const Program *program, const char *format, ...);
+const char *words_escaped(const Program *program, const char *text);
 const char *words_time(const Program *program, double ns);
+const char *words_typical(const Program *program, const Function *function, int64_t typical_ns);
 const char *words_count(const Program *program, int64_t count, const char *noun); /* 1 call, 3,000 calls */
 const char *words_name(const Program *program, const Function *function);         /* without C++'s parameters */
 const char *words_path(const Program *program, const Part *part);                 /* a > b > c */

@@ -17,16 +17,18 @@ static const char *words_duration(const Program *program, const Call *call) {
     g_auto(Spread) spread = spread_read(program, function);
     const char *duration =
         words(program, "%s%s", call->is_estimated ? "~" : "", words_time(program, (double)call->duration_ns));
-    if (spread.calls < STUDY_LEAST_CALLS || spread.typical_ns <= 0)
+    if (spread.calls < STUDY_LEAST_CALLS)
         return words(program, "%s; too few calls to compare it with", duration);
+    if (spread.typical_ns <= 0)
+        return words(program, "%s; a typical call is too short to time", duration);
     double times = (double)call->duration_ns / (double)spread.typical_ns;
     const char *comparison = times >= 9.5
                                  ? words(program, "%s times", words_count(program, (int64_t)(times + 0.5), NULL))
                              : times >= 1.25 ? words(program, "%.1f times", times)
                              : times > 0.8   ? "close to"
                                              : "less than";
-    return words(program, "%s, %s the typical %s%s of %s", duration, comparison, function->is_estimated ? "~" : "",
-                 words_time(program, (double)spread.typical_ns), words_count(program, function->calls, "call"));
+    return words(program, "%s, %s the typical %s of %s", duration, comparison,
+                 words_typical(program, function, spread.typical_ns), words_count(program, function->calls, "call"));
 }
 
 static const char *words_states(const Program *program, const Part *root) {

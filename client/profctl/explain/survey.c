@@ -79,13 +79,21 @@ static bool is_worth_telling(const Cause *cause) {
     const Diagnosis *found = &cause->example;
     if (cause->is_noise || cause->study->is_against_fastest || found->extra_ns < NOTICEABLE_NS || is_idle(cause))
         return false;
-    double share = cause->weight_ns / (double)MAX(cause->study->program->duration_ns, 1);
-    if (found->state != STATE_RUNNING || found->manner == MANNER_MORE_CALLS || !found->usual)
+    double run_ns = (double)MAX(cause->study->program->duration_ns, 1), share = cause->weight_ns / run_ns;
+    if (found->state != STATE_RUNNING)
         return share >= 0.01 || found->extra_ns >= STALL_NS;
-    /* A virtual machine that loses its core seems to be running. */
-    return (share >= 0.03 && cause->calls->len > 1 &&
-            found->extra_ns >= 2.0 * (double)cause->study->spread.typical_ns) ||
-           found->extra_ns >= STALL_NS;
+    /* An outer call is longer than those it contains, and the outermost may be the whole run's work. */
+    bool has_recursed = !found->part->parent && found->manner == MANNER_MORE_CALLS;
+    if (has_recursed || (call_root(found->call)->calls > 1 && found->extra_ns > run_ns / 2))
+        return false;
+    if (found->extra_ns >= STALL_NS)
+        return true;
+    /* A virtual machine that loses its core seems to be running, so a short stall must recur. */
+    if (found->manner == MANNER_MORE_CALLS || !found->usual)
+        return share >= 0.01 && cause->calls->len > 1;
+    bool recurs =
+        cause->calls->len >= 8 || (cause->calls->len > 1 && cause->calls->len * found->extra_ns >= 0.03 * run_ns);
+    return recurs && share >= 0.03 && found->extra_ns >= 2.0 * (double)cause->study->spread.typical_ns;
 }
 
 static bool is_inside(const Call *inner, const Call *outer) {

@@ -115,7 +115,7 @@ void totals_describe(const Program *program, const Function *function, GArray *f
         return;
     g_autoptr(GString) lines = g_string_new(NULL);
     for (guint i = 0; i < MIN(shares->len, MOST_LINES); i++)
-        if (!i || g_array_index(shares, Share, i).ns >= 0.03 * whole_ns)
+        if (g_array_index(shares, Share, i).ns >= 0.05 * g_array_index(shares, Share, 0).ns)
             describe_share(program, &g_array_index(shares, Share, i), whole_ns, lines);
     Finding finding = {.kind = FINDING_TIME,
                        .function = function,

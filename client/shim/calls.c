@@ -287,8 +287,11 @@ static inline void note_finished(Lane *lane, const Frame *frame, uint64_t ticks,
                                      .end_ticks = now});
 }
 
+/* The exit hook's fast path has no gate, so a coroutine that was switched away in it can move the top at any time. */
 void calls_end(Lane *lane) {
-    Frame *frame = lane->top;
+    Frame *frame = lane_follow_stack(lane)->top;
+    if (unlikely(frame == lane->frames))
+        return;
     if (frame->counted_function) {
         lane->top = frame - 1;
         return;
@@ -308,7 +311,9 @@ void calls_end(Lane *lane) {
 }
 
 uint64_t calls_suspend(Lane *lane) {
-    Frame *frame = lane->top;
+    Frame *frame = lane_follow_stack(lane)->top;
+    if (unlikely(frame == lane->frames))
+        return 0;
     if (frame->counted_function) {
         lane->top = frame - 1;
         return 0;

@@ -28,9 +28,11 @@ bool lane_grow_stack(Lane *lane, size_t spare_frames) {
     Frame *frames = arena_allocate(&lane->arena, count * sizeof *frames);
     if (!frames)
         return false;
-    for (size_t i = 0; lane->frames && i <= depth; i++) {
-        frames[i] = lane->frames[i];
-        lane->frames[i] = (Frame){.position = frames[i].position, .moved_to = &frames[i]}; /* fails both fast paths */
+    for (size_t i = 0; lane->frames && lane->frames + i <= lane->last_frame && lane->frames[i].node; i++) {
+        if (i <= depth)
+            frames[i] = lane->frames[i];
+        lane->frames[i].sp = MOVED_SP; /* these two fail both fast paths */
+        lane->frames[i].moved_to = &frames[i < depth ? i : depth];
     }
     lane->frames = frames;
     lane->top = frames + depth;

@@ -3,11 +3,11 @@
  * so whatever is not in a quiet section writes in an order that leaves the lane usable. */
 #pragma once
 
-#include "client/shim/detail/lowest.h"
 #include "client/shim/frame_rule.h"
 #include "client/shim/hooks_layout.h"
 #include "client/shim/memory.h"
 #include "client/shim/region.h"
+#include "schema/wire/lowest.h"
 #include "schema/wire/ticks.h"
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     CallLink link;
 } Call;
 
-enum { LATENCY_CHAINS = 4 };
+enum { LATENCY_ROWS_AT_HAND = 8 };
 
 typedef struct Function {
     WireFunction *wire;
@@ -48,13 +48,14 @@ typedef struct Function {
     bool is_hot_and_tiny;
     bool stays_timed; /* it is a region, or its calls have tags */
     uint32_t id;
+    Lowest quickness, lots;
+    uintptr_t rows_at_hand[LATENCY_ROWS_AT_HAND];
+    struct LatencyRow *latency_rows;
+    Lowest *waiting_quickness; /* of the calls that were mostly in each other state; may be NULL */
+    uint32_t assured_calls;
     WireAddress address;
     struct Function *next_in_bucket;
     struct Node *truncated; /* its context once the tree is full */
-    struct LatencyRow *latency_rows[LATENCY_CHAINS];
-    Lowest quickness, lots;
-    Lowest *waiting_quickness; /* of the calls that were mostly in each other state; may be NULL */
-    uint32_t assured_calls;
 } Function;
 
 typedef struct Node {
@@ -89,10 +90,12 @@ typedef struct {
     Node *node;
 } Shortcut;
 
+enum { MOVED_SP = 2 };
+
 /* An entry of the shadow stack. */
 typedef struct Frame {
-    alignas(64) Node *node; /* NULL once the stack has moved */
-    uintptr_t sp;
+    alignas(64) Node *node;
+    uintptr_t sp; /* MOVED_SP once the stack has moved */
     uint64_t position;
     uintptr_t counted_function; /* 0 if the call is timed */
     union {
@@ -226,7 +229,7 @@ static inline uint32_t lane_random(Lane *lane) {
 
 /* An exit hook that was interrupted while the stack moved leaves `top` in the old one. */
 static inline Lane *lane_follow_stack(Lane *lane) {
-    while (unlikely(!lane->top->node))
+    while (unlikely(lane->top->sp == MOVED_SP))
         lane->top = lane->top->moved_to;
     return lane;
 }

@@ -33,6 +33,7 @@ static Region *create_region(const Region *ancestor) {
         ancestor ? PEEK(ancestor->header->is_paused) : region->identity.modes & WIRE_MODE_PAUSED;
     if (ancestor) {
         header->timed_call_cost = PEEK(ancestor->header->timed_call_cost);
+        header->empty_call_duration = PEEK(ancestor->header->empty_call_duration);
         header->counted_call_cost = PEEK(ancestor->header->counted_call_cost);
     }
     header->version = WIRE_VERSION;

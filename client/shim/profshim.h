@@ -55,21 +55,22 @@ profshim_leave_scope(const ProfshimRegion *region) {
 
 #else
 
-/* The arguments still count as used. */
-#define PROFSHIM_IGNORE(argument) ((void)sizeof(!(argument)))
+/* The arguments are still checked, and count as used. Nothing defines these two. */
+int profshim_unused_text(const char *name, const char *text);
+int profshim_unused_number(const char *name, double number);
 
 PROFSHIM_SKIP __attribute__((always_inline, unused)) static __inline__ ProfshimRegion profshim_no_region(void) {
     return 0;
 }
 
-#define profshim_region_begin(name) (PROFSHIM_IGNORE((name)[0]), profshim_no_region())
-#define profshim_region_end(region) PROFSHIM_IGNORE(region)
-#define profshim_tag(name, text) (PROFSHIM_IGNORE((name)[0]), (void)sizeof((text) + 0))
-#define profshim_tag_integer(name, number) (PROFSHIM_IGNORE((name)[0]), (void)sizeof((number) + 0))
-#define profshim_value(name, number) profshim_tag_integer(name, number)
+#define profshim_region_begin(name) (profshim_tag(name, ""), profshim_no_region())
+#define profshim_region_end(region) ((void)sizeof((region) == 0))
+#define profshim_tag(name, text) ((void)sizeof profshim_unused_text(name, text))
+#define profshim_value(name, number) ((void)sizeof profshim_unused_number(name, (double)(number)))
+#define profshim_tag_integer(name, number) profshim_value(name, number)
 #define profshim_pause() ((void)0)
 #define profshim_resume() ((void)0)
-#define PROFSHIM_REGION(name) PROFSHIM_IGNORE((name)[0])
+#define PROFSHIM_REGION(name) profshim_tag(name, "")
 
 #endif
 #endif

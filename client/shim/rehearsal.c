@@ -1,6 +1,7 @@
 #include "client/shim/rehearsal.h"
 
 #include "client/shim/calls.h"
+#include "client/shim/detail/latency.h"
 #include "client/shim/hooks.h"
 #include "client/shim/process.h"
 #include "client/shim/threads.h"
@@ -27,6 +28,15 @@ __attribute__((noinline)) static uint32_t cost_of_a_call(WireClock clock, void (
     return (uint32_t)least;
 }
 
+/* From the histogram of the timed rounds, so that an interruption does not count. */
+static uint32_t median_duration(const Function *function) {
+    uint32_t bucket = 0;
+    for (uint64_t calls = 0; bucket < WIRE_BUCKETS; bucket++)
+        if ((calls += latency_read(function, bucket)) > ROUNDS * CALLS_PER_ROUND / 2)
+            break;
+    return bucket < WIRE_BUCKETS / 4 ? (uint32_t)wire_bucket_start(bucket) * WIRE_COST_SCALE : 0;
+}
+
 void rehearsal_measure_hooks(Region *region) {
     uintptr_t generation = process_page.generation;
     Lane *lane = generation ? lane_create(region, true) : NULL;
@@ -35,6 +45,7 @@ void rehearsal_measure_hooks(Region *region) {
     Door real = thread_door;
     thread_door = (Door){.gate = generation, .lane = lane};
     uint32_t bare = cost_of_a_call(lane->clock, without_hooks), timed = cost_of_a_call(lane->clock, with_hooks);
+    uint32_t duration = median_duration(lane->newest_node->function);
     lane->wire->countdown = ROUNDS * CALLS_PER_ROUND;
     for (Node *node = lane->newest_node; node; node = node->previous_in_lane)
         calls_count_only(lane, node);
@@ -42,6 +53,7 @@ void rehearsal_measure_hooks(Region *region) {
     thread_door = real;
     arena_free(lane->arena);
     if (generation == process_page.generation) { /* otherwise the hooks were turned away */
+        region->header->empty_call_duration = duration;
         region->header->counted_call_cost = counted > bare ? counted - bare : 1;
         region->header->timed_call_cost = timed > bare ? timed - bare : 1;
     }

@@ -222,6 +222,21 @@ static bool lies_in_a_caller(uintptr_t sp, const Hook *hook) {
     return false;
 }
 
+/* The highest slot that is beyond doubt on one stack with `sp`. A hook that is given up and then goes on after all
+ * finds its lane changed, so a neighbouring coroutine must not pass for the same stack. */
+static uintptr_t highest_slot_above(const Lane *lane, uintptr_t sp) {
+    if (lane->top == lane->frames || lane->top->sp - sp + NEAR_BYTES > 2 * (uintptr_t)NEAR_BYTES)
+        return sp;
+    const Frame *base = lane->top;
+    for (; !may_start_a_stack(lane, base); base--) {
+        Call caller = frame_call(base - 1), call = frame_call(base);
+        uintptr_t gap = caller.slot == call.slot ? 0 : gap_beneath(&caller, &call);
+        if (gap > 2 * (uintptr_t)NEAR_BYTES && (gap == NOT_BENEATH || !returns_into(&caller, &call)))
+            break;
+    }
+    return frame_slot(base) > sp && frame_slot(base) != ABOVE_ALL_STACKS ? frame_slot(base) : sp;
+}
+
 bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *now) {
     if (lies_in_a_caller(hook_sp, now))
         return true;
@@ -231,9 +246,6 @@ bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *
         slot = frame_rule_slot(&rule, now->sp, now->frame_pointer, now->key.site);
     }
     /* It is over if the thread is on the hook's stack again, and no deeper than a handler would have to be. */
-    const Frame *base = lane->top;
-    while (base > lane->frames && !may_start_a_stack(lane, base))
-        base--;
-    uintptr_t highest = (frame_slot(base) > hook_sp ? frame_slot(base) : hook_sp) + NEAR_BYTES;
+    uintptr_t highest = highest_slot_above(lane, hook_sp) + NEAR_BYTES;
     return slot + SIGNAL_FRAME_BYTES > hook_sp && slot < highest && !system_on_signal_stack();
 }

@@ -176,27 +176,46 @@ static bool continues_handler(const Door *nested, const Hook *hook, bool is_entr
     return tree_fits(tree_find(lane, frame_context(lane->top), hook->key), lane->top, hook);
 }
 
-static void reopen_abandoned(Door *door) {
+static void reopen_abandoned(Door *door, uintptr_t holder_sp) {
     Quiet quiet = quiet_begin();
-    stop_lanes(door->lane->nested.lane);
-    door->lane->nested.gate = door->gate = GATE_CATCH_UP;
+    if (door->gate == holder_sp) {
+        stop_lanes(door->lane->nested.lane);
+        door->lane->nested.gate = door->gate = GATE_CATCH_UP;
+    }
     quiet_end(quiet);
 }
 
-static bool open_gate(Door *door, Lane *outer, uintptr_t sp) {
-    if (hooks_until_retry) {
-        hooks_until_retry--;
-        return false;
-    }
-    Quiet quiet = quiet_begin();
-    door->gate = sp;
+/* With the door held. Returns the generation to leave it with; or leaves it, and returns 0. */
+static uintptr_t open_gate(Door *door, Lane *outer) {
     process_attach();
     uintptr_t generation = process_page.generation;
-    bool is_open = catch_up(door, outer);
-    door->gate = is_open && generation ? generation : GATE_CATCH_UP;
-    hooks_until_retry = is_open ? 0 : HOOKS_BETWEEN_RETRIES;
+    if (catch_up(door, outer))
+        return generation ? generation : GATE_CATCH_UP;
+    hooks_until_retry = HOOKS_BETWEEN_RETRIES;
+    door->gate = GATE_CATCH_UP;
+    return 0;
+}
+
+/* False if another hook has got in first. `generation` is 0 if the lane cannot be had. */
+static bool try_door(Door *door, Lane *outer, uintptr_t sp, uintptr_t *generation) {
+    uintptr_t gate = door->gate;
+    if (gate % 2 == 0)
+        return false;
+    *generation = gate == process_page.generation ? gate : 0;
+    if (*generation)
+        return __atomic_compare_exchange_n(&door->gate, &gate, sp, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+    if (hooks_until_retry) {
+        hooks_until_retry--;
+        return true;
+    }
+    Quiet quiet = quiet_begin();
+    bool is_free = !is_occupied(door);
+    if (is_free) {
+        door->gate = sp;
+        *generation = open_gate(door, outer);
+    }
     quiet_end(quiet);
-    return is_open;
+    return is_free;
 }
 
 static Admission turn_away(bool is_entry) {
@@ -211,22 +230,27 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         return (Admission){0};
     Door *door = &thread_door;
     Lane *outer = NULL;
-    for (unsigned nesting = 0; is_occupied(door); nesting++) {
+    uintptr_t generation;
+    for (unsigned nesting = 0; !try_door(door, outer, hook->sp, &generation); nesting++) {
+        uintptr_t holder_sp = door->gate;
         if (nesting == DEEPEST_NESTING)
             return turn_away(is_entry);
+        if (holder_sp % 2)
+            continue;
         lane_follow_stack(door->lane);
         if (!continues_handler(&door->lane->nested, hook, is_entry) &&
-            repair_hook_was_abandoned(door->lane, door->gate, hook)) {
-            reopen_abandoned(door);
-            break;
+            repair_hook_was_abandoned(door->lane, holder_sp, hook)) {
+            reopen_abandoned(door, holder_sp);
+            continue;
         }
         outer = door->lane;
         door = &outer->nested;
     }
-    if (door->gate != process_page.generation && !open_gate(door, outer, hook->sp))
+    if (!generation)
         return turn_away(is_entry);
-    Admission admission = {.door = door, .generation = door->gate};
-    Lane *lane = door_enter(door, hook->sp);
+    Admission admission = {.door = door, .generation = generation};
+    Lane *lane = lane_follow_stack(door->lane);
+    POKE(lane->wire->position, lane->top->position | UINT64_C(1) << 56);
     if (door_shuts_for_pause(door))
         return (Admission){0};
     if (unlikely(lane->is_frozen)) {

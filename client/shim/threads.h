@@ -23,14 +23,6 @@ static inline void threads_shut_gate(void) {
         thread_door.gate = GATE_CATCH_UP;
 }
 
-static inline Lane *door_enter(Door *door, uintptr_t sp) {
-    door->gate = sp;
-    signal_fence();
-    Lane *lane = lane_follow_stack(door->lane);
-    POKE(lane->wire->position, lane->top->position | UINT64_C(1) << 56);
-    return lane;
-}
-
 static inline void door_leave(Door *door, uintptr_t generation) {
     POKE(door->lane->wire->position, door->lane->top->position);
     signal_fence();

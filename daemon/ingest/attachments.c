@@ -36,7 +36,7 @@ static void read_callee(const Harvest *harvest, const Tree *tree, const WireEven
         call->is_abridged |= part.count < FEWEST_SAMPLED_CALLS;
         if (part.count < FEWEST_SAMPLED_CALLS)
             return;
-        double hooks_ns = (double)part.count * (harvest->timed_call_cost_ns - harvest->counted_call_cost_ns) / 2;
+        double hooks_ns = (double)part.count * (harvest->empty_call_ns - harvest->counted_call_cost_ns);
         part.ns = (int64_t)CLAMP(((double)part.ns - hooks_ns) * WIRE_COUNTED_PER_TIMED, 0, MOST_IN_A_PART);
         part.count *= WIRE_COUNTED_PER_TIMED;
         part.basis = PART_SCALED;
@@ -86,6 +86,8 @@ static void read_tag(const Harvest *harvest, const WireEvent *event, const WireE
 void attachments_read(const Harvest *harvest, HarvestedLane *lane, const WireEvent *events, size_t count,
                       KeptCall *call) {
     json_auto_t *tags = NULL;
+    if (events->kind <= WIRE_EVENT_INNER_WAIT)
+        call->parts = g_array_sized_new(FALSE, FALSE, sizeof(CallPart), (guint)count);
     for (const WireEvent *event = events; event < events + count; event++) {
         if (event->kind == WIRE_EVENT_CALLEE || event->kind == WIRE_EVENT_SAMPLED_CALLEE)
             read_callee(harvest, &lane->tree, event, call);

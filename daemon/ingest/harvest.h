@@ -15,7 +15,7 @@ typedef struct {
     bool takes_histograms;
     uint64_t start_ticks, now_ticks; /* open calls are read as of `now_ticks` */
     int64_t start_ns;                /* from the run's start to `start_ticks` */
-    double ns_per_tick, timed_call_cost_ns, counted_call_cost_ns;
+    double ns_per_tick, timed_call_cost_ns, counted_call_cost_ns, empty_call_ns;
 } Harvest;
 
 void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it has counted so far is left out */

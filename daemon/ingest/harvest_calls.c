@@ -2,6 +2,7 @@
 #include "daemon/ingest/attachments.h"
 
 #include "schema/store/rules.h"
+#include "schema/wire/lowest.h"
 
 enum {
     LONG_NS = 1000000,
@@ -112,7 +113,7 @@ static void add_standstills_inside(const Batch *batch, const WireEvent *event, K
     }
 }
 
-static void keep_call(const Batch *batch, const WireEvent *event) {
+static void keep_call(const Batch *batch, const WireEvent *event, bool is_displaced) {
     Run *run = batch->harvest->run;
     const Tree *tree = &batch->lane->tree;
     const TreeNode *node = event->subject < tree->nodes->len ? tree_node(tree, event->subject) : NULL;
@@ -122,7 +123,7 @@ static void keep_call(const Batch *batch, const WireEvent *event) {
     bool is_on_timeline = is_wanted && run->timeline_calls < RUN_MOST_TIMELINE_CALLS;
     if (is_wanted && !is_on_timeline)
         run_drop_calls(run, 1);
-    if (!is_on_timeline && (event->flags & WIRE_CALL_IS_ORDINARY))
+    if (!is_on_timeline && (is_displaced || (event->flags & WIRE_CALL_IS_ORDINARY)))
         return;
     KeptCall call = describe(batch, event->subject, event->span.tid, event->span.start_ticks, event->span.ticks);
     const GArray *attached = batch->lane->attachments;
@@ -151,10 +152,10 @@ static void keep_wait(const Batch *batch, const WireEvent *event) {
 }
 
 /* Attachments wait in the lane, since their call may come only with the next harvest. */
-static void take_event(const Batch *batch, const WireEvent *event) {
+static void take_event(const Batch *batch, const WireEvent *event, bool is_displaced) {
     GArray *attached = batch->lane->attachments;
     if (event->kind == WIRE_EVENT_CALL) {
-        keep_call(batch, event);
+        keep_call(batch, event, is_displaced);
         g_array_set_size(attached, 0);
     } else if (event->kind == WIRE_EVENT_WAIT) {
         keep_wait(batch, event);
@@ -165,6 +166,29 @@ static void take_event(const Batch *batch, const WireEvent *event) {
     }
 }
 
+typedef struct {
+    Lowest quickness[WIRE_CALL_STATES], lots;
+} Rivals;
+
+/* Most of a function's early calls are beaten by later ones of the same batch, and are not worth taking apart. */
+static bool *find_displaced(const Tree *tree, const GArray *events) {
+    bool *displaced = g_new0(bool, events->len + 1);
+    g_autoptr(GHashTable) by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = events->len; i-- > 0;) {
+        const WireEvent *event = &g_array_index(events, WireEvent, i);
+        if (event->kind != WIRE_EVENT_CALL || event->subject >= tree->nodes->len || event->state >= WIRE_CALL_STATES ||
+            tree_node(tree, event->subject)->is_hidden || (event->flags & WIRE_CALL_IS_ORDINARY))
+            continue;
+        void *function = GUINT_TO_POINTER(tree_node(tree, event->subject)->function);
+        Rivals *rivals = g_hash_table_lookup(by_function, function);
+        if (!rivals)
+            g_hash_table_insert(by_function, function, rivals = g_new0(Rivals, 1));
+        bool is_slow = lowest_admit(&rivals->quickness[event->state], quickness_of(event->span.ticks));
+        displaced[i] = !lowest_admit(&rivals->lots, event->span.lot) && !is_slow;
+    }
+    return displaced;
+}
+
 void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples) {
     if (harvest->run->is_untimed || (!events && !samples->standstills))
         return;
@@ -172,8 +196,9 @@ void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *ev
     g_autoptr(GArray) long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
     Batch batch = {harvest, lane, standstills, long_events};
     choose_standstills(&batch, events, samples->standstills);
+    g_autofree bool *displaced = events ? find_displaced(&lane->tree, events) : NULL;
     for (guint i = 0; events && i < events->len; i++)
-        take_event(&batch, &g_array_index(events, WireEvent, i));
+        take_event(&batch, &g_array_index(events, WireEvent, i), displaced[i]);
     for (guint i = 0; i < standstills->len; i++)
         keep_standstill(&batch, &g_array_index(standstills, Standstill, i));
 }

@@ -2,6 +2,7 @@
 #include "daemon/ingest/harvest.h"
 
 #include "daemon/ingest/lock_names.h"
+#include "schema/store/latency.h"
 #include "schema/store/rules.h"
 
 #include <math.h>
@@ -11,18 +12,17 @@ typedef struct {
     HarvestedLane *lane;
 } Reading;
 
-/* Half of a timed call's hooks lies between its two readings of the clock. */
 static int64_t bucket_start_ns(const Harvest *harvest, uint32_t bucket) {
     double ticks = bucket < WIRE_BUCKETS ? (double)wire_bucket_start(bucket) : 0x1p64;
-    return llround(CLAMP(ticks * harvest->ns_per_tick - harvest->timed_call_cost_ns / 2, 0, 1e18));
+    return llround(CLAMP(ticks * harvest->ns_per_tick - harvest->empty_call_ns, 0, 1e18));
 }
 
 void harvest_count_latency(const Harvest *harvest, RunFunction *function, uint32_t bucket, int64_t calls) {
-    measures_add_to_bucket(harvest->run, (RunBucket){.function = function,
-                                                     .bucket = bucket + (harvest->clock - 1) * WIRE_BUCKETS,
-                                                     .low_ns = bucket_start_ns(harvest, bucket),
-                                                     .high_ns = bucket_start_ns(harvest, bucket + 1),
-                                                     .calls = calls});
+    latency_add(harvest->run, function,
+                (Bucket){.number = bucket + (harvest->clock - 1) * WIRE_BUCKETS,
+                         .low_ns = bucket_start_ns(harvest, bucket),
+                         .high_ns = bucket_start_ns(harvest, bucket + 1),
+                         .calls = calls});
 }
 
 static bool read_latency_row(uint32_t index, const void *now, const void *before, void *data) {

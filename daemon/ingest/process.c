@@ -95,6 +95,7 @@ static Harvest describe_harvest(const Process *process, const Clock *clock) {
                      .start_ns = region->is_visited ? start_ns : MAX(0, start_ns),
                      .ns_per_tick = ns_per_tick,
                      .timed_call_cost_ns = MIN(timed, MOST_CALL_COST_NS),
+                     .empty_call_ns = MIN(PEEK(region->header->empty_call_duration) * cost_unit, MOST_CALL_COST_NS),
                      .counted_call_cost_ns = MIN(counted, MOST_CALL_COST_NS)};
 }
 

@@ -27,6 +27,7 @@ struct Ledger {
     int64_t sample_ns, unplaced_wait_ns;
     /* Stacks go by names, since a static function in a header has a row for each file that includes it. */
     GHashTable *children; /* a set of the RunStacks that have hooks, by parent and name */
+    GHashTable *by_line;  /* the same by parent and definition, as DWARF has no full name for some inlined functions */
     GHashTable *busiest;  /* a function's name to one of its stacks, for when the way there is not known */
     GHashTable *accounts; /* by RunStack */
 };
@@ -41,6 +42,17 @@ static gboolean same_child(const void *one, const void *other) {
     return a->parent == b->parent && a->function->name == b->function->name;
 }
 
+static guint hash_definition(const void *key) {
+    const RunStack *stack = key;
+    return g_direct_hash(stack->parent) * 31 + (guint)stack->function->defined_at.line;
+}
+
+static gboolean same_definition(const void *one, const void *other) {
+    const RunStack *a = one, *b = other;
+    SourceLine at = a->function->defined_at, other_at = b->function->defined_at;
+    return a->parent == b->parent && at.file == other_at.file && at.line == other_at.line;
+}
+
 static void free_account(void *account) {
     g_queue_clear_full(&((Account *)account)->claims, g_free);
     g_free(account);
@@ -52,6 +64,7 @@ Ledger *ledger_new(Run *run, Frames *frames, int64_t sample_ns) {
                        .frames = frames,
                        .sample_ns = sample_ns,
                        .children = g_hash_table_new(hash_child, same_child),
+                       .by_line = g_hash_table_new(hash_definition, same_definition),
                        .busiest = g_hash_table_new(NULL, NULL),
                        .accounts = g_hash_table_new_full(NULL, NULL, NULL, free_account)};
     return ledger;
@@ -59,6 +72,7 @@ Ledger *ledger_new(Run *run, Frames *frames, int64_t sample_ns) {
 
 void ledger_free(Ledger *ledger) {
     g_hash_table_unref(ledger->children);
+    g_hash_table_unref(ledger->by_line);
     g_hash_table_unref(ledger->busiest);
     g_hash_table_unref(ledger->accounts);
     g_free(ledger);
@@ -81,6 +95,8 @@ void ledger_start_round(Ledger *ledger) {
             continue;
         if (!g_hash_table_contains(ledger->children, stack)) {
             g_hash_table_add(ledger->children, stack);
+            if (stack->function->defined_at.file)
+                g_hash_table_add(ledger->by_line, stack);
             frames_adopt(ledger->frames, stack->function);
         }
         const RunStack *busiest = g_hash_table_lookup(ledger->busiest, stack->function->name);
@@ -111,6 +127,12 @@ static RunStack *step_into(const Ledger *ledger, RunStack *stack, const Frame *f
     return g_hash_table_lookup(ledger->busiest, frame->function->name);
 }
 
+static RunStack *step_by_line(const Ledger *ledger, RunStack *stack, const Frame *frame) {
+    RunStack wanted = {.parent = stack, .function = frame->function};
+    RunStack *child = stack && frame->is_inlined ? g_hash_table_lookup(ledger->by_line, &wanted) : NULL;
+    return child ? child : stack;
+}
+
 static Account *account_of(Ledger *ledger, RunStack *stack) {
     Account *account = g_hash_table_lookup(ledger->accounts, stack);
     if (!account) {
@@ -134,12 +156,10 @@ static void add_claim(Account *account, RunThread *thread, FrameList list, size_
 }
 
 void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
-    size_t depth = ledger_hooked_depth(ledger, list);
+    size_t depth = frame_list_next_call(list, ledger_hooked_depth(ledger, list));
     RunStack *stack = NULL;
-    for (size_t i = 0; i < depth; i++)
-        if (has_hooks(ledger, &list.frames[i]))
-            stack = step_into(ledger, stack, &list.frames[i]);
-    depth = frame_list_next_call(list, depth);
+    for (const Frame *frame = list.frames; frame < list.frames + depth; frame++)
+        stack = (has_hooks(ledger, frame) ? step_into : step_by_line)(ledger, stack, frame);
     if (frame_list_enters_shim(list, depth))
         return; /* the run has this time as its overhead */
     if (run_is_hidden_from_samples(stack))

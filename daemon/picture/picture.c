@@ -111,7 +111,7 @@ static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list
     if (entry->amount.ns <= 0 || !list.count)
         return;
     RunThread *thread = threads_choose(picture->run, entry->thread.pid, entry->thread.tid);
-    bool has_been_renamed = entry->thread.renamings > thread->renamings;
+    bool has_been_renamed = entry->thread.renamings > MAX(thread->renamings, 1); /* the first is its parent's name */
     if (!thread->name || has_been_renamed)
         threads_name(picture->run, thread, entry->thread.name);
     thread->renamings = MAX(thread->renamings, entry->thread.renamings);

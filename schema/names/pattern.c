@@ -23,7 +23,7 @@ static bool matches_name(const char *glob, const char *name) {
     if (!strpbrk(name, ":<( "))
         return false;
     g_autoptr(GString) bare = g_string_new(NULL);
-    name_shorten_tmp(name, 0, bare);
+    name_shorten(name, 0, bare);
     for (const char *tail = bare->str; *tail; tail++)
         if ((tail == bare->str || tail[-1] == ' ' || tail[-1] == ':') && fnmatch(glob, tail, 0) == 0)
             return true;

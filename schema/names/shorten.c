@@ -33,7 +33,7 @@ static void append_tightly(GString *text, const char *name, const char *at, size
             g_string_append_c(text, *at);
 }
 
-unsigned name_shorten_tmp(const char *name, unsigned parts, GString *shortened) {
+unsigned name_shorten(const char *name, unsigned parts, GString *shortened) {
     static const char anonymous[] = "(anonymous namespace)::";
     const unsigned never = NAME_ALL_PARTS + 1;
     unsigned found = 0;

@@ -8,4 +8,4 @@ enum { NAME_TEMPLATES = 1, NAME_PARAMETERS = 2, NAME_QUALIFIERS = 4, NAME_ALL_PA
 
 /* Sets `shortened` to the name with only those optional parts that are in `parts`, and no needless spaces.
  * Returns the optional parts that the name has. */
-unsigned name_shorten_tmp(const char *name, unsigned parts, GString *shortened);
+unsigned name_shorten(const char *name, unsigned parts, GString *shortened);

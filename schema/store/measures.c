@@ -3,19 +3,9 @@
 enum { KEPT_WAITS = 256, MOST_LOCKS = 16384 };
 
 struct Measures {
-    GHashTable *locks, *waits, *unstored_buckets, *unstored_values;
+    GHashTable *locks, *waits, *unstored_values;
     GPtrArray *changed_waits, *locks_with_waits;
 };
-
-static guint hash_bucket(const void *key) {
-    const RunBucket *bucket = key;
-    return run_hash((uintptr_t)bucket->function, bucket->bucket);
-}
-
-static gboolean same_bucket(const void *one, const void *other) {
-    const RunBucket *a = one, *b = other;
-    return a->function == b->function && a->bucket == b->bucket;
-}
 
 static guint hash_lock(const void *key) { return g_direct_hash(((const RunLock *)key)->name); }
 
@@ -44,7 +34,6 @@ Measures *measures_new(void) {
     Measures *measures = g_new(Measures, 1);
     *measures = (Measures){.locks = g_hash_table_new_full(hash_lock, same_lock, free_lock, NULL),
                            .waits = g_hash_table_new_full(hash_wait, same_wait, g_free, NULL),
-                           .unstored_buckets = g_hash_table_new_full(hash_bucket, same_bucket, g_free, NULL),
                            .unstored_values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .changed_waits = g_ptr_array_new(),
                            .locks_with_waits = g_ptr_array_new()};
@@ -54,18 +43,10 @@ Measures *measures_new(void) {
 void measures_free(Measures *measures) {
     g_hash_table_unref(measures->locks);
     g_hash_table_unref(measures->waits);
-    g_hash_table_unref(measures->unstored_buckets);
     g_hash_table_unref(measures->unstored_values);
     g_ptr_array_unref(measures->changed_waits);
     g_ptr_array_unref(measures->locks_with_waits);
     g_free(measures);
-}
-
-void measures_add_to_bucket(Run *run, RunBucket added) {
-    int64_t calls = added.calls;
-    added.calls = 0;
-    RunBucket *bucket = run_find_or_copy(run->measures->unstored_buckets, &added, sizeof added);
-    bucket->calls = add_capped(bucket->calls, calls);
 }
 
 void measures_add_to_value(Run *run, RunValue added) {
@@ -196,13 +177,6 @@ void measures_write(Writer *writer, const Run *run) {
     for (guint i = 0; i < measures->locks_with_waits->len; i++)
         write_kept_waits(writer->database, run, measures->locks_with_waits->pdata[i]);
     GHashTableIter all;
-    g_hash_table_iter_init(&all, measures->unstored_buckets);
-    for (const RunBucket *bucket; g_hash_table_iter_next(&all, (void **)&bucket, NULL);)
-        database_run(
-            writer->database,
-            "INSERT INTO buckets VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET calls = calls + excluded.calls",
-            SQL_INT(bucket->function->row.id), SQL_INT(bucket->bucket), SQL_INT(bucket->low_ns),
-            SQL_INT(bucket->high_ns), SQL_INT(bucket->calls));
     g_hash_table_iter_init(&all, measures->unstored_values);
     for (const RunValue *value; g_hash_table_iter_next(&all, NULL, (void **)&value);)
         write_value(writer->database, run, value);
@@ -218,6 +192,5 @@ void measures_mark_stored(Measures *measures) {
         g_clear_pointer(&((RunLock *)measures->locks_with_waits->pdata[i])->unstored_waits, g_array_unref);
     g_ptr_array_set_size(measures->changed_waits, 0);
     g_ptr_array_set_size(measures->locks_with_waits, 0);
-    g_hash_table_remove_all(measures->unstored_buckets);
     g_hash_table_remove_all(measures->unstored_values);
 }

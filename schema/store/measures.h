@@ -1,13 +1,7 @@
-/* A run's histograms, waits and named values. */
+/* A run's waits, locks and named values. */
 #pragma once
 
 #include "schema/store/writer.h"
-
-typedef struct {
-    RunFunction *function;
-    uint32_t bucket;
-    int64_t low_ns, high_ns, calls;
-} RunBucket;
 
 typedef struct {
     int64_t id;
@@ -40,7 +34,6 @@ typedef struct {
 Measures *measures_new(void);
 void measures_free(Measures *measures);
 
-void measures_add_to_bucket(Run *run, RunBucket added);
 void measures_add_to_value(Run *run, RunValue added);
 
 /* Both find it or add it. */

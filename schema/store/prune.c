@@ -30,7 +30,7 @@ static void delete_past_processes(Database *database, SqlValue run) {
 static void delete_run(Database *database, int64_t run_id) {
 #define OF_RUN(table) "DELETE FROM " table " WHERE run_id = ?"
     static const char *const statements[] = {
-        "DELETE FROM buckets WHERE function_id IN (SELECT id FROM functions WHERE run_id = ?)",
+        "DELETE FROM histograms WHERE function_id IN (SELECT id FROM functions WHERE run_id = ?)",
         OF_RUN("samples"),
         OF_RUN("sampled_lines"),
         OF_RUN("kept_calls"),
@@ -54,6 +54,14 @@ static void delete_run(Database *database, int64_t run_id) {
         database_run(database, statements[i], SQL_INT(run_id));
 }
 
+/* A running program would go on to fill a histogram that lacks its past. */
+static void delete_histograms_if_ended(Database *database, SqlValue run) {
+    database_run(database,
+                 "DELETE FROM histograms WHERE function_id IN (SELECT f.id FROM functions AS f"
+                 " JOIN run_records AS r ON r.id = f.run_id WHERE r.id = ? AND r.has_ended)",
+                 run);
+}
+
 /* Of a running program, the older half of the intervals goes first. */
 static void thin_run(Database *database, int64_t run_id) {
     SqlValue run = SQL_INT(run_id);
@@ -69,6 +77,7 @@ static void thin_run(Database *database, int64_t run_id) {
     delete_intervals(database, run, until);
     database_run(database, "DELETE FROM kept_calls WHERE run_id = ? AND start_ns < ?", run, until);
     database_run(database, "DELETE FROM kept_waits WHERE run_id = ? AND start_ns < ?", run, until);
+    delete_histograms_if_ended(database, run);
     delete_past_processes(database, run);
 }
 

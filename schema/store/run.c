@@ -79,6 +79,7 @@ static gboolean same_share(const void *one, const void *other) {
 
 static void free_function(void *function) {
     g_clear_pointer(&((RunFunction *)function)->unstored_calls, g_array_unref);
+    g_clear_pointer(&((RunFunction *)function)->unstored_buckets, g_array_unref);
     g_free(function);
 }
 
@@ -97,6 +98,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .changed_stacks = g_ptr_array_new(),
                  .changed_edges = g_ptr_array_new(),
                  .functions_with_calls = g_ptr_array_new(),
+                 .functions_with_buckets = g_ptr_array_new(),
                  .measures = measures_new(),
                  .threads = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
                  .unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
@@ -120,6 +122,7 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->changed_edges);
     g_ptr_array_unref(run->functions_with_calls);
     g_clear_pointer(&run->unstored_timeline, g_array_unref);
+    g_ptr_array_unref(run->functions_with_buckets);
     measures_free(run->measures);
     g_hash_table_unref(run->threads);
     g_hash_table_unref(run->unstored_shares);
@@ -289,6 +292,10 @@ void run_mark_stored(Run *run) {
     while (!run->holds_calls_back && run->functions_with_calls->len) {
         RunFunction *function = g_ptr_array_steal_index_fast(run->functions_with_calls, 0);
         g_clear_pointer(&function->unstored_calls, g_array_unref);
+    }
+    while (run->functions_with_buckets->len) {
+        RunFunction *function = g_ptr_array_steal_index_fast(run->functions_with_buckets, 0);
+        g_clear_pointer(&function->unstored_buckets, g_array_unref);
     }
     mark_rows_stored(run->changed_functions);
     mark_rows_stored(run->changed_stacks);

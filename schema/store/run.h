@@ -46,7 +46,8 @@ typedef struct {
     const char *name;
     SourceLine defined_at;
     int64_t max_ns;
-    GArray *unstored_calls; /* of KeptCall; may be NULL */
+    GArray *unstored_calls;   /* of KeptCall; may be NULL */
+    GArray *unstored_buckets; /* of Bucket; may be NULL */
     bool may_have_stored_calls, is_region;
     uint8_t actions; /* a bit for the WireRuleAction of each rule that it matches */
 } RunFunction;
@@ -123,7 +124,7 @@ typedef struct {
 
     GHashTable *modules, *functions, *stacks, *edges, *unstored_counts, *unstored_lines;
     GPtrArray *changed_functions, *changed_stacks, *changed_edges; /* parents come before their children when new */
-    GPtrArray *functions_with_calls;                               /* unstored ones */
+    GPtrArray *functions_with_calls, *functions_with_buckets;      /* unstored ones */
     bool holds_calls_back;                                         /* they stay unstored for now */
     GArray *unstored_timeline;                                     /* of KeptCall; may be NULL */
     int64_t timeline_calls;

@@ -2,6 +2,7 @@
 
 #include "schema/store/calls.h"
 #include "schema/store/intervals.h"
+#include "schema/store/latency.h"
 #include "schema/store/rules.h"
 #include "schema/store/samples.h"
 #include "schema/store/threads.h"
@@ -176,6 +177,7 @@ void writer_add_run(Writer *writer, Run *run) {
         write_edge(writer, run, run->changed_edges->pdata[i]);
     rules_write(writer->database, run);
     threads_write(writer, run);
+    latency_write(writer->database, run);
     measures_write(writer, run);
     calls_write(writer->database, run);
     samples_write(writer->database, run);

@@ -103,6 +103,7 @@ typedef struct {
     _Atomic uint32_t exit_status;     /* WIRE_EXITED | status, once exit() was called */
     _Atomic uint32_t timed_call_cost; /* what the two hooks of a call cost; 0 until measured */
     _Atomic uint32_t counted_call_cost;
+    _Atomic uint32_t empty_call_duration;   /* the part of a timed call's cost that lies between its two readings */
     _Atomic uint64_t uncounted_calls;       /* made while there was no memory to count them in */
     _Atomic uint64_t heartbeat;             /* profd's: rises about once a second while it reads the region */
     _Atomic uint32_t is_paused, was_paused; /* set by either side; profd then zeroes each lane's countdown */
@@ -183,7 +184,7 @@ static inline uint32_t wire_position_context(uint64_t position) { return (uint32
 static inline uint32_t wire_position_detours(uint64_t position) { return (uint32_t)(position >> 32) & 0xffffff; }
 static inline uint32_t wire_position_in_hook(uint64_t position) { return position >> 56 != 0; }
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's word has a cache line to itself
     _Atomic uint64_t position;
     _Atomic uint64_t last_ticks;  /* when a hook last read the clock */
     _Atomic int32_t countdown;    /* falls with each counted call, so these three show whether the thread has moved */

@@ -1,3 +1,4 @@
+#include "schema/store/latency.h"
 #include "tests/support/query_steps.h"
 
 SANDBOXED(query_latency);
@@ -16,11 +17,15 @@ static void record_values(const char *argument) {
 
 Test(query_latency, a_histogram_fits_a_screen_and_shows_one_slow_call_in_a_million) {
     record_nesting("");
-    edit_database("DELETE FROM buckets; UPDATE functions SET max_ns = 20400000, total_ns = 2e9, estimated = 0;"
-                  "INSERT INTO buckets SELECT " ID_OF(
-                      "leaf") ", 160 + value, 1000 + 50 * value, 1050 + 50 * value,"
-                              " iif(value < 16, 50000, 12500) FROM generate_series(0, 31);"
-                              "INSERT INTO buckets VALUES (" ID_OF("leaf") ", 400, 20000000, 21000000, 1)");
+    g_autoptr(Database) database = database_open_for_writing("profd.db", NULL);
+    g_autoptr(Run) run = run_new(&(WireUuid){0}, 0);
+    RunFunction *leaf = run_function(run, run_module(run, "", NULL), 0, "leaf", (SourceLine){0});
+    leaf->row.id = sql_integer("SELECT " ID_OF("leaf"));
+    for (int64_t i = 0; i < 32; i++)
+        latency_add(run, leaf, (Bucket){160 + i, 1000 + 50 * i, 1050 + 50 * i, i < 16 ? 50000 : 12500});
+    latency_add(run, leaf, (Bucket){400, 20000000, 21000000, 1});
+    edit_database("DELETE FROM histograms; UPDATE functions SET max_ns = 20400000, total_ns = 2e9, estimated = 0");
+    latency_write(database, run);
     const char *drawn = must("profctl query latency leaf");
     assert_contains(drawn, "    p50      p90      p99    p99.9      Max  Calls  Function\n"
                            "1.52 us  2.23 us  2.58 us  2.58 us  20.4 ms   1010  leaf\n\n"
@@ -45,15 +50,18 @@ Test(query_latency, recorded_histograms_hold_every_call_and_main_comes_last) {
 
 Test(query_latency, slow_calls_take_turns_and_a_single_long_call_is_not_slow) {
     record_nesting("");
-    edit_database("DELETE FROM buckets; DELETE FROM kept_calls; UPDATE functions SET max_ns = 1030000, total_ns = 2e9;"
-                  "INSERT INTO buckets SELECT id, 1, iif(name = 'main', 980000, 980), iif(name = 'main', 1020000, "
-                  "1020), 100 FROM functions;"
-                  "INSERT INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, "
-                  "estimated, abridged)"
-                  " SELECT value, 1, CASE value WHEN 9 THEN " ID_OF("main") " WHEN 1 THEN " ID_OF(
-                      "middle") " ELSE " ID_OF("leaf") " END,"
-                                                       " 1, 7, 7 + value % 2, value * 1000000, iif(value = 9, 1030000, "
-                                                       "value * 10000), 0, 0, 0 FROM generate_series(1, 9)");
+    edit_database(
+        "DELETE FROM kept_calls; UPDATE functions SET max_ns = 1030000, total_ns = 2e9;"
+        "UPDATE histograms SET p50_ns = iif(function_id = " ID_OF(
+            "main") ", 1000000, 1000);"
+                    "UPDATE histograms SET p90_ns = p50_ns, p99_ns = p50_ns, p999_ns = p50_ns;"
+                    "INSERT INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, "
+                    "estimated, abridged)"
+                    " SELECT value, 1, CASE value WHEN 9 THEN " ID_OF("main") " WHEN 1 THEN " ID_OF(
+                        "middle") " ELSE " ID_OF("leaf") " END,"
+                                                         " 1, 7, 7 + value % 2, value * 1000000, iif(value = 9, "
+                                                         "1030000, "
+                                                         "value * 10000), 0, 0, 0 FROM generate_series(1, 9)");
     assert_text(csv("slow", "1"), "8\n7\n6\n5\n4\n3\n2\n1");
     assert_text(csv("slow --limit 4", "1,5"), "8,leaf\n7,leaf\n6,leaf\n1,middle");
     assert_text(csv("slow main", "1"), "9");

@@ -176,9 +176,14 @@ Test(restart, a_paused_daemon_holds_no_program_up_and_then_shows_what_the_ring_d
     kill(daemon, SIGCONT);
     assert_text(run_outcomes(), "1|0|0");
     assert_text(sql("SELECT count(*), sum(calls) FROM function_stats"), "8192|131072");
-    assert_text(sql("SELECT dropped_events, (SELECT count(*) FROM call_log) FROM runs"), "65536|65536");
-    cr_assert(status_says("65536 events"));
-    assert_contains(shell("profctl query top functions").err, "65536 events dropped");
+    /* A wait for a core is an event too, and takes a place in the ring. */
+    int64_t kept = sql_integer("SELECT count(*) FROM call_log"),
+            waits = sql_integer("SELECT total(waits) FROM wait_stats");
+    int64_t dropped = sql_integer("SELECT dropped_events FROM runs");
+    cr_assert(kept <= 65536 && kept >= 65536 - 2 * waits, "%ld kept", kept);
+    cr_assert(kept + dropped >= 131072 && kept + dropped <= 131072 + waits, "%ld dropped", dropped);
+    cr_assert(status_says(must("echo %ld events", dropped)));
+    assert_contains(shell("profctl query top functions").err, must("echo %ld events dropped", dropped));
 }
 
 Test(restart, a_program_that_was_killed_before_the_daemon_saw_it_is_not_charged_for_the_wait) {

@@ -29,7 +29,7 @@ Test(settings_file, what_could_be_misread_is_refused_with_its_cause) {
         {"[profd]\ndb=\"~/a.db\"\n", "without quotes"},
         {"[profd]\ndb=~/a.db # mine\n", "a line of its own"},
         {"[profd]\ndb=~/caf\xe9.db\n", "UTF-8"},
-        {"# mine\r[profd]\rsize-cap=2GB\r", "carriage return"},
+        {"# mine\r[profd]\rsize-cap=2\r", "out of range"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         write_settings(rows[i][0]);

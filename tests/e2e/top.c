@@ -172,9 +172,9 @@ Test(top, a_process_without_hooks_is_found_by_pid_under_a_private_daemon) {
 
 Test(top, percentiles_and_unknown_times_are_shown_as_stored) {
     record_one_round();
-    edit_database("DELETE FROM buckets; UPDATE functions SET max_ns = 9000000, estimated = 1 WHERE name = 'early';"
-                  "INSERT INTO buckets SELECT id, 1, 1000, 1100, 90 FROM functions WHERE name = 'early';"
-                  "INSERT INTO buckets SELECT id, 2, 5000, 5200, 10 FROM functions WHERE name = 'early'");
+    edit_database("UPDATE functions SET max_ns = 9000000, estimated = 1 WHERE name = 'early';"
+                  "DELETE FROM histograms WHERE function_id != (SELECT id FROM functions WHERE name = 'early');"
+                  "UPDATE histograms SET p50_ns = 1050, p99_ns = 5100");
     open_top("", "--run 1");
     await_screen("^early\\n\\np50 ~1.05 us  p99 ~5.10 us  max ~9.00 ms  shifting ");
     press("Down");

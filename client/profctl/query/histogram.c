@@ -1,24 +1,8 @@
 #include "client/profctl/query/histogram.h"
 
+#include "schema/store/latency.h"
+
 enum { MOST_ROWS = 22, BAR_CELLS = 36, EIGHTHS = 8, THINNEST_BAR = 2 };
-
-typedef struct {
-    int64_t number, low_ns, high_ns, calls;
-} Bucket;
-
-static GArray *read_buckets(Database *database, int64_t function_id) {
-    GArray *buckets = g_array_new(FALSE, FALSE, sizeof(Bucket));
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT bucket, low_ns, high_ns, calls FROM buckets"
-                                       " WHERE function_id = ? AND calls > 0 ORDER BY low_ns + high_ns, bucket",
-                                       SQL_INT(function_id));
-    while (database_next_row(database, row)) {
-        Bucket bucket = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
-                         sqlite3_column_int64(row, 3)};
-        g_array_append_val(buckets, bucket);
-    }
-    return buckets;
-}
 
 /* Joins the buckets by 2 to the power of `shift`. A gap takes one row however wide it is, so that a stall far from
  * the other calls does not blur them. */
@@ -84,7 +68,7 @@ void histogram_draw(const Question *question, int64_t function_id) {
         "SELECT ?1 AS low_ns, ?2 AS high_ns, ?3 AS calls, ?4 AS bar, estimated AND ?3 AS estimated"
         " FROM function_stats WHERE function_id = ?5";
     Database *database = question->database;
-    g_autoptr(GArray) buckets = read_buckets(database, function_id);
+    g_autoptr(GArray) buckets = latency_read(database, function_id);
     g_autoptr(GArray) rows = fit_to_screen(buckets);
     int64_t all = 0, most = 0, so_far = 0;
     for (guint i = 0; i < rows->len; i++) {

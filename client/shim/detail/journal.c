@@ -126,7 +126,7 @@ static void grow(Lane *lane) {
     lane_setup_end(lane, setup);
 }
 
-bool journal_make_room(Lane *lane) {
+void journal_make_room(Lane *lane) {
     Journal *journal = &lane->journal;
     if (journal->capacity)
         compact(lane);
@@ -134,5 +134,4 @@ bool journal_make_room(Lane *lane) {
         grow(lane);
     if (journal->count == journal->capacity)
         journal->lost_until_ticks = lane->last_ticks;
-    return journal->count < journal->capacity;
 }

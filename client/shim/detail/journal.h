@@ -21,15 +21,19 @@ typedef struct JournalEntry {
     uint64_t count, ticks, end_ticks;
 } JournalEntry;
 
-bool journal_make_room(Lane *lane);
+void journal_make_room(Lane *lane);
 
 static inline void journal_add(Lane *lane, JournalEntry entry) {
     Journal *journal = &lane->journal;
-    if (unlikely(journal->count == journal->capacity) && !journal_make_room(lane))
+    if (unlikely(journal->count >= journal->capacity))
+        journal_make_room(lane);
+    uint32_t count = journal->count;
+    if (unlikely(count >= journal->capacity))
         return;
-    journal->entries[journal->count] = entry;
     signal_fence();
-    journal->count++;
+    journal->entries[count] = entry;
+    signal_fence();
+    journal->count = count + 1;
 }
 
 /* The index of the first entry of the open call that started then. */

@@ -8,7 +8,8 @@
 enum {
     MOST_PARTS = 64,
     FEWEST_PARTS = 4,
-    TICKS_PER_PART = 2048, /* so that reporting a call costs little beside the call */
+    SHORTEST_WITH_PARTS_TICKS = 4096, /* inside a shorter call there is mostly hooks */
+    TICKS_PER_PART = 2048,            /* so that reporting a call costs little beside the call */
     /* An unadvised function may fill the ring's second half with only so many calls, to leave room for the others. */
     ASSURED_CALLS = 256,
 };
@@ -68,6 +69,7 @@ static bool report(Lane *lane, const Frame *frame, WireEvent *call) {
     call->flags |= is_leaf && !frame->was_resumed ? 0 : WIRE_CALL_IS_ABRIDGED;
     /* When the ring fills, calls come before their details, unless they are long enough to be few. */
     if (!is_leaf && !frame->was_resumed && !(call->flags & WIRE_CALL_IS_ORDINARY) &&
+        call->span.ticks >= SHORTEST_WITH_PARTS_TICKS &&
         (!ring_is_half_full(lane) || call->span.ticks > (uint64_t)MOST_PARTS * MOST_PARTS * TICKS_PER_PART))
         attach_parts(lane, frame, call);
     call->attachments += tags_publish(lane);

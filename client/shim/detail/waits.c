@@ -96,9 +96,8 @@ void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t en
                                      .end_ticks = end_ticks});
     if (ticks >= SHORTEST_SLEEP_TICKS)
         lane->long_wait_ticks = end_ticks;
-    if (!lowest_would_admit(&wait->quickness, quickness_of(ticks)))
+    if (!lowest_admit(&wait->quickness, quickness_of(ticks)))
         return;
-    lowest_admit(&wait->quickness, quickness_of(ticks));
     WireEvent event = {
         .kind = WIRE_EVENT_WAIT,
         .subject = wait->id,

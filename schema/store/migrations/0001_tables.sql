@@ -154,14 +154,14 @@ CREATE TABLE shares (  -- One thread's part of the totals of a function (0), a s
     PRIMARY KEY (run_id, subject, subject_id, thread_id)
 ) WITHOUT ROWID;
 
-CREATE TABLE buckets (  -- Behind the view `latency_buckets`.
-    function_id INTEGER NOT NULL,
-    bucket INTEGER NOT NULL,  -- its number in the clock's ticks, which stays when the clock's rate is refined
-    low_ns INTEGER NOT NULL,
-    high_ns INTEGER NOT NULL,
-    calls INTEGER NOT NULL,
-    PRIMARY KEY (function_id, bucket)
-) WITHOUT ROWID;
+CREATE TABLE histograms (  -- Behind the views `function_latency` and `latency_buckets`.
+    function_id INTEGER PRIMARY KEY,
+    p50_ns INTEGER NOT NULL,
+    p90_ns INTEGER NOT NULL,
+    p99_ns INTEGER NOT NULL,
+    p999_ns INTEGER NOT NULL,
+    buckets TEXT NOT NULL  -- JSON, as in kept_calls
+);
 
 CREATE TABLE locks (  -- Behind the view `lock_stats`.
     id INTEGER PRIMARY KEY,

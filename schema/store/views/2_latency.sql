@@ -1,24 +1,16 @@
 CREATE VIEW latency_buckets AS  -- Each function's histogram of finished calls: 16 buckets to a doubling of the duration.
 SELECT f.run_id, f.id AS function_id, f.name AS function,
-       b.low_ns, b.high_ns,  -- from the one up to the other
-       b.calls               -- where the function is estimated, scaled up from the calls that were timed
-FROM functions AS f JOIN buckets AS b ON b.function_id = f.id;
+       json_extract(b.value, '$[1]') AS low_ns, json_extract(b.value, '$[2]') AS high_ns,  -- from the one up to the other
+       json_extract(b.value, '$[3]') AS calls  -- where the function is estimated, scaled up from the calls that were timed
+FROM functions AS f JOIN histograms AS h ON h.function_id = f.id JOIN json_each(h.buckets) AS b;
 
 CREATE VIEW function_latency AS  -- Percentiles of the calls' durations: a bucket's middle, so within 3.2% and the clock's jitter.
-SELECT run_id, function_id, function, module, calls,
-       min(json_extract(ranks, '$[0]'), max_ns) AS p50_ns, min(json_extract(ranks, '$[1]'), max_ns) AS p90_ns,
-       min(json_extract(ranks, '$[2]'), max_ns) AS p99_ns, min(json_extract(ranks, '$[3]'), max_ns) AS p999_ns,
-       max_ns,
-       estimated  -- 1 if only a sample of its calls was timed
-FROM (SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.calls, f.max_ns, f.estimated,
-             (SELECT json_array(min(ns) FILTER (WHERE so_far * 2 >= calls), min(ns) FILTER (WHERE so_far * 10 >= calls * 9),
-                                min(ns) FILTER (WHERE so_far * 100 >= calls * 99),
-                                min(ns) FILTER (WHERE so_far * 1000 >= calls * 999))
-              FROM (SELECT (low_ns + high_ns) / 2 AS ns, sum(calls) OVER (ORDER BY low_ns + high_ns) AS so_far,
-                           sum(calls) OVER () AS calls
-                    FROM buckets WHERE function_id = f.id)) AS ranks
-      FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
-      WHERE EXISTS (SELECT 1 FROM buckets WHERE function_id = f.id));
+SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.calls,
+       min(h.p50_ns, f.max_ns) AS p50_ns, min(h.p90_ns, f.max_ns) AS p90_ns,
+       min(h.p99_ns, f.max_ns) AS p99_ns, min(h.p999_ns, f.max_ns) AS p999_ns,
+       f.max_ns,
+       f.estimated  -- 1 if only a sample of its calls was timed
+FROM functions AS f JOIN histograms AS h ON h.function_id = f.id LEFT JOIN modules AS m ON m.id = f.module_id;
 
 CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, or all with --keep-all.
 SELECT c.id, c.run_id, c.pid, c.tid,
@@ -34,9 +26,9 @@ SELECT c.id, c.run_id, c.pid, c.tid,
 FROM kept_calls AS c JOIN functions AS f ON f.id = c.function_id;
 
 CREATE VIEW slow_calls AS  -- The kept calls that were slower than nine in ten of their function's, and always its slowest.
-SELECT c.*, l.p50_ns AS typical_ns, max(c.duration_ns - l.p50_ns, 0) AS extra_ns
-FROM (SELECT run_id, function_id, p50_ns, p90_ns, max_ns FROM function_latency GROUP BY run_id, function_id) AS l
-JOIN call_log AS c ON c.run_id = l.run_id AND c.function_id = l.function_id
+SELECT c.*, l.p50_ns AS typical_ns,
+       iif(c.duration_ns > l.p50_ns * 1.032, c.duration_ns - l.p50_ns, 0) AS extra_ns  -- 0 within the histogram's error
+FROM function_latency AS l JOIN call_log AS c ON c.run_id = l.run_id AND c.function_id = l.function_id
 WHERE c.duration_ns > l.p90_ns * 1.032 OR c.duration_ns >= l.max_ns * 0.999;
 
 CREATE VIEW call_parts AS  -- The tree of what ran inside a kept call, in depth-first order. Part 0 is the call itself.

@@ -30,7 +30,15 @@ UNHOOKED void await_the_other(int self) {
     signal(SIGALRM, SIG_IGN);
 }
 
+/* swapcontext() sets the mask before it changes stacks, so a context must not begin with the signal allowed. */
+UNHOOKED void allow_ticks(void) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 OUTLINED void red(void) {
+    allow_ticks();
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
     for (int i = 0; i < 20 * HOT; i++)
         red_leaf();
@@ -38,6 +46,7 @@ OUTLINED void red(void) {
 }
 
 OUTLINED void blue(void) {
+    allow_ticks();
     for (int i = 0; i < 20 * HOT; i++)
         blue_leaf();
     await_the_other(1);
@@ -49,6 +58,7 @@ int main(void) {
     for (volatile int i = 0; i < 2; i++) {
         getcontext(&contexts[i]);
         contexts[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+        sigaddset(&contexts[i].uc_sigmask, SIGALRM);
         contexts[i].uc_link = &home;
         makecontext(&contexts[i], i ? blue : red, 0);
     }

@@ -1,4 +1,5 @@
-/* The lowest WIRE_KEPT_CALLS numbers seen so far. They are stored inverted, so that zeroes are an empty set. */
+/* How both sides choose calls: the lowest WIRE_KEPT_CALLS numbers seen so far. They are stored inverted, so that zeroes
+ * are an empty set. */
 #pragma once
 
 #include "schema/wire/event.h"
@@ -15,9 +16,9 @@ static inline bool lowest_would_admit(const Lowest *lowest, uint32_t number) {
     return ~number > lowest->bar || number == 0;
 }
 
-static inline void lowest_admit(Lowest *lowest, uint32_t number) {
+static inline bool lowest_admit(Lowest *lowest, uint32_t number) {
     if (!lowest_would_admit(lowest, number))
-        return;
+        return false;
     uint32_t *evicted = lowest->inverted;
     for (size_t i = 1; i < WIRE_KEPT_CALLS; i++)
         if (lowest->inverted[i] < *evicted)
@@ -27,6 +28,7 @@ static inline void lowest_admit(Lowest *lowest, uint32_t number) {
     for (size_t i = 0; i < WIRE_KEPT_CALLS; i++)
         bar = lowest->inverted[i] < bar ? lowest->inverted[i] : bar;
     lowest->bar = bar;
+    return true;
 }
 
 /* The longer, the lower. */

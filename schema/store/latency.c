@@ -1,0 +1,89 @@
+#include "schema/store/latency.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_UNSTORED = 4 * WIRE_BUCKETS, FIELDS = sizeof(Bucket) / sizeof(int64_t) };
+
+static int by_number(const void *one, const void *other) {
+    const Bucket *a = one, *b = other;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static int by_duration(const void *one, const void *other) {
+    const Bucket *a = one, *b = other;
+    return (a->low_ns + a->high_ns > b->low_ns + b->high_ns) - (a->low_ns + a->high_ns < b->low_ns + b->high_ns);
+}
+
+static void merge_equal(GArray *buckets) {
+    g_array_sort(buckets, by_number);
+    Bucket *all = (Bucket *)buckets->data;
+    guint count = 0;
+    for (guint i = 0; i < buckets->len; i++)
+        if (count && all[count - 1].number == all[i].number)
+            all[count - 1].calls = add_capped(all[count - 1].calls, all[i].calls);
+        else
+            all[count++] = all[i];
+    g_array_set_size(buckets, count);
+}
+
+void latency_add(Run *run, RunFunction *function, Bucket added) {
+    if (!function->unstored_buckets) {
+        function->unstored_buckets = g_array_new(FALSE, FALSE, sizeof added);
+        g_ptr_array_add(run->functions_with_buckets, function);
+    }
+    g_array_append_val(function->unstored_buckets, added);
+    if (function->unstored_buckets->len >= MOST_UNSTORED)
+        merge_equal(function->unstored_buckets);
+}
+
+GArray *latency_read(Database *database, int64_t function_id) {
+    GArray *buckets = g_array_new(FALSE, FALSE, sizeof(Bucket));
+    sqlite3_stmt *row =
+        database_query(database, "SELECT buckets FROM histograms WHERE function_id = ?", SQL_INT(function_id));
+    while (database_next_row(database, row)) {
+        int64_t fields[FIELDS];
+        size_t count = 0;
+        for (char *at = (char *)sqlite3_column_text(row, 0); (at = strpbrk(at, G_CSET_DIGITS));) {
+            fields[count++ % FIELDS] = g_ascii_strtoll(at, &at, 10);
+            if (count % FIELDS == 0)
+                g_array_append_vals(buckets, fields, 1);
+        }
+    }
+    return buckets;
+}
+
+/* The middle of the bucket that holds the call of this rank. */
+static SqlValue percentile(const GArray *buckets, double all_calls, double per_mille) {
+    const Bucket *bucket = (const Bucket *)buckets->data, *last = bucket + buckets->len - 1;
+    double so_far = (double)bucket->calls;
+    while (bucket < last && so_far * 1000 < all_calls * per_mille)
+        so_far += (double)(++bucket)->calls;
+    return SQL_INT((bucket->low_ns + bucket->high_ns) / 2);
+}
+
+static void write_histogram(Database *database, const RunFunction *function) {
+    g_autoptr(GArray) buckets = latency_read(database, function->row.id);
+    g_array_append_vals(buckets, function->unstored_buckets->data, function->unstored_buckets->len);
+    merge_equal(buckets);
+    g_array_sort(buckets, by_duration);
+    g_autoptr(GString) text = g_string_new(NULL);
+    double calls = 0;
+    for (guint i = 0; i < buckets->len; i++) {
+        const Bucket *bucket = &g_array_index(buckets, Bucket, i);
+        char field[FIELDS * 24];
+        snprintf(field, sizeof field, "%c[%ld,%ld,%ld,%ld]", i ? ',' : '[', bucket->number, bucket->low_ns,
+                 bucket->high_ns, bucket->calls);
+        g_string_append(text, field);
+        calls += (double)bucket->calls;
+    }
+    g_string_append_c(text, ']');
+    database_run(database, "INSERT OR REPLACE INTO histograms VALUES (?, ?, ?, ?, ?, ?)", SQL_INT(function->row.id),
+                 percentile(buckets, calls, 500), percentile(buckets, calls, 900), percentile(buckets, calls, 990),
+                 percentile(buckets, calls, 999), SQL_TEXT(text->str));
+}
+
+void latency_write(Database *database, const Run *run) {
+    for (guint i = 0; i < run->functions_with_buckets->len; i++)
+        write_histogram(database, run->functions_with_buckets->pdata[i]);
+}

@@ -1,0 +1,48 @@
+#include "tests/support/sandbox.h"
+
+SANDBOXED(locks);
+
+/* Under load, a holder that computes may mostly be waiting for a core. */
+#define BLAME                                                                                                \
+    "SELECT replace(lock, substr(lock, instr(lock || ' (', ' (')), ''), lock_kind, holder_function,"         \
+    " replace(holder_state, 'preempted', 'running') FROM wait_stats WHERE state = 'lock' AND wait_ns > 50e6" \
+    " AND run_id = (SELECT max(id) FROM runs) ORDER BY 1"
+
+Test(locks, each_kind_is_named_and_its_holder_is_caught_in_the_act) {
+    static const char *const builds[][2] = {{"g++", "-O2"}, {"g++", "-O0"}, {"clang++", "-O2"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+        must("%s %s $PROGRAMS/annotated/locks.cpp $(profctl flags --cc %s) -o locks", builds[i][0], builds[i][1],
+             builds[i][0]);
+        must("profctl record ./locks");
+        assert_text(sql(BLAME), "mutex first taken in first_user|mutex|hold_all|sleeping\n"
+                                "mutex made in make_lock|mutex|grind|running\n"
+                                "ready|condition|doze|sleeping\n"
+                                "store::index_lock|rwlock|doze|sleeping");
+    }
+    assert_text(sql("SELECT function, state FROM call_log WHERE run_id = 1 AND function GLOB 'want_*[^t]' ORDER BY 1"),
+                "want_made|lock\nwant_news|lock\nwant_standard|lock\nwant_to_write|lock");
+    assert_text(sql("SELECT DISTINCT tid = pid, holder_tid != tid FROM lock_wait_log WHERE duration_ns > 50e6"), "1|1");
+    assert_text(sql("SELECT count(*) FROM function_stats WHERE function GLOB 'interposed_*'"), "0");
+}
+
+Test(locks, they_return_what_they_do_without_the_shim) {
+    build("gcc", "annotated/lock_results.c", "");
+    const char *plain = must("./lock_results");
+    assert_contains(plain, "\n800000");
+    assert_text(must("profctl record ./lock_results"), plain);
+    assert_text(sql("SELECT lock, kind FROM lock_stats WHERE lock = 'never'"), "never|condition");
+}
+
+Test(locks, a_program_under_thread_sanitizer_is_not_accused_of_races) {
+    build("clang", "workloads/server.c", "-fsanitize=thread");
+    assert_text(must("setarch -R profctl record ./server 100 2>&1 | grep -c ThreadSanitizer || true"), "0");
+    assert_number(calls_of("handle_request"), 100);
+}
+
+Test(locks, a_wait_in_an_inlined_function_without_a_full_name_is_not_time_on_a_core) {
+    build("g++", "annotated/locks.cpp", "");
+    must("profctl record ./locks");
+    assert_text(
+        sql("SELECT coalesce(cpu_total_ns < total_ns / 2, 1) FROM function_stats WHERE function = 'want_standard'"),
+        "1");
+}

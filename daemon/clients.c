@@ -12,7 +12,7 @@
 enum {
     TIMELINE_DRAIN_US = 1000, /* for a program that keeps all its calls */
     BUSY_DRAIN_US = 20000,
-    IDLE_DRAIN_US = 200000,
+    IDLE_DRAIN_US = 333000,
     BUSY_US = 300000, /* for which draining stays quick after an event or a new client */
     /* Between a process's hangup and the release of its memory. It also lets its last messages be read. */
     RECHECK_US = 2000,

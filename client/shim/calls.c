@@ -71,6 +71,7 @@ static inline Frame *prepare_frame(Lane *lane, Node *node, uintptr_t sp, uintptr
     frame->sp = sp;
     frame->position = top->position - frame_context(top) + node->context->id;
     frame->counted_function = counted_function;
+    frame->has_ended = false;
     if (unlikely(node->is_detour)) {
         uint64_t detours = wire_position_detours(top->position);
         frame->position = (detours + 1) << 32 | node->context->id;
@@ -364,6 +365,8 @@ void calls_freeze(Lane *lane) {
         return;
     uint64_t now = lane_now(lane);
     lane->is_frozen = true;
+    while (lane->tag_count && lane->tags[lane->tag_count - 1].depth) /* another call may be in the same place later */
+        lane->tag_count--;
     for_running_totals(lane, stopwatch_stop, now);
     stopwatch_stop(&lane->anchor->own, now);
 }

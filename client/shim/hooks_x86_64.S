@@ -22,13 +22,12 @@
     .size \name, . - \name
 .endm
 
-/* In one instruction, or a handler that switches coroutines could let two hooks in. If shut, %rax has the gate. */
 .macro enter_door shut
     mov thread_door@gottpoff(%rip), %r10
-    mov process_page(%rip), %r8
-    mov %r8, %rax
-    cmpxchg %rsp, %fs:DOOR_GATE(%r10)
+    mov %fs:DOOR_GATE(%r10), %r8
+    cmp process_page(%rip), %r8
     jne \shut
+    mov %rsp, %fs:DOOR_GATE(%r10)
     mov %fs:DOOR_LANE(%r10), %r11
     mov LANE_WIRE(%r11), %r9
     mov LANE_TOP(%r11), %rdx
@@ -37,7 +36,7 @@
 
 /* The pointer is NULL in a child that has yet to attach. */
 .macro return_if_paused
-    cmp $GATE_PAUSED, %rax
+    cmp $GATE_PAUSED, %r8
     jne 1f
     mov process_page + PROCESS_IS_PAUSED(%rip), %rax
     test %rax, %rax

@@ -107,6 +107,7 @@ typedef struct Frame {
     uint64_t start_ticks;
     WireNode *outer_anchor;
     bool has_no_duration; /* it began in another process or region, or was open during a pause */
+    bool has_ended;       /* for a region: during a pause */
     bool was_resumed;     /* so the journal since its start is not all its own */
 } Frame;
 

@@ -188,6 +188,14 @@ void repair_top(Lane *lane, const Hook *hook) {
     find_caller(lane, hook, &call);
 }
 
+void repair_after_pause(Lane *lane, const Hook *hook) {
+    for (const Frame *frame = lane->frames + 1; frame <= lane->top; frame++)
+        if (wire_is_name(frame->node->function->address) && frame->has_ended)
+            repair_end_from(lane, frame);
+    lane->has_skipped_exits = true;
+    repair_top(lane, hook);
+}
+
 static const Frame *find_ending(const Lane *lane, uintptr_t function, uintptr_t slot) {
     for (const Frame *frame = lane->top; frame > lane->frames; frame--) {
         if (frame_slot(frame) == slot && frame->node->key.function == function)

@@ -8,6 +8,7 @@ void repair_and_begin(Lane *lane, const Hook *hook);
 void repair_and_end(Lane *lane, const Hook *hook);
 /* Makes the top the innermost call that leads to the hook, and begins nothing. */
 void repair_top(Lane *lane, const Hook *hook);
+void repair_after_pause(Lane *lane, const Hook *hook);
 void repair_end_from(Lane *lane, const Frame *first_dead);
 
 /* Whether a signal handler that interrupted the lane's hook at `hook_sp` has since jumped out of it for good. */

@@ -255,8 +255,7 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         return (Admission){0};
     if (unlikely(lane->is_frozen)) {
         calls_thaw(lane);
-        lane->has_skipped_exits = true;
-        repair_top(lane, hook);
+        repair_after_pause(lane, hook);
     }
     if (outer && lane->top == lane->frames) {
         if (lane->tid != outer->tid)

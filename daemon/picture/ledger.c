@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     RunStack *stack;
     GQueue claims;
+    GSList *twins;      /* the stacks whose `plain` it is, in this round */
     int64_t running_ns; /* sampled in its own code, in this round */
 } Account;
 
@@ -32,29 +33,37 @@ struct Ledger {
     GHashTable *accounts; /* by RunStack */
 };
 
+static const RunStack *plain_parent(const RunStack *stack) {
+    const RunStack *parent = stack->parent;
+    while (parent && parent->function && parent->function->is_region)
+        parent = parent->parent;
+    return parent && parent->plain ? parent->plain : parent;
+}
+
 static guint hash_child(const void *key) {
     const RunStack *stack = key;
-    return g_direct_hash(stack->parent) * 31 + g_direct_hash(stack->function->name);
+    return g_direct_hash(plain_parent(stack)) * 31 + g_direct_hash(stack->function->name);
 }
 
 static gboolean same_child(const void *one, const void *other) {
     const RunStack *a = one, *b = other;
-    return a->parent == b->parent && a->function->name == b->function->name;
+    return plain_parent(a) == plain_parent(b) && a->function->name == b->function->name;
 }
 
 static guint hash_definition(const void *key) {
     const RunStack *stack = key;
-    return g_direct_hash(stack->parent) * 31 + (guint)stack->function->defined_at.line;
+    return g_direct_hash(plain_parent(stack)) * 31 + (guint)stack->function->defined_at.line;
 }
 
 static gboolean same_definition(const void *one, const void *other) {
     const RunStack *a = one, *b = other;
     SourceLine at = a->function->defined_at, other_at = b->function->defined_at;
-    return a->parent == b->parent && at.file == other_at.file && at.line == other_at.line;
+    return plain_parent(a) == plain_parent(b) && at.file == other_at.file && at.line == other_at.line;
 }
 
 static void free_account(void *account) {
     g_queue_clear_full(&((Account *)account)->claims, g_free);
+    g_slist_free(((Account *)account)->twins);
     g_free(account);
 }
 
@@ -87,21 +96,40 @@ static int64_t balance_of(const RunStack *stack) {
                       function->self_ns - function->wait_self_ns));
 }
 
+static Account *account_of(Ledger *ledger, RunStack *stack) {
+    Account *account = g_hash_table_lookup(ledger->accounts, stack);
+    if (!account) {
+        account = g_new0(Account, 1);
+        account->stack = stack;
+        g_hash_table_insert(ledger->accounts, stack, account);
+    }
+    return account;
+}
+
+static void find_plain(Ledger *ledger, RunStack *stack) {
+    if ((stack->plain = g_hash_table_lookup(ledger->children, stack)))
+        return;
+    g_hash_table_add(ledger->children, stack->plain = stack);
+    if (stack->function->defined_at.file)
+        g_hash_table_add(ledger->by_line, stack);
+    frames_adopt(ledger->frames, stack->function);
+}
+
 void ledger_start_round(Ledger *ledger) {
     const GPtrArray *changed = ledger->run->changed_stacks;
     for (guint i = 0; i < changed->len; i++) {
         RunStack *stack = changed->pdata[i];
-        if (!is_measured(stack))
+        if (!is_measured(stack) || stack->function->is_region)
             continue;
-        if (!g_hash_table_contains(ledger->children, stack)) {
-            g_hash_table_add(ledger->children, stack);
-            if (stack->function->defined_at.file)
-                g_hash_table_add(ledger->by_line, stack);
-            frames_adopt(ledger->frames, stack->function);
+        if (!stack->plain)
+            find_plain(ledger, stack);
+        if (stack->plain != stack && !run_is_hidden_from_samples(stack)) {
+            Account *account = account_of(ledger, stack->plain);
+            account->twins = g_slist_prepend(account->twins, stack);
         }
         const RunStack *busiest = g_hash_table_lookup(ledger->busiest, stack->function->name);
         if (!busiest || balance_of(stack) > balance_of(busiest))
-            g_hash_table_insert(ledger->busiest, (void *)stack->function->name, stack);
+            g_hash_table_insert(ledger->busiest, (void *)stack->function->name, stack->plain);
     }
 }
 
@@ -133,16 +161,6 @@ static RunStack *step_by_line(const Ledger *ledger, RunStack *stack, const Frame
     return child ? child : stack;
 }
 
-static Account *account_of(Ledger *ledger, RunStack *stack) {
-    Account *account = g_hash_table_lookup(ledger->accounts, stack);
-    if (!account) {
-        account = g_new0(Account, 1);
-        account->stack = stack;
-        g_hash_table_insert(ledger->accounts, stack, account);
-    }
-    return account;
-}
-
 /* For the frames from `depth` on. */
 static void add_claim(Account *account, RunThread *thread, FrameList list, size_t depth, int64_t ns, bool is_waiting) {
     Claim *claim = g_malloc(sizeof *claim + (list.count - depth) * sizeof(Frame));
@@ -160,14 +178,12 @@ void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
     RunStack *stack = NULL;
     for (const Frame *frame = list.frames; frame < list.frames + depth; frame++)
         stack = (has_hooks(ledger, frame) ? step_into : step_by_line)(ledger, stack, frame);
-    if (frame_list_enters_shim(list, depth))
+    if (!stack || frame_list_enters_shim(list, depth))
         return; /* the run has this time as its overhead */
-    if (run_is_hidden_from_samples(stack))
-        return;
     /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
     if (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME))
         list.count = depth;
-    Account *account = account_of(ledger, stack);
+    Account *account = account_of(ledger, stack->plain ? stack->plain : stack);
     if (depth == list.count && !is_waiting)
         account->running_ns += ns;
     else if (account->claims.length < MOST_CLAIMS)
@@ -192,16 +208,36 @@ static void pay(Run *run, RunStack *stack, const Claim *claim, int64_t ns) {
     credit_time(run, stack, claim->site, (FrameList){claim->frames, claim->count, true}, ns, claim->is_waiting);
 }
 
+static int64_t claimable_ns(const RunStack *stack) { return run_is_hidden_from_samples(stack) ? 0 : balance_of(stack); }
+
+/* Stacks that samples cannot tell apart pay in proportion to what they have. */
+static void pay_jointly(Run *run, const GSList *stacks, const Claim *claim, int64_t ns) {
+    double left = 0;
+    for (const GSList *link = stacks; link; link = link->next)
+        left += (double)claimable_ns(link->data);
+    for (const GSList *link = stacks; link && left > 0; link = link->next) {
+        double own = (double)claimable_ns(link->data);
+        int64_t part = (int64_t)fmin(own, (double)ns * own / left);
+        left -= own;
+        ns -= part;
+        if (part > 0)
+            pay(run, link->data, claim, part);
+    }
+}
+
 static void settle(Run *run, Account *account) {
-    double owed = 0;
+    g_autoptr(GSList) stacks = g_slist_prepend(g_steal_pointer(&account->twins), account->stack);
+    double owed = 0, balance = 0;
+    for (const GSList *link = stacks; link; link = link->next)
+        balance += (double)claimable_ns(link->data);
     for (const GList *link = account->claims.head; link; link = link->next)
         owed += (double)((const Claim *)link->data)->ns;
-    double share = owed > 0 ? fmin(1, (double)balance_of(account->stack) / owed) : 0;
+    double share = owed > 0 ? fmin(1, balance / owed) : 0;
     for (guint left = account->claims.length; left; left--) {
         Claim *claim = g_queue_pop_head(&account->claims);
         int64_t ns = (int64_t)((double)claim->ns * share);
         if (ns > 0)
-            pay(run, account->stack, claim, ns);
+            pay_jointly(run, stacks, claim, ns);
         claim->ns -= ns;
         if (claim->ns >= SMALLEST_CLAIM_NS && left <= KEPT_CLAIMS)
             g_queue_push_tail(&account->claims, claim);
@@ -213,7 +249,7 @@ static void settle(Run *run, Account *account) {
 static int64_t unexplained_ns(const Ledger *ledger, const RunStack *stack) {
     if (!is_measured(stack) || run_is_hidden_from_samples(stack))
         return 0;
-    const Account *account = g_hash_table_lookup(ledger->accounts, stack);
+    const Account *account = g_hash_table_lookup(ledger->accounts, stack->plain);
     int64_t ns = balance_of(stack) - (account ? account->running_ns : 0);
     return ns > NOISE_SAMPLES * ledger->sample_ns ? ns : 0;
 }

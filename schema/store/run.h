@@ -56,6 +56,7 @@ typedef struct RunStack {
     RunRow row;
     struct RunStack *parent; /* NULL at the root */
     RunFunction *function;   /* NULL for [truncated] */
+    struct RunStack *plain;  /* the one that samples go to, of all that differ only in their regions; may be NULL */
     bool has_hooks, has_regions;
 } RunStack;
 

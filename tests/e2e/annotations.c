@@ -96,3 +96,12 @@ Test(annotations, a_recording_can_begin_paused) {
     must("profctl record --no-sample --paused ./pauses");
     assert_number(calls_of("tiny"), 100007);
 }
+
+Test(annotations, a_sleep_beneath_a_region_is_waiting_by_whichever_path_and_a_region_ends_in_a_pause) {
+    build("gcc", "annotated/paths.c", INCLUDED LINKED);
+    must("profctl record ./paths");
+    assert_text(sql("SELECT coalesce(cpu_total_ns < total_ns / 4, 1) FROM function_stats WHERE function = 'fetch'"),
+                "1");
+    assert_text(sql("SELECT stack, tags FROM call_log JOIN stack_stats USING (stack_id) WHERE function = 'later'"),
+                "main;later|");
+}

@@ -131,7 +131,10 @@ Test(explain, a_function_that_is_slow_for_one_caller_names_it) {
 Test(explain, calls_that_are_alike_or_few_get_where_their_time_goes) {
     record_scene("alike");
     assert_contains(must("profctl explain main"), "too few calls to compare");
-    edit_database("DELETE FROM kept_calls WHERE duration_ns > 450000; DELETE FROM buckets WHERE high_ns > 450000");
+    edit_database("DELETE FROM kept_calls WHERE duration_ns > 450000; "
+                  "UPDATE histograms SET p90_ns = min(p90_ns, 450000), p99_ns = min(p99_ns, 450000), buckets = (SELECT "
+                  "json_group_array(json(value))"
+                  " FROM json_each(buckets) WHERE json_extract(value, '$[2]') <= 450000)");
     assert_contains(must("profctl explain alike"), "Its calls are much alike");
     assert_text(findings("alike", "SELECT kind FROM found"), "summary\ntime");
 
@@ -171,4 +174,10 @@ Test(explain, runs_without_single_calls_say_how_to_get_them) {
     const char *text = must("profctl explain handle_request");
     assert_contains(text, "build it with 'profctl flags'");
     assert_contains(text, "running in render");
+}
+
+Test(explain, the_time_before_a_callee_was_only_counted_is_not_taken_for_more_calls) {
+    build("gcc", "annotated/steady.c", "");
+    must("profctl record --no-sample ./steady");
+    assert_text(must("profctl explain batch | grep -c 'more calls of\\|typical calls skip' || true"), "0");
 }

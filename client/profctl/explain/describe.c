@@ -14,16 +14,23 @@ static const char *words_cause(const Program *program, const Diagnosis *found) {
     const char *place = words_name(program, found->part->function);
     if (found->state == STATE_PREEMPTED)
         return "preempted: ready to run, but other threads had the cores";
+    if (found->manner == MANNER_WARMING_UP)
+        return words(program, "profd's own doing, as it still timed every call of %s and later only counted them",
+                     place);
     if (found->manner == MANNER_MORE_CALLS)
-        return words(program, "%s of %s, %s where a typical call makes %s",
-                     found->part->parent ? "more calls" : "more recursive calls", place,
-                     words_calls(program, found->part), words_calls(program, found->usual));
+        return words(
+            program, "%s of %s, %s where a typical call makes %s",
+            found->part->parent ? "more calls" : "more recursive calls", place, words_calls(program, found->part),
+            !found->usual && found->part->function->is_estimated ? "far fewer" : words_calls(program, found->usual));
     const char *activity = found->wait ? words_activity(program, found->wait) : "running";
     if (found->manner == MANNER_SPREAD)
         return words(program, "%s longer in several parts of %s", activity, place);
     if (!found->wait)
         return words(program,
-                     found->usual ? "running longer in %s" : "running in %s, on a path that typical calls skip", place);
+                     found->usual || found->part->function->is_estimated
+                         ? "running longer in %s"
+                         : "running in %s, on a path that typical calls skip",
+                     place);
     const Function *callee = found->state == STATE_SLEEPING ? diagnosis_sleeps_in(found) : NULL;
     if (callee)
         return words(program, "asleep in %s (%s)", place, words_name(program, callee));

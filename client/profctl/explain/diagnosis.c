@@ -6,7 +6,17 @@ double part_extra_ns(const Part *part, const Part *usual, State state) {
 
 static double unpreempted_ns(const Part *part) { return part->total_ns - part->all_ns[STATE_PREEMPTED]; }
 
+/* A typical call's tree may lack a function that is only counted, so its share of the run's calls stands in. */
+static bool is_far_above_average(const Part *part) {
+    const Part *root = part;
+    while (root->parent)
+        root = root->parent;
+    return part->calls * (double)root->function->calls >= 4 * (double)part->function->calls;
+}
+
 bool part_has_more_calls(const Part *part, const Part *usual) {
+    if (part->parent && part->function->is_estimated && !is_far_above_average(part))
+        return false;
     if (!usual || usual->calls < 0.5)
         return part->calls >= 10;
     double more = part->calls / usual->calls, longer = unpreempted_ns(part) / MAX(unpreempted_ns(usual), 1);
@@ -32,6 +42,18 @@ static bool leads_out_of_library(const Part *part, State state) {
     while (part && part->function->is_library)
         part = child_with_most_extra(part, NULL, state, &ns);
     return part && part->all_ns[state] > whole_ns / 2;
+}
+
+/* A tiny function that was still timed then, at a cost that explains much of the extra time. */
+static const Part *find_warming_up(const Part *part, double extra_ns) {
+    enum { TIMED_CALL_NS = 100 /* generously */ };
+    if (part->parent && part->function->is_estimated && !part->is_estimated && !is_far_above_average(part) &&
+        part->calls * TIMED_CALL_NS >= extra_ns / 2)
+        return part;
+    const Part *found = NULL;
+    for (const Part *child = part->first_child; child && !found; child = child->next_sibling)
+        found = find_warming_up(child, extra_ns);
+    return found;
 }
 
 static void descend(Diagnosis *found) {
@@ -71,6 +93,9 @@ static const PartWait *longest_wait(const Call *call, const Part *beneath, State
 Diagnosis diagnose_state(const Call *call, const Call *typical, State state) {
     Diagnosis found = {.call = call, .state = state, .part = call_root(call), .usual = call_root(typical)};
     found.extra_ns = part_extra_ns(found.part, found.usual, state);
+    const Part *warming_up = state == STATE_RUNNING ? find_warming_up(found.part, found.extra_ns) : NULL;
+    if (warming_up)
+        return (Diagnosis){.call = call, .part = warming_up, .manner = MANNER_WARMING_UP, .extra_ns = found.extra_ns};
     if (state != STATE_PREEMPTED) /* where that struck is chance */
         descend(&found);
     const PartWait *wait = longest_wait(call, found.part, state);

@@ -4,8 +4,9 @@
 #include "client/profctl/explain/call.h"
 
 typedef enum {
-    MANNER_ITSELF,     /* in the part's own code, or its own waits */
-    MANNER_MORE_CALLS, /* the part was called more often */
+    MANNER_ITSELF, /* in the part's own code, or its own waits */
+    MANNER_MORE_CALLS,
+    MANNER_WARMING_UP, /* the part was called more often */
     MANNER_SPREAD,     /* over several of its callees */
 } Manner;
 

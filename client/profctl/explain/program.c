@@ -1,5 +1,7 @@
 #include "client/profctl/explain/program.h"
 
+#include "client/profctl/query/names.h"
+
 #include <string.h>
 
 static const char *const state_names[] = {
@@ -19,12 +21,12 @@ static const char *text_at(sqlite3_stmt *row, int column) { return (const char *
 static void *key_at(sqlite3_stmt *row, int column) { return GSIZE_TO_POINTER(sqlite3_column_int64(row, column)); }
 
 static void read_functions(Program *program) {
-    sqlite3_stmt *row = database_query(program->database,
-                                       "SELECT function_id, function, calls, total_ns, max_ns, estimated,"
-                                       " module = '[region]', instr(file, '/include/c++/') OR function GLOB 'std::*'"
-                                       " OR function GLOB '__gthread*', module = '[kernel]'"
-                                       " FROM function_stats WHERE run_id = ?",
-                                       SQL_INT(program->run));
+    sqlite3_stmt *row =
+        database_query(program->database,
+                       "SELECT function_id, function, calls, total_ns, max_ns, estimated,"
+                       " module = '[region]', " IS_LIBRARY("function", "file") ", module = '[kernel]'"
+                                                                               " FROM function_stats WHERE run_id = ?",
+                       SQL_INT(program->run));
     while (database_next_row(program->database, row)) {
         Function function = {.id = sqlite3_column_int64(row, 0),
                              .name = g_string_chunk_insert(program->texts, text_at(row, 1)),

@@ -68,7 +68,7 @@ static void add_slow_call(Study *study, Call *call) {
     }
     if (diagnosis.extra_ns > cause->example.extra_ns)
         cause->example = diagnosis;
-    cause->weight_ns += weight_of(study, &diagnosis);
+    cause->weight_ns += diagnosis.manner == MANNER_WARMING_UP ? 0 : weight_of(study, &diagnosis);
     /* Jitter in the same place is not a case of the same cause. */
     if (diagnosis.extra_ns >= cause->example.extra_ns / 16 || !cause->calls->len ||
         diagnosis.manner == MANNER_MORE_CALLS)

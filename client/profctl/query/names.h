@@ -9,3 +9,7 @@ const char *name_without_scope(const char *shortened);
 
 /* The edits between the two, ignoring case, where swapping neighbours is one. Above `most`, some number above it. */
 int name_distance(const char *one, const char *other, int most);
+
+/* SQL: whether a function is the C++ standard library's, which says little about the program. */
+#define IS_LIBRARY(name, file) \
+    "(coalesce(instr(" file ", '/include/c++/'), 0) OR " name " GLOB 'std::*' OR " name " GLOB '__gthread*')"

@@ -24,16 +24,24 @@ PUBLIC ProfshimRegion profshim_region_begin(const char *name) {
     return region;
 }
 
+static Frame *find_open(const Lane *lane, ProfshimRegion region) {
+    for (Frame *frame = lane->top; lane->frames && frame > lane->frames; frame--)
+        if (frame->node->key.function == ((uintptr_t)region | NAMED_FUNCTION) && !frame->has_ended)
+            return frame;
+    return NULL;
+}
+
 PUBLIC void profshim_region_end(ProfshimRegion region) {
+    if (!region)
+        return;
     Hook hook = HOOK_HERE;
     Visit visit;
-    Lane *lane = region ? visit_begin(&visit, &hook) : NULL;
-    if (!lane)
-        return;
-    const Frame *frame = lane->top;
-    while (frame > lane->frames && frame->node->key.function != ((uintptr_t)region | NAMED_FUNCTION))
-        frame--;
-    if (frame > lane->frames)
+    Lane *lane = visit_begin(&visit, &hook);
+    Frame *frame = lane || thread_door.lane->is_frozen ? find_open(lane ? lane : thread_door.lane, region) : NULL;
+    if (frame && lane)
         repair_end_from(lane, frame);
-    visit_end(visit);
+    else if (frame)
+        frame->has_ended = true;
+    if (lane)
+        visit_end(visit);
 }

@@ -121,7 +121,7 @@ static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
     usage.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     int64_t wall_ns = (int64_t)(usage.wall_ns - before.wall_ns);
     int64_t off_ns = wall_ns - (int64_t)(usage.cpu_ns - before.cpu_ns);
-    struct rusage counts;
+    struct rusage counts = {0};
     if ((off_ns >= SWITCH_NS || !before.cpu_ns) && system_call(SYS_getrusage, RUSAGE_THREAD, &counts) == 0)
         usage.sleeps = (uint64_t)counts.ru_nvcsw;
     errno = saved_errno;

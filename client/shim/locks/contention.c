@@ -11,20 +11,21 @@
 static uint64_t least(uint64_t one, uint64_t other) { return one < other ? one : other; }
 static uint64_t most(uint64_t one, uint64_t other) { return one > other ? one : other; }
 
-static LockQueue *join_queue(Region *region, const void *lock, uint64_t now) {
+static LockQueue *join_queue(Region *region, const void *lock, bool as_sleeper, uint64_t now) {
     LockQueue *queue = contention_queue(region, lock);
-    if (queue->waiters++ == 0) {
-        POKE(queue->hold_start_ticks, now);
+    if (!queue->waiters && !queue->sleepers)
         POKE(queue->lock, (uintptr_t)lock);
-    }
-    if (PEEK(queue->lock) == (uintptr_t)lock)
-        return queue;
-    queue->waiters--;
-    return NULL;
+    if (PEEK(queue->lock) != (uintptr_t)lock)
+        return NULL;
+    if (as_sleeper)
+        queue->sleepers++;
+    else if (queue->waiters++ == 0)
+        POKE(queue->hold_start_ticks, now);
+    return queue;
 }
 
-Contention contention_begin(const void *lock, WireLockKind kind, const Hook *hook) {
-    Contention contention = {.lock = lock, .kind = kind, .hook = hook};
+Contention contention_begin(const void *lock, WireLockKind kind, const void *mutex, const Hook *hook) {
+    Contention contention = {.lock = lock, .kind = kind, .mutex = mutex, .hook = hook};
     Visit visit;
     Lane *lane = visit_begin(&visit, hook);
     if (!lane)
@@ -32,7 +33,10 @@ Contention contention_begin(const void *lock, WireLockKind kind, const Hook *hoo
     if (!lane->counts_only) {
         contention.region = lane->region;
         contention.start_ticks = calls_end_stretch(lane);
-        contention.queue = join_queue(lane->region, lock, contention.start_ticks);
+        contention.queue = join_queue(lane->region, lock, false, contention.start_ticks);
+        if (contention.queue)
+            POKE(contention.queue->mutex, mutex);
+        contention.mutex_queue = mutex ? join_queue(lane->region, mutex, true, 0) : NULL;
         contention.long_holds_ticks = contention.queue ? contention.queue->long_holds_ticks : 0;
     }
     visit_end(visit);
@@ -63,10 +67,7 @@ static Hold blame(const Contention *contention, uint64_t now) {
     return culprit;
 }
 
-static void count_wait(Lane *lane, const Contention *contention) {
-    /* What came before a signal handler's hooks has been counted as a sleep. */
-    uint64_t now = lane_now(lane), start = most(contention->start_ticks, lane->last_ticks);
-    Hold culprit = blame(contention, now);
+static void count_wait(Lane *lane, const Contention *contention, Hold culprit, uint64_t start, uint64_t end) {
     LockOrigin origin = origins_of_contended(lane->region, contention->lock, contention->hook->key.hook);
     struct dl_find_object module;
     WaitKey key = {.node = frame_context(lane->top),
@@ -78,17 +79,39 @@ static void count_wait(Lane *lane, const Contention *contention) {
                    .origin_node = origin.node,
                    .lock = _dl_find_object((void *)contention->lock, &module) == 0 ? (uintptr_t)contention->lock : 0,
                    .origin_site = origin.site};
-    calls_skip_stretch(lane, now);
-    waits_add(lane, &key, start, now, culprit.tid);
+    waits_add(lane, &key, start, end, culprit.tid);
     lane->last_lock = contention->lock;
-    lane->last_lock_ticks = now;
+    lane->last_lock_ticks = end;
+}
+
+/* A thread that has been signalled still has to get its mutex back. If that was held for long, it is a second wait. */
+static void count_waits(Lane *lane, const Contention *contention) {
+    /* What came before a signal handler's hooks has been counted as a sleep. */
+    uint64_t now = lane_now(lane), start = most(contention->start_ticks, lane->last_ticks);
+    Hold culprit = blame(contention, now);
+    calls_skip_stretch(lane, now);
+    Contention retaking = {.lock = contention->mutex,
+                           .kind = WIRE_MUTEX,
+                           .hook = contention->hook,
+                           .queue = culprit.state == WIRE_UNSEEN ? NULL : contention->mutex_queue,
+                           .start_ticks = least(most(culprit.end_ticks, start), now)};
+    retaking.long_holds_ticks = retaking.queue ? retaking.queue->long_holds_ticks : 0;
+    Hold holder = blame(&retaking, now);
+    bool is_second_wait = holder.state < WIRE_HOLDING_BRIEFLY;
+    count_wait(lane, contention, culprit, start, is_second_wait ? retaking.start_ticks : now);
+    if (is_second_wait)
+        count_wait(lane, &retaking, holder, retaking.start_ticks, now);
+    if (contention->mutex)
+        lane->last_lock = contention->mutex;
 }
 
 void contention_end(const Contention *contention) {
     Visit visit;
     Lane *lane = contention->region ? visit_begin(&visit, contention->hook) : NULL;
     if (lane && lane->region == contention->region)
-        count_wait(lane, contention);
+        count_waits(lane, contention);
+    if (contention->mutex_queue)
+        contention->mutex_queue->sleepers--;
     if (contention->queue)
         contention->queue->waiters--;
     if (lane)
@@ -119,7 +142,7 @@ static void describe_long_hold(const Lane *lane, Hold *hold) {
         hold->node.node = telling[hold->state]->node;
 }
 
-static void post_hold(Lane *lane, LockQueue *queue, const void *lock) {
+static void post_hold(Lane *lane, LockQueue *queue, const void *lock, bool is_still_held) {
     uint64_t now = calls_end_stretch(lane);
     Hold hold = {.start_ticks = least(
                      now, most(PEEK(queue->hold_start_ticks), lane->last_lock == lock ? lane->last_lock_ticks : 0)),
@@ -134,7 +157,8 @@ static void post_hold(Lane *lane, LockQueue *queue, const void *lock) {
     }
     if (atomic_flag_test_and_set(&queue->is_busy))
         return;
-    POKE(queue->hold_start_ticks, now);
+    if (!is_still_held)
+        POKE(queue->hold_start_ticks, now);
     queue->last = hold;
     if (is_long) {
         queue->recent[queue->next_recent++ % RECENT_HOLDS] = hold;
@@ -143,11 +167,25 @@ static void post_hold(Lane *lane, LockQueue *queue, const void *lock) {
     atomic_flag_clear(&queue->is_busy);
 }
 
-void contention_note_release(const void *lock, const Hook *hook) {
+void contention_note_release(const void *lock, bool is_still_held, const Hook *hook) {
     Visit visit;
     Lane *lane = visit_begin(&visit, hook);
     if (!lane)
         return;
-    post_hold(lane, contention_queue(lane->region, lock), lock);
+    LockQueue *queue = contention_queue(lane->region, lock);
+    post_hold(lane, queue, lock, is_still_held);
+    const void *mutex = PEEK(queue->mutex);
+    if (mutex && contention_was_seen(lane->region, mutex) && !contention_queue(lane->region, mutex)->waiters)
+        POKE(contention_queue(lane->region, mutex)->hold_start_ticks, lane->last_ticks);
+    visit_end(visit);
+}
+
+void contention_note_overtaking(const void *lock, const Hook *hook) {
+    Visit visit;
+    Lane *lane = visit_begin(&visit, hook);
+    if (!lane)
+        return;
+    lane->last_lock = lock;
+    lane->last_lock_ticks = calls_end_stretch(lane);
     visit_end(visit);
 }

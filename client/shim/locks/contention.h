@@ -13,9 +13,11 @@ typedef struct {
     Region *region;   /* NULL if the wait is not measured */
     LockQueue *queue; /* NULL if it is another lock's */
     uint64_t start_ticks, long_holds_ticks;
+    const void *mutex; /* of a condition, or NULL */
+    LockQueue *mutex_queue;
 } Contention;
 
-Contention contention_begin(const void *lock, WireLockKind kind, const Hook *hook);
+Contention contention_begin(const void *lock, WireLockKind kind, const void *mutex, const Hook *hook);
 void contention_end(const Contention *contention);
 
 static inline LockQueue *contention_queue(Region *region, const void *lock) {
@@ -24,8 +26,15 @@ static inline LockQueue *contention_queue(Region *region, const void *lock) {
 
 static inline bool contention_has_waiters(Region *region, const void *lock) {
     const LockQueue *queue = contention_queue(region, lock);
-    return PEEK(queue->waiters) && PEEK(queue->lock) == (uintptr_t)lock;
+    return PEEK(queue->lock) == (uintptr_t)lock && (PEEK(queue->waiters) || PEEK(queue->sleepers));
 }
 
+static inline bool contention_was_seen(Region *region, const void *lock) {
+    return PEEK(contention_queue(region, lock)->lock) == (uintptr_t)lock;
+}
+
+/* For a reader that has got in ahead of a waiting writer. */
+void contention_note_overtaking(const void *lock, const Hook *hook);
+
 /* Call before unlocking or signalling. */
-void contention_note_release(const void *lock, const Hook *hook);
+void contention_note_release(const void *lock, bool is_still_held, const Hook *hook);

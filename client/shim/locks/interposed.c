@@ -10,15 +10,15 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/single_threaded.h>
 
-#define EACH_OF_GLIBC(X)                                                                                           \
-    X(mutex_init)                                                                                                  \
-    X(mutex_destroy) X(mutex_lock) X(mutex_trylock) X(mutex_timedlock) X(mutex_clocklock) X(mutex_unlock)          \
-        X(rwlock_init) X(rwlock_destroy) X(rwlock_rdlock) X(rwlock_tryrdlock) X(rwlock_timedrdlock)                \
-            X(rwlock_clockrdlock) X(rwlock_wrlock) X(rwlock_trywrlock) X(rwlock_timedwrlock) X(rwlock_clockwrlock) \
-                X(rwlock_unlock) X(cond_init) X(cond_destroy) X(cond_wait) X(cond_timedwait) X(cond_clockwait)     \
-                    X(cond_signal) X(cond_broadcast)
+// clang-format off
+#define EACH_OF_GLIBC(X)                                                                                          \
+    X(mutex_init) X(mutex_destroy) X(mutex_lock) X(mutex_trylock) X(mutex_timedlock) X(mutex_clocklock)           \
+    X(mutex_unlock) X(rwlock_init) X(rwlock_destroy) X(rwlock_rdlock) X(rwlock_tryrdlock) X(rwlock_timedrdlock)   \
+    X(rwlock_clockrdlock) X(rwlock_wrlock) X(rwlock_trywrlock) X(rwlock_timedwrlock) X(rwlock_clockwrlock)        \
+    X(rwlock_unlock) X(cond_init) X(cond_destroy) X(cond_wait) X(cond_timedwait) X(cond_clockwait) X(cond_signal) \
+    X(cond_broadcast)
+// clang-format on
 
 #define DECLARE(name) __typeof__(pthread_##name) *(name);
 static struct { EACH_OF_GLIBC(DECLARE) } glibc;
@@ -38,45 +38,45 @@ __attribute__((constructor, cold)) static void find_glibc(void) {
     ALSO_AS(name, version);      \
     __attribute__((visibility("default"))) int interposed_##name
 
-/* The rest are macros, since they must see the frame of the function that the program called. */
-#define NOTE_ORIGIN(region, lock, how)        \
-    if (unlikely(origins_lack(region, lock))) \
-    origins_add(region, lock, (uintptr_t)__builtin_return_address(0), how)
+/* Makes the slow parts see the frame of the function that the program called. */
+#define IN_CALLER __attribute__((always_inline)) static inline
 
-#define RETURN_AFTER_WAIT(lock, kind, call)                          \
-    do {                                                             \
-        Hook hook = HOOK_HERE;                                       \
-        Contention contention = contention_begin(lock, kind, &hook); \
-        int outcome = (call);                                        \
-        contention_end(&contention);                                 \
-        return outcome;                                              \
+/* Returns the region, or NULL if the process is not profiled. */
+IN_CALLER Region *note_taking(const void *lock) {
+    Region *region = PEEK(process_page.region);
+    if (region && unlikely(origins_lack(region, lock)))
+        origins_add(region, lock, (uintptr_t)__builtin_return_address(0), WIRE_LOCK_FIRST_TAKEN);
+    return region;
+}
+
+IN_CALLER void note_release(const void *lock, bool is_still_held) {
+    Region *region = PEEK(process_page.region);
+    if (region && unlikely(contention_has_waiters(region, lock))) {
+        Hook hook = HOOK_HERE;
+        contention_note_release(lock, is_still_held, &hook);
+    }
+}
+
+#define RETURN_AFTER_WAIT(lock, kind, mutex, call)                          \
+    do {                                                                    \
+        Hook hook = HOOK_HERE;                                              \
+        Contention contention = contention_begin(lock, kind, mutex, &hook); \
+        int outcome = (call);                                               \
+        contention_end(&contention);                                        \
+        return outcome;                                                     \
     } while (0)
 
-#define NOTE_RELEASE(region, lock)                        \
-    if (unlikely(contention_has_waiters(region, lock))) { \
-        Hook hook = HOOK_HERE;                            \
-        contention_note_release(lock, &hook);             \
-    }
-
 /* Where a first try would change what the call returns, the lock is only looked at. */
-#define LOCK_IF_BUSY(lock, kind, is_busy, call)       \
-    Region *region = PEEK(process_page.region);       \
-    if (!region)                                      \
-        return (call);                                \
-    NOTE_ORIGIN(region, lock, WIRE_LOCK_FIRST_TAKEN); \
-    if (likely(!(is_busy)))                           \
-        return (call);                                \
-    RETURN_AFTER_WAIT(lock, kind, call)
+#define LOCK_IF_BUSY(lock, kind, is_busy, call)   \
+    if (!note_taking(lock) || likely(!(is_busy))) \
+        return (call);                            \
+    RETURN_AFTER_WAIT(lock, kind, NULL, call)
 
-#define LOCK_AFTER_TRY(lock, kind, try, call)         \
-    Region *region = PEEK(process_page.region);       \
-    if (!region)                                      \
-        return (call);                                \
-    NOTE_ORIGIN(region, lock, WIRE_LOCK_FIRST_TAKEN); \
-    int tried = (try);                                \
-    if (likely(tried != EBUSY))                       \
-        return tried;                                 \
-    RETURN_AFTER_WAIT(lock, kind, call)
+#define LOCK_AFTER_TRY(lock, kind, try, call) \
+    int tried = (try);                        \
+    if (likely(tried != EBUSY))               \
+        return tried;                         \
+    RETURN_AFTER_WAIT(lock, kind, NULL, call)
 
 static void note_made(const void *lock, uintptr_t site) {
     Region *region = PEEK(process_page.region);
@@ -100,11 +100,36 @@ static bool is_anothers(const pthread_mutex_t *mutex) {
 static bool has_writer(const pthread_rwlock_t *lock) { return READ(lock->__data.__cur_writer); }
 static unsigned readers_of(const pthread_rwlock_t *lock) { return READ(lock->__data.__readers) >> READER_SHIFT; }
 
-/* In a process with one thread glibc locks without an atomic instruction, but does not try so. */
-static inline int try_mutex(pthread_mutex_t *mutex) {
-    if (unlikely(__libc_single_threaded || (READ(mutex->__data.__kind) & ROBUST_OR_PRIORITISED)))
+static int try_mutex(pthread_mutex_t *mutex) {
+    if (unlikely(READ(mutex->__data.__kind) & ROBUST_OR_PRIORITISED))
         return is_anothers(mutex) ? EBUSY : REAL(mutex_lock)(mutex);
     return REAL(mutex_trylock)(mutex);
+}
+
+IN_CALLER void note_mutex_release(const pthread_mutex_t *mutex) {
+    if (unlikely((unsigned)READ(mutex->__data.__lock) > 1) && READ(mutex->__data.__count) <= 1)
+        note_release(mutex, false);
+}
+
+IN_CALLER int try_to_read(Region *region, pthread_rwlock_t *lock) {
+    int result = REAL(rwlock_tryrdlock)(lock);
+    if (result == 0 && unlikely(contention_has_waiters(region, lock))) {
+        Hook hook = HOOK_HERE;
+        contention_note_overtaking(lock, &hook);
+    }
+    return result;
+}
+
+/* The two commonest calls jump here for anything but a free mutex, so that they need no frame themselves. */
+__attribute__((noinline)) static int interposed_lock_carefully(pthread_mutex_t *mutex) {
+    if (!note_taking(mutex))
+        return REAL(mutex_lock)(mutex);
+    LOCK_AFTER_TRY(mutex, WIRE_MUTEX, try_mutex(mutex), REAL(mutex_lock)(mutex));
+}
+
+__attribute__((noinline)) static int interposed_unlock_carefully(pthread_mutex_t *mutex) {
+    note_mutex_release(mutex);
+    return REAL(mutex_unlock)(mutex);
 }
 
 INTERPOSE(mutex_init, "2.2.5")(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes) {
@@ -117,8 +142,13 @@ INTERPOSE(mutex_destroy, "2.2.5")(pthread_mutex_t *mutex) {
     return REAL(mutex_destroy)(mutex);
 }
 
+/* Trying costs more than looking, but misses no thread that comes at the same moment. */
 INTERPOSE(mutex_lock, "2.2.5")(pthread_mutex_t *mutex) {
-    LOCK_AFTER_TRY(mutex, WIRE_MUTEX, try_mutex(mutex), REAL(mutex_lock)(mutex));
+    Region *region = PEEK(process_page.region);
+    if (unlikely(!glibc.mutex_lock || (region && (READ(mutex->__data.__lock) || origins_lack(region, mutex) ||
+                                                  contention_was_seen(region, mutex)))))
+        return interposed_lock_carefully(mutex);
+    return glibc.mutex_lock(mutex);
 }
 
 ALSO_AS(mutex_timedlock, "2.34");
@@ -132,11 +162,9 @@ INTERPOSE(mutex_clocklock, "2.30")(pthread_mutex_t *mutex, clockid_t clock, cons
 }
 
 INTERPOSE(mutex_unlock, "2.2.5")(pthread_mutex_t *mutex) {
-    Region *region = PEEK(process_page.region);
-    if (region && unlikely((unsigned)READ(mutex->__data.__lock) > 1)) {
-        NOTE_RELEASE(region, mutex)
-    }
-    return REAL(mutex_unlock)(mutex);
+    if (unlikely(!glibc.mutex_unlock || (unsigned)READ(mutex->__data.__lock) > 1))
+        return interposed_unlock_carefully(mutex);
+    return glibc.mutex_unlock(mutex);
 }
 
 ALSO_AS(rwlock_init, "2.34");
@@ -153,11 +181,16 @@ INTERPOSE(rwlock_destroy, "2.2.5")(pthread_rwlock_t *lock) {
 
 ALSO_AS(rwlock_rdlock, "2.34");
 INTERPOSE(rwlock_rdlock, "2.2.5")(pthread_rwlock_t *lock) {
-    LOCK_AFTER_TRY(lock, WIRE_RWLOCK, REAL(rwlock_tryrdlock)(lock), REAL(rwlock_rdlock)(lock));
+    Region *region = note_taking(lock);
+    if (!region)
+        return REAL(rwlock_rdlock)(lock);
+    LOCK_AFTER_TRY(lock, WIRE_RWLOCK, try_to_read(region, lock), REAL(rwlock_rdlock)(lock));
 }
 
 ALSO_AS(rwlock_wrlock, "2.34");
 INTERPOSE(rwlock_wrlock, "2.2.5")(pthread_rwlock_t *lock) {
+    if (!note_taking(lock))
+        return REAL(rwlock_wrlock)(lock);
     LOCK_AFTER_TRY(lock, WIRE_RWLOCK, REAL(rwlock_trywrlock)(lock), REAL(rwlock_wrlock)(lock));
 }
 
@@ -181,13 +214,9 @@ INTERPOSE(rwlock_clockwrlock, "2.30")(pthread_rwlock_t *lock, clockid_t clock, c
     LOCK_IF_BUSY(lock, WIRE_RWLOCK, has_writer(lock) || readers_of(lock), REAL(rwlock_clockwrlock)(lock, clock, until));
 }
 
-/* Of several readers, the last is the one that kept a writer waiting. */
 ALSO_AS(rwlock_unlock, "2.34");
 INTERPOSE(rwlock_unlock, "2.2.5")(pthread_rwlock_t *lock) {
-    Region *region = PEEK(process_page.region);
-    if (region && (has_writer(lock) || readers_of(lock) <= 1)) {
-        NOTE_RELEASE(region, lock)
-    }
+    note_release(lock, !has_writer(lock) && readers_of(lock) > 1);
     return REAL(rwlock_unlock)(lock);
 }
 
@@ -202,13 +231,11 @@ INTERPOSE(cond_destroy, "2.3.2")(pthread_cond_t *condition) {
 }
 
 /* Waiting for a condition also lets go of its mutex. */
-#define AWAIT(condition, mutex, call)                      \
-    Region *region = PEEK(process_page.region);            \
-    if (!region)                                           \
-        return (call);                                     \
-    NOTE_ORIGIN(region, condition, WIRE_LOCK_FIRST_TAKEN); \
-    NOTE_RELEASE(region, mutex)                            \
-    RETURN_AFTER_WAIT(condition, WIRE_CONDITION, call)
+#define AWAIT(condition, mutex, call) \
+    if (!note_taking(condition))      \
+        return (call);                \
+    note_mutex_release(mutex);        \
+    RETURN_AFTER_WAIT(condition, WIRE_CONDITION, mutex, call)
 
 INTERPOSE(cond_wait, "2.3.2")(pthread_cond_t *condition, pthread_mutex_t *mutex) {
     AWAIT(condition, mutex, REAL(cond_wait)(condition, mutex));
@@ -225,17 +252,11 @@ INTERPOSE(cond_clockwait, "2.30")
 }
 
 INTERPOSE(cond_signal, "2.3.2")(pthread_cond_t *condition) {
-    Region *region = PEEK(process_page.region);
-    if (region) {
-        NOTE_RELEASE(region, condition)
-    }
+    note_release(condition, false);
     return REAL(cond_signal)(condition);
 }
 
 INTERPOSE(cond_broadcast, "2.3.2")(pthread_cond_t *condition) {
-    Region *region = PEEK(process_page.region);
-    if (region) {
-        NOTE_RELEASE(region, condition)
-    }
+    note_release(condition, false);
     return REAL(cond_broadcast)(condition);
 }

@@ -6,9 +6,20 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *hook_flags(const char *compiler, GError **error) {
+/* A tail call of a callback would hide where it came from. clang's own run-time library would take the callbacks. */
+#define GCC_BLOCKS " -fsanitize-coverage=trace-pc,trace-cmp -fno-optimize-sibling-calls"
+#define CLANG_BLOCKS                                                                                       \
+    " -fsanitize-coverage=trace-pc,no-prune,trace-cmp,trace-div,indirect-calls -fno-sanitize-link-runtime" \
+    " -fno-optimize-sibling-calls"
+#define HOOKS "-finstrument-functions -fno-plt"
+/* It would object to the link flags beside -c. */
+#define CLANG_HOOKS "-finstrument-functions-after-inlining -Wno-unused-command-line-argument"
+/* Hooks on the standard library's inline functions would outnumber the program's own. */
+#define GXX_HOOKS HOOKS " -finstrument-functions-exclude-file-list=/include/c++/"
+
+static const char *hook_flags(const char *compiler, bool counts_blocks, GError **error) {
     if (!compiler)
-        return "-finstrument-functions";
+        return HOOKS;
     g_autofree char *command = g_strconcat(compiler, " --version", NULL);
     g_autofree char *version = NULL;
     g_autofree char *complaints = NULL;
@@ -16,35 +27,37 @@ static const char *hook_flags(const char *compiler, GError **error) {
         (void)fail(error, "cannot run '%s'; name an installed gcc, clang or gfortran with --cc", compiler);
         return NULL;
     }
-    if (strstr(version, "clang")) /* which would object to the link flags beside -c */
-        return "-finstrument-functions-after-inlining -Wno-unused-command-line-argument";
+    if (strstr(version, "clang")) /* with -fno-plt it calls back through registers, which hides blocks from profd */
+        return counts_blocks ? CLANG_HOOKS CLANG_BLOCKS : CLANG_HOOKS " -fno-plt";
     if (!strstr(version, "Free Software Foundation")) {
         (void)fail(error, "'%s' is neither gcc nor clang; name one of those, or gfortran, with --cc", compiler);
         return NULL;
     }
-    /* Hooks on the standard library's inline functions would outnumber the program's own. */
-    return strstr(compiler, "++") ? "-finstrument-functions -finstrument-functions-exclude-file-list=/include/c++/"
-                                  : "-finstrument-functions";
+    if (strstr(compiler, "++"))
+        return counts_blocks ? GXX_HOOKS GCC_BLOCKS : GXX_HOOKS;
+    return counts_blocks ? HOOKS GCC_BLOCKS : HOOKS;
 }
 
-char *flags_for(const char *compiler, GError **error) {
-    const char *hooks = hook_flags(compiler, error);
+char *flags_for(const char *compiler, bool counts_blocks, GError **error) {
+    const char *hooks = hook_flags(compiler, counts_blocks, error);
     g_autofree char *include = installed_path("include");
     g_autofree char *lib = installed_path("lib");
     /* Without -u and --no-as-needed, -flto or the wrong order leaves a program with glibc's empty hooks.
      * Without the index of unwind tables, which gcc -static leaves out, the shim cannot find callers after a jump. */
-    return hooks ? g_strdup_printf(
-                       "-g %s -fno-plt -I%s -L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter "
-                       "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
-                       hooks, include, lib, lib)
+    return hooks ? g_strdup_printf("-g %s -I%s -L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter "
+                                   "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
+                                   hooks, include, lib, lib)
                  : NULL;
 }
 
 int verb_flags(int argc, char **argv, GError **error) {
     g_autofree char *compiler = NULL;
+    gboolean counts_blocks = false;
     GOptionEntry options[] = {
         {"cc", 0, 0, G_OPTION_ARG_FILENAME, &compiler, "The best flags for this compiler (default: flags for any)",
          "COMPILER"},
+        {"blocks", 0, 0, G_OPTION_ARG_NONE, &counts_blocks,
+         "Also count lines, branches, loops and values (for cc, unless --cc is given)", NULL},
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {
@@ -56,7 +69,7 @@ int verb_flags(int argc, char **argv, GError **error) {
         return 1;
     if (argc > 1)
         return fail_usage(error, "unexpected '%s'; name a compiler with --cc", argv[1]);
-    g_autofree char *flags = flags_for(compiler, error);
+    g_autofree char *flags = flags_for(!compiler && counts_blocks ? "cc" : compiler, counts_blocks, error);
     if (flags)
         puts(flags);
     return 0;

@@ -4,4 +4,4 @@
 #include "schema/error.h"
 
 /* `compiler` is a command, or NULL for flags that gcc and clang both take. */
-char *flags_for(const char *compiler, GError **error);
+char *flags_for(const char *compiler, bool counts_blocks, GError **error);

@@ -16,6 +16,9 @@ static const struct {
     {"show", "Print one kept call, with all that ran inside it", verb_show},
     {"diff", "Compare runs, and fail on a regression", verb_diff},
     {"top", "Watch running programs", verb_top},
+    {"annotate", "Print source with its counts and times", verb_annotate},
+    {"export", "Write a run in another tool's format", verb_export},
+    {"import", "Make runs of other profilers' files", verb_import},
     {"sql", "Run a query on the database", verb_sql},
     {"pause", "Stop counting a running program's calls", verb_pause},
     {"resume", "Count them again", verb_resume},
@@ -30,7 +33,7 @@ static void print_help(void) {
     puts("Usage:\n  profctl VERB [OPTION...]\n\nRecords programs with profd, and answers questions about "
          "them.\n\nVerbs:");
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        printf("  %-9s%s\n", verbs[i].name, verbs[i].summary);
+        printf("  %-10s%s\n", verbs[i].name, verbs[i].summary);
     puts("\nTo begin:\n  cc -O2 app.c $(profctl flags)   # for exact counts; any program can be sampled\n  profctl "
          "record -- ./a.out\n  profctl query top functions\n\n"
          "'profctl VERB --help' tells more, and 'profctl --version' prints the version.");

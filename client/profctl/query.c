@@ -22,6 +22,8 @@ static const Subject subjects[] = {
     {"lines", "The source lines that were sampled most", answer_lines, TAKES_NAMES, NULL},
     {"counters", "Page faults, switches, cache misses and IPC by function", answer_counters, TAKES_NAMES, NULL},
     {"samples", "One event's samples by function", answer_samples, TAKES_NAMES | TAKES_EVENT, "self|total|calls"},
+    {"checkpoints", "What each checkpoint of an adjoint program costs and saves", answer_checkpoints, TAKES_MATCH,
+     NULL},
     {"runs", "What has been recorded", answer_runs, IS_OF_ALL_RUNS, NULL},
 };
 

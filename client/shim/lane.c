@@ -62,6 +62,7 @@ static bool furnish(Lane *lane) {
     lane->latency_rows.wire = &lane->wire->latency_rows;
     lane->waits.wire = &lane->wire->waits;
     lane->values.wire = &lane->wire->values;
+    lane->checkpoints.wire = &lane->wire->checkpoints;
     if (!lane_grow_stack(lane, FIRST_FRAMES) || !tree_plant(lane))
         return false;
     lane->top->node = lane->root;

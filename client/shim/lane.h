@@ -170,7 +170,8 @@ typedef struct Lane {
     uint32_t function_bucket_shift;
     unsigned unloads_seen;
 
-    Table latency_rows, waits, values;
+    Table latency_rows, waits, values, checkpoints;
+    struct Adjoint *adjoint;
     struct Wait **wait_chains;
     struct Value **value_chains;
     struct Tag *tags;

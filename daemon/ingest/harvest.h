@@ -11,8 +11,9 @@ typedef struct {
     GHashTable *lanes; /* HarvestedLane, by block */
     uint32_t pid;
     WireClock clock;
-    bool is_visit; /* the run began later than the process */
-    bool takes_histograms;
+    bool is_visit;                   /* the run began later than the process */
+    bool is_last;                    /* the process has gone */
+    bool takes_details;              /* otherwise large meters may wait for a later harvest */
     uint64_t start_ticks, now_ticks; /* open calls are read as of `now_ticks` */
     int64_t start_ns;                /* from the run's start to `start_ticks` */
     double ns_per_tick, timed_call_cost_ns, counted_call_cost_ns, empty_call_ns;
@@ -20,10 +21,11 @@ typedef struct {
 
 void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it has counted so far is left out */
 
-/* Call these three in this order. `events` may be NULL. */
+/* Call these in this order. `events` may be NULL. */
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples);
 void harvest_measures(const Harvest *harvest, HarvestedLane *lane);
 void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples);
+void harvest_adjoint(const Harvest *harvest, HarvestedLane *lane);
 
 RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id); /* NULL if it cannot be made out */
 void harvest_count_latency(const Harvest *harvest, RunFunction *function, uint32_t bucket, int64_t calls);

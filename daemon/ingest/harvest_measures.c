@@ -118,6 +118,6 @@ void harvest_measures(const Harvest *harvest, HarvestedLane *lane) {
     Reading reading = {harvest, lane};
     meter_read(&lane->meters[METER_WAITS], read_wait, &reading);
     meter_read(&lane->meters[METER_VALUES], read_value, &reading);
-    if (harvest->takes_histograms)
+    if (harvest->takes_details)
         meter_read(&lane->meters[METER_LATENCY], read_latency_row, &reading);
 }

@@ -1,5 +1,8 @@
 #include "daemon/ingest/lane.h"
 
+#include "schema/wire/adjoint.h"
+#include "schema/wire/code.h"
+
 enum { MARKS_PART = -1 };
 
 HarvestedLane *lane_new(RegionLane *shared) {
@@ -9,6 +12,13 @@ HarvestedLane *lane_new(RegionLane *shared) {
     meter_init(&lane->meters[METER_LATENCY], &shared->wire->latency_rows, sizeof(WireLatencyRow));
     meter_init(&lane->meters[METER_WAITS], &shared->wire->waits, sizeof(WireWait));
     meter_init(&lane->meters[METER_VALUES], &shared->wire->values, sizeof(WireValue));
+    meter_init(&lane->meters[METER_JUMPS], &shared->wire->jumps, sizeof(WireJump));
+    meter_init(&lane->meters[METER_STAYS], &shared->wire->stays, sizeof(WireStays));
+    meter_init(&lane->meters[METER_OPEN_STAYS], &shared->wire->open_stays, sizeof(WireOpenStay));
+    meter_init(&lane->meters[METER_UNRETURNED], &shared->wire->unreturned, sizeof(WireUnreturned));
+    meter_init(&lane->meters[METER_CHOICES], &shared->wire->choices, sizeof(WireChoice));
+    meter_init(&lane->meters[METER_COMMON_VALUES], &shared->wire->common_values, sizeof(WireCommonValues));
+    meter_init(&lane->meters[METER_CHECKPOINTS], &shared->wire->checkpoints, sizeof(WireCheckpoint));
     lane->waits = g_ptr_array_new();
     lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
     return lane;

@@ -6,7 +6,19 @@
 #include "schema/store/measures.h"
 
 enum { CHECKPOINT_NODES = 96 /* so that a part fits a page of the database */ };
-enum { METER_LATENCY, METER_WAITS, METER_VALUES, METERS };
+enum {
+    METER_LATENCY,
+    METER_WAITS,
+    METER_VALUES,
+    METER_JUMPS,
+    METER_STAYS,
+    METER_OPEN_STAYS,
+    METER_UNRETURNED,
+    METER_CHOICES,
+    METER_COMMON_VALUES,
+    METER_CHECKPOINTS,
+    METERS
+};
 
 typedef struct {
     Tree tree;

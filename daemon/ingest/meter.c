@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { PART_BYTES = 3840 /* so that it fits a page of the database */, LARGEST_RECORD = 256 };
+enum { PART_BYTES = 3840 /* so that it fits a page of the database */, LARGEST_RECORD = 512 };
 
 void meter_init(Meter *meter, WireTable *table, size_t record_size) {
     g_assert(record_size <= LARGEST_RECORD);

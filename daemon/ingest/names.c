@@ -102,8 +102,12 @@ RunFunction *names_function(Names *names, WireAddress function, WireAddress hook
     g_autofree char *name = module->symbols ? symbols_function_at(module->symbols, address, &defined_at) : NULL;
     if (!name)
         name = g_strdup_printf("%s+0x%lx", module->stored->name ? module->stored->name : "[unknown]", address);
-    return run_function(names->run, module->stored, address, name, defined_at);
+    RunFunction *stored = run_function(names->run, module->stored, address, name, defined_at);
+    run_set_symbol(names->run, stored, module->symbols ? symbols_symbol_at(module->symbols, address) : NULL);
+    return stored;
 }
+
+RunModule *names_run_module(Names *names, WireAddress address) { return module_of(names, address)->stored; }
 
 SourceLine names_call_site(Names *names, const WireNodeKey *node) {
     SourceLine line = {0};

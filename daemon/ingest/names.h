@@ -11,6 +11,7 @@ Names *names_new(Region *region, Run *run, SymbolCache *cache);
 void names_free(Names *names);
 
 Symbols *names_symbols(Names *names, WireAddress address); /* may be NULL */
+RunModule *names_run_module(Names *names, WireAddress address);
 const char *names_module(Names *names, WireAddress address);
 SourceLine names_line_before(Names *names, WireAddress return_address);
 

@@ -1,12 +1,15 @@
 #include "daemon/ingest/process.h"
 
+#include "daemon/code/flow.h"
+
 enum {
     MOST_RECORDS = 12000000, /* more than the shim's own limits allow */
     HEADER_LANE = 0,         /* where the checkpoint keeps the region's own counter */
     MOST_CALL_COST_NS = 10000,
-    /* Most buckets of a busy program change every second, so large histograms are read in every so many harvests. */
-    HISTOGRAM_HARVESTS = 10,
-    FEW_LATENCY_ROWS = 256,
+    /* Most buckets and blocks of a busy program change every second, so large meters are read in every so many
+       harvests. */
+    DETAIL_HARVESTS = 10,
+    FEW_RECORDS = 256,
 };
 
 Process *process_new(Region *region, Run *run, const StoredProcess *stored, SymbolCache *cache) {
@@ -160,11 +163,14 @@ void process_advise(Process *process) {
     names_release_symbols(process->names);
 }
 
-static bool histograms_are_due(Process *process) {
+static bool details_are_due(Process *process, bool are_pending) {
     size_t rows = 0;
     for (guint i = 0; i < process->lanes->len; i++)
-        rows += ((HarvestedLane *)process->lanes->pdata[i])->meters[METER_LATENCY].view.count;
-    return ++process->harvests % HISTOGRAM_HARVESTS == 0 || rows <= FEW_LATENCY_ROWS;
+        for (int meter = 0; meter < METERS; meter++)
+            rows += ((HarvestedLane *)process->lanes->pdata[i])->meters[meter].view.count;
+    if (are_pending) /* they would pile up while the database cannot be written */
+        return false;
+    return ++process->harvests % DETAIL_HARVESTS == 0 || rows <= FEW_RECORDS;
 }
 
 void process_skip_past(Process *process, const Clock *clock) {
@@ -185,11 +191,16 @@ bool process_harvest(Process *process, const Clock *clock, Database *database, b
     g_autofree Gathered *gathered = gather(process, is_last);
     extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
-    harvest.takes_histograms = histograms_are_due(process) || takes_all || is_last;
+    harvest.is_last = is_last;
+    harvest.takes_details = details_are_due(process, process->is_changed) || takes_all || is_last;
     for (guint i = 0; i < gathered_lanes; i++) {
         harvest_counters(&harvest, process->lanes->pdata[i], &gathered[i].samples);
         harvest_measures(&harvest, process->lanes->pdata[i]);
         harvest_calls(&harvest, process->lanes->pdata[i], gathered[i].events, &gathered[i].samples);
+        if (harvest.takes_details) {
+            harvest_adjoint(&harvest, process->lanes->pdata[i]);
+            flow_harvest(&harvest, process->lanes->pdata[i]);
+        }
         sample_batch_clear(&gathered[i].samples);
         g_clear_pointer(&gathered[i].events, g_array_unref);
     }

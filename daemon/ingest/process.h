@@ -27,7 +27,8 @@ void process_free(Process *process);
 void process_skip_past(Process *process, const Clock *clock);
 /* Between harvests: tells its shim what the run's rules say of the functions that are new. */
 void process_advise(Process *process);
-/* False, with nothing added, if its checkpoint could not be read. Without `takes_all`, histograms may lag. */
+/* False, with nothing added, if its checkpoint could not be read. Without `takes_all`, histograms and blocks may lag.
+ */
 bool process_harvest(Process *process, const Clock *clock, Database *database, bool takes_all);
 void process_write(Process *process, Writer *writer);
 void process_mark_stored(Process *process);

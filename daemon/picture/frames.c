@@ -124,6 +124,7 @@ static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *fo
         g_autofree char *name = one->name || !one->address ? g_strdup(one->name ? one->name : module->name)
                                                            : g_strdup_printf("%s+0x%lx", module->name, one->address);
         frame.function = function_named(frames, module, name, one->defined_at, one->address);
+        run_set_symbol(frames->run, frame.function, one->symbol);
         frame.line = (SourceLine){run_text(frames->run, one->line.file), one->line.line};
         frame.is_inlined = i > 0;
         frame.is_libc |= g_strv_contains(thread_starters, name);

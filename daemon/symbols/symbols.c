@@ -144,6 +144,11 @@ char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *define
     return best_name(symbol ? symbol->name : NULL, is_described ? dwarf_diename(&nesting.host) : NULL);
 }
 
+const char *symbols_symbol_at(const Symbols *symbols, uint64_t address) {
+    const Symbol *symbol = symbol_table_at(&symbols->table, address);
+    return symbol ? symbol->name : NULL;
+}
+
 char *symbols_variable_at(const Symbols *symbols, uint64_t address) {
     const Symbol *symbol = symbol_table_variable_around(&symbols->table, address);
     if (!symbol)
@@ -160,7 +165,8 @@ static Located locate_host(Symbols *symbols, uint64_t address) {
     const Symbol *symbol = symbol_table_around(&symbols->table, address);
     if ((!symbol || symbol->is_import) && code_map_is_linkage_table(symbols->main_elf, address))
         return (Located){.name = g_strdup(LINKAGE_TABLE_NAME)};
-    Located host = {.address = symbol ? symbol->address : code_map_function_start(symbols->main_elf, address)};
+    Located host = {.symbol = symbol ? symbol->name : NULL,
+                    .address = symbol ? symbol->address : code_map_function_start(symbols->main_elf, address)};
     if (host.address)
         host.name = symbols_function_at(symbols, host.address, &host.defined_at);
     return host;
@@ -176,13 +182,14 @@ GArray *symbols_locate(Symbols *symbols, uint64_t address) {
     for (guint i = 1; i < dies->len; i++) {
         Dwarf_Die *inlined = &g_array_index(dies, Dwarf_Die, i);
         Dwarf_Attribute attribute;
-        char *name = best_name(dwarf_formstring(dwarf_attr_integrate(inlined, DW_AT_linkage_name, &attribute)),
-                               dwarf_diename(inlined));
+        const char *symbol = dwarf_formstring(dwarf_attr_integrate(inlined, DW_AT_linkage_name, &attribute));
+        char *name = best_name(symbol, dwarf_diename(inlined));
         if (!name)
             break;
         outer.line = line_of_attributes(symbols, inlined, DW_AT_call_file, DW_AT_call_line);
         g_array_append_val(all, outer);
         outer = (Located){.name = name,
+                          .symbol = symbol,
                           .defined_at = line_of_attributes(symbols, inlined, DW_AT_decl_file, DW_AT_decl_line)};
     }
     outer.line = symbols_call_line(symbols, address + 1);

@@ -14,6 +14,7 @@ void symbols_free(Symbols *symbols);
 
 /* The name of the function that starts at `address`, or NULL. The caller frees it. */
 char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at);
+const char *symbols_symbol_at(const Symbols *symbols, uint64_t address); /* as the linker knows it; may be NULL */
 /* The variable around `address`, as name or name+0xoffset, or NULL. The caller frees it. */
 char *symbols_variable_at(const Symbols *symbols, uint64_t address);
 /* An executable stands in for a library's function whose address it takes. Returns that symbol's name, or NULL. */
@@ -23,8 +24,9 @@ bool symbols_find_export(const Symbols *symbols, const char *name, uint64_t insi
 #define LINKAGE_TABLE_NAME "[plt]"
 
 typedef struct {
-    char *name;       /* NULL if it has none */
-    uint64_t address; /* where it starts; 0 if it is inlined, or that is unknown */
+    char *name;         /* NULL if it has none */
+    const char *symbol; /* may be NULL */
+    uint64_t address;   /* where it starts; 0 if it is inlined, or that is unknown */
     SourceLine defined_at, line;
 } Located;
 

@@ -32,6 +32,18 @@ static void delete_run(Database *database, int64_t run_id) {
     static const char *const statements[] = {
         "DELETE FROM histograms WHERE function_id IN (SELECT id FROM functions WHERE run_id = ?)",
         OF_RUN("samples"),
+        OF_RUN("code_modules"),
+        OF_RUN("blocks"),
+        OF_RUN("counted_lines"),
+        OF_RUN("jumps"),
+        OF_RUN("loops"),
+        OF_RUN("call_sites"),
+        OF_RUN("call_targets"),
+        OF_RUN("cases"),
+        OF_RUN("value_sites"),
+        OF_RUN("site_values"),
+        OF_RUN("traced_blocks"),
+        OF_RUN("adjoint_sites"),
         OF_RUN("sampled_lines"),
         OF_RUN("kept_calls"),
         OF_RUN("kept_waits"),
@@ -77,6 +89,7 @@ static void thin_run(Database *database, int64_t run_id) {
     delete_intervals(database, run, until);
     database_run(database, "DELETE FROM kept_calls WHERE run_id = ? AND start_ns < ?", run, until);
     database_run(database, "DELETE FROM kept_waits WHERE run_id = ? AND start_ns < ?", run, until);
+    database_run(database, "DELETE FROM traced_blocks WHERE run_id = ?", run);
     delete_histograms_if_ended(database, run);
     delete_past_processes(database, run);
 }

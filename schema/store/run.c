@@ -99,6 +99,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .changed_edges = g_ptr_array_new(),
                  .functions_with_calls = g_ptr_array_new(),
                  .functions_with_buckets = g_ptr_array_new(),
+                 .pending = g_byte_array_new(),
                  .measures = measures_new(),
                  .threads = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
                  .unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
@@ -111,6 +112,8 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
 void run_free(Run *run) {
     if (!run)
         return;
+    g_datalist_clear(&run->extras);
+    g_byte_array_unref(run->pending);
     g_hash_table_unref(run->modules);
     g_hash_table_unref(run->functions);
     g_hash_table_unref(run->stacks);
@@ -172,6 +175,11 @@ RunFunction *run_function(Run *run, RunModule *module, uint64_t address, const c
     wanted.is_region = g_str_equal(module->build_id, RUN_REGIONS);
     rules_judge(run, &wanted);
     return add_part(run->functions, run->changed_functions, &wanted, sizeof wanted);
+}
+
+void run_set_symbol(Run *run, RunFunction *function, const char *symbol) {
+    if (symbol && !function->symbol && !g_str_equal(symbol, function->name))
+        function->symbol = run_text(run, symbol);
 }
 
 static RunStack *find_or_add_stack(Run *run, RunStack wanted) {
@@ -306,6 +314,8 @@ void run_mark_stored(Run *run) {
     g_hash_table_remove_all(run->unstored_shares);
     g_clear_pointer(&run->unstored_timeline, g_array_unref);
     measures_mark_stored(run->measures);
+    g_byte_array_unref(run->pending);
+    run->pending = g_byte_array_new();
     run->rules_have_changed = false;
     run->unstored = (RunSums){0};
 }

@@ -44,6 +44,7 @@ typedef struct {
     RunModule *module;
     uint64_t address;
     const char *name;
+    const char *symbol; /* NULL if that is its name */
     SourceLine defined_at;
     int64_t max_ns;
     GArray *unstored_calls;   /* of KeptCall; may be NULL */
@@ -130,6 +131,8 @@ typedef struct {
     GArray *unstored_timeline;                                     /* of KeptCall; may be NULL */
     int64_t timeline_calls;
     Measures *measures;
+    GByteArray *pending; /* see pending.h */
+    GData *extras;       /* what others keep for as long as the run lasts */
 
     GHashTable *threads, *unstored_shares;
     GPtrArray *changed_threads;
@@ -152,6 +155,7 @@ const char *run_text(Run *run, const char *text); /* the run's own copy, made va
 /* Each finds the part or adds it. */
 RunModule *run_module(Run *run, const char *build_id, const char *path);
 RunFunction *run_function(Run *run, RunModule *module, uint64_t address, const char *name, SourceLine defined_at);
+void run_set_symbol(Run *run, RunFunction *function, const char *symbol); /* before it is first stored; accepts NULL */
 RunStack *run_stack(Run *run, RunStack *parent, RunFunction *function);
 RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine site);
 

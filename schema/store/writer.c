@@ -3,6 +3,7 @@
 #include "schema/store/calls.h"
 #include "schema/store/intervals.h"
 #include "schema/store/latency.h"
+#include "schema/store/pending.h"
 #include "schema/store/rules.h"
 #include "schema/store/samples.h"
 #include "schema/store/threads.h"
@@ -91,14 +92,14 @@ static void write_function(Writer *writer, const Run *run, RunFunction *function
         write_module(writer, run, function->module);
         writer_set_id(
             writer, &row->id,
-            database_insert(database,
-                            "INSERT OR IGNORE INTO functions (run_id, module_id, address, name, file, line, max_ns,"
-                            " inline_shift_ns, " TOTALS_COLUMNS ") "
-                            "VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                            SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address),
-                            SQL_TEXT(function->name), SQL_TEXT(function->defined_at.file),
-                            SQL_INT(function->defined_at.line), SQL_INT(function->max_ns),
-                            SQL_INT(row->unstored.inline_shift_ns), TOTALS(run, row->unstored)));
+            database_insert(
+                database,
+                "INSERT OR IGNORE INTO functions (run_id, module_id, address, name, symbol, file, line, max_ns,"
+                " inline_shift_ns, " TOTALS_COLUMNS ") "
+                "VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address), SQL_TEXT(function->name),
+                SQL_TEXT(function->symbol), SQL_TEXT(function->defined_at.file), SQL_INT(function->defined_at.line),
+                SQL_INT(function->max_ns), SQL_INT(row->unstored.inline_shift_ns), TOTALS(run, row->unstored)));
         if (row->id)
             return;
         function->may_have_stored_calls = true;
@@ -180,6 +181,7 @@ void writer_add_run(Writer *writer, Run *run) {
     latency_write(writer->database, run);
     measures_write(writer, run);
     calls_write(writer->database, run);
+    pending_write(writer->database, run);
     samples_write(writer->database, run);
     intervals_add(writer->database, run);
 }

@@ -5,7 +5,7 @@
 
 #define WIRE_RUN_VARIABLE "PROFD_RUN"     /* set by `profctl record`: a WireUuid as 32 hexadecimal digits */
 #define WIRE_CLOCK_VARIABLE "PROFD_CLOCK" /* "monotonic" keeps a program off the TSC */
-#define WIRE_MODES_VARIABLE "PROFD_MODES" /* set by `profctl record`: the sum of WIRE_MODE_ values, as one digit */
+#define WIRE_MODES_VARIABLE "PROFD_MODES" /* set by `profctl record`: '0' plus the WIRE_MODE_ values */
 #define WIRE_SOCKET_VARIABLE "PROFD_SOCKET"
 
 /* The socket is the value of the first of these variables that is not empty, followed by the suffix. */

@@ -74,7 +74,12 @@ typedef struct {
     uint64_t start_time; /* field 22 of /proc/PID/stat */
 } WireProcessId;
 
-enum { WIRE_MODE_COUNT_ONLY = 1, WIRE_MODE_KEEP_ALL = 2, WIRE_MODE_PAUSED = 4 /* to begin with */ };
+enum {
+    WIRE_MODE_COUNT_ONLY = 1,
+    WIRE_MODE_KEEP_ALL = 2,
+    WIRE_MODE_PAUSED = 4,
+    /* to begin with */ WIRE_MODE_TRACE_BLOCKS = 8,
+};
 
 /* Who the process is. Fixed before the region is handed over. */
 typedef struct {
@@ -194,7 +199,10 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's wo
     char thread_name[WIRE_THREAD_NAME_SIZE];
     WireBlock previous_lane;
     WireTable nodes, functions;
-    WireTable latency_rows, waits, values; /* see meters.h */
+    WireTable latency_rows, waits, values;                                         /* see meters.h */
+    WireTable jumps, stays, open_stays, unreturned, choices, common_values, trace; /* see code.h */
+    WireTable checkpoints;                                                         /* see adjoint.h */
+    _Atomic uint64_t trace_steps;
     _Atomic uint64_t ring_head, ring_dropped;
     alignas(64) _Atomic uint64_t ring_tail;       /* profd's */
     alignas(64) WireDetour detours[WIRE_DETOURS]; /* the outermost */

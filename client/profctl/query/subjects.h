@@ -16,4 +16,5 @@ bool answer_values(Question *question, GError **error);
 bool answer_lines(Question *question, GError **error);
 bool answer_counters(Question *question, GError **error);
 bool answer_samples(Question *question, GError **error);
+bool answer_checkpoints(Question *question, GError **error);
 bool answer_runs(Question *question, GError **error);

@@ -85,7 +85,7 @@ static bool summarise(const Session *session, GError **error) {
         return false;
     if (!question_count(&question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1") && !*run->rules &&
         !(run->recorder.modes & WIRE_MODE_PAUSED)) {
-        g_autofree char *flags = flags_for(NULL, NULL);
+        g_autofree char *flags = flags_for(NULL, false, NULL);
         remark(
             "No calls were counted: nothing that ran was instrumented. For exact counts, build with 'profctl flags':");
         remark("  %s", flags);

@@ -25,7 +25,9 @@ CREATE TABLE run_records (  -- Behind the view `runs`. Tables may change between
     is_timed INTEGER NOT NULL DEFAULT 1,
     was_paused INTEGER NOT NULL DEFAULT 0,
     timeline_calls INTEGER NOT NULL DEFAULT 0,
-    dropped_calls INTEGER NOT NULL DEFAULT 0
+    dropped_calls INTEGER NOT NULL DEFAULT 0,
+    imported_from TEXT,  -- the format's name
+    import_note TEXT
 );
 
 CREATE TABLE rules (  -- Behind the view `filter_rules`.
@@ -75,6 +77,7 @@ CREATE TABLE functions (  -- Behind the view `function_stats`.
     module_id INTEGER NOT NULL,
     address INTEGER NOT NULL,  -- in the module's ELF file
     name TEXT NOT NULL,
+    symbol TEXT,               -- as the linker knows it, if that is not its name
     file TEXT,
     line INTEGER,
     calls INTEGER,
@@ -272,6 +275,158 @@ CREATE TABLE sampled_lines (  -- Behind the view `line_samples`.
     samples INTEGER NOT NULL,
     cpu_ns INTEGER NOT NULL,
     PRIMARY KEY (run_id, function_id, line, file)
+) WITHOUT ROWID;
+
+CREATE TABLE code_modules (  -- Behind the view `counted_modules`.
+    run_id INTEGER NOT NULL,
+    module TEXT NOT NULL,
+    compiler TEXT,
+    has_comparisons INTEGER NOT NULL,
+    has_switches INTEGER NOT NULL,
+    has_divisions INTEGER NOT NULL,
+    has_indirect_calls INTEGER NOT NULL,
+    PRIMARY KEY (run_id, module)
+) WITHOUT ROWID;
+
+CREATE TABLE blocks (  -- Behind the view `block_counts`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    file TEXT,
+    line INTEGER,
+    col INTEGER,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, address)
+) WITHOUT ROWID;
+
+CREATE TABLE counted_lines (  -- Behind the views `line_counts` and `function_line_counts`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, line, file)
+) WITHOUT ROWID;
+
+CREATE TABLE jumps (  -- Behind the views `jump_counts`, `branch_counts` and `target_counts`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    from_address INTEGER NOT NULL,
+    to_address INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    is_taken INTEGER,
+    file TEXT,
+    line INTEGER,
+    col INTEGER,
+    to_file TEXT,
+    to_line INTEGER,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, from_address, to_address)
+) WITHOUT ROWID;
+
+CREATE TABLE loops (  -- Behind the view `loop_stats`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,  -- of its header
+    file TEXT,
+    line INTEGER,
+    entries INTEGER NOT NULL,
+    iterations INTEGER NOT NULL,
+    zero_trips INTEGER NOT NULL,
+    single_trips INTEGER NOT NULL,  -- entries that began the body but never jumped back
+    min_trips INTEGER,              -- these two of the entries that did jump back
+    max_trips INTEGER,
+    unseen_jumps INTEGER NOT NULL,  -- jumps back that are in no stay that the shim has seen
+    PRIMARY KEY (run_id, function_id, address)
+) WITHOUT ROWID;
+
+CREATE TABLE call_sites (  -- Behind the view `call_site_counts`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,  -- that the call returns to
+    file TEXT,
+    line INTEGER,
+    col INTEGER,
+    callee TEXT,
+    entered INTEGER NOT NULL,
+    returned INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, address)
+) WITHOUT ROWID;
+
+CREATE TABLE call_targets (  -- Behind the view `indirect_calls`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    target TEXT NOT NULL,
+    file TEXT,
+    line INTEGER,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, address, target)
+) WITHOUT ROWID;
+
+CREATE TABLE cases (  -- Behind the view `case_counts`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    value INTEGER NOT NULL,
+    file TEXT,
+    line INTEGER,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, address, kind, value)
+) WITHOUT ROWID;
+
+CREATE TABLE value_sites (  -- Behind the view `common_values`, with the next.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    file TEXT,
+    line INTEGER,
+    col INTEGER,
+    count INTEGER NOT NULL,
+    zeros INTEGER NOT NULL,
+    ones INTEGER NOT NULL,
+    UNIQUE (run_id, function_id, address, kind, name)
+);
+
+CREATE TABLE site_values (
+    run_id INTEGER NOT NULL,
+    site_id INTEGER NOT NULL,
+    value NOT NULL,  -- an integer or a real
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, site_id, value)
+) WITHOUT ROWID;
+
+CREATE TABLE traced_blocks (  -- Behind the view `block_trace`.
+    run_id INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    PRIMARY KEY (run_id, pid, tid, step)
+) WITHOUT ROWID;
+
+CREATE TABLE adjoint_sites (  -- Behind the view `checkpoint_stats`.
+    run_id INTEGER NOT NULL,
+    callee TEXT NOT NULL,
+    file TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    occurrences INTEGER NOT NULL,
+    forward_ns INTEGER,
+    backward_ns INTEGER,
+    snapshot_ns INTEGER,
+    recompute_ns INTEGER,
+    saved_ns INTEGER,
+    tape_bytes INTEGER,
+    snapshot_bytes INTEGER,
+    peak_bytes INTEGER,
+    extra_peak_bytes INTEGER,
+    run_peak_bytes INTEGER,
+    PRIMARY KEY (run_id, callee, file, line)
 ) WITHOUT ROWID;
 
 CREATE TABLE calibration_records (  -- Behind the view `calibrations`.

@@ -18,6 +18,7 @@ SELECT id,           -- rises; the latest run has the highest
        samples, lost_samples,         -- the lost ones include other records that did not fit the buffers
        cut_samples,                   -- whose stacks are under [truncated]
        on_cpu_ns, sampled_cpu_ns,     -- the first from context switches; the rest of it is mostly withheld kernel time
+       imported_from, import_note,    -- for a run from `profctl import`: the format, and what it lacks
        is_timed,                      -- 0 if calls were only counted, so that all times are NULL
        was_paused,                    -- 1 if the calls and time of a pause are left out
        dropped_calls,                 -- the dropped events that `--keep-all` should have kept
@@ -47,7 +48,8 @@ SELECT f.run_id,
        f.self_ns + f.inline_shift_ns AS source_self_ns,  -- self time with inlined functions given their own
        -- The two times split into on a core and off it. Estimates, and NULL if the run was not sampled.
        max(f.total_ns - f.wait_total_ns, 0) AS cpu_total_ns, max(f.self_ns - f.wait_self_ns, 0) AS cpu_self_ns,
-       min(f.wait_total_ns, f.total_ns) AS wait_total_ns, min(f.wait_self_ns, f.self_ns) AS wait_self_ns
+       min(f.wait_total_ns, f.total_ns) AS wait_total_ns, min(f.wait_self_ns, f.self_ns) AS wait_self_ns,
+       coalesce(f.symbol, f.name) AS symbol  -- as the linker knows it
 FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
 WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0;
 
@@ -157,9 +159,6 @@ SELECT l.run_id, l.file, l.line,
        f.name AS function,  -- the one that the line is written in, inlined or not
        l.samples, l.cpu_ns, l.function_id
 FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id;
-
-CREATE VIEW line_counts AS  -- Exact counts by source line. Its columns are fixed, but nothing records them yet.
-SELECT NULL AS run_id, NULL AS file, NULL AS line, NULL AS count WHERE 0;
 
 CREATE VIEW function_intervals AS  -- What each function added between two times: by the second, coarser with age.
 SELECT i.run_id, i.start_ns, i.end_ns,

@@ -79,5 +79,7 @@ SELECT k.id, k.run_id, k.pid, k.tid, k.start_ns, k.duration_ns,
 FROM kept_waits AS k JOIN wait_stats AS w ON w.wait_id = k.wait_id;
 
 CREATE VIEW value_stats AS  -- One row per name that was given to profshim_value().
-SELECT run_id, name, count, sum / count AS mean, min, max, last, sum
-FROM named_values;
+SELECT run_id, name, count, sum / count AS mean, min, max, last, sum,
+       (SELECT zeros FROM value_sites WHERE (run_id, function_id, address, kind, name) = (v.run_id, 0, 0, 'named', v.name)) AS zeros,
+       (SELECT ones FROM value_sites WHERE (run_id, function_id, address, kind, name) = (v.run_id, 0, 0, 'named', v.name)) AS ones
+FROM named_values AS v;

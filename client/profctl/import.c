@@ -1,0 +1,6 @@
+#include "client/profctl/verbs.h"
+
+int verb_import(int argc, char **argv, GError **error) {
+    (void)argc;
+    return fail(error, "'%s' is not built yet", argv[0]);
+}

@@ -1,0 +1,3 @@
+#include "client/profctl/query/subjects.h"
+
+bool answer_checkpoints(Question *question, GError **error) { return question_needs_times(question, error); }

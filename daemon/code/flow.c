@@ -1,0 +1,3 @@
+#include "daemon/code/flow.h"
+
+void flow_harvest(const Harvest *harvest, HarvestedLane *lane) { (void)harvest, (void)lane; }

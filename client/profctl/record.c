@@ -68,8 +68,8 @@ static int record_command(Settings *settings, const Options *options, const Wire
 
 static int record_process(Settings *settings, const Options *options, const WireRun *wanted, GError **error) {
     if (wanted->recorder.modes)
-        return fail_usage(error,
-                          "--count-only, --keep-all and --paused go with a command; a running process keeps its ways");
+        return fail_usage(error, "--count-only, --keep-all, --paused and --trace-blocks go with a command; a running "
+                                 "process keeps its ways");
     guint64 pid;
     double duration_ns = 0;
     if (!g_ascii_string_to_unsigned(options->pid, 10, 1, G_MAXINT, &pid, NULL))

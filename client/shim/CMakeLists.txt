@@ -4,7 +4,7 @@ file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 # It binds its symbols at load time, since the lazy resolver needs more stack than a signal handler may have.
 set(shim_options -O2 -fno-plt -fno-stack-protector -momit-leaf-frame-pointer -fno-sanitize=all)
 set(integer_sources ${shim_sources})
-list(REMOVE_ITEM integer_sources api/values.c)
+list(REMOVE_ITEM integer_sources api/values.c blocks/operands.c)
 set_source_files_properties(${integer_sources} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 
 add_library(profshim SHARED ${shim_sources})

@@ -1,6 +1,7 @@
 #include "client/shim/calls.h"
 
 #include "client/shim/api/tags.h"
+#include "client/shim/blocks/cursor.h"
 #include "client/shim/detail/journal.h"
 #include "client/shim/detail/keeping.h"
 #include "client/shim/detail/latency.h"
@@ -311,6 +312,30 @@ void calls_end(Lane *lane) {
     tags_drop_ended(lane);
 }
 
+static void count_unreturned(Lane *lane, Node *node) {
+    if (!node->unreturned) {
+        Setup setup = lane_setup_begin(lane);
+        WireUnreturned *wire = lane_reserve_record(lane, &lane->unreturned, sizeof *wire);
+        if (wire) {
+            wire->node = node->id;
+            table_publish(&lane->unreturned);
+            node->unreturned = &wire->count;
+        }
+        lane_setup_end(lane, setup);
+    }
+    if (node->unreturned)
+        RAISE(*node->unreturned, 1);
+}
+
+void calls_abandon(Lane *lane) {
+    const Frame *frame = lane->top;
+    bool may_have_returned_unseen = !frame->counted_function && frame->has_no_duration && !frame->was_resumed;
+    if (lane->coverage && frame != lane->frames && !may_have_returned_unseen &&
+        !wire_is_name(frame->node->function->address))
+        count_unreturned(lane, frame->node);
+    calls_end(lane);
+}
+
 uint64_t calls_suspend(Lane *lane) {
     Frame *frame = lane_follow_stack(lane)->top;
     if (unlikely(frame == lane->frames))
@@ -365,6 +390,7 @@ void calls_freeze(Lane *lane) {
         return;
     uint64_t now = lane_now(lane);
     lane->is_frozen = true;
+    cursor_suspend(true);
     while (lane->tag_count && lane->tags[lane->tag_count - 1].depth) /* another call may be in the same place later */
         lane->tag_count--;
     for_running_totals(lane, stopwatch_stop, now);
@@ -391,7 +417,7 @@ void calls_start_lane(Lane *lane) {
 
 void calls_stop_lane(Lane *lane) {
     while (lane->top != lane->frames)
-        calls_end(lane);
+        calls_abandon(lane);
     stopwatch_stop(&lane->anchor->own, lane_now(lane));
     POKE(lane->wire->position, lane->top->position);
 }

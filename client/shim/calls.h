@@ -17,6 +17,7 @@ void calls_count_only(Lane *lane, Node *node);
 bool calls_keep_timing(Lane *lane);
 
 void calls_end(Lane *lane);
+void calls_abandon(Lane *lane); /* ends a call that did not return */
 /* Takes the top call off without ending it, and returns how long it has run. */
 uint64_t calls_suspend(Lane *lane);
 

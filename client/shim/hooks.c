@@ -1,6 +1,7 @@
 /* The hooks' slow paths: timed calls, new nodes, repairs, and a thread's first call. */
 #include "client/shim/hooks.h"
 
+#include "client/shim/assembly.h"
 #include "client/shim/calls.h"
 #include "client/shim/hooks_layout.h"
 #include "client/shim/process.h"
@@ -8,7 +9,6 @@
 #include "client/shim/tree.h"
 #include "client/shim/visit.h"
 
-#define LIES_AT(offset, type, field) _Static_assert(offsetof(type, field) == (offset), "hooks_layout.h: " #offset)
 LIES_AT(0, ProcessPage, generation);
 LIES_AT(PROCESS_IS_PAUSED, ProcessPage, is_paused);
 LIES_AT(DOOR_GATE, Door, gate);

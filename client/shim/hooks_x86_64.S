@@ -3,24 +3,8 @@
  *
  * %rdi the function   %r8  the generation   %r10 the thread's Door, from %fs
  * %rsi the call site  %r9  the WireLane     %r11 the Lane          %rdx the top Frame */
+#include "client/shim/assembly.h"
 #include "client/shim/hooks_layout.h"
-
-#include <cet.h>
-
-.macro begin_function name
-    .text
-    .globl \name
-    .type \name, @function
-    .balign 64
-\name:
-    .cfi_startproc
-    _CET_ENDBR
-.endm
-
-.macro end_function name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
 
 .macro enter_door shut
     mov thread_door@gottpoff(%rip), %r10

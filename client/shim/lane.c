@@ -63,6 +63,13 @@ static bool furnish(Lane *lane) {
     lane->waits.wire = &lane->wire->waits;
     lane->values.wire = &lane->wire->values;
     lane->checkpoints.wire = &lane->wire->checkpoints;
+    lane->jumps.wire = &lane->wire->jumps;
+    lane->stays.wire = &lane->wire->stays;
+    lane->open_stays.wire = &lane->wire->open_stays;
+    lane->unreturned.wire = &lane->wire->unreturned;
+    lane->choices.wire = &lane->wire->choices;
+    lane->common_values.wire = &lane->wire->common_values;
+    lane->trace.wire = &lane->wire->trace;
     if (!lane_grow_stack(lane, FIRST_FRAMES) || !tree_plant(lane))
         return false;
     lane->top->node = lane->root;

@@ -77,6 +77,7 @@ typedef struct Node {
     WireAddress site, hook;
     uint32_t window_calls;
     uint64_t window_ticks;
+    _Atomic uint64_t *unreturned; /* may be NULL */
 } Node;
 
 /* All that the fast path needs to count a call of a node, in one cache line that it finds without a search. */
@@ -172,6 +173,8 @@ typedef struct Lane {
 
     Table latency_rows, waits, values, checkpoints;
     struct Adjoint *adjoint;
+    Table jumps, stays, open_stays, unreturned, choices, common_values, trace;
+    struct Coverage *coverage; /* NULL unless it counts blocks */
     struct Wait **wait_chains;
     struct Value **value_chains;
     struct Tag *tags;

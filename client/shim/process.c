@@ -5,13 +5,16 @@
 #include "client/shim/modules.h"
 #include "client/shim/threads.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { MISSED_HEARTBEAT_TENDINGS = 6 };
+enum { MISSED_HEARTBEAT_TENDINGS = 6, REMEMBERED_UNLOADS = 64 };
 
 ProcessPage process_page;
 _Atomic unsigned process_unloads;
+
+static Span unloaded_spans[REMEMBERED_UNLOADS];
 
 /* These outlive a fork. */
 static _Atomic uintptr_t last_generation = GATE_PAUSED;
@@ -161,10 +164,19 @@ void process_set_paused(bool is_paused) {
         raise_generation();
 }
 
+Span process_unloaded_span(unsigned unload) {
+    return process_unloads - unload < REMEMBERED_UNLOADS ? unloaded_spans[unload % REMEMBERED_UNLOADS]
+                                                         : (Span){PAGE_BYTES, INTPTR_MAX};
+}
+
 void process_note_unload(const void *address) {
     Region *region = process_page.region ? process_page.region : latest_region;
     if (!region || !modules_has_published(region, (uintptr_t)address))
         return;
+    struct dl_find_object module = {.dlfo_map_end = (void *)INTPTR_MAX};
+    _dl_find_object((void *)address, &module);
+    unloaded_spans[process_unloads % REMEMBERED_UNLOADS] =
+        (Span){(uintptr_t)module.dlfo_map_start, (uintptr_t)module.dlfo_map_end};
     process_unloads++;
     if (process_page.region)
         raise_generation();

@@ -15,6 +15,13 @@ typedef struct {
 extern ProcessPage process_page;
 extern _Atomic unsigned process_unloads;
 
+typedef struct {
+    uintptr_t start, end;
+} Span;
+
+/* The addresses of the module that was unloaded when `process_unloads` was this; all, if that is long ago. */
+Span process_unloaded_span(unsigned unload);
+
 /* The rest need a quiet section. */
 
 Region *process_attach(void); /* NULL if the process runs unprofiled */

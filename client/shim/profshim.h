@@ -31,6 +31,7 @@ void profshim_tag_integer(const char *name, int64_t number);
 
 /* Adds a finite number to the statistics of its name, and tags the innermost call with it. */
 void profshim_value(const char *name, double number);
+void profshim_value_integer(const char *name, int64_t number);
 
 /* For all threads of the process. They do not nest. */
 void profshim_pause(void);
@@ -67,6 +68,7 @@ PROFSHIM_SKIP __attribute__((always_inline, unused)) static __inline__ ProfshimR
 #define profshim_region_end(region) ((void)sizeof((region) == 0))
 #define profshim_tag(name, text) ((void)sizeof profshim_unused_text(name, text))
 #define profshim_value(name, number) ((void)sizeof profshim_unused_number(name, (double)(number)))
+#define profshim_value_integer(name, number) profshim_value(name, number)
 #define profshim_tag_integer(name, number) profshim_value(name, number)
 #define profshim_pause() ((void)0)
 #define profshim_resume() ((void)0)

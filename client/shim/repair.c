@@ -32,12 +32,12 @@ static void return_to(Lane *lane, const Frame *frame) {
         if (may_start_a_stack(lane, base))
             parking_park(lane, base);
     while (lane->top > frame)
-        calls_end(lane);
+        calls_abandon(lane);
 }
 
 void repair_end_from(Lane *lane, const Frame *first_dead) {
     return_to(lane, first_dead);
-    calls_end(lane);
+    calls_abandon(lane);
 }
 
 /* `innermost` shares the new call's frame. Returns whether any of that frame's calls goes on as its caller. */
@@ -216,8 +216,10 @@ void repair_and_end(Lane *lane, const Hook *hook) {
     if (!frame && lane->top != lane->frames && lane->top->node->key.function == function &&
         frame_slot(lane->top) - slot + SPLIT_FRAME_BYTES < 2 * (uintptr_t)SPLIT_FRAME_BYTES)
         frame = lane->top;
-    if (frame)
-        repair_end_from(lane, frame);
+    if (!frame)
+        return;
+    return_to(lane, frame);
+    calls_end(lane);
 }
 
 /* Whether one of the frames that lead to the hook, with no signal between, has taken the place `sp` on the stack. */

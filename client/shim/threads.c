@@ -1,5 +1,6 @@
 #include "client/shim/threads.h"
 
+#include "client/shim/blocks/cursor.h"
 #include "client/shim/parking.h"
 #include "client/shim/process.h"
 #include "client/shim/repair.h"
@@ -35,6 +36,7 @@ static _Atomic unsigned ending_key_plus_one;
 __attribute__((used)) static void (*shut_door_while_loading(void))(void) {
     if (!thread_door.lane) {
         thread_door = (Door){.gate = GATE_CATCH_UP, .lane = &no_lane};
+        cursor_reset();
         quiet_depth = 1;
     }
     return NULL;
@@ -145,6 +147,7 @@ static bool catch_up(Door *door, Lane *outer) {
     Region *region = process_attach();
     if (!region)
         return false;
+    cursor_suspend(false);
     Lane *lane = door->lane;
     if (!lane || lane->region != region) {
         Lane *ancestor = lane && lane->region ? lane_follow_stack(lane) : NULL;

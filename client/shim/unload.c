@@ -2,6 +2,7 @@
  *
  * Each library's last destructor calls __cxa_finalize(). Unlike a wrapped dlclose(), this is reached while the loader
  * still holds its lock, for dependencies too, and in a plain executable whose plugins alone link the shim. */
+#include "client/shim/blocks/cursor.h"
 #include "client/shim/hooks.h"
 #include "client/shim/process.h"
 #include "client/shim/threads.h"
@@ -18,5 +19,6 @@ void profshim_finalize(void *dso_handle) {
     Quiet quiet = quiet_begin();
     threads_shut_gate();
     process_note_unload(dso_handle);
+    cursor_suspend(false);
     quiet_end(quiet);
 }

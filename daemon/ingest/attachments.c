@@ -1,7 +1,6 @@
 #include "daemon/ingest/attachments.h"
 
 #include <jansson.h>
-#include <math.h>
 #include <string.h>
 
 /* Timed calls come four in a row, so fewer than this say little about the rest. */
@@ -58,10 +57,8 @@ static void read_wait(const Harvest *harvest, HarvestedLane *lane, const WireEve
 static json_t *tag_value(const WireEvent *event, const WireEvent *end) {
     if (event->kind == WIRE_EVENT_INTEGER_TAG)
         return json_integer(event->tag.integer);
-    if (event->kind == WIRE_EVENT_REAL_TAG) {
-        double real = event->tag.real;
-        return fabs(real) < 0x1p53 && real == floor(real) ? json_integer((json_int_t)real) : json_real(real);
-    }
+    if (event->kind == WIRE_EVENT_REAL_TAG)
+        return json_real(event->tag.real);
     char text[WIRE_TAG_TEXT_SIZE];
     size_t size = MIN(event->tag.text_size, sizeof text);
     for (size_t at = 0; at < size; at += sizeof event->text) {

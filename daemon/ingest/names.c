@@ -109,6 +109,13 @@ RunFunction *names_function(Names *names, WireAddress function, WireAddress hook
 
 RunModule *names_run_module(Names *names, WireAddress address) { return module_of(names, address)->stored; }
 
+char *names_callee(Names *names, WireAddress function) {
+    Symbols *symbols = names_symbols(names, function);
+    SourceLine defined_at;
+    char *name = symbols ? symbols_function_at(symbols, wire_address_offset(function), &defined_at) : NULL;
+    return name ? name : g_strdup_printf("%s+0x%lx", names_module(names, function), wire_address_offset(function));
+}
+
 SourceLine names_call_site(Names *names, const WireNodeKey *node) {
     SourceLine line = {0};
     Symbols *symbols = module_of(names, node->hook)->symbols;

@@ -17,6 +17,7 @@ SourceLine names_line_before(Names *names, WireAddress return_address);
 
 /* `hook` is any of the function's entry hooks. */
 RunFunction *names_function(Names *names, WireAddress function, WireAddress hook);
+char *names_callee(Names *names, WireAddress function); /* without adding it to the run; the caller frees it */
 SourceLine names_call_site(Names *names, const WireNodeKey *node);
 /* The function that an entry hook is for, if its place in the code bears that out. */
 CodeOwner names_hook_owner(Names *names, WireAddress hook, const RunFunction *function);

@@ -129,7 +129,7 @@ typedef struct {
     GPtrArray *functions_with_calls, *functions_with_buckets;      /* unstored ones */
     bool holds_calls_back;                                         /* they stay unstored for now */
     GArray *unstored_timeline;                                     /* of KeptCall; may be NULL */
-    int64_t timeline_calls;
+    int64_t timeline_calls, traced_steps;
     Measures *measures;
     GByteArray *pending; /* see pending.h */
     GData *extras;       /* what others keep for as long as the run lasts */

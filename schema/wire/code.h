@@ -38,7 +38,8 @@ typedef struct {
 typedef enum {
     WIRE_CHOICE_TARGET = 1, /* of an indirect call; the value is a WireAddress */
     WIRE_CHOICE_CASE,
-    WIRE_CHOICE_BETWEEN_CASES, /* gcc lists only both ends of a run of cases, so this may be one */
+    WIRE_CHOICE_BETWEEN_CASES,      /* gcc lists only both ends of a run of cases, so this may be one */
+    WIRE_CHOICE_MORE_BETWEEN_CASES, /* all such values beyond the first few hundred */
     WIRE_CHOICE_DEFAULT,
 } WireChoiceKind;
 
@@ -63,7 +64,8 @@ enum { WIRE_COMMON_VALUES = 16 };
  * than places, they add up to `count`. */
 typedef struct {
     WireAddress site;
-    uint8_t operand, bits, is_real;      /* WireOperand; a real value is a double */
+    uint8_t operand, bits, is_real; /* WireOperand; a real value has its IEEE bits */
+    uint8_t is_crowded;
     _Atomic uint64_t count, zeros, ones; /* the last two only if it is named */
     struct {
         _Atomic uint64_t value, count;

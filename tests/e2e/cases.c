@@ -59,3 +59,15 @@ Test(cases, counts_hold_with_link_time_optimisation_and_the_flags_of_profctl) {
     case_check("jump_from_inlined.c", "gcc", "-flto $(profctl flags --cc gcc)");
     case_check("jump_from_timer.c", "gcc", "-flto $(profctl flags --cc gcc)");
 }
+
+Test(cases, the_hardest_hold_with_blocks_counted_too) {
+    static const char *const files[] = {"fork_in_handler.c", "signal_storm.c",       "coroutines_preempted.c",
+                                        "longjmp_loop.c",    "malloc_replacement.c", "threads_short.c",
+                                        "exceptions.cpp",    "errno_float.c"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        const char *compiler = i % 2 ? "clang" : "gcc";
+        case_check(files[i], compiler,
+                   must("profctl flags --cc %s --blocks | sed 's/-finstrument-functions-after-inlining//'", compiler));
+        must("rm profd.db*");
+    }
+}

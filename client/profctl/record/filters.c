@@ -22,6 +22,8 @@ GOptionEntry *filters_options(Filters *filters) {
          "Count calls, but read no clock and take no sample", NULL},
         {"paused", 0, 0, G_OPTION_ARG_NONE, &filters->starts_paused, "Count nothing until the program is resumed",
          NULL},
+        {"trace-blocks", 0, 0, G_OPTION_ARG_NONE, &filters->traces_blocks,
+         "Keep each thread's last 65,536 blocks; see 'profctl flags --blocks'", NULL},
         G_OPTION_ENTRY_NULL,
     };
     return g_memdup2(entries, sizeof entries);
@@ -100,8 +102,9 @@ bool filters_apply(const Filters *filters, WireRun *run, GError **error) {
             return false;
     if (filters->counts_only && (run->recorder.modes & WIRE_MODE_KEEP_ALL))
         return fail_usage(error, "--count-only reads no clock, so there are no calls for --keep-all to keep");
-    run->recorder.modes |=
-        (filters->counts_only ? WIRE_MODE_COUNT_ONLY : 0) | (filters->starts_paused ? WIRE_MODE_PAUSED : 0);
+    run->recorder.modes |= (filters->counts_only ? WIRE_MODE_COUNT_ONLY : 0) |
+                           (filters->starts_paused ? WIRE_MODE_PAUSED : 0) |
+                           (filters->traces_blocks ? WIRE_MODE_TRACE_BLOCKS : 0);
     return true;
 }
 

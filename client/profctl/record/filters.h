@@ -6,7 +6,7 @@
 
 typedef struct {
     char **patterns[WIRE_RULE_ACTIONS], **files;
-    gboolean counts_only, starts_paused;
+    gboolean counts_only, starts_paused, traces_blocks;
 } Filters;
 
 /* For the options of `record`. The caller frees them. */

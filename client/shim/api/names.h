@@ -4,8 +4,6 @@
 
 #include "client/shim/lane.h"
 
-#define PUBLIC __attribute__((visibility("default")))
-
 typedef struct ProfshimName Name;
 
 /* NULL if memory is refused. Once there are too many names, all new ones are the same. */

@@ -35,8 +35,9 @@ FROM jump_counts WHERE kind IN ('switch', 'goto');
 
 CREATE VIEW case_counts AS  -- The values of each switch that ran.
 SELECT c.run_id, c.function_id, f.name AS function, c.address, c.file, c.line,
-       c.kind,  -- 'case', 'default', or with gcc 'between': either, as it lists only both ends of a run of cases
-       iif(c.kind = 'default', NULL, c.value) AS value, c.count
+       replace(c.kind, 'more ', '') AS kind,  -- 'case', 'default', or with gcc 'between': either, as it lists only both ends of a run of cases
+       iif(c.kind IN ('case', 'between'), c.value, NULL) AS value,  -- NULL in a row for many
+       c.count
 FROM cases AS c JOIN functions AS f ON f.id = c.function_id;
 
 CREATE VIEW loop_stats AS  -- One row per loop in the machine code. A trip is one start of its body.

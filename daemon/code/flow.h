@@ -5,3 +5,4 @@
 #include "daemon/ingest/harvest.h"
 
 void flow_harvest(const Harvest *harvest, HarvestedLane *lane);
+void flow_finish(const Harvest *harvest); /* after all of a process's lanes */

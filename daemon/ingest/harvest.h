@@ -25,6 +25,7 @@ void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it 
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples);
 void harvest_measures(const Harvest *harvest, HarvestedLane *lane);
 void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples);
+void harvest_values(const Harvest *harvest, HarvestedLane *lane);
 void harvest_adjoint(const Harvest *harvest, HarvestedLane *lane);
 
 RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id); /* NULL if it cannot be made out */

@@ -64,6 +64,10 @@ static Module *module_of(Names *names, WireAddress address) {
     return module;
 }
 
+bool names_knows_module(const Names *names, WireAddress address) {
+    return g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(address)));
+}
+
 Symbols *names_symbols(Names *names, WireAddress address) { return module_of(names, address)->symbols; }
 
 const char *names_module(Names *names, WireAddress address) {
@@ -122,7 +126,7 @@ SourceLine names_call_site(Names *names, const WireNodeKey *node) {
     if (symbols && symbols_inlined_call_line(symbols, wire_address_offset(node->hook), &line))
         return line;
     /* A call from a module without hooks, such as libc's to main, is not worth reading that module for. */
-    if (!g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(node->site))))
+    if (!names_knows_module(names, node->site))
         return line;
     return names_line_before(names, node->site);
 }
@@ -143,7 +147,7 @@ CodeOwner names_call_owner(Names *names, const WireNodeKey *node, const RunFunct
     CodeOwner own = names_hook_owner(names, node->hook, callee);
     if (own.is_inlined)
         return symbols_owner_of_inlined_call(module_of(names, node->hook)->symbols, wire_address_offset(node->hook));
-    if (!g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(node->site))))
+    if (!names_knows_module(names, node->site))
         return (CodeOwner){0};
     Symbols *symbols = module_of(names, node->site)->symbols;
     /* clang gives no line to an instruction that it made out of several. */

@@ -10,7 +10,8 @@ typedef struct Names Names;
 Names *names_new(Region *region, Run *run, SymbolCache *cache);
 void names_free(Names *names);
 
-Symbols *names_symbols(Names *names, WireAddress address); /* may be NULL */
+Symbols *names_symbols(Names *names, WireAddress address);        /* may be NULL */
+bool names_knows_module(const Names *names, WireAddress address); /* so that asking about it reads nothing new */
 RunModule *names_run_module(Names *names, WireAddress address);
 const char *names_module(Names *names, WireAddress address);
 SourceLine names_line_before(Names *names, WireAddress return_address);

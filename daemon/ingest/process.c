@@ -198,12 +198,15 @@ bool process_harvest(Process *process, const Clock *clock, Database *database, b
         harvest_measures(&harvest, process->lanes->pdata[i]);
         harvest_calls(&harvest, process->lanes->pdata[i], gathered[i].events, &gathered[i].samples);
         if (harvest.takes_details) {
+            harvest_values(&harvest, process->lanes->pdata[i]);
             harvest_adjoint(&harvest, process->lanes->pdata[i]);
             flow_harvest(&harvest, process->lanes->pdata[i]);
         }
         sample_batch_clear(&gathered[i].samples);
         g_clear_pointer(&gathered[i].events, g_array_unref);
     }
+    if (harvest.takes_details)
+        flow_finish(&harvest);
     names_release_symbols(process->names);
     update_run(process, &harvest);
     process->stored.has_ended = is_last;

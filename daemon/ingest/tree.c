@@ -71,6 +71,8 @@ static void place_in_run(Tree *tree, uint32_t id, TreeNode *node, Run *run) {
     node->is_under = parent->is_under || (function->stored && rules_choose_under(function->stored));
     node->is_hidden = function->stored && rules_hide(run, function->stored, node->is_under);
     node->stack = node->is_hidden ? parent->stack : run_stack(run, parent->stack, function->stored);
+    if (function->stored)
+        function->stored->has_run_under |= node->is_under;
     function->is_shown |= !node->is_hidden;
 }
 

@@ -68,3 +68,34 @@ bool code_map_is_linkage_table(Elf *elf, uint64_t address) {
             return true;
     return false;
 }
+
+const uint8_t *code_map_bytes(Elf *elf, uint64_t address, size_t *size) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = find_section(elf, "", section, &header));) {
+        uint64_t offset = address - header.sh_addr;
+        const Elf_Data *data =
+            header.sh_flags & SHF_ALLOC && offset < header.sh_size ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf && offset < data->d_size) {
+            *size = data->d_size - offset;
+            return (const uint8_t *)data->d_buf + offset;
+        }
+    }
+    return NULL;
+}
+
+GHashTable *code_map_imports(Elf *elf) {
+    GHashTable *imports = g_hash_table_new(NULL, NULL);
+    GElf_Shdr header, symbols_header;
+    for (Elf_Scn *section = NULL; (section = find_section(elf, ".rela", section, &header));) {
+        Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
+        GElf_Rela entry;
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getshdr(symbols, &symbols_header) && gelf_getrela(elf_getdata(section, NULL), i, &entry);
+             i++)
+            if ((GELF_R_TYPE(entry.r_info) == R_X86_64_JUMP_SLOT || GELF_R_TYPE(entry.r_info) == R_X86_64_GLOB_DAT) &&
+                gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
+                g_hash_table_insert(imports, GSIZE_TO_POINTER(entry.r_offset),
+                                    elf_strptr(elf, symbols_header.sh_link, symbol.st_name));
+    }
+    return imports;
+}

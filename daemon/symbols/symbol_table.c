@@ -46,6 +46,7 @@ void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) 
                          .size = entry.st_size,
                          .name = without_suffix(table, name),
                          .is_import = is_import,
+                         .is_cold = strstr(name, ".cold"),
                          .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
         g_array_append_val(is_variable ? table->variables : table->symbols, symbol);
     }

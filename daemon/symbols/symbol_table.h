@@ -9,6 +9,7 @@ typedef struct {
     uint64_t address, size;
     const char *name; /* without a version, or the suffix of a compiler's clone */
     bool is_import, is_local;
+    bool is_cold; /* a part that the compiler has split off the function of this name */
 } Symbol;
 
 typedef struct {

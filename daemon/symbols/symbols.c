@@ -196,13 +196,76 @@ GArray *symbols_locate(Symbols *symbols, uint64_t address) {
     return g_array_append_val(all, outer);
 }
 
-SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address) {
+Elf *symbols_elf(const Symbols *symbols) { return symbols->main_elf; }
+const SymbolTable *symbols_table(const Symbols *symbols) { return &symbols->table; }
+char *symbols_demangle(const char *symbol) { return best_name(symbol, NULL); }
+
+uint64_t symbols_function_around(const Symbols *symbols, uint64_t address) {
+    const Symbol *symbol = symbol_table_around(&symbols->table, address);
+    for (guint i = 0; symbol && symbol->is_cold && i < symbols->table.symbols->len; i++) {
+        const Symbol *whole = &g_array_index(symbols->table.symbols, Symbol, i);
+        if (!whole->is_cold && g_str_equal(whole->name, symbol->name))
+            return whole->address;
+    }
+    return symbol ? symbol->address : code_map_function_start(symbols->main_elf, address);
+}
+
+bool symbols_built_by_clang(Symbols *symbols, uint64_t address) {
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    const char *producer = scopes_find_unit(symbols->scopes, address + symbols->dwarf_shift, &unit)
+                               ? dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute))
+                               : NULL;
+    return producer && strstr(producer, "clang");
+}
+
+static LineRow read_row(Symbols *symbols, Dwarf_Die *unit, Dwarf_Line *line) {
+    LineRow row = {0};
+    int number = 0;
+    if (dwarf_lineaddr(line, &row.address) == 0 && dwarf_lineno(line, &number) == 0 &&
+        dwarf_linecol(line, &row.column) == 0)
+        row.at = source_line(symbols, unit, dwarf_linesrc(line, NULL, NULL), number);
+    row.address -= symbols->dwarf_shift;
+    return row;
+}
+
+GArray *symbols_line_rows(Symbols *symbols, uint64_t start, uint64_t end) {
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(LineRow));
+    Dwarf_Die unit;
+    Dwarf_Lines *lines;
+    size_t low = 0, count;
+    if (!scopes_find_unit(symbols->scopes, start + symbols->dwarf_shift, &unit) ||
+        dwarf_getsrclines(&unit, &lines, &count) != 0)
+        return rows;
+    Dwarf_Addr address;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (dwarf_lineaddr(dwarf_onesrcline(lines, middle), &address) == 0 && address < start + symbols->dwarf_shift)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (bool is_end; low < count && dwarf_lineendsequence(dwarf_onesrcline(lines, low), &is_end) == 0; low++) {
+        LineRow row = read_row(symbols, &unit, dwarf_onesrcline(lines, low));
+        if (row.address >= end)
+            break;
+        if (!is_end)
+            g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
+SourceLine symbols_call_place(Symbols *symbols, uint64_t return_address, int *column) {
     Dwarf_Addr address = return_address - 1 + symbols->dwarf_shift;
     Dwarf_Die unit;
-    Dwarf_Line *row = scopes_find_unit(symbols->scopes, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
-    int line;
-    return row && dwarf_lineno(row, &line) == 0 ? source_line(symbols, &unit, dwarf_linesrc(row, NULL, NULL), line)
-                                                : (SourceLine){0};
+    Dwarf_Line *line = scopes_find_unit(symbols->scopes, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+    LineRow row = line ? read_row(symbols, &unit, line) : (LineRow){0};
+    *column = row.column;
+    return row.at;
+}
+
+SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address) {
+    return symbols_call_place(symbols, return_address, &(int){0});
 }
 
 static bool nesting_before(Symbols *symbols, uint64_t return_address, Nesting *nesting) {

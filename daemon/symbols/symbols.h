@@ -3,6 +3,7 @@
  * One thread at a time, and never the loop's: a lookup may wait for the disk. */
 #pragma once
 
+#include "daemon/symbols/symbol_table.h"
 #include "schema/store/run.h"
 
 typedef struct Symbols Symbols;
@@ -34,7 +35,23 @@ typedef struct {
 GArray *symbols_locate(Symbols *symbols, uint64_t address);
 bool symbols_call_hooks(const Symbols *symbols);
 
+/* For reading the code. Both last as long as the Symbols. */
+Elf *symbols_elf(const Symbols *symbols);
+const SymbolTable *symbols_table(const Symbols *symbols);
+char *symbols_demangle(const char *symbol);
+uint64_t symbols_function_around(const Symbols *symbols, uint64_t address); /* its start; 0 if unknown */
+bool symbols_built_by_clang(Symbols *symbols, uint64_t address);
+
+typedef struct {
+    uint64_t address;
+    SourceLine at;
+    int column;
+} LineRow;
+
+GArray *symbols_line_rows(Symbols *symbols, uint64_t start, uint64_t end); /* of LineRow, within one function */
+
 /* The line of the instruction before `return_address`. */
+SourceLine symbols_call_place(Symbols *symbols, uint64_t return_address, int *column);
 SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address);
 /* If the instruction before `return_address` belongs to an inlined function, gives the line that calls that. */
 bool symbols_inlined_call_line(Symbols *symbols, uint64_t return_address, SourceLine *line);

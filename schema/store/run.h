@@ -50,7 +50,8 @@ typedef struct {
     GArray *unstored_calls;   /* of KeptCall; may be NULL */
     GArray *unstored_buckets; /* of Bucket; may be NULL */
     bool may_have_stored_calls, is_region;
-    uint8_t actions; /* a bit for the WireRuleAction of each rule that it matches */
+    bool has_run_under; /* a function that the rules choose with all that it calls */
+    uint8_t actions;    /* a bit for the WireRuleAction of each rule that it matches */
 } RunFunction;
 
 typedef struct RunStack {

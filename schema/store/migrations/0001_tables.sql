@@ -281,10 +281,7 @@ CREATE TABLE code_modules (  -- Behind the view `counted_modules`.
     run_id INTEGER NOT NULL,
     module TEXT NOT NULL,
     compiler TEXT,
-    has_comparisons INTEGER NOT NULL,
-    has_switches INTEGER NOT NULL,
-    has_divisions INTEGER NOT NULL,
-    has_indirect_calls INTEGER NOT NULL,
+    was_read INTEGER NOT NULL,
     PRIMARY KEY (run_id, module)
 ) WITHOUT ROWID;
 

@@ -88,5 +88,7 @@ SELECT t.run_id, t.pid, t.tid,
 FROM traced_blocks AS t JOIN block_counts AS b USING (run_id, function_id, address);
 
 CREATE VIEW counted_modules AS  -- The modules whose blocks are counted, and what else their compiler calls back for.
-SELECT run_id, module, compiler, has_comparisons, has_switches, has_divisions, has_indirect_calls
+SELECT run_id, module, compiler,
+       was_read,  -- 0 without symbols, so that it has only the blocks and jumps that ran
+       compiler = 'gcc' AS has_real_comparisons, compiler = 'clang' AS has_divisions, compiler = 'clang' AS has_indirect_calls
 FROM code_modules;

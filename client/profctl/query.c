@@ -19,7 +19,20 @@ static const Subject subjects[] = {
     {"slow", "Single calls that took far longer than is typical", answer_slow, TAKES_FUNCTION | TAKES_FILTERS, NULL},
     {"locks", "The locks that were waited for, and what their holders did", answer_locks, TAKES_NAMES, NULL},
     {"values", "The numbers that the program gave to profshim_value()", answer_values, TAKES_MATCH, NULL},
-    {"lines", "The source lines that were sampled most", answer_lines, TAKES_NAMES, NULL},
+    {"common values", "The commonest values at comparisons, divisions and profshim_value()", answer_common_values,
+     TAKES_FUNCTION | TAKES_NAMES, "count|source"},
+    {"lines", "The source lines that ran, or were sampled, most", answer_lines, IS_OF_CODE, "count|self|source"},
+    {"blocks", "How often each basic block ran", answer_blocks, IS_OF_CODE, "count|source"},
+    {"jumps", "How often one block followed another", answer_jumps, IS_OF_CODE, "count|source"},
+    {"branches", "Taken and not taken, for conditions and the operands of && and ||", answer_branches, IS_OF_CODE,
+     "count|source"},
+    {"cases", "The values that each switch had", answer_cases, IS_OF_CODE, "count|source"},
+    {"targets", "Where each switch and computed goto went", answer_targets, IS_OF_CODE, "count|source"},
+    {"loops", "Entries, iterations, and least and most trips", answer_loops, IS_OF_CODE, "count|source"},
+    {"call sites", "Calls entered against calls returned", answer_call_sites, IS_OF_CODE, "count|source"},
+    {"indirect calls", "The targets of each call through a pointer", answer_indirect_calls,
+     TAKES_FUNCTION | TAKES_NAMES, "count|source"},
+    {"trace", "The last blocks that each thread ran", answer_trace, TAKES_FUNCTION | TAKES_NAMES, NULL},
     {"counters", "Page faults, switches, cache misses and IPC by function", answer_counters, TAKES_NAMES, NULL},
     {"samples", "One event's samples by function", answer_samples, TAKES_NAMES | TAKES_EVENT, "self|total|calls"},
     {"checkpoints", "What each checkpoint of an adjoint program costs and saves", answer_checkpoints, TAKES_MATCH,
@@ -34,7 +47,7 @@ static char *summarize(void) {
                                : subject->traits & TAKES_FUNCTION ? " [FUNCTION]"
                                                                   : "";
         g_autofree char *synopsis = g_strconcat(subject->name, argument, NULL);
-        g_string_append_printf(summary, "\n  %-20s%s", synopsis, subject->summary);
+        g_string_append_printf(summary, "\n  %-27s%s", synopsis, subject->summary);
     }
     g_string_append(
         summary,

@@ -81,12 +81,13 @@ static SourceLine last_line(const Block *block) {
 static void derive_way(Run *run, const Way *way, GHashTable *lines) {
     static const char *const kinds[] = {"plain", "branch", "switch", "goto", "unwind"};
     const CodeFunction *function = way->from->function;
+    SourceLine last = last_line(way->from);
+    Position from = way->from->end.at.line ? way->from->end : (Position){.at = last};
     if (way->count || !function->is_stored)
         pending_add(run, function->stored, "INSERT INTO jumps VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)" ADD_COUNT,
                     SQL_INT(way->from->address), SQL_INT(way->to->address), SQL_TEXT(kinds[way->kind]),
-                    way->kind == WAY_BRANCH ? SQL_INT(way->is_taken) : SQL_NULL, SQL_POSITION(way->from->end),
+                    way->kind == WAY_BRANCH ? SQL_INT(way->is_taken) : SQL_NULL, SQL_POSITION(from),
                     SQL_LINE(way->position), SQL_INT(way->count));
-    SourceLine last = last_line(way->from);
     for (guint i = 0; way->lines && i < way->lines->len; i++) {
         SourceLine at = g_array_index(way->lines, BlockLine, i).at;
         if (!same_line(at, last))

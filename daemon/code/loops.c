@@ -56,16 +56,22 @@ static bool same_position(Position one, Position other) {
     return same_line(one.at, other.at) && one.column == other.column;
 }
 
+static int64_t distance_after(Position from, Position to) {
+    int64_t distance = ((int64_t)to.at.line - from.at.line) * 65536 + to.column - from.column;
+    return to.at.file == from.at.file && distance > 0 ? distance : INT64_MAX;
+}
+
 /* Without optimisation, gcc puts the condition of a `for` or `while` after the body. clang puts it first, and gives its
- * branch the position of the keyword, as it does the jump back. */
+ * branch the position of the keyword, as it does the jump back. Those of a do-while come after the body's. */
 static void find_tests(Loop *loop, const Way *back) {
     uint64_t start = loop->header->address, last_test = 0;
+    bool is_tested_last = distance_after(loop->header->position, back->jump) != INT64_MAX;
     GHashTableIter all;
     g_hash_table_iter_init(&all, loop->members);
     for (const Block *block; g_hash_table_iter_next(&all, (void **)&block, NULL);)
         if (block->address < start && back->from->address < start && back->kind == WAY_PLAIN)
             last_test = UINT64_MAX;
-        else if (back->kind == WAY_PLAIN && block != back->from && back->jump.at.line &&
+        else if (back->kind == WAY_PLAIN && !is_tested_last && block != back->from && back->jump.at.line &&
                  same_position(block->end, back->jump) && has_exit(loop, block))
             last_test = MAX(last_test, block->address);
     g_hash_table_iter_init(&all, loop->members);
@@ -102,11 +108,6 @@ static void find_loop(GHashTable *visits, Block *header) {
     }
     if (back)
         find_tests(header->loop, back);
-}
-
-static int64_t distance_after(Position from, Position to) {
-    int64_t distance = ((int64_t)to.at.line - from.at.line) * 65536 + to.column - from.column;
-    return to.at.file == from.at.file && distance > 0 ? distance : INT64_MAX;
 }
 
 static bool only_goes_back(const Way *way) {

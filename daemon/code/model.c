@@ -1,6 +1,7 @@
 #include "daemon/code/model.h"
 
 #include "daemon/code/loops.h"
+#include "daemon/code/revisits.h"
 
 #include <string.h>
 
@@ -283,6 +284,7 @@ static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symb
                        (SourceLine){run_text(builder->run, defined_at.file), defined_at.line});
     guess_goto_targets(function);
     loops_find(function);
+    revisits_drop(function);
 }
 
 CodeFunction *model_build(Run *run, Symbols *symbols, uint64_t address, GArray *steps) {

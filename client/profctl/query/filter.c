@@ -12,7 +12,7 @@ bool filter_chooses_functions(const Filter *filter) { return filter->pattern || 
 bool filter_is_set(const Filter *filter) { return filter_chooses_functions(filter) || filter->thread || filter->pid; }
 
 static bool check_module(const Filter *filter, Database *database, int64_t run, GError **error) {
-    if (database_integer(database, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND " IS_MODULE " LIMIT 1",
+    if (database_integer(database, "SELECT 1 FROM " KNOWN_FUNCTIONS " WHERE run_id = ?1 AND " IS_MODULE " LIMIT 1",
                          SQL_INT(run), SQL_TEXT(filter->module)))
         return true;
     g_autofree char *known = NULL;
@@ -33,7 +33,7 @@ static bool choose_functions(const Filter *filter, Database *database, int64_t r
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
     database_run_script(database, "CREATE TEMP TABLE chosen_functions (id INTEGER PRIMARY KEY)");
     database_run(database,
-                 "INSERT INTO chosen_functions SELECT function_id FROM function_stats"
+                 "INSERT INTO chosen_functions SELECT function_id FROM " KNOWN_FUNCTIONS
                  " WHERE run_id = ?1 AND (?2 IS NULL OR " IS_MODULE ")"
                  " AND (?3 IS NULL OR +function_id IN (SELECT value FROM json_each('[' || ?3 || ']')))",
                  SQL_INT(run), SQL_TEXT(filter->module), SQL_TEXT(list));

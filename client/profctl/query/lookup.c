@@ -96,8 +96,7 @@ static int by_promise(const void *left, const void *right) {
 
 static sqlite3_stmt *all_functions(Database *database, int64_t run) {
     return database_query(
-        database, "SELECT function_id, coalesce(total_ns, calls), function, file FROM function_stats WHERE run_id = ?",
-        SQL_INT(run));
+        database, "SELECT function_id, weight, function, file FROM " KNOWN_FUNCTIONS " WHERE run_id = ?", SQL_INT(run));
 }
 
 static const char *text_of(sqlite3_stmt *row, int column) { return (const char *)sqlite3_column_text(row, column); }

@@ -4,6 +4,13 @@
 
 #include "schema/store/database.h"
 
+/* Those of function_stats, and those that never ran but have block counts. */
+#define KNOWN_FUNCTIONS                                                                                         \
+    "(SELECT f.run_id, f.id AS function_id, f.name AS function, f.file, m.name AS module,"                      \
+    " coalesce(f.total_ns, f.calls) AS weight FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id" \
+    " WHERE f.id IN (SELECT function_id FROM function_stats WHERE function_id = f.id)"                          \
+    " OR EXISTS (SELECT 1 FROM blocks WHERE run_id = f.run_id AND function_id = f.id))"
+
 /* The function ids, as int64_t, the one with the most time first. Overloads and static functions of one name give
  * several. NULL with an error that lists the near matches if there is none. The caller owns the array. */
 GArray *lookup_function(Database *database, int64_t run, const char *text, GError **error);

@@ -15,8 +15,8 @@ void options_clear(Options *options) {
 bool options_parse(Options *options, const char *summary, int *argc, char ***argv, Settings *settings, GError **error) {
     GOptionEntry entries[] = {
         {"run", 0, 0, G_OPTION_ARG_STRING, &options->run, "Which run (default: the latest)", "ID|LABEL"},
-        {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort, "What to rank by; for latency p50, p99, max or calls",
-         "self|total|calls"},
+        {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort,
+         "What to rank by; for latency p50, p99 or max, and for code count or source", "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time, "All time, that on a core, or that off it (default: wall)",
          "wall|cpu|wait"},
         {"limit", 0, 0, G_OPTION_ARG_STRING, &options->limit,
@@ -37,6 +37,8 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
          NULL},
         {"inlined", 0, 0, G_OPTION_ARG_NONE, &options->inlined,
          "Give sampled self time to inlined functions, not their hosts", NULL},
+        {"unexecuted", 0, 0, G_OPTION_ARG_NONE, &options->unexecuted,
+         "Only code that never ran, or branches that went one way", NULL},
         {"event", 0, 0, G_OPTION_ARG_STRING, &options->event, "Whose samples (default: the event that measured time)",
          "NAME"},
         G_OPTION_ENTRY_NULL,
@@ -60,6 +62,7 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         {"pid", options->pid, subject->traits & TAKES_THREADS},
         {"depth", options->depth, subject->traits & TAKES_DEPTH},
         {"buckets", options->buckets, subject->traits & TAKES_BUCKETS},
+        {"unexecuted", options->unexecuted, subject->traits & TAKES_UNEXECUTED},
         {"event", options->event, subject->traits & TAKES_EVENT},
         {"inlined", options->inlined, subject->traits & TAKES_INLINED},
     };
@@ -97,12 +100,13 @@ static bool read_number(const char *option, const char *given, int64_t least, co
 
 bool options_shape_question(const Options *options, const Subject *subject, Question *question, GError **error) {
     static const char *const sorts[] = {
-        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",
-        [SORT_P50] = "p50",  [SORT_P99] = "p99",   [SORT_MAX] = "max",     NULL};
+        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",   [SORT_P50] = "p50",
+        [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", NULL};
     static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait", NULL};
     *question = (Question){.output = stdout,
                            .splits_inlined = options->inlined,
                            .wants_buckets = options->buckets,
+                           .wants_unexecuted = options->unexecuted,
                            .is_limit_given = options->limit,
                            .event = options->event,
                            .filter = {.pattern = options->match, .module = options->module, .thread = options->thread}};

@@ -17,8 +17,10 @@ enum {
     TAKES_FUNCTION = 1 << 9,
     NEEDS_FUNCTION = 1 << 10,
     IS_OF_ALL_RUNS = 1 << 11,
+    TAKES_UNEXECUTED = 1 << 15,
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
+    IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,
 };
 
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
 
 typedef struct {
     char *run, *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid;
-    gboolean inlined, buckets;
+    gboolean inlined, buckets, unexecuted;
 } Options;
 
 void options_clear(Options *options);

@@ -5,7 +5,17 @@
 #include "client/profctl/query/render.h"
 #include "client/profctl/query/window.h"
 
-typedef enum { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_P50, SORT_P99, SORT_MAX } Sort;
+typedef enum {
+    SORT_DEFAULT,
+    SORT_SELF,
+    SORT_TOTAL,
+    SORT_CALLS,
+    SORT_P50,
+    SORT_P99,
+    SORT_MAX,
+    SORT_COUNT,
+    SORT_SOURCE
+} Sort;
 typedef enum { TIME_WALL, TIME_CPU, TIME_WAIT } TimeKind;
 
 typedef struct {
@@ -17,7 +27,7 @@ typedef struct {
     int64_t depth; /* 0 for any */
     Sort sort;
     TimeKind time;
-    bool splits_inlined, wants_buckets;
+    bool splits_inlined, wants_buckets, wants_unexecuted;
     bool is_limit_given;
     const char *event;       /* may be NULL */
     const GArray *functions; /* the ids that FUNCTION names; NULL without one */

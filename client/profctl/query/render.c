@@ -80,7 +80,7 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
         return g_strdup_printf(ABS(value) >= 1e5 && ABS(value) < 1e15 ? "%.0f" : "%.6g", value);
     }
     g_autofree char *text = copy_text(row, index);
-    return text_for_terminal(text);
+    return text_for_terminal(kind == CELL_PATH && strchr(text, '/') ? strrchr(text, '/') + 1 : text);
 }
 
 static struct libscols_table *table_new(FILE *output, const TableColumn *columns, sqlite3_stmt *shape) {
@@ -90,7 +90,8 @@ static struct libscols_table *table_new(FILE *output, const TableColumn *columns
     scols_table_set_column_separator(table, "  ");
     scols_table_enable_noencoding(table, true);
     for (const TableColumn *column = columns; column && column->heading; column++)
-        scols_table_new_column(table, column->heading, 0, column->kind == CELL_TEXT ? 0 : SCOLS_FL_RIGHT);
+        scols_table_new_column(table, column->heading, 0,
+                               column->kind == CELL_TEXT || column->kind == CELL_PATH ? 0 : SCOLS_FL_RIGHT);
     for (int i = 0; !columns && i < sqlite3_column_count(shape); i++) {
         g_autofree char *heading = text_for_terminal(sqlite3_column_name(shape, i));
         scols_table_new_column(table, heading, 0, 0);

@@ -7,7 +7,7 @@
 
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
-typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DURATION, CELL_REAL } CellKind;
+typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DURATION, CELL_REAL, CELL_PATH /* shown without its folders */ } CellKind;
 
 #define ALWAYS_ESTIMATED ""
 

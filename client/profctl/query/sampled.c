@@ -5,7 +5,8 @@ static bool list(Question *question, const char *noun, const TableColumn *column
                  const char *order, GError **error) {
     if (!question_is_sampled(question))
         return fail(error, "run %ld was not sampled; 'profctl record' samples", question->run);
-    source = sql_format("(SELECT * FROM %s WHERE %s)", source, filter_functions(&question->filter, "function_id"));
+    source = sql_format("(SELECT * FROM %s WHERE %s AND %s)", source, question_functions(question, "function_id"),
+                        filter_functions(&question->filter, "function_id"));
     Listing listing = {.noun = noun,
                        .columns = columns,
                        .source = source,
@@ -14,7 +15,7 @@ static bool list(Question *question, const char *noun, const TableColumn *column
     return question_answer(question, &listing, error);
 }
 
-bool answer_lines(Question *question, GError **error) {
+bool answer_sampled_lines(Question *question, GError **error) {
     static const TableColumn columns[] = {
         {"CPU", "cpu_ns", CELL_DURATION, ALWAYS_ESTIMATED},
         {"Samples", "samples", CELL_NUMBER, NULL},
@@ -23,7 +24,8 @@ bool answer_lines(Question *question, GError **error) {
         {"Function", "function", CELL_TEXT, NULL},
         {0},
     };
-    return list(question, "lines", columns, "(SELECT * FROM line_samples WHERE run_id = ?1)", "cpu_ns DESC", error);
+    return list(question, "lines", columns, "(SELECT * FROM line_samples WHERE run_id = ?1)",
+                question->sort == SORT_SOURCE ? "file, line" : "cpu_ns DESC", error);
 }
 
 bool answer_counters(Question *question, GError **error) {

@@ -8,6 +8,7 @@ bool answer_values(Question *question, GError **error) {
         {"Count", "count", CELL_NUMBER, NULL}, {"Mean", "mean", CELL_REAL, NULL},
         {"Min", "min", CELL_REAL, NULL},       {"Max", "max", CELL_REAL, NULL},
         {"Last", "last", CELL_REAL, NULL},     {"Sum", "sum", CELL_REAL, NULL},
+        {"Zeros", "zeros", CELL_NUMBER, NULL}, {"Ones", "ones", CELL_NUMBER, NULL},
         {"Name", "name", CELL_TEXT, NULL},     {0},
     };
     static const Listing listing = {

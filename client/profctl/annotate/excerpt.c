@@ -1,0 +1,132 @@
+#include "client/profctl/annotate/excerpt.h"
+
+#include <string.h>
+
+enum { MOST_CLOSING_LINES = 8 };
+
+#define MEASURED_LINES                                                                      \
+    "(SELECT function_id, file, line FROM function_line_counts WHERE run_id = ?1 UNION ALL" \
+    " SELECT function_id, file, line FROM line_samples WHERE run_id = ?1)"
+
+static bool ends_in(const char *path, const char *tail) {
+    size_t start = strlen(path) - strlen(tail);
+    return g_str_has_suffix(path, tail) && (start == 0 || path[start - 1] == '/');
+}
+
+GArray *excerpts_of_files(Database *database, int64_t run, const char *path) {
+    GArray *excerpts = g_array_new(FALSE, FALSE, sizeof(Excerpt));
+    g_autofree char *whole = path ? g_canonicalize_filename(path, NULL) : NULL;
+    sqlite3_stmt *row = database_query(
+        database, "SELECT DISTINCT file FROM " MEASURED_LINES " WHERE file != '' ORDER BY 1", SQL_INT(run));
+    while (database_next_row(database, row)) {
+        Excerpt excerpt = {g_intern_string((const char *)sqlite3_column_text(row, 0)), 1, G_MAXINT};
+        g_autofree char *own = g_canonicalize_filename(excerpt.file, NULL);
+        if (!path || ends_in(excerpt.file, path) || g_str_equal(own, whole))
+            g_array_append_val(excerpts, excerpt);
+    }
+    return excerpts;
+}
+
+static int by_place(const void *left, const void *right) {
+    const Excerpt *a = left, *b = right;
+    return a->file != b->file ? strcmp(a->file, b->file) : a->first - b->first;
+}
+
+/* No run knows where a function ends. It goes on as far as its own lines do, without those that were inlined into it;
+ * one that was itself inlined everywhere has the lines up to the next function. */
+static Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id) {
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT f.file, f.line, coalesce("
+        " (SELECT max(line) FROM " MEASURED_LINES
+        " AS own WHERE function_id = f.id AND file = f.file AND line >= f.line"
+        "  AND NOT EXISTS (SELECT 1 FROM functions AS later JOIN counted_lines AS l ON l.run_id = ?1 AND l.function_id "
+        "= later.id"
+        "   WHERE later.run_id = ?1 AND later.line > f.line AND l.line = own.line AND l.file = own.file)),"
+        " (SELECT min(line) - 1 FROM functions WHERE run_id = ?1 AND file = f.file AND line > f.line), ?3)"
+        " FROM functions AS f WHERE f.id = ?2 AND f.file IS NOT NULL AND f.line > 0",
+        SQL_INT(run), SQL_INT(id), SQL_INT(G_MAXINT));
+    Excerpt excerpt = {0};
+    while (database_next_row(database, row))
+        excerpt = (Excerpt){g_intern_string((const char *)sqlite3_column_text(row, 0)), sqlite3_column_int(row, 1),
+                            sqlite3_column_int(row, 2)};
+    return excerpt;
+}
+
+GArray *excerpts_of_functions(Database *database, int64_t run, const GArray *ids) {
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Excerpt));
+    for (guint i = 0; i < ids->len; i++) {
+        Excerpt excerpt = excerpt_of_function(database, run, g_array_index(ids, int64_t, i));
+        if (excerpt.file)
+            g_array_append_val(all, excerpt);
+    }
+    g_array_sort(all, by_place);
+    GArray *joined = g_array_new(FALSE, FALSE, sizeof(Excerpt));
+    for (guint i = 0; i < all->len; i++) { /* the instances of a template have the same lines */
+        const Excerpt *next = &g_array_index(all, Excerpt, i);
+        Excerpt *last = joined->len ? &g_array_index(joined, Excerpt, joined->len - 1) : NULL;
+        if (last && last->file == next->file && next->first <= last->last)
+            last->last = MAX(last->last, next->last);
+        else
+            g_array_append_vals(joined, next, 1);
+    }
+    return joined;
+}
+
+/* Closing braces often have no code. */
+static int last_line(const Excerpt *excerpt, const Source *source) {
+    int last = MIN(excerpt->last, source->count);
+    for (int line = last; line > 0 && line <= MIN(last + MOST_CLOSING_LINES, source->count); line++) {
+        const char *text = source->lines[line - 1];
+        if (*text == '}')
+            return line;
+        if (*text && !g_ascii_isspace(*text))
+            break;
+    }
+    return last;
+}
+
+static void mark_blocks(Database *database, int64_t run, const char *file) {
+    database_run(
+        database,
+        "WITH RECURSIVE points AS MATERIALIZED ("
+        "  SELECT line, col, count, row_number() OVER (PARTITION BY line ORDER BY col DESC) AS turn FROM ("
+        "    SELECT line, col, sum(count) AS count FROM ("
+        "      SELECT line, col, max(count) AS count FROM block_counts"
+        "      WHERE run_id = ?1 AND file = ?2 AND col > 0 GROUP BY function_id, line, col) GROUP BY 1, 2)),"
+        " marked(line, turn, text) AS (SELECT line, 0, text FROM excerpt_lines UNION ALL"
+        "  SELECT p.line, p.turn, CAST(substr(CAST(text AS BLOB), 1, col - 1) || '<' || count || '>'"
+        "                              || substr(CAST(text AS BLOB), col) AS TEXT)"
+        "  FROM marked AS m JOIN points AS p ON p.line = m.line AND p.turn = m.turn + 1)"
+        " REPLACE INTO excerpt_lines SELECT line, text FROM (SELECT line, text, max(turn) FROM marked GROUP BY 1)",
+        SQL_INT(run), SQL_TEXT(file));
+}
+
+sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excerpt, const Source *source,
+                           bool marks_blocks) {
+    database_run_script(database, "CREATE TEMP TABLE IF NOT EXISTS excerpt_lines (line INTEGER PRIMARY KEY, text);"
+                                  "DELETE FROM excerpt_lines");
+    for (int line = excerpt->first, last = last_line(excerpt, source); line <= last; line++)
+        database_run(database, "INSERT INTO excerpt_lines VALUES (?, ?)", SQL_INT(line),
+                     SQL_TEXT(source->lines[line - 1]));
+    if (marks_blocks)
+        mark_blocks(database, run, excerpt->file);
+    /* A line's branches are matched by their order in each copy of its code. */
+    return database_query(
+        database,
+        "SELECT ?1 AS run_id, ?2 AS file, line, count, branches, samples, cpu_ns, text FROM excerpt_lines"
+        " LEFT JOIN (SELECT line, count FROM line_counts WHERE run_id = ?1 AND file = ?2) USING (line)"
+        " LEFT JOIN (SELECT line, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
+        "            WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
+        " LEFT JOIN (SELECT line, group_concat(taken || '/' || reached, ' ') AS branches FROM ("
+        "   SELECT line, sum(taken) AS taken, sum(taken + not_taken) AS reached FROM ("
+        "     SELECT *, row_number() OVER (PARTITION BY function_id, line ORDER BY address) AS place"
+        "     FROM branch_counts WHERE run_id = ?1 AND file = ?2) GROUP BY line, place ORDER BY line, place)"
+        "   GROUP BY 1) USING (line) ORDER BY line",
+        SQL_INT(run), SQL_TEXT(excerpt->file));
+}
+
+bool excerpt_outruns(Database *database, int64_t run, const Excerpt *excerpt, const Source *source) {
+    return database_integer(database, "SELECT max(line) FROM " MEASURED_LINES " WHERE file = ?2", SQL_INT(run),
+                            SQL_TEXT(excerpt->file)) > source->count;
+}

@@ -1,0 +1,21 @@
+/* Excerpt: a stretch of a source file, and what a run has measured on its lines. */
+#pragma once
+
+#include "client/profctl/annotate/source.h"
+
+typedef struct {
+    const char *file; /* as the run names it; lasts as long as the program */
+    int first, last;
+} Excerpt;
+
+/* Both give arrays of Excerpt, which may be empty. The first takes the end of a path, or NULL for every file. */
+GArray *excerpts_of_files(Database *database, int64_t run, const char *path);
+GArray *excerpts_of_functions(Database *database, int64_t run, const GArray *ids);
+
+/* A row for each line: run_id, file, line, count, branches, samples, cpu_ns, text. `branches` has taken/all for each,
+ * as in "7/10 6/7". With `marks_blocks`, each block's count stands in the text before its column. */
+sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excerpt, const Source *source,
+                           bool marks_blocks);
+enum { EXCERPT_LINE = 2, EXCERPT_COUNT, EXCERPT_BRANCHES, EXCERPT_SAMPLES, EXCERPT_CPU_NS, EXCERPT_TEXT };
+
+bool excerpt_outruns(Database *database, int64_t run, const Excerpt *excerpt, const Source *source);

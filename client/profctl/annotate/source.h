@@ -1,0 +1,16 @@
+/* Source: finds and reads the text of a file that a run names. */
+#pragma once
+
+#include "schema/store/database.h"
+
+typedef struct {
+    char *path;   /* where it was found */
+    char **lines; /* without their ends; lines[0] is line 1 */
+    int count;
+    bool is_newer; /* than the run */
+} Source;
+
+/* Tries each of `folders`, which may be NULL, with ever shorter tails of `file`, and then `file` itself. */
+Source *source_read(Database *database, int64_t run, const char *file, char *const *folders, GError **error);
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)

@@ -230,7 +230,7 @@ static void guess_goto_targets(CodeFunction *function) {
     g_autoptr(GPtrArray) gotos = g_ptr_array_new();
     for (guint i = 0; i < function->blocks->len; i++) {
         Block *block = function->blocks->pdata[i];
-        if (block != function->entry && !block->in->len && block->out->len)
+        if (!block->in->len && block->out->len && block != function->entry)
             g_ptr_array_add(labels, block);
         if (block->kind == WAY_GOTO && !block->out->len)
             g_ptr_array_add(gotos, block);

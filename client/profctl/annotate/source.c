@@ -21,7 +21,7 @@ static char **split_lines(const char *text) {
     char *to = copy->str;
     for (const char *from = copy->str; *from; from++)
         if (*from != '\r' || from[1] != '\n')
-            *to++ = *from == '\r' ? '\n' : *from;
+            *to++ = (char)(*from == '\r' ? '\n' : *from);
     *(to > copy->str && to[-1] == '\n' ? to - 1 : to) = 0;
     return g_strsplit(copy->str, "\n", 0);
 }

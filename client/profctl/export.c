@@ -1,6 +1,140 @@
+#include "client/profctl/command.h"
+#include "client/profctl/export/job.h"
+#include "client/profctl/export/output.h"
+#include "client/profctl/query/caveats.h"
 #include "client/profctl/verbs.h"
 
+#include <unistd.h>
+
+enum { IS_BINARY = 1 << 0, TAKES_WINDOW = 1 << 1, TAKES_TIME = 1 << 2, HAS_TOTALS = 1 << 3 };
+
+typedef struct {
+    const char *name, *summary;
+    bool (*write)(const Export *export, GError **error);
+    unsigned traits;
+} ExportFormat;
+
+static const ExportFormat formats[] = {
+    {"llvm-sample", "Line counts or samples, for clang -fprofile-sample-use", export_llvm_sample, 0},
+};
+
+typedef struct {
+    char *format, *output, *run, *since, *until, *time;
+} Request;
+
+static void request_clear(Request *request) {
+    char *all[] = {request->format, request->output, request->run, request->since, request->until, request->time};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_free(all[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+static bool parse(Request *request, int argc, char **argv, Settings *settings, GError **error) {
+    GOptionEntry options[] = {
+        {"format", 0, 0, G_OPTION_ARG_STRING, &request->format, "One of the formats above", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output, "The file to write (default: standard output)",
+         "FILE"},
+        {"run", 0, 0, G_OPTION_ARG_STRING, &request->run, "Which run (default: the latest)", "ID|LABEL"},
+        {"since", 0, 0, G_OPTION_ARG_STRING, &request->since,
+         "From 90s into the run, -5m before its end, or an ISO 8601 time", "TIME"},
+        {"until", 0, 0, G_OPTION_ARG_STRING, &request->until, "Up to this time, written in the same way", "TIME"},
+        {"time", 0, 0, G_OPTION_ARG_STRING, &request->time,
+         "For folded and speedscope: all time, that on a core, or that off it (default: wall)", "wall|cpu|wait"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GString) summary = g_string_new("Writes a run in another tool's format.\n\nFormats:");
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_string_append_printf(summary, "\n  %-14s%s", formats[i].name, formats[i].summary);
+    Usage usage = {.synopsis = "--format FORMAT", .summary = summary->str, .options = options};
+    return command_parse(&usage, &argc, &argv, settings, error) &&
+           (argc == 1 ||
+            fail_usage(error, "unexpected '%s'; name a format with --format, a file with -o and a run with --run",
+                       argv[1]));
+}
+
+static const ExportFormat *find_format(const char *name, GError **error) {
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (g_strcmp0(name, formats[i].name) == 0)
+            return &formats[i];
+        g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i].name);
+    }
+    if (name)
+        (void)fail_usage(error, "--format cannot be '%s'; choose one of %s", name, known->str);
+    else
+        (void)fail_usage(error, "give a --format: one of %s", known->str);
+    return NULL;
+}
+
+static bool check_options(const Request *request, const ExportFormat *format, TimeKind *time, GError **error) {
+    static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait"};
+    if ((request->since || request->until) && !(format->traits & TAKES_WINDOW))
+        return fail_usage(error, "%s is made of lines, which are stored only for a whole run; drop --since and --until",
+                          format->name);
+    if (!request->time)
+        return true;
+    if (!(format->traits & TAKES_TIME))
+        return fail_usage(error, "%s takes no --time; see 'profctl export --help'", format->name);
+    for (*time = 0; *time < G_N_ELEMENTS(times); ++*time)
+        if (g_str_equal(request->time, times[*time]))
+            return true;
+    return fail_usage(error, "--time cannot be '%s'; choose one of wall, cpu, wait", request->time);
+}
+
+static bool choose_data(const Request *request, const ExportFormat *format, Export *export, GError **error) {
+    Database *database = export->database;
+    /* Whatever has to be sorted or summed first goes to disk once it outgrows the cache. */
+    database_run_script(database, "PRAGMA temp_store = FILE; BEGIN");
+    if (!(export->run = command_find_run(database, request->run, error)) ||
+        !window_choose(database, export->run, request->since, request->until, &export->window, error))
+        return false;
+    export->is_timed = export_run(export, "SELECT is_timed FROM runs WHERE id = ?1");
+    export->is_sampled = export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
+    export->has_calls = export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls LIMIT 1");
+    if (request->time && !export->is_timed)
+        return fail(error, "run %ld has counts but no times; drop --time", export->run);
+    if (export->time != TIME_WALL && !export->is_sampled)
+        return fail(error, "run %ld was not sampled, so its time is not split; drop --time, or use 'profctl record'",
+                    export->run);
+    if (export->window.is_set && format->traits & HAS_TOTALS)
+        window_fit(database, export->run, true, &export->window);
+    return database_check(database, error);
+}
+
+/* No format has a place for these. */
+static void remark_on_caveats(const Export *export, const ExportFormat *format) {
+    g_autoptr(GString) remarks = g_string_new(NULL);
+    if (format->traits & HAS_TOTALS && export->is_timed &&
+        export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND self_estimated LIMIT 1"))
+        g_string_append(remarks, "; some times are estimates, which only 'profctl query' marks");
+    caveats_add(export->database, export->run, false, remarks);
+    if (remarks->len)
+        remark("run %ld%s", export->run, remarks->str);
+}
+
+static bool write_export(const Request *request, const ExportFormat *format, Export *export, GError **error) {
+    g_auto(Output) output = {0};
+    if (!output_open(&output, request->output, database_path(export->database), error))
+        return false;
+    if (format->traits & IS_BINARY && isatty(fileno(output.stream)))
+        return fail_usage(error, "%s is not text; name a file with -o", format->name);
+    export->output = output.stream;
+    if (!format->write(export, error) || !output_finish(&output, error))
+        return false;
+    remark_on_caveats(export, format);
+    return true;
+}
+
 int verb_export(int argc, char **argv, GError **error) {
-    (void)argc;
-    return fail(error, "'%s' is not built yet", argv[0]);
+    g_auto(Request) request = {0};
+    g_auto(Settings) settings = {0};
+    if (!parse(&request, argc, argv, &settings, error))
+        return 1;
+    Export export = {0};
+    const ExportFormat *format = find_format(request.format, error);
+    if (!format || !check_options(&request, format, &export.time, error))
+        return 1;
+    g_autoptr(Database) database = export.database = command_open_database(&settings, false, error);
+    return !(database && choose_data(&request, format, &export, error) &&
+             write_export(&request, format, &export, error));
 }

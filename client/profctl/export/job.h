@@ -1,0 +1,28 @@
+/* Export: what a format is asked to write, and the formats. Each streams its rows, and leaves checking the output for
+ * errors to its caller. One that cannot be made of the run fails before it writes. */
+#pragma once
+
+#include "client/profctl/query/question.h"
+
+typedef struct {
+    Database *database; /* in a transaction, so that all is of one moment */
+    FILE *output;
+    int64_t run;
+    Window window;
+    TimeKind time;
+    bool is_timed, is_sampled, has_calls;
+} Export;
+
+/* In `sql`, ?1 is the run, and ?3 and ?4 the window. */
+static inline sqlite3_stmt *export_query(const Export *export, const char *sql) {
+    return database_query(export->database, sql, SQL_INT(export->run), SQL_NULL, SQL_INT(export->window.since_ns),
+                          SQL_INT(export->window.until_ns));
+}
+
+/* Runs it to its end, and returns the first column of its last row, or 0. */
+static inline int64_t export_run(const Export *export, const char *sql) {
+    return database_integer(export->database, sql, SQL_INT(export->run), SQL_NULL, SQL_INT(export->window.since_ns),
+                            SQL_INT(export->window.until_ns));
+}
+
+bool export_llvm_sample(const Export *export, GError **error);

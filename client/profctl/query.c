@@ -16,7 +16,8 @@ static const Subject subjects[] = {
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
     {"latency", "Percentiles of the calls' durations, and a function's histogram", answer_latency,
      TAKES_FUNCTION | TAKES_NAMES | TAKES_BUCKETS, "p50|p99|max|calls"},
-    {"slow", "Single calls that took far longer than is typical", answer_slow, TAKES_FUNCTION | TAKES_FILTERS, NULL},
+    {"slow", "Single calls that took far longer than is typical", answer_slow,
+     TAKES_FUNCTION | TAKES_FILTERS | IS_OF_ONE_RUN, NULL},
     {"locks", "The locks that were waited for, and what their holders did", answer_locks, TAKES_NAMES, NULL},
     {"values", "The numbers that the program gave to profshim_value()", answer_values, TAKES_MATCH, NULL},
     {"common values", "The commonest values at comparisons, divisions and profshim_value()", answer_common_values,
@@ -32,7 +33,7 @@ static const Subject subjects[] = {
     {"call sites", "Calls entered against calls returned", answer_call_sites, IS_OF_CODE, "count|source"},
     {"indirect calls", "The targets of each call through a pointer", answer_indirect_calls,
      TAKES_FUNCTION | TAKES_NAMES, "count|source"},
-    {"trace", "The last blocks that each thread ran", answer_trace, TAKES_FUNCTION | TAKES_NAMES, NULL},
+    {"trace", "The last blocks that each thread ran", answer_trace, TAKES_FUNCTION | TAKES_NAMES | IS_OF_ONE_RUN, NULL},
     {"counters", "Page faults, switches, cache misses and IPC by function", answer_counters, TAKES_NAMES, NULL},
     {"samples", "One event's samples by function", answer_samples, TAKES_NAMES | TAKES_EVENT, "self|total|calls"},
     {"checkpoints", "What each checkpoint of an adjoint program costs and saves", answer_checkpoints, TAKES_MATCH,
@@ -90,11 +91,28 @@ static bool check_arguments(const Subject *subject, char **words, GError **error
            fail_usage(error, "'%s' takes one FUNCTION; put quotes around a name with spaces", subject->name);
 }
 
-static int64_t find_run(Database *database, const char *id_or_label, int64_t pid, GError **error) {
-    int64_t run = pid && !id_or_label
-                      ? database_integer(database, "SELECT max(run_id) FROM thread_stats WHERE pid = ?", SQL_INT(pid))
+static int64_t find_run(const Subject *subject, const Options *options, const Question *question, GError **error) {
+    Database *database = question->database;
+    int64_t run = question->filter.pid && !run_choice_is_set(&options->runs)
+                      ? database_integer(database, "SELECT max(run_id) FROM thread_stats WHERE pid = ?",
+                                         SQL_INT(question->filter.pid))
                       : 0;
-    return run ? run : command_find_run(database, id_or_label, error);
+    run = run ? run : run_choice_open(&options->runs, database, error);
+    if (run == RUN_SUM && subject->traits & IS_OF_ONE_RUN)
+        return fail_usage(error, "'%s' lists single events, which cannot be summed; name one run", subject->name);
+    if (run == RUN_SUM && (options->since || options->until))
+        return fail_usage(error, "a time window is a part of one run; name one run, or drop --since and --until");
+    return run;
+}
+
+static bool hide_other_runs(const RunChoice *choice, Database *database, GError **error) {
+    if (!run_choice_is_set(choice))
+        return true;
+    g_autoptr(GArray) ids = run_choice_list(choice, database, error);
+    g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
+    if (list)
+        database_run(database, sql_format("CREATE TEMP VIEW runs AS SELECT * FROM main.runs WHERE id IN (%s)", list));
+    return list;
 }
 
 static bool ask(const Subject *subject, const Options *options, const char *function, Question question,
@@ -102,8 +120,8 @@ static bool ask(const Subject *subject, const Options *options, const char *func
     Database *database = question.database;
     /* One transaction, so that rows and remarks are of one moment. */
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
-    if ((options->run || !(subject->traits & IS_OF_ALL_RUNS)) &&
-        !(question.run = find_run(database, options->run, question.filter.pid, error)))
+    if (subject->traits & IS_OF_ALL_RUNS ? !hide_other_runs(&options->runs, database, error)
+                                         : !(question.run = find_run(subject, options, &question, error)))
         return false;
     if (!window_choose(database, question.run, options->since, options->until, &question.window, error) ||
         !filter_resolve(&question.filter, database, question.run, error))

@@ -165,6 +165,8 @@ Database *database_open_for_reading(const char *path, GError **error) {
     return version < format_version ? database_open_for_writing(path, error) : g_steal_pointer(&database);
 }
 
+Database *database_open_scratch(const char *name) { return open_file(name, "", SQLITE_OPEN_READWRITE); }
+
 void database_close(Database *database) {
     if (!database)
         return;

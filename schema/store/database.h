@@ -12,6 +12,8 @@ typedef struct Database Database;
 /* Both refuse a foreign or newer file and leave it untouched. Writing creates the file, for its owner alone. */
 Database *database_open_for_writing(const char *path, GError **error);
 Database *database_open_for_reading(const char *path, GError **error);
+/* An empty one that is gone once it is closed. Errors call it by `name`. */
+Database *database_open_scratch(const char *name);
 void database_close(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
 

@@ -10,5 +10,7 @@ typedef struct {
 } Bucket;
 
 void latency_add(Run *run, RunFunction *function, Bucket added);
-void latency_write(Database *database, const Run *run);        /* once the functions have ids */
+void latency_write(Database *database, const Run *run); /* once the functions have ids */
+/* Stores one histogram for several, whose `buckets` are given one after another. */
+void latency_write_sum(Database *database, int64_t function_id, const char *histograms);
 GArray *latency_read(Database *database, int64_t function_id); /* of Bucket, shortest first */

@@ -29,8 +29,8 @@ static bool has_counts(const Question *question) {
 
 static bool needs_counts(const Question *question, GError **error) {
     return has_counts(question) ||
-           fail(error, "run %ld has no block counts; build the program with 'profctl flags --cc CC --blocks'",
-                question->run);
+           fail(error, "%s has no block counts; build the program with 'profctl flags --cc CC --blocks'",
+                run_name(question->database, question->run));
 }
 
 static void remark_on_modules(const Question *question, const char *condition, const char *text) {
@@ -77,7 +77,7 @@ bool answer_lines(Question *question, GError **error) {
     if (!has_counts(question) && is_sampled && !question->wants_unexecuted && question->sort != SORT_COUNT)
         return answer_sampled_lines(question, error);
     if (question->sort == SORT_SELF && !is_sampled)
-        return fail(error, "run %ld was not sampled; 'profctl record' samples", question->run);
+        return fail(error, "%s was not sampled; 'profctl record' samples", run_name(question->database, question->run));
     /* A line's samples may be of several functions that it was inlined into, so they go with its commonest row. */
     const char *view = "(SELECT l.*, iif(rank() OVER best = 1, s.samples, NULL) AS samples,"
                        "        iif(rank() OVER best = 1, s.cpu_ns, NULL) AS cpu_ns FROM function_line_counts AS l"

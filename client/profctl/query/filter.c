@@ -22,8 +22,8 @@ static bool check_module(const Filter *filter, Database *database, int64_t run, 
                                        SQL_INT(run));
     while (database_next_row(database, row))
         known = g_strdup((const char *)sqlite3_column_text(row, 0));
-    return database_check(database, error) && fail(error, "run %ld has no module '%s'; the busiest that it has: %s",
-                                                   run, filter->module, known ? known : "none");
+    return database_check(database, error) && fail(error, "%s has no module '%s'; the busiest that it has: %s",
+                                                   run_name(database, run), filter->module, known ? known : "none");
 }
 
 static bool choose_functions(const Filter *filter, Database *database, int64_t run, GError **error) {
@@ -70,9 +70,10 @@ static bool choose_threads(Filter *filter, Database *database, int64_t run, GErr
     if (filter->threads)
         return true;
     if (!filter->thread)
-        return fail(error, "run %ld has no process %ld; 'profctl query threads' lists them", run, filter->pid);
-    return fail(error, "run %ld has no thread '%s'%s; 'profctl query threads' lists them", run, filter->thread,
-                filter->pid ? " in that process" : "");
+        return fail(error, "%s has no process %ld; 'profctl query threads' lists them", run_name(database, run),
+                    filter->pid);
+    return fail(error, "%s has no thread '%s'%s; 'profctl query threads' lists them", run_name(database, run),
+                filter->thread, filter->pid ? " in that process" : "");
 }
 
 bool filter_resolve(Filter *filter, Database *database, int64_t run, GError **error) {

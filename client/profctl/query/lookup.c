@@ -1,6 +1,7 @@
 #include "client/profctl/query/lookup.h"
 
 #include "client/profctl/query/names.h"
+#include "client/profctl/run_choice.h"
 #include "schema/names/pattern.h"
 
 #include <string.h>
@@ -147,7 +148,7 @@ GArray *lookup_function(Database *database, int64_t run, const char *text, GErro
     if (!database_check(database, error))
         return NULL;
     if (advice) {
-        (void)fail(error, "run %ld has no function '%s'; %s", run, text, advice);
+        (void)fail(error, "%s has no function '%s'; %s", run_name(database, run), text, advice);
         return NULL;
     }
     g_array_sort(found, by_promise);

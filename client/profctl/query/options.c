@@ -5,16 +5,16 @@
 enum { TABLE_ROWS = 20, TREE_ROWS = 40 };
 
 void options_clear(Options *options) {
-    char *all[] = {options->run,    options->sort,   options->time,  options->event, options->limit,
-                   options->depth,  options->format, options->since, options->until, options->match,
-                   options->module, options->thread, options->pid};
+    char *all[] = {options->sort,  options->time,  options->event, options->limit,  options->depth,  options->format,
+                   options->since, options->until, options->match, options->module, options->thread, options->pid};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
+    run_choice_clear(&options->runs);
 }
 
 bool options_parse(Options *options, const char *summary, int *argc, char ***argv, Settings *settings, GError **error) {
     GOptionEntry entries[] = {
-        {"run", 0, 0, G_OPTION_ARG_STRING, &options->run, "Which run (default: the latest)", "ID|LABEL"},
+        RUN_CHOICE_OPTIONS(&options->runs),
         {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort,
          "What to rank by; for latency p50, p99 or max, and for code count or source", "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time, "All time, that on a core, or that off it (default: wall)",

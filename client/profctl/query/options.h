@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/profctl/query/question.h"
+#include "client/profctl/run_choice.h"
 #include "schema/settings/settings.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
     NEEDS_FUNCTION = 1 << 10,
     IS_OF_ALL_RUNS = 1 << 11,
     TAKES_UNEXECUTED = 1 << 15,
+    IS_OF_ONE_RUN = 1 << 16, /* its rows are single events, which a sum lacks */
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,
@@ -31,7 +33,8 @@ typedef struct {
 } Subject;
 
 typedef struct {
-    char *run, *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid;
+    RunChoice runs;
+    char *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid;
     gboolean inlined, buckets, unexecuted;
 } Options;
 

@@ -37,8 +37,8 @@ bool question_is_timed(const Question *question) {
 
 bool question_needs_times(const Question *question, GError **error) {
     return question_is_timed(question) ||
-           fail(error, "run %ld has no times, since its calls were only counted; record it without --count-only",
-                question->run);
+           fail(error, "%s has no times, since its calls were only counted; record it without --count-only",
+                run_name(question->database, question->run));
 }
 
 bool question_settle_sort(Question *question, Sort usual, GError **error) {
@@ -47,7 +47,8 @@ bool question_settle_sort(Question *question, Sort usual, GError **error) {
     if ((question->sort != SORT_CALLS || question->time != TIME_WALL) && !question_needs_times(question, error))
         return false;
     return question->time == TIME_WALL || question_is_sampled(question) ||
-           fail(error, "run %ld was not sampled, so it has wall time only; 'profctl record' samples", question->run);
+           fail(error, "%s was not sampled, so it has wall time only; 'profctl record' samples",
+                run_name(question->database, question->run));
 }
 
 const char *question_functions(const Question *question, const char *column) {
@@ -76,7 +77,8 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
                        GError **error) {
     Database *database = question->database;
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_string_printf(remarks, "run %ld: %ld of %ld %s shown", question->run, shown.rows, count, listing->noun);
+    g_string_printf(remarks, "%s: %ld of %ld %s shown", run_name(question->database, question->run), shown.rows, count,
+                    listing->noun);
     filter_describe(&question->filter, remarks);
     if (shown.has_estimates)
         g_string_append(remarks, "; ~ is an estimate");

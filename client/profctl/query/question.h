@@ -4,6 +4,7 @@
 #include "client/profctl/query/filter.h"
 #include "client/profctl/query/render.h"
 #include "client/profctl/query/window.h"
+#include "client/profctl/run_choice.h"
 
 typedef enum {
     SORT_DEFAULT,

@@ -12,7 +12,7 @@ bool answer_runs(Question *question, GError **error) {
         {"Command", "command", CELL_TEXT, NULL},
         {0},
     };
-#define LATEST_RUNS " FROM (SELECT * FROM runs WHERE ?1 IN (0, id) ORDER BY id DESC LIMIT ?5) ORDER BY id"
+#define LATEST_RUNS " FROM (SELECT * FROM runs ORDER BY id DESC LIMIT ?5) ORDER BY id"
     const char *sql =
         question->format != FORMAT_TABLE
             ? "SELECT *" LATEST_RUNS
@@ -20,7 +20,7 @@ bool answer_runs(Question *question, GError **error) {
               " coalesce(exit_status || ', ', '') || 'incomplete' ELSE exit_status END AS outcome" LATEST_RUNS;
     Rendered shown =
         render(question->output, question->format, columns, question->database, question_ask(question, sql));
-    int64_t count = question_count(question, "SELECT count(*) FROM runs WHERE ?1 IN (0, id)");
+    int64_t count = question_count(question, "SELECT count(*) FROM runs");
     if (!database_check(question->database, error))
         return false;
     if (count == 0)

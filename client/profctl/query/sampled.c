@@ -4,7 +4,7 @@
 static bool list(Question *question, const char *noun, const TableColumn *columns, const char *source,
                  const char *order, GError **error) {
     if (!question_is_sampled(question))
-        return fail(error, "run %ld was not sampled; 'profctl record' samples", question->run);
+        return fail(error, "%s was not sampled; 'profctl record' samples", run_name(question->database, question->run));
     source = sql_format("(SELECT * FROM %s WHERE %s AND %s)", source, question_functions(question, "function_id"),
                         filter_functions(&question->filter, "function_id"));
     Listing listing = {.noun = noun,
@@ -59,7 +59,8 @@ bool answer_samples(Question *question, GError **error) {
     while (database_next_row(question->database, others))
         known = g_strdup((const char *)sqlite3_column_text(others, 0));
     if (known)
-        return fail(error, "run %ld has no samples of %s; it has %s", question->run, question->event, known);
+        return fail(error, "%s has no samples of %s; it has %s", run_name(question->database, question->run),
+                    question->event, known);
     return list(question, "functions", columns, source,
                 question->sort == SORT_TOTAL ? "total_samples DESC" : "self_samples DESC", error);
 }

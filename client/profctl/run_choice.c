@@ -1,0 +1,88 @@
+#include "client/profctl/run_choice.h"
+
+#include "client/profctl/command.h"
+#include "client/profctl/query/lookup.h"
+#include "client/profctl/sum/sum.h"
+
+void run_choice_clear(RunChoice *choice) { g_free(choice->run); }
+
+bool run_choice_is_set(const RunChoice *choice) { return choice->run || choice->sum; }
+
+static bool add_ids(Database *database, sqlite3_stmt *row, GArray *ids) {
+    guint before = ids->len;
+    while (database_next_row(database, row)) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        g_array_append_val(ids, id);
+    }
+    return ids->len > before;
+}
+
+static bool add_named(Database *database, const char *name, bool takes_all, GArray *ids) {
+    return add_ids(database, database_query(database, "SELECT id FROM runs WHERE CAST(id AS TEXT) = ?", SQL_TEXT(name)),
+                   ids) ||
+           add_ids(database,
+                   database_query(database,
+                                  "SELECT id FROM runs WHERE ?1 IS NULL OR label = ?1 ORDER BY id DESC LIMIT ?2",
+                                  SQL_TEXT(name), SQL_INT(takes_all ? -1 : 1)),
+                   ids);
+}
+
+static bool add_item(Database *database, const char *item, bool takes_all, GArray *ids, GError **error) {
+    if (add_named(database, item, takes_all, ids))
+        return true;
+    g_auto(GStrv) ends = g_strsplit(item ? item : "", "-", 2);
+    int64_t first, last;
+    if (g_strv_length(ends) < 2 || !g_ascii_string_to_signed(ends[0], 10, 0, INT64_MAX, &first, NULL) ||
+        !g_ascii_string_to_signed(ends[1], 10, 0, INT64_MAX, &last, NULL))
+        return command_find_run(database, item, error); /* which says what is missing */
+    if (first > last)
+        return fail_usage(error, "the runs '%s' go backwards; write %ld-%ld", item, last, first);
+    sqlite3_stmt *range =
+        database_query(database, "SELECT id FROM runs WHERE id BETWEEN ? AND ?", SQL_INT(first), SQL_INT(last));
+    return add_ids(database, range, ids) ||
+           (database_check(database, error) &&
+            fail(error, "no run has an id from %ld to %ld; 'profctl query runs' lists them", first, last));
+}
+
+static bool add_items(const RunChoice *choice, Database *database, GArray *ids, GError **error) {
+    if (!choice->run || !*choice->run)
+        return add_item(database, choice->run, choice->sum, ids, error);
+    if (add_named(database, choice->run, choice->sum, ids)) /* a label may have a comma */
+        return true;
+    g_auto(GStrv) items = g_strsplit(choice->run, ",", 0);
+    for (char **item = items; *item; item++)
+        if (!add_item(database, g_strstrip(*item), choice->sum, ids, error))
+            return false;
+    return true;
+}
+
+GArray *run_choice_list(const RunChoice *choice, Database *database, GError **error) {
+    g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    if (!add_items(choice, database, named, error))
+        return NULL;
+    g_autofree char *list = lookup_id_list(named);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    add_ids(
+        database,
+        database_query(database, "SELECT DISTINCT value FROM json_each('[' || ? || ']') ORDER BY 1", SQL_TEXT(list)),
+        ids);
+    return database_check(database, error) ? g_steal_pointer(&ids) : NULL;
+}
+
+int64_t run_choice_open(const RunChoice *choice, Database *database, GError **error) {
+    g_autoptr(GArray) ids = run_choice_list(choice, database, error);
+    if (!ids)
+        return 0;
+    if (ids->len == 1)
+        return g_array_index(ids, int64_t, 0);
+    return sum_runs(database, ids, error) ? RUN_SUM : 0;
+}
+
+const char *run_name(Database *database, int64_t run) {
+    g_autofree char *plain = g_strdup_printf("run %ld", run);
+    const char *name = g_intern_string(plain);
+    sqlite3_stmt *row = run == RUN_SUM ? database_query(database, "SELECT label FROM runs") : NULL;
+    while (database_next_row(database, row))
+        name = g_intern_string((const char *)sqlite3_column_text(row, 0));
+    return name;
+}

@@ -1,0 +1,41 @@
+#include "client/profctl/sum/columns.h"
+
+#define IF_ALL_KNOWN(aggregate) "iif(count(@) = count(*), " aggregate ", NULL)"
+
+/* The first rule with a pattern that fits TABLE.COLUMN holds. */
+static const struct {
+    const char *aggregate, *patterns;
+} rules[] = {
+    /* No calls where there are samples means that they were not counted. */
+    {"iif(max(t.sampled AND @ = 0), 0, sum(@))", "functions.calls stacks.calls edges.calls"},
+    {"max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))", "*.incomplete"},
+    {"sum(abs(@))", "*.unseen_jumps"},
+    {"NULL", "*.last *.last_ns *.sliced_* *.stacks_sliced_until_ns"},
+    {"group_concat(DISTINCT nullif(@, ''))", "*_note"},
+    {IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)"),
+     "*.label *.command *.host *.sample_event *.sample_rate_hz *.imported_from *.compiler *.path"},
+    {"min(@)", "*.min *.min_trips *.started_at_ns *.has_ended *.is_timed *.was_read *.is_taken *.name *.symbol *.kind "
+               "*.callee *file *line *.col"},
+    {"max(@)", "*.max *.max_trips *estimated *.sampled *.was_paused *.pruned_until_ns *.exit_status"},
+    {IF_ALL_KNOWN("max(@)"), "*.max_ns *_bytes"},
+    {IF_ALL_KNOWN("sum(@)"), "*_ns *calls *samples *_events *_trips *.count *.sum *.waits *.entries *.iterations "
+                             "*.entered *.returned *.zeros *.ones *.occurrences"},
+};
+
+bool columns_are_summed(const StoreTable *table) {
+    static const char *const others[] = {
+        "processes",           "checkpoints", "intervals", "deltas", "kept_calls", "kept_waits", "traced_blocks",
+        "calibration_records", "rules",       "threads",   "shares", "histograms", NULL};
+    return !g_strv_contains(others, table->name);
+}
+
+const char *columns_aggregate(const StoreTable *table, const StoreColumn *column) {
+    g_autofree char *name = g_strconcat(table->name, ".", column->name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        g_auto(GStrv) patterns = g_strsplit(rules[i].patterns, " ", 0);
+        for (char **pattern = patterns; *pattern; pattern++)
+            if (g_pattern_match_simple(*pattern, name))
+                return rules[i].aggregate;
+    }
+    return NULL;
+}

@@ -1,0 +1,21 @@
+/* Tables: the format's tables and columns as the migrations make them, for code that must treat all of them.
+ * What a column refers to follows from its name. A user's own tables are not among them. */
+#pragma once
+
+#include "schema/store/database.h"
+
+typedef struct {
+    const char *name;
+    const char *refers_to; /* the table whose ids it holds, or 0 for none; its own for `id`; else NULL */
+    bool is_key;           /* with the other keys, it tells a row apart without its id */
+} StoreColumn;
+
+typedef struct {
+    const char *name;
+    const char *definition;     /* the statements that create it and its indexes */
+    const StoreColumn *columns; /* a NULL name ends them */
+} StoreTable;
+
+/* In the order of their creation; a NULL name ends them. They last as long as the program. */
+const StoreTable *tables_all(void);
+const StoreColumn *tables_column(const StoreTable *table, const char *name); /* NULL if it has none */

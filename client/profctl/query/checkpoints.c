@@ -1,3 +1,66 @@
+/* The subject that says what each checkpoint of an adjoint program costs and saves. */
+#include "client/profctl/command.h"
 #include "client/profctl/query/subjects.h"
 
-bool answer_checkpoints(Question *question, GError **error) { return question_needs_times(question, error); }
+#define SITES "(SELECT * FROM checkpoint_stats WHERE run_id = ?1 AND (?6 IS NULL OR callee = ?6 OR callee GLOB ?6))"
+
+/* What costs no memory comes first, and then what saves most time for each byte. */
+#define BEST_FIRST                                                                               \
+    " ORDER BY extra_peak_bytes > 0 NULLS LAST, 1.0 * saved_ns / max(extra_peak_bytes, 1) DESC," \
+    " extra_peak_bytes, callee, file, line LIMIT ?5"
+
+static void explain_gaps(const Question *question) {
+    static const struct {
+        const char *condition, *text;
+    } gaps[] = {
+        {"lost_track", "events were missed or out of order, so there is no prediction and the sums may be too low; "
+                       "avoid a pause, fork or jump in the middle of a sweep"},
+        {"tape_bytes IS NULL", "bytes are unknown: the program exports neither adStack_getCurrentStackSize nor "
+                               "bigStackSize and smallstacksize_; link it with the AD runtime and -lprofshim"},
+        {"NOT lost_track AND tape_bytes IS NOT NULL AND extra_peak_bytes IS NULL",
+         "a peak is predicted only once the outermost backward sweep has ended"},
+        {"recompute_ns IS NULL AND snapshot_ns IS NOT NULL",
+         "the time of plain runs is unknown: call profileendorig after each"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
+        if (question_count(question, sql_format("SELECT count(*) FROM " SITES " WHERE %s", gaps[i].condition)))
+            remark("%s", gaps[i].text);
+}
+
+bool answer_checkpoints(Question *question, GError **error) {
+    static const TableColumn columns[] = {
+        {"Saved", "saved_ns", CELL_DURATION, NULL},
+        {"Extra peak", "extra_peak_bytes", CELL_NUMBER, NULL},
+        {"Count", "occurrences", CELL_NUMBER, NULL},
+        {"Forward", "forward_ns", CELL_DURATION, NULL},
+        {"Backward", "backward_ns", CELL_DURATION, NULL},
+        {"Snapshot", "snapshot_ns", CELL_DURATION, NULL},
+        {"Recompute", "recompute_ns", CELL_DURATION, NULL},
+        {"Tape", "tape_bytes", CELL_NUMBER, NULL},
+        {"Stored", "snapshot_bytes", CELL_NUMBER, NULL},
+        {"Peak", "peak_bytes", CELL_NUMBER, NULL},
+        {"Site", "site", CELL_TEXT, NULL},
+        {0},
+    };
+    int64_t peak = question_count(question, "SELECT max(run_peak_bytes) FROM checkpoint_stats WHERE run_id = ?1");
+    g_autofree char *peak_text = peak ? g_strdup_printf("the stack's peak was %ld bytes; ", peak) : g_strdup("");
+    g_autofree char *legend = g_strconcat(
+        peak_text, "Saved and Extra peak (in bytes) are the effect of not checkpointing that one site", NULL);
+    Listing listing = {
+        .noun = "checkpoints",
+        .columns = columns,
+        .rows = question->format == FORMAT_TABLE
+                    ? "SELECT *, callee || coalesce(' at ' || file || coalesce(':' || line, ''), '') AS site"
+                      " FROM " SITES BEST_FIRST
+                    : "SELECT * FROM " SITES BEST_FIRST,
+        .source = SITES,
+        .if_any = legend,
+        .if_none = "differentiate with 'tapenade -profile', and link with -lprofshim in place of adProfile.c",
+        .has_no_totals = true,
+        .needs_no_hooks = true,
+    };
+    if (!question_answer(question, &listing, error))
+        return false;
+    explain_gaps(question);
+    return database_check(question->database, error);
+}

@@ -82,7 +82,7 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     filter_describe(&question->filter, remarks);
     if (shown.has_estimates)
         g_string_append(remarks, "; ~ is an estimate");
-    if (!question_is_sampled(question) &&
+    if (!listing->needs_no_hooks && !question_is_sampled(question) &&
         !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
                                   " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
         g_string_append(remarks, "; was the program built with 'profctl flags'?");

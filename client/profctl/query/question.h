@@ -59,6 +59,7 @@ typedef struct {
     const char *if_any, *if_none; /* remarks; either may be NULL */
     bool is_of_samples;           /* so that it has times even if the calls have none */
     bool has_no_totals;           /* so that remarks on totals do not apply */
+    bool needs_no_hooks;          /* so that their absence is not remarked on */
 } Listing;
 
 /* Prints the rows, and then says on standard error what was left out and what is not exact. */

@@ -57,6 +57,8 @@ const Name *names_find(Lane *lane, const char *text) {
     return name;
 }
 
+const char *names_text(const Name *name) { return name->text; }
+
 static WireAddress address_of(const Region *region, const Name *name) {
     return wire_name_address(region->name_blocks[name->number / WIRE_NAMES_PER_BLOCK],
                              name->number % WIRE_NAMES_PER_BLOCK);

@@ -8,6 +8,7 @@ typedef struct ProfshimName Name;
 
 /* NULL if memory is refused. Once there are too many names, all new ones are the same. */
 const Name *names_find(Lane *lane, const char *text);
+const char *names_text(const Name *name);
 /* Copies the name into the region, in a quiet section. 0 if there is no room. */
 WireAddress names_publish(Region *region, const Name *name);
 WireAddress names_locate(Lane *lane, const Name *name); /* the same, quickly if it is there already */

@@ -421,8 +421,9 @@ CREATE TABLE adjoint_sites (  -- Behind the view `checkpoint_stats`.
     tape_bytes INTEGER,
     snapshot_bytes INTEGER,
     peak_bytes INTEGER,
-    extra_peak_bytes INTEGER,
+    predicted_peak_bytes INTEGER,
     run_peak_bytes INTEGER,
+    lost_track INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (run_id, callee, file, line)
 ) WITHOUT ROWID;
 

@@ -1,5 +1,11 @@
 CREATE VIEW checkpoint_stats AS  -- One row per checkpointed call site of an adjoint program.
 SELECT run_id, callee, nullif(file, '') AS file, nullif(line, 0) AS line, occurrences,
-       forward_ns, backward_ns, snapshot_ns, recompute_ns, tape_bytes, snapshot_bytes, peak_bytes,
-       saved_ns, extra_peak_bytes  -- by not checkpointing it
+       forward_ns, backward_ns,  -- the sweeps of the callee's adjoint, with the checkpoints inside them
+       snapshot_ns, recompute_ns,  -- writing and reading snapshots; the callee's plain runs
+       tape_bytes, snapshot_bytes,  -- summed over the occurrences
+       peak_bytes,  -- the highest that the stack was during the callee's adjoint
+       iif(lost_track, NULL, run_peak_bytes) AS run_peak_bytes,  -- and at any time, in the threads that came here
+       iif(lost_track, NULL, saved_ns) AS saved_ns,  -- by not checkpointing it
+       iif(lost_track, NULL, predicted_peak_bytes - run_peak_bytes) AS extra_peak_bytes,  -- likewise; may be negative
+       lost_track  -- 1 if events were missed or out of order, so that the sums may be too low
 FROM adjoint_sites;

@@ -4,9 +4,9 @@
 
 #define SITES "(SELECT * FROM checkpoint_stats WHERE run_id = ?1 AND (?6 IS NULL OR callee = ?6 OR callee GLOB ?6))"
 
-/* What costs no memory comes first, and then what saves most time for each byte. */
-#define BEST_FIRST                                                                               \
-    " ORDER BY extra_peak_bytes > 0 NULLS LAST, 1.0 * saved_ns / max(extra_peak_bytes, 1) DESC," \
+/* What frees memory comes first, then what costs none, and then what saves most time for each byte. */
+#define BEST_FIRST                                                                                 \
+    " ORDER BY sign(extra_peak_bytes) NULLS LAST, 1.0 * saved_ns / max(extra_peak_bytes, 1) DESC," \
     " extra_peak_bytes, callee, file, line LIMIT ?5"
 
 static void explain_gaps(const Question *question) {

@@ -6,6 +6,8 @@ OPTIONAL uint64_t adStack_getCurrentStackSize(void);
 OPTIONAL long smallstacksize_(void);
 OPTIONAL extern long bigStackSize;
 
+static THREAD_LOCAL bool has_missed_event; /* as during a pause */
+
 static int64_t stack_bytes(void) {
     if (adStack_getCurrentStackSize)
         return (int64_t)adStack_getCurrentStackSize();
@@ -15,15 +17,18 @@ static int64_t stack_bytes(void) {
 Checkpointing *events_begin(AdjointEvent *event, const Hook *hook) {
     int64_t bytes = stack_bytes(); /* before the visit, since the runtime may have hooks */
     Lane *lane = visit_begin(&event->visit, hook);
-    if (!lane)
+    if (!lane) {
+        has_missed_event = true;
         return NULL;
+    }
     Adjoint *adjoint = event->adjoint = sites_of_lane(lane);
     if (!adjoint) {
         visit_end(event->visit);
         return NULL;
     }
-    if (adjoint->is_busy || (adjoint->tid != lane->tid && adjoint->state.top))
+    if (adjoint->is_busy || (adjoint->state.top && (has_missed_event || adjoint->tid != lane->tid)))
         checkpointing_lose_track(&adjoint->state);
+    has_missed_event = false;
     adjoint->tid = lane->tid;
     adjoint->is_busy = true;
     signal_fence();

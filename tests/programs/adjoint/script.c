@@ -1,0 +1,42 @@
+/* Fires an event for each letter of its argument, for a piece of code that has no callee. + and - change the stack by
+ * 100 bytes, and . sleeps for 20 ms. F goes on in a forked child; ( pauses and ) resumes. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef void Step(const char *, const char *, unsigned);
+Step adProfileAdj_SNPWrite, adProfileAdj_beginAdvance, adProfileAdj_endAdvance, adProfileAdj_SNPRead,
+    adProfileAdj_beginReverse, adProfileAdj_endReverse;
+void adProfileAdj_turn(const char *, const char *);
+void adProfileAdj_startRepeat(void), adProfileAdj_resetRepeat(void), adProfileAdj_endRepeat(void);
+void profshim_pause(void), profshim_resume(void);
+
+static uint64_t bytes;
+uint64_t adStack_getCurrentStackSize(void) { return bytes; }
+
+int main(int argc, char **argv) {
+    Step *const steps[] = {adProfileAdj_SNPWrite, adProfileAdj_beginAdvance, adProfileAdj_endAdvance,
+                           adProfileAdj_SNPRead,  adProfileAdj_beginReverse, adProfileAdj_endReverse};
+    for (const char *letter = argv[argc - 1]; *letter; letter++) {
+        if (*letter >= '1' && *letter <= '6')
+            steps[*letter - '1'](NULL, "loop.c", 9);
+        else if (*letter == 'T')
+            adProfileAdj_turn("loop", "loop.c");
+        else if (*letter == '[')
+            adProfileAdj_startRepeat();
+        else if (*letter == '|')
+            adProfileAdj_resetRepeat();
+        else if (*letter == ']')
+            adProfileAdj_endRepeat();
+        else if (*letter == '(')
+            profshim_pause();
+        else if (*letter == ')')
+            profshim_resume();
+        else if (*letter == '.')
+            usleep(20000);
+        else if (*letter == 'F' && fork())
+            exit(wait(NULL) < 0);
+        bytes += 100 * ((*letter == '+') - (*letter == '-'));
+    }
+}

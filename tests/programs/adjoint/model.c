@@ -15,7 +15,7 @@ typedef struct Routine Routine;
 
 typedef struct {
     const Routine *callee;
-    unsigned line;
+    int line;
 } Call;
 
 struct Routine {
@@ -24,10 +24,10 @@ struct Routine {
     Call calls[4];
 };
 
-static const Routine flux = {"flux", "flux_b", 50, 4};
-static const Routine copy = {"copy", "copy_b", 2, 90}; /* its snapshot is larger than its tape */
+static const Routine flux = {"flux", "flux_b", 50, 4, 0, {{0}}};
+static const Routine copy = {"copy", "copy_b", 2, 90, 0, {{0}}}; /* its snapshot is larger than its tape */
 static const Routine step = {"step", "step_b", 10, 8, 2, {{&flux, 21}, {&flux, 22}}};
-static const Routine fine = {"refine", "refine_b", 70, 3};
+static const Routine fine = {"refine", "refine_b", 70, 3, 0, {{0}}};
 static const Routine middle = {"refine", "refine_b", 20, 3, 2, {{&fine, 31}, {&fine, 31}}};
 static const Routine coarse = {"refine", "refine_b", 20, 3, 2, {{&middle, 31}, {&flux, 32}}};
 static const Routine model = {"model", "model_b", 5, 0, 4, {{&copy, 11}, {&step, 12}, {&step, 12}, {&coarse, 13}}};

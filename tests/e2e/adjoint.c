@@ -59,13 +59,15 @@ Test(adjoint, a_fortran_program_with_classic_events_and_the_static_shim_reaches_
     assert_text(sql(BYTES), "flux|||6|1920|48|344|312\nstep|||3|48|24|344|16");
 }
 
-Test(adjoint, threads_add_up_but_for_their_peaks_and_a_killed_program_has_no_prediction) {
+Test(adjoint, threads_and_runs_add_up_but_for_their_peaks_and_a_killed_program_has_no_prediction) {
     build_adjoint("gcc", "model.c", "", LINKED);
     record("env THREADS=1 ./adjoint");
     assert_text(csv("checkpoints --match step", "2,5,10-13,15"), "step,6,864,384,1336,1792,160");
     assert_number(shell("profctl record --no-sample env ENDING=kill ./adjoint").status, 137);
     assert_text(csv("checkpoints --match step", "2,5,10-13,15"), "step,2,288,128,1336,,");
     assert_contains(remarks("checkpoints"), "only once the outermost backward sweep has ended");
+    record("./adjoint");
+    assert_text(csv("checkpoints --match step --run 1,3", "2,5,10-13,15,16"), "step,8,1152,512,1336,1792,160,0");
 }
 
 Test(adjoint, what_was_not_measured_is_null) {

@@ -36,6 +36,8 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
 pkg_check_modules(daemon_libraries REQUIRED IMPORTED_TARGET libevent_core libdw libelf libsystemd capstone)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(profctl_libraries REQUIRED IMPORTED_TARGET smartcols ncursesw)
+pkg_check_modules(export_libraries REQUIRED IMPORTED_TARGET libprotobuf-c zlib)
+find_program(protoc_c protoc-c REQUIRED)
 find_library(pfm_library pfm REQUIRED)
 
 add_subdirectory(schema)

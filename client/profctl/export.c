@@ -15,6 +15,12 @@ typedef struct {
 } ExportFormat;
 
 static const ExportFormat formats[] = {
+    {"pprof", "Stacks with calls and times, for pprof", export_pprof, IS_BINARY | TAKES_WINDOW | HAS_TOTALS},
+    {"chrome", "Kept calls, regions and lock waits on a timeline, for Perfetto", export_chrome, TAKES_WINDOW},
+    {"speedscope", "Stacks, for speedscope", export_speedscope, TAKES_WINDOW | TAKES_TIME | HAS_TOTALS},
+    {"folded", "A line for each stack, for flame graph tools", export_folded, TAKES_WINDOW | TAKES_TIME | HAS_TOTALS},
+    {"callgrind", "Functions and their calls, for KCachegrind", export_callgrind, TAKES_WINDOW | HAS_TOTALS},
+    {"lcov", "Counts of lines, branches and functions, for genhtml", export_lcov, 0},
     {"llvm-sample", "Line counts or samples, for clang -fprofile-sample-use", export_llvm_sample, 0},
 };
 
@@ -89,13 +95,17 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
         !window_choose(database, export->run, request->since, request->until, &export->window, error))
         return false;
     export->is_timed = export_run(export, "SELECT is_timed FROM runs WHERE id = ?1");
-    export->is_sampled = export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
+    export->is_sampled =
+        export->is_timed && export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
     export->has_calls = export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls LIMIT 1");
     if (request->time && !export->is_timed)
         return fail(error, "run %ld has counts but no times; drop --time", export->run);
     if (export->time != TIME_WALL && !export->is_sampled)
         return fail(error, "run %ld was not sampled, so its time is not split; drop --time, or use 'profctl record'",
                     export->run);
+    if (format->traits & HAS_TOTALS && !export_run(export, "SELECT 1 FROM stack_stats WHERE run_id = ?1 LIMIT 1"))
+        return database_check(database, error) &&
+               fail(error, "run %ld has no stacks; choose another with --run", export->run);
     if (export->window.is_set && format->traits & HAS_TOTALS)
         window_fit(database, export->run, true, &export->window);
     return database_check(database, error);

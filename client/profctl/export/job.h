@@ -25,4 +25,10 @@ static inline int64_t export_run(const Export *export, const char *sql) {
                             SQL_INT(export->window.until_ns));
 }
 
+bool export_pprof(const Export *export, GError **error);
+bool export_chrome(const Export *export, GError **error);
+bool export_speedscope(const Export *export, GError **error);
+bool export_folded(const Export *export, GError **error);
+bool export_callgrind(const Export *export, GError **error);
+bool export_lcov(const Export *export, GError **error);
 bool export_llvm_sample(const Export *export, GError **error);

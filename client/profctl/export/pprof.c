@@ -1,0 +1,123 @@
+/* pprof's format, gzipped. Messages that follow each other read as one, so the profile is written in small pieces. */
+#include "client/profctl/export/walk.h"
+#include "pprof.pb-c.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { CALLS = 1, COUNT, CPU, WAIT, WALL, NANOSECONDS, FIRST_NAME };
+enum { MAPPING_ID = 1 };
+
+typedef struct {
+    ProtobufCBuffer buffer;
+    gzFile file;
+    GArray *locations;
+} Stream;
+
+static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
+    gzfwrite(bytes, 1, size, ((Stream *)buffer)->file);
+}
+
+/* The last is the one that pprof shows at first. */
+static size_t values_of(const Export *export, int64_t values[4], int64_t calls, const int64_t ns[3]) {
+    size_t count = 0;
+    if (export->has_calls)
+        values[count++] = calls;
+    if (export->is_sampled) {
+        values[count++] = ns[TIME_CPU];
+        values[count++] = ns[TIME_WAIT];
+    }
+    if (export->is_timed)
+        values[count++] = ns[TIME_WALL];
+    return count;
+}
+
+static void write_head(const Export *export, Stream *stream) {
+    char *strings[FIRST_NAME] = {"", "calls", "count", "cpu", "wait", "wall", "nanoseconds"};
+    int64_t names[4];
+    Pprof__ValueType types[4], *pointers[4];
+    Pprof__Profile head = PPROF__PROFILE__INIT;
+    head.n_sample_types =
+        values_of(export, names, CALLS, (int64_t[]){[TIME_WALL] = WALL, [TIME_CPU] = CPU, [TIME_WAIT] = WAIT});
+    for (size_t i = 0; i < head.n_sample_types; i++) {
+        pprof__value_type__init(pointers[i] = &types[i]);
+        types[i].name = names[i];
+        types[i].unit = names[i] == CALLS ? COUNT : NANOSECONDS;
+    }
+    head.sample_types = pointers;
+    head.n_strings = FIRST_NAME;
+    head.strings = strings;
+    /* With it, pprof does not look for a binary to take names from. */
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.has_functions = true;
+    head.n_mappings = 1;
+    head.mappings = &(Pprof__Mapping *){&mapping};
+    int64_t since_ns = MAX(export->window.since_ns, 0);
+    head.has_started_at_ns = head.has_duration_ns = true;
+    head.started_at_ns =
+        since_ns +
+        database_integer(export->database, "SELECT started_at_ns FROM run_records WHERE id = ?", SQL_INT(export->run));
+    head.duration_ns =
+        database_integer(export->database, "SELECT max(min(duration_ns, ?) - ?, 0) FROM runs WHERE id = ?",
+                         SQL_INT(export->window.until_ns), SQL_INT(since_ns), SQL_INT(export->run));
+    pprof__profile__pack_to_buffer(&head, &stream->buffer);
+}
+
+/* A function has one location. The id of both is one more than ours, since pprof has no id 0 for [truncated]. */
+static void write_function(Stream *stream, sqlite3_stmt *row, int64_t first_string) {
+    char *strings[] = {(char *)sqlite3_column_text(row, 1), (char *)sqlite3_column_text(row, 2)};
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    Pprof__Line line = PPROF__LINE__INIT;
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = line.function_id = function.id = (uint64_t)sqlite3_column_int64(row, 0) + 1;
+    line.line = function.first_line = sqlite3_column_int64(row, 3);
+    location.mapping_id = MAPPING_ID;
+    function.name = first_string;
+    function.file = first_string + 1;
+    location.lines = &(Pprof__Line *){&line};
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    location.n_lines = piece.n_locations = piece.n_functions = 1;
+    piece.locations = &(Pprof__Location *){&location};
+    piece.functions = &(Pprof__Function *){&function};
+    piece.n_strings = G_N_ELEMENTS(strings);
+    piece.strings = strings;
+    pprof__profile__pack_to_buffer(&piece, &stream->buffer);
+}
+
+static void write_sample(const Export *export, const WalkedStack *stack, void *data) {
+    Stream *stream = data;
+    if (!stack->calls && !stack->ns[TIME_WALL])
+        return;
+    int64_t values[4];
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.n_values = values_of(export, sample.values = values, stack->calls, stack->ns);
+    sample.n_location_ids = stack->depth;
+    sample.location_ids = (uint64_t *)g_array_set_size(stream->locations, (guint)stack->depth)->data;
+    for (size_t i = 0; i < stack->depth; i++)
+        sample.location_ids[stack->depth - 1 - i] = (uint64_t)stack->steps[i].function_id + 1;
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_samples = 1;
+    piece.samples = &(Pprof__Sample *){&sample};
+    pprof__profile__pack_to_buffer(&piece, &stream->buffer);
+}
+
+bool export_pprof(const Export *export, GError **error) {
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    Stream stream = {{append}, gzdopen(dup(fileno(export->output)), "wb"), locations};
+    if (!stream.file)
+        return fail(error, "cannot write the profile: %s", g_strerror(errno));
+    write_head(export, &stream);
+    sqlite3_stmt *row =
+        export_query(export, "SELECT 0, '[truncated]', '', 0 UNION ALL"
+                             " SELECT id, name, coalesce(file, ''), line FROM functions WHERE run_id = ?1");
+    for (int64_t string = FIRST_NAME; database_next_row(export->database, row); string += 2)
+        write_function(&stream, row, string);
+    walk_stacks(export, write_sample, &stream);
+    int status;
+    gzerror(stream.file, &status);
+    if (gzclose(stream.file) != Z_OK || status != Z_OK)
+        return fail(error, "cannot write the profile: %s", g_strerror(errno));
+    return database_check(export->database, error);
+}

@@ -1,0 +1,52 @@
+/* Import: one file on its way into a run, and the steps that the formats' readers share. */
+#pragma once
+
+#include "schema/error.h"
+#include "schema/store/run.h"
+
+enum {
+    IMPORT_MOST_BYTES = 256000000,
+    IMPORT_MOST_ROWS = 2000000, /* functions, stacks, edges, blocks, jumps and call sites together */
+    IMPORT_MOST_DEPTH = 10000,
+    IMPORT_LONGEST_NAME = 1024, /* where a name is written once and then stored in many rows */
+};
+
+typedef struct {
+    Run *run;       /* borrowed */
+    GString *bytes; /* so are these */
+    size_t offset;  /* of what comes next */
+    char *line;     /* the current one, without blanks at its ends; NULL after the last */
+    size_t line_number, lines_passed;
+    bool lacks_line_end;
+    double clock_rate; /* 0 if unknown */
+    int64_t counted;   /* the sum of all counts so far */
+    size_t other_rows; /* than functions, stacks and edges */
+    GHashTable *functions;
+    GString *note;
+} Import;
+
+Import import_begin(Run *run, GString *bytes, double clock_rate);
+void import_clear(Import *import);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
+
+/* Passes over blank lines, and takes any line ends. False after the last. */
+bool import_next_line(Import *import);
+
+/* As fail(), after the file's name and the line, or the offset if no line was read. */
+#define import_fail(import, error, ...) (import_set_error(import, error, __VA_ARGS__), false)
+G_GNUC_PRINTF(3, 4) void import_set_error(const Import *import, GError **error, const char *format, ...);
+/* Adds to what every query of the run will say. */
+void import_note(Import *import, const char *remark);
+
+/* Takes digits alone. Fails before all counts together could overflow, so that no sum of them needs a check. */
+bool import_count(Import *import, const char *text, int64_t *count, GError **error);
+bool import_check_rows(const Import *import, GError **error);
+bool import_check_name(const Import *import, const char *name, GError **error);
+
+/* For a format that has cycles or counts. With a clock rate the run gets times, and else it keeps this unit. */
+void import_set_unit(Import *import, const char *unit);
+bool import_amount(const Import *import, int64_t in_unit, int64_t *amount, GError **error); /* for Totals */
+
+/* `scope` tells namesakes apart. It is from run_text(), or NULL. */
+RunFunction *import_find_function(const Import *import, const char *scope, const char *name); /* NULL if new */
+RunFunction *import_function(Import *import, const char *scope, const char *name, SourceLine defined_at);

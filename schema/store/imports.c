@@ -1,0 +1,22 @@
+#include "schema/store/imports.h"
+
+static void write_amounts(Database *database, const Run *run, ShareSubject subject, const GPtrArray *rows) {
+    for (guint i = 0; i < rows->len; i++) {
+        const RunRow *row = rows->pdata[i];
+        database_run(database, "INSERT INTO amounts VALUES (?, ?, ?, ?, ?)", SQL_INT(run->id), SQL_INT(subject),
+                     SQL_INT(row->id), SQL_INT(row->unstored.total_ns), SQL_INT(row->unstored.self_ns));
+    }
+}
+
+void imports_write(Database *database, const Run *run) {
+    database_run(database,
+                 "UPDATE run_records SET host = NULL, imported_from = ?, import_note = ?, amount_unit = ?,"
+                 " clock_rate = nullif(?, 0) WHERE id = ?",
+                 SQL_TEXT(run->imported_from), SQL_TEXT(run->import_note), SQL_TEXT(run->amount_unit),
+                 SQL_REAL(run->clock_rate), SQL_INT(run->id));
+    if (!run->amount_unit)
+        return;
+    write_amounts(database, run, SHARE_OF_FUNCTION, run->changed_functions);
+    write_amounts(database, run, SHARE_OF_STACK, run->changed_stacks);
+    write_amounts(database, run, SHARE_OF_EDGE, run->changed_edges);
+}

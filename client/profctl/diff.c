@@ -98,10 +98,11 @@ static int answer(const Side sides[2], const Request *request, GError **error) {
     if (!changes->len) /* or a mistyped name would pass every gate */
         return fail(error, "no function matches '%s'; put * around a part of a name", criteria->pattern);
     size_t count = request->limit ? MIN(changes->len, request->limit + !criteria->pattern) : changes->len;
-    if (!print_changes(sides[0].database, changes, count, criteria->metric, request->format, error))
+    const char *unit = side_unit(&sides[0], criteria->metric);
+    if (!print_changes(sides[0].database, changes, count, criteria->metric, unit, request->format, error))
         return 1;
     print_caveats(sides, criteria->metric);
-    return isnan(criteria->threshold) || print_gate(changes, criteria) ? 0 : EXIT_REGRESSION;
+    return isnan(criteria->threshold) || print_gate(changes, criteria, unit) ? 0 : EXIT_REGRESSION;
 }
 
 int verb_diff(int argc, char **argv, GError **error) {
@@ -116,6 +117,8 @@ int verb_diff(int argc, char **argv, GError **error) {
     if (!a || (!is_shared && !b))
         return 1;
     Side sides[2] = {0};
+    if (!options.metric && (side_has_only_counts(a, argv[1]) || side_has_only_counts(is_shared ? a : b, argv[2])))
+        request.criteria.metric = METRIC_CALLS;
     Metric metric = request.criteria.metric;
     bool is_loaded = side_find(&sides[0], a, argv[1], metric, error) &&
                      side_find(&sides[1], is_shared ? a : b, argv[2], metric, error) &&

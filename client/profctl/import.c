@@ -26,11 +26,12 @@ static bool parse_clock_rate(const char *text, double *rate, GError **error) {
 }
 
 /* A pipe has no size to go by, so the limit is checked while reading too. */
-static GString *read_file(const char *path, GError **error) {
+static GString *read_file(const char *path, int64_t *written_at_ns, GError **error) {
     g_autoptr(FILE) file = fopen(path, "re");
     g_autoptr(GString) bytes = g_string_new(NULL);
-    struct stat status;
+    struct stat status = {0};
     bool is_too_large = file && fstat(fileno(file), &status) == 0 && status.st_size > IMPORT_MOST_BYTES;
+    *written_at_ns = MIN(status.st_mtim.tv_sec, G_MAXUINT32) * INT64_C(1000000000) + status.st_mtim.tv_nsec;
     char chunk[1 << 16];
     for (size_t size; file && !is_too_large && (size = fread(chunk, 1, sizeof chunk, file));)
         is_too_large = g_string_append_len(bytes, chunk, (gssize)size)->len > IMPORT_MOST_BYTES;
@@ -86,10 +87,12 @@ int verb_import(int argc, char **argv, GError **error) {
         return fail_usage(error, "name a file to import: " IMPORT_FORMATS);
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     for (int i = 1; i < argc; i++) {
-        g_autoptr(GString) bytes = read_file(argv[i], error);
+        int64_t written_at_ns;
+        g_autoptr(GString) bytes = read_file(argv[i], &written_at_ns, error);
         Run *run = bytes ? formats_read(argv[i], bytes, rate, error) : NULL;
         if (!run)
             return 1;
+        run->started_at_ns = written_at_ns - run->duration_ns;
         run->label = run_text(run, label);
         g_ptr_array_add(runs, run);
     }

@@ -1,10 +1,9 @@
 #include "schema/store/imports.h"
 
-static void write_amounts(Database *database, const Run *run, ShareSubject subject, const GPtrArray *rows) {
+static void write_amounts(Database *database, const char *sql, const GPtrArray *rows) {
     for (guint i = 0; i < rows->len; i++) {
         const RunRow *row = rows->pdata[i];
-        database_run(database, "INSERT INTO amounts VALUES (?, ?, ?, ?, ?)", SQL_INT(run->id), SQL_INT(subject),
-                     SQL_INT(row->id), SQL_INT(row->unstored.total_ns), SQL_INT(row->unstored.self_ns));
+        database_run(database, sql, SQL_INT(row->id), SQL_INT(row->unstored.total_ns), SQL_INT(row->unstored.self_ns));
     }
 }
 
@@ -16,7 +15,7 @@ void imports_write(Database *database, const Run *run) {
                  SQL_REAL(run->clock_rate), SQL_INT(run->id));
     if (!run->amount_unit)
         return;
-    write_amounts(database, run, SHARE_OF_FUNCTION, run->changed_functions);
-    write_amounts(database, run, SHARE_OF_STACK, run->changed_stacks);
-    write_amounts(database, run, SHARE_OF_EDGE, run->changed_edges);
+    write_amounts(database, "UPDATE functions SET total_amount = ?2, self_amount = ?3 WHERE id = ?1", run->changed_functions);
+    write_amounts(database, "UPDATE stacks SET total_amount = ?2, self_amount = ?3 WHERE id = ?1", run->changed_stacks);
+    write_amounts(database, "UPDATE edges SET total_amount = ?2 WHERE id = ?1", run->changed_edges);
 }

@@ -1,6 +1,7 @@
 #include "schema/store/writer.h"
 
 #include "schema/store/calls.h"
+#include "schema/store/imports.h"
 #include "schema/store/intervals.h"
 #include "schema/store/latency.h"
 #include "schema/store/pending.h"
@@ -183,6 +184,9 @@ void writer_add_run(Writer *writer, Run *run) {
     calls_write(writer->database, run);
     pending_write(writer->database, run);
     samples_write(writer->database, run);
+    if (run->imported_from)
+ imports_write(writer->database, run);
+ else
     intervals_add(writer->database, run);
 }
 

@@ -125,7 +125,7 @@ typedef struct {
 } Scene;
 
 static Reading reading_of(const Scene *scene, const Amounts *amounts, double calls, Method method) {
-    Reading reading = {.value = calls, .calls = calls, .methods = method};
+    Reading reading = {.value = calls, .calls = calls, .methods = method, .is_amount = scene->rows->has_amounts};
     if (scene->metric == METRIC_CALLS)
         return reading;
     double blocked = scene->metric == METRIC_CPU ? 0 : amounts->blocked;

@@ -13,7 +13,7 @@ static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3;
 static double square(double value) { return value * value; }
 
 static double assumed_variance(const Reading *reading, Caution caution) {
-    return square(caution.speed_share * reading->value) + square(JITTER_NS) + square(HOOKS_SHARE * reading->hooks) +
+    return square(caution.speed_share * reading->value) + square(reading->is_amount ? 1 : JITTER_NS) + square(HOOKS_SHARE * reading->hooks) +
            caution.sampling_weight * reading->variance;
 }
 
@@ -32,6 +32,7 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
         mean->doubt += (reading->doubt - mean->doubt) / runs;
         mean->hooks += (reading->hooks - mean->hooks) / runs;
         mean->methods |= reading->methods;
+        mean->is_amount |= reading->is_amount;
         if (isnan(reading->calls))
             continue;
         mean->calls += (reading->calls - mean->calls) / ++counted_runs;

@@ -1,17 +1,18 @@
 #include "client/profctl/diff/print.h"
 
 #include "client/profctl/command.h"
+#include "client/profctl/query/caveats.h"
 
 enum { NAMED_FAILURES = 20 };
 
-static char *amount_text(double amount, Metric metric) {
-    return metric == METRIC_CALLS ? g_strdup_printf("%.0f", amount) : format_duration(llround(amount));
+static char *amount_text(double amount, Metric metric, const char *unit) {
+    return metric == METRIC_CALLS || unit ? g_strdup_printf("%.0f", amount) : format_duration(llround(amount));
 }
 
-static char *signed_text(double amount, Metric metric) {
+static char *signed_text(double amount, Metric metric, const char *unit) {
     if (isnan(amount))
         return NULL;
-    g_autofree char *text = amount_text(fabs(amount), metric);
+    g_autofree char *text = amount_text(fabs(amount), metric, unit);
     return g_strconcat(amount > 0 ? "+" : amount < 0 ? "-" : "", text, NULL);
 }
 
@@ -28,12 +29,12 @@ static SqlValue whole(double value) { return isnan(value) ? SQL_NULL : SQL_INT(l
 
 static SqlValue hundredths(double value) { return isnan(value) ? SQL_NULL : SQL_REAL(round(value * 100) / 100); }
 
-static void insert(Database *scratch, const Change *change, Metric metric) {
+static void insert(Database *scratch, const Change *change, Metric metric, const char *unit) {
     bool has_each = metric != METRIC_CALLS && !change->is_whole_run;
     double each_a = has_each ? per_call(change->a, change->calls_a) : NAN;
     double each_b = has_each ? per_call(change->b, change->calls_b) : NAN;
     double share = change_share(change->a, change->b), each_share = change_share(each_a, each_b);
-    g_autofree char *change_text = signed_text(change->b - change->a, metric), *share_text = percent_text(share);
+    g_autofree char *change_text = signed_text(change->b - change->a, metric, unit), *share_text = percent_text(share);
 
     g_autofree char *each_text = percent_text(each_share), *name = full_name(change);
     database_run(scratch, "INSERT INTO changes VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
@@ -71,27 +72,31 @@ static const TableColumn calls_columns[] = {
     {0},
 };
 
-static const char *select_for(Metric metric, Format format) {
+static const char *select_for(Metric metric, const char *unit, Format format) {
     if (format == FORMAT_TABLE)
         return "SELECT * FROM changes ORDER BY rowid";
     if (metric == METRIC_CALLS)
         return "SELECT function, module, file, a_calls, b_calls, change AS change_calls, change_percent,"
                " noise AS noise_calls, verdict, significant, failed FROM changes ORDER BY rowid";
+    if (unit)
+        return "SELECT function, module, file, a AS a_amount, b AS b_amount, change AS change_amount, change_percent,"
+               " noise AS noise_amount, ?1 AS unit, a_calls, b_calls, verdict, significant, failed"
+               " FROM changes ORDER BY rowid";
     return "SELECT function, module, file, a AS a_ns, b AS b_ns, change AS change_ns, change_percent,"
            " noise AS noise_ns, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
            " a_estimated, b_estimated, verdict, significant, failed FROM changes ORDER BY rowid";
 }
 
-bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, Format format,
+bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit, Format format,
                    GError **error) {
     database_run_script(scratch, "CREATE TEMP TABLE changes (function, module, file, a, b, change, change_percent,"
                                  " noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
                                  " a_estimated, b_estimated, verdict, significant, failed,"
                                  " change_text, share_text,  each_text, full_name)");
     for (size_t i = 0; i < count; i++)
-        insert(scratch, &g_array_index(changes, Change, i), metric);
-    Rendered shown = render(stdout, format, metric == METRIC_CALLS ? calls_columns : time_columns, scratch,
-                            database_query(scratch, select_for(metric, format)));
+        insert(scratch, &g_array_index(changes, Change, i), metric, unit);
+    Rendered shown = render(stdout, format, metric == METRIC_CALLS || unit ? calls_columns : time_columns, scratch,
+                            database_query(scratch, select_for(metric, unit, format), SQL_TEXT(unit)));
     database_run_script(scratch, "DROP TABLE temp.changes");
     if (!database_check(scratch, error))
         return false;
@@ -102,7 +107,8 @@ bool print_changes(Database *scratch, const GArray *changes, size_t count, Metri
     size_t whole_rows = changes->len && g_array_index(changes, Change, 0).is_whole_run, significant = 0;
     for (size_t i = whole_rows; i < changes->len; i++)
         significant += g_array_index(changes, Change, i).is_significant;
-    remark("%s: %zu of %zu functions shown; %zu changed beyond the noise%s", nouns[metric], count - whole_rows,
+    g_autofree char *noun = unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
+    remark("%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun, count - whole_rows,
            changes->len - whole_rows, significant, shown.has_estimates ? "; ~ is an estimate" : "");
     return true;
 }
@@ -121,6 +127,7 @@ static void describe_side(const Side *side, char letter, Metric metric) {
         preempted_ns += profile->preempted_ns;
         time_ns += profile->whole.value;
     }
+    caveats_add_import(side->database, g_array_index(side->runs, SideRun, side->runs->len - 1).id, text);
     if (side->unfit_runs)
         g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
     if (metric != METRIC_CALLS && preempted_ns > time_ns / 20) {
@@ -142,7 +149,7 @@ void print_caveats(const Side sides[2], Metric metric) {
             other_host = run->host && first->host && run->host != first->host ? run : other_host;
             hooks_differ |= run->has_hooks != first->has_hooks;
             is_partial |= run->was_paused || run->is_incomplete || run->is_running;
-            lacks_samples |= run->sample_ns == 0;
+            lacks_samples |= run->sample_ns == 0 && !run->is_imported;
         }
     if (other_filters)
         remark("the runs' filters differ (%s against %s), so a change may be the filter's",
@@ -162,7 +169,7 @@ void print_caveats(const Side sides[2], Metric metric) {
         remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
 }
 
-bool print_gate(const GArray *changes, const Criteria *criteria) {
+bool print_gate(const GArray *changes, const Criteria *criteria, const char *unit) {
     unsigned failures = 0, blurred = 0;
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
@@ -171,7 +178,7 @@ bool print_gate(const GArray *changes, const Criteria *criteria) {
         if (!change->fails || ++failures > NAMED_FAILURES)
             continue;
         g_autofree char *name = full_name(change), *percent = percent_text(change_share(change->a, change->b));
-        g_autofree char *a = amount_text(change->a, criteria->metric), *b = amount_text(change->b, criteria->metric);
+        g_autofree char *a = amount_text(change->a, criteria->metric, unit), *b = amount_text(change->b, criteria->metric, unit);
         remark("regression: %s: %s to %s (%s%s%s)", name, a, b, percent ? percent : "", percent ? ", " : "",
                change->verdict);
     }

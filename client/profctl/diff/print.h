@@ -5,9 +5,10 @@
 #include "client/profctl/diff/side.h"
 #include "client/profctl/query/render.h"
 
-/* The first `count` changes. They pass through a temporary table of `scratch`, which may be read-only. */
-bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, Format format,
+/* The first `count` changes. They pass through a temporary table of `scratch`, which may be read-only.
+ * `unit` is from side_unit(). */
+bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit, Format format,
                    GError **error);
 void print_caveats(const Side sides[2], Metric metric);
 /* Names what failed the gate, or says that nothing did. Returns whether it was passed. */
-bool print_gate(const GArray *changes, const Criteria *criteria);
+bool print_gate(const GArray *changes, const Criteria *criteria, const char *unit);

@@ -19,6 +19,7 @@ typedef struct {
     double doubt;    /* how much of the value may still be owed to a busy machine */
     double hooks;    /* the hooks' time that was taken out of it, which is itself an estimate */
     unsigned methods;
+    bool is_amount; /* in an import's own unit, and not nanoseconds */
 } Reading;
 
 typedef struct {

@@ -13,8 +13,16 @@ static double number_or_nan(sqlite3_stmt *query, int column) {
 
 /* Why the run cannot be compared by this metric, and what to do; NULL if it can. */
 static const char *unfitness(const SideRun *run, bool has_functions, Metric metric) {
+    if (!has_functions && run->is_imported)
+        return "has no functions, since its file names none that ran";
     if (!has_functions)
         return "has no functions; build the program with 'profctl flags', or let it run long enough to be sampled";
+    if (run->is_imported && metric == METRIC_CALLS)
+        return run->has_hooks ? NULL : "was imported without counts of calls; compare with --metric self";
+    if (run->is_imported && !run->is_timed && !run->unit)
+        return "was imported with counts alone; compare with --metric calls";
+    if (run->is_imported)
+        return metric == METRIC_CPU ? "was imported without time on a core; compare with --metric self" : NULL;
     if (metric == METRIC_CALLS)
         return run->has_hooks ? NULL : "has no counts; build the program with 'profctl flags', or compare by time";
     if (!run->is_timed)
@@ -37,7 +45,8 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
         /* With a note, the time without samples may be the kernel's, and so the program's own. */
         " iif(coalesce(sampling_note, '') = '', max(on_cpu_ns - sampled_cpu_ns - 2e9 / sample_rate_hz, 0), 0),"
         " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
-        " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0)"
+        " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0),"
+" imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
         " FROM runs WHERE iif(CAST(?1 AS TEXT) = ?2, id = ?1, label = ?2) ORDER BY id",
         SQL_INT(latest), SQL_TEXT(id_or_label));
     const char *reason = NULL;
@@ -54,7 +63,10 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
                        .was_paused = sqlite3_column_int(query, 9),
                        .is_incomplete = sqlite3_column_int(query, 10),
                        .is_running = sqlite3_column_int(query, 11),
-                       .on_cpu_ns = sqlite3_column_double(query, 12)};
+                       .on_cpu_ns = sqlite3_column_double(query, 12),
+ .is_imported = sqlite3_column_int(query, 13), .unit = interned(query, 14)};
+        if (run.is_imported && !run.has_hooks) /* each count of folded stacks is taken for a sample */
+            run.sample_ns = sqlite3_column_double(query, 15);
         reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
         if (reason)
             side->unfit_runs++;
@@ -62,6 +74,16 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
             g_array_append_val(side->runs, run);
     }
     return database_check(database, error) && (side->runs->len || fail(error, "run %ld %s", latest, reason));
+}
+
+bool side_has_only_counts(Database *database, const char *id_or_label) {
+    g_autoptr(GError) unknown = NULL; /* side_find() reports it */
+    return database_integer(database, "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL FROM runs WHERE id = ?",
+       SQL_INT(command_find_run(database, id_or_label, &unknown)));
+}
+
+const char *side_unit(const Side *side, Metric metric) {
+    return metric == METRIC_CALLS ? NULL : g_array_index(side->runs, SideRun, 0).unit;
 }
 
 static int index_of(GHashTable *indexes, int64_t id) {
@@ -72,11 +94,11 @@ static void note_index(GHashTable *indexes, int64_t id, const GArray *rows) {
     g_hash_table_insert(indexes, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(rows->len));
 }
 
-static void read_functions(Database *database, int64_t run, GArray *rows, GHashTable *indexes) {
-    sqlite3_stmt *query = database_query(database,
+static void read_functions(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes) {
+    sqlite3_stmt *query = database_query(database, run->unit ? "SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0"
+" FROM function_amounts WHERE run_id = ?1" :
                                          "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
-                                         " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1",
-                                         SQL_INT(run));
+                                         " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1", SQL_INT(run->id));
     while (database_next_row(database, query)) {
         FunctionRow row = {.name = interned(query, 1),
                            .module = interned(query, 2),
@@ -91,12 +113,12 @@ static void read_functions(Database *database, int64_t run, GArray *rows, GHashT
     }
 }
 
-static void read_stacks(Database *database, int64_t run, GArray *rows, GHashTable *function_indexes) {
+static void read_stacks(Database *database, const SideRun *run, GArray *rows, GHashTable *function_indexes) {
     g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
     sqlite3_stmt *query = database_query(database,
-                                         "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
-                                         " wait_self_ns FROM stack_stats WHERE run_id = ?1 ORDER BY stack_id",
-                                         SQL_INT(run));
+                                         run->unit ? "SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0"
+" FROM stack_amounts WHERE run_id = ?1 ORDER BY stack_id" : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
+                                         " wait_self_ns FROM stack_stats WHERE run_id = ?1 ORDER BY stack_id", SQL_INT(run->id));
     while (database_next_row(database, query)) {
         StackRow row = {.parent = index_of(indexes, sqlite3_column_int64(query, 1)),
                         .function = index_of(function_indexes, sqlite3_column_int64(query, 2)),
@@ -108,7 +130,7 @@ static void read_stacks(Database *database, int64_t run, GArray *rows, GHashTabl
         note_index(indexes, sqlite3_column_int64(query, 0), rows);
     }
     query = database_query(
-        database, "SELECT stack_id, wait_ns FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'", SQL_INT(run));
+        database, "SELECT stack_id, wait_ns FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'", SQL_INT(run->id));
     while (database_next_row(database, query)) {
         int index = index_of(indexes, sqlite3_column_int64(query, 0));
         if (index >= 0)
@@ -120,17 +142,31 @@ static Profile *load_profile(Database *database, const SideRun *run, Metric metr
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
     g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackRow));
     g_autoptr(GHashTable) function_indexes = g_hash_table_new(NULL, NULL);
-    read_functions(database, run->id, functions, function_indexes);
+    read_functions(database, run, functions, function_indexes);
     if (metric != METRIC_CALLS)
-        read_stacks(database, run->id, stacks, function_indexes);
+        read_stacks(database, run, stacks, function_indexes);
     Profile *profile =
-        measure(&(RunRows){functions, stacks, run->sample_ns, run->overhead_ns, run->on_cpu_ns, run->stolen_ns}, metric,
+        measure(&(RunRows){functions, stacks, run->sample_ns, run->overhead_ns, run->on_cpu_ns, run->stolen_ns, run->unit != NULL}, metric,
                 hooks_only);
     profile->filters = run->filters;
     return profile;
 }
 
+static bool check_units(const Side sides[2], GError **error) {
+    const SideRun *first = &g_array_index(sides[0].runs, SideRun, 0);
+    for (const Side *side = sides; side < sides + 2; side++)
+        for (guint i = 0; i < side->runs->len; i++) {
+            const SideRun *run = &g_array_index(side->runs, SideRun, i);
+            if (run->unit != first->unit)
+                return fail(error, "run %ld is in %s and run %ld in %s; import with --clock-rate to compare times",
+                            first->id, first->unit ? first->unit : "nanoseconds", run->id, run->unit ? run->unit : "nanoseconds");
+        }
+    return true;
+}
+
 bool sides_load(Side sides[2], Metric metric, GError **error) {
+    if (metric != METRIC_CALLS && !check_units(sides, error))
+        return false;
     bool hooks_only = false;
     for (const Side *side = sides; side < sides + 2; side++)
         for (guint i = 0; i < side->runs->len; i++)

@@ -16,8 +16,8 @@ bool folded_recognises(const char *line) { return final_number(line); }
 
 static bool add_stack(Import *import, Nesting *nesting, char *frames, int64_t count, GError **error) {
     int64_t amount;
-    if (!import_amount(import, import->counted, &amount, error) || /* the sum must fit too */
-        !import_amount(import, count, &amount, error))
+    if (!import_amount(import, (uint64_t)import->counted, &amount, error) || /* the sum must fit too */
+        !import_amount(import, (uint64_t)count, &amount, error))
         return false;
     for (const char *name; (name = strsep(&frames, ";"));)
         if (!nesting_enter(nesting, import_function(import, NULL, *name ? name : "[unknown]", (SourceLine){0}), 0,

@@ -100,7 +100,7 @@ void import_set_unit(Import *import, const char *unit) {
     import_note(import, remark);
 }
 
-bool import_amount(const Import *import, int64_t in_unit, int64_t *amount, GError **error) {
+bool import_amount(const Import *import, uint64_t in_unit, int64_t *amount, GError **error) {
     long double exact = import->clock_rate > 0 ? in_unit * 1e9L / import->clock_rate : in_unit;
     if (exact > LARGEST_SUM)
         return import_fail(import, error, "the time is beyond the limit of 4e18 cycles or ns; check --clock-rate");

@@ -45,7 +45,7 @@ bool import_check_name(const Import *import, const char *name, GError **error);
 
 /* For a format that has cycles or counts. With a clock rate the run gets times, and else it keeps this unit. */
 void import_set_unit(Import *import, const char *unit);
-bool import_amount(const Import *import, int64_t in_unit, int64_t *amount, GError **error); /* for Totals */
+bool import_amount(const Import *import, uint64_t in_unit, int64_t *amount, GError **error); /* for Totals */
 
 /* `scope` tells namesakes apart. It is from run_text(), or NULL. */
 RunFunction *import_find_function(const Import *import, const char *scope, const char *name); /* NULL if new */

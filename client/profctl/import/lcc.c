@@ -200,13 +200,17 @@ static RunFunction *caller_of(Reader *reader, const Site *site) {
                   : import_function(reader->import, site->place.file, site->caller, (SourceLine){site->place.file, 0});
 }
 
-/* Edges go by the line, so the columns are kept in call_sites. There the address is only a serial number, since a call
- * through a pointer has several callees at one place. */
+/* The same in every run, so that runs can be summed. A call through a pointer has several callees at one place. */
+static uint64_t address_of_call(const Site *site) {
+    guint names = run_hash(g_str_hash(site->callee->name), g_str_hash(site->place.file ? site->place.file : ""));
+    return address_of(site->place) ^ (uint64_t)(names >> 3) << 33;
+}
+
+/* Edges go by the line, so the columns are kept in call_sites. */
 static void store_sites(Reader *reader) {
     Run *run = reader->import->run;
     GHashTableIter all;
     g_hash_table_iter_init(&all, reader->sites);
-    int64_t serial = 0;
     for (const Site *site; g_hash_table_iter_next(&all, (void **)&site, NULL);) {
         if (!site->calls)
             continue;
@@ -215,8 +219,9 @@ static void store_sites(Reader *reader) {
         run_add_to_edge(run, run_edge(run, caller, site->callee, (SourceLine){at.file, at.y}),
                         (Totals){.calls = site->calls});
         if (caller)
-            pending_add(run, caller, "INSERT INTO call_sites VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)",
-                        SQL_INT(++serial), SQL_TEXT(at.file), SQL_KNOWN(at.y), SQL_KNOWN(at.y ? at.x + 1 : 0),
+            pending_add(run, caller, "INSERT INTO call_sites VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)"
+" ON CONFLICT DO UPDATE SET entered = entered + excluded.entered",
+                        SQL_INT(address_of_call(site)), SQL_TEXT(at.file), SQL_KNOWN(at.y), SQL_KNOWN(at.y ? at.x + 1 : 0),
                         SQL_TEXT(site->callee->name), SQL_INT(site->calls));
     }
 }

@@ -23,7 +23,7 @@ static const struct {
      "too many stacks, so some are under [truncated]", false, false},
     {"dropped_events", "%s events dropped, which only call_log misses", false, false},
     {"dropped_calls", "%s calls that --keep-all should have kept were dropped", false, false},
-    {"NOT is_timed", "calls were counted but not timed", false, false},
+    {"NOT is_timed AND imported_from IS NULL", "calls were counted but not timed", false, false},
     {"was_paused", "the run was paused, and what ran meanwhile is left out", false, false},
     {"uncounted_calls", "%s calls went uncounted for lack of memory", false, false},
     {"incomplete", "incomplete: a process ended unseen or damaged its region", false, false},
@@ -44,7 +44,15 @@ static void add_rules(Database *database, int64_t run, GString *remarks) {
         g_string_append_printf(remarks, " and %d more in filter_rules", count - MOST_RULES_NAMED);
 }
 
+void caveats_add_import(Database *database, int64_t run, GString *remarks) {
+    sqlite3_stmt *row = database_query(database, "SELECT coalesce(imported_from, 'several formats') || coalesce(': ' || import_note, '') FROM runs"
+       " WHERE id = ? AND coalesce(imported_from, import_note) IS NOT NULL", SQL_INT(run));
+    while (database_next_row(database, row))
+        g_string_append_printf(remarks, "; imported from %s", (const char *)sqlite3_column_text(row, 0));
+}
+
 void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GString *remarks) {
+    caveats_add_import(database, run, remarks);
     add_rules(database, run, remarks);
     for (size_t i = 0; i < G_N_ELEMENTS(caveats); i++) {
         if (caveats[i].is_of_totals && !shows_whole_totals)

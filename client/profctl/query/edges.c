@@ -1,11 +1,13 @@
 /* The subjects that list who calls a function, and whom it calls, by call site. */
+#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/share.h"
 #include "client/profctl/query/subjects.h"
 
 /* rtrim() takes off all that is not a slash, which leaves the folder. */
 #define FOR_PEOPLE                                                                                          \
     ", substr(file, length(rtrim(file, replace(file, '/', ''))) + 1) || coalesce(':' || line, '') AS site," \
-    " nullif(total_ns, 0) / calls AS mean_ns, coalesce(caller, '[no caller]') AS caller_or_none"
+    " coalesce(caller, '[no caller]') AS caller_or_none"
+#define MEAN ", nullif(total_ns, 0) / calls AS mean_ns"
 
 /* What the rows are parts of. */
 static char *describe_totals(const Question *question) {
@@ -27,16 +29,18 @@ static char *describe_totals(const Question *question) {
 
 static bool list_edges(Question *question, bool of_callers, GError **error) {
     const char *share =
-        question_settle_sort(question, SORT_TOTAL, error) ? share_table(question, SHARE_OF_EDGES, error) : NULL;
+        amounts_settle_sort(question, SORT_TOTAL, error) ? share_table(question, SHARE_OF_EDGES, error) : NULL;
     if (!share)
         return false;
     const TableColumn ends[] = {{"Caller", "caller_or_none", CELL_TEXT, NULL}, {"Callee", "callee", CELL_TEXT, NULL}};
     TableColumn named = ends[of_callers];
     if (question->functions->len == 1)
         named.column = NULL;
+    const char *unit = amounts_unit(question->database, question->run);
     const TableColumn columns[] = {
         {"Total", "total_ns", CELL_DURATION, "estimated"},
         {"Per call", "mean_ns", CELL_DURATION, "estimated"},
+        amounts_total_column(unit),
         {"Calls", "calls", CELL_NUMBER, NULL},
         {"Call site", "site", CELL_TEXT, NULL},
         named,
@@ -51,8 +55,8 @@ static bool list_edges(Question *question, bool of_callers, GError **error) {
         .noun = "call sites",
         .columns = columns,
         .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, calls DESC, caller, callee, file, line LIMIT ?5",
-                           question->format == FORMAT_TABLE ? FOR_PEOPLE : "", source,
-                           question->sort == SORT_CALLS ? "calls" : "total_ns"),
+                           question->format != FORMAT_TABLE ? "" : unit ? FOR_PEOPLE : FOR_PEOPLE MEAN, source,
+                           question->sort == SORT_CALLS ? "calls" : unit ? "total_amount" : "total_ns"),
         .source = source,
         .if_any = totals,
         .if_none = totals,

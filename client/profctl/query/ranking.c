@@ -1,4 +1,5 @@
 /* The subjects that rank a run's functions or stacks by time. */
+#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/share.h"
 #include "client/profctl/query/subjects.h"
 
@@ -9,13 +10,14 @@ typedef struct {
 
 static bool rank(Question *question, const Ranked *ranked, GError **error) {
     const char *share =
-        question_settle_sort(question, SORT_SELF, error) ? share_table(question, ranked->kind, error) : NULL;
+        amounts_settle_sort(question, SORT_SELF, error) ? share_table(question, ranked->kind, error) : NULL;
     if (!share)
         return false;
     static const char *const totals[] = {"total_ns", "cpu_total_ns", "wait_total_ns"};
     static const char *const selves[] = {"self_ns", "cpu_self_ns", "wait_self_ns"};
     const char *self = question->splits_inlined ? "source_self_ns" : selves[question->time];
-    const char *keys[] = {[SORT_SELF] = self, [SORT_TOTAL] = totals[question->time], [SORT_CALLS] = "calls"};
+    const char *unit = amounts_unit(question->database, question->run);
+    const char *keys[] = {[SORT_SELF] = unit ? "self_amount" : self, [SORT_TOTAL] = unit ? "total_amount" : totals[question->time], [SORT_CALLS] = "calls"};
     bool is_wall = question->time == TIME_WALL;
     bool shows_waits =
         is_wall && question_is_sampled(question) && !question->splits_inlined && !question->filter.thread_ids;
@@ -23,6 +25,8 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
         {"Total", totals[question->time], CELL_DURATION, is_wall ? "estimated" : ALWAYS_ESTIMATED},
         {"Self", self, CELL_DURATION, is_wall ? "self_estimated" : ALWAYS_ESTIMATED},
         {"Waiting", shows_waits ? "wait_self_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
+        amounts_total_column(unit),
+ amounts_self_column(unit),
         {"Calls", "calls", CELL_NUMBER, NULL},
         {ranked->heading, ranked->name, CELL_TEXT, NULL},
         {0},

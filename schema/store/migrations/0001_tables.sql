@@ -27,7 +27,9 @@ CREATE TABLE run_records (  -- Behind the view `runs`. Tables may change between
     timeline_calls INTEGER NOT NULL DEFAULT 0,
     dropped_calls INTEGER NOT NULL DEFAULT 0,
     imported_from TEXT,  -- the format's name
-    import_note TEXT
+    import_note TEXT,
+    amount_unit TEXT,    -- of the _amount columns, which only imports without a clock rate have
+    clock_rate REAL
 );
 
 CREATE TABLE rules (  -- Behind the view `filter_rules`.
@@ -90,6 +92,8 @@ CREATE TABLE functions (  -- Behind the view `function_stats`.
     wait_total_ns INTEGER,
     wait_self_ns INTEGER,
     inline_shift_ns INTEGER NOT NULL,  -- from self_ns to source_self_ns
+    total_amount INTEGER,
+    self_amount INTEGER,
     UNIQUE (run_id, module_id, address)
 );
 
@@ -106,6 +110,7 @@ CREATE TABLE edges (  -- Behind the view `call_edges`. What is unknown is 0 or '
     sampled INTEGER NOT NULL,
     sliced_calls INTEGER NOT NULL DEFAULT 0,  -- as in `stacks`
     sliced_total_ns INTEGER DEFAULT 0,
+    total_amount INTEGER,
     UNIQUE (run_id, caller_id, callee_id, line, file)
 );
 
@@ -128,6 +133,8 @@ CREATE TABLE stacks (  -- Behind the view `stack_stats`.
     sliced_self_ns INTEGER DEFAULT 0,
     sliced_wait_total_ns INTEGER DEFAULT 0,
     sliced_wait_self_ns INTEGER DEFAULT 0,
+    total_amount INTEGER,
+    self_amount INTEGER,
     UNIQUE (run_id, parent_id, function_id)
 );
 
@@ -346,7 +353,7 @@ CREATE TABLE call_sites (  -- Behind the view `call_site_counts`.
     col INTEGER,
     callee TEXT,
     entered INTEGER NOT NULL,
-    returned INTEGER NOT NULL,
+    returned INTEGER,
     PRIMARY KEY (run_id, function_id, address)
 ) WITHOUT ROWID;
 

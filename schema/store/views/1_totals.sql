@@ -8,7 +8,7 @@ SELECT id,           -- rises; the latest run has the highest
            AS ended_at,  -- NULL while it runs
        exit_status,      -- as a shell reports it; NULL if a linked program ended without exit()
        dropped_events,   -- calls and waits that the logs might have kept; no count or total depends on them
-       duration_ns,      -- so far
+       iif(imported_from IS NOT NULL AND duration_ns = 0, NULL, duration_ns) AS duration_ns,  -- so far
        overhead_ns,      -- spent in the hooks, over all threads: part of total_ns, but of no self_ns
        uncounted_calls,  -- made while the program had no memory to count them in
        incomplete OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = run_records.id)
@@ -19,6 +19,7 @@ SELECT id,           -- rises; the latest run has the highest
        cut_samples,                   -- whose stacks are under [truncated]
        on_cpu_ns, sampled_cpu_ns,     -- the first from context switches; the rest of it is mostly withheld kernel time
        imported_from, import_note,    -- for a run from `profctl import`: the format, and what it lacks
+       amount_unit, clock_rate,       -- an import's unit if that is not time; the rate that made times of it
        is_timed,                      -- 0 if calls were only counted, so that all times are NULL
        was_paused,                    -- 1 if the calls and time of a pause are left out
        dropped_calls,                 -- the dropped events that `--keep-all` should have kept
@@ -51,7 +52,7 @@ SELECT f.run_id,
        min(f.wait_total_ns, f.total_ns) AS wait_total_ns, min(f.wait_self_ns, f.self_ns) AS wait_self_ns,
        coalesce(f.symbol, f.name) AS symbol  -- as the linker knows it
 FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
-WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0;
+WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0 OR f.total_amount > 0;
 
 CREATE VIEW call_edges AS  -- One row per caller, callee and source line of the call.
 SELECT e.run_id,

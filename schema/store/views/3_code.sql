@@ -14,7 +14,8 @@ FROM blocks AS b JOIN functions AS f ON f.id = b.function_id;
 
 CREATE VIEW jump_counts AS  -- One row per pair of blocks that can follow each other in a function, or did.
 SELECT j.run_id, j.function_id, f.name AS function, j.from_address, j.to_address,
-       j.kind,  -- 'plain', 'branch', 'switch', 'goto' (computed), or 'unwind' (an exception or a longjmp)
+       j.kind,  -- 'plain', 'branch', 'switch', 'goto' (computed), or 'unwind' (an exception or a longjmp);
+                -- a bb.out also has 'call' and 'return', between functions
        j.file, j.line, j.col,  -- of the jump
        j.to_file, j.to_line, max(j.count, 0) AS count
 FROM jumps AS j JOIN functions AS f ON f.id = j.function_id;

@@ -1,17 +1,17 @@
-CREATE VIEW function_amounts AS  -- For an imported run in a unit that is not time: function_stats in that unit.
-SELECT f.run_id, f.function_id, f.function, f.module, f.file, f.line, f.calls,
-       a.total AS total_amount, a.self AS self_amount,
-       (SELECT amount_unit FROM run_records WHERE id = f.run_id) AS unit  -- 'cycles' or 'counts'
-FROM function_stats AS f JOIN amounts AS a ON a.run_id = f.run_id AND a.subject = 0 AND a.subject_id = f.function_id;
+CREATE VIEW function_amounts AS  -- function_stats for an imported run whose figures are not time.
+SELECT v.run_id, v.function_id, v.function, v.module, v.file, v.line, v.calls, f.total_amount, f.self_amount,
+       r.amount_unit AS unit  -- 'cycles' or 'counts'
+FROM function_stats AS v JOIN functions AS f ON f.id = v.function_id JOIN run_records AS r ON r.id = v.run_id
+WHERE r.amount_unit IS NOT NULL;
 
 CREATE VIEW stack_amounts AS  -- The same for stack_stats.
-SELECT s.run_id, s.stack_id, s.stack, s.calls, a.total AS total_amount, a.self AS self_amount,
-       (SELECT amount_unit FROM run_records WHERE id = s.run_id) AS unit,
-       s.parent_id, s.function_id
-FROM stack_stats AS s JOIN amounts AS a ON a.run_id = s.run_id AND a.subject = 1 AND a.subject_id = s.stack_id;
+SELECT v.run_id, v.stack_id, v.stack, v.calls, s.total_amount, s.self_amount, r.amount_unit AS unit,
+       v.parent_id, v.function_id
+FROM stack_stats AS v JOIN stacks AS s ON s.id = v.stack_id JOIN run_records AS r ON r.id = v.run_id
+WHERE r.amount_unit IS NOT NULL;
 
 CREATE VIEW edge_amounts AS  -- The same for call_edges.
-SELECT e.run_id, e.caller, e.callee, e.file, e.line, e.calls, a.total AS total_amount,
-       (SELECT amount_unit FROM run_records WHERE id = e.run_id) AS unit,
-       e.caller_id, e.callee_id, e.edge_id
-FROM call_edges AS e JOIN amounts AS a ON a.run_id = e.run_id AND a.subject = 2 AND a.subject_id = e.edge_id;
+SELECT v.run_id, v.caller, v.callee, v.file, v.line, v.calls, e.total_amount, r.amount_unit AS unit,
+       v.caller_id, v.callee_id, v.edge_id
+FROM call_edges AS v JOIN edges AS e ON e.id = v.edge_id JOIN run_records AS r ON r.id = v.run_id
+WHERE r.amount_unit IS NOT NULL;

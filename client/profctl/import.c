@@ -9,6 +9,9 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
+/* Sources that were copied along with a file may be this much newer, and `annotate` should not warn of that. */
+static const int64_t COPYING_NS = 2000000000;
+
 static bool parse_clock_rate(const char *text, double *rate, GError **error) {
     static const struct {
         const char *suffix;
@@ -31,7 +34,7 @@ static GString *read_file(const char *path, int64_t *written_at_ns, GError **err
     g_autoptr(GString) bytes = g_string_new(NULL);
     struct stat status = {0};
     bool is_too_large = file && fstat(fileno(file), &status) == 0 && status.st_size > IMPORT_MOST_BYTES;
-    *written_at_ns = MIN(status.st_mtim.tv_sec, G_MAXUINT32) * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+    *written_at_ns = CLAMP(status.st_mtim.tv_sec, 0, G_MAXUINT32) * INT64_C(1000000000);
     char chunk[1 << 16];
     for (size_t size; file && !is_too_large && (size = fread(chunk, 1, sizeof chunk, file));)
         is_too_large = g_string_append_len(bytes, chunk, (gssize)size)->len > IMPORT_MOST_BYTES;
@@ -92,7 +95,7 @@ int verb_import(int argc, char **argv, GError **error) {
         Run *run = bytes ? formats_read(argv[i], bytes, rate, error) : NULL;
         if (!run)
             return 1;
-        run->started_at_ns = written_at_ns - run->duration_ns;
+        run->started_at_ns = MIN(run->started_at_ns, written_at_ns + COPYING_NS) - run->duration_ns;
         run->label = run_text(run, label);
         g_ptr_array_add(runs, run);
     }

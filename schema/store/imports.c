@@ -15,7 +15,8 @@ void imports_write(Database *database, const Run *run) {
                  SQL_REAL(run->clock_rate), SQL_INT(run->id));
     if (!run->amount_unit)
         return;
-    write_amounts(database, "UPDATE functions SET total_amount = ?2, self_amount = ?3 WHERE id = ?1", run->changed_functions);
+    write_amounts(database, "UPDATE functions SET total_amount = ?2, self_amount = ?3 WHERE id = ?1",
+                  run->changed_functions);
     write_amounts(database, "UPDATE stacks SET total_amount = ?2, self_amount = ?3 WHERE id = ?1", run->changed_stacks);
     write_amounts(database, "UPDATE edges SET total_amount = ?2 WHERE id = ?1", run->changed_edges);
 }

@@ -124,8 +124,8 @@ typedef struct {
     const char *sample_event, *sampling_note; /* NULL if it is not sampled, and if nothing is amiss */
     uint32_t sample_rate_hz;
     const char *imported_from, *import_note; /* NULL if it was recorded */
-    const char *amount_unit; /* if not NULL, the run is untimed and its Totals are in this unit */
-    double clock_rate; /* that turned an import's cycles or counts into time; else 0 */
+    const char *amount_unit;                 /* if not NULL, the run is untimed and its Totals are in this unit */
+    double clock_rate;                       /* that turned an import's cycles or counts into time; else 0 */
     RunSums unstored;
 
     GHashTable *modules, *functions, *stacks, *edges, *unstored_counts, *unstored_lines;

@@ -185,9 +185,9 @@ void writer_add_run(Writer *writer, Run *run) {
     pending_write(writer->database, run);
     samples_write(writer->database, run);
     if (run->imported_from)
- imports_write(writer->database, run);
- else
-    intervals_add(writer->database, run);
+        imports_write(writer->database, run);
+    else
+        intervals_add(writer->database, run);
 }
 
 void writer_add_calibration(Writer *writer, const char *source, double ticks_per_second, double error_ppm,

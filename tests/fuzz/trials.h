@@ -1,5 +1,5 @@
-/* Trials: each reads any bytes as the steps of a bad client, plays them against the daemon's own code, and aborts if
- * a promise is broken. Their files go when the process exits. */
+/* Trials: each reads any bytes as the steps of a bad client or as a bad file, plays them against the product's own
+ * code, and aborts if a promise is broken. Their files go when the process exits. */
 #pragma once
 
 #include <glib.h>
@@ -10,6 +10,8 @@
 void region_trial(const uint8_t *bytes, size_t size);
 /* Sends spoilt, split and misplaced messages. The daemon must go on answering, and let go of all that it was sent. */
 void message_trial(const uint8_t *bytes, size_t size);
+/* Imports a spoilt file. It must be refused with a line or an offset, or be stored with totals that add up. */
+void import_trial(const uint8_t *bytes, size_t size);
 
 typedef struct {
     const uint8_t *bytes;

@@ -18,3 +18,5 @@ Test(bad_input, a_spoilt_region_fails_no_commit_and_changes_no_other_run) { try_
 Test(bad_input, spoilt_messages_leave_the_daemon_answering_and_holding_nothing) {
     try_seeded_bytes(message_trial, 200);
 }
+
+Test(bad_input, a_spoilt_import_is_refused_at_a_place_or_adds_up) { try_seeded_bytes(import_trial, 5000); }

@@ -43,7 +43,8 @@ static Reading absent_reading(const Comparison *comparison, const Profile *run, 
         return (Reading){.is_amount = run->whole.is_amount};
     return (Reading){.value = run->sample_ns > 0 && !comparison->is_exact ? 0 : NAN,
                      .calls = NAN,
-                     .variance = run->sample_ns * run->sample_ns, .is_amount = run->whole.is_amount};
+                     .variance = run->sample_ns * run->sample_ns,
+                     .is_amount = run->whole.is_amount};
 }
 
 static Pair summarize(const Comparison *comparison, const Match *match, const Reading *readings) {
@@ -91,8 +92,10 @@ static double calls_noise(const Pair *pair) { return fmax(pair->a.calls_range, p
 static double running(const Summary *side) { return side->mean.value - side->mean.blocked; }
 
 static bool speed_may_explain(Pair whole) {
-    whole.a.mean = (Reading){.value = running(&whole.a), .hooks = whole.a.mean.hooks, .is_amount = whole.a.mean.is_amount};
-    whole.b.mean = (Reading){.value = running(&whole.b), .hooks = whole.b.mean.hooks, .is_amount = whole.b.mean.is_amount};
+    whole.a.mean =
+        (Reading){.value = running(&whole.a), .hooks = whole.a.mean.hooks, .is_amount = whole.a.mean.is_amount};
+    whole.b.mean =
+        (Reading){.value = running(&whole.b), .hooks = whole.b.mean.hooks, .is_amount = whole.b.mean.is_amount};
     Caution caution = {noise_quantile(1), WHOLE_SPEED_SHARE, 1};
     return fabs(whole.b.mean.value - whole.a.mean.value) <= noise_of_change(&whole.a, &whole.b, caution);
 }

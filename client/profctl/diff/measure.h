@@ -24,7 +24,7 @@ typedef struct {
     double sample_ns;              /* 0 if the run was not sampled */
     double overhead_ns, on_cpu_ns; /* the second is 0 if unknown */
     double stolen_ns;              /* on a core but without samples, as when a virtual machine is held up */
-    bool has_amounts; /* in an import's own unit, in place of all times */
+    bool has_amounts;              /* in an import's own unit, in place of all times */
 } RunRows;
 
 /* With `hooks_only`, code without hooks counts as its nearest caller with them, as it does in a run without samples. */

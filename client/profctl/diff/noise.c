@@ -13,8 +13,8 @@ static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3;
 static double square(double value) { return value * value; }
 
 static double assumed_variance(const Reading *reading, Caution caution) {
-    return square(caution.speed_share * reading->value) + square(reading->is_amount ? 1 : JITTER_NS) + square(HOOKS_SHARE * reading->hooks) +
-           caution.sampling_weight * reading->variance;
+    return square(caution.speed_share * reading->value) + square(reading->is_amount ? 1 : JITTER_NS) +
+           square(HOOKS_SHARE * reading->hooks) + caution.sampling_weight * reading->variance;
 }
 
 static Summary summarize_without(const Reading *readings, size_t count, const Reading *left_out) {

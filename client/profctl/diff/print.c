@@ -87,8 +87,8 @@ static const char *select_for(Metric metric, const char *unit, Format format) {
            " a_estimated, b_estimated, verdict, significant, failed FROM changes ORDER BY rowid";
 }
 
-bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit, Format format,
-                   GError **error) {
+bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit,
+                   Format format, GError **error) {
     database_run_script(scratch, "CREATE TEMP TABLE changes (function, module, file, a, b, change, change_percent,"
                                  " noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
                                  " a_estimated, b_estimated, verdict, significant, failed,"
@@ -107,7 +107,8 @@ bool print_changes(Database *scratch, const GArray *changes, size_t count, Metri
     size_t whole_rows = changes->len && g_array_index(changes, Change, 0).is_whole_run, significant = 0;
     for (size_t i = whole_rows; i < changes->len; i++)
         significant += g_array_index(changes, Change, i).is_significant;
-    g_autofree char *noun = unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
+    g_autofree char *noun =
+        unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
     remark("%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun, count - whole_rows,
            changes->len - whole_rows, significant, shown.has_estimates ? "; ~ is an estimate" : "");
     return true;
@@ -178,7 +179,8 @@ bool print_gate(const GArray *changes, const Criteria *criteria, const char *uni
         if (!change->fails || ++failures > NAMED_FAILURES)
             continue;
         g_autofree char *name = full_name(change), *percent = percent_text(change_share(change->a, change->b));
-        g_autofree char *a = amount_text(change->a, criteria->metric, unit), *b = amount_text(change->b, criteria->metric, unit);
+        g_autofree char *a = amount_text(change->a, criteria->metric, unit),
+                        *b = amount_text(change->b, criteria->metric, unit);
         remark("regression: %s: %s to %s (%s%s%s)", name, a, b, percent ? percent : "", percent ? ", " : "",
                change->verdict);
     }

@@ -7,8 +7,8 @@
 
 /* The first `count` changes. They pass through a temporary table of `scratch`, which may be read-only.
  * `unit` is from side_unit(). */
-bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit, Format format,
-                   GError **error);
+bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit,
+                   Format format, GError **error);
 void print_caveats(const Side sides[2], Metric metric);
 /* Names what failed the gate, or says that nothing did. Returns whether it was passed. */
 bool print_gate(const GArray *changes, const Criteria *criteria, const char *unit);

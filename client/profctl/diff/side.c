@@ -46,7 +46,7 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
         " iif(coalesce(sampling_note, '') = '', max(on_cpu_ns - sampled_cpu_ns - 2e9 / sample_rate_hz, 0), 0),"
         " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
         " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0),"
-" imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
+        " imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
         " FROM runs WHERE iif(CAST(?1 AS TEXT) = ?2, id = ?1, label = ?2) ORDER BY id",
         SQL_INT(latest), SQL_TEXT(id_or_label));
     const char *reason = NULL;
@@ -64,7 +64,8 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
                        .is_incomplete = sqlite3_column_int(query, 10),
                        .is_running = sqlite3_column_int(query, 11),
                        .on_cpu_ns = sqlite3_column_double(query, 12),
- .is_imported = sqlite3_column_int(query, 13), .unit = interned(query, 14)};
+                       .is_imported = sqlite3_column_int(query, 13),
+                       .unit = interned(query, 14)};
         if (run.is_imported && !run.has_hooks) /* each count of folded stacks is taken for a sample */
             run.sample_ns = sqlite3_column_double(query, 15);
         reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
@@ -78,8 +79,9 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
 
 bool side_has_only_counts(Database *database, const char *id_or_label) {
     g_autoptr(GError) unknown = NULL; /* side_find() reports it */
-    return database_integer(database, "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL FROM runs WHERE id = ?",
-       SQL_INT(command_find_run(database, id_or_label, &unknown)));
+    return database_integer(
+        database, "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL FROM runs WHERE id = ?",
+        SQL_INT(command_find_run(database, id_or_label, &unknown)));
 }
 
 const char *side_unit(const Side *side, Metric metric) {
@@ -95,10 +97,13 @@ static void note_index(GHashTable *indexes, int64_t id, const GArray *rows) {
 }
 
 static void read_functions(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes) {
-    sqlite3_stmt *query = database_query(database, run->unit ? "SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0"
-" FROM function_amounts WHERE run_id = ?1" :
-                                         "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
-                                         " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1", SQL_INT(run->id));
+    sqlite3_stmt *query =
+        database_query(database,
+                       run->unit ? "SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0"
+                                   " FROM function_amounts WHERE run_id = ?1"
+                                 : "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
+                                   " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1",
+                       SQL_INT(run->id));
     while (database_next_row(database, query)) {
         FunctionRow row = {.name = interned(query, 1),
                            .module = interned(query, 2),
@@ -115,10 +120,13 @@ static void read_functions(Database *database, const SideRun *run, GArray *rows,
 
 static void read_stacks(Database *database, const SideRun *run, GArray *rows, GHashTable *function_indexes) {
     g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
-    sqlite3_stmt *query = database_query(database,
-                                         run->unit ? "SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0"
-" FROM stack_amounts WHERE run_id = ?1 ORDER BY stack_id" : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
-                                         " wait_self_ns FROM stack_stats WHERE run_id = ?1 ORDER BY stack_id", SQL_INT(run->id));
+    sqlite3_stmt *query =
+        database_query(database,
+                       run->unit ? "SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0"
+                                   " FROM stack_amounts WHERE run_id = ?1 ORDER BY stack_id"
+                                 : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
+                                   " wait_self_ns FROM stack_stats WHERE run_id = ?1 ORDER BY stack_id",
+                       SQL_INT(run->id));
     while (database_next_row(database, query)) {
         StackRow row = {.parent = index_of(indexes, sqlite3_column_int64(query, 1)),
                         .function = index_of(function_indexes, sqlite3_column_int64(query, 2)),
@@ -129,8 +137,9 @@ static void read_stacks(Database *database, const SideRun *run, GArray *rows, GH
         g_array_append_val(rows, row);
         note_index(indexes, sqlite3_column_int64(query, 0), rows);
     }
-    query = database_query(
-        database, "SELECT stack_id, wait_ns FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'", SQL_INT(run->id));
+    query =
+        database_query(database, "SELECT stack_id, wait_ns FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'",
+                       SQL_INT(run->id));
     while (database_next_row(database, query)) {
         int index = index_of(indexes, sqlite3_column_int64(query, 0));
         if (index >= 0)
@@ -145,9 +154,9 @@ static Profile *load_profile(Database *database, const SideRun *run, Metric metr
     read_functions(database, run, functions, function_indexes);
     if (metric != METRIC_CALLS)
         read_stacks(database, run, stacks, function_indexes);
-    Profile *profile =
-        measure(&(RunRows){functions, stacks, run->sample_ns, run->overhead_ns, run->on_cpu_ns, run->stolen_ns, run->unit != NULL}, metric,
-                hooks_only);
+    Profile *profile = measure(&(RunRows){functions, stacks, run->sample_ns, run->overhead_ns, run->on_cpu_ns,
+                                          run->stolen_ns, run->unit != NULL},
+                               metric, hooks_only);
     profile->filters = run->filters;
     return profile;
 }
@@ -159,7 +168,8 @@ static bool check_units(const Side sides[2], GError **error) {
             const SideRun *run = &g_array_index(side->runs, SideRun, i);
             if (run->unit != first->unit)
                 return fail(error, "run %ld is in %s and run %ld in %s; import with --clock-rate to compare times",
-                            first->id, first->unit ? first->unit : "nanoseconds", run->id, run->unit ? run->unit : "nanoseconds");
+                            first->id, first->unit ? first->unit : "nanoseconds", run->id,
+                            run->unit ? run->unit : "nanoseconds");
         }
     return true;
 }

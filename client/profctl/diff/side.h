@@ -7,7 +7,7 @@
 typedef struct {
     int64_t id;
     const char *host, *filters; /* interned; the filters are NULL if there were none */
-    const char *unit; /* interned; NULL unless it is an import whose figures are not time */
+    const char *unit;           /* interned; NULL unless it is an import whose figures are not time */
     int exit_status;            /* 0 if unknown */
     double sample_ns, overhead_ns, on_cpu_ns, stolen_ns;
     bool is_timed, has_hooks, was_paused, is_incomplete, is_running, is_imported;
@@ -25,6 +25,7 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
 /* Whether that run, or the latest with that label, was imported from a file that has only counts. */
 bool side_has_only_counts(Database *database, const char *id_or_label);
 const char *side_unit(const Side *side, Metric metric); /* NULL for nanoseconds and calls */
-/* Fails if their units differ. Takes both, because how a run is read depends on what the others can be compared with. */
+/* Fails if their units differ. Takes both, because how a run is read depends on what the others can be compared with.
+ */
 bool sides_load(Side sides[2], Metric metric, GError **error);
 void side_clear(Side *side);

@@ -85,8 +85,7 @@ static bool seems_cut(const Reader *reader, const char *fields[FIELDS]) {
     for (int i = 0; i < FIELDS; i++)
         if (reader->previous[i] && !fields[i])
             return true;
-    return reader->previous[SOURCE] &&
-           g_str_has_prefix(reader->previous[SOURCE], fields[SOURCE]) &&
+    return reader->previous[SOURCE] && g_str_has_prefix(reader->previous[SOURCE], fields[SOURCE]) &&
            !g_str_equal(reader->previous[SOURCE], fields[SOURCE]);
 }
 

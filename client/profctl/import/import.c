@@ -33,7 +33,7 @@ void import_clear(Import *import) {
 bool import_next_line(Import *import) {
     while (import->offset < import->bytes->len) {
         char *start = import->bytes->str + import->offset, *end = start + strcspn(start, "\r\n");
-        bool has_end = *end;
+        bool has_end = *end || g_ascii_isspace(end[-1]); /* a blank shows that the last word is whole */
         import->offset += (size_t)(end - start) + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
         import->lines_passed++;
         *end = '\0';
@@ -41,7 +41,7 @@ bool import_next_line(Import *import) {
             continue;
         import->line = start;
         import->line_number = import->lines_passed;
-        import->lacks_line_end = !has_end && start + strlen(start) == end;
+        import->lacks_line_end = !has_end;
         return true;
     }
     import->line = NULL;

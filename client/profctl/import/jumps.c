@@ -10,7 +10,7 @@ typedef struct {
 typedef struct {
     const ImportedBlock *block;
     guint ways_out;        /* within its function */
-    uint64_t first; /* the lowest address that those lead to */
+    uint64_t first;        /* the lowest address that those lead to */
     int64_t seeming_calls; /* jumps to it that may be calls */
 } Node;
 
@@ -109,7 +109,8 @@ static int64_t add_calls(const Jumps *jumps, RunFunction *caller, RunFunction *c
     calls = MIN(calls, callee->row.unstored.calls - routine->explained_calls);
     routine->explained_calls += calls;
     if (calls)
-        run_add_to_edge(jumps->import->run, run_edge(jumps->import->run, caller, callee, site), (Totals){.calls = calls});
+        run_add_to_edge(jumps->import->run, run_edge(jumps->import->run, caller, callee, site),
+                        (Totals){.calls = calls});
     return calls;
 }
 

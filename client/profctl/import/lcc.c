@@ -164,9 +164,9 @@ static bool read_point(Reader *reader, GError **error) {
     if (!take_place_and_count(reader, &place, &count, error))
         return false;
     if (place.file)
-        blocks_add(
-            reader->import, reader->blocks,
-            (ImportedBlock){function_around(reader, place), address_of(place), {place.file, place.y}, place.x + 1, count});
+        blocks_add(reader->import, reader->blocks,
+                   (ImportedBlock){
+                       function_around(reader, place), address_of(place), {place.file, place.y}, place.x + 1, count});
     return true;
 }
 
@@ -219,10 +219,11 @@ static void store_sites(Reader *reader) {
         run_add_to_edge(run, run_edge(run, caller, site->callee, (SourceLine){at.file, at.y}),
                         (Totals){.calls = site->calls});
         if (caller)
-            pending_add(run, caller, "INSERT INTO call_sites VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)"
-" ON CONFLICT DO UPDATE SET entered = entered + excluded.entered",
-                        SQL_INT(address_of_call(site)), SQL_TEXT(at.file), SQL_KNOWN(at.y), SQL_KNOWN(at.y ? at.x + 1 : 0),
-                        SQL_TEXT(site->callee->name), SQL_INT(site->calls));
+            pending_add(run, caller,
+                        "INSERT INTO call_sites VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)"
+                        " ON CONFLICT DO UPDATE SET entered = entered + excluded.entered",
+                        SQL_INT(address_of_call(site)), SQL_TEXT(at.file), SQL_KNOWN(at.y),
+                        SQL_KNOWN(at.y ? at.x + 1 : 0), SQL_TEXT(site->callee->name), SQL_INT(site->calls));
     }
 }
 

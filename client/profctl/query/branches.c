@@ -24,14 +24,17 @@ static sqlite3_stmt *ask_stacks(const Question *question) {
     bool is_whole = share_is_whole(question);
     const char *s = is_whole ? "k" : "s", *time = times[question->time];
     bool has_amounts = amounts_unit(question->database, question->run);
-    const char *figures = has_amounts ? "k.total_amount, k.self_amount, 0, 0 FROM stack_amounts"
-       : sql_format("%s.%stotal_ns, %s.%sself_ns, k.estimated, k.self_estimated FROM stack_stats", s, time, s, time);
+    const char *figures =
+        has_amounts ? "k.total_amount, k.self_amount, 0, 0 FROM stack_amounts"
+                    : sql_format("%s.%stotal_ns, %s.%sself_ns, k.estimated, k.self_estimated FROM stack_stats", s, time,
+                                 s, time);
     return question_ask(
         question,
         sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s.calls, %s AS k %s"
                    " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
                    question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL",
-                   is_whole ? "1" : "s.id", filter_functions(&question->filter, "k.function_id"), s, figures, is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
+                   is_whole ? "1" : "s.id", filter_functions(&question->filter, "k.function_id"), s, figures,
+                   is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }
 
 static void add_figure(int64_t *sum, sqlite3_stmt *row, int column) {

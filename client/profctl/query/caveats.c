@@ -45,8 +45,11 @@ static void add_rules(Database *database, int64_t run, GString *remarks) {
 }
 
 void caveats_add_import(Database *database, int64_t run, GString *remarks) {
-    sqlite3_stmt *row = database_query(database, "SELECT coalesce(imported_from, 'several formats') || coalesce(': ' || import_note, '') FROM runs"
-       " WHERE id = ? AND coalesce(imported_from, import_note) IS NOT NULL", SQL_INT(run));
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT coalesce(imported_from, 'several formats') || coalesce(': ' || import_note, '') FROM runs"
+        " WHERE id = ? AND coalesce(imported_from, import_note) IS NOT NULL",
+        SQL_INT(run));
     while (database_next_row(database, row))
         g_string_append_printf(remarks, "; imported from %s", (const char *)sqlite3_column_text(row, 0));
 }

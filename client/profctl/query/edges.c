@@ -55,8 +55,13 @@ static bool list_edges(Question *question, bool of_callers, GError **error) {
         .noun = "call sites",
         .columns = columns,
         .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, calls DESC, caller, callee, file, line LIMIT ?5",
-                           question->format != FORMAT_TABLE ? "" : unit ? FOR_PEOPLE : FOR_PEOPLE MEAN, source,
-                           question->sort == SORT_CALLS ? "calls" : unit ? "total_amount" : "total_ns"),
+                           question->format != FORMAT_TABLE ? ""
+                           : unit                           ? FOR_PEOPLE
+                                                            : FOR_PEOPLE MEAN,
+                           source,
+                           question->sort == SORT_CALLS ? "calls"
+                           : unit                       ? "total_amount"
+                                                        : "total_ns"),
         .source = source,
         .if_any = totals,
         .if_none = totals,

@@ -38,7 +38,9 @@ bool question_is_timed(const Question *question) {
 
 bool question_needs_times(const Question *question, GError **error) {
     if (question_count(question, "SELECT NOT is_timed AND imported_from IS NOT NULL FROM runs WHERE id = ?1"))
-        return fail(error, "the run was imported without times; %s", amounts_unit(question->database, question->run) ? "import it with --clock-rate" : "its file has only counts");
+        return fail(error, "the run was imported without times; %s",
+                    amounts_unit(question->database, question->run) ? "import it with --clock-rate"
+                                                                    : "its file has only counts");
     return question_is_timed(question) ||
            fail(error, "%s has no times, since its calls were only counted; record it without --count-only",
                 run_name(question->database, question->run));
@@ -88,7 +90,7 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     if (!listing->needs_no_hooks && !question_is_sampled(question) &&
         !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
                                   " SELECT 1 FROM runs WHERE id = ?1 AND imported_from IS NOT NULL UNION ALL"
-" SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
+                                  " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
         g_string_append(remarks, "; was the program built with 'profctl flags'?");
     bool is_whole = !question->window.is_set && !question->functions && !filter_is_set(&question->filter);
     caveats_add(database, question->run, is_whole && !listing->has_no_totals, remarks);

@@ -17,7 +17,9 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
     static const char *const selves[] = {"self_ns", "cpu_self_ns", "wait_self_ns"};
     const char *self = question->splits_inlined ? "source_self_ns" : selves[question->time];
     const char *unit = amounts_unit(question->database, question->run);
-    const char *keys[] = {[SORT_SELF] = unit ? "self_amount" : self, [SORT_TOTAL] = unit ? "total_amount" : totals[question->time], [SORT_CALLS] = "calls"};
+    const char *keys[] = {[SORT_SELF] = unit ? "self_amount" : self,
+                          [SORT_TOTAL] = unit ? "total_amount" : totals[question->time],
+                          [SORT_CALLS] = "calls"};
     bool is_wall = question->time == TIME_WALL;
     bool shows_waits =
         is_wall && question_is_sampled(question) && !question->splits_inlined && !question->filter.thread_ids;
@@ -26,7 +28,7 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
         {"Self", self, CELL_DURATION, is_wall ? "self_estimated" : ALWAYS_ESTIMATED},
         {"Waiting", shows_waits ? "wait_self_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
         amounts_total_column(unit),
- amounts_self_column(unit),
+        amounts_self_column(unit),
         {"Calls", "calls", CELL_NUMBER, NULL},
         {ranked->heading, ranked->name, CELL_TEXT, NULL},
         {0},

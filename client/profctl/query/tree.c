@@ -75,17 +75,18 @@ bool answer_tree(Question *question, GError **error) {
         {"Total", totals[question->time], CELL_DURATION, "estimated"},
         {"Self", selves[question->time], CELL_DURATION, "self_estimated"},
         amounts_total_column(unit),
- amounts_self_column(unit),
+        amounts_self_column(unit),
         {"Share", "share", CELL_NUMBER, NULL},
         {"Calls", "calls", CELL_NUMBER, NULL},
         {"Function", "function", CELL_TEXT, NULL},
         {0},
     };
     Listing listing = {.noun = "stacks", .columns = all_columns};
-    listing.rows = sql_format(
-        "SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
-        " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id",
-        question->format == FORMAT_TABLE ? "share" : "stack", unit ? "total_amount" : totals[question->time], unit ? "self_amount" : selves[question->time]);
+    listing.rows =
+        sql_format("SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
+                   " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id",
+                   question->format == FORMAT_TABLE ? "share" : "stack", unit ? "total_amount" : totals[question->time],
+                   unit ? "self_amount" : selves[question->time]);
     g_autofree TableColumn *columns = question_columns(question, &listing);
     sqlite3_stmt *shape = database_query(question->database, listing.rows);
     if (!database_check(question->database, error))

@@ -44,7 +44,8 @@ bool window_parse_time(const char *text, int64_t started_at_ns, int64_t duration
 bool window_choose(Database *database, int64_t run, const char *since, const char *until, Window *window,
                    GError **error) {
     *window = (Window){.is_set = since || until, .since_ns = INT64_MIN, .until_ns = INT64_MAX};
-    if (window->is_set && database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?", SQL_INT(run)))
+    if (window->is_set &&
+        database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?", SQL_INT(run)))
         return fail(error, "an imported run has only totals; drop --since and --until");
     int64_t started_at_ns =
         database_integer(database, "SELECT started_at_ns FROM run_records WHERE id = ?", SQL_INT(run));

@@ -203,6 +203,10 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
                                                    " WHERE id IN (%s)",
                                                    sum->runs)))
         remark("the runs were sampled by different events, so the sum has their times but no samples");
+    if (database_integer(sum->database, sql_format("SELECT count(DISTINCT coalesce(amount_unit, '')) > 1"
+                                                   " FROM main.run_records WHERE id IN (%s)",
+                                                   sum->runs)))
+        remark("the runs are in different units, so the sum has only their calls; import with --clock-rate for times");
     if (database_integer(sum->database, "SELECT max(shift) FROM same_functions"
                                         " WHERE new IN (SELECT function_id FROM temp.blocks)"))
         remark("the runs are of different builds: their lines are added by number, and their blocks stay apart");

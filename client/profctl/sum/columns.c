@@ -14,13 +14,14 @@ static const struct {
     {"group_concat(DISTINCT nullif(@, ''))", "*_note"},
     {IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)"),
      "*.label *.command *.host *.sample_event *.sample_rate_hz *.imported_from *.amount_unit *.clock_rate "
-"*.compiler *.path"},
+     "*.compiler *.path"},
     {"min(@)", "*.min *.min_trips *.started_at_ns *.has_ended *.is_timed *.was_read *.is_taken *.name *.symbol *.kind "
                "*.callee *file *line *.col"},
     {"max(@)", "*.max *.max_trips *estimated *.sampled *.was_paused *.pruned_until_ns *.exit_status *.lost_track"},
     {IF_ALL_KNOWN("max(@)"), "*.max_ns *peak_bytes"},
-    {IF_ALL_KNOWN("sum(@)"), "*_ns *_amount *calls *samples *_events *_trips *.count *.sum *.waits *.entries *.iterations "
-                             "*.entered *.returned *.zeros *.ones *.occurrences *_bytes"},
+    {IF_ALL_KNOWN("sum(@)"),
+     "*_ns *_amount *calls *samples *_events *_trips *.count *.sum *.waits *.entries *.iterations "
+     "*.entered *.returned *.zeros *.ones *.occurrences *_bytes"},
 };
 
 bool columns_are_summed(const StoreTable *table) {

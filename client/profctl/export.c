@@ -103,9 +103,10 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     if (export->time != TIME_WALL && !export->is_sampled)
         return fail(error, "run %ld was not sampled, so its time is not split; drop --time, or use 'profctl record'",
                     export->run);
-    if (format->traits & HAS_TOTALS && !export_run(export, "SELECT 1 FROM stack_stats WHERE run_id = ?1 LIMIT 1"))
+    if (format->traits & HAS_TOTALS &&
+        !export_run(export, "SELECT 1 FROM stack_stats WHERE run_id = ?1 AND (calls OR self_ns) LIMIT 1"))
         return database_check(database, error) &&
-               fail(error, "run %ld has no stacks; choose another with --run", export->run);
+               fail(error, "run %ld has no stacks with calls or times; choose another with --run", export->run);
     if (export->window.is_set && format->traits & HAS_TOTALS)
         window_fit(database, export->run, true, &export->window);
     return database_check(database, error);

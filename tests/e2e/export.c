@@ -96,6 +96,8 @@ Test(export, a_run_without_times_is_weighed_by_calls) {
     assert_text(read_pprof("", "calls"), "main|1\noften|1650\nseldom|250\nstep|1000");
     assert_refused("export --format callgrind", 1, "no times");
     assert_refused("export --format folded --time cpu", 1, "no times");
+    edit_database("UPDATE stacks SET calls = NULL");
+    assert_refused("export --format pprof", 1, "no stacks with calls or times");
 }
 
 Test(export, a_window_has_only_its_own_calls) {

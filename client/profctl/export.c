@@ -1,6 +1,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/export/job.h"
 #include "client/profctl/export/output.h"
+#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/verbs.h"
 
@@ -98,13 +99,16 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     export->is_sampled =
         export->is_timed && export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
     export->has_calls = export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls LIMIT 1");
+    export->amount_unit = amounts_unit(database, export->run);
+    if (export->window.is_set && export_run(export, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?1"))
+        return fail(error, "run %ld was imported, so it has only totals; drop --since and --until", export->run);
     if (request->time && !export->is_timed)
         return fail(error, "run %ld has counts but no times; drop --time", export->run);
     if (export->time != TIME_WALL && !export->is_sampled)
         return fail(error, "run %ld was not sampled, so its time is not split; drop --time, or use 'profctl record'",
                     export->run);
     if (format->traits & HAS_TOTALS &&
-        !export_run(export, "SELECT 1 FROM stack_stats WHERE run_id = ?1 AND (calls OR self_ns) LIMIT 1"))
+        !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns OR self_amount) LIMIT 1"))
         return database_check(database, error) &&
                fail(error, "run %ld has no stacks with calls or times; choose another with --run", export->run);
     if (export->window.is_set && format->traits & HAS_TOTALS)

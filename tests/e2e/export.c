@@ -100,6 +100,17 @@ Test(export, a_run_without_times_is_weighed_by_calls) {
     assert_refused("export --format pprof", 1, "no stacks with calls or times");
 }
 
+Test(export, an_import_keeps_its_own_unit) {
+    must("printf 'main 2\\nmain;leaf 5\\n' >stacks && profctl import stacks");
+    assert_text(must("profctl export --format folded"), "main 2\nmain;leaf 5");
+    assert_text(read_pprof("", "counts"), "leaf|5\nmain|2");
+    assert_text(read_speedscope(""), "leaf|5\nmain|2");
+    assert_text(must("jq -r .profiles[0].unit s.json"), "none");
+    assert_refused("export --format folded --since 1s", 1, "only totals");
+    must("profctl import --clock-rate 1000 stacks");
+    assert_text(must("profctl export --format folded"), "main 2000000\nmain;leaf 5000000");
+}
+
 Test(export, a_window_has_only_its_own_calls) {
     build("gcc", "usage/phases.c", LINKED);
     start_daemon("");

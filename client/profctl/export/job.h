@@ -11,6 +11,7 @@ typedef struct {
     Window window;
     TimeKind time;
     bool is_timed, is_sampled, has_calls;
+    const char *amount_unit; /* of an import whose figures are not time; else NULL */
 } Export;
 
 /* In `sql`, ?1 is the run, and ?3 and ?4 the window. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CALLS = 1, COUNT, CPU, WAIT, WALL, NANOSECONDS, FIRST_NAME };
+enum { CALLS = 1, COUNT, CPU, WAIT, WALL, NANOSECONDS, AMOUNT, FIRST_NAME };
 enum { MAPPING_ID = 1 };
 
 typedef struct {
@@ -20,7 +20,7 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
 }
 
 /* The last is the one that pprof shows at first. */
-static size_t values_of(const Export *export, int64_t values[4], int64_t calls, const int64_t ns[3]) {
+static size_t values_of(const Export *export, int64_t values[4], int64_t calls, int64_t amount, const int64_t ns[3]) {
     size_t count = 0;
     if (export->has_calls)
         values[count++] = calls;
@@ -30,20 +30,24 @@ static size_t values_of(const Export *export, int64_t values[4], int64_t calls, 
     }
     if (export->is_timed)
         values[count++] = ns[TIME_WALL];
+    else if (export->amount_unit)
+        values[count++] = amount;
     return count;
 }
 
 static void write_head(const Export *export, Stream *stream) {
-    char *strings[FIRST_NAME] = {"", "calls", "count", "cpu", "wait", "wall", "nanoseconds"};
+    char *strings[FIRST_NAME] = {
+        "",     "calls", "count",       "cpu",
+        "wait", "wall",  "nanoseconds", export->amount_unit ? (char *)export->amount_unit : ""};
     int64_t names[4];
     Pprof__ValueType types[4], *pointers[4];
     Pprof__Profile head = PPROF__PROFILE__INIT;
     head.n_sample_types =
-        values_of(export, names, CALLS, (int64_t[]){[TIME_WALL] = WALL, [TIME_CPU] = CPU, [TIME_WAIT] = WAIT});
+        values_of(export, names, CALLS, AMOUNT, (int64_t[]){[TIME_WALL] = WALL, [TIME_CPU] = CPU, [TIME_WAIT] = WAIT});
     for (size_t i = 0; i < head.n_sample_types; i++) {
         pprof__value_type__init(pointers[i] = &types[i]);
         types[i].name = names[i];
-        types[i].unit = names[i] == CALLS ? COUNT : NANOSECONDS;
+        types[i].unit = names[i] == CALLS || names[i] == AMOUNT ? COUNT : NANOSECONDS;
     }
     head.sample_types = pointers;
     head.n_strings = FIRST_NAME;
@@ -88,11 +92,11 @@ static void write_function(Stream *stream, sqlite3_stmt *row, int64_t first_stri
 
 static void write_sample(const Export *export, const WalkedStack *stack, void *data) {
     Stream *stream = data;
-    if (!stack->calls && !stack->ns[TIME_WALL])
+    if (!stack->calls && !stack->amount && !stack->ns[TIME_WALL])
         return;
     int64_t values[4];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.n_values = values_of(export, sample.values = values, stack->calls, stack->ns);
+    sample.n_values = values_of(export, sample.values = values, stack->calls, stack->amount, stack->ns);
     sample.n_location_ids = stack->depth;
     sample.location_ids = (uint64_t *)g_array_set_size(stream->locations, (guint)stack->depth)->data;
     for (size_t i = 0; i < stack->depth; i++)

@@ -17,9 +17,9 @@ static void sum_window(const Export *export) {
 
 /* Adds the child of the path's last stack that follows `after`, a function's id; false if there is none. */
 static bool descend(const Export *export, GArray *path, int64_t after, WalkedStack *stack) {
-    const char *sql = export->window.is_set
-                          ? NEXT_CHILD("w.calls, w.self_ns, w.wait_self_ns", "LEFT JOIN window_stacks AS w USING (id)")
-                          : NEXT_CHILD("s.calls, s.self_ns, s.wait_self_ns", "");
+    const char *sql = export->window.is_set ? NEXT_CHILD("w.calls, w.self_ns, w.wait_self_ns, NULL",
+                                                         "LEFT JOIN window_stacks AS w USING (id)")
+                                            : NEXT_CHILD("s.calls, s.self_ns, s.wait_self_ns, s.self_amount", "");
     guint depth = path->len;
     sqlite3_stmt *row =
         database_query(export->database, sql, SQL_INT(export->run),
@@ -33,6 +33,7 @@ static bool descend(const Export *export, GArray *path, int64_t after, WalkedSta
         *stack = (WalkedStack){(const Step *)path->data,
                                path->len,
                                sqlite3_column_int64(row, 3),
+                               sqlite3_column_int64(row, 6),
                                {[TIME_WALL] = wall_ns, [TIME_CPU] = wall_ns - wait_ns, [TIME_WAIT] = wait_ns}};
     }
     return path->len > depth;

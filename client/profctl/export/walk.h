@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     const Step *steps; /* outermost first */
     size_t depth;
-    int64_t calls, ns[3]; /* by TimeKind */
+    int64_t calls, amount;
+    int64_t ns[3]; /* by TimeKind */
 } WalkedStack;
 
 typedef void StackVisitor(const Export *export, const WalkedStack *stack, void *data);
@@ -20,5 +21,5 @@ void walk_stacks(const Export *export, StackVisitor *visit, void *data);
 
 /* For a format with one number to a stack. */
 static inline int64_t walk_weight(const Export *export, const WalkedStack *stack) {
-    return export->is_timed ? stack->ns[export->time] : stack->calls;
+    return export->is_timed ? stack->ns[export->time] : export->amount_unit ? stack->amount : stack->calls;
 }

@@ -49,7 +49,7 @@ static GString *read_file(const char *path, int64_t *written_at_ns, GError **err
 }
 
 static bool store(Settings *settings, const GPtrArray *runs, GError **error) {
-    g_autoptr(Control) daemon = command_find_daemon(settings); /* whose database is the default */
+    G_GNUC_UNUSED g_autoptr(Control) daemon = command_find_daemon(settings); /* whose database is the default */
     g_autoptr(Database) database = database_open_for_writing(settings->database_path, error);
     if (!database)
         return false;

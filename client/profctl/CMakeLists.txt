@@ -13,3 +13,4 @@ target_link_libraries(profctl_parts PUBLIC schema pprof_messages PkgConfig::prof
 add_executable(profctl main.c)
 target_link_libraries(profctl profctl_parts)
 install(TARGETS profctl DESTINATION bin)
+add_subdirectory(report)

@@ -3,6 +3,7 @@
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/query/render.h"
+#include "client/profctl/run_choice.h"
 #include "client/profctl/verbs.h"
 
 typedef struct {
@@ -21,9 +22,9 @@ static GArray *find_excerpts(const Annotation *annotation, const char *name, GEr
     if (!all->len) {
         if (database_check(database, error))
             (void)fail(error,
-                       "run %ld has no counted or sampled lines; build with 'profctl flags --blocks', or with -g "
+                       "%s has no counted or sampled lines; build with 'profctl flags --blocks', or with -g "
                        "and let 'profctl record' sample it for longer",
-                       annotation->run);
+                       run_name(database, annotation->run));
         return NULL;
     }
     g_autoptr(GArray) found = excerpts_of_files(database, annotation->run, name);
@@ -46,8 +47,8 @@ static bool print_excerpt(Annotation *annotation, const Excerpt *excerpt, GError
     if (!source)
         return false;
     if (source->is_newer)
-        remark("warning: %s is newer than run %ld, so the figures may stand beside the wrong lines", source->path,
-               annotation->run);
+        remark("warning: %s is newer than %s, so the figures may stand beside the wrong lines", source->path,
+               run_name(database, annotation->run));
     else if (excerpt_outruns(database, annotation->run, excerpt, source))
         remark("warning: %s is shorter than the file that was compiled; name the right folder with -I", source->path);
     sqlite3_stmt *rows = excerpt_rows(database, annotation->run, excerpt, source, annotation->marks_blocks);
@@ -80,12 +81,12 @@ static bool annotate(Annotation *annotation, const char *name, GError **error) {
 }
 
 int verb_annotate(int argc, char **argv, GError **error) {
-    g_autofree char *run = NULL;
+    g_auto(RunChoice) choice = {0};
     g_autofree char *format = NULL;
     g_auto(GStrv) folders = NULL;
     Annotation annotation = {0};
     GOptionEntry options[] = {
-        {"run", 0, 0, G_OPTION_ARG_STRING, &run, "Which run (default: the latest)", "ID|LABEL"},
+        RUN_CHOICE_OPTIONS(&choice),
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &folders, "Look here first for sources; may be repeated",
          "FOLDER"},
         {"columns", 0, 0, G_OPTION_ARG_NONE, &annotation.marks_blocks,
@@ -98,11 +99,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
                        "Prints source with each line's count, the share of its branches that were taken, and its "
                        "sampled time.\nWith no name it prints every file that has any of them.",
                    .options = options};
-    for (int i = 1; i < argc; i++) /* as compilers take it */
-        if (g_str_has_prefix(argv[i], "-I") && argv[i][2]) {
-            g_autofree char *spelled_out = g_strconcat("--include=", argv[i] + 2, NULL);
-            argv[i] = (char *)g_intern_string(spelled_out);
-        }
+    source_spell_out_folders(argc, argv);
     g_auto(Settings) settings = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !format_parse(format, &annotation.format, error))
         return 1;
@@ -111,7 +108,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
         return 1;
     database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
     annotation.folders = folders;
-    bool is_done = (annotation.run = command_find_run(database, run, error));
+    bool is_done = (annotation.run = run_choice_open(&choice, database, error));
     for (int i = 1; is_done && i < MAX(argc, 2); i++)
         is_done = annotate(&annotation, i < argc ? argv[i] : NULL, error);
     if (annotation.renderer)
@@ -120,7 +117,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
         return 1;
     g_autoptr(GString) remarks = g_string_new(NULL);
     caveats_add(database, annotation.run, false, remarks);
-    remark("run %ld: %d excerpt%s shown%s", annotation.run, annotation.printed, annotation.printed == 1 ? "" : "s",
+    remark("%s: %d excerpt%s shown%s", run_name(database, annotation.run), annotation.printed, annotation.printed == 1 ? "" : "s",
            remarks->str);
     return 0;
 }

@@ -38,26 +38,37 @@ static const char *hook_flags(const char *compiler, bool counts_blocks, GError *
     return counts_blocks ? HOOKS GCC_BLOCKS : HOOKS;
 }
 
-char *flags_for(const char *compiler, bool counts_blocks, GError **error) {
+static char *compile_flags(const char *compiler, bool counts_blocks, GError **error) {
     const char *hooks = hook_flags(compiler, counts_blocks, error);
     g_autofree char *include = installed_path("include");
+    return hooks ? g_strdup_printf("-g %s -I%s", hooks, include) : NULL;
+}
+
+/* Without -u and --no-as-needed, -flto or the wrong order leaves a program with glibc's empty hooks.
+ * Without the index of unwind tables, which gcc -static leaves out, the shim cannot find callers after a jump. */
+static char *link_flags(void) {
     g_autofree char *lib = installed_path("lib");
-    /* Without -u and --no-as-needed, -flto or the wrong order leaves a program with glibc's empty hooks.
-     * Without the index of unwind tables, which gcc -static leaves out, the shim cannot find callers after a jump. */
-    return hooks ? g_strdup_printf("-g %s -I%s -L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter "
-                                   "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
-                                   hooks, include, lib, lib)
-                 : NULL;
+    return g_strdup_printf("-L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter "
+                           "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
+                           lib, lib);
+}
+
+char *flags_for(const char *compiler, bool counts_blocks, GError **error) {
+    g_autofree char *compile = compile_flags(compiler, counts_blocks, error);
+    g_autofree char *link = link_flags();
+    return compile ? g_strjoin(" ", compile, link, NULL) : NULL;
 }
 
 int verb_flags(int argc, char **argv, GError **error) {
     g_autofree char *compiler = NULL;
-    gboolean counts_blocks = false;
+    gboolean counts_blocks = false, to_compile = false, to_link = false;
     GOptionEntry options[] = {
         {"cc", 0, 0, G_OPTION_ARG_FILENAME, &compiler, "The best flags for this compiler (default: flags for any)",
          "COMPILER"},
         {"blocks", 0, 0, G_OPTION_ARG_NONE, &counts_blocks,
          "Also count lines, branches, loops and values (for cc, unless --cc is given)", NULL},
+        {"compile", 0, 0, G_OPTION_ARG_NONE, &to_compile, "Only the flags to compile with", NULL},
+        {"link", 0, 0, G_OPTION_ARG_NONE, &to_link, "Only the flags to link with", NULL},
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {
@@ -69,7 +80,10 @@ int verb_flags(int argc, char **argv, GError **error) {
         return 1;
     if (argc > 1)
         return fail_usage(error, "unexpected '%s'; name a compiler with --cc", argv[1]);
-    g_autofree char *flags = flags_for(!compiler && counts_blocks ? "cc" : compiler, counts_blocks, error);
+    const char *chosen = !compiler && counts_blocks ? "cc" : compiler;
+    g_autofree char *flags = to_compile == to_link ? flags_for(chosen, counts_blocks, error)
+                             : to_compile          ? compile_flags(chosen, counts_blocks, error)
+                                                   : link_flags();
     if (flags)
         puts(flags);
     return 0;

@@ -16,6 +16,7 @@ static const struct {
     {"show", "Print one kept call, with all that ran inside it", verb_show},
     {"diff", "Compare runs, and fail on a regression", verb_diff},
     {"top", "Watch running programs", verb_top},
+    {"report", "Write a page with a flame graph, findings and the slow calls", verb_report},
     {"annotate", "Print source with its counts and times", verb_annotate},
     {"export", "Write a run in another tool's format", verb_export},
     {"import", "Make runs of other profilers' files", verb_import},

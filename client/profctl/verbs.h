@@ -13,6 +13,7 @@ int verb_sql(int argc, char **argv, GError **error);
 int verb_pause(int argc, char **argv, GError **error);
 int verb_resume(int argc, char **argv, GError **error);
 int verb_annotate(int argc, char **argv, GError **error);
+int verb_report(int argc, char **argv, GError **error);
 int verb_export(int argc, char **argv, GError **error);
 int verb_import(int argc, char **argv, GError **error);
 int verb_events(int argc, char **argv, GError **error);

@@ -43,3 +43,9 @@ Test(annotate, sampled_time_stands_beside_its_line) {
     edit_database("INSERT INTO sampled_lines SELECT 1, id, 18, file, 3, 1240000 FROM functions WHERE name = 'repeat'");
     assert_contains(must("profctl annotate repeat"), "14         ~1.24 ms    18          sink++;");
 }
+
+Test(annotate, runs_can_be_summed) {
+    record_flow();
+    must("profctl record --no-sample ./flow");
+    assert_contains(must("profctl annotate repeat --run 1,2"), "34    82%    17      for");
+}

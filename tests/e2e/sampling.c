@@ -68,7 +68,7 @@ Test(sampling, a_stack_goes_through_a_signal_handler_and_into_the_vdso) {
 
 Test(sampling, a_stack_too_deep_to_copy_is_marked) {
     build_scenes("gcc", "");
-    assert_contains(shell("profctl record -- ./scenes deep").err, "samples had stacks cut short");
+    assert_contains(shell("profctl record -- ./scenes deep").err, "the stack was cut short in");
     assert_text(sql("SELECT stack FROM stack_stats ORDER BY cpu_self_ns DESC LIMIT 1"),
                 "[truncated];descend;ratio;heavy_caller;leaf");
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MOST_CLOSING_LINES = 8 };
+enum { MOST_CLOSING_LINES = 2000 };
 
 #define MEASURED_LINES                                                                      \
     "(SELECT function_id, file, line FROM function_line_counts WHERE run_id = ?1 UNION ALL" \
@@ -32,9 +32,9 @@ static int by_place(const void *left, const void *right) {
     return a->file != b->file ? strcmp(a->file, b->file) : a->first - b->first;
 }
 
-/* No run knows where a function ends. It goes on as far as its own lines do, without those that were inlined into it;
- * one that was itself inlined everywhere has the lines up to the next function. */
-static Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id) {
+/* No run knows where a function ends. It goes on as far as its own lines do, without those that were inlined into it.
+ */
+Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id) {
     sqlite3_stmt *row = database_query(
         database,
         "SELECT f.file, f.line, coalesce("
@@ -43,9 +43,9 @@ static Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id) 
         "  AND NOT EXISTS (SELECT 1 FROM functions AS later JOIN counted_lines AS l ON l.run_id = ?1 AND l.function_id "
         "= later.id"
         "   WHERE later.run_id = ?1 AND later.line > f.line AND l.line = own.line AND l.file = own.file)),"
-        " (SELECT min(line) - 1 FROM functions WHERE run_id = ?1 AND file = f.file AND line > f.line), ?3)"
+        " f.line)"
         " FROM functions AS f WHERE f.id = ?2 AND f.file IS NOT NULL AND f.line > 0",
-        SQL_INT(run), SQL_INT(id), SQL_INT(G_MAXINT));
+        SQL_INT(run), SQL_INT(id));
     Excerpt excerpt = {0};
     while (database_next_row(database, row))
         excerpt = (Excerpt){g_intern_string((const char *)sqlite3_column_text(row, 0)), sqlite3_column_int(row, 1),
@@ -73,15 +73,16 @@ GArray *excerpts_of_functions(Database *database, int64_t run, const GArray *ids
     return joined;
 }
 
-/* Closing braces often have no code. */
+/* The last lines of a function often have no figures, so it goes on to its closing brace: the first that is indented no
+ * deeper than its name. Without one, as in Fortran, it ends with its figures. */
 static int last_line(const Excerpt *excerpt, const Source *source) {
     int last = MIN(excerpt->last, source->count);
-    for (int line = last; line > 0 && line <= MIN(last + MOST_CLOSING_LINES, source->count); line++) {
+    size_t depth = excerpt->first <= last ? strspn(source->lines[excerpt->first - 1], " \t") : 0;
+    for (int line = last; line >= excerpt->first && line <= MIN(last + MOST_CLOSING_LINES, source->count); line++) {
         const char *text = source->lines[line - 1];
-        if (*text == '}')
+        size_t indent = strspn(text, " \t");
+        if (indent <= depth && (text[indent] == '}' || (line == excerpt->first && strchr(text, '}'))))
             return line;
-        if (*text && !g_ascii_isspace(*text))
-            break;
     }
     return last;
 }

@@ -12,6 +12,8 @@ typedef struct {
 GArray *excerpts_of_files(Database *database, int64_t run, const char *path);
 GArray *excerpts_of_functions(Database *database, int64_t run, const GArray *ids);
 
+Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id); /* its file is NULL if that is not known */
+
 /* A row for each line: run_id, file, line, count, branches, samples, cpu_ns, text. `branches` has taken/all for each,
  * as in "7/10 6/7". With `marks_blocks`, each block's count stands in the text before its column. */
 sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excerpt, const Source *source,

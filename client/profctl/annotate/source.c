@@ -55,3 +55,11 @@ void source_free(Source *source) {
     g_strfreev(source->lines);
     g_free(source);
 }
+
+void source_spell_out_folders(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (g_str_has_prefix(argv[i], "-I") && argv[i][2]) {
+            g_autofree char *spelled_out = g_strconcat("--include=", argv[i] + 2, NULL);
+            argv[i] = (char *)g_intern_string(spelled_out);
+        }
+}

@@ -14,3 +14,6 @@ typedef struct {
 Source *source_read(Database *database, int64_t run, const char *file, char *const *folders, GError **error);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+/* Rewrites -IFOLDER, which compilers take and GLib does not, as --include=FOLDER. */
+void source_spell_out_folders(int argc, char **argv);

@@ -17,7 +17,7 @@ static const struct {
     {"iif(on_cpu_ns - sampled_cpu_ns > max(on_cpu_ns / 10, 20e6), on_cpu_ns - sampled_cpu_ns, 0)",
      "%s on a core was not sampled", true, true},
     {"lost_samples", "%s samples lost", false, false},
-    {"cut_samples", "%s samples had stacks cut short", false, false},
+    {"cut_samples", "the stack was cut short in %s of the samples", false, false},
     {"EXISTS (SELECT 1 FROM stacks WHERE run_id = ?1 AND parent_id = 0 AND function_id = 0 AND calls = 0 AND NOT "
      "sampled)",
      "too many stacks, so some are under [truncated]", false, false},
@@ -70,13 +70,16 @@ void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GStri
     }
 }
 
-void caveats_warn(Database *database, int64_t run) {
-    sqlite3_stmt *warning = database_query(
+sqlite3_stmt *caveats_warnings(Database *database, int64_t run) {
+    return database_query(
         database,
         "SELECT 'sampling: ' || sampling_note FROM runs WHERE id = ?1 AND sampling_note != '' UNION ALL"
         " SELECT 'warning: --' || action || ' ' || quote(pattern) || ' matched no function that ran;"
         " check its spelling, and that the code has hooks' FROM filter_rules WHERE run_id = ?1 AND NOT matched",
         SQL_INT(run));
-    while (database_next_row(database, warning))
+}
+
+void caveats_warn(Database *database, int64_t run) {
+    for (sqlite3_stmt *warning = caveats_warnings(database, run); database_next_row(database, warning);)
         remark("%s", (const char *)sqlite3_column_text(warning, 0));
 }

@@ -1,6 +1,7 @@
 /* The subjects beneath the function: lines, blocks, branches, loops, calls and values. */
 #include "client/profctl/command.h"
 #include "client/profctl/query/subjects.h"
+#include "client/profctl/run_choice.h"
 
 #define NUMBER(heading, column) \
     { heading, column, CELL_NUMBER, NULL }

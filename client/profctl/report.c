@@ -1,0 +1,87 @@
+#include "client/profctl/command.h"
+#include "client/profctl/export/output.h"
+#include "client/profctl/report/diff_data.h"
+#include "client/profctl/report/page.h"
+#include "client/profctl/report/run_data.h"
+#include "client/profctl/report/sources.h"
+#include "client/profctl/run_choice.h"
+#include "client/profctl/verbs.h"
+
+typedef struct {
+    RunChoice choice;
+    char *path, **folders;
+    gboolean is_diff, leaves_out_source;
+} Options;
+
+static void options_clear(Options *options) {
+    g_free(options->path);
+    run_choice_clear(&options->choice);
+    g_strfreev(options->folders);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool parse(Options *options, int *argc, char ***argv, Settings *settings, GError **error) {
+    GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->path, "Where to write it (default: profd-report.html)",
+         "FILE"},
+        RUN_CHOICE_OPTIONS(&options->choice),
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &options->is_diff, "Compare A with B, each a run's id or a label", NULL},
+        {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders,
+         "Look here first for sources; may be repeated", "FOLDER"},
+        {"no-source", 0, 0, G_OPTION_ARG_NONE, &options->leaves_out_source, "Put no source text in it", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    Usage usage = {.synopsis = "[--diff A B]",
+                   .summary =
+                       "Writes one page that works offline: findings, a flame graph, functions with their source, "
+                       "and the slow calls.",
+                   .options = entries};
+    source_spell_out_folders(*argc, *argv);
+    if (!command_parse(&usage, argc, argv, settings, error))
+        return false;
+    if (options->is_diff)
+        return (*argc == 3 && !run_choice_is_set(&options->choice)) ||
+               fail_usage(error, "--diff takes two run ids or labels, the old and the new, and no --run");
+    return *argc == 1 ||
+           fail_usage(error, "unexpected '%s'; name the file with -o, and the run with --run", (*argv)[1]);
+}
+
+static bool gather(json_t *data, Database *database, const Options *options, char **words, GError **error) {
+    if (options->is_diff) {
+        g_autofree char *title = g_strdup_printf("From %s to %s", words[0], words[1]);
+        json_object_set_new(data, "title", rows_text(title));
+        return diff_data_add(data, database, words, error) && database_check(database, error);
+    }
+    int64_t run = run_choice_open(&options->choice, database, error);
+    if (!run)
+        return false;
+    run_data_add(data, database, run);
+    json_object_set_new(data, "sources",
+                        options->leaves_out_source ? json_array() : sources_list(database, run, options->folders));
+    return database_check(database, error);
+}
+
+int verb_report(int argc, char **argv, GError **error) {
+    g_auto(Options) options = {0};
+    g_auto(Settings) settings = {0};
+    if (!parse(&options, &argc, &argv, &settings, error))
+        return 1;
+    g_autoptr(Database) database = command_open_database(&settings, false, error);
+    if (!database)
+        return 1;
+    database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    const char *path = options.path ? options.path : "profd-report.html";
+    json_auto_t *data = json_object();
+    g_auto(Output) output = {0};
+    if (!output_open(&output, path, database_path(database), error) ||
+        !gather(data, database, &options, argv + 1, error) || !page_write(output.stream, data, error) ||
+        !output_finish(&output, error))
+        return 1;
+    const char *pruning = json_string_value(json_object_get(data, "pruning"));
+    if (pruning)
+        remark("%s", pruning);
+    remark("wrote %s%s", g_str_equal(path, "-") ? "the report" : path,
+           json_array_size(json_object_get(data, "sources")) ? "; it holds source text, which --no-source leaves out"
+                                                             : "");
+    return 0;
+}

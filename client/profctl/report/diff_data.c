@@ -1,0 +1,74 @@
+#include "client/profctl/report/diff_data.h"
+
+#include "client/profctl/diff/compare.h"
+#include "client/profctl/diff/side.h"
+#include "client/profctl/report/stacks.h"
+
+enum { MOST_CHANGES = 3000, MOST_RUNS = 5 /* of a side, in the flame graph */, STACKS_PER_SIDE = 20000 };
+
+static json_t *known(double number) {
+    return isfinite(number) ? json_integer(llround(CLAMP(number, -9e18, 9e18))) : json_null();
+}
+
+static json_t *list_changes(const Side sides[2], Metric metric) {
+    g_autoptr(GArray) changes =
+        compare(sides[0].profiles, sides[1].profiles, &(Criteria){.metric = metric, .threshold = NAN});
+    json_t *list = json_array();
+    for (guint i = 0; i < MIN(changes->len, MOST_CHANGES); i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        json_array_append_new(
+            list, json_pack("{so so so so so so so sb sb sb sb}", "name", rows_text(change->name), "verdict",
+                            rows_text(change->verdict), "a", known(change->a), "b", known(change->b), "noise",
+                            known(change->noise), "calls_a", known(change->calls_a), "calls_b", known(change->calls_b),
+                            "a_is_estimated", change->a_is_estimated, "b_is_estimated", change->b_is_estimated,
+                            "is_significant", change->is_significant, "is_whole_run", change->is_whole_run));
+    }
+    return list;
+}
+
+/* Stacks go by their functions' names, which is what two builds have in common. */
+static json_t *describe_side(Database *database, const Side *side, const char *name, const char *given,
+                             int64_t *left_out) {
+    json_t *runs = json_array(), *stacks = json_array();
+    int64_t run = 0, drawn = MIN(side->runs->len, MOST_RUNS);
+    for (guint i = 0; i < side->runs->len; i++) {
+        json_array_append_new(runs, json_integer(run = g_array_index(side->runs, SideRun, i).id));
+        if (i + drawn < side->runs->len)
+            continue;
+        *left_out += stacks_choose(database, run, STACKS_PER_SIDE / drawn);
+        json_array_append_new(stacks, rows_query(database, "SELECT id, parent, (SELECT substr(function, 1, 500) FROM "
+                                                           "function_stats WHERE function_id = s.function_id) AS name,"
+                                                           " calls, self_ns FROM shown_stacks AS s ORDER BY place"));
+    }
+    json_t *described = json_pack("{ss so so so so}", "name", name, "given", rows_text(given), "runs", runs, "stacks",
+                                  stacks, "caveats", rows_caveats(database, run));
+    for (sqlite3_stmt *row = database_query(database, "SELECT command FROM runs WHERE id = ?", SQL_INT(run));
+         database_next_row(database, row);)
+        json_object_set_new(described, "command", rows_text((const char *)sqlite3_column_text(row, 0)));
+    return described;
+}
+
+static bool load(Side sides[2], Database *database, char *const given[2], Metric metric, GError **error) {
+    side_clear(&sides[0]);
+    side_clear(&sides[1]);
+    sides[0] = sides[1] = (Side){0};
+    return side_find(&sides[0], database, given[0], metric, error) &&
+           side_find(&sides[1], database, given[1], metric, error) && sides_load(sides, metric, error);
+}
+
+bool diff_data_add(json_t *data, Database *database, char *const given[2], GError **error) {
+    Side sides[2] = {0};
+    Metric metric = load(sides, database, given, METRIC_SELF, NULL) ? METRIC_SELF : METRIC_CALLS;
+    bool is_loaded = metric == METRIC_SELF || load(sides, database, given, metric, error);
+    if (is_loaded) {
+        int64_t left_out = 0;
+        json_t *a = describe_side(database, &sides[0], "A", given[0], &left_out);
+        json_t *b = describe_side(database, &sides[1], "B", given[1], &left_out);
+        json_object_update_new(data, json_pack("{ss so s[oo] so}", "metric", metric == METRIC_SELF ? "self" : "calls",
+                                               "changes", list_changes(sides, metric), "sides", a, b, "pruning",
+                                               stacks_pruning_note(left_out)));
+    }
+    side_clear(&sides[0]);
+    side_clear(&sides[1]);
+    return is_loaded;
+}

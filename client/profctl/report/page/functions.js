@@ -1,0 +1,84 @@
+/* The table of functions, and the page of one. */
+/* global data, functionsById, make, card, facts, remark, searchBox, words, functionLink, plotLatency */
+/* global Table, durationColumn, countColumn, callTable */
+/* exported functionTable, functionsView, functionView */
+"use strict";
+
+function functionTable(rows, isBrief) {
+    const columns = [
+        durationColumn("Self", "self_ns", "self_estimated", true),
+        durationColumn("Total", "total_ns", "estimated"),
+        !isBrief && durationColumn("Waiting", "wait_ns", true),
+        countColumn("Calls", "calls"),
+        !isBrief && durationColumn("p50", "p50_ns", "estimated"),
+        !isBrief && durationColumn("p99", "p99_ns", "estimated"),
+        !isBrief && durationColumn("Max", "max_ns", "estimated"),
+        {heading: "Function", kind: "wide", value: row => row.name, show: functionLink},
+        !isBrief && {heading: "Module", kind: "text", value: row => row.module},
+    ];
+    const sortedBy = data.run[0].is_timed ? "Self" : "Calls";
+    return new Table(columns.filter(Boolean), isBrief ? rows.slice(0, 8) : rows, {sortedBy});
+}
+
+function functionsView() {
+    const table = functionTable(data.functions), all = data.run[0].functions;
+    const search = searchBox(test => table.filter(test && (row => test(row.name))));
+    const count = all > data.functions.length ? `The heaviest ${words.count(data.functions.length)} of ` : "";
+    return [card(null, make("div.toolbar", null, search, remark(`${count}${words.count(all)} functions`)),
+        table.element)];
+}
+
+function edgeCard(heading, edges, otherEnd) {
+    const other = edge => functionsById.get(edge[otherEnd]);
+    const unnamed = edge => (edge[otherEnd] ? "a function that is not in this report" : "none that is known");
+    const columns = [
+        durationColumn("Total", "total_ns", "estimated", true),
+        countColumn("Calls", "calls"),
+        {heading: "Function", kind: "wide", value: edge => (other(edge) ? other(edge).name : ""),
+            show: edge => functionLink(other(edge), unnamed(edge))},
+        {heading: "Called at", kind: "text", value: edge => edge.file && words.place(edge.file, edge.line)},
+    ];
+    return card(heading, edges.length ? new Table(columns, edges, {pageRows: 12}).element : remark("None."));
+}
+
+function sourceCard(entry) {
+    const excerpt = data.sources.find(one => one.function_id === entry.id);
+    if (!excerpt)
+        return entry.file && card("Source", remark(`${entry.file} is not in this report.`));
+    const largest = Math.max(...excerpt.lines.map(line => line.cpu_ns), 1);
+    const hasCounts = excerpt.lines.some(line => line.count !== null);
+    const rows = excerpt.lines.map(line => make("tr", null,
+        largest > 1 && make("td.barred", {style: `--share: ${100 * line.cpu_ns / largest}%`},
+            line.cpu_ns ? words.duration(line.cpu_ns, true) : ""),
+        hasCounts && make(line.count === 0 ? "td.never" : "td", null,
+            line.count === 0 ? "never" : line.count ? words.count(line.count) : ""),
+        make("td", null, String(line.line)),
+        make("td.code", null, line.text)));
+    return card("Source", remark(entry.file),
+        excerpt.is_newer && make("p.warning", null, "The file is newer than the run, so its lines may have moved."),
+        make("div.scroll", {tabindex: 0}, make("table.source", null, make("tbody", null, rows))));
+}
+
+function functionView(id) {
+    const entry = functionsById.get(Number(id));
+    if (!entry)
+        return [card("Function", remark("That function is not in this report."))];
+    const time = (key, isEstimated) => words.duration(entry[key], isEstimated);
+    const buckets = data.buckets.filter(bucket => bucket.function_id === entry.id);
+    const calls = data.calls.filter(call => call.function_id === entry.id);
+    return [
+        card(make("code", null, entry.name), facts([
+            ["Total", time("total_ns", entry.estimated)],
+            ["Self", time("self_ns", entry.self_estimated)],
+            ["Calls", words.count(entry.calls)],
+            ...["p50", "p90", "p99", "p99.9"].map(name => [name, time(`${name.replace(".", "")}_ns`, entry.estimated)]),
+            ["Max", time("max_ns", entry.estimated)],
+        ]), remark([entry.module, entry.file && words.place(entry.file, entry.line)].filter(Boolean).join(" · "))),
+        make("div.columns", null,
+            edgeCard("Callers", data.edges.filter(edge => edge.callee_id === entry.id), "caller_id"),
+            edgeCard("Callees", data.edges.filter(edge => edge.caller_id === entry.id), "callee_id")),
+        buckets.length > 0 && card("Latency", plotLatency(buckets), remark("Percentiles are within 3.2%.")),
+        calls.length > 0 && card("Slow calls", callTable(calls).element),
+        sourceCard(entry),
+    ];
+}

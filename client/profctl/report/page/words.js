@@ -1,0 +1,37 @@
+/* Numbers as people read them. What is unknown is a dash. */
+/* exported words */
+"use strict";
+
+const words = {
+    duration(ns, isEstimated) {
+        if (ns === null || ns === undefined)
+            return "–";
+        const units = ["ns", "µs", "ms", "s"];
+        let value = Math.abs(ns), unit = 0;
+        for (; value >= 999.5 && unit + 1 < units.length; unit++)
+            value /= 1000;
+        const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+        return `${isEstimated ? "~" : ""}${ns < 0 ? "−" : ""}${value.toFixed(decimals)} ${units[unit]}`;
+    },
+
+    count(number) {
+        return number === null || number === undefined ? "–" : Math.round(number).toLocaleString("en");
+    },
+
+    share(part, whole) {
+        const percent = whole ? 100 * part / whole : 0;
+        return `${percent.toFixed(Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+    },
+
+    signed(number, format) {
+        return `${number < 0 ? "−" : "+"}${format(Math.abs(number))}`;
+    },
+
+    place(file, line) {
+        return file ? `${file.split("/").pop()}${line ? `:${line}` : ""}` : "–";
+    },
+
+    state(state) {
+        return {lock: "waiting for a lock", brief: "holding it briefly"}[state] || state || "not seen";
+    },
+};

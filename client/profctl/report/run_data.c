@@ -1,0 +1,145 @@
+#include "client/profctl/report/run_data.h"
+
+#include "client/profctl/explain/findings.h"
+#include "client/profctl/report/stacks.h"
+
+enum {
+    MOST_STACKS = 25000,
+    MOST_FUNCTIONS = 3000, /* besides those that the stacks name */
+    MOST_EDGES = 15000,
+    MOST_HISTOGRAMS = 700,
+    MOST_FINDINGS = 5,
+    MOST_CALLS = 200,
+    CALLS_PER_FUNCTION = 12,
+    MOST_LOCK_WAITS = 500,
+    PLOTTED_FUNCTIONS = 7,
+};
+
+#define SHOWN_CALLS "(SELECT id FROM shown_calls)"
+
+static json_t *describe_run(Database *database, int64_t run) {
+    return rows_query(
+        database,
+        "SELECT r.*, f.*, (SELECT count(*) FROM thread_stats WHERE run_id = ?1) AS threads,"
+        " (SELECT module FROM function_stats WHERE run_id = ?1 ORDER BY function != 'main', calls IS NULL,"
+        "  total_ns DESC) AS module"
+        " FROM runs AS r, (SELECT count(*) AS functions, sum(calls) AS calls, sum(self_ns) AS self_ns,"
+        "  sum(estimated) AS estimated_functions FROM function_stats WHERE run_id = ?1) AS f WHERE r.id = ?1",
+        SQL_INT(run));
+}
+
+static json_t *list_findings(Database *database, int64_t run) {
+    g_autoptr(Program) program = program_read(database, run);
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(Finding));
+    findings_of_run(program, MOST_FINDINGS, findings);
+    json_t *list = json_array();
+    for (const Finding *one = (const Finding *)findings->data; one < (const Finding *)findings->data + findings->len;
+         one++) {
+        if (one->kind == FINDING_TIME) /* the top functions stand beside the findings */
+            continue;
+        database_run(database, "INSERT OR IGNORE INTO shown_calls VALUES (?)", SQL_INT(one->example_id));
+        json_array_append_new(list, json_pack("{so so so sI sI}", "headline", rows_text(one->headline), "details",
+                                              rows_text(one->details), "state", rows_text(one->state), "example_id",
+                                              (json_int_t)one->example_id, "function_id",
+                                              (json_int_t)(one->function ? one->function->id : 0)));
+    }
+    return list;
+}
+
+static void add_functions(json_t *data, Database *database, SqlValue run) {
+    database_run(database,
+                 "INSERT INTO shown_functions SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL UNION "
+                 "SELECT * FROM"
+                 " (SELECT function_id FROM function_stats WHERE run_id = ? ORDER BY self_ns DESC, calls DESC LIMIT ?)",
+                 run, SQL_INT(MOST_FUNCTIONS));
+    json_object_set_new(
+        data, "functions",
+        rows_query(
+            database,
+            "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls, "
+            "f.total_ns, f.self_ns,"
+            " f.wait_self_ns AS wait_ns, f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns"
+            " FROM function_stats AS f LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
+            " WHERE f.function_id IN shown_functions ORDER BY f.self_ns DESC, f.calls DESC"));
+    json_object_set_new(
+        data, "edges",
+        rows_query(database,
+                   "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line, "
+                   "calls, total_ns, estimated FROM call_edges"
+                   " WHERE run_id = ? AND callee_id IN shown_functions ORDER BY total_ns DESC, calls DESC LIMIT ?",
+                   run, SQL_INT(MOST_EDGES)));
+    json_object_set_new(
+        data, "buckets",
+        rows_query(
+            database,
+            "SELECT function_id, low_ns, high_ns, calls FROM latency_buckets WHERE function_id IN (SELECT function_id "
+            "FROM"
+            " function_stats WHERE run_id = ? AND calls ORDER BY total_ns DESC LIMIT ?) ORDER BY function_id, low_ns",
+            run, SQL_INT(MOST_HISTOGRAMS)));
+    json_object_set_new(
+        data, "activity",
+        rows_query(
+            database,
+            "SELECT start_ns, end_ns, iif(function_id IN (SELECT function_id FROM function_stats WHERE run_id = ?1"
+            " ORDER BY self_ns DESC, calls DESC LIMIT ?2), function_id, 0) AS function_id, sum(self_ns) AS self_ns, "
+            "sum(calls) AS calls"
+            " FROM function_intervals WHERE run_id = ?1 GROUP BY 1, 2, 3 ORDER BY 1, 3",
+            run, SQL_INT(PLOTTED_FUNCTIONS)));
+}
+
+/* A call that only waited for a core says little about the program, so those come last. */
+static void add_calls(json_t *data, Database *database, SqlValue run) {
+    database_run(
+        database,
+        "INSERT OR IGNORE INTO shown_calls SELECT id FROM (SELECT id, extra_ns, state, row_number() OVER (PARTITION BY"
+        " function_id ORDER BY state IS 'preempted', extra_ns DESC) AS place FROM slow_calls WHERE run_id = ?1"
+        " AND duration_ns > 1.25 * typical_ns) WHERE place <= ?2 ORDER BY state IS 'preempted', extra_ns DESC LIMIT ?3",
+        run, SQL_INT(CALLS_PER_FUNCTION), SQL_INT(MOST_CALLS));
+    json_object_set_new(
+        data, "calls",
+        rows_query(database, "SELECT c.id, pid, tid, substr(c.function, 1, 500) AS function, c.function_id, start_ns, "
+                             "duration_ns, c.estimated, state, tags, abridged,"
+                             " p50_ns AS typical_ns, (SELECT replace(substr(stack, -1000), ';', ' > ') FROM "
+                             "stack_stats WHERE stack_id = c.stack_id) AS stack"
+                             " FROM call_log AS c LEFT JOIN function_latency AS l ON l.function_id = c.function_id"
+                             " WHERE c.id IN " SHOWN_CALLS " ORDER BY start_ns, duration_ns DESC"));
+    json_object_set_new(data, "call_parts",
+                        rows_query(database,
+                                   "SELECT call_id, part, parent_part, function_id, iif(function_id IN "
+                                   "shown_functions, NULL, substr(function, 1, 100)) AS function,"
+                                   " calls, total_ns, self_ns, estimated FROM call_parts WHERE call_id IN " SHOWN_CALLS
+                                   " ORDER BY call_id, part"));
+    json_object_set_new(data, "call_waits",
+                        rows_query(database, "SELECT call_id, part, state, lock, lock_kind, holder_function, "
+                                             "holder_state, wait_ns FROM call_waits WHERE call_id IN " SHOWN_CALLS));
+    json_object_set_new(data, "lock_waits",
+                        rows_query(database,
+                                   "SELECT pid, tid, start_ns, duration_ns, lock, lock_kind, holder_function, "
+                                   "holder_state FROM lock_wait_log WHERE run_id = ?"
+                                   " ORDER BY lock_kind = 'condition', duration_ns DESC LIMIT ?",
+                                   run, SQL_INT(MOST_LOCK_WAITS)));
+    json_object_set_new(data, "threads",
+                        rows_query(database, "SELECT pid, tid, name FROM thread_stats WHERE run_id = ?", run));
+}
+
+void run_data_add(json_t *data, Database *database, int64_t run) {
+    database_run_script(database, "CREATE TEMP TABLE shown_functions (id INTEGER PRIMARY KEY);"
+                                  "CREATE TEMP TABLE shown_calls (id INTEGER PRIMARY KEY)");
+    json_t *caveats = rows_caveats(database, run),
+           *pruning = stacks_pruning_note(stacks_choose(database, run, MOST_STACKS));
+    if (!json_is_null(pruning))
+        json_array_append(caveats, pruning);
+    sqlite3_stmt *title =
+        database_query(database, "SELECT coalesce(command, label, 'Run ' || id) FROM runs WHERE id = ?", SQL_INT(run));
+    while (database_next_row(database, title))
+        json_object_set_new(data, "title", rows_value(title, 0));
+    json_object_set_new(data, "run", describe_run(database, run));
+    json_object_set_new(data, "caveats", caveats);
+    json_object_set_new(data, "pruning", pruning);
+    json_object_set_new(data, "findings", list_findings(database, run));
+    json_object_set_new(data, "stacks",
+                        rows_query(database, "SELECT id, parent, function_id, calls, self_ns, wait_ns, estimated"
+                                             " FROM shown_stacks ORDER BY place"));
+    add_functions(data, database, SQL_INT(run));
+    add_calls(data, database, SQL_INT(run));
+}

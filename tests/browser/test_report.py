@@ -1,0 +1,163 @@
+import tempfile
+import unittest
+from pathlib import Path
+
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import WebDriverWait
+
+from page import open_browser, shell
+
+
+class Report(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="profd-report-")))
+        cls.browser = open_browser(cls.folder)
+        cls.addClassCleanup(cls.browser.quit)
+        shell(cls.folder, "gcc -O2 $PROGRAMS/workloads/server.c $(profctl flags --blocks) -o server &&"
+              " profctl record --label server ./server && profctl report -o server.html")
+
+    def tearDown(self):
+        self.assertEqual([entry["message"] for entry in self.browser.get_log("browser")], [])
+
+    def sh(self, command):
+        return shell(self.folder, command)
+
+    def open(self, name, view=""):
+        self.browser.get("about:blank")
+        self.browser.get(f"{(self.folder / name).as_uri()}#{view}")
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        return [element.get_attribute("textContent") for element in self.all(selector)]
+
+    def named(self, selector, text):
+        return self.all(selector)[self.texts(selector).index(text)]
+
+    def view(self):
+        return self.texts("main")[0]
+
+    def await_view(self, text):
+        WebDriverWait(self.browser, 20, 0.02).until(lambda _: text in self.view())
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def test_it_opens_on_the_findings_and_needs_nothing_else(self):
+        self.open("server.html")
+        findings = " ".join(self.texts(".finding"))
+        for cause in ["flush_to_disk", "cache_lock"]:
+            self.assertIn(cause, findings)
+        self.assertIn("Time in the hooks", self.view())
+        self.assertEqual(self.browser.execute_script("return performance.getEntriesByType('resource').length"), 0)
+        self.assertEqual(self.browser.execute_script("return Object.keys(Chart.instances).length"), 1)
+        self.named("a", "Licences").click()
+        self.await_view("Permission is hereby granted")
+
+    def test_the_flame_graph_zooms_searches_and_inverts(self):
+        self.open("server.html", "flame")
+        whole = self.named(".frame", "all").size["width"]
+        self.assertLess(self.named(".frame", "handle_request").size["width"], whole)
+        self.named(".frame", "handle_request").click()
+        self.assertEqual(self.named(".frame", "handle_request").size["width"], whole)
+        self.assertIn("3,000 calls", self.texts(".status")[0])
+        self.assertNotIn("wait_for_request", self.texts(".frame"))
+        self.all("input")[0].send_keys("RENDER")
+        self.assertEqual(self.texts(".frame.matched"), ["render"])
+        self.named("button", "Reset zoom").click()
+        self.assertIn("wait_for_request", self.texts(".frame"))
+        self.named("button", "Inverted").click()
+        self.assertIn("top: 21px", self.named(".frame", "render").get_attribute("style"))
+
+    def test_waiting_and_cpu_time_have_graphs_of_their_own(self):
+        if self.sh("profctl sql 'SELECT samples FROM runs WHERE id = 1' --format csv | tail -1") == "0":
+            self.skipTest("this machine does not allow sampling")
+        self.open("server.html", "flame")
+        widths = {}
+        for measure in ["CPU time", "Waiting"]:
+            self.named("button", measure).click()
+            widths[measure] = sum(frame.size["width"] for frame in self.all(".frame") if frame.text == "render")
+        self.assertGreater(widths["CPU time"], widths["Waiting"])
+
+    def test_the_table_sorts_and_leads_to_callers_latency_and_source(self):
+        self.open("server.html", "functions")
+        self.named("th button", "Function").click()
+        names = self.texts("tbody a.name")
+        self.assertEqual(names, sorted(names))
+        self.all("input")[0].send_keys("cache_look")
+        self.assertEqual(self.texts("tbody a.name"), ["cache_lookup"])
+        self.all("tbody a.name")[0].click()
+        self.await_view("Callers")
+        self.assertIn("handle_request", self.texts(".columns .card")[0])
+        self.assertIn("cache_evict", self.texts(".columns .card")[1])
+        self.assertEqual(len(self.all(".plot canvas")), 1)
+        locking = next(row for row in self.texts(".source tr") if "pthread_mutex_lock" in row)
+        self.assertIn("3,000", locking)
+
+    def test_a_slow_call_is_on_the_timeline_with_its_wait(self):
+        self.open("server.html")
+        next(one for one in self.all(".finding") if "queued in cache_lookup" in one.text).find_element(By.TAG_NAME, "a").click()
+        self.await_view("waiting for cache_lock")
+        self.assertTrue(self.all(".span.wait"))
+        before = self.all(".span.current")[0].size["width"]
+        self.named("button", "Zoom out").click()
+        self.assertLess(self.all(".span.current")[0].size["width"], before)
+
+    def test_the_keyboard_alone_gets_from_the_graph_to_a_function(self):
+        self.open("server.html")
+        self.press("2")
+        self.await_view("Reset zoom")
+        self.press("/", "worker", Keys.TAB, Keys.TAB)
+        self.assertEqual(self.browser.switch_to.active_element.get_attribute("class"), "flame")
+        self.press(Keys.DOWN, Keys.ENTER)
+        name = self.texts(".status .name")[0]
+        self.assertEqual(self.texts(".frame.above"), ["all"])
+        self.press("o")
+        self.await_view("Callers")
+        self.assertEqual(self.texts("h2")[0], name)
+
+    def test_the_theme_changes(self):
+        self.open("server.html")
+        colours = set()
+        for _ in range(2):
+            colours.add(self.all("body")[0].value_of_css_property("background-color"))
+            self.all("#theme")[0].click()
+        self.assertEqual(len(colours), 2)
+
+    def test_names_and_source_stay_text(self):
+        name = "</script><img id=injected src=x onerror=\"document.title='run'\"><!--"
+        self.sh("gcc $PROGRAMS/report_names.c $(profctl flags --blocks) -o names && profctl record --no-sample ./names"
+                " '</title></script>' && profctl report -o names.html && profctl report --no-source -o bare.html")
+        for view, selector in [("flame", ".frame"), ("functions", "a.name")]:
+            self.open("names.html", view)
+            self.assertIn(name, self.texts(selector))
+        self.named("a.name", "spelled").click()
+        self.await_view('/* </script><b id="injected"> */')
+        self.assertEqual(self.all("#injected, img"), [])
+        self.assertEqual(self.browser.title, "./names '</title></script>' · profd")
+        self.assertNotIn("sink++", (self.folder / "bare.html").read_text())
+
+    def test_a_comparison_shows_what_rose(self):
+        self.sh("gcc $PROGRAMS/recipes/app.c $(profctl flags) -o app && profctl record --count-only --label a ./app &&"
+                " CALLS=130 profctl record --count-only --label b ./app && profctl report --diff a b -o diff.html")
+        self.open("diff.html")
+        self.assertIn("+30 (+30", next(row for row in self.texts("tbody tr") if row.endswith("work")))
+        self.named("nav a", "Flame graph").click()
+        self.await_view("Widths of B")
+        self.assertEqual(self.texts(".frame.rose"), ["work"])
+
+    def test_a_million_stacks_are_pruned_and_it_says_so(self):
+        self.sh("""profctl record --no-sample ./server 1 && sqlite3 profd.db "
+            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000),
+                 f AS (SELECT max(run_id) AS run, min(id) AS first FROM functions
+                       WHERE run_id = (SELECT max(id) FROM runs))
+            INSERT INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled)
+            SELECT 1e6 + i, run, iif(i = 1, 0, 1e6 + (i + 2) / 4), first + iif(i = 1, -1, i % 4), 1, 1e12 / i, 1000, 0, 0, 0
+            FROM n, f" && profctl report -o many.html""")
+        self.assertLess((self.folder / "many.html").stat().st_size, 5e6)
+        self.open("many.html", "flame")
+        self.assertRegex(self.texts(".warning")[0], r"^The 975\d\d\d lightest stacks were pruned")
+        self.assertIn("1.00 s", self.texts(".status")[0])

@@ -79,7 +79,8 @@ function changedFlameView() {
     });
     flame.show(changedTree(widthsOf));
     const toolbar = make("div.toolbar", null,
-        choice("Widths", {B: "Widths of B", A: "Widths of A"}, widthsOf, key => flame.show(changedTree(widthsOf = key))),
+        choice("Widths", {B: "Widths of B", A: "Widths of A"}, widthsOf,
+            key => flame.show(changedTree(widthsOf = key))),
         flame.tools, make("span.key.lock", null, "more in B"), make("span.key.sleeping", null, "less in B"));
     return [card(null, toolbar, flame.element,
         remark("Grey is within the noise. What is gone from B shows only in the widths of A."),

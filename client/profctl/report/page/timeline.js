@@ -24,7 +24,8 @@ function describeWait(wait) {
         return words.state(wait.state);
     const who = wait.lock_kind === "condition" ? "the thread that signalled" : "its holder";
     const where = wait.holder_function ? ` in ${wait.holder_function}` : "";
-    return `waiting for ${wait.lock}${wait.holder_state ? `; ${who} was ${words.state(wait.holder_state)}${where}` : ""}`;
+    const meanwhile = wait.holder_state ? `; ${who} was ${words.state(wait.holder_state)}${where}` : "";
+    return `waiting for ${wait.lock}${meanwhile}`;
 }
 
 function callCard(call) {

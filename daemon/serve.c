@@ -99,6 +99,7 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
     }
     Daemon daemon = {
         .loop = new_loop(), .storer = storer_new(database, settings->size_cap), .sampler = sampler_start()};
+    storer_set_tags(daemon.storer, settings->tags);
     daemon.clients = clients_new(daemon.loop, daemon.storer, daemon.sampler);
     if (!options->is_private) {
         clients_add_running(daemon.clients, listener.path);

@@ -218,6 +218,8 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     return storer;
 }
 
+void storer_set_tags(Storer *storer, const char *tags) { roster_set_tags(storer->roster, tags); }
+
 void storer_start(Storer *storer) { storer->thread = g_thread_new("storer", keep_storing, storer); }
 
 void storer_stop(Storer *storer) {

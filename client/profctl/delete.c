@@ -14,7 +14,10 @@ static bool add_run(Database *database, const char *name, GArray *ids, GError **
     if (namesakes > 1)
         return fail(error, "%ld runs have the label '%s'; name them by id, which 'profctl query runs' lists", namesakes,
                     name);
-    if (!database_integer(database, "SELECT ended_at IS NOT NULL FROM runs WHERE id = ?", SQL_INT(id)))
+    /* A merged copy of a running run has no processes here, and may go. */
+    if (!database_integer(database,
+                          "SELECT NOT EXISTS (SELECT 1 FROM processes WHERE state = 'running' AND run_id = ?)",
+                          SQL_INT(id)))
         return database_check(database, error) &&
                fail(error, "run %ld is still running; delete it once it has ended", id);
     g_array_append_val(ids, id);

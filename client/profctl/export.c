@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { IS_BINARY = 1 << 0, TAKES_WINDOW = 1 << 1, TAKES_TIME = 1 << 2, HAS_TOTALS = 1 << 3 };
+enum { IS_BINARY = 1 << 0, TAKES_WINDOW = 1 << 1, TAKES_TIME = 1 << 2, HAS_TOTALS = 1 << 3, KEEPS_RUNS_APART = 1 << 4 };
 
 typedef struct {
     const char *name, *summary;
@@ -23,16 +23,19 @@ static const ExportFormat formats[] = {
     {"callgrind", "Functions and their calls, for KCachegrind", export_callgrind, TAKES_WINDOW | HAS_TOTALS},
     {"lcov", "Counts of lines, branches and functions, for genhtml", export_lcov, 0},
     {"llvm-sample", "Line counts or samples, for clang -fprofile-sample-use", export_llvm_sample, 0},
+    {"db", "A database with the chosen runs alone, to send to someone", export_database, IS_BINARY | KEEPS_RUNS_APART},
 };
 
 typedef struct {
-    char *format, *output, *run, *since, *until, *time;
+    RunChoice runs;
+    char *format, *output, *since, *until, *time;
 } Request;
 
 static void request_clear(Request *request) {
-    char *all[] = {request->format, request->output, request->run, request->since, request->until, request->time};
+    char *all[] = {request->format, request->output, request->since, request->until, request->time};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
+    run_choice_clear(&request->runs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
@@ -41,7 +44,7 @@ static bool parse(Request *request, int argc, char **argv, Settings *settings, G
         {"format", 0, 0, G_OPTION_ARG_STRING, &request->format, "One of the formats above", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output, "The file to write (default: standard output)",
          "FILE"},
-        {"run", 0, 0, G_OPTION_ARG_STRING, &request->run, "Which run (default: the latest)", "ID|LABEL"},
+        RUN_CHOICE_OPTIONS(&request->runs),
         {"since", 0, 0, G_OPTION_ARG_STRING, &request->since,
          "From 90s into the run, -5m before its end, or an ISO 8601 time", "TIME"},
         {"until", 0, 0, G_OPTION_ARG_STRING, &request->until, "Up to this time, written in the same way", "TIME"},
@@ -76,8 +79,9 @@ static const ExportFormat *find_format(const char *name, GError **error) {
 static bool check_options(const Request *request, const ExportFormat *format, TimeKind *time, GError **error) {
     static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait"};
     if ((request->since || request->until) && !(format->traits & TAKES_WINDOW))
-        return fail_usage(error, "%s is made of lines, which are stored only for a whole run; drop --since and --until",
-                          format->name);
+        return fail_usage(error, "%s is made of %s; drop --since and --until", format->name,
+                          format->traits & KEEPS_RUNS_APART ? "whole runs"
+                                                            : "lines, which are stored only for a whole run");
     if (!request->time)
         return true;
     if (!(format->traits & TAKES_TIME))
@@ -92,8 +96,12 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     Database *database = export->database;
     /* Whatever has to be sorted or summed first goes to disk once it outgrows the cache. */
     database_run_script(database, "PRAGMA temp_store = FILE; BEGIN");
-    if (!(export->run = command_find_run(database, request->run, error)) ||
-        !window_choose(database, export->run, request->since, request->until, &export->window, error))
+    if (!(export->run = run_choice_open(&request->runs, database, error)))
+        return false;
+    bool is_timeline = format->traits & TAKES_WINDOW && !(format->traits & HAS_TOTALS);
+    if (export->run == RUN_SUM && (is_timeline || request->since || request->until))
+        return fail_usage(error, "a %s is a part of one run; name one run", is_timeline ? "timeline" : "time window");
+    if (!window_choose(database, export->run, request->since, request->until, &export->window, error))
         return false;
     export->is_timed = export_run(export, "SELECT is_timed FROM runs WHERE id = ?1");
     export->is_sampled =
@@ -101,16 +109,18 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     export->has_calls = export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls LIMIT 1");
     export->amount_unit = amounts_unit(database, export->run);
     if (export->window.is_set && export_run(export, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?1"))
-        return fail(error, "run %ld was imported, so it has only totals; drop --since and --until", export->run);
+        return fail(error, "%s was imported, so it has only totals; drop --since and --until",
+                    run_name(export->database, export->run));
     if (request->time && !export->is_timed)
-        return fail(error, "run %ld has counts but no times; drop --time", export->run);
+        return fail(error, "%s has counts but no times; drop --time", run_name(export->database, export->run));
     if (export->time != TIME_WALL && !export->is_sampled)
-        return fail(error, "run %ld was not sampled, so its time is not split; drop --time, or use 'profctl record'",
-                    export->run);
+        return fail(error, "%s was not sampled, so its time is not split; drop --time, or use 'profctl record'",
+                    run_name(export->database, export->run));
     if (format->traits & HAS_TOTALS &&
         !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns OR self_amount) LIMIT 1"))
         return database_check(database, error) &&
-               fail(error, "run %ld has no stacks with calls or times; choose another with --run", export->run);
+               fail(error, "%s has no stacks with calls or times; choose another with --run",
+                    run_name(export->database, export->run));
     if (export->window.is_set && format->traits & HAS_TOTALS)
         window_fit(database, export->run, true, &export->window);
     return database_check(database, error);
@@ -123,8 +133,8 @@ static void remark_on_caveats(const Export *export, const ExportFormat *format) 
         export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND self_estimated LIMIT 1"))
         g_string_append(remarks, "; some times are estimates, which only 'profctl query' marks");
     caveats_add(export->database, export->run, false, remarks);
-    if (remarks->len)
-        remark("run %ld%s", export->run, remarks->str);
+    if (remarks->len || export->run == RUN_SUM)
+        remark("%s%s", run_name(export->database, export->run), remarks->str);
 }
 
 static bool write_export(const Request *request, const ExportFormat *format, Export *export, GError **error) {
@@ -136,8 +146,16 @@ static bool write_export(const Request *request, const ExportFormat *format, Exp
     export->output = output.stream;
     if (!format->write(export, error) || !output_finish(&output, error))
         return false;
-    remark_on_caveats(export, format);
+    if (export->run)
+        remark_on_caveats(export, format);
     return true;
+}
+
+static bool export_runs(const Request *request, const ExportFormat *format, Export export, GError **error) {
+    database_run_script(export.database, "BEGIN");
+    g_autoptr(GArray) runs = run_choice_list(&request->runs, export.database, error);
+    export.runs = runs;
+    return runs && write_export(request, format, &export, error);
 }
 
 int verb_export(int argc, char **argv, GError **error) {
@@ -150,6 +168,8 @@ int verb_export(int argc, char **argv, GError **error) {
     if (!format || !check_options(&request, format, &export.time, error))
         return 1;
     g_autoptr(Database) database = export.database = command_open_database(&settings, false, error);
+    if (database && format->traits & KEEPS_RUNS_APART)
+        return !export_runs(&request, format, export, error);
     return !(database && choose_data(&request, format, &export, error) &&
              write_export(&request, format, &export, error));
 }

@@ -20,6 +20,7 @@ static const struct {
     {"annotate", "Print source with its counts and times", verb_annotate},
     {"export", "Write a run in another tool's format", verb_export},
     {"import", "Make runs of other profilers' files", verb_import},
+    {"merge", "Copy the runs of other databases into this one", verb_merge},
     {"sql", "Run a query on the database", verb_sql},
     {"pause", "Stop counting a running program's calls", verb_pause},
     {"resume", "Count them again", verb_resume},

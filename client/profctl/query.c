@@ -6,9 +6,9 @@
 
 static const Subject subjects[] = {
     {"top functions", "The functions that took the most time", answer_top_functions,
-     TAKES_FILTERS | TAKES_TIME | TAKES_INLINED, "self|total|calls"},
-    {"stacks", "The same by chain of callers, as in main;outer;leaf", answer_stacks, TAKES_FILTERS | TAKES_TIME,
-     "self|total|calls"},
+     TAKES_FILTERS | TAKES_TIME | TAKES_INLINED | TAKES_BY, "self|total|calls"},
+    {"stacks", "The same by chain of callers, as in main;outer;leaf", answer_stacks,
+     TAKES_FILTERS | TAKES_TIME | TAKES_BY, "self|total|calls"},
     {"tree", "The stacks as a tree, or all that ran beneath a function", answer_tree,
      TAKES_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_DEPTH, "total|calls"},
     {"callers", "Who called it, and from which line", answer_callers, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
@@ -97,7 +97,9 @@ static int64_t find_run(const Subject *subject, const Options *options, const Qu
                       ? database_integer(database, "SELECT max(run_id) FROM thread_stats WHERE pid = ?",
                                          SQL_INT(question->filter.pid))
                       : 0;
-    run = run ? run : run_choice_open(&options->runs, database, error);
+    RunChoice choice = options->runs;
+    choice.sum |= options->by != NULL;
+    run = run ? run : run_choice_open(&choice, database, error);
     if (run == RUN_SUM && subject->traits & IS_OF_ONE_RUN)
         return fail_usage(error, "'%s' lists single events, which cannot be summed; name one run", subject->name);
     if (run == RUN_SUM && (options->since || options->until))

@@ -6,13 +6,15 @@
 #include "client/profctl/record/launch.h"
 #include "client/profctl/record/session.h"
 #include "client/profctl/verbs.h"
+#include "schema/settings/tags.h"
+#include "schema/wire/environment.h"
 
 /* Prime, so that it does not fall in step with a program's timers. */
 #define DEFAULT_RATE_HZ 997
 
 typedef struct {
     char *label, *duration, *rate, *pid;
-    char **events;
+    char **events, **tags;
     gboolean no_sample;
     Filters filters;
 } Options;
@@ -23,6 +25,7 @@ static void options_clear(Options *options) {
     g_free(options->rate);
     g_free(options->pid);
     g_strfreev(options->events);
+    g_strfreev(options->tags);
     filters_clear(&options->filters);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -42,6 +45,23 @@ static bool choose_sampling(const Options *options, WireSampling *sampling, GErr
             options->rate, most);
     sampling->rate_hz = (uint32_t)rate;
     return counters_choose(options->events, sampling, error);
+}
+
+static bool choose_tags(const Options *options, const Settings *settings, WireIdentity *recorder, GError **error) {
+    const char *inherited = g_getenv(WIRE_TAGS_VARIABLE);
+    if (!tags_check(inherited, error)) {
+        g_prefix_error(error, "in " WIRE_TAGS_VARIABLE ", ");
+        return false;
+    }
+    g_autofree char *given = options->tags ? g_strjoinv(",", options->tags) : NULL;
+    const char *sources[] = {settings->tags, inherited, given};
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        if (sources[i])
+            g_string_append_printf(all, "%s%s", all->len ? "," : "", sources[i]);
+    return tags_check(given, error) &&
+           (g_strlcpy(recorder->tags, all->str, sizeof recorder->tags) < sizeof recorder->tags ||
+            fail_usage(error, "the tags are too long; together they may have %d bytes", WIRE_TAGS_SIZE - 1));
 }
 
 static int record_command(Settings *settings, const Options *options, const WireRun *wanted, char **command,
@@ -98,6 +118,8 @@ int verb_record(int argc, char **argv, GError **error) {
     g_auto(Options) options = {0};
     GOptionEntry entries[] = {
         {"label", 0, 0, G_OPTION_ARG_STRING, &options.label, "Name the run, for --run; labels may repeat", "LABEL"},
+        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.tags, "Describe the run, for --tag and --by. May be repeated",
+         "NAME=VALUE"},
         {"pid", 'p', 0, G_OPTION_ARG_STRING, &options.pid, "Record a running process instead, and leave it running",
          "PID"},
         {"duration", 0, 0, G_OPTION_ARG_STRING, &options.duration, "With -p, stop after this long, such as 5s", "TIME"},
@@ -121,7 +143,7 @@ int verb_record(int argc, char **argv, GError **error) {
     g_auto(Settings) settings = {0};
     WireRun wanted = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||
-        !filters_apply(&options.filters, &wanted, error))
+        !filters_apply(&options.filters, &wanted, error) || !choose_tags(&options, &settings, &wanted.recorder, error))
         return 1;
     if ((argc > 1) == (options.pid != NULL))
         return fail_usage(error, "give a command, as in 'profctl record -- ./a.out', or else -p PID");

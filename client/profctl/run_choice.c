@@ -3,10 +3,14 @@
 #include "client/profctl/command.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/sum/sum.h"
+#include "schema/settings/tags.h"
 
-void run_choice_clear(RunChoice *choice) { g_free(choice->run); }
+void run_choice_clear(RunChoice *choice) {
+    g_free(choice->run);
+    g_strfreev(choice->tags);
+}
 
-bool run_choice_is_set(const RunChoice *choice) { return choice->run || choice->sum; }
+bool run_choice_is_set(const RunChoice *choice) { return choice->run || choice->tags || choice->sum; }
 
 static bool add_ids(Database *database, sqlite3_stmt *row, GArray *ids) {
     guint before = ids->len;
@@ -18,7 +22,8 @@ static bool add_ids(Database *database, sqlite3_stmt *row, GArray *ids) {
 }
 
 static bool add_named(Database *database, const char *name, bool takes_all, GArray *ids) {
-    return add_ids(database, database_query(database, "SELECT id FROM runs WHERE CAST(id AS TEXT) = ?", SQL_TEXT(name)),
+    return add_ids(database,
+                   database_query(database, "SELECT id FROM runs WHERE ? IN (CAST(id AS TEXT), uuid)", SQL_TEXT(name)),
                    ids) ||
            add_ids(database,
                    database_query(database,
@@ -45,20 +50,49 @@ static bool add_item(Database *database, const char *item, bool takes_all, GArra
 }
 
 static bool add_items(const RunChoice *choice, Database *database, GArray *ids, GError **error) {
+    bool takes_all = choice->sum || choice->tags;
     if (!choice->run || !*choice->run)
-        return add_item(database, choice->run, choice->sum, ids, error);
-    if (add_named(database, choice->run, choice->sum, ids)) /* a label may have a comma */
+        return add_item(database, choice->run, takes_all, ids, error);
+    if (add_named(database, choice->run, takes_all, ids)) /* a label may have a comma */
         return true;
     g_auto(GStrv) items = g_strsplit(choice->run, ",", 0);
     for (char **item = items; *item; item++)
-        if (!add_item(database, g_strstrip(*item), choice->sum, ids, error))
+        if (!add_item(database, g_strstrip(*item), takes_all, ids, error))
             return false;
     return true;
 }
 
+static bool has_tags(Database *database, int64_t run, const GArray *tags) {
+    for (const Tag *tag = (const Tag *)tags->data; tag < (const Tag *)tags->data + tags->len; tag++)
+        if (!database_integer(
+                database,
+                "SELECT value = ?3 OR value GLOB ?3 FROM (SELECT value FROM run_tags WHERE run_id = ?1 AND"
+                " name = ?2 UNION ALL SELECT host FROM runs WHERE id = ?1 AND ?2 = 'host')",
+                SQL_INT(run), SQL_TEXT(tag->name), SQL_TEXT(tag->value)))
+            return false;
+    return true;
+}
+
+static bool keep_tagged(const RunChoice *choice, Database *database, GArray *ids, GError **error) {
+    g_autofree char *list = g_strjoinv(",", choice->tags);
+    g_autoptr(GArray) tags = tags_parse(list, error);
+    if (*error)
+        return false;
+    if (tags->len == 0)
+        return fail_usage(error, "--tag is empty; write NAME=VALUE");
+    guint kept = 0;
+    for (guint i = 0; i < ids->len; i++)
+        if (has_tags(database, g_array_index(ids, int64_t, i), tags))
+            g_array_index(ids, int64_t, kept++) = g_array_index(ids, int64_t, i);
+    g_array_set_size(ids, kept);
+    return database_check(database, error) &&
+           (kept || fail(error, "%s has %s; 'profctl query runs' lists hosts and tags",
+                         choice->run ? "none of those runs" : "no run", list));
+}
+
 GArray *run_choice_list(const RunChoice *choice, Database *database, GError **error) {
     g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    if (!add_items(choice, database, named, error))
+    if (!add_items(choice, database, named, error) || (choice->tags && !keep_tagged(choice, database, named, error)))
         return NULL;
     g_autofree char *list = lookup_id_list(named);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));

@@ -13,13 +13,15 @@
 enum { RUN_SUM = -1 };
 
 typedef struct {
-    char *run; /* ids, labels and ranges, with commas between; NULL for the latest run, or for all in a sum */
+    char *run;   /* ids, uuids, labels and ranges, with commas between; NULL for the latest run, or for all in a sum */
+    char **tags; /* NAME=VALUE, all of which a run must have; they imply a sum */
     gboolean sum;
 } RunChoice;
 
 // clang-format off
 #define RUN_CHOICE_OPTIONS(choice) \
     {"run", 0, 0, G_OPTION_ARG_STRING, &(choice)->run, "Which run, or a sum like 3,5 or 3-7 (default: the latest)", "ID|LABEL"}, \
+    {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(choice)->tags, "Sum the runs with this tag, or with host=NAME. May be repeated", "NAME=VALUE"}, \
     {"sum", 0, 0, G_OPTION_ARG_NONE, &(choice)->sum, "Sum all runs with the label, or without --run all runs", NULL}
 // clang-format on
 

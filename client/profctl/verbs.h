@@ -10,6 +10,7 @@ int verb_show(int argc, char **argv, GError **error);
 int verb_diff(int argc, char **argv, GError **error);
 int verb_top(int argc, char **argv, GError **error);
 int verb_sql(int argc, char **argv, GError **error);
+int verb_merge(int argc, char **argv, GError **error);
 int verb_pause(int argc, char **argv, GError **error);
 int verb_resume(int argc, char **argv, GError **error);
 int verb_annotate(int argc, char **argv, GError **error);

@@ -69,6 +69,11 @@ static bool read_environment(WireIdentity *identity) {
     identity->run_is_given = parse_uuid(find_variable(&start, WIRE_RUN_VARIABLE), &identity->run);
     const char *modes = find_variable(&start, WIRE_MODES_VARIABLE);
     identity->modes = identity->run_is_given && modes ? (uint32_t)(*modes - '0') : 0;
+    for (size_t i = 0; i < WIRE_RANK_VARIABLES && !identity->rank_plus_one; i++)
+        identity->rank_plus_one = wire_parse_rank(find_variable(&start, wire_rank_variables[i]));
+    const char *tags = find_variable(&start, WIRE_TAGS_VARIABLE);
+    for (size_t i = 0; tags && tags[i] && i < sizeof identity->tags; i++)
+        identity->tags[i] = tags[i];
     identity->clock = choose_clock(find_variable(&start, WIRE_CLOCK_VARIABLE));
     bool found = find_socket(&start, identity->socket_path, sizeof identity->socket_path);
     memory_unmap(start.text, START_ENVIRONMENT_SIZE);

@@ -212,6 +212,8 @@ static void choose_thread(const Harvest *harvest, HarvestedLane *lane) {
         threads_mark_partial(run, lane->thread);
     lane->thread = threads_choose(run, harvest->pid, is_shared ? 0 : tid);
     threads_name(run, lane->thread, name);
+    if (lane->thread->pid)
+        lane->thread->rank_plus_one = harvest->region->identity.rank_plus_one;
     if (lane->shared_last_harvest && had_thread)
         threads_mark_partial(run, lane->thread);
     lane->shared_last_harvest = is_shared;

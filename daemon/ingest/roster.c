@@ -1,6 +1,8 @@
 #include "daemon/ingest/roster.h"
 
+#include "schema/settings/tags.h"
 #include "schema/store/rules.h"
+#include "schema/wire/environment.h"
 
 #include <string.h>
 
@@ -44,6 +46,7 @@ struct Roster {
     GPtrArray *processes;  /* oldest first */
     GHashTable *relatives; /* those that are not stored yet */
     GHashTable *regions;   /* the uuids of `processes` */
+    const char *tags;
     int64_t dropped_events;
     unsigned regular_rounds;
 };
@@ -81,6 +84,8 @@ Roster *roster_new(Database *database, Clock *clock) {
     return roster;
 }
 
+void roster_set_tags(Roster *roster, const char *tags) { roster->tags = tags; }
+
 void roster_free(Roster *roster) {
     if (!roster)
         return;
@@ -107,9 +112,27 @@ static char *command_line(const WireIdentity *identity) {
     return g_string_free(line, line->len == 0);
 }
 
+static void tag_run(Run *run, const WireIdentity *identity, const char *usual_tags) {
+    g_autofree char *own = g_strndup(identity->tags, sizeof identity->tags);
+    g_autoptr(GError) trouble = NULL;
+    if (strlen(own) == sizeof identity->tags) {
+        char *last_comma = strrchr(own, ',');
+        *(last_comma ? last_comma : own) = '\0';
+        g_message("left out the tags in " WIRE_TAGS_VARIABLE " that go beyond %d bytes", WIRE_TAGS_SIZE - 1);
+    } else if (!tags_check(own, &trouble)) {
+        g_autofree char *reason = text_for_terminal(trouble->message);
+        g_message("left out a part of " WIRE_TAGS_VARIABLE ": %s", reason);
+    }
+    g_autofree char *rank = identity->rank_plus_one ? g_strdup_printf("rank=%u", identity->rank_plus_one - 1) : NULL;
+    g_autofree char *all = g_strjoin(",", usual_tags ? usual_tags : "", rank ? rank : "", own, NULL);
+    run->tags = run_text(run, all);
+}
+
 static void name_run(Run *run, const WireIdentity *identity) {
     g_autofree char *command = command_line(identity);
+    g_autofree char *label = identity->rank_plus_one ? g_strdup_printf("rank %u", identity->rank_plus_one - 1) : NULL;
     run->command = run_text(run, command);
+    run->label = run_text(run, label);
 }
 
 static RosterRun *find_or_add_run(Roster *roster, const WireUuid *uuid, const WireIdentity *first) {
@@ -121,6 +144,7 @@ static RosterRun *find_or_add_run(Roster *roster, const WireUuid *uuid, const Wi
     if (!database_check(roster->database, NULL))
         return NULL;
     name_run(run, first);
+    tag_run(run, first, roster->tags);
     entry = g_new0(RosterRun, 1);
     entry->run = g_steal_pointer(&run);
     g_hash_table_insert(roster->runs, &entry->run->uuid, entry);
@@ -189,7 +213,9 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
         return false;
     Run *run = entry->run;
     name_run(run, recorder);
-    run->label = *order->run.label ? run_text(run, order->run.label) : NULL;
+    tag_run(run, recorder, NULL);
+    if (*order->run.label)
+        run->label = run_text(run, order->run.label);
     rules_adopt(run, order->run.rules);
     run->is_untimed |= recorder->modes & WIRE_MODE_COUNT_ONLY;
     run->is_recorded = entry->is_changed = true;
@@ -216,6 +242,7 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
 }
 
 void roster_move(Roster *from, Roster *to) {
+    to->tags = from->tags;
     for (GList *link = from->run_order.head; link; link = link->next)
         if (((RosterRun *)link->data)->order)
             roster_note_recorder(to, ((RosterRun *)link->data)->order, &((RosterRun *)link->data)->recording);

@@ -15,6 +15,8 @@ typedef struct {
 
 /* Borrows both. */
 Roster *roster_new(Database *database, Clock *clock);
+/* For the runs of linked programs, beneath their own. Borrows the text, which may be NULL. */
+void roster_set_tags(Roster *roster, const char *tags);
 void roster_free(Roster *roster);
 
 /* These two are false, with nothing done, if the database could not be read. */

@@ -1,5 +1,6 @@
 #include "schema/settings/settings.h"
 
+#include "schema/settings/tags.h"
 #include "schema/text_file.h"
 #include "schema/wire/environment.h"
 
@@ -41,7 +42,7 @@ bool settings_parse_size(const char *text, int64_t *bytes, GError **error) {
 }
 
 static bool check_keys(GKeyFile *file, GError **error) {
-    static const char *const known[] = {"db", "size-cap", NULL};
+    static const char *const known[] = {"db", "size-cap", "tags", NULL};
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++)
         if (!g_str_equal(*group, GROUP))
@@ -49,7 +50,7 @@ static bool check_keys(GKeyFile *file, GError **error) {
     g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
     for (char **key = keys; key && *key; key++)
         if (!g_strv_contains(known, *key))
-            return fail(error, "unknown setting '%s'; the settings are db and size-cap", *key);
+            return fail(error, "unknown setting '%s'; the settings are db, size-cap and tags", *key);
         else if (g_strv_contains((const char *const *)key + 1, *key))
             return fail(error, "%s is set twice; keep one line", *key);
     return true;
@@ -84,6 +85,11 @@ static bool apply_file(Settings *settings, const char *path, GError **error) {
     if (database && !settings->database_path)
         settings->database_path =
             *database == '~' ? g_build_filename(g_get_home_dir(), database + 1, NULL) : g_strdup(database);
+    settings->tags = file_value(file, "tags");
+    if (settings->tags && g_regex_match_simple("\\s[#;]", settings->tags, 0, 0))
+        return fail(error, "tags is '%s'; put a comment on a line of its own", settings->tags);
+    if (!tags_check(settings->tags, error))
+        return false;
     g_autofree char *size_cap = file_value(file, "size-cap");
     return settings_parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error);
 }
@@ -126,6 +132,7 @@ void settings_clear(Settings *settings) {
     g_clear_pointer(&settings->socket_path, g_free);
     g_clear_pointer(&settings->database_path, g_free);
     g_clear_pointer(&settings->size_cap_text, g_free);
+    g_clear_pointer(&settings->tags, g_free);
 }
 
 bool settings_same_file(const char *path, const char *other_path) {

@@ -9,6 +9,7 @@
 typedef struct {
     char *socket_path, *database_path; /* absolute once resolved */
     char *size_cap_text;
+    char *tags;             /* from the file, as in tags.h; may be NULL */
     int64_t size_cap;       /* bytes */
     bool database_is_named; /* by a flag or the environment */
 } Settings;

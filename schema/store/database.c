@@ -167,6 +167,31 @@ Database *database_open_for_reading(const char *path, GError **error) {
 
 Database *database_open_scratch(const char *name) { return open_file(name, "", SQLITE_OPEN_READWRITE); }
 
+Database *database_open_unchanged(const char *path, GError **error) {
+    if (g_access(path, R_OK) != 0) {
+        (void)fail(error, "cannot open %s: %s; name a readable database", path, g_strerror(errno));
+        return NULL;
+    }
+    if (!screen_file(path, error))
+        return NULL;
+    g_autoptr(Database) database = has_log(path) ? open_file(path, path, SQLITE_OPEN_READONLY) : open_without_log(path);
+    int version;
+    if (!format_identify(database, &version, error))
+        return NULL;
+    if (version == 0) {
+        (void)fail(error, "%s is empty; name a database that has runs", path);
+        return NULL;
+    }
+    if (version == format_version)
+        return g_steal_pointer(&database);
+    g_autoptr(Database) copy = database_open_scratch(path);
+    sqlite3_backup *backup = sqlite3_backup_init(copy->connection, "main", database->connection, "main");
+    int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(backup);
+    succeeded(copy, code);
+    return format_migrate(copy, error) ? g_steal_pointer(&copy) : NULL;
+}
+
 void database_close(Database *database) {
     if (!database)
         return;
@@ -252,6 +277,11 @@ bool database_commit(Database *database, GError **error) {
     return database_check(database, error);
 }
 
+void database_roll_back(Database *database) {
+    sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
+    g_clear_error(&database->error);
+}
+
 bool database_check(Database *database, GError **error) {
     if (!database->error)
         return true;
@@ -287,4 +317,10 @@ int64_t database_log_bytes(const Database *database) {
     GStatBuf status;
     const char *log = sqlite3_filename_wal(sqlite3_db_filename(database->connection, "main"));
     return g_stat(log, &status) == 0 ? status.st_size : 0;
+}
+
+GBytes *database_as_file(Database *database) {
+    sqlite3_int64 size;
+    void *bytes = sqlite3_serialize(database->connection, "main", &size, 0);
+    return bytes ? g_bytes_new_with_free_func(bytes, (gsize)size, sqlite3_free, bytes) : NULL;
 }

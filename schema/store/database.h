@@ -12,6 +12,8 @@ typedef struct Database Database;
 /* Both refuse a foreign or newer file and leave it untouched. Writing creates the file, for its owner alone. */
 Database *database_open_for_writing(const char *path, GError **error);
 Database *database_open_for_reading(const char *path, GError **error);
+/* For reading, and changes neither the file nor its folder: an older one is brought up to date in a temporary copy. */
+Database *database_open_unchanged(const char *path, GError **error);
 /* An empty one that is gone once it is closed. Errors call it by `name`. */
 Database *database_open_scratch(const char *name);
 void database_close(Database *database);
@@ -51,6 +53,7 @@ void database_run_script(Database *database, const char *script);
 void database_begin(Database *database);
 /* Commits; after an error, rolls back. Either way the error is then forgotten. */
 bool database_commit(Database *database, GError **error);
+void database_roll_back(Database *database);             /* and forgets any error */
 bool database_check(Database *database, GError **error); /* hands over the error, if any */
 bool database_has_failed(const Database *database);
 
@@ -61,3 +64,4 @@ void database_give_up_path(Database *database);
 const char *database_path(const Database *database);
 int64_t database_used_bytes(Database *database); /* without free pages */
 int64_t database_log_bytes(const Database *database);
+GBytes *database_as_file(Database *database); /* NULL if it is too large for memory */

@@ -53,6 +53,7 @@ static void delete_run(Database *database, int64_t run_id) {
         OF_RUN("shares"),
         OF_RUN("threads"),
         OF_RUN("rules"),
+        OF_RUN("tags"),
         OF_RUN("edges"),
         OF_RUN("stacks"),
         OF_RUN("functions"),

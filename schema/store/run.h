@@ -72,6 +72,7 @@ typedef struct {
     RunRow row; /* of its outermost functions, but with all its calls */
     uint32_t pid, tid;
     const char *name;
+    uint32_t rank_plus_one;
     uint32_t renamings; /* that samples have shown, which come in no order */
     bool is_first, is_partial;
 } RunThread;
@@ -117,7 +118,8 @@ typedef struct {
     int64_t id;
     WireUuid uuid;
     const char *label, *command;
-    bool is_recorded; /* so its label and command replace any that are stored */
+    const char *tags; /* as in tags.h; may be NULL */
+    bool is_recorded; /* so its label, command and tags replace any that are stored */
     int64_t started_at_ns, duration_ns;
     int exit_status;
     bool has_ended, is_incomplete, is_untimed, was_paused;

@@ -1,5 +1,6 @@
 #include "schema/store/writer.h"
 
+#include "schema/settings/tags.h"
 #include "schema/store/calls.h"
 #include "schema/store/imports.h"
 #include "schema/store/intervals.h"
@@ -37,17 +38,30 @@ void writer_recall_run(Database *database, Run *run) {
     threads_recall(database, run, id);
 }
 
+static void write_tags(Database *database, const Run *run) {
+    g_autoptr(GArray) tags = tags_parse(run->tags, NULL);
+    database_run(database, "DELETE FROM tags WHERE run_id = ?", SQL_INT(run->id));
+    for (guint i = 0; i < tags->len; i++)
+        database_run(database, "INSERT OR REPLACE INTO tags SELECT ?1, ?2, ?3 WHERE ?2 != 'host'", SQL_INT(run->id),
+                     SQL_TEXT(g_array_index(tags, Tag, i).name), SQL_TEXT(g_array_index(tags, Tag, i).value));
+}
+
 static void write_run_record(Writer *writer, Run *run) {
     Database *database = writer->database;
     SqlValue uuid = SQL_BLOB(&run->uuid, sizeof run->uuid);
+    bool is_new = false;
     if (!run->id) {
         int64_t id = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?", uuid);
-        if (!id)
+        is_new = !id;
+        if (is_new)
             id = database_insert(
-                database, "INSERT INTO run_records (uuid, command, host, started_at_ns) VALUES (?, ?, ?, ?)", uuid,
-                SQL_TEXT(run->command), SQL_TEXT(g_get_host_name()), SQL_INT(run->started_at_ns));
+                database, "INSERT INTO run_records (uuid, label, command, host, started_at_ns) VALUES (?, ?, ?, ?, ?)",
+                uuid, SQL_TEXT(run->label), SQL_TEXT(run->command), SQL_TEXT(g_get_host_name()),
+                SQL_INT(run->started_at_ns));
         writer_set_id(writer, &run->id, id);
     }
+    if (is_new || run->is_recorded)
+        write_tags(database, run);
     if (run->is_recorded)
         database_run(database, "UPDATE run_records SET label = ?, command = ? WHERE id = ?", SQL_TEXT(run->label),
                      SQL_TEXT(run->command), SQL_INT(run->id));

@@ -25,6 +25,7 @@ enum {
     WIRE_LINEAGE_LENGTH = 8,
     WIRE_SOCKET_PATH_SIZE = 108,
     WIRE_COMMAND_SIZE = 2048,
+    WIRE_TAGS_SIZE = 512,
     WIRE_COST_SCALE = 16, /* hook costs are in sixteenths of a tick */
 };
 
@@ -88,11 +89,13 @@ typedef struct {
     uint32_t run_is_given; /* by `profctl record`; otherwise the run of an ancestor in `lineage` comes first */
     uint32_t clock;        /* WireClock: the unit of every "ticks" in the region */
     uint32_t modes;
+    uint32_t rank_plus_one; /* under MPI; otherwise 0 */
     uint64_t start_ticks;
     int64_t started_at_ns; /* start_ticks as Unix time */
     uint64_t pid_namespace;
     WireProcessId lineage[WIRE_LINEAGE_LENGTH]; /* itself, its parent, and so on; then zeroes */
     char socket_path[WIRE_SOCKET_PATH_SIZE];    /* of the only daemon that may take the region */
+    char tags[WIRE_TAGS_SIZE];                  /* as in PROFD_TAGS; without a NUL at the end if they did not fit */
     uint32_t command_size;
     char command[WIRE_COMMAND_SIZE]; /* arguments, each ended by NUL */
 } WireIdentity;

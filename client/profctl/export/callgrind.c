@@ -67,7 +67,8 @@ static int64_t whole_time(const Export *export) {
 
 bool export_callgrind(const Export *export, GError **error) {
     if (!export->is_timed)
-        return fail(error, "run %ld has counts but no times, which callgrind needs; use --format pprof", export->run);
+        return fail(error, "%s has counts but no times, which callgrind needs; use --format pprof",
+                    run_name(export->database, export->run));
     choose_rows(export);
     int64_t own_ns = export_run(export, "SELECT sum(cost) FROM costs"), hooks_ns = MAX(whole_time(export) - own_ns, 0);
     FILE *output = export->output;

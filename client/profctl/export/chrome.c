@@ -30,9 +30,9 @@ bool export_chrome(const Export *export, GError **error) {
             export,
             "SELECT 1 FROM call_log WHERE run_id = ?1 UNION ALL SELECT 1 FROM lock_wait_log WHERE run_id = ?1 LIMIT 1"))
         return database_check(export->database, error) && fail(error,
-                                                               "run %ld has no kept calls; build the program with "
+                                                               "%s has no kept calls; build the program with "
                                                                "'profctl flags', and record it without --count-only",
-                                                               export->run);
+                                                               run_name(export->database, export->run));
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", export->output);
     const char *separator = "\n";
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)

@@ -8,6 +8,7 @@ typedef struct {
     Database *database; /* in a transaction, so that all is of one moment */
     FILE *output;
     int64_t run;
+    const GArray *runs; /* of int64_t, instead of `run`, for a format that keeps several apart */
     Window window;
     TimeKind time;
     bool is_timed, is_sampled, has_calls;
@@ -33,3 +34,4 @@ bool export_folded(const Export *export, GError **error);
 bool export_callgrind(const Export *export, GError **error);
 bool export_lcov(const Export *export, GError **error);
 bool export_llvm_sample(const Export *export, GError **error);
+bool export_database(const Export *export, GError **error);

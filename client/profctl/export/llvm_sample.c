@@ -48,8 +48,8 @@ static void gather_samples(const Export *export) {
     export_run(
         export,
         "INSERT INTO heads SELECT symbol, count FROM (SELECT symbol, count, min(offset) FROM bodies GROUP BY 1)");
-    remark("made from %ld samples, since run %ld has no line counts",
-           export_run(export, "SELECT sum(count) FROM bodies"), export->run);
+    remark("made from %ld samples, since %s has no line counts", export_run(export, "SELECT sum(count) FROM bodies"),
+           run_name(export->database, export->run));
 }
 
 static void write_body(const Export *export, const char *symbol) {
@@ -71,10 +71,10 @@ bool export_llvm_sample(const Export *export, GError **error) {
         gather_samples(export);
     if (!export_run(export, "SELECT 1 FROM bodies LIMIT 1"))
         return database_check(export->database, error) && fail(error,
-                                                               "run %ld has no counts or samples by line; build the "
+                                                               "%s has no counts or samples by line; build the "
                                                                "program with 'profctl flags --blocks', or with -g and"
                                                                " run it under 'profctl record'",
-                                                               export->run);
+                                                               run_name(export->database, export->run));
     sqlite3_stmt *row = export_query(
         export, "SELECT symbol, sum(count), entries FROM bodies JOIN heads USING (symbol) GROUP BY symbol");
     while (database_next_row(export->database, row)) {

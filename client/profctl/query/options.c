@@ -5,8 +5,9 @@
 enum { TABLE_ROWS = 20, TREE_ROWS = 40 };
 
 void options_clear(Options *options) {
-    char *all[] = {options->sort,  options->time,  options->event, options->limit,  options->depth,  options->format,
-                   options->since, options->until, options->match, options->module, options->thread, options->pid};
+    char *all[] = {options->sort,   options->time,  options->event, options->limit, options->depth,
+                   options->format, options->since, options->until, options->match, options->module,
+                   options->thread, options->pid,   options->by};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
     run_choice_clear(&options->runs);
@@ -15,6 +16,8 @@ void options_clear(Options *options) {
 bool options_parse(Options *options, const char *summary, int *argc, char ***argv, Settings *settings, GError **error) {
     GOptionEntry entries[] = {
         RUN_CHOICE_OPTIONS(&options->runs),
+        {"by", 0, 0, G_OPTION_ARG_STRING, &options->by,
+         "Show the least, mean and most among these, over the chosen runs or all", "host|rank|TAG"},
         {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort,
          "What to rank by; for latency p50, p99 or max, and for code count or source", "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time, "All time, that on a core, or that off it (default: wall)",
@@ -53,6 +56,7 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         bool is_given, is_taken;
     } all[] = {
         {"sort", options->sort, subject->sorts},
+        {"by", options->by, subject->traits & TAKES_BY},
         {"time", options->time, subject->traits & TAKES_TIME},
         {"since", options->since, subject->traits & TAKES_WINDOW},
         {"until", options->until, subject->traits & TAKES_WINDOW},
@@ -109,6 +113,7 @@ bool options_shape_question(const Options *options, const Subject *subject, Ques
                            .wants_unexecuted = options->unexecuted,
                            .is_limit_given = options->limit,
                            .event = options->event,
+                           .by = options->by,
                            .filter = {.pattern = options->match, .module = options->module, .thread = options->thread}};
     int sort, time;
     if (!check_are_taken(options, subject, error) || !format_parse(options->format, &question->format, error) ||

@@ -20,6 +20,7 @@ enum {
     IS_OF_ALL_RUNS = 1 << 11,
     TAKES_UNEXECUTED = 1 << 15,
     IS_OF_ONE_RUN = 1 << 16, /* its rows are single events, which a sum lacks */
+    TAKES_BY = 1 << 17,
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,
@@ -34,7 +35,7 @@ typedef struct {
 
 typedef struct {
     RunChoice runs;
-    char *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid;
+    char *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid, *by;
     gboolean inlined, buckets, unexecuted;
 } Options;
 

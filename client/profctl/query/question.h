@@ -30,6 +30,7 @@ typedef struct {
     TimeKind time;
     bool splits_inlined, wants_buckets, wants_unexecuted;
     bool is_limit_given;
+    const char *by;          /* "host" or a tag's name; may be NULL */
     const char *event;       /* may be NULL */
     const GArray *functions; /* the ids that FUNCTION names; NULL without one */
     Filter filter;

@@ -1,5 +1,6 @@
 /* The subjects that rank a run's functions or stacks by time. */
 #include "client/profctl/query/amounts.h"
+#include "client/profctl/query/groups.h"
 #include "client/profctl/query/share.h"
 #include "client/profctl/query/subjects.h"
 
@@ -20,6 +21,8 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
     const char *keys[] = {[SORT_SELF] = unit ? "self_amount" : self,
                           [SORT_TOTAL] = unit ? "total_amount" : totals[question->time],
                           [SORT_CALLS] = "calls"};
+    if (question->by)
+        return groups_compare(question, ranked->kind, keys[question->sort], error);
     bool is_wall = question->time == TIME_WALL;
     bool shows_waits =
         is_wall && question_is_sampled(question) && !question->splits_inlined && !question->filter.thread_ids;

@@ -2,21 +2,27 @@
 #include "client/profctl/query/subjects.h"
 
 bool answer_runs(Question *question, GError **error) {
-    static const TableColumn columns[] = {
+    bool is_of_fleet = question_count(
+        question, "SELECT count(DISTINCT host) > 1 OR max(id IN (SELECT run_id FROM run_tags)) FROM runs");
+    const TableColumn all_columns[] = {
         {"Run", "id", CELL_NUMBER, NULL},
         {"Started", "started_at", CELL_TEXT, NULL},
         {"Duration", "duration_ns", CELL_DURATION, NULL},
         {"Exit", "outcome", CELL_NUMBER, NULL},
         {"Dropped", "dropped_events", CELL_NUMBER, NULL},
+        {"Host", is_of_fleet ? "host" : NULL, CELL_TEXT, NULL},
+        {"Tags", is_of_fleet ? "tags" : NULL, CELL_TEXT, NULL},
         {"Label", "label", CELL_TEXT, NULL},
         {"Command", "command", CELL_TEXT, NULL},
         {0},
     };
+    g_autofree TableColumn *columns = question_columns(question, &(Listing){.columns = all_columns});
 #define LATEST_RUNS " FROM (SELECT * FROM runs ORDER BY id DESC LIMIT ?5) ORDER BY id"
     const char *sql =
         question->format != FORMAT_TABLE
             ? "SELECT *" LATEST_RUNS
-            : "SELECT *, CASE WHEN ended_at IS NULL THEN 'running' WHEN incomplete THEN"
+            : "SELECT *, (SELECT group_concat(name || '=' || value) FROM run_tags WHERE run_id = id) AS tags,"
+              " CASE WHEN ended_at IS NULL THEN 'running' WHEN incomplete THEN"
               " coalesce(exit_status || ', ', '') || 'incomplete' ELSE exit_status END AS outcome" LATEST_RUNS;
     Rendered shown =
         render(question->output, question->format, columns, question->database, question_ask(question, sql));

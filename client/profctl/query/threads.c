@@ -4,7 +4,7 @@
 #define THREADS_WITH(sums)                                                                                      \
     "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns,"      \
     " max(w.total_ns - w.wait_total_ns, 0) AS cpu_total_ns, min(w.wait_total_ns, w.total_ns) AS wait_total_ns," \
-    " estimated, partial FROM (SELECT thread_id, sum(calls) AS calls, " sums " GROUP BY 1) AS w"                \
+    " estimated, partial, rank FROM (SELECT thread_id, sum(calls) AS calls, " sums " GROUP BY 1) AS w"          \
     " JOIN thread_stats AS t USING (thread_id))"
 
 static const char *thread_table(Question *question) {
@@ -28,11 +28,13 @@ bool answer_threads(Question *question, GError **error) {
     if (!question_settle_sort(question, SORT_TOTAL, error))
         return false;
     bool is_split = question_is_sampled(question) && !is_of_functions;
+    bool has_ranks = question_count(question, "SELECT count(rank) FROM thread_stats WHERE run_id = ?1");
     const TableColumn columns[] = {
         {is_of_functions ? "Self" : "Total", "total_ns", CELL_DURATION, "estimated"},
         {"CPU", is_split ? "cpu_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
         {"Waiting", is_split ? "wait_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
         {"Calls", "calls", CELL_NUMBER, NULL},
+        {"Rank", has_ranks ? "rank" : NULL, CELL_NUMBER, NULL},
         {"PID", "pid", CELL_NUMBER, NULL},
         {"TID", "tid", CELL_NUMBER, NULL},
         {"Thread", "title", CELL_TEXT, NULL},

@@ -3,6 +3,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/flags.h"
 #include "client/profctl/query/subjects.h"
+#include "schema/wire/environment.h"
 #include "schema/wire/ticks.h"
 
 #include <stdlib.h>
@@ -40,6 +41,8 @@ static void describe_recorder(WireIdentity *recorder, char **command) {
     recorder->clock = WIRE_CLOCK_MONOTONIC_RAW;
     recorder->lineage[0].pid = (uint64_t)getpid();
     control_identify_process(&recorder->lineage[0]);
+    for (size_t i = 0; i < WIRE_RANK_VARIABLES && !recorder->rank_plus_one; i++)
+        recorder->rank_plus_one = wire_parse_rank(g_getenv(wire_rank_variables[i]));
     struct stat namespace;
     if (stat("/proc/self/ns/pid", &namespace) == 0)
         recorder->pid_namespace = namespace.st_ino;

@@ -14,7 +14,7 @@ static const struct {
     {"group_concat(DISTINCT nullif(@, ''))", "*_note"},
     {IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)"),
      "*.label *.command *.host *.sample_event *.sample_rate_hz *.imported_from *.amount_unit *.clock_rate "
-     "*.compiler *.path"},
+     "*.compiler *.path tags.value"},
     {"min(@)", "*.min *.min_trips *.started_at_ns *.has_ended *.is_timed *.was_read *.is_taken *.name *.symbol *.kind "
                "*.callee *file *line *.col"},
     {"max(@)", "*.max *.max_trips *estimated *.sampled *.was_paused *.pruned_until_ns *.exit_status *.lost_track"},

@@ -217,6 +217,9 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     const Sum sum = {database, ids};
     database_run_script(database, "SAVEPOINT summing");
     hide_tables(&sum);
+    run_script(
+        &sum,
+        sql_format("INSERT INTO same_run_records SELECT id, %d, 0 FROM main.run_records WHERE id IN ($RUNS)", RUN_SUM));
     match_functions(&sum);
     match_stacks(&sum);
     for (const StoreTable *table = tables_all(); table->name; table++)
@@ -224,6 +227,8 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
             sum_table(&sum, table);
     list_threads(&sum);
     list_rules(&sum);
+    run_script(&sum, "DELETE FROM temp.tags WHERE value IS NULL OR (SELECT count(*) FROM same_run_records) >"
+                     " (SELECT count(*) FROM main.tags AS t WHERE t.run_id IN ($RUNS) AND t.name = tags.name)");
     sum_histograms(&sum);
     if (database_integer(database, "SELECT sample_event IS NULL FROM temp.run_records"))
         run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines");

@@ -32,6 +32,13 @@ CREATE TABLE run_records (  -- Behind the view `runs`. Tables may change between
     clock_rate REAL
 );
 
+CREATE TABLE tags (  -- Behind the view `run_tags`.
+    run_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (run_id, name)
+) WITHOUT ROWID;
+
 CREATE TABLE rules (  -- Behind the view `filter_rules`.
     run_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
@@ -144,6 +151,7 @@ CREATE TABLE threads (  -- Behind the view `thread_stats`. A tid of 0 stands for
     pid INTEGER NOT NULL,
     tid INTEGER NOT NULL,
     name TEXT,
+    rank INTEGER,
     is_first INTEGER NOT NULL,  -- it has no shares, but what those of the others leave
     partial INTEGER NOT NULL,
     calls INTEGER,

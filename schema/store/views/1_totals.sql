@@ -23,8 +23,14 @@ SELECT id,           -- rises; the latest run has the highest
        is_timed,                      -- 0 if calls were only counted, so that all times are NULL
        was_paused,                    -- 1 if the calls and time of a pause are left out
        dropped_calls,                 -- the dropped events that `--keep-all` should have kept
-       sampling_note                  -- what the sampling had to do without, and the setting that would mend it
+       sampling_note,                 -- what the sampling had to do without, and the setting that would mend it
+       nullif(lower(hex(substr(uuid, 1, 4)) || '-' || hex(substr(uuid, 5, 2)) || '-' || hex(substr(uuid, 7, 2)) || '-'
+                    || hex(substr(uuid, 9, 2)) || '-' || hex(substr(uuid, 11))), '----')
+           AS uuid  -- the same in every database that has the run
 FROM run_records;
+
+CREATE VIEW run_tags AS  -- One row per tag: from `record --tag`, PROFD_TAGS or the settings file, and `rank` under MPI.
+SELECT run_id, name, value FROM tags;
 
 CREATE VIEW filter_rules AS  -- The rules that a run was recorded with, in their order.
 SELECT run_id,
@@ -96,7 +102,8 @@ SELECT run_id, id AS thread_id,
        total_ns,  -- in its outermost functions
        max(total_ns - wait_total_ns, 0) AS cpu_total_ns, min(wait_total_ns, total_ns) AS wait_total_ns,
        estimated,
-       partial    -- 1 if some of its calls and time are in a row for several
+       partial,   -- 1 if some of its calls and time are in a row for several
+       rank       -- of its process under MPI, if it has hooks
 FROM threads WHERE calls > 0 OR total_ns > 0;
 
 CREATE VIEW thread_functions AS  -- Each thread's part of function_stats.

@@ -77,6 +77,13 @@ static SourceLine last_line(const Block *block) {
     return block->lines->len ? last_of(block->lines) : (SourceLine){0};
 }
 
+/* Such a block is the whole body of a loop, and begins and ends on the loop's line, where only its start counts. */
+static bool returns_to_its_line(const Block *block) {
+    SourceLine first = block->lines->len > 2 ? g_array_index(block->lines, BlockLine, 0).at : (SourceLine){0};
+    return first.line && block->in->len && same_line(first, last_of(block->lines)) &&
+           same_line(first, last_line(((Way *)block->in->pdata[0])->from));
+}
+
 /* To go on within a line is no new visit, unless it is round a loop that has no other. */
 static void derive_way(Run *run, const Way *way, GHashTable *lines) {
     static const char *const kinds[] = {"plain", "branch", "switch", "goto", "unwind"};
@@ -93,7 +100,7 @@ static void derive_way(Run *run, const Way *way, GHashTable *lines) {
         if (!same_line(at, last))
             visit_line(lines, last = at, way, way->count);
     }
-    bool starts_over = way->goes_back && way->to->loop->is_on_one_line;
+    bool starts_over = way->goes_back && (way->to->loop->is_on_one_line || returns_to_its_line(way->from));
     if (way->to->lines->len && same_line(g_array_index(way->to->lines, BlockLine, 0).at, last) && !starts_over)
         visit_line(lines, last, NULL, -way->count);
 }
@@ -130,8 +137,39 @@ static void derive_loop(Run *run, Loop *loop) {
     loop->stays = loop->stays_ended_by_test = loop->jumps_back = loop->min_trips = loop->max_trips = 0;
 }
 
+/* The shim takes every arrival at a function's first block for a call. So a jump back to it is what else left a block.
+ */
+static void infer_way_to_entry(Way *way) {
+    const Block *from = way->from;
+    int64_t elsewhere = 0, unwound = 0, unreturned = 0;
+    for (guint i = 0; i < from->out->len; i++) {
+        const Way *other = from->out->pdata[i];
+        *(other->kind == WAY_UNWIND ? &unwound : &elsewhere) += other == way ? 0 : other->count;
+    }
+    for (guint i = 0; i < from->calls->len; i++)
+        unreturned += call_at(from, i)->unreturned;
+    way->count = from->count - elsewhere - MAX(unwound, unreturned);
+}
+
+/* Without hooks, gcc lets a function begin with a loop's header. */
+static void derive_prologue(const CodeFunction *function, GHashTable *lines) {
+    const Block *entry = function->entry;
+    int64_t calls = entry->count;
+    for (guint i = 0; i < entry->in->len; i++) {
+        infer_way_to_entry(entry->in->pdata[i]);
+        calls -= ((Way *)entry->in->pdata[i])->count;
+    }
+    for (guint i = 0; i < function->prologue->len; i++) {
+        SourceLine at = g_array_index(function->prologue, BlockLine, i).at;
+        if (!same_line(at, entry->position.at))
+            visit_line(lines, at, function, calls);
+    }
+}
+
 void derive_and_store(Run *run, CodeFunction *function) {
     g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_line, is_same_line, g_free, NULL);
+    if (function->prologue)
+        derive_prologue(function, lines);
     for (guint i = 0; i < function->blocks->len; i++) {
         Block *block = function->blocks->pdata[i];
         derive_block(run, block, lines);

@@ -116,16 +116,35 @@ static bool only_goes_back(const Way *way) {
                               same_position(next->position, way->from->end));
 }
 
+/* clang puts a block of its own on some ways, with the position of their branch. */
+static Position destination(const Way *way) {
+    const Block *next = way->to;
+    bool is_passed = next->is_empty && next->out->len == 1 && same_position(way->position, way->from->end);
+    return is_passed ? ((Way *)next->out->pdata[0])->position : way->position;
+}
+
 /* The first way is the one that the code falls into, which settles a tie. */
 static void choose_taken(Block *block) {
     Way *first = block->out->pdata[0], *second = block->out->pdata[1];
-    bool takes_second = distance_after(block->end, second->position) < distance_after(block->end, first->position);
+    bool takes_second =
+        distance_after(block->end, destination(second)) < distance_after(block->end, destination(first));
     const Way *back = only_goes_back(first) ? first : only_goes_back(second) ? second : NULL;
     const Loop *loop = !back ? NULL : back->goes_back ? back->to->loop : ((Way *)back->to->out->pdata[0])->to->loop;
     if (loop && has_exit(loop, block) && !g_hash_table_size(loop->tests))
         takes_second = back == second; /* the end of a do-while */
     first->is_taken = !takes_second;
     second->is_taken = takes_second;
+}
+
+/* Positions can mislead here: the body of a `for (x : range)` starts to the left of its test. */
+static void take_ways_into_body(const Loop *loop) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, loop->tests);
+    for (const Block *test; g_hash_table_iter_next(&all, (void **)&test, NULL);)
+        for (guint i = 0; test->kind == WAY_BRANCH && has_exit(loop, test) && i < test->out->len; i++) {
+            Way *way = test->out->pdata[i];
+            way->is_taken = g_hash_table_contains(loop->members, way->to);
+        }
 }
 
 void loops_find(CodeFunction *function) {
@@ -140,6 +159,9 @@ void loops_find(CodeFunction *function) {
     for (guint i = 0; i < function->blocks->len; i++)
         if (((Block *)function->blocks->pdata[i])->kind == WAY_BRANCH)
             choose_taken(function->blocks->pdata[i]);
+    for (guint i = 0; i < function->blocks->len; i++)
+        if (((Block *)function->blocks->pdata[i])->loop)
+            take_ways_into_body(((Block *)function->blocks->pdata[i])->loop);
 }
 
 void loops_free(Loop *loop) {

@@ -2,6 +2,7 @@
 
 #include "daemon/code/loops.h"
 #include "daemon/code/revisits.h"
+#include "daemon/code/strays.h"
 
 #include <string.h>
 
@@ -61,6 +62,7 @@ static void free_block(void *data) {
 
 void model_free(CodeFunction *function) {
     g_ptr_array_unref(function->blocks);
+    g_clear_pointer(&function->prologue, g_array_unref);
     g_free(function);
 }
 
@@ -158,6 +160,7 @@ static guint follow_block(Builder *builder, Block *block, guint index, guint vis
         if (step->kind == STEP_CALLBACK && !is_first)
             return index;
         builder->visits[index] = is_first ? 0 : visit;
+        block->is_empty = is_first || (block->is_empty && step->kind == STEP_JUMP);
         add_line(builder, block->lines, index, block->calls->len);
         block->moves_stack |= step->moves_stack;
         block->end = builder->positions[index];
@@ -244,10 +247,15 @@ static void settle_first_lines(const Builder *builder, CodeFunction *function, g
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(BlockLine));
     if (defined_at.line)
         g_array_append_val(lines, (BlockLine){.at = defined_at});
-    for (; start < builder->steps->len && !builder->blocks[start]; start++)
+    for (guint left = builder->steps->len; left && start < builder->steps->len && !builder->blocks[start]; left--) {
         add_line(builder, lines, start, 0);
+        const Step *step = step_at(builder, start);
+        start = step->kind == STEP_JUMP ? index_of(builder, step->target) : start + 1;
+    }
     function->entry = start < builder->steps->len ? builder->blocks[start] : NULL;
-    if (function->entry)
+    if (function->entry && function->entry->in->len)
+        function->prologue = g_steal_pointer(&lines);
+    else if (function->entry)
         g_array_prepend_vals(function->entry->lines, lines->data, lines->len);
 }
 
@@ -285,6 +293,7 @@ static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symb
     guess_goto_targets(function);
     loops_find(function);
     revisits_drop(function);
+    strays_drop(function);
 }
 
 CodeFunction *model_build(Run *run, Symbols *symbols, uint64_t address, GArray *steps) {

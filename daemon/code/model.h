@@ -43,6 +43,7 @@ typedef struct Block {
     GPtrArray *out, *in;    /* of Way */
     WayKind kind;           /* of its ways out */
     bool may_return, moves_stack, has_run;
+    bool is_empty;     /* it only goes on to another */
     struct Loop *loop; /* that it is the header of, or NULL */
     int64_t count;
 } Block;
@@ -60,6 +61,7 @@ typedef struct CodeFunction {
     RunFunction *stored;
     GPtrArray *blocks; /* by address, as far as they were found in the code */
     Block *entry;      /* may be NULL */
+    GArray *prologue;  /* of BlockLine, if the entry is also a loop's header; else NULL, and they are the entry's */
     bool is_changed, is_stored;
 } CodeFunction;
 

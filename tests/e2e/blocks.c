@@ -60,6 +60,24 @@ static void check_throwing(const char *compiler) {
 Test(blocks, gxx_counts_are_exact_under_exceptions) { check_throwing("g++"); }
 Test(blocks, clangxx_counts_are_exact_under_exceptions) { check_throwing("clang++"); }
 
+static void check_shapes(const char *compiler) {
+    record(compiler, "shapes.cpp", "");
+    assert_lines_as_marked();
+    assert_text(at("bare", "SELECT entries, iterations FROM loop_stats"), "2|7");
+    assert_text(at("bare", BRANCH), "7|2");
+    assert_text(at("range", BRANCH), "5|1");
+    assert_text(at("either", BRANCH), "4|1\n3|1\n1|2");
+}
+
+Test(blocks, gxx_counts_range_loops_operands_and_a_loop_that_begins_a_function) { check_shapes("g++"); }
+Test(blocks, clangxx_counts_range_loops_operands_and_a_loop_that_begins_a_function) { check_shapes("clang++"); }
+
+Test(blocks, a_fortran_statement_is_not_counted_for_the_select_or_loop_that_it_ends) {
+    record("gfortran", "cases.f90", "");
+    assert_lines_as_marked();
+    assert_text(at("inner", BRANCH), "28|10");
+}
+
 Test(blocks, filters_leave_out_the_counts_of_other_functions) {
     record("gcc", "flow.c", "--only repeat --only 'flow.c:ju*'");
     assert_text(sql("SELECT function FROM block_counts UNION SELECT function FROM function_line_counts"),

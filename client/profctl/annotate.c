@@ -21,10 +21,11 @@ static GArray *find_excerpts(const Annotation *annotation, const char *name, GEr
     g_autoptr(GArray) all = excerpts_of_files(database, annotation->run, NULL);
     if (!all->len) {
         if (database_check(database, error))
-            (void)fail(error,
-                       "%s has no counted or sampled lines; build with 'profctl flags --blocks', or with -g "
-                       "and let 'profctl record' sample it for longer",
-                       run_name(database, annotation->run));
+            (void)fail(
+                error, "%s has no counted or sampled lines; %s", run_name(database, annotation->run),
+                run_advice(
+                    database, annotation->run,
+                    "build with 'profctl flags --blocks', or with -g and let 'profctl record' sample it for longer"));
         return NULL;
     }
     g_autoptr(GArray) found = excerpts_of_files(database, annotation->run, name);
@@ -117,7 +118,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
         return 1;
     g_autoptr(GString) remarks = g_string_new(NULL);
     caveats_add(database, annotation.run, false, remarks);
-    remark("%s: %d excerpt%s shown%s", run_name(database, annotation.run), annotation.printed, annotation.printed == 1 ? "" : "s",
-           remarks->str);
+    remark("%s: %d excerpt%s shown%s", run_name(database, annotation.run), annotation.printed,
+           annotation.printed == 1 ? "" : "s", remarks->str);
     return 0;
 }

@@ -114,13 +114,13 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     if (request->time && !export->is_timed)
         return fail(error, "%s has counts but no times; drop --time", run_name(export->database, export->run));
     if (export->time != TIME_WALL && !export->is_sampled)
-        return fail(error, "%s was not sampled, so its time is not split; drop --time, or use 'profctl record'",
-                    run_name(export->database, export->run));
+        return fail(error, "%s has no CPU and waiting times, so drop --time; %s", run_name(database, export->run),
+                    run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
     if (format->traits & HAS_TOTALS &&
         !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns OR self_amount) LIMIT 1"))
         return database_check(database, error) &&
-               fail(error, "%s has no stacks with calls or times; choose another with --run",
-                    run_name(export->database, export->run));
+               fail(error, "%s has no stacks with calls or times; %s", run_name(database, export->run),
+                    run_advice(database, export->run, "choose another with --run"));
     if (export->window.is_set && format->traits & HAS_TOTALS)
         window_fit(database, export->run, true, &export->window);
     return database_check(database, error);

@@ -120,3 +120,9 @@ const char *run_name(Database *database, int64_t run) {
         name = g_intern_string((const char *)sqlite3_column_text(row, 0));
     return name;
 }
+
+const char *run_advice(Database *database, int64_t run, const char *advice) {
+    return database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?", SQL_INT(run))
+               ? "it was imported, and its file has none"
+               : advice;
+}

@@ -37,3 +37,5 @@ GArray *run_choice_list(const RunChoice *choice, Database *database, GError **er
 
 /* For messages: "run 3", or "the sum of runs 3-5,8". The text lasts as long as the program. */
 const char *run_name(Database *database, int64_t run);
+/* What to say after "has no ...;": the advice, unless the run was imported and so cannot be recorded anew. */
+const char *run_advice(Database *database, int64_t run, const char *advice);

@@ -149,6 +149,29 @@ class Report(unittest.TestCase):
         self.await_view("Widths of B")
         self.assertEqual(self.texts(".frame.rose"), ["work"])
 
+    def test_an_import_is_shown_in_its_own_unit(self):
+        self.sh("printf 'main;a;b 1000\\nmain;a 5\\n' >old && printf 'main;a;b 3000\\nmain;a 5\\n' >new &&"
+                " profctl import --label old old && profctl report -o old.html && profctl import --label new new &&"
+                " profctl report --diff old new -o change.html")
+        self.open("old.html")
+        self.assertEqual(self.texts("tbody tr")[:2], ["1,000 counts1,000 countsb", "5 counts1,005 countsa"])
+        self.assertNotRegex(self.view(), "null|count-only")
+        self.open("old.html", "flame")
+        self.assertIn("1,005 counts (100%)", self.texts(".status")[0])
+        self.open("change.html")
+        self.assertIn("+2,000 counts", self.view())
+        self.assertNotIn(" ns", self.view())
+        self.open("change.html", "flame")
+        self.assertEqual(self.texts(".frame.rose"), ["b"])
+
+    def test_a_sum_does_not_deny_the_slow_calls_of_its_runs(self):
+        self.sh("profctl record --label again ./server 1 && profctl report --run server,again -o sum.html")
+        self.open("sum.html")
+        self.assertIn("The sum of runs 1", self.view())
+        self.assertIn("A sum has only totals", self.view())
+        self.open("sum.html", "timeline")
+        self.assertIn("A sum has only totals", self.view())
+
     def test_a_million_stacks_are_pruned_and_it_says_so(self):
         self.sh("""profctl record --no-sample ./server 1 && sqlite3 profd.db "
             WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000),

@@ -194,3 +194,22 @@ Test(import, a_cut_off_foreign_or_huge_file_is_refused_at_its_place_and_nothing_
     assert_refused("import absent", 1, "cannot read absent");
     must("test ! -e \"$PROFD_DB\"");
 }
+
+Test(import, nobody_is_told_to_rebuild_or_record_what_was_imported) {
+    must("profctl import stacks.folded");
+    static const char *const refused[] = {"annotate", "query loops", "export --format chrome", "export --format lcov",
+                                          "export --format llvm-sample"};
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
+        assert_refused(refused[i], 1, "; it was imported, and its file has none");
+    assert_text(must("profctl explain"),
+                "An imported run has only totals, so there are no single calls or locks to explain.");
+    assert_contains(must("profctl explain main"), "main: its calls were not counted.\nAn imported run has only totals");
+    must("profctl import --clock-rate 99Hz stacks.folded");
+    assert_contains(remarks("locks"), "it was imported, and its file has none");
+    assert_contains(must("profctl explain"), "Where the time went:");
+}
+
+Test(import, a_function_that_bb_in_may_have_left_out_gets_a_remark) {
+    must("sed -E 's/(Block #.*executed +)[0-9]+/\\10/' bb.out >idle.out && profctl import idle.out");
+    assert_contains(must("profctl export --format lcov 2>&1 >lcov"), "a function that bb.in left out has counts of 0");
+}

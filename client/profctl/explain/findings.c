@@ -15,6 +15,8 @@ const char *finding_kind_name(FindingKind kind) {
 static const char *verdict(const Study *study, int64_t slow_calls) {
     const Program *program = study->program;
     const Spread *spread = &study->spread;
+    if (program->is_imported)
+        return "An imported run has only totals, so there are no single calls to compare.";
     if (!study->function->calls)
         return "It has no hooks, so its single calls were not seen; to get them, build it with 'profctl flags'.";
     if (!program->is_timed)
@@ -45,7 +47,7 @@ static Finding summarize(const Study *study) {
                        .slow_calls = MAX(study->spread.slow_calls, study->kept_slow),
                        .kept_calls = study->kept_slow};
     if (!program->is_timed)
-        finding.headline = words(program, "%s: %s.", name, calls);
+        finding.headline = words(program, "%s: %s.", name, function->calls ? calls : "its calls were not counted");
     else if (study->spread.calls < STUDY_LEAST_CALLS)
         finding.headline = words(program, "%s: %s%s%s%s in all.", name, function->calls ? calls : "",
                                  function->calls ? ", " : "", mark, words_time(program, (double)function->total_ns));

@@ -109,7 +109,8 @@ Program *program_read(Database *database, int64_t run) {
                   .run = run,
                   .duration_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(run)),
                   .is_timed = database_integer(database, "SELECT is_timed FROM runs WHERE id = ?", SQL_INT(run)),
-
+                  .is_imported = database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?",
+                                                  SQL_INT(run)),
                   .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                   .stacks = g_hash_table_new(NULL, NULL),
                   .waits = g_hash_table_new(NULL, NULL),

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     Database *database;
     int64_t run, duration_ns;
-    bool is_timed, has_hooks;
+    bool is_timed, has_hooks, is_imported;
     GHashTable *functions, *stacks, *waits; /* by id */
     GPtrArray *all_stacks, *all_waits;
     GStringChunk *texts;

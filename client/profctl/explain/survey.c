@@ -2,6 +2,7 @@
 #include "client/profctl/explain/describe.h"
 #include "client/profctl/explain/totals.h"
 #include "client/profctl/explain/words.h"
+#include "client/profctl/run_choice.h"
 
 #include <string.h>
 
@@ -164,6 +165,10 @@ static void add_contention(const Program *program, GArray *problems) {
 }
 
 static const char *remark_on(const Program *program, guint problems, guint limit) {
+    if (program->is_imported)
+        return "An imported run has only totals, so there are no single calls or locks to explain.";
+    if (program->run == RUN_SUM)
+        return "A sum has only totals; for slow calls and their causes, name one run.";
     if (!program->is_timed)
         return "Calls were counted but not timed; record without --count-only.";
     if (!program->has_hooks)

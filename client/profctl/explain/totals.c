@@ -56,7 +56,10 @@ static void add_own_times(const Program *program, const Function *function, bool
         const Function *owner = owner_of(stack, function);
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, owner));
         if (!place) {
-            Share share = {.function = owner, .activity = off_core ? "off the cores" : "running"};
+            Share share = {.function = owner,
+                           .activity = off_core               ? "off the cores"
+                                       : program->is_imported ? "spent"
+                                                              : "running"};
             place = g_array_append_val(shares, share)->len;
             g_hash_table_insert(places, (void *)owner, GUINT_TO_POINTER(place));
         }
@@ -120,9 +123,9 @@ void totals_describe(const Program *program, const Function *function, GArray *f
     Finding finding = {.kind = FINDING_TIME,
                        .function = function,
                        .place = g_array_index(shares, Share, 0).function,
-                       .headline = function     ? "Where its time went, over all calls:"
-                                   : is_on_core ? "Where the time on the cores went:"
-                                                : "Where the time went:",
+                       .headline = function                              ? "Where its time went, over all calls:"
+                                   : is_on_core && !program->is_imported ? "Where the time on the cores went:"
+                                                                         : "Where the time went:",
                        .details = words(program, "%s", lines->str)};
     g_array_append_val(findings, finding);
 }

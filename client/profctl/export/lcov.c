@@ -40,8 +40,8 @@ static void end_file(FILE *output, SourceFile *file) {
 bool export_lcov(const Export *export, GError **error) {
     if (!export_run(export, "SELECT 1 FROM function_line_counts WHERE run_id = ?1 LIMIT 1"))
         return database_check(export->database, error) &&
-               fail(error, "%s has no line counts; build the program with 'profctl flags --blocks'",
-                    run_name(export->database, export->run));
+               fail(error, "%s has no line counts; %s", run_name(export->database, export->run),
+                    run_advice(export->database, export->run, "build the program with 'profctl flags --blocks'"));
     SourceFile file = {0};
     for (sqlite3_stmt *row = export_query(export, records); database_next_row(export->database, row);) {
         g_autofree char *path = text_for_terminal((const char *)sqlite3_column_text(row, 0));

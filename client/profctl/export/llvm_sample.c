@@ -70,11 +70,11 @@ bool export_llvm_sample(const Export *export, GError **error) {
     else if (export_run(export, "SELECT 1 FROM line_samples WHERE run_id = ?1 LIMIT 1"))
         gather_samples(export);
     if (!export_run(export, "SELECT 1 FROM bodies LIMIT 1"))
-        return database_check(export->database, error) && fail(error,
-                                                               "%s has no counts or samples by line; build the "
-                                                               "program with 'profctl flags --blocks', or with -g and"
-                                                               " run it under 'profctl record'",
-                                                               run_name(export->database, export->run));
+        return database_check(export->database, error) &&
+               fail(error, "%s has no counts or samples by line; %s", run_name(export->database, export->run),
+                    run_advice(export->database, export->run,
+                               "build the program with 'profctl flags --blocks', or with -g and"
+                               " run it under 'profctl record'"));
     sqlite3_stmt *row = export_query(
         export, "SELECT symbol, sum(count), entries FROM bodies JOIN heads USING (symbol) GROUP BY symbol");
     while (database_next_row(export->database, row)) {

@@ -16,7 +16,7 @@ typedef struct {
     Import *import;
     GHashTable *blocks;
     Jumps *jumps;
-    bool lacks_names;
+    bool lacks_names, has_idle_function;
     /* Of the current unit: */
     const char *unit;
     GHashTable *started;          /* the functions whose first block has been read */
@@ -98,6 +98,7 @@ static bool add_block(Reader *reader, ImportedBlock block, const char *name, boo
     if (starts_function)
         run_add_to_function(import->run, block.function, (Totals){.calls = block.count}, 0);
     reader->lacks_names |= !name;
+    reader->has_idle_function |= starts_function && !block.count;
     const ImportedBlock *sum = blocks_add(import, reader->blocks, block);
     if (sum->at.line != block.at.line || sum->at.file != block.at.file ||
         (has_address && !jumps_add_block(reader->jumps, sum, starts_function)))
@@ -174,6 +175,8 @@ bool gcc_read(Import *import, GError **error) {
     import_note(import, "it has counts but no times or stacks, and a function's calls are its first block's count");
     if (reader.lacks_names)
         import_note(import, "blocks without a function's name are only in block_counts");
+    if (reader.has_idle_function)
+        import_note(import, "a function that bb.in left out has counts of 0, like one that never ran");
     blocks_store(import->run, blocks);
     jumps_store(jumps);
     return true;

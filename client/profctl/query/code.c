@@ -30,8 +30,9 @@ static bool has_counts(const Question *question) {
 
 static bool needs_counts(const Question *question, GError **error) {
     return has_counts(question) ||
-           fail(error, "%s has no block counts; build the program with 'profctl flags --cc CC --blocks'",
-                run_name(question->database, question->run));
+           fail(error, "%s has no block counts; %s", run_name(question->database, question->run),
+                run_advice(question->database, question->run,
+                           "build the program with 'profctl flags --cc CC --blocks'"));
 }
 
 static void remark_on_modules(const Question *question, const char *condition, const char *text) {

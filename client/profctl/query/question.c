@@ -99,6 +99,8 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     remark("%s", remarks->str);
     caveats_warn(database, question->run);
     const char *last = shown.rows ? listing->if_any : listing->if_none;
+    if (last && last != listing->if_any) /* then it says how to get some */
+        last = run_advice(database, question->run, last);
     if (last)
         remark("%s", last);
     return database_check(database, error);

@@ -62,6 +62,7 @@ bool diff_data_add(json_t *data, Database *database, char *const given[2], GErro
     bool is_loaded = metric == METRIC_SELF || load(sides, database, given, metric, error);
     if (is_loaded) {
         int64_t left_out = 0;
+        json_object_set_new(data, "unit", rows_text(side_unit(&sides[0], metric)));
         json_t *a = describe_side(database, &sides[0], "A", given[0], &left_out);
         json_t *b = describe_side(database, &sides[1], "B", given[1], &left_out);
         json_object_update_new(data, json_pack("{ss so s[oo] so}", "metric", metric == METRIC_SELF ? "self" : "calls",

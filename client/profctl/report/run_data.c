@@ -1,6 +1,7 @@
 #include "client/profctl/report/run_data.h"
 
 #include "client/profctl/explain/findings.h"
+#include "client/profctl/query/amounts.h"
 #include "client/profctl/report/stacks.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
 };
 
 #define SHOWN_CALLS "(SELECT id FROM shown_calls)"
+#define WITH_AMOUNTS "JOIN (SELECT id, total_amount, self_amount FROM functions) AS a ON a.id = f.function_id"
 
 static json_t *describe_run(Database *database, int64_t run) {
     return rows_query(
@@ -46,27 +48,30 @@ static json_t *list_findings(Database *database, int64_t run) {
     return list;
 }
 
+/* An import's amounts stand where the times would, and `unit` tells the page. */
 static void add_functions(json_t *data, Database *database, SqlValue run) {
     database_run(database,
-                 "INSERT INTO shown_functions SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL UNION "
-                 "SELECT * FROM"
-                 " (SELECT function_id FROM function_stats WHERE run_id = ? ORDER BY self_ns DESC, calls DESC LIMIT ?)",
+                 "INSERT INTO shown_functions SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL"
+                 " UNION SELECT * FROM (SELECT function_id FROM function_stats AS f " WITH_AMOUNTS
+                 " WHERE run_id = ? ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?)",
                  run, SQL_INT(MOST_FUNCTIONS));
     json_object_set_new(
         data, "functions",
         rows_query(
             database,
-            "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls, "
-            "f.total_ns, f.self_ns,"
+            "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
+            " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
             " f.wait_self_ns AS wait_ns, f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns"
-            " FROM function_stats AS f LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
-            " WHERE f.function_id IN shown_functions ORDER BY f.self_ns DESC, f.calls DESC"));
+            " FROM function_stats AS f " WITH_AMOUNTS
+            " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
+            " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC"));
     json_object_set_new(
         data, "edges",
         rows_query(database,
-                   "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line, "
-                   "calls, total_ns, estimated FROM call_edges"
-                   " WHERE run_id = ? AND callee_id IN shown_functions ORDER BY total_ns DESC, calls DESC LIMIT ?",
+                   "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
+                   " calls, coalesce((SELECT total_amount FROM edges WHERE id = edge_id), total_ns) AS total_ns,"
+                   " estimated FROM call_edges WHERE run_id = ? AND callee_id IN shown_functions"
+                   " ORDER BY 6 DESC, calls DESC LIMIT ?",
                    run, SQL_INT(MOST_EDGES)));
     json_object_set_new(
         data, "buckets",
@@ -134,6 +139,7 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     while (database_next_row(database, title))
         json_object_set_new(data, "title", rows_value(title, 0));
     json_object_set_new(data, "run", describe_run(database, run));
+    json_object_set_new(data, "unit", rows_text(amounts_unit(database, run)));
     json_object_set_new(data, "caveats", caveats);
     json_object_set_new(data, "pruning", pruning);
     json_object_set_new(data, "findings", list_findings(database, run));

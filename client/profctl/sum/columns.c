@@ -11,7 +11,8 @@ static const struct {
     {"max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))", "*.incomplete"},
     {"sum(abs(@))", "*.unseen_jumps"},
     {"NULL", "*.last *.last_ns *.sliced_* *.stacks_sliced_until_ns"},
-    {"group_concat(DISTINCT nullif(@, ''))", "*_note"},
+    {"replace(replace(group_concat(DISTINCT replace(nullif(@, ''), ',', char(1))), ',', '; '), char(1), ',')",
+     "*_note"},
     {IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)"),
      "*.label *.command *.host *.sample_event *.sample_rate_hz *.imported_from *.amount_unit *.clock_rate "
      "*.compiler *.path tags.value"},

@@ -41,8 +41,9 @@ function changesView() {
     return [
         card(null, facts([["A", amountText(whole.a)], ["B", amountText(whole.b)], ["Change", changeText(whole)],
             ["Verdict", whole.verdict]]), remark(data.metric === "calls" ? "Calls, over all functions."
-            : "Self time over all functions, without hooks and without waits for a core."),
-        data.sides.some(side => side.runs.length === 1) &&
+            : data.unit ? `Self ${data.unit}, over all functions.`
+                : "Self time over all functions, without hooks and without waits for a core."),
+        data.metric !== "calls" && data.sides.some(side => side.runs.length === 1) &&
             remark("With one run on a side the noise is a guess. Record several under one label to measure it.")),
         make("div.columns", null, data.sides.map(sideCard)),
         card(null, make("div.toolbar", null, search), table.element),
@@ -61,6 +62,9 @@ function changedTree(widthsOf) {
 }
 
 function changedFlameView() {
+    const bare = data.sides.find(side => side.stacks.some(rows => !rows.length));
+    if (bare)
+        return [card("Flame graph", remark(`${bare.name} has no stacks.`))];
     const significant = new Set(data.changes.filter(row => row.is_significant).map(row => row.name));
     let widthsOf = "B";
     const sides = (shown, other) => (widthsOf === "B" ? {a: other, b: shown} : {a: shown, b: other});

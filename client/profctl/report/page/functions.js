@@ -16,7 +16,7 @@ function functionTable(rows, isBrief) {
         {heading: "Function", kind: "wide", value: row => row.name, show: functionLink},
         !isBrief && {heading: "Module", kind: "text", value: row => row.module},
     ];
-    const sortedBy = data.run[0].is_timed ? "Self" : "Calls";
+    const sortedBy = data.run[0].is_timed || data.unit ? "Self" : "Calls";
     return new Table(columns.filter(Boolean), isBrief ? rows.slice(0, 8) : rows, {sortedBy});
 }
 

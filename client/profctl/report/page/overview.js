@@ -8,6 +8,14 @@ function caveatList(caveats) {
     return make("ul.caveats", null, caveats.map(text => make("li", null, text[0].toUpperCase() + text.slice(1))));
 }
 
+function originOf(run) {
+    if (run.id < 0)
+        return run.label[0].toUpperCase() + run.label.slice(1);
+    const name = `Run ${run.id}${run.label ? ` (${run.label})` : ""}`;
+    return run.imported_from ? `${name}, imported from a file of ${run.started_at}`
+        : `${name} on ${run.host}, started ${run.started_at}`;
+}
+
 function runCard(run) {
     const overhead = run.overhead_ns && `${words.duration(run.overhead_ns, true)}, ` +
         words.share(run.overhead_ns, run.overhead_ns + run.self_ns);
@@ -19,7 +27,7 @@ function runCard(run) {
         ["Threads", run.threads && words.count(run.threads)],
         ["Time in the hooks", overhead],
         ["Exit status", run.ended_at ? words.count(run.exit_status) : "still running"],
-    ]), remark(`Run ${run.id}${run.label ? ` (${run.label})` : ""} on ${run.host}, started ${run.started_at}`));
+    ]), remark(originOf(run)));
 }
 
 function findingBlock(finding) {
@@ -35,7 +43,7 @@ function findingBlock(finding) {
 function overviewView() {
     const run = data.run[0], key = run.is_timed ? "self_ns" : "calls";
     const caveats = [...data.caveats];
-    if (run.estimated_functions)
+    if (run.estimated_functions && run.is_timed)
         caveats.push(`the times of ${words.count(run.estimated_functions)} of ${words.count(run.functions)} ` +
             "functions are estimates");
     const hasActivity = data.activity.some(row => row.end_ns > row.start_ns);
@@ -61,12 +69,12 @@ function hueOf(node) {
 
 function flameView() {
     const run = data.run[0];
-    const measures = run.is_timed ? {wall: "Wall time"} : {calls: "Calls"};
+    const measures = run.is_timed ? {wall: "Wall time"} : data.unit ? {wall: `In ${data.unit}`} : {calls: "Calls"};
     if (data.stacks.some(row => row.wait_ns !== null))
         Object.assign(measures, {cpu: "CPU time", wait: "Waiting"});
     let measure = Object.keys(measures)[0], direction = "down";
     const flame = new Flame(hueOf, (node, root) => {
-        const isEstimated = node.data.isEstimated || measure !== "wall";
+        const isEstimated = node.data.isEstimated || measure !== "wall" || run.calls === null;
         const amount = value => (measure === "calls" ? words.count(value) : words.duration(value, isEstimated));
         return [`${amount(node.value)} (${words.share(node.value, root.value)})`,
             direction === "down" && node.parent && `${amount(node.data.own)} its own`,

@@ -131,6 +131,12 @@ class Timeline {
 }
 
 function timelineView(id) {
+    if (data.run[0].imported_from)
+        return [card("Slow calls", remark("An imported run has only totals."))];
+    if (data.run[0].id < 0)
+        return [card("Slow calls", remark("A sum has only totals. The report of one run has its slow calls."))];
+    if (!data.run[0].is_timed)
+        return [card("Slow calls", remark("Calls were counted but not timed."))];
     if (!data.calls.length && !data.lock_waits.length)
         return [card("Slow calls", remark(data.buckets.length ? "No call stood out from its function's others."
             : "This run has no timed calls. They need a program that is built with 'profctl flags'."))];

@@ -1,11 +1,15 @@
 /* Numbers as people read them. What is unknown is a dash. */
+/* global data */
 /* exported words */
 "use strict";
 
 const words = {
+    /* An import without a clock rate has its own unit in the place of nanoseconds. */
     duration(ns, isEstimated) {
         if (ns === null || ns === undefined)
             return "–";
+        if (data.unit)
+            return `${words.count(ns)} ${data.unit}`;
         const units = ["ns", "µs", "ms", "s"];
         let value = Math.abs(ns), unit = 0;
         for (; value >= 999.5 && unit + 1 < units.length; unit++)

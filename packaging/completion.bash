@@ -13,11 +13,12 @@ _profd_offer() {
 }
 
 _profd_ask() {
-    local at database=()
+    local at choice=()
     for ((at = 1; at + 1 < ${#words[@]}; at++)); do
-        [[ ${words[at]} != --db ]] || database=(--db "${words[at + 1]/#\~/$HOME}")
+        [[ ${words[at]} != --db ]] || choice+=(--db "${words[at + 1]/#\~/$HOME}")
+        [[ ${words[at]} != --run ]] || choice+=(--run "${words[at + 1]}")
     done
-    "$program" sql "${database[@]}" --format csv "$1" 2>/dev/null | sed '1d; /^".*"$/ { s/^.\|.$//g; s/""/"/g }'
+    "$program" sql "${choice[@]}" --format csv "$1" 2>/dev/null | sed '1d; /^".*"$/ { s/^.\|.$//g; s/""/"/g }'
 }
 
 _profd_runs() { _profd_ask 'SELECT id FROM runs UNION SELECT label FROM runs WHERE label IS NOT NULL'; }
@@ -48,6 +49,8 @@ _profd_complete() {
     value=$(sed -n "s/^.* $previous=\([^ ]*\).*/\1/p" <<<"$help" 2>/dev/null)
     if [[ $previous == --run ]]; then
         _profd_offer < <(_profd_runs)
+    elif [[ $value == FORMAT ]]; then
+        _profd_offer < <(_profd_section Formats <<<"$help")
     elif ((at > ${#words[@]})); then
         [[ $value != [a-z]*\|* ]] || _profd_offer <<<"${value//|/$'\n'}"
     elif [[ $current == -* ]]; then
@@ -59,7 +62,7 @@ _profd_complete() {
     elif [[ $verb == query ]]; then
         _profd_offer < <(_profd_section Subjects <<<"$help" | awk -v said="${plain[*]}" \
             'said == "" { print $1 } said == $1 && NF > 1 { print $2 }')
-    elif [[ $verb == diff || $verb == delete ]]; then
+    elif [[ $verb == diff || $verb == delete || " ${words[*]} " == *" --diff "* ]]; then
         _profd_offer < <(_profd_runs)
     fi
 }

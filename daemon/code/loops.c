@@ -52,10 +52,6 @@ static bool has_exit(const Loop *loop, const Block *block) {
     return false;
 }
 
-static bool same_position(Position one, Position other) {
-    return same_line(one.at, other.at) && one.column == other.column;
-}
-
 static int64_t distance_after(Position from, Position to) {
     int64_t distance = ((int64_t)to.at.line - from.at.line) * 65536 + to.column - from.column;
     return to.at.file == from.at.file && distance > 0 ? distance : INT64_MAX;
@@ -65,7 +61,8 @@ static int64_t distance_after(Position from, Position to) {
  * branch the position of the keyword, as it does the jump back. Those of a do-while come after the body's. */
 static void find_tests(Loop *loop, const Way *back) {
     uint64_t start = loop->header->address, last_test = 0;
-    bool is_tested_last = distance_after(loop->header->position, back->jump) != INT64_MAX;
+    bool is_tested_last =
+        !loop->header->function->tests_loops_first || distance_after(loop->header->position, back->jump) != INT64_MAX;
     GHashTableIter all;
     g_hash_table_iter_init(&all, loop->members);
     for (const Block *block; g_hash_table_iter_next(&all, (void **)&block, NULL);)
@@ -116,18 +113,18 @@ static bool only_goes_back(const Way *way) {
                               same_position(next->position, way->from->end));
 }
 
-/* clang puts a block of its own on some ways, with the position of their branch. */
-static Position destination(const Way *way) {
-    const Block *next = way->to;
-    bool is_passed = next->is_empty && next->out->len == 1 && same_position(way->position, way->from->end);
-    return is_passed ? ((Way *)next->out->pdata[0])->position : way->position;
+/* All of a macro's code has one position, which is as near as can be. What clang adds for `||` ends without one. */
+static int64_t distance_of(const Way *way) {
+    return same_position(way->position, way->from->end) && way->to->end.at.line
+               ? 0
+               : distance_after(way->from->end, way->position);
 }
 
-/* The first way is the one that the code falls into, which settles a tie. */
+/* The first way is the one that the code falls into, which settles a tie, unless it only leads elsewhere. */
 static void choose_taken(Block *block) {
     Way *first = block->out->pdata[0], *second = block->out->pdata[1];
-    bool takes_second =
-        distance_after(block->end, destination(second)) < distance_after(block->end, destination(first));
+    bool takes_second = distance_of(second) == distance_of(first) ? first->to->is_empty && !second->to->is_empty
+                                                                  : distance_of(second) < distance_of(first);
     const Way *back = only_goes_back(first) ? first : only_goes_back(second) ? second : NULL;
     const Loop *loop = !back ? NULL : back->goes_back ? back->to->loop : ((Way *)back->to->out->pdata[0])->to->loop;
     if (loop && has_exit(loop, block) && !g_hash_table_size(loop->tests))
@@ -136,15 +133,24 @@ static void choose_taken(Block *block) {
     second->is_taken = takes_second;
 }
 
-/* Positions can mislead here: the body of a `for (x : range)` starts to the left of its test. */
+static int depth_in(const Loop *loop, const Way *way) {
+    return g_hash_table_contains(loop->members, way->to) + g_hash_table_contains(loop->tests, way->to);
+}
+
+/* A loop's condition goes on to its next operand, or else the body. Positions can mislead here: the body of a
+ * `for (x : range)` starts to the left of its test. */
 static void take_ways_into_body(const Loop *loop) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, loop->tests);
-    for (const Block *test; g_hash_table_iter_next(&all, (void **)&test, NULL);)
-        for (guint i = 0; test->kind == WAY_BRANCH && has_exit(loop, test) && i < test->out->len; i++) {
-            Way *way = test->out->pdata[i];
-            way->is_taken = g_hash_table_contains(loop->members, way->to);
+    for (const Block *test; g_hash_table_iter_next(&all, (void **)&test, NULL);) {
+        if (test->kind != WAY_BRANCH)
+            continue;
+        Way *first = test->out->pdata[0], *second = test->out->pdata[1];
+        if (depth_in(loop, first) != depth_in(loop, second)) {
+            first->is_taken = depth_in(loop, first) > depth_in(loop, second);
+            second->is_taken = !first->is_taken;
         }
+    }
 }
 
 void loops_find(CodeFunction *function) {

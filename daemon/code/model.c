@@ -163,6 +163,10 @@ static guint follow_block(Builder *builder, Block *block, guint index, guint vis
         block->is_empty = is_first || (block->is_empty && step->kind == STEP_JUMP);
         add_line(builder, block->lines, index, block->calls->len);
         block->moves_stack |= step->moves_stack;
+        block->has_own_row |= is_first && builder->starts_row[index];
+        if (!block->lead.at.line && builder->starts_row[index] &&
+            !same_position(builder->positions[index], block->position))
+            block->lead = builder->positions[index];
         block->end = builder->positions[index];
         if (step->kind == STEP_PROFILING_CALL && g_str_has_suffix(step->symbol, "_switch"))
             block->kind = WAY_SWITCH;
@@ -181,14 +185,18 @@ static void add_found_way(const Builder *builder, Block *block, guint end, guint
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint index = arrival; index != end && (index = builder->came_from[index]) != end;)
         g_array_append_val(path, index);
+    bool is_placed = false;
     for (guint i = path->len; i-- > 0;) {
         guint index = g_array_index(path, guint, i);
         if (!way->lines)
             way->lines = g_array_new(FALSE, FALSE, sizeof(BlockLine));
         add_line(builder, way->lines, index, 0);
-        if (way->lines->len == 1 && builder->starts_row[index] &&
-            !same_line(builder->positions[index].at, block->end.at))
-            way->position = builder->positions[index];
+        Position here = builder->positions[index];
+        if (!is_placed && builder->starts_row[index] && here.at.line &&
+            (!same_line(here.at, block->end.at) || here.column > block->end.column)) {
+            way->position = here;
+            is_placed = true;
+        }
         if (step_at(builder, index)->kind == STEP_JUMP)
             way->jump = builder->positions[index];
     }
@@ -225,6 +233,37 @@ static void find_ways(Builder *builder, Block *block, guint end, guint visit) {
         block->kind = block->out->len == 2 ? WAY_BRANCH : WAY_SWITCH;
     for (guint i = 0; i < block->out->len; i++)
         ((Way *)block->out->pdata[i])->kind = block->kind;
+}
+
+static bool leads_only_to_empty_blocks(const Block *branch) {
+    return ((Way *)branch->out->pdata[0])->to->is_empty && ((Way *)branch->out->pdata[1])->to->is_empty;
+}
+
+/* Where the compiler gave a block no position of its own, the code that it leads to says where the way goes. */
+static void place_way(Way *way) {
+    enum { FARTHEST = 3 };
+    const Block *to = way->to;
+    if (way->lines && way->lines->len && !same_position(way->position, way->from->end))
+        return;
+    bool may_skip_body = way->kind == WAY_BRANCH && !leads_only_to_empty_blocks(way->from);
+    for (int i = 0; i < FARTHEST; i++) {
+        bool is_end_of_if = i > 0 && to->is_empty && may_skip_body; /* clang may give that the condition's line */
+        if (!is_end_of_if && to->has_own_row && to->position.at.line && !same_position(to->position, way->from->end))
+            return;
+        if (to->lead.at.line) {
+            way->position = to->lead;
+            return;
+        }
+        if (!to->is_empty || to->out->len != 1)
+            return;
+        to = ((Way *)to->out->pdata[0])->to;
+        way->position = to->position;
+    }
+}
+
+static void place_ways(const Block *block) {
+    for (guint i = 0; block->kind != WAY_PLAIN && i < block->out->len; i++)
+        place_way(block->out->pdata[i]);
 }
 
 /* A computed goto may lead to any block that nothing else leads to. */
@@ -272,6 +311,11 @@ static void drop_exit_hook_lines(Builder *builder) {
     }
 }
 
+static bool is_fortran(const char *file) {
+    const char *suffix = file ? strrchr(file, '.') : NULL;
+    return suffix && g_ascii_tolower(suffix[1]) == 'f';
+}
+
 static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symbols, uint64_t address) {
     guint count = builder->steps->len, start = index_of(builder, address);
     place_steps(builder, symbols);
@@ -291,9 +335,13 @@ static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symb
     settle_first_lines(builder, function, start,
                        (SourceLine){run_text(builder->run, defined_at.file), defined_at.line});
     guess_goto_targets(function);
+    for (guint i = 0; i < function->blocks->len; i++)
+        place_ways(function->blocks->pdata[i]);
+    function->tests_loops_first = symbols_built_by_clang(symbols, address) || is_fortran(defined_at.file);
     loops_find(function);
     revisits_drop(function);
-    strays_drop(function);
+    if (is_fortran(defined_at.file))
+        strays_drop(function);
 }
 
 CodeFunction *model_build(Run *run, Symbols *symbols, uint64_t address, GArray *steps) {

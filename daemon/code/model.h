@@ -39,11 +39,13 @@ typedef struct Block {
     uint64_t address;
     struct CodeFunction *function;
     Position position, end; /* the second of its last jump, if it has one */
+    Position lead;          /* of its first code from another place than its callback; line 0 if it has none */
     GArray *lines, *calls;  /* of BlockLine and BlockCall, up to its first branch */
     GPtrArray *out, *in;    /* of Way */
     WayKind kind;           /* of its ways out */
     bool may_return, moves_stack, has_run;
     bool is_empty;     /* it only goes on to another */
+    bool has_own_row;  /* or else its position is that of whatever code lies before it */
     struct Loop *loop; /* that it is the header of, or NULL */
     int64_t count;
 } Block;
@@ -62,6 +64,7 @@ typedef struct CodeFunction {
     GPtrArray *blocks; /* by address, as far as they were found in the code */
     Block *entry;      /* may be NULL */
     GArray *prologue;  /* of BlockLine, if the entry is also a loop's header; else NULL, and they are the entry's */
+    bool tests_loops_first; /* as clang and gfortran do; gcc puts the test after the body */
     bool is_changed, is_stored;
 } CodeFunction;
 
@@ -76,4 +79,8 @@ Way *model_find_way(const Block *from, const Block *to); /* may be NULL */
 
 static inline bool same_line(SourceLine one, SourceLine other) {
     return one.line == other.line && one.file == other.file;
+}
+
+static inline bool same_position(Position one, Position other) {
+    return same_line(one.at, other.at) && one.column == other.column;
 }

@@ -1,12 +1,5 @@
 #include "daemon/code/strays.h"
 
-#include <string.h>
-
-static bool is_fortran(const char *file) {
-    const char *suffix = file ? strrchr(file, '.') : NULL;
-    return suffix && g_ascii_tolower(suffix[1]) == 'f';
-}
-
 /* A `select case` has the line of its last case's last statement. */
 static void drop_from_select(Block *block) {
     bool is_stray = false;
@@ -30,8 +23,6 @@ static void drop_from_exits(const Loop *loop) {
 void strays_drop(CodeFunction *function) {
     for (guint i = 0; i < function->blocks->len; i++) {
         Block *block = function->blocks->pdata[i];
-        if (!is_fortran(block->position.at.file))
-            continue;
         if (block->kind == WAY_SWITCH)
             drop_from_select(block);
         if (block->loop)

@@ -60,6 +60,23 @@ static void check_throwing(const char *compiler) {
 Test(blocks, gxx_counts_are_exact_under_exceptions) { check_throwing("g++"); }
 Test(blocks, clangxx_counts_are_exact_under_exceptions) { check_throwing("clang++"); }
 
+static void check_branches(const char *compiler) {
+    record(compiler, "branches.c", "");
+    const char *either = must("grep -nF '[either]' branches.c | cut -d: -f1");
+    assert_text(sql("SELECT line, taken, not_taken FROM branch_counts WHERE line != %s ORDER BY line", either),
+                must("grep -nE '// [0-9]+[|]' branches.c | sed -E 's/:.* /|/'"));
+    assert_text(sql(BRANCH " WHERE line = %s ORDER BY address LIMIT 1", either), "4|2");
+    assert_text(sql(LOOP " WHERE function IN ('count_up', 'count_down')"), "1|5|0|5|5\n1|5|0|5|5");
+    assert_text(sql("SELECT sum(count) FROM target_counts WHERE to_line = %s",
+                    must("grep -nF '[shared]' branches.c | cut -d: -f1")),
+                "2");
+}
+
+Test(blocks, gcc_branches_are_taken_into_jumps_and_macros_and_an_endless_loop_has_no_test) { check_branches("gcc"); }
+Test(blocks, clang_branches_are_taken_into_jumps_and_macros_and_an_endless_loop_has_no_test) {
+    check_branches("clang");
+}
+
 static void check_shapes(const char *compiler) {
     record(compiler, "shapes.cpp", "");
     assert_lines_as_marked();

@@ -62,7 +62,7 @@ static int64_t distance_after(Position from, Position to) {
 static void find_tests(Loop *loop, const Way *back) {
     uint64_t start = loop->header->address, last_test = 0;
     bool is_tested_last =
-        !loop->header->function->tests_loops_first || distance_after(loop->header->position, back->jump) != INT64_MAX;
+        loop->header->function->compiler == BY_GCC || distance_after(loop->header->position, back->jump) != INT64_MAX;
     GHashTableIter all;
     g_hash_table_iter_init(&all, loop->members);
     for (const Block *block; g_hash_table_iter_next(&all, (void **)&block, NULL);)

@@ -245,6 +245,10 @@ static void place_way(Way *way) {
     const Block *to = way->to;
     if (way->lines && way->lines->len && !same_position(way->position, way->from->end))
         return;
+    if (to->is_empty && to->lead.at.line) { /* gcc gives a goto's callback the position of its `if` */
+        way->position = to->lead;
+        return;
+    }
     bool may_skip_body = way->kind == WAY_BRANCH && !leads_only_to_empty_blocks(way->from);
     for (int i = 0; i < FARTHEST; i++) {
         bool is_end_of_if = i > 0 && to->is_empty && may_skip_body; /* clang may give that the condition's line */
@@ -334,13 +338,15 @@ static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symb
     g_free(symbols_function_at(symbols, address, &defined_at));
     settle_first_lines(builder, function, start,
                        (SourceLine){run_text(builder->run, defined_at.file), defined_at.line});
+    function->compiler = symbols_built_by_clang(symbols, address) ? BY_CLANG
+                         : is_fortran(defined_at.file)            ? BY_GFORTRAN
+                                                                  : BY_GCC;
     guess_goto_targets(function);
     for (guint i = 0; i < function->blocks->len; i++)
         place_ways(function->blocks->pdata[i]);
-    function->tests_loops_first = symbols_built_by_clang(symbols, address) || is_fortran(defined_at.file);
     loops_find(function);
     revisits_drop(function);
-    if (is_fortran(defined_at.file))
+    if (function->compiler == BY_GFORTRAN)
         strays_drop(function);
 }
 

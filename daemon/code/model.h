@@ -64,7 +64,7 @@ typedef struct CodeFunction {
     GPtrArray *blocks; /* by address, as far as they were found in the code */
     Block *entry;      /* may be NULL */
     GArray *prologue;  /* of BlockLine, if the entry is also a loop's header; else NULL, and they are the entry's */
-    bool tests_loops_first; /* as clang and gfortran do; gcc puts the test after the body */
+    enum { BY_GCC, BY_GFORTRAN, BY_CLANG } compiler;
     bool is_changed, is_stored;
 } CodeFunction;
 

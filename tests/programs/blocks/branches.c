@@ -4,7 +4,7 @@ static volatile int sink;
 static void release(int *held) { sink = *held; }
 
 // clang-format off
-#define KEEP_IF_OVER(value, limit) if (value > limit) sink = value
+#define KEEP_IF_OVER(value, limit) if ((value) > (limit)) sink = (value)
 
 static void skip(void) {
     for (int i = 0; i < 10; i++) {  // 7|0
@@ -45,7 +45,7 @@ static void count_up(int done) {
 
 static void grow(int most) {
     for (int i = 1; i <= most; i++) { // 5|1
-        char text[i * 40];
+        unsigned char text[i * 40];
         text[0] = 1;
         KEEP_IF_OVER(i, 4);         // 1|4
         if (i & 1)                  // 3|2
@@ -66,8 +66,7 @@ static void run_down(int one, int other) {
 
 static void choose(int number) {
     if (number == 1) return;        // 1|4
-    if (number == 2)                // 1|3
-        goto done;
+    if (number == 2) goto done;     // 1|3
     if (!(number == 3))             // 2|1
         sink = 1;
     else

@@ -81,9 +81,9 @@ Test(query_latency, a_slow_call_comes_with_its_state_and_tags) {
 
 Test(query_latency, values_are_summed_up_by_name) {
     record_values("");
-    assert_text(must("profctl query values"), "Count     Mean      Min      Max     Last      Sum  Name\n"
-                                              "    1  1234567  1234567  1234567  1234567  1234567  -size\n"
-                                              "    3      2.5        1        4      2.5      7.5  depth");
+    assert_text(must("profctl query values"), "Count     Mean      Min      Max     Last      Sum  Zeros  Ones  Name\n"
+                                              "    1  1234567  1234567  1234567  1234567  1234567      0     0  -size\n"
+                                              "    3      2.5        1        4      2.5      7.5      0     1  depth");
     assert_text(csv("values --match '*size'", "2,3"), "'-size,1");
 }
 

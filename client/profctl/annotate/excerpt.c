@@ -7,6 +7,7 @@ enum { MOST_CLOSING_LINES = 2000 };
 #define MEASURED_LINES                                                                      \
     "(SELECT function_id, file, line FROM function_line_counts WHERE run_id = ?1 UNION ALL" \
     " SELECT function_id, file, line FROM line_samples WHERE run_id = ?1)"
+#define IN_EXCERPT "run_id = ?1 AND file = ?2 AND line BETWEEN ?3 AND ?4"
 
 static bool ends_in(const char *path, const char *tail) {
     size_t start = strlen(path) - strlen(tail);
@@ -40,9 +41,9 @@ Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id) {
         "SELECT f.file, f.line, coalesce("
         " (SELECT max(line) FROM " MEASURED_LINES
         " AS own WHERE function_id = f.id AND file = f.file AND line >= f.line"
-        "  AND NOT EXISTS (SELECT 1 FROM functions AS later JOIN counted_lines AS l ON l.run_id = ?1 AND l.function_id "
-        "= later.id"
-        "   WHERE later.run_id = ?1 AND later.line > f.line AND l.line = own.line AND l.file = own.file)),"
+        "  AND line NOT IN (SELECT l.line FROM functions AS same CROSS JOIN functions AS later"
+        "   CROSS JOIN counted_lines AS l ON l.run_id = ?1 AND l.function_id = later.id AND l.file = same.file"
+        "   WHERE same.id = ?2 AND later.run_id = ?1 AND later.file = same.file AND later.line > same.line)),"
         " f.line)"
         " FROM functions AS f WHERE f.id = ?2 AND f.file IS NOT NULL AND f.line > 0",
         SQL_INT(run), SQL_INT(id));
@@ -107,7 +108,8 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excer
                            bool marks_blocks) {
     database_run_script(database, "CREATE TEMP TABLE IF NOT EXISTS excerpt_lines (line INTEGER PRIMARY KEY, text);"
                                   "DELETE FROM excerpt_lines");
-    for (int line = excerpt->first, last = last_line(excerpt, source); line <= last; line++)
+    int last = last_line(excerpt, source);
+    for (int line = excerpt->first; line <= last; line++)
         database_run(database, "INSERT INTO excerpt_lines VALUES (?, ?)", SQL_INT(line),
                      SQL_TEXT(source->lines[line - 1]));
     if (marks_blocks)
@@ -116,15 +118,16 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excer
     return database_query(
         database,
         "SELECT ?1 AS run_id, ?2 AS file, line, count, branches, samples, cpu_ns, text FROM excerpt_lines"
-        " LEFT JOIN (SELECT line, count FROM line_counts WHERE run_id = ?1 AND file = ?2) USING (line)"
+        " LEFT JOIN (SELECT line, count FROM line_counts WHERE " IN_EXCERPT ") USING (line)"
         " LEFT JOIN (SELECT line, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
         "            WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
         " LEFT JOIN (SELECT line, group_concat(taken || '/' || reached, ' ') AS branches FROM ("
         "   SELECT line, sum(taken) AS taken, sum(taken + not_taken) AS reached FROM ("
         "     SELECT *, row_number() OVER (PARTITION BY function_id, line ORDER BY address) AS place"
-        "     FROM branch_counts WHERE run_id = ?1 AND file = ?2) GROUP BY line, place ORDER BY line, place)"
+        "     FROM branch_counts WHERE " IN_EXCERPT ")"
+        " GROUP BY line, place ORDER BY line, place)"
         "   GROUP BY 1) USING (line) ORDER BY line",
-        SQL_INT(run), SQL_TEXT(excerpt->file));
+        SQL_INT(run), SQL_TEXT(excerpt->file), SQL_INT(excerpt->first), SQL_INT(last));
 }
 
 bool excerpt_outruns(Database *database, int64_t run, const Excerpt *excerpt, const Source *source) {

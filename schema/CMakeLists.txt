@@ -15,6 +15,8 @@ endforeach()
 foreach(view ${views})
     as_c_string(${view} view_strings)
 endforeach()
+as_c_string(${CMAKE_CURRENT_SOURCE_DIR}/clickhouse/tables.sql clickhouse_string)
+install(FILES clickhouse/tables.sql clickhouse/cluster.sql DESTINATION share/profd/clickhouse)
 list(LENGTH migrations format_version)
 configure_file(store/sql_files.c.in sql_files.c @ONLY)
 

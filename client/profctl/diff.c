@@ -1,18 +1,24 @@
+#include "client/profctl/clickhouse/fetch.h"
 #include "client/profctl/command.h"
 #include "client/profctl/diff/print.h"
+#include "client/profctl/diff/remote.h"
 #include "client/profctl/verbs.h"
 
 enum { TABLE_ROWS = 20, EXIT_REGRESSION = 3 };
 
 typedef struct {
     char *metric, *threshold, *pattern, *limit, *format, *databases[2];
+    char *from, *since, *until, **tags;
+    ServerAccess access;
 } Options;
 
 static void options_clear(Options *options) {
-    char *all[] = {options->metric, options->threshold,    options->pattern,     options->limit,
-                   options->format, options->databases[0], options->databases[1]};
+    char *all[] = {options->metric,       options->threshold,    options->pattern, options->limit, options->format,
+                   options->databases[0], options->databases[1], options->from,    options->since, options->until};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
+    g_strfreev(options->tags);
+    server_access_clear(&options->access);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -36,11 +42,18 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
          "table|csv|json"},
         {"db-a", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[0], "Take A from this database", "FILE"},
         {"db-b", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[1], "Take B from this database", "FILE"},
+        {"from", 0, 0, G_OPTION_ARG_STRING, &options->from, "Take both from ClickHouse", "URL"},
+        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->tags, "With --from: only runs with this tag, or host=NAME",
+         "NAME=VALUE"},
+        {"since", 0, 0, G_OPTION_ARG_STRING, &options->since, "With --from: from -5m ago, or an ISO 8601 time", "TIME"},
+        {"until", 0, 0, G_OPTION_ARG_STRING, &options->until, "With --from: up to this time", "TIME"},
+        SERVER_ACCESS_OPTIONS(&options->access),
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "A B",
                    .summary = "Shows what changed from A to B. Each is a run's id, or a label for all the runs that "
-                              "have it.\nSeveral runs with one label show the noise.",
+                              "have it.\nSeveral runs with one label show the noise.\nWith --from, each is a label, or "
+                              "like version=1.4,host=web*,since=-2h,until=-1h.",
                    .options = entries};
     return command_parse(&usage, argc, argv, settings, error) &&
            (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new; 'profctl query runs' "
@@ -69,6 +82,12 @@ static bool shape_request(const Options *options, Request *request, GError **err
     static const char *const formats[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
     static const char *const metrics[] = {
         [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", NULL};
+    if (options->from && (options->databases[0] || options->databases[1]))
+        return fail_usage(error, "--from gives both sides; drop --db-a and --db-b");
+    if (!options->from && (options->tags || options->since || options->until || options->access.credentials_path ||
+                           options->access.authority_path))
+        return fail_usage(
+            error, "--tag, --since, --until, --credentials and --ca-file are for a server; name one with --from");
     int format, metric;
     if (!choose("format", options->format, formats, &format, error) ||
         !choose("metric", options->metric, metrics, &metric, error))
@@ -105,12 +124,31 @@ static int answer(const Side sides[2], const Request *request, GError **error) {
     return isnan(criteria->threshold) || print_gate(changes, criteria, unit) ? 0 : EXIT_REGRESSION;
 }
 
+static int diff_on_server(const Options *options, char **texts, const Request *request, GError **error) {
+    g_autoptr(Server) server = server_open(options->from, &options->access, error);
+    Selection both = {.tags = options->tags, .since = options->since, .until = options->until};
+    Metric metric = request->criteria.metric;
+    g_autoptr(Database) a = server ? remote_open_side(server, &both, texts[0], metric, error) : NULL;
+    g_autoptr(Database) b = a ? remote_open_side(server, &both, texts[1], metric, error) : NULL;
+    Side sides[2] = {0};
+    bool is_loaded = b && side_find(&sides[0], a, REMOTE_LABEL, metric, error) &&
+                     side_find(&sides[1], b, REMOTE_LABEL, metric, error) && sides_load(sides, metric, error);
+    for (int i = 0; is_loaded && i < 2; i++)
+        sides[i].name = fetch_describe_runs(sides[i].database);
+    int status = is_loaded ? answer(sides, request, error) : 1;
+    side_clear(&sides[0]);
+    side_clear(&sides[1]);
+    return status;
+}
+
 int verb_diff(int argc, char **argv, GError **error) {
     g_auto(Options) options = {0};
     g_auto(Settings) settings = {0};
     Request request;
     if (!parse(&options, &argc, &argv, &settings, error) || !shape_request(&options, &request, error))
         return 1;
+    if (options.from)
+        return diff_on_server(&options, argv + 1, &request, error);
     g_autoptr(Database) a = open_side(&settings, options.databases[0], error);
     bool is_shared = g_strcmp0(options.databases[0], options.databases[1]) == 0;
     g_autoptr(Database) b = a && !is_shared ? open_side(&settings, options.databases[1], error) : NULL;

@@ -21,6 +21,7 @@ static const struct {
     {"export", "Write a run in another tool's format", verb_export},
     {"import", "Make runs of other profilers' files", verb_import},
     {"merge", "Copy the runs of other databases into this one", verb_merge},
+    {"push", "Send runs to ClickHouse, to ask about many machines at once", verb_push},
     {"sql", "Run a query on the database", verb_sql},
     {"pause", "Stop counting a running program's calls", verb_pause},
     {"resume", "Count them again", verb_resume},

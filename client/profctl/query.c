@@ -1,14 +1,15 @@
 #include "client/profctl/command.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/query/options.h"
+#include "client/profctl/query/remote.h"
 #include "client/profctl/query/subjects.h"
 #include "client/profctl/verbs.h"
 
 static const Subject subjects[] = {
     {"top functions", "The functions that took the most time", answer_top_functions,
-     TAKES_FILTERS | TAKES_TIME | TAKES_INLINED | TAKES_BY, "self|total|calls"},
+     TAKES_FILTERS | TAKES_TIME | TAKES_INLINED | TAKES_BY | TAKES_FROM, "self|total|calls"},
     {"stacks", "The same by chain of callers, as in main;outer;leaf", answer_stacks,
-     TAKES_FILTERS | TAKES_TIME | TAKES_BY, "self|total|calls"},
+     TAKES_FILTERS | TAKES_TIME | TAKES_BY | TAKES_FROM, "self|total|calls"},
     {"tree", "The stacks as a tree, or all that ran beneath a function", answer_tree,
      TAKES_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_DEPTH, "total|calls"},
     {"callers", "Who called it, and from which line", answer_callers, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
@@ -38,7 +39,7 @@ static const Subject subjects[] = {
     {"samples", "One event's samples by function", answer_samples, TAKES_NAMES | TAKES_EVENT, "self|total|calls"},
     {"checkpoints", "What each checkpoint of an adjoint program costs and saves", answer_checkpoints, TAKES_MATCH,
      NULL},
-    {"runs", "What has been recorded", answer_runs, IS_OF_ALL_RUNS, NULL},
+    {"runs", "What has been recorded", answer_runs, IS_OF_ALL_RUNS | TAKES_FROM, NULL},
 };
 
 static char *summarize(void) {
@@ -117,15 +118,24 @@ static bool hide_other_runs(const RunChoice *choice, Database *database, GError 
     return list;
 }
 
-static bool ask(const Subject *subject, const Options *options, const char *function, Question question,
-                GError **error) {
-    Database *database = question.database;
+static bool choose_runs_and_times(const Subject *subject, const Options *options, Question *question, GError **error) {
+    Database *database = question->database;
+    if (options->from) { /* whose database holds no others */
+        question->run = subject->traits & IS_OF_ALL_RUNS ? 0 : RUN_SUM;
+        return true;
+    }
     /* One transaction, so that rows and remarks are of one moment. */
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
     if (subject->traits & IS_OF_ALL_RUNS ? !hide_other_runs(&options->runs, database, error)
-                                         : !(question.run = find_run(subject, options, &question, error)))
+                                         : !(question->run = find_run(subject, options, question, error)))
         return false;
-    if (!window_choose(database, question.run, options->since, options->until, &question.window, error) ||
+    return window_choose(database, question->run, options->since, options->until, &question->window, error);
+}
+
+static bool ask(const Subject *subject, const Options *options, const char *function, Question question,
+                GError **error) {
+    Database *database = question.database;
+    if (!choose_runs_and_times(subject, options, &question, error) ||
         !filter_resolve(&question.filter, database, question.run, error))
         return false;
     g_autoptr(GArray) functions = function ? lookup_function(database, question.run, function, error) : NULL;
@@ -152,6 +162,7 @@ int verb_query(int argc, char **argv, GError **error) {
     if (!subject || !check_arguments(subject, words, error) ||
         !options_shape_question(&options, subject, &question, error))
         return 1;
-    g_autoptr(Database) database = question.database = command_open_database(&settings, false, error);
+    g_autoptr(Database) database = question.database =
+        options.from ? remote_open(&options, subject, error) : command_open_database(&settings, false, error);
     return !(database && ask(subject, &options, words[0], question, error));
 }

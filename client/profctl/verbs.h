@@ -4,6 +4,7 @@
 #include "schema/error.h"
 
 int verb_record(int argc, char **argv, GError **error);
+int verb_push(int argc, char **argv, GError **error);
 int verb_query(int argc, char **argv, GError **error);
 int verb_explain(int argc, char **argv, GError **error);
 int verb_show(int argc, char **argv, GError **error);

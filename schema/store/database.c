@@ -268,6 +268,12 @@ void database_run_script(Database *database, const char *script) {
         succeeded(database, sqlite3_exec(database->connection, script, NULL, NULL, NULL));
 }
 
+void database_add_function(Database *database, const char *name,
+                           void (*function)(sqlite3_context *, int, sqlite3_value **)) {
+    succeeded(database, sqlite3_create_function(database->connection, name, -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                                NULL, function, NULL, NULL));
+}
+
 void database_begin(Database *database) { database_run(database, "BEGIN IMMEDIATE"); }
 
 bool database_commit(Database *database, GError **error) {

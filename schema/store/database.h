@@ -49,6 +49,9 @@ int64_t database_integer_with(Database *database, const char *sql, const SqlValu
 sqlite3_stmt *database_query_with(Database *database, const char *sql, const SqlValue *values);
 bool database_next_row(Database *database, sqlite3_stmt *query);
 void database_run_script(Database *database, const char *script);
+/* For SQL to call, with any number of arguments. */
+void database_add_function(Database *database, const char *name,
+                           void (*function)(sqlite3_context *, int, sqlite3_value **));
 
 void database_begin(Database *database);
 /* Commits; after an error, rolls back. Either way the error is then forgotten. */

@@ -116,18 +116,24 @@ bool print_changes(Database *scratch, const GArray *changes, size_t count, Metri
 
 static void describe_side(const Side *side, char letter, Metric metric) {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%c: run%s", letter, side->runs->len > 1 ? "s" : "");
+    g_string_printf(text, "%c: %s", letter, side->name ? side->name : side->runs->len > 1 ? "runs" : "run");
     double preempted_ns = 0, time_ns = 0;
+    unsigned failed_runs = 0;
     for (guint i = 0; i < side->runs->len; i++) {
         const SideRun *run = &g_array_index(side->runs, SideRun, i);
         const Profile *profile = side->profiles->pdata[i];
+        preempted_ns += profile->preempted_ns;
+        time_ns += profile->whole.value;
+        failed_runs += run->exit_status != 0;
+        if (side->name)
+            continue;
         g_string_append_printf(text, "%s %ld%s%s%s", i ? "," : "", run->id, run->was_paused ? " (paused)" : "",
                                run->is_incomplete ? " (incomplete)" : "", run->is_running ? " (still running)" : "");
         if (run->exit_status)
             g_string_append_printf(text, " (exit status %d)", run->exit_status);
-        preempted_ns += profile->preempted_ns;
-        time_ns += profile->whole.value;
     }
+    if (side->name && failed_runs)
+        g_string_append_printf(text, "; %u with an exit status other than 0", failed_runs);
     caveats_add_import(side->database, g_array_index(side->runs, SideRun, side->runs->len - 1).id, text);
     if (side->unfit_runs)
         g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);

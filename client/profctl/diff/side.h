@@ -18,6 +18,7 @@ typedef struct {
     GArray *runs;        /* of SideRun: those that know the metric */
     unsigned unfit_runs; /* the others */
     GPtrArray *profiles; /* one for each of `runs`, once they are loaded */
+    const char *name;    /* borrowed; if it is set, it is told in place of the runs' ids */
 } Side;
 
 /* The run with this id, or else all with this label. Fails if none of them knows the metric. */

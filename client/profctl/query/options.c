@@ -10,6 +10,8 @@ void options_clear(Options *options) {
                    options->thread, options->pid,   options->by};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
+    g_free(options->from);
+    server_access_clear(&options->access);
     run_choice_clear(&options->runs);
 }
 
@@ -44,6 +46,8 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
          "Only code that never ran, or branches that went one way", NULL},
         {"event", 0, 0, G_OPTION_ARG_STRING, &options->event, "Whose samples (default: the event that measured time)",
          "NAME"},
+        {"from", 0, 0, G_OPTION_ARG_STRING, &options->from, "Ask ClickHouse, about the chosen runs or all", "URL"},
+        SERVER_ACCESS_OPTIONS(&options->access),
         G_OPTION_ENTRY_NULL,
     };
     return command_parse(&(Usage){.synopsis = "SUBJECT [FUNCTION]", .summary = summary, .options = entries}, argc, argv,
@@ -57,9 +61,10 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     } all[] = {
         {"sort", options->sort, subject->sorts},
         {"by", options->by, subject->traits & TAKES_BY},
+        {"from", options->from, subject->traits & TAKES_FROM},
         {"time", options->time, subject->traits & TAKES_TIME},
-        {"since", options->since, subject->traits & TAKES_WINDOW},
-        {"until", options->until, subject->traits & TAKES_WINDOW},
+        {"since", options->since, subject->traits & TAKES_WINDOW || options->from},
+        {"until", options->until, subject->traits & TAKES_WINDOW || options->from},
         {"match", options->match, subject->traits & TAKES_MATCH},
         {"module", options->module, subject->traits & TAKES_MODULE},
         {"thread", options->thread, subject->traits & TAKES_THREADS},
@@ -73,6 +78,10 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i].is_given && !all[i].is_taken)
             return fail_usage(error, "'%s' takes no --%s; see 'profctl query --help'", subject->name, all[i].name);
+    if (options->from && (options->thread || options->pid))
+        return fail_usage(error, "threads and processes are not pushed; drop --thread and -p, or --from");
+    if (!options->from && (options->access.credentials_path || options->access.authority_path))
+        return fail_usage(error, "--credentials and --ca-file are for a server; name one with --from");
     if (options->buckets && options->sort)
         return fail_usage(error, "--buckets come in the order of their durations; drop --sort");
     if (options->inlined &&

@@ -1,6 +1,7 @@
 /* Options: the flags of `profctl query`, which of them a subject takes, and the question that they make. */
 #pragma once
 
+#include "client/profctl/clickhouse/server.h"
 #include "client/profctl/query/question.h"
 #include "client/profctl/run_choice.h"
 #include "schema/settings/settings.h"
@@ -21,6 +22,7 @@ enum {
     TAKES_UNEXECUTED = 1 << 15,
     IS_OF_ONE_RUN = 1 << 16, /* its rows are single events, which a sum lacks */
     TAKES_BY = 1 << 17,
+    TAKES_FROM = 1 << 20,
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,
@@ -36,6 +38,8 @@ typedef struct {
 typedef struct {
     RunChoice runs;
     char *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid, *by;
+    char *from;
+    ServerAccess access;
     gboolean inlined, buckets, unexecuted;
 } Options;
 

@@ -1,0 +1,172 @@
+/* Only times are chosen on the server. Names are matched here, by the code that matches those of a file. */
+#include "client/profctl/clickhouse/selection.h"
+
+#include "client/profctl/clickhouse/rows.h"
+#include "client/profctl/command.h"
+#include "client/profctl/query/lookup.h"
+#include "client/profctl/query/question.h"
+#include "schema/settings/tags.h"
+#include "schema/store/format.h"
+
+static const int64_t FAR_FUTURE_NS = INT64_C(4000000000000000000);
+
+/* Any figure may be unknown here. */
+static Database *open_empty(const char *name) {
+    Database *database = database_open_scratch(name);
+    database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    for (int i = 0; i < format_version; i++) {
+        g_autoptr(GString) script = g_string_new(format_migrations[i]);
+        g_string_replace(script, " NOT NULL", "", 0);
+        database_run_script(database, script->str);
+    }
+    for (const char *const *views = format_views; *views; views++)
+        database_run_script(database, *views);
+    return database;
+}
+
+static bool parse_time(const char *text, int64_t *unix_ns, GError **error) {
+    double unused;
+    g_autoptr(GError) wrong = NULL;
+    if (text && (window_parse_duration(text, &unused) ||
+                 !window_parse_time(text, 0, g_get_real_time() * 1000, unix_ns, &wrong)))
+        return fail_usage(error, "'%s' is not a time for --from; write -5m for that long ago, or 2026-01-31T14:00:00Z",
+                          text);
+    return true;
+}
+
+/* Each bound is the nearest snapshot, or else the run's start, so an interval lies on the side where its middle is. */
+static bool fetch_spans(const Selection *selection, Server *server, Database *database, GError **error) {
+    int64_t since_ns = 0, until_ns = FAR_FUTURE_NS;
+    if (!parse_time(selection->since, &since_ns, error) || !parse_time(selection->until, &until_ns, error))
+        return false;
+    if (since_ns >= until_ns)
+        return fail_usage(error, "--since must come before --until");
+#define NEAREST                                                                                                     \
+    "if(min(abs(started_at_ns + at_ns - %1$ld)) <= abs(min(started_at_ns) - %1$ld) AND min(started_at_ns) < %1$ld," \
+    " argMin(at_ns, abs(started_at_ns + at_ns - %1$ld)), -1)"
+    const char *first = sql_format(NEAREST, since_ns), *last = sql_format(NEAREST, until_ns);
+    return rows_fetch(server,
+                      sql_format("SELECT run, %s AS first_ns, %s AS last_ns, argMax(has_ended, at_ns * 2 + has_ended)"
+                                 " FROM profd_snapshots GROUP BY run HAVING first_ns < last_ns",
+                                 first, last),
+                      NULL, database, "spans", "run PRIMARY KEY, first_ns INT, last_ns INT, has_ended INT", error);
+}
+
+#define AS_IN_RECORDS                                                                                        \
+    "host, label, command, exit_status, is_timed, was_paused, incomplete, uncounted_calls, dropped_events, " \
+    "sample_event,"                                                                                          \
+    " sample_rate_hz, sampling_note, lost_samples, cut_samples"
+#define OF_SNAPSHOTS                                                                                     \
+    "edition, function_rows, stack_rows, filter_rules, started_at_ns, overhead_ns, samples, on_cpu_ns, " \
+    "sampled_cpu_ns, " AS_IN_RECORDS
+
+static bool fetch_snapshots(Server *server, Database *database, GError **error) {
+    g_autoptr(GString) times = rows_as_text(database, "SELECT run, last_ns FROM spans UNION ALL"
+                                                      " SELECT run, first_ns FROM spans WHERE first_ns >= 0");
+    if (!rows_fetch(server,
+                    "SELECT run, at_ns, arrayStringConcat(tags, ','), " OF_SNAPSHOTS " FROM profd_snapshots"
+                    " WHERE (run, at_ns) IN times ORDER BY progress DESC, edition LIMIT 1 BY run, at_ns",
+                    (SentTable[]){{"times", "run UUID, at_ns Int64", times}, {0}}, database, "snapshots",
+                    "run, at_ns INT, tags, " OF_SNAPSHOTS ", PRIMARY KEY (run, at_ns)", error))
+        return false;
+    return database_integer(database, "SELECT (SELECT count(*) FROM snapshots) = count(*) + total(first_ns >= 0)"
+                                      " FROM spans") ||
+           (database_check(database, error) &&
+            fail(error, "%s lost snapshots while it was read; ask again", server_url(server)));
+}
+
+static void add_tags(Database *database, int64_t run, const char *list) {
+    g_autoptr(GArray) tags = tags_parse(list, NULL);
+    for (guint i = 0; i < tags->len; i++)
+        database_run(database, "INSERT OR REPLACE INTO tags VALUES (?, ?, ?)", SQL_INT(run),
+                     SQL_TEXT(g_array_index(tags, Tag, i).name), SQL_TEXT(g_array_index(tags, Tag, i).value));
+}
+
+static void add_uuid(Database *database, int64_t run, const char *text) {
+    guint8 uuid[16] = {0};
+    for (size_t digits = 0; *text && digits < 2 * sizeof uuid; text++)
+        if (g_ascii_isxdigit(*text)) {
+            uuid[digits / 2] = (guint8)(uuid[digits / 2] << 4 | g_ascii_xdigit_value(*text));
+            digits++;
+        }
+    database_run(database, "UPDATE run_records SET uuid = ? WHERE id = ?", SQL_BLOB(uuid, sizeof uuid), SQL_INT(run));
+}
+
+#define GAIN(column) \
+    "(SELECT iif(count(" column ") = count(*), sum(sign * " column "), NULL) FROM bounds WHERE id = b.id)"
+
+static void add_records(Database *database) {
+    database_run_script(
+        database,
+        "CREATE TEMP TABLE bounds AS SELECT dense_rank() OVER (ORDER BY CAST(started_at_ns AS INTEGER), run) AS id,"
+        " iif(at_ns = last_ns, 1, -1) AS sign, * FROM spans JOIN snapshots USING (run);"
+        "CREATE INDEX temp.bounds_by_id ON bounds (id);"
+        "INSERT INTO run_records (id, started_at_ns, duration_ns, has_ended, overhead_ns, samples, on_cpu_ns,"
+        " sampled_cpu_ns, " AS_IN_RECORDS ") SELECT id, started_at_ns + max(first_ns, 0), last_ns - max(first_ns, 0),"
+        " has_ended, max(" GAIN("overhead_ns") ", 0), " GAIN("samples") ", " GAIN("on_cpu_ns") ", " GAIN(
+            "sampled_cpu_ns") ", " AS_IN_RECORDS " FROM bounds AS b WHERE sign = 1;"
+                              "INSERT INTO rules SELECT b.id, key, json_extract(value, '$[0]'), json_extract(value, "
+                              "'$[1]'),"
+                              " json_extract(value, '$[2]') FROM bounds AS b, json_each(b.filter_rules) WHERE sign = "
+                              "1");
+    sqlite3_stmt *row = database_query(database, "SELECT id, run, tags FROM bounds WHERE sign = 1");
+    while (database_next_row(database, row)) {
+        add_uuid(database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1));
+        add_tags(database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 2));
+    }
+}
+
+/* An id means nothing outside its file. */
+static bool keep_named(const char *names, Database *database, const char *when, GError **error) {
+    if (!*names)
+        return fail_usage(error, "a label is empty; 'profctl query runs --from URL' lists them");
+#define KEEP "INSERT OR REPLACE INTO kept SELECT id FROM runs WHERE ? IN (label, uuid)"
+    database_run_script(database, "CREATE TEMP TABLE kept (id INTEGER PRIMARY KEY)");
+    g_auto(GStrv) items = database_run(database, KEEP, SQL_TEXT(names)) ? NULL : g_strsplit(names, ",", 0);
+    for (char **item = items; item && *item; item++)
+        if (!database_run(database, KEEP, SQL_TEXT(g_strstrip(*item))))
+            return database_check(database, error) &&
+                   fail(error, "no run%s has the label or uuid '%s'; 'profctl query runs --from URL' lists them", when,
+                        *item);
+    database_run(database, "DELETE FROM run_records WHERE id NOT IN kept");
+    return true;
+}
+
+static bool keep_chosen(const Selection *selection, Database *database, GError **error) {
+    const char *when = selection->since || selection->until ? " in that time window" : "";
+    if (selection->runs && !keep_named(selection->runs, database, when, error))
+        return false;
+    if (!database_integer(database, "SELECT count(*) FROM run_records"))
+        return database_check(database, error) &&
+               fail(error, "%s has no runs%s; %s", database_path(database), when,
+                    *when ? "widen it to take in the middle between two snapshots" : "send some with 'profctl push'");
+    g_autoptr(GArray) ids = run_choice_list(&(RunChoice){.tags = selection->tags, .sum = true}, database, error);
+    if (!ids)
+        return false;
+    g_autofree char *list = lookup_id_list(ids);
+    database_run(database, "DELETE FROM run_records WHERE id NOT IN (SELECT value FROM json_each('[' || ? || ']'))",
+                 SQL_TEXT(list));
+    database_run(database, "DELETE FROM bounds WHERE id NOT IN (SELECT id FROM run_records)");
+    return database_check(database, error);
+}
+
+static void remark_on_window(Database *database) {
+    sqlite3_stmt *row = database_query(
+        database, "SELECT min(started_at), strftime('%Y-%m-%dT%H:%M:%fZ', max(started_at_ns + r.duration_ns) / 1e9,"
+                  " 'unixepoch') FROM run_records AS r JOIN runs USING (id)");
+    while (database_next_row(database, row))
+        remark("from %s to %s, by each run's nearest snapshots", (const char *)sqlite3_column_text(row, 0),
+               (const char *)sqlite3_column_text(row, 1));
+}
+
+Database *selection_open(const Selection *selection, Server *server, GError **error) {
+    g_autoptr(Database) database = open_empty(server_url(server));
+    if (!fetch_spans(selection, server, database, error) || !fetch_snapshots(server, database, error))
+        return NULL;
+    add_records(database);
+    if (!keep_chosen(selection, database, error))
+        return NULL;
+    if (selection->since || selection->until)
+        remark_on_window(database);
+    return g_steal_pointer(&database);
+}

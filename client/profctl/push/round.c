@@ -1,0 +1,74 @@
+#include "client/profctl/push/round.h"
+
+#include "client/profctl/clickhouse/rows.h"
+#include "client/profctl/push/snapshots.h"
+#include "schema/clickhouse/tables.h"
+
+static bool create_tables(Server *server, GError **error) {
+    g_autoptr(GRegex) comment = g_regex_new("--.*", 0, 0, NULL);
+    g_autofree char *script = g_regex_replace_literal(comment, clickhouse_tables[0], -1, 0, "", 0, NULL);
+    g_auto(GStrv) statements = g_strsplit(g_strstrip(script), ";", 0);
+    for (char **statement = statements; *statement && **statement; statement++) {
+        g_autoptr(GString) reply = server_ask(server, *statement, NULL, error);
+        if (!reply)
+            return false;
+    }
+    return true;
+}
+
+static bool fetch_cursors(Database *database, Server *server, GError **error) {
+    g_autoptr(GString) runs = rows_as_text(database, "SELECT uuid FROM runs WHERE imported_from IS NULL");
+    return rows_fetch(server,
+                      "SELECT run, at_ns, progress, named_functions, named_stacks FROM profd_snapshots"
+                      " WHERE run IN held ORDER BY at_ns DESC, progress DESC LIMIT 1 BY run",
+                      (SentTable[]){{"held", "run UUID", runs}, {0}}, database, "cursors",
+                      "run PRIMARY KEY, at_ns INT, progress INT, named_functions INT, named_stacks INT", error);
+}
+
+static bool fetch_cursors_or_begin(Database *database, Server *server, GError **error) {
+    if (fetch_cursors(database, server, error))
+        return true;
+    if (server_last_trouble(server) != TROUBLE_NO_TABLE)
+        return false;
+    g_clear_error(error);
+    return create_tables(server, error) && fetch_cursors(database, server, error);
+}
+
+typedef struct {
+    int64_t run;
+    Cursor cursor;
+} Due;
+
+static GArray *find_due(Database *database) {
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Due));
+    sqlite3_stmt *row = database_query(
+        database, "SELECT id, at_ns, named_functions, named_stacks FROM run_records AS r JOIN runs AS v USING (id)"
+                  " LEFT JOIN cursors AS c ON c.run = v.uuid WHERE r.imported_from IS NULL AND (c.run IS NULL"
+                  " OR (r.duration_ns, " RUN_PROGRESS ") > (c.at_ns, c.progress)) ORDER BY id");
+    while (database_next_row(database, row)) {
+        Due due = {sqlite3_column_int64(row, 0),
+                   {sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)}};
+        g_array_append_val(all, due);
+    }
+    return all;
+}
+
+bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport *report, GError **error) {
+    snapshots_prepare(database);
+    if (!fetch_cursors_or_begin(database, server, error))
+        return false;
+    if (plan.ignores_cursors)
+        database_run(database, "DELETE FROM cursors");
+    g_autoptr(GArray) all = find_due(database);
+    *report = (RoundReport){.runs = all->len,
+                            .imported_runs = database_integer(database, "SELECT count(imported_from) FROM runs")};
+    g_autoptr(Outbox) outbox = outbox_new(server);
+    for (guint i = 0; i < all->len; i++) {
+        const Due *due = &g_array_index(all, Due, i);
+        if (!snapshots_send(database, due->run, due->cursor, plan.spacing_ns, outbox, &report->snapshots, error))
+            return false;
+    }
+    bool is_sent = database_check(database, error) && outbox_send(outbox, SEND_AT_END, error);
+    report->rows = outbox_rows_sent(outbox);
+    return is_sent;
+}

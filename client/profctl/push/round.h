@@ -1,0 +1,18 @@
+/* Round: one attempt to bring a server up to date with a database. The cursor is the server's newest snapshot of each
+ * run, so the database is only read, and any copy of it can take over. */
+#pragma once
+
+#include "client/profctl/clickhouse/server.h"
+#include "schema/store/database.h"
+
+typedef struct {
+    int64_t spacing_ns;
+    bool ignores_cursors;
+} RoundPlan;
+
+typedef struct {
+    int64_t runs, snapshots, rows, imported_runs;
+} RoundReport;
+
+/* Makes the server's tables if it lacks them. Call it once for a connection. */
+bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport *report, GError **error);

@@ -1,0 +1,4 @@
+/* The text of tables.sql. */
+#pragma once
+
+extern const char *const clickhouse_tables[1];

@@ -1,0 +1,40 @@
+-- Adds minutes to run 1 as the daemon would, given a table `plan` of (functions, minutes). The run began on 1 January
+-- 2026 at midnight. Function N has two stacks and gains 100 N calls a minute; its times vary at random.
+CREATE TEMP TABLE numbers AS
+WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up, plan WHERE n < max(functions * 2, minutes, 20))
+SELECT n FROM up;
+UPDATE run_records SET started_at_ns = unixepoch('2026-01-01') * 1000000000, duration_ns = 0, has_ended = 0,
+    exit_status = NULL WHERE NOT EXISTS (SELECT 1 FROM functions);
+INSERT OR IGNORE INTO modules (id, run_id, build_id, name) VALUES (1, 1, 'abcd', 'service');
+INSERT OR IGNORE INTO functions (id, run_id, module_id, address, name, file, line, calls, total_ns, self_ns, max_ns,
+                                 estimated, self_estimated, sampled, inline_shift_ns)
+SELECT n, 1, 1, n, 'step_' || n, 'service.c', n, 0, 0, 0, 5000, n % 5 = 0, n % 5 = 0, 0, 0
+FROM numbers, plan WHERE n <= functions;
+INSERT OR IGNORE INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated,
+                              sampled)
+SELECT n, 1, n / 2, (n + 1) / 2, 0, 0, 0, 0, 0, 0 FROM numbers, plan WHERE n <= functions * 2;
+
+CREATE TEMP TABLE known AS SELECT coalesce(max(id), 0) AS last_interval FROM intervals;
+INSERT INTO intervals (run_id, subject, start_ns, end_ns, grain_s)
+SELECT 1, column1, duration_ns + (n - 1) * 60000000000, duration_ns + n * 60000000000, 60
+FROM numbers, plan, run_records, (VALUES ('function'), ('stack')) WHERE n <= minutes;
+INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns)
+SELECT i.id, n, iif(subject = 'function', 100 * n, 50 * ((n + 1) / 2)), 200000000 + abs(random() % 100000000),
+       100000000 + abs(random() % 100000000)
+FROM intervals AS i, known, plan, numbers WHERE i.id > last_interval AND n <= functions * iif(subject = 'stack', 2, 1);
+
+CREATE TEMP TABLE gains AS
+SELECT subject, subject_id, sum(calls) AS calls, sum(total_ns) AS total_ns, sum(self_ns) AS self_ns
+FROM deltas JOIN intervals ON id = interval_id, known WHERE id > last_interval GROUP BY 1, 2;
+UPDATE functions AS f SET calls = f.calls + g.calls, total_ns = f.total_ns + g.total_ns, self_ns = f.self_ns + g.self_ns
+FROM gains AS g WHERE subject = 'function' AND subject_id = id;
+UPDATE stacks AS s SET calls = s.calls + g.calls, total_ns = s.total_ns + g.total_ns, self_ns = s.self_ns + g.self_ns
+FROM gains AS g WHERE subject = 'stack' AND subject_id = id;
+UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns;
+UPDATE run_records SET duration_ns = duration_ns + minutes * 60000000000 FROM plan;
+INSERT OR REPLACE INTO histograms
+SELECT id, 1, 1, 1, 1, (SELECT json_group_array(json_array(n, (id + n) * 100, (id + n + 1) * 100, calls * n / 210))
+                        FROM numbers WHERE n <= 20) FROM functions;
+DROP TABLE numbers;
+DROP TABLE known;
+DROP TABLE gains;

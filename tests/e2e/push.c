@@ -118,7 +118,7 @@ Test(push, either_side_may_be_killed_in_the_middle_and_nothing_waits_for_the_pus
     must("rm stalled");
     assert_text(csv(STEP_3, "7"), "900");
 
-    add_minutes("profd.db", 3);
+    add_minutes("profd.db", 3000); /* more than goes in one insert */
     start_proxied(&server, "stall", "profd_stack_totals");
     pusher = start("profctl push $PROXY --retries 9 2>push.log");
     await_file("stalled");
@@ -127,7 +127,8 @@ Test(push, either_side_may_be_killed_in_the_middle_and_nothing_waits_for_the_pus
     clickhouse_start(&server, "");
     assert_number(finish(pusher), 0);
     assert_contains(must("cat push.log"), "trying again in");
-    assert_text(csv(STEP_3, "7"), "2700");
+    assert_text(csv(STEP_3, "7"), "901800");
+    assert_text(clickhouse_sql(&server, "SELECT count() FROM profd_snapshots"), "3006");
     assert_totals_match(server.url);
 }
 
@@ -179,6 +180,9 @@ Test(push, two_shards_answer_as_one_server_does) {
     assert_text(csv(STEP_3 "--since 2026-01-01T00:01:00Z --until 2026-01-01T00:03:00Z", "7"), "1200");
     assert_contains(must("profctl diff --from $URL host=one host=two --metric calls --format csv"),
                     "step_3,service,service.c,900,1200,");
+    assert_text(
+        must("sed -n '/^SELECT low_ns/,/^GROUP/p' " TEST_SOURCE "/docs/clickhouse.md | curl -sS $URL --data-binary @-"),
+        sql("SELECT low_ns || char(9) || sum(calls) FROM latency_buckets WHERE function = 'step_3' GROUP BY low_ns"));
     kill_now(shards[0].pid);
     assert_refused("query top functions --from $URL", 1, "answered 500");
 }

@@ -8,13 +8,15 @@ enum { MOST_ROWS_APART = 3000000 };
 
 typedef struct {
     const char *noun;
-    const char *own_figures, *own_columns; /* its last two, on the server and here */
-    const char *names, *names_columns;     /* likewise */
-    const char *script;                    /* which stores them */
+    const char *own_sources, *own_sums, *own_columns; /* the figures that only it has: as stored, added up, and here */
+    const char *names, *name_columns;                 /* on the server, and here */
+    const char *script;                               /* which makes the database's rows of those */
 } Subject;
 
 /* A figure is known only if it is in every snapshot. */
 #define GAIN(column) "if(count(" column ") = count(), sum(sign * " column "), NULL)"
+#define TIME_GAINS GAIN("total_ns") ", " GAIN("self_ns") ", " GAIN("wait_total_ns") ", " GAIN("wait_self_ns")
+#define GAINS GAIN("calls") ", " TIME_GAINS
 #define FIGURES "calls, total_ns, self_ns, wait_total_ns, wait_self_ns"
 #define STORED_COLUMNS "sampled, " FIGURES ", estimated, self_estimated"
 #define STORED_VALUES                                                                                                \
@@ -23,6 +25,7 @@ typedef struct {
 
 static const Subject functions = {
     "function",
+    "line, max_ns, source_self_ns",
     "min(line), if(count(max_ns) = count() AND min(sign) > 0, max(max_ns), NULL), " GAIN("source_self_ns"),
     "line INT, max_ns INT, source_self_ns INT",
     "function, symbol, module, file",
@@ -38,6 +41,7 @@ static const Subject functions = {
 /* A parent's id must be lower than its children's. */
 static const Subject stacks = {
     "stack",
+    "preempted_ns",
     GAIN("preempted_ns"),
     "preempted_ns INT",
     "parent_id, function_id, depth",
@@ -70,19 +74,14 @@ static bool fetch_totals(Server *server, Database *database, const Subject *subj
     g_autoptr(GString) later = rows_as_text(database, "SELECT run, at_ns FROM bounds WHERE sign = 1");
     const SentTable sent[] = {
         {"bounds", "run UUID, at_ns Int64, edition Int64", all}, {"ends", "run UUID, at_ns Int64", later}, {0}};
-    const char *sql = sql_format(
-        "SELECT %3$s, %1$s_id, count(), abs(sum(sign * toFloat64(ifNull(total_ns, 0)))) > "
-        "9e18, " GAIN("calls") ", " GAIN("total_ns") ", " GAIN("self_ns") ", " GAIN("wait_total_ns") ", " GAIN(
-            "wait_self_ns") ", max(estimated),"
-                            " max(self_estimated), %2$s FROM (SELECT run, "
-                            "at_ns, %1$s_id, if((run, at_ns) IN ends, 1, "
-                            "-1) AS sign, " FIGURES ", estimated, self_estimated, %5$s FROM "
-                            "profd_%1$s_totals WHERE (run, at_ns, "
-                            "edition) IN bounds"
-                            " LIMIT 1 BY run, at_ns, %1$s_id) GROUP BY "
-                            "%4$s%1$s_id",
-        noun, subject->own_figures, is_summed ? "-1" : "run", is_summed ? "" : "run, ",
-        subject == &functions ? "line, max_ns, source_self_ns" : "preempted_ns");
+    const char *sql =
+        sql_format("SELECT %3$s, %1$s_id, count(), abs(sum(sign * toFloat64(ifNull(total_ns, 0)))) > 9e18, " GAINS ","
+                   " max(estimated), max(self_estimated), %2$s"
+                   " FROM (SELECT run, at_ns, %1$s_id, if((run, at_ns) IN ends, 1, -1) AS sign, " FIGURES ","
+                   "  estimated, self_estimated, %5$s"
+                   "  FROM profd_%1$s_totals WHERE (run, at_ns, edition) IN bounds LIMIT 1 BY run, at_ns, %1$s_id)"
+                   " GROUP BY %4$s%1$s_id",
+                   noun, subject->own_sums, is_summed ? "-1" : "run", is_summed ? "" : "run, ", subject->own_sources);
     const char *columns =
         sql_format("run_id INT, key INT, rows INT, overflows INT, calls INT, total_ns INT, self_ns INT,"
                    " wait_total_ns INT, wait_self_ns INT, estimated INT, self_estimated INT, %s",
@@ -105,7 +104,7 @@ static bool fetch_names(Server *server, Database *database, const Subject *subje
     const char *sql = sql_format("SELECT %1$s_id, %2$s FROM profd_%1$ss WHERE %1$s_id IN wanted LIMIT 1 BY %1$s_id",
                                  noun, subject->names);
     if (!rows_fetch(server, sql, (SentTable[]){{"wanted", "id Int64", keys}, {0}}, database,
-                    sql_format("%s_names", noun), sql_format("key INTEGER PRIMARY KEY, %s", subject->names_columns),
+                    sql_format("%s_names", noun), sql_format("key INTEGER PRIMARY KEY, %s", subject->name_columns),
                     error))
         return false;
     return !database_integer(

@@ -45,20 +45,25 @@ static bool fetch_spans(const Selection *selection, Server *server, Database *da
     "if(min(abs(started_at_ns + at_ns - %1$ld)) <= abs(min(started_at_ns) - %1$ld) AND min(started_at_ns) < %1$ld," \
     " argMin(at_ns, abs(started_at_ns + at_ns - %1$ld)), -1)"
     const char *first = sql_format(NEAREST, since_ns), *last = sql_format(NEAREST, until_ns);
-    return rows_fetch(server,
-                      sql_format("SELECT run, %s AS first_ns, %s AS last_ns, argMax(has_ended, at_ns * 2 + has_ended)"
-                                 " FROM profd_snapshots GROUP BY run HAVING first_ns < last_ns",
-                                 first, last),
-                      NULL, database, "spans", "run PRIMARY KEY, first_ns INT, last_ns INT, has_ended INT", error);
+    const char *sql = sql_format("SELECT run, %s AS first_ns, %s AS last_ns, argMax(has_ended, at_ns * 2 + has_ended)"
+                                 " FROM profd_snapshots GROUP BY run"
+                                 " HAVING min(started_at_ns) < %ld AND max(started_at_ns + at_ns) > %ld",
+                                 first, last, until_ns, since_ns);
+    if (!rows_fetch(server, sql, NULL, database, "spans", "run PRIMARY KEY, first_ns INT, last_ns INT, has_ended INT",
+                    error))
+        return false;
+    int64_t grazed = database_run(database, "DELETE FROM spans WHERE first_ns >= last_ns");
+    if (grazed)
+        remark("left out, for lying mostly outside the time window between two snapshots: %ld of the server's runs",
+               grazed);
+    return true;
 }
 
-#define AS_IN_RECORDS                                                                                        \
-    "host, label, command, exit_status, is_timed, was_paused, incomplete, uncounted_calls, dropped_events, " \
-    "sample_event,"                                                                                          \
-    " sample_rate_hz, sampling_note, lost_samples, cut_samples"
-#define OF_SNAPSHOTS                                                                                     \
-    "edition, function_rows, stack_rows, filter_rules, started_at_ns, overhead_ns, samples, on_cpu_ns, " \
-    "sampled_cpu_ns, " AS_IN_RECORDS
+#define AS_IN_RECORDS                                                                                       \
+    "host, label, command, exit_status, is_timed, was_paused, incomplete, uncounted_calls, dropped_events," \
+    " sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples"
+#define GROWING "overhead_ns, samples, on_cpu_ns, sampled_cpu_ns"
+#define OF_SNAPSHOTS "edition, function_rows, stack_rows, filter_rules, started_at_ns, " GROWING ", " AS_IN_RECORDS
 
 static bool fetch_snapshots(Server *server, Database *database, GError **error) {
     g_autoptr(GString) times = rows_as_text(database, "SELECT run, last_ns FROM spans UNION ALL"
@@ -94,6 +99,7 @@ static void add_uuid(Database *database, int64_t run, const char *text) {
 
 #define GAIN(column) \
     "(SELECT iif(count(" column ") = count(*), sum(sign * " column "), NULL) FROM bounds WHERE id = b.id)"
+#define GAINS GAIN("overhead_ns") ", " GAIN("samples") ", " GAIN("on_cpu_ns") ", " GAIN("sampled_cpu_ns")
 
 static void add_records(Database *database) {
     database_run_script(
@@ -101,14 +107,12 @@ static void add_records(Database *database) {
         "CREATE TEMP TABLE bounds AS SELECT dense_rank() OVER (ORDER BY CAST(started_at_ns AS INTEGER), run) AS id,"
         " iif(at_ns = last_ns, 1, -1) AS sign, * FROM spans JOIN snapshots USING (run);"
         "CREATE INDEX temp.bounds_by_id ON bounds (id);"
-        "INSERT INTO run_records (id, started_at_ns, duration_ns, has_ended, overhead_ns, samples, on_cpu_ns,"
-        " sampled_cpu_ns, " AS_IN_RECORDS ") SELECT id, started_at_ns + max(first_ns, 0), last_ns - max(first_ns, 0),"
-        " has_ended, max(" GAIN("overhead_ns") ", 0), " GAIN("samples") ", " GAIN("on_cpu_ns") ", " GAIN(
-            "sampled_cpu_ns") ", " AS_IN_RECORDS " FROM bounds AS b WHERE sign = 1;"
-                              "INSERT INTO rules SELECT b.id, key, json_extract(value, '$[0]'), json_extract(value, "
-                              "'$[1]'),"
-                              " json_extract(value, '$[2]') FROM bounds AS b, json_each(b.filter_rules) WHERE sign = "
-                              "1");
+        "INSERT INTO run_records (id, started_at_ns, duration_ns, has_ended, " GROWING ", " AS_IN_RECORDS ")"
+        " SELECT id, started_at_ns + max(first_ns, 0), last_ns - max(first_ns, 0), has_ended,"
+        " " GAINS ", " AS_IN_RECORDS " FROM bounds AS b WHERE sign = 1;"
+        "UPDATE run_records SET overhead_ns = 0 WHERE overhead_ns < 0;"
+        "INSERT INTO rules SELECT b.id, key, json_extract(value, '$[0]'), json_extract(value, '$[1]'),"
+        " json_extract(value, '$[2]') FROM bounds AS b, json_each(b.filter_rules) WHERE sign = 1");
     sqlite3_stmt *row = database_query(database, "SELECT id, run, tags FROM bounds WHERE sign = 1");
     while (database_next_row(database, row)) {
         add_uuid(database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1));

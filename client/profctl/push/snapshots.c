@@ -43,9 +43,9 @@ void snapshots_prepare(Database *database) {
         "CREATE TEMP TABLE named (key INTEGER PRIMARY KEY)");
 }
 
-#define KNOWN_FIGURES(row)                                                                                     \
-    "iif(" row ".sampled AND " row ".calls = 0, NULL, " row ".calls), " row ".total_ns, " row ".self_ns, " row \
-    ".wait_total_ns, " row ".wait_self_ns, " row ".estimated, " row ".self_estimated"
+#define KNOWN_FIGURES                                                                                        \
+    "iif(t.sampled AND t.calls = 0, NULL, t.calls), t.total_ns, t.self_ns, t.wait_total_ns, t.wait_self_ns," \
+    " t.estimated, t.self_estimated"
 #define LATER_DELTAS(subject)                                                                                    \
     "INSERT INTO held_deltas SELECT '" subject "', start_ns + end_ns, " subject "_id, " FIGURES " FROM " subject \
     "_intervals WHERE run_id = ?1 AND end_ns > ?2 AND EXISTS (SELECT 1 FROM held_times)"
@@ -61,15 +61,15 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         " (SELECT json_group_array(json_array(action, pattern, matched)) FROM filter_rules WHERE run_id = ?1)"
         " FROM run_records AS r JOIN runs AS v USING (id) WHERE id = ?1",
         /* Functions that are alike in one run, such as a constructor's variants, are numbered. */
-        "INSERT INTO held_functions SELECT f.id, hash(m.name, f.name, f.file, row_number() OVER (PARTITION BY m.name,"
-        " f.name, f.file ORDER BY f.id)), f.line, " KNOWN_FIGURES(
-            "f") ", min(f.max_ns, f.total_ns), inline_shift_ns,"
-                 " buckets FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id"
-                 " LEFT JOIN histograms ON function_id = f.id WHERE f.run_id = ?1",
+        "INSERT INTO held_functions SELECT t.id,"
+        " hash(m.name, t.name, file, row_number() OVER (PARTITION BY m.name, t.name, file ORDER BY t.id)),"
+        " line, " KNOWN_FIGURES ", min(max_ns, total_ns), inline_shift_ns, buckets"
+        " FROM functions AS t LEFT JOIN modules AS m ON m.id = module_id"
+        " LEFT JOIN histograms ON function_id = t.id WHERE t.run_id = ?1",
         "WITH RECURSIVE tree(id, key, parent_key, function_key, depth) AS (SELECT 0, 0, 0, 0, 0 UNION ALL"
         " SELECT s.id, hash(tree.key, f.key), tree.key, coalesce(f.key, 0), depth + 1 FROM tree CROSS JOIN stacks AS s"
         " ON s.run_id = ?1 AND s.parent_id = tree.id LEFT JOIN held_functions AS f ON f.id = s.function_id)"
-        " INSERT INTO held_stacks SELECT tree.*, " KNOWN_FIGURES("s") ", 0 FROM tree JOIN stacks AS s USING (id)",
+        " INSERT INTO held_stacks SELECT tree.*, " KNOWN_FIGURES ", 0 FROM tree JOIN stacks AS t USING (id)",
         "UPDATE held_stacks SET preempted_ns = w.ns FROM (SELECT stack_id, sum(wait_ns) AS ns FROM waits"
         " WHERE run_id = ?1 AND state = 'preempted' GROUP BY stack_id) AS w WHERE id = w.stack_id",
         "INSERT INTO held_times SELECT min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function'"
@@ -85,33 +85,33 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
 }
 
 /* A run's rows are only added, and keep their order in a copy, so a count says which ones the server has. */
-#define UNNAMED(table) "(SELECT * FROM " table " ORDER BY id LIMIT -1 OFFSET ?1) AS h"
-#define NOTE_NAMED(table) "INSERT OR IGNORE INTO named SELECT key FROM " UNNAMED(table)
+#define NEW_FUNCTIONS "(SELECT * FROM held_functions ORDER BY id LIMIT -1 OFFSET ?1) AS h"
+#define NEW_STACKS "(SELECT * FROM held_stacks ORDER BY id LIMIT -1 OFFSET ?1) AS h"
 
 static void add_names(Database *database, Cursor cursor, Outbox *outbox) {
     static const char functions[] =
         "SELECT h.key AS function_id, f.name AS function, coalesce(symbol, f.name) AS symbol, m.name AS module, file"
-        " FROM " UNNAMED("held_functions") " CROSS JOIN functions AS f USING (id)"
-                                           " LEFT JOIN modules AS m ON m.id = f.module_id WHERE h.key NOT IN named";
+        " FROM " NEW_FUNCTIONS " CROSS JOIN functions AS f USING (id)"
+        " LEFT JOIN modules AS m ON m.id = f.module_id WHERE h.key NOT IN named";
     static const char stacks[] =
         "SELECT h.key AS stack_id, parent_key AS parent_id, function_key AS function_id, depth, stack"
-        " FROM " UNNAMED("held_stacks") " CROSS JOIN stack_stats AS s ON s.stack_id = h.id WHERE h.key NOT IN named";
+        " FROM " NEW_STACKS " CROSS JOIN stack_stats AS s ON s.stack_id = h.id WHERE h.key NOT IN named";
     outbox_add(outbox, TO_FUNCTIONS, database, database_query(database, functions, SQL_INT(cursor.named_functions)));
     outbox_add(outbox, TO_STACKS, database, database_query(database, stacks, SQL_INT(cursor.named_stacks)));
-    database_run(database, NOTE_NAMED("held_functions"), SQL_INT(cursor.named_functions));
-    database_run(database, NOTE_NAMED("held_stacks"), SQL_INT(cursor.named_stacks));
+    database_run(database, "INSERT OR IGNORE INTO named SELECT key FROM " NEW_FUNCTIONS,
+                 SQL_INT(cursor.named_functions));
+    database_run(database, "INSERT OR IGNORE INTO named SELECT key FROM " NEW_STACKS, SQL_INT(cursor.named_stacks));
 }
 
 /* As in a time window, an interval lies on the side where its middle is. */
 static void go_back(Database *database, const char *subject, int64_t from_ns, int64_t to_ns) {
-#define LESS(column) column " = h." column " - coalesce(d." column ", 0)"
-#define SUM(column) "sum(" column ") AS " column
-#define EACH_FIGURE(form) \
-    form("calls") ", " form("total_ns") ", " form("self_ns") ", " form("wait_total_ns") ", " form("wait_self_ns")
-    static const char update[] = "UPDATE held_%ss AS h SET " EACH_FIGURE(LESS) " FROM (SELECT id, " EACH_FIGURE(
-        SUM) " FROM held_deltas WHERE subject = ?1 AND twice_middle_ns > 2 * ?2 AND twice_middle_ns <= 2 * ?3 GROUP BY "
-             "id)"
-             " AS d WHERE d.id = h.id";
+    static const char update[] =
+        "UPDATE held_%ss SET calls = calls - d.calls_since, total_ns = total_ns - total, self_ns = self_ns - self,"
+        " wait_total_ns = wait_total_ns - wait_total, wait_self_ns = wait_self_ns - wait_self"
+        " FROM (SELECT id AS changed, sum(calls) AS calls_since, sum(total_ns) AS total, sum(self_ns) AS self,"
+        "  coalesce(sum(wait_total_ns), 0) AS wait_total, coalesce(sum(wait_self_ns), 0) AS wait_self FROM held_deltas"
+        "  WHERE subject = ?1 AND twice_middle_ns > 2 * ?2 AND twice_middle_ns <= 2 * ?3 GROUP BY id) AS d"
+        " WHERE id = changed";
     database_run(database, sql_format(update, subject), SQL_TEXT(subject), SQL_INT(to_ns), SQL_INT(from_ns));
 }
 
@@ -121,16 +121,18 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
     " (SELECT run FROM held_run) AS run, ?1 AS at_ns, (SELECT edition FROM held_run) AS edition"
 #define WAITS "min(wait_total_ns, total_ns) AS wait_total_ns, min(wait_self_ns, self_ns) AS wait_self_ns"
 #define HAS_RUN "calls > 0 OR total_ns > 0 OR self_ns > 0"
-#define BUCKETS(field, name)                                                                                 \
-    ", CAST(iif(?2, (SELECT json_group_array(json_extract(value, '$[" field "]')) FROM json_each(buckets))," \
-    " '[]') AS BLOB) AS " name
+#define BUCKET_FIELD(index)                                       \
+    "CAST((SELECT json_group_array(json_extract(value, '$[" index \
+    "]')) FROM json_each(iif(?2, buckets, NULL))) AS BLOB)"
+#define BUCKETS       \
+    BUCKET_FIELD("1") \
+    " AS bucket_low_ns, " BUCKET_FIELD("2") " AS bucket_high_ns, " BUCKET_FIELD("3") " AS bucket_calls"
 
 static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox *outbox) {
     static const char functions[] =
         "SELECT " IDENTITY ", key AS function_id, line, calls, total_ns, min(self_ns, total_ns) AS self_ns, " WAITS ","
         " estimated, self_estimated, iif(?2, max_ns, NULL) AS max_ns,"
-        " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns" BUCKETS("1", "bucket_low_ns")
-            BUCKETS("2", "bucket_high_ns") BUCKETS("3", "bucket_calls") " FROM held_functions WHERE " HAS_RUN;
+        " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns, " BUCKETS " FROM held_functions WHERE " HAS_RUN;
     /* A parent's id is lower than its children's. */
     static const char stacks[] =
         "SELECT " IDENTITY ", key AS stack_id, calls, total_ns, self_ns, " WAITS ", estimated, self_estimated,"
@@ -142,8 +144,7 @@ static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox 
         " CAST('[' || coalesce(tags, '') || ']' AS BLOB) AS tags, filter_rules, host, label, command, started_at_ns,"
         " ?2 AND has_ended AS has_ended, exit_status, is_timed, was_paused, is_incomplete AS incomplete,"
         " uncounted_calls, dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples,"
-        " iif(?2, overhead_ns, CAST(overhead_ns * (SELECT total(calls) FROM held_functions) / max(calls, 1) AS "
-        "INTEGER))"
+        " iif(?2, overhead_ns, CAST(overhead_ns * (SELECT total(calls) FROM held_functions) / max(calls, 1) AS INT))"
         " AS overhead_ns, iif(?2, samples, NULL) AS samples, iif(?2, on_cpu_ns, NULL) AS on_cpu_ns,"
         " iif(?2, sampled_cpu_ns, NULL) AS sampled_cpu_ns FROM held_run";
     SqlValue at = SQL_INT(at_ns), now = SQL_INT(is_now);

@@ -63,7 +63,9 @@ Test(push, growing_coarsening_pruning_and_copies_count_nothing_twice) {
     assert_totals_match(server.url);
     assert_text(csv(STEP_3 "--since 2026-01-01T01:12:00Z", "7"), "900");
     assert_contains(remarks(STEP_3), "still running");
-    edit_database("UPDATE run_records SET has_ended = 1");
+    /* A caller that has nothing of its own, as after a pause, keeps its name in stacks. */
+    edit_database("UPDATE run_records SET has_ended = 1, samples = 1000000;"
+                  "UPDATE functions SET calls = 0, total_ns = 0, self_ns = 0 WHERE name = 'step_1'");
     assert_contains(must("profctl push $URL 2>&1"), "pushed 2 runs: 2 snapshots");
     assert_text(remarks(STEP_3), "2 runs on 2 hosts: 1 of 1 functions shown; only names that match 'step_3'");
 #define REPEATS "SELECT count() > uniqExact(run, at_ns, edition, function_id) FROM profd_function_totals"

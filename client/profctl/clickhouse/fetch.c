@@ -113,15 +113,16 @@ static bool fetch_names(Server *server, Database *database, const Subject *subje
            fail_for_lost_rows(server, error);
 }
 
-static bool fetch(Server *server, Database *database, Detail detail, bool is_summed, GError **error) {
-    const Subject *const subjects[] = {[DETAIL_FUNCTIONS] = &functions, [DETAIL_STACKS] = &stacks};
-    for (Detail i = 0; i <= detail; i++) {
-        if (!fetch_totals(server, database, subjects[i], is_summed, error) ||
-            !fetch_names(server, database, subjects[i], error))
-            return false;
-        database_run_script(database, subjects[i]->script);
-    }
+static bool fetch_subject(Server *server, Database *database, const Subject *subject, bool is_summed, GError **error) {
+    if (!fetch_totals(server, database, subject, is_summed, error) || !fetch_names(server, database, subject, error))
+        return false;
+    database_run_script(database, subject->script);
     return database_check(database, error);
+}
+
+static bool fetch(Server *server, Database *database, Detail detail, bool is_summed, GError **error) {
+    return fetch_subject(server, database, &functions, is_summed, error) &&
+           (detail == DETAIL_FUNCTIONS || fetch_subject(server, database, &stacks, is_summed, error));
 }
 
 bool fetch_each_run(Server *server, Database *database, Detail detail, GError **error) {

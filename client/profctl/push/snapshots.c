@@ -121,6 +121,8 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
     " (SELECT run FROM held_run) AS run, ?1 AS at_ns, (SELECT edition FROM held_run) AS edition"
 #define WAITS "min(wait_total_ns, total_ns) AS wait_total_ns, min(wait_self_ns, self_ns) AS wait_self_ns"
 #define HAS_RUN "calls > 0 OR total_ns > 0 OR self_ns > 0"
+/* A parent's id is lower than its children's. */
+#define KNOWN_STACKS "held_stacks WHERE ?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN ")"
 #define BUCKET_FIELD(index)                                       \
     "CAST((SELECT json_group_array(json_extract(value, '$[" index \
     "]')) FROM json_each(iif(?2, buckets, NULL))) AS BLOB)"
@@ -132,12 +134,11 @@ static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox 
     static const char functions[] =
         "SELECT " IDENTITY ", key AS function_id, line, calls, total_ns, min(self_ns, total_ns) AS self_ns, " WAITS ","
         " estimated, self_estimated, iif(?2, max_ns, NULL) AS max_ns,"
-        " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns, " BUCKETS " FROM held_functions WHERE " HAS_RUN;
-    /* A parent's id is lower than its children's. */
+        " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns, " BUCKETS " FROM held_functions"
+        " WHERE " HAS_RUN " OR key IN (SELECT function_key FROM " KNOWN_STACKS ")";
     static const char stacks[] =
         "SELECT " IDENTITY ", key AS stack_id, calls, total_ns, self_ns, " WAITS ", estimated, self_estimated,"
-        " iif(?2, preempted_ns, NULL) AS preempted_ns FROM held_stacks"
-        " WHERE ?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN ")";
+        " iif(?2, preempted_ns, NULL) AS preempted_ns FROM " KNOWN_STACKS;
     static const char snapshot[] =
         "SELECT " IDENTITY ", ?2 * progress AS progress, ?3 AS function_rows, ?4 AS stack_rows,"
         " (SELECT count(*) FROM held_functions) AS named_functions, (SELECT count(*) FROM held_stacks) AS named_stacks,"

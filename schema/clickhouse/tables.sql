@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS profd_stacks (
 ) ENGINE = ReplacingMergeTree ORDER BY stack_id SETTINGS index_granularity = 1024;
 
 CREATE TABLE IF NOT EXISTS profd_function_totals (  -- As in the views function_stats and latency_buckets.
-    day Date,
+    minute DateTime,  -- first in the key, so that a fleet's snapshots of one time lie together
     run UUID,
     at_ns Int64,
     edition Int64,
@@ -38,11 +38,11 @@ CREATE TABLE IF NOT EXISTS profd_function_totals (  -- As in the views function_
     bucket_low_ns Array(Int64),
     bucket_high_ns Array(Int64),
     bucket_calls Array(Int64)
-) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(day) ORDER BY (run, at_ns, edition, function_id)
+) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (minute, run, at_ns, edition, function_id)
 SETTINGS index_granularity = 512;
 
 CREATE TABLE IF NOT EXISTS profd_stack_totals (  -- As in the view stack_stats.
-    day Date,
+    minute DateTime,
     run UUID,
     at_ns Int64,
     edition Int64,
@@ -55,11 +55,11 @@ CREATE TABLE IF NOT EXISTS profd_stack_totals (  -- As in the view stack_stats.
     estimated UInt8,
     self_estimated UInt8,
     preempted_ns Nullable(Int64)  -- from wait_stats; NULL in a snapshot that was worked out afterwards
-) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(day) ORDER BY (run, at_ns, edition, stack_id)
+) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (minute, run, at_ns, edition, stack_id)
 SETTINGS index_granularity = 512;
 
 CREATE TABLE IF NOT EXISTS profd_snapshots (  -- A row comes last, once the other tables have all that belongs to it.
-    day Date,               -- of started_at_ns + at_ns, in UTC
+    minute DateTime,        -- of started_at_ns + at_ns
     run UUID,
     at_ns Int64,            -- from the run's start
     edition Int64,          -- tells apart the states of the files that it was read from
@@ -91,5 +91,5 @@ CREATE TABLE IF NOT EXISTS profd_snapshots (  -- A row comes last, once the othe
     samples Nullable(Int64),
     on_cpu_ns Nullable(Int64),
     sampled_cpu_ns Nullable(Int64)
-) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(day) ORDER BY (run, at_ns, edition)
+) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (run, at_ns, edition)
 SETTINGS index_granularity = 512;

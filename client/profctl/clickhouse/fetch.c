@@ -70,18 +70,19 @@ static bool fetch_totals(Server *server, Database *database, const Subject *subj
     if (!is_summed && expected > MOST_ROWS_APART)
         return fail(error, "these runs have %ld rows of %ss, and at most %d can be compared; narrow them with --tag",
                     expected, noun, MOST_ROWS_APART);
-    g_autoptr(GString) all = rows_as_text(database, "SELECT run, at_ns, edition FROM bounds");
+    g_autoptr(GString) all = rows_as_text(database, "SELECT printf('%010d', minute), run, at_ns, edition FROM bounds");
     g_autoptr(GString) later = rows_as_text(database, "SELECT run, at_ns FROM bounds WHERE sign = 1");
-    const SentTable sent[] = {
-        {"bounds", "run UUID, at_ns Int64, edition Int64", all}, {"ends", "run UUID, at_ns Int64", later}, {0}};
-    const char *sql =
-        sql_format("SELECT %3$s, %1$s_id, count(), abs(sum(sign * toFloat64(ifNull(total_ns, 0)))) > 9e18, " GAINS ","
-                   " max(estimated), max(self_estimated), %2$s"
-                   " FROM (SELECT run, at_ns, %1$s_id, if((run, at_ns) IN ends, 1, -1) AS sign, " FIGURES ","
-                   "  estimated, self_estimated, %5$s"
-                   "  FROM profd_%1$s_totals WHERE (run, at_ns, edition) IN bounds LIMIT 1 BY run, at_ns, %1$s_id)"
-                   " GROUP BY %4$s%1$s_id",
-                   noun, subject->own_sums, is_summed ? "-1" : "run", is_summed ? "" : "run, ", subject->own_sources);
+    const SentTable sent[] = {{"bounds", "minute DateTime, run UUID, at_ns Int64, edition Int64", all},
+                              {"ends", "run UUID, at_ns Int64", later},
+                              {0}};
+    const char *sql = sql_format(
+        "SELECT %3$s, %1$s_id, count(), abs(sum(sign * toFloat64(ifNull(total_ns, 0)))) > 9e18, " GAINS ","
+        " max(estimated), max(self_estimated), %2$s"
+        " FROM (SELECT run, at_ns, %1$s_id, if((run, at_ns) IN ends, 1, -1) AS sign, " FIGURES ","
+        "  estimated, self_estimated, %5$s"
+        "  FROM profd_%1$s_totals WHERE (minute, run, at_ns, edition) IN bounds LIMIT 1 BY run, at_ns, %1$s_id)"
+        " GROUP BY %4$s%1$s_id",
+        noun, subject->own_sums, is_summed ? "-1" : "run", is_summed ? "" : "run, ", subject->own_sources);
     const char *columns =
         sql_format("run_id INT, key INT, rows INT, overflows INT, calls INT, total_ns INT, self_ns INT,"
                    " wait_total_ns INT, wait_self_ns INT, estimated INT, self_estimated INT, %s",
@@ -89,9 +90,8 @@ static bool fetch_totals(Server *server, Database *database, const Subject *subj
     if (!rows_fetch(server, sql, sent, database, sql_format("%s_totals", noun), columns, error))
         return false;
     if (!is_summed)
-        database_run(database, sql_format("UPDATE %s_totals SET run_id = b.id FROM bounds AS b"
-                                          " WHERE b.run = run_id AND sign = 1",
-                                          noun));
+        database_run(database,
+                     sql_format("UPDATE %s_totals SET run_id = (SELECT id FROM bounds WHERE run = +run_id)", noun));
     if (database_integer(database, sql_format("SELECT max(overflows) FROM %s_totals", noun)))
         return fail(error, "these runs add up to more than 285 years; narrow them with --tag, --since or --until");
     return database_integer(database, sql_format("SELECT sum(rows) FROM %s_totals", noun)) == expected ||

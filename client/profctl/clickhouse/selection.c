@@ -69,10 +69,11 @@ static bool fetch_snapshots(Server *server, Database *database, GError **error) 
     g_autoptr(GString) times = rows_as_text(database, "SELECT run, last_ns FROM spans UNION ALL"
                                                       " SELECT run, first_ns FROM spans WHERE first_ns >= 0");
     if (!rows_fetch(server,
-                    "SELECT run, at_ns, arrayStringConcat(tags, ','), " OF_SNAPSHOTS " FROM profd_snapshots"
+                    "SELECT run, at_ns, toUInt32(minute), arrayStringConcat(tags, ','), " OF_SNAPSHOTS
+                    " FROM profd_snapshots"
                     " WHERE (run, at_ns) IN times ORDER BY progress DESC, edition LIMIT 1 BY run, at_ns",
                     (SentTable[]){{"times", "run UUID, at_ns Int64", times}, {0}}, database, "snapshots",
-                    "run, at_ns INT, tags, " OF_SNAPSHOTS ", PRIMARY KEY (run, at_ns)", error))
+                    "run, at_ns INT, minute INT, tags, " OF_SNAPSHOTS ", PRIMARY KEY (run, at_ns)", error))
         return false;
     return database_integer(database, "SELECT (SELECT count(*) FROM snapshots) = count(*) + total(first_ns >= 0)"
                                       " FROM spans") ||
@@ -106,7 +107,7 @@ static void add_records(Database *database) {
         database,
         "CREATE TEMP TABLE bounds AS SELECT dense_rank() OVER (ORDER BY CAST(started_at_ns AS INTEGER), run) AS id,"
         " iif(at_ns = last_ns, 1, -1) AS sign, * FROM spans JOIN snapshots USING (run);"
-        "CREATE INDEX temp.bounds_by_id ON bounds (id);"
+        "CREATE INDEX temp.bounds_by_id ON bounds (id); CREATE INDEX temp.bounds_by_run ON bounds (run);"
         "INSERT INTO run_records (id, started_at_ns, duration_ns, has_ended, " GROWING ", " AS_IN_RECORDS ")"
         " SELECT id, started_at_ns + max(first_ns, 0), last_ns - max(first_ns, 0), has_ended,"
         " " GAINS ", " AS_IN_RECORDS " FROM bounds AS b WHERE sign = 1;"

@@ -116,8 +116,8 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
 }
 
 /* ?1 is the time, and ?2 whether that is now. */
-#define IDENTITY                                                                          \
-    "(SELECT date((started_at_ns + ?1) / 1000000000, 'unixepoch') FROM held_run) AS day," \
+#define IDENTITY                                                                                 \
+    "(SELECT printf('%010d', (started_at_ns + ?1) / 60000000000 * 60) FROM held_run) AS minute," \
     " (SELECT run FROM held_run) AS run, ?1 AS at_ns, (SELECT edition FROM held_run) AS edition"
 #define WAITS "min(wait_total_ns, total_ns) AS wait_total_ns, min(wait_self_ns, self_ns) AS wait_self_ns"
 #define HAS_RUN "calls > 0 OR total_ns > 0 OR self_ns > 0"

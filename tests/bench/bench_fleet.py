@@ -95,8 +95,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
         rows = sum(int(ask(url, f"SELECT count() FROM {table}")) for table in TOTALS)
         require_equal("rows", rows, HOSTS * MINUTES * (3 * FUNCTIONS + 1))
         yield Figure(f"{rows:,} rows, by two pushes at a time", rows / seconds / 1000, "k/s")
-        stored = int(ask(url, "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = 'default'"))
-        yield Figure("a host and day, with one histogram an hour", stored * 24 / HOSTS / 1e6, "MB")
 
         top = ["profctl", "query", "top", "functions", "--from", url]
         window = ["--since", "2026-01-01T00:20:00Z", "--until", "2026-01-01T00:50:00Z"]

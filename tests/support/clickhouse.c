@@ -73,18 +73,22 @@ void simulate_host(const char *file, const char *host, const char *record_option
 }
 
 static void assert_view_matches(const char *url, const char *subject, const char *view, const char *name) {
-    static const char *const columns[] = {"calls", "total_ns", "self_ns", "wait_total_ns", "wait_self_ns", "estimated", "self_estimated"};
+    static const char *const columns[] = {"calls",        "total_ns",  "self_ns",       "wait_total_ns",
+                                          "wait_self_ns", "estimated", "self_estimated"};
     g_autoptr(GString) sums = g_string_new(name);
     g_autoptr(GString) fields = g_string_new(NULL);
     g_string_printf(fields, "value ->> '%1$s' AS %1$s", name);
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
         g_string_append_printf(fields, ", value ->> '%1$s' AS %1$s", columns[i]);
-        g_string_append_printf(sums, ", iif(count(%1$s) = count(*), %2$s(%1$s), NULL)", columns[i], strstr(columns[i], "estimated") ? "max" : "sum");
+        g_string_append_printf(sums, ", iif(count(%1$s) = count(*), %2$s(%1$s), NULL)", columns[i],
+                               strstr(columns[i], "estimated") ? "max" : "sum");
     }
     must("profctl query %s --from %s --format json >rows.json", subject, url);
     const char *local = sql("SELECT %s FROM %s GROUP BY 1", sums->str, view);
     cr_assert_str_not_empty(local);
-    assert_text(must("sqlite3 '' \"SELECT %s FROM (SELECT %s FROM json_each(readfile('rows.json'))) GROUP BY 1\"", sums->str, fields->str), local);
+    assert_text(must("sqlite3 '' \"SELECT %s FROM (SELECT %s FROM json_each(readfile('rows.json'))) GROUP BY 1\"",
+                     sums->str, fields->str),
+                local);
 }
 
 void assert_totals_match(const char *url) {

@@ -126,9 +126,13 @@ void recording_before_harvest(Recording *recording) {
         picture_hold(recording->picture, perf_reader_take_tally(recording->reader));
 }
 
+Witness recording_witness(Recording *recording) {
+    return recording && recording->picture ? picture_witness(recording->picture) : (Witness){0};
+}
+
 void recording_after_harvest(Recording *recording, const Clock *clock) {
     if (recording->visitor)
-        process_harvest(recording->visitor, clock, NULL, true);
+        process_harvest(recording->visitor, clock, NULL, recording_witness(recording), true);
     if (recording->picture)
         picture_merge(recording->picture, recording->has_stopped);
 }

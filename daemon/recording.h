@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/clock/clock.h"
+#include "daemon/ingest/sightings.h"
 #include "daemon/sampler/sampler.h"
 #include "daemon/symbols/symbol_cache.h"
 #include "schema/wire/message.h"
@@ -22,4 +23,5 @@ void recording_stop(Recording *recording);
 
 /* All the run's regions are harvested between these two, so that hooks have measured all the time that was sampled. */
 void recording_before_harvest(Recording *recording);
+Witness recording_witness(Recording *recording); /* accepts NULL */
 void recording_after_harvest(Recording *recording, const Clock *clock);

@@ -5,13 +5,15 @@
 
 /* A prediction weighs as much as this much sampled time. */
 static const double PREDICTION_WEIGHT_NS = 8e6;
+/* The same for a claim, against the kernel's samples. */
+static const double CLAIM_WEIGHT_NS = 3e6, LEAST_SIGHTED = 0.93;
 static const double HISTORY_KEPT = 0.9, LEAST_STRETCH_NS = 0.25, LEAST_SELF_SHARE = 0.1;
 
 typedef struct {
     uint32_t pool; /* union-find: a context of the same pool, or itself */
     bool is_counted;
     double own, setup, hooks, stretches, inflow;
-    double predicted, self, overhead;
+    double predicted, self, overhead, beneath;
     /* Of the whole pool, in its representative. */
     uint32_t members;
     double pool_time, claimed, timed_own, wanted;
@@ -133,6 +135,10 @@ static void claim_timed_time(const Interval *interval, const EstimateNode *node,
     context->self = fmin(context->self, predicted) + node->still;
 }
 
+static bool is_exact(const Context *contexts, uint32_t index) {
+    return contexts[contexts[index].pool].members == 1 && !contexts[index].is_counted;
+}
+
 static void split_pools(const Interval *interval, Context *contexts, double coverage) {
     for (uint32_t i = 0; i < interval->count; i++) {
         const EstimateNode *node = &interval->nodes[i];
@@ -150,19 +156,110 @@ static void split_pools(const Interval *interval, Context *contexts, double cove
         Context *context = &contexts[i], *pool = &contexts[context->pool];
         if (!is_context(interval, i))
             continue;
-        if (pool->members == 1 && !context->is_counted) {
+        if (is_exact(contexts, i)) {
             context->overhead = fmin(context->hooks, pool->pool_time);
             context->self = pool->pool_time - context->overhead;
         } else if (!context->is_counted) {
             claim_timed_time(interval, &interval->nodes[i], context, pool, coverage);
         }
-        pool->wanted += context->self + context->overhead;
+    }
+}
+
+static void add_claim(Sighted *sighted, bool is_measured, double ns, double still_ns) {
+    sighted->claimed_ns += is_measured ? 0 : ns - still_ns;
+    sighted->exact_ns += is_measured ? ns : 0;
+    sighted->still_ns += is_measured ? 0 : still_ns;
+}
+
+/* What is measured, or was seen to stand still, needs no samples. Of the second, the waits are left out first. */
+static void learn_from_sightings(Sighted *sighted, const SightedLane *lane, History *all) {
+    double known = sighted->exact_ns + sighted->still_ns;
+    double seen = sighted->running_ns + sighted->waiting_ns;
+    seen = fmax(0, seen - fmax(fmin(known, sighted->waiting_ns), known - lane->unplaced_wait_ns));
+    if (sighted->claimed_ns > 0) {
+        fade(&sighted->history);
+        sighted->history.predicted_ns += sighted->claimed_ns;
+        sighted->history.sampled_ns += seen;
+    }
+    if (sighted->claimed_ns > 0 && all) {
+        all->predicted_ns += sighted->claimed_ns;
+        all->sampled_ns += seen;
+    }
+    *sighted = (Sighted){.history = sighted->history};
+}
+
+/* Samples that miss some of the time, as they do without the right to see the kernel, would wrong whoever spent it. */
+static bool sightings_are_whole(const Interval *interval) {
+    History *coverage = &interval->sighted->coverage;
+    fade(coverage);
+    coverage->sampled_ns += interval->sighted->all_ns;
+    for (uint32_t i = 0; i < interval->count; i++)
+        coverage->predicted_ns += interval->nodes[i].own;
+    interval->sighted->all_ns = 0;
+    return correction(coverage) > LEAST_SIGHTED;
+}
+
+static double corrected(double ns, double still_ns, const History *history, double usual) {
+    return still_ns + (ns - still_ns) * (history->sampled_ns + usual * CLAIM_WEIGHT_NS) /
+                          (history->predicted_ns + CLAIM_WEIGHT_NS);
+}
+
+/* Time in callees without hooks stays with the stack that it was seen in, since it is later moved to rows beneath that.
+ * A function's own time is evened out over its stacks, most of which have too few samples. */
+static void set_aside_callees(const Interval *interval, Context *contexts) {
+    for (uint32_t i = 0; i < interval->count; i++) {
+        const EstimateNode *node = &interval->nodes[i];
+        const Sighted *stack = node->sighted_beneath;
+        if (!stack || stack->claimed_ns <= 0 || !is_context(interval, i) || is_exact(contexts, i))
+            continue;
+        contexts[i].beneath = stack->running_ns * (contexts[i].self - node->still) /
+                              (stack->claimed_ns + stack->exact_ns + stack->still_ns);
+        node->sighted->running_ns -= contexts[i].beneath;
+    }
+    for (uint32_t i = 0; i < interval->count; i++)
+        if (interval->nodes[i].sighted_beneath)
+            *interval->nodes[i].sighted_beneath = (Sighted){0};
+}
+
+static void correct_by_sightings(const Interval *interval, Context *contexts) {
+    SightedLane *lane = interval->sighted;
+    for (uint32_t i = 0; i < interval->count; i++) {
+        const EstimateNode *node = &interval->nodes[i];
+        if (!is_context(interval, i))
+            continue;
+        add_claim(&lane->hooks, is_exact(contexts, i), contexts[i].overhead, node->still_in_hook);
+        lane->hooks.exact_ns += contexts[i].setup;
+        if (!node->sighted)
+            continue;
+        add_claim(node->sighted, is_exact(contexts, i), contexts[i].self, node->still);
+        add_claim(node->sighted_beneath, is_exact(contexts, i), contexts[i].self, node->still);
+    }
+    set_aside_callees(interval, contexts);
+    fade(&lane->functions);
+    learn_from_sightings(&lane->hooks, lane, NULL);
+    for (uint32_t i = 0; i < interval->count; i++)
+        if (interval->nodes[i].sighted)
+            learn_from_sightings(interval->nodes[i].sighted, lane, &lane->functions);
+    lane->unplaced_wait_ns = 0;
+    if (!sightings_are_whole(interval))
+        return;
+    for (uint32_t i = 0; i < interval->count; i++) {
+        const EstimateNode *node = &interval->nodes[i];
+        Context *context = &contexts[i];
+        if (!is_context(interval, i) || is_exact(contexts, i))
+            continue;
+        context->overhead = corrected(context->overhead, node->still_in_hook, &lane->hooks.history, 1);
+        if (node->sighted)
+            context->self = context->beneath + corrected(context->self, node->still, &node->sighted->history,
+                                                         correction(&lane->functions));
     }
 }
 
 static int64_t whole_ns(double ns) { return (int64_t)fmin(fmax(ns, 0), 1e18); }
 
-static void total_up(const Interval *interval, const Context *contexts) {
+static void total_up(const Interval *interval, Context *contexts) {
+    for (uint32_t i = 0; i < interval->count; i++)
+        contexts[contexts[i].pool].wanted += contexts[i].self + contexts[i].overhead;
     for (uint32_t i = (uint32_t)interval->count; i-- > 0;) {
         EstimateNode *node = &interval->nodes[i];
         const Context *context = &contexts[i], *pool = &contexts[context->pool];
@@ -200,6 +297,8 @@ void estimate_interval(const Interval *interval) {
     double coverage = coverage_of(interval);
     predict_and_learn(interval, contexts, coverage);
     split_pools(interval, contexts, coverage);
+    if (interval->sighted)
+        correct_by_sightings(interval, contexts);
     total_up(interval, contexts);
     for (uint32_t i = 0; i < interval->count; i++)
         interval->nodes[i].call_total = call_total(interval, contexts, i);

@@ -137,6 +137,35 @@ static void describe_samples(const ActiveNodes *active, const GArray *stays) {
     }
 }
 
+static Sighted *sighted_for(Sightings *sightings, const void *key) {
+    Sighted *sighted = g_hash_table_lookup(sightings->sighted, key);
+    if (!sighted)
+        g_hash_table_insert(sightings->sighted, (void *)key, sighted = g_new0(Sighted, 1));
+    return sighted;
+}
+
+static SightedLane *describe_sightings(const Harvest *harvest, HarvestedLane *lane, const ActiveNodes *active) {
+    WireLane *wire = lane->tree.lane->wire;
+    Sightings *sightings = &lane->sightings;
+    const Witness *witness = &harvest->witness;
+    if (!witness->self || !PEEK(wire->is_counting) || lane->shared_last_harvest)
+        return NULL;
+    if (!sightings->sighted)
+        sightings->sighted = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < active->ids->len; i++) {
+        RunStack *stack = tree_node(active->tree, g_array_index(active->ids, uint32_t, i))->stack;
+        while (stack && stack->function && stack->function->is_region) /* samples know only the function around it */
+            stack = stack->parent;
+        if (!stack || !stack->function)
+            continue;
+        witness->meet(witness->self, stack);
+        active->estimates[i].sighted = sighted_for(sightings, stack->function->name);
+        active->estimates[i].sighted_beneath = sighted_for(sightings, stack->plain);
+    }
+    witness->tell(witness->self, harvest->pid, PEEK(wire->tid), sightings);
+    return &sightings->lane;
+}
+
 /* A call that is still open, or that was when its process died, is as long as its node's total if it is the only one.
  */
 static int64_t longest_call_ns(const Harvest *harvest, const Tree *tree, uint32_t id) {
@@ -237,7 +266,8 @@ void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleB
                                   .timed_call_cost = harvest->timed_call_cost_ns,
                                   .counted_call_cost = harvest->counted_call_cost_ns,
                                   .idle_tick_ns = (double)samples->idle_tick_ns,
-                                  .hook_history = &lane->hook_history});
+                                  .hook_history = &lane->hook_history,
+                                  .sighted = describe_sightings(harvest, lane, &active)});
     detours_credit_open_calls(&active, samples);
     add_to_run(harvest, &active);
     g_free(active.places);

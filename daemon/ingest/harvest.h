@@ -9,6 +9,7 @@ typedef struct {
     Region *region;
     Names *names;
     GHashTable *lanes; /* HarvestedLane, by block */
+    Witness witness;
     uint32_t pid;
     WireClock clock;
     bool is_visit;                   /* the run began later than the process */

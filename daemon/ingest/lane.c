@@ -25,6 +25,7 @@ HarvestedLane *lane_new(RegionLane *shared) {
 }
 
 void lane_free(HarvestedLane *lane) {
+    g_clear_pointer(&lane->sightings.sighted, g_hash_table_unref);
     tree_clear(&lane->tree);
     g_hash_table_unref(lane->changed_parts);
     for (int i = 0; i < METERS; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/ingest/meter.h"
+#include "daemon/ingest/sightings.h"
 #include "daemon/ingest/tree.h"
 #include "schema/store/measures.h"
 
@@ -23,6 +24,7 @@ enum {
 typedef struct {
     Tree tree;
     History hook_history;
+    Sightings sightings;       /* empty until the lane has counted calls and a witness */
     GHashTable *changed_parts; /* of its nodes' checkpoint, by number */
     Meter meters[METERS];
     GPtrArray *waits;    /* of RunWait, by the lane's numbers; NULL until needed */

@@ -95,6 +95,8 @@ RunFunction *names_function(Names *names, WireAddress function, WireAddress hook
         return region_function(names, function, hook);
     Module *module = module_of(names, function);
     uint64_t address = wire_address_offset(function), definition;
+    if (module->symbols && hook == function + 1) /* a bare hook's function, whose start the shim could not find */
+        address = symbols_function_around(module->symbols, address) ?: address;
     const char *import = module->symbols ? symbols_import_at(module->symbols, address) : NULL;
     Module *library = import ? module_of(names, hook) : NULL;
     if (library && library->symbols &&

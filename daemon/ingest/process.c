@@ -182,7 +182,7 @@ void process_skip_past(Process *process, const Clock *clock) {
     rise(&process->uncounted_calls, PEEK(process->region->header->uncounted_calls));
 }
 
-bool process_harvest(Process *process, const Clock *clock, Database *database, bool takes_all) {
+bool process_harvest(Process *process, const Clock *clock, Database *database, Witness witness, bool takes_all) {
     bool is_last = process->region->has_ended;
     add_new_lanes(process);
     if (process->has_checkpoint && !read_checkpoint(process, database))
@@ -192,6 +192,7 @@ bool process_harvest(Process *process, const Clock *clock, Database *database, b
     extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
     harvest.is_last = is_last;
+    harvest.witness = witness;
     harvest.takes_details = details_are_due(process, process->is_changed) || takes_all || is_last;
     for (guint i = 0; i < gathered_lanes; i++) {
         harvest_counters(&harvest, process->lanes->pdata[i], &gathered[i].samples);

@@ -29,6 +29,6 @@ void process_skip_past(Process *process, const Clock *clock);
 void process_advise(Process *process);
 /* False, with nothing added, if its checkpoint could not be read. Without `takes_all`, histograms and blocks may lag.
  */
-bool process_harvest(Process *process, const Clock *clock, Database *database, bool takes_all);
+bool process_harvest(Process *process, const Clock *clock, Database *database, Witness witness, bool takes_all);
 void process_write(Process *process, Writer *writer);
 void process_mark_stored(Process *process);

@@ -275,7 +275,8 @@ static void harvest_processes(Roster *roster, Round round) {
     for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
         if (!is_due(roster, process, round) ||
-            !process_harvest(process, roster->clock, roster->database, round == ROUND_EVERYTHING))
+            !process_harvest(process, roster->clock, roster->database,
+                             recording_witness(run_of(roster, process)->recording), round == ROUND_EVERYTHING))
             continue;
         RosterRun *entry = run_of(roster, process);
         entry->is_changed = true;

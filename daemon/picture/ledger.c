@@ -106,12 +106,14 @@ static Account *account_of(Ledger *ledger, RunStack *stack) {
     return account;
 }
 
-static void find_plain(Ledger *ledger, RunStack *stack) {
-    if ((stack->plain = g_hash_table_lookup(ledger->children, stack)))
+void ledger_meet(Ledger *ledger, RunStack *stack) {
+    if (stack->plain || (stack->plain = g_hash_table_lookup(ledger->children, stack)))
         return;
     g_hash_table_add(ledger->children, stack->plain = stack);
     if (stack->function->defined_at.file)
         g_hash_table_add(ledger->by_line, stack);
+    if (!g_hash_table_contains(ledger->busiest, stack->function->name))
+        g_hash_table_insert(ledger->busiest, (void *)stack->function->name, stack);
     frames_adopt(ledger->frames, stack->function);
 }
 
@@ -121,14 +123,13 @@ void ledger_start_round(Ledger *ledger) {
         RunStack *stack = changed->pdata[i];
         if (!is_measured(stack) || stack->function->is_region)
             continue;
-        if (!stack->plain)
-            find_plain(ledger, stack);
+        ledger_meet(ledger, stack);
         if (stack->plain != stack && !run_is_hidden_from_samples(stack)) {
             Account *account = account_of(ledger, stack->plain);
             account->twins = g_slist_prepend(account->twins, stack);
         }
         const RunStack *busiest = g_hash_table_lookup(ledger->busiest, stack->function->name);
-        if (!busiest || balance_of(stack) > balance_of(busiest))
+        if (balance_of(stack) > balance_of(busiest))
             g_hash_table_insert(ledger->busiest, (void *)stack->function->name, stack->plain);
     }
 }
@@ -173,17 +174,24 @@ static void add_claim(Account *account, RunThread *thread, FrameList list, size_
     g_queue_push_tail(&account->claims, claim);
 }
 
-void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
+Debtor ledger_debtor(const Ledger *ledger, FrameList list) {
     size_t depth = frame_list_next_call(list, ledger_hooked_depth(ledger, list));
     RunStack *stack = NULL;
     for (const Frame *frame = list.frames; frame < list.frames + depth; frame++)
         stack = (has_hooks(ledger, frame) ? step_into : step_by_line)(ledger, stack, frame);
-    if (!stack || frame_list_enters_shim(list, depth))
-        return; /* the run has this time as its overhead */
     /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
-    if (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME))
-        list.count = depth;
-    Account *account = account_of(ledger, stack->plain ? stack->plain : stack);
+    bool is_in_table =
+        stack && depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME);
+    return (Debtor){stack && stack->plain ? stack->plain : stack, depth,
+                    is_in_table || frame_list_enters_shim(list, depth)};
+}
+
+void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting) {
+    Debtor debtor = ledger_debtor(ledger, list);
+    if (!debtor.stack || debtor.is_shim)
+        return; /* the run has this time as its overhead */
+    size_t depth = debtor.depth;
+    Account *account = account_of(ledger, debtor.stack);
     if (depth == list.count && !is_waiting)
         account->running_ns += ns;
     else if (account->claims.length < MOST_CLAIMS)

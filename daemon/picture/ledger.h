@@ -19,6 +19,16 @@ void ledger_finish_round(Ledger *ledger);
 
 /* How many frames there are up to and including the innermost that has hooks; 0 if none has. */
 size_t ledger_hooked_depth(const Ledger *ledger, FrameList list);
+/* Whose measured time a sample is part of. */
+typedef struct {
+    RunStack *stack; /* a `plain` one, or NULL */
+    size_t depth;    /* the frames from here on are its callees without hooks */
+    bool is_shim;
+} Debtor;
+
+Debtor ledger_debtor(const Ledger *ledger, FrameList list);
+void ledger_meet(Ledger *ledger, RunStack *stack); /* one with hooks, before the round that would bring it */
+
 /* For a list with a hooked depth. */
 void ledger_claim(Ledger *ledger, FrameList list, int64_t ns, bool is_waiting);
 /* Goes to the stacks whose measured time is not explained by samples. */

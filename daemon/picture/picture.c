@@ -2,6 +2,7 @@
 
 #include "daemon/picture/credit.h"
 #include "daemon/picture/ledger.h"
+#include "daemon/picture/witness.h"
 #include "schema/store/threads.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ struct Picture {
     GHashTable *hooked_pids; /* to their numbers of regions */
     GArray *unhooked_pids;   /* whose regions have ended since the last merge */
     Tally *taken;
-    Tally *undecided; /* from processes that seem to have hooks, but whose regions have not arrived */
+    GHashTable *taken_by_tid; /* to arrays of its entries; NULL until a lane asks */
+    Tally *undecided;         /* from processes that seem to have hooks, but whose regions have not arrived */
 };
 
 Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache) {
@@ -56,6 +58,31 @@ void picture_note_hooked_process(Picture *picture, uint32_t pid) { count_regions
 void picture_note_ended_region(Picture *picture, uint32_t pid) { g_array_append_val(picture->unhooked_pids, pid); }
 
 void picture_hold(Picture *picture, Tally *tally) { picture->taken = tally; }
+
+static void tell(void *self, uint32_t pid, uint32_t tid, Sightings *sightings) {
+    Picture *picture = self;
+    if (!picture->taken_by_tid) {
+        picture->taken_by_tid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+        GHashTableIter all;
+        g_hash_table_iter_init(&all, picture->taken->entries);
+        for (TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
+            void *key = GUINT_TO_POINTER(entry->thread.tid);
+            if (!g_hash_table_contains(picture->taken_by_tid, key))
+                g_hash_table_insert(picture->taken_by_tid, key, g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(picture->taken_by_tid, key), entry);
+        }
+    }
+    const GPtrArray *entries = g_hash_table_lookup(picture->taken_by_tid, GUINT_TO_POINTER(tid));
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const TallyEntry *entry = entries->pdata[i];
+        if (entry->thread.pid == pid && (entry->counter == 0 || entry->counter == COUNTER_WAITING))
+            witness_tell(picture->ledger, entry, frames_of(picture->frames, pid, entry->stack), sightings);
+    }
+}
+
+static void meet(void *picture, RunStack *stack) { ledger_meet(((Picture *)picture)->ledger, stack); }
+
+Witness picture_witness(Picture *picture) { return (Witness){picture->taken ? picture : NULL, meet, tell}; }
 
 static void count_samples(Picture *picture, const TallyEntry *entry, FrameList list) {
     Run *run = picture->run;
@@ -125,6 +152,7 @@ static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list
 }
 
 void picture_merge(Picture *picture, bool is_last) {
+    g_clear_pointer(&picture->taken_by_tid, g_hash_table_unref);
     frames_start_round(picture->frames);
     ledger_start_round(picture->ledger);
     GHashTableIter all;

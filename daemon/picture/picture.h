@@ -1,6 +1,7 @@
 /* Picture: puts one run's samples together with what its hooks have measured. The storer's thread only. */
 #pragma once
 
+#include "daemon/ingest/sightings.h"
 #include "daemon/perf/tally.h"
 #include "daemon/symbols/symbol_cache.h"
 
@@ -16,4 +17,5 @@ void picture_note_ended_region(Picture *picture, uint32_t pid);
 
 /* Takes a tally over, to merge once the hooks' times up to its end are in the run. */
 void picture_hold(Picture *picture, Tally *tally);
+Witness picture_witness(Picture *picture); /* of the tally that it holds, until the merge */
 void picture_merge(Picture *picture, bool is_last);

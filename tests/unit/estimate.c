@@ -90,3 +90,28 @@ Test(estimate, any_tree_keeps_all_its_time_and_no_child_exceeds_its_parent) {
             cr_assert_leq(nodes[i].stack_total, nodes[nodes[i].parent].stack_total);
     }
 }
+
+static void sight_two_leaves(EstimateNode nodes[4], double all_ns) {
+    static Sighted functions[4], stacks[4];
+    SightedLane lane = {.hooks.running_ns = 500 * MS, .all_ns = all_ns};
+    two_counted_leaves(nodes);
+    for (size_t i = 1; i < 4; i++)
+        nodes[i].sighted = &functions[i], nodes[i].sighted_beneath = &stacks[i];
+    functions[2].running_ns = 400 * MS, functions[3].running_ns = 100 * MS;
+    estimate_interval(&(Interval){.nodes = nodes, .count = 4, .counted_call_cost = 100, .hook_history = &hook_history, .sighted = &lane});
+}
+
+Test(estimate, the_kernels_samples_correct_the_functions_and_the_hooks) {
+    EstimateNode nodes[4];
+    sight_two_leaves(nodes, 1000 * MS);
+    cr_assert_float_eq((double)nodes[2].self, 400 * MS, 10 * MS);
+    cr_assert_float_eq((double)nodes[3].self, 100 * MS, 10 * MS);
+    cr_assert_float_eq((double)(nodes[1].overhead + nodes[2].overhead + nodes[3].overhead), 500 * MS, 10 * MS);
+    cr_assert_float_eq((double)nodes[1].stack_total, 1000 * MS, 10);
+}
+
+Test(estimate, the_kernels_samples_are_set_aside_if_they_miss_much_of_the_time) {
+    EstimateNode nodes[4];
+    sight_two_leaves(nodes, 700 * MS);
+    cr_assert_float_eq((double)nodes[3].self, 300 * MS, 10);
+}

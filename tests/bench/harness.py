@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 BUILDS = ROOT / "build/bench"
 DUKTAPE = Path("/usr/share/duktape")
+JS = [PROGRAMS / "workloads/js.c", DUKTAPE / "duktape.c"]
 HOOKS = "-finstrument-functions"
 
 
@@ -29,12 +30,12 @@ class Figure:
     at_least: float | None = None
 
     def __str__(self) -> str:
-        text = f"{self.name:<44}{self.value:>9.3f} {self.unit:<7}"
-        if self.at_least is not None:
-            return f"{text}target {self.at_least:g} at least: {'met' if self.value >= self.at_least else 'MISSED'}"
-        if self.at_most is None:
-            return text.rstrip()
-        return f"{text}target {self.at_most:g} at most: {'met' if self.value <= self.at_most else 'MISSED'}"
+        text = f"{self.name:<50}{self.value:>9.3f} {self.unit:<7}"
+        bounds = [f"{bound:g} at {side}" for bound, side in [(self.at_least, "least"), (self.at_most, "most")]
+                  if bound is not None]
+        is_low = self.at_least is not None and self.value < self.at_least
+        is_high = self.at_most is not None and self.value > self.at_most
+        return f"{text}target {', '.join(bounds)}: {'MISSED' if is_low or is_high else 'met'}" if bounds else text.rstrip()
 
 
 def require_equal(what: str, actual: object, expected: object) -> None:
@@ -51,20 +52,19 @@ def median_ratio(ours: Sequence[float], theirs: Sequence[float]) -> float:
     return statistics.median(one / other for one, other in zip(ours, theirs))
 
 
-def compile_object(source: Path, *flags: str) -> Path:
-    key = hashlib.sha256(source.read_bytes() + " ".join(flags).encode()).hexdigest()[:12]
+def compile_object(source: Path, *flags: str, compiler: str = "gcc") -> Path:
+    key = hashlib.sha256(source.read_bytes() + " ".join([compiler, *flags]).encode()).hexdigest()[:12]
     target = BUILDS / f"{source.stem}-{key}.o"
     if not target.exists():
         BUILDS.mkdir(parents=True, exist_ok=True)
         unfinished = target.with_suffix(".part")
-        subprocess.run(["gcc", "-O2", "-g", "-fPIE", *flags, "-c", source, "-o", unfinished], check=True)
+        subprocess.run([compiler, "-O2", "-g", "-fPIE", *flags, "-c", source, "-o", unfinished], check=True)
         unfinished.rename(target)
     return target
 
 
-def js_objects(*flags: str) -> list[Path]:
-    sources = [PROGRAMS / "workloads/js.c", DUKTAPE / "duktape.c"]
-    return [compile_object(source, f"-I{DUKTAPE}", *flags) for source in sources]
+def js_objects(*flags: str, compiler: str = "gcc") -> list[Path]:
+    return [compile_object(source, f"-I{DUKTAPE}", *flags, compiler=compiler) for source in JS]
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,21 @@ class Bench:
 
     def link(self, name: str, *inputs: str | Path) -> Path:
         self.run("gcc", "-pie", *inputs, "-lm", "-o", name)
+        return self.folder / name
+
+    def flags(self, compiler: str, part: str) -> list[str]:
+        """`part` is "compile" or "link"."""
+        return self.run("profctl", "flags", "--cc", compiler, f"--{part}").split()
+
+    def build(self, name: str, compiler: str, sources: Sequence[Path], *flags: str, hooks: str | None = None) -> Path:
+        """`hooks` is None, "empty" or "ours"; either kind has the flags that profctl recommends."""
+        all_flags = [*flags, *(self.flags(compiler, "compile") if hooks else [])]
+        objects = [compile_object(source, f"-I{DUKTAPE}", *all_flags, compiler=compiler) for source in sources]
+        libraries = self.flags(compiler, "link") if hooks == "ours" else list(flags)
+        if hooks == "empty":
+            self.run("gcc", "-O2", "-shared", "-fPIC", PROGRAMS / "tools/empty_hooks.c", "-o", "libempty.so")
+            libraries += [str(self.folder / "libempty.so"), "-Wl,-z,now"]
+        self.run(compiler, "-pie", *objects, *libraries, "-lm", "-o", name)
         return self.folder / name
 
     def sql(self, query: str) -> list[Any]:

@@ -36,7 +36,7 @@ function(profshim_instrument target)
     endforeach()
     # Properties, since target_link_libraries() must be called in one style throughout, and the target's is not known.
     # The library stands between the flags that keep it, and whatever links a static library gets all three.
-    set(link -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter,--push-state,--no-as-needed profshim::profshim -Wl,--pop-state)
+    set(link -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter,-z,now,--push-state,--no-as-needed profshim::profshim -Wl,--pop-state)
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${link})
     target_link_options(${target} PRIVATE ${code_flags}) # with link-time optimisation, gcc adds some hooks only then
     get_target_property(type ${target} TYPE)

@@ -8,16 +8,22 @@
 
 /* A tail call of a callback would hide where it came from. clang's own run-time library would take the callbacks. */
 #define GCC_BLOCKS " -fsanitize-coverage=trace-pc,trace-cmp -fno-optimize-sibling-calls"
-#define CLANG_BLOCKS                                                                                       \
-    " -fsanitize-coverage=trace-pc,no-prune,trace-cmp,trace-div,indirect-calls -fno-sanitize-link-runtime" \
-    " -fno-optimize-sibling-calls"
+#define CLANG_BLOCKS \
+    " -fsanitize-coverage=trace-pc,no-prune,trace-cmp,trace-div,indirect-calls -fno-sanitize-link-runtime"
 #define HOOKS "-finstrument-functions -fno-plt"
-/* It would object to the link flags beside -c. */
-#define CLANG_HOOKS "-finstrument-functions-after-inlining -Wno-unused-command-line-argument"
+/* It would turn recursion into loops before it adds the hooks, and object to the link flags beside -c. */
+#define CLANG_ALWAYS " -fno-optimize-sibling-calls -Wno-unused-command-line-argument"
+#define CLANG_HOOKS "-finstrument-functions-after-inlining" CLANG_ALWAYS
+/* -fprofile is -pg without gprof's start-up files. The rest keep each function in one piece, under its own name and
+ * beneath its own caller, as the other hooks do by themselves. */
+#define GCC_HOOKS                                                                                                \
+    "-fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls -fno-partial-inlining -fno-ipa-icf" \
+    " -fno-ipa-cp-clone -fno-ipa-sra"
 /* Hooks on the standard library's inline functions would outnumber the program's own. */
 #define GXX_HOOKS HOOKS " -finstrument-functions-exclude-file-list=/include/c++/"
 
-static const char *hook_flags(const char *compiler, bool counts_blocks, GError **error) {
+static const char *hook_flags(const Wishes *wishes, GError **error) {
+    const char *compiler = wishes->compiler;
     if (!compiler)
         return HOOKS;
     g_autofree char *command = g_strconcat(compiler, " --version", NULL);
@@ -27,63 +33,69 @@ static const char *hook_flags(const char *compiler, bool counts_blocks, GError *
         (void)fail(error, "cannot run '%s'; name an installed gcc, clang or gfortran with --cc", compiler);
         return NULL;
     }
-    if (strstr(version, "clang")) /* with -fno-plt it calls back through registers, which hides blocks from profd */
-        return counts_blocks ? CLANG_HOOKS CLANG_BLOCKS : CLANG_HOOKS " -fno-plt";
+    if (strstr(version, "clang")) { /* with -fno-plt it calls back through registers, which hides blocks from profd */
+        if (wishes->counts_inlined)
+            return wishes->counts_blocks ? "-finstrument-functions" CLANG_ALWAYS CLANG_BLOCKS : HOOKS CLANG_ALWAYS;
+        return wishes->counts_blocks ? CLANG_HOOKS CLANG_BLOCKS : CLANG_HOOKS " -fno-plt";
+    }
     if (!strstr(version, "Free Software Foundation")) {
         (void)fail(error, "'%s' is neither gcc nor clang; name one of those, or gfortran, with --cc", compiler);
         return NULL;
     }
+    if (!wishes->counts_blocks && !wishes->counts_inlined)
+        return GCC_HOOKS;
     if (strstr(compiler, "++"))
-        return counts_blocks ? GXX_HOOKS GCC_BLOCKS : GXX_HOOKS;
-    return counts_blocks ? HOOKS GCC_BLOCKS : HOOKS;
-}
-
-static char *compile_flags(const char *compiler, bool counts_blocks, GError **error) {
-    const char *hooks = hook_flags(compiler, counts_blocks, error);
-    g_autofree char *include = installed_path("include");
-    return hooks ? g_strdup_printf("-g %s -I%s", hooks, include) : NULL;
+        return wishes->counts_blocks ? GXX_HOOKS GCC_BLOCKS : GXX_HOOKS;
+    return wishes->counts_blocks ? HOOKS GCC_BLOCKS : HOOKS;
 }
 
 /* Without -u and --no-as-needed, -flto or the wrong order leaves a program with glibc's empty hooks.
- * Without the index of unwind tables, which gcc -static leaves out, the shim cannot find callers after a jump. */
-static char *link_flags(void) {
+ * Without the index of unwind tables, which gcc -static leaves out, the shim cannot find callers after a jump.
+ * The loader's lazy binding of __return__ would overwrite registers that a tail call needs.
+ * The link has the hooks' flags too, since with -flto gcc places some hooks only then. */
+char *flags_for(const Wishes *wishes, GError **error) {
+    const char *hooks = hook_flags(wishes, error);
+    if (!hooks)
+        return NULL;
+    g_autofree char *include = installed_path("include");
     g_autofree char *lib = installed_path("lib");
-    return g_strdup_printf("-L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter "
-                           "-Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
-                           lib, lib);
-}
-
-char *flags_for(const char *compiler, bool counts_blocks, GError **error) {
-    g_autofree char *compile = compile_flags(compiler, counts_blocks, error);
-    g_autofree char *link = link_flags();
-    return compile ? g_strjoin(" ", compile, link, NULL) : NULL;
+    GString *flags = g_string_new(NULL);
+    g_string_printf(flags, "-g %s", hooks);
+    if (wishes->to_compile || !wishes->to_link)
+        g_string_append_printf(flags, " -I%s", include);
+    if (wishes->to_link || !wishes->to_compile)
+        g_string_append_printf(flags,
+                               " -L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter%s"
+                               " -Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
+                               lib, lib, strstr(hooks, "-mfentry") ? ",-u,__return__,-z,now" : "");
+    return g_string_free(flags, FALSE);
 }
 
 int verb_flags(int argc, char **argv, GError **error) {
     g_autofree char *compiler = NULL;
-    gboolean counts_blocks = false, to_compile = false, to_link = false;
+    Wishes wishes = {0};
     GOptionEntry options[] = {
         {"cc", 0, 0, G_OPTION_ARG_FILENAME, &compiler, "The best flags for this compiler (default: flags for any)",
          "COMPILER"},
-        {"blocks", 0, 0, G_OPTION_ARG_NONE, &counts_blocks,
+        {"blocks", 0, 0, G_OPTION_ARG_NONE, &wishes.counts_blocks,
          "Also count lines, branches, loops and values (for cc, unless --cc is given)", NULL},
-        {"compile", 0, 0, G_OPTION_ARG_NONE, &to_compile, "Only the flags to compile with", NULL},
-        {"link", 0, 0, G_OPTION_ARG_NONE, &to_link, "Only the flags to link with", NULL},
+        {"inlined", 0, 0, G_OPTION_ARG_NONE, &wishes.counts_inlined,
+         "Also count inlined functions, at several times the cost", NULL},
+        {"compile", 0, 0, G_OPTION_ARG_NONE, &wishes.to_compile, "Only the flags to compile with", NULL},
+        {"link", 0, 0, G_OPTION_ARG_NONE, &wishes.to_link, "Only the flags to link with", NULL},
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {
         .summary =
             "Prints the compile and link flags for a program that is to be profiled. They go after the sources:\n\n"
-            "  cc -O2 app.c $(profctl flags)",
+            "  cc -O2 app.c $(profctl flags --cc cc)",
         .options = options};
     if (!command_parse(&usage, &argc, &argv, NULL, error))
         return 1;
     if (argc > 1)
         return fail_usage(error, "unexpected '%s'; name a compiler with --cc", argv[1]);
-    const char *chosen = !compiler && counts_blocks ? "cc" : compiler;
-    g_autofree char *flags = to_compile == to_link ? flags_for(chosen, counts_blocks, error)
-                             : to_compile          ? compile_flags(chosen, counts_blocks, error)
-                                                   : link_flags();
+    wishes.compiler = !compiler && wishes.counts_blocks ? "cc" : compiler;
+    g_autofree char *flags = flags_for(&wishes, error);
     if (flags)
         puts(flags);
     return 0;

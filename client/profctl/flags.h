@@ -1,7 +1,12 @@
-/* The flags that give a program hooks and link it with the shim. */
+/* The flags that a program is built with to be profiled. */
 #pragma once
 
 #include "schema/error.h"
 
-/* `compiler` is a command, or NULL for flags that gcc and clang both take. */
-char *flags_for(const char *compiler, bool counts_blocks, GError **error);
+typedef struct {
+    const char *compiler; /* NULL for flags that suit any */
+    gboolean counts_blocks, counts_inlined;
+    gboolean to_compile, to_link; /* neither is both */
+} Wishes;
+
+char *flags_for(const Wishes *wishes, GError **error);

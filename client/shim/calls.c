@@ -7,12 +7,10 @@
 #include "client/shim/detail/latency.h"
 #include "client/shim/detail/waits.h"
 #include "client/shim/shortcuts.h"
+#include "client/shim/thrift.h"
 #include "client/shim/tree.h"
 
 enum {
-    HOT_CALLS = 50000, /* of a function, before any of its nodes may go untimed */
-    NODE_CALLS = 32,   /* of each such node, since a function can be tiny for one caller and slow for another */
-    TINY_TICKS = 4096,
     /* Timed calls of counted nodes come in a row, so that the stretches between them can be measured. */
     BURST_CALLS = 4,
     BURST_SPACING = BURST_CALLS * WIRE_COUNTED_PER_TIMED,
@@ -137,7 +135,7 @@ bool calls_keep_timing(Lane *lane) {
     node->function->stays_timed = true;
     if (unlikely(node->is_counted)) {
         node->is_counted = false;
-        shortcut_for(lane, node->parent_id, node->key)->key.hook = 0;
+        shortcuts_remove(lane, node);
     }
     return !lane->top->counted_function;
 }
@@ -231,38 +229,6 @@ static inline bool pop_timed(Lane *lane, Frame *frame, uint64_t now) {
     return is_outermost;
 }
 
-/* Tiny means that it is called often for the time that it is open, so deep recursion can be tiny too. */
-static void judge_function(const Lane *lane, Function *function, uint64_t now) {
-    uint64_t busy = function->busy_ticks;
-    if (function->outermost_depth)
-        busy += now - lane->frames[function->outermost_depth].start_ticks;
-    function->is_hot_and_tiny = busy - function->window_start_busy_ticks < (uint64_t)HOT_CALLS * TINY_TICKS;
-    function->window_start_busy_ticks = busy;
-    function->window_calls = 0;
-}
-
-static inline void consider_counting(Lane *lane, Node *node, uint64_t outermost_ticks, uint64_t now) {
-    Function *function = node->function;
-    if (unlikely(PEEK(function->wire->advice) == WIRE_SKIP) && !lane->outer) {
-        calls_count_only(lane, node);
-        return;
-    }
-    if (!function->is_hot_and_tiny) {
-        function->busy_ticks += outermost_ticks;
-        if (unlikely(++function->window_calls >= HOT_CALLS) && !lane->outer)
-            judge_function(lane, function, now);
-        return;
-    }
-    node->window_ticks += outermost_ticks;
-    if (++node->window_calls < NODE_CALLS)
-        return;
-    if (node->window_ticks < (uint64_t)NODE_CALLS * TINY_TICKS && !function->stays_timed &&
-        !keeping_wants_all(lane, function))
-        calls_count_only(lane, node);
-    node->window_calls = 0;
-    node->window_ticks = 0;
-}
-
 /* The interrupted lane's stopwatch ran on while a handler's calls were timed here. */
 static void refund_outer_lane(const Lane *lane, uint64_t ticks) {
     WireStopwatch *own = &lane->outer->anchor->own;
@@ -306,8 +272,8 @@ void calls_end(Lane *lane) {
         refund_outer_lane(lane, ticks);
     if (likely(!frame->has_no_duration)) {
         note_finished(lane, frame, ticks, now);
-        if (!frame->node->is_counted)
-            consider_counting(lane, frame->node, is_outermost ? ticks : 0, now);
+        if (!frame->node->is_counted && thrift_stops_timing(lane, frame->node, is_outermost ? ticks : 0, now))
+            calls_count_only(lane, frame->node);
     }
     tags_drop_ended(lane);
 }

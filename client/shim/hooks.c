@@ -9,6 +9,8 @@
 #include "client/shim/tree.h"
 #include "client/shim/visit.h"
 
+#include <sys/platform/x86.h>
+
 LIES_AT(0, ProcessPage, generation);
 LIES_AT(PROCESS_IS_PAUSED, ProcessPage, is_paused);
 LIES_AT(DOOR_GATE, Door, gate);
@@ -19,6 +21,10 @@ LIES_AT(LANE_SHORTCUTS, Lane, shortcuts);
 LIES_AT(LANE_SHORTCUT_MASK, Lane, shortcut_mask);
 LIES_AT(SHARED_POSITION, WireLane, position);
 LIES_AT(SHARED_COUNTDOWN, WireLane, countdown);
+LIES_AT(SHARED_DETOURS, WireLane, detours);
+LIES_AT(NODE_PARENT_AND_ID, Node, parent_id);
+LIES_AT(NODE_PARENT_AND_ID + 4, Node, id);
+_Static_assert(SHARED_DETOUR_COUNT == WIRE_DETOURS, "hooks_layout.h: detours");
 LIES_AT(SHORTCUT_FUNCTION, Shortcut, key.function);
 LIES_AT(SHORTCUT_SITE, Shortcut, key.site);
 LIES_AT(SHORTCUT_HOOK, Shortcut, key.hook);
@@ -44,6 +50,13 @@ static inline void leave_thread_door(uintptr_t generation) {
     if (unlikely(thread_door.lane->last_ticks >= thread_door.lane->next_tending_ticks))
         visit_tend(thread_door.lane);
     door_leave(&thread_door, generation);
+}
+
+/* With a fence at each end, a timed function's work cannot overlap its hooks', whose duration is later taken off. */
+static inline void finish_entering(uintptr_t generation) {
+    leave_thread_door(generation);
+    if (!thread_door.lane->top->counted_function)
+        __asm__ volatile("lfence");
 }
 
 static inline void begin(Lane *lane, Hook hook) {
@@ -84,7 +97,7 @@ void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uin
     if (door_shuts_for_pause(&thread_door))
         return;
     begin(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
-    leave_thread_door(generation);
+    finish_entering(generation);
 }
 
 void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
@@ -93,4 +106,37 @@ void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uint
         return;
     end(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
     leave_thread_door(generation);
+}
+
+void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation) {
+    uintptr_t returns_to = sp[0];
+    const uint8_t *next = (const uint8_t *)returns_to;
+    sp += next[0] == 0x41 && next[1] == 0x5a; /* pop %r10: a nested function has put that above the hook's slot */
+    Hook hook = {.key = {.function = returns_to, .site = sp[1], .hook = returns_to},
+                 .sp = (uintptr_t)sp,
+                 .frame_pointer = frame_pointer};
+    if (!generation) {
+        pass_shut_gate(hook, true);
+    } else if (!door_shuts_for_pause(&thread_door)) {
+        begin(lane_follow_stack(thread_door.lane), hook);
+        finish_entering(generation);
+    }
+}
+
+/* The frame is gone, so it is as if the function had jumped to an exit hook. */
+void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation) {
+    Hook hook = {.key = {.function = ANY_BARE_FUNCTION, .site = sp[1], .hook = sp[1]},
+                 .sp = (uintptr_t)(sp + 1),
+                 .frame_pointer = frame_pointer};
+    if (!generation) {
+        pass_shut_gate(hook, false);
+    } else if (!door_shuts_for_pause(&thread_door)) {
+        end(lane_follow_stack(thread_door.lane), hook);
+        leave_thread_door(generation);
+    }
+}
+
+/* From glibc, since cpuid takes a virtual machine some 70 microseconds. */
+int hooks_choose_vector_query(void) {
+    return !CPU_FEATURE_ACTIVE(OSXSAVE) ? QUERY_NONE : CPU_FEATURE_ACTIVE(XGETBV_ECX_1) ? QUERY_XINUSE : QUERY_XCR0;
 }

@@ -7,6 +7,8 @@
 void profshim_enter(void *function, void *site);
 void profshim_exit(void *function, void *site);
 
+void profshim_with_bare_hooks(void); /* in bare_hooks_x86_64.S */
+
 void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
 
 /* The hooks jump to these, and profd knows a sample in the shim by their prefix.
@@ -17,3 +19,7 @@ void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uin
                            uintptr_t generation);
 void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
                           uintptr_t generation);
+/* The same for the bare hooks. A `generation` of 0 says that the gate was shut. */
+void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation);
+void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation);
+int hooks_choose_vector_query(void); /* touches no vector register */

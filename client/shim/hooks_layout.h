@@ -5,6 +5,11 @@
 
 #define GATE_PAUSED 3
 
+/* How to learn which vector registers need keeping: XINUSE says which are in use, and XCR0 which there are. */
+#define QUERY_NONE 1
+#define QUERY_XCR0 2
+#define QUERY_XINUSE 3
+
 #define DOOR_GATE 0
 #define DOOR_LANE 8
 
@@ -16,6 +21,11 @@
 #define SHARED_POSITION 0
 #define SHARED_IN_HOOK 7
 #define SHARED_COUNTDOWN 16
+#define SHARED_DETOURS 256
+#define SHARED_DETOUR_COUNT 128
+
+#define NODE_PARENT_AND_ID 24
+#define DETOUR_BIT 31 /* set in a detour's shortcut's parent, so that the usual path need not look for it */
 
 #define SHORTCUT_FUNCTION 0
 #define SHORTCUT_SITE 8

@@ -3,8 +3,7 @@
  *
  * %rdi the function   %r8  the generation   %r10 the thread's Door, from %fs
  * %rsi the call site  %r9  the WireLane     %r11 the Lane          %rdx the top Frame */
-#include "client/shim/assembly.h"
-#include "client/shim/hooks_layout.h"
+#include "client/shim/gates_x86_64.h"
 
 .macro enter_door shut
     mov thread_door@gottpoff(%rip), %r10
@@ -18,19 +17,6 @@
     movb $1, SHARED_IN_HOOK(%r9)
 .endm
 
-/* The pointer is NULL in a child that has yet to attach. */
-.macro return_if_paused
-    cmp $GATE_PAUSED, %r8
-    jne 1f
-    mov process_page + PROCESS_IS_PAUSED(%rip), %rax
-    test %rax, %rax
-    jz 1f
-    cmpl $0, (%rax)
-    je 1f
-    ret
-1:
-.endm
-
 .macro jump_to slow_path
     mov %rsp, %rdx
     mov %rbp, %rcx
@@ -40,24 +26,26 @@
 begin_function profshim_enter
     enter_door .Lenter_at_shut_gate
     mov (%rsp), %rcx
-    lea (%rcx, %rsi, 2), %eax /* as shortcut_for() in shortcuts.h */
+    lea (%rcx, %rsi, 2), %eax /* as shortcuts_for() in shortcuts.h */
     add FRAME_POSITION(%rdx), %eax
     and LANE_SHORTCUT_MASK(%r11), %eax
-    shl $SHORTCUT_SIZE_BITS, %eax
+    shl $SHORTCUT_SIZE_BITS + 1, %eax
     add LANE_SHORTCUTS(%r11), %rax
+.Lcompare:
     cmp SHORTCUT_HOOK(%rax), %rcx
-    jne .Lenter_slowly
+    jne .Lmissed
     cmp SHORTCUT_SITE(%rax), %rsi
-    jne .Lenter_slowly
+    jne .Lmissed
     cmp SHORTCUT_FUNCTION(%rax), %rdi
-    jne .Lenter_slowly
+    jne .Lmissed
     mov FRAME_SP(%rdx), %rcx
     sub %rsp, %rcx
     cmp SHORTCUT_DROP(%rax), %rcx
-    jne .Lenter_slowly
+    jne .Lmissed
     mov FRAME_POSITION(%rdx), %rcx
     cmp SHORTCUT_PARENT_ID(%rax), %ecx
-    jne .Lenter_slowly
+    jne .Lother_parent
+.Lmatched:
     decl SHARED_COUNTDOWN(%r9)
     js .Lcountdown_is_over
 
@@ -80,11 +68,18 @@ begin_function profshim_enter
 
 .Lcountdown_is_over:
     incl SHARED_COUNTDOWN(%r9)
+    jmp .Lenter_slowly
+.Lother_parent:
+    try_detour %r9, .Lmatched, .Lmissed
+.Lmissed:
+    mov (%rsp), %rcx
+    try_second_shortcut .Lcompare
 .Lenter_slowly:
     jump_to profshim_enter_slowly
 .Lenter_at_shut_gate:
-    return_if_paused
-    jump_to profshim_enter_at_shut_gate
+    unless_paused %r8, 1f
+    ret
+1:  jump_to profshim_enter_at_shut_gate
 end_function profshim_enter
 
 /* Ending a counted call takes one store, so it does without the gate. A handler that interrupted a hook cannot match
@@ -106,10 +101,13 @@ begin_function profshim_exit
     ret
 
 .Lexit_slowly:
-    enter_door .Lexit_at_shut_gate
+    mov %fs:DOOR_GATE(%r10), %r8
+    unless_paused %r8, 1f
+    ret
+1:  enter_door .Lexit_at_shut_gate
+    lfence /* see finish_entering() in hooks.c */
     jump_to profshim_exit_slowly
 .Lexit_at_shut_gate:
-    return_if_paused
     jump_to profshim_exit_at_shut_gate
 end_function profshim_exit
 

@@ -14,6 +14,13 @@ typedef struct {
     uintptr_t function, site, hook;
 } CallKey;
 
+/* A bare entry hook is not told its function, and stands for it. A bare exit hook knows only that it had such a one. */
+enum { ANY_BARE_FUNCTION = 1 };
+static inline bool key_is_bare(CallKey key) { return key.function == key.hook; }
+static inline bool key_is_of(CallKey key, uintptr_t function) {
+    return function == ANY_BARE_FUNCTION ? key_is_bare(key) : key.function == function;
+}
+
 /* One firing of a hook. A slot is the address at which a return address is stored. */
 typedef struct {
     CallKey key;
@@ -155,6 +162,7 @@ typedef struct Lane {
     uint64_t last_ticks, next_tending_ticks, random;
     const Frame *stretch_frame; /* the top when the clock was last read */
     int32_t stretch_countdown;
+    uint64_t timing_paid_until; /* see thrift.h */
     uint32_t tid;
     const _Atomic uint32_t *is_paused;
     bool counts_only, keeps_all;

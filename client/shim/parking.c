@@ -161,7 +161,7 @@ bool parking_resume_frame(Lane *lane, uintptr_t slot, uintptr_t returns_to) {
 bool parking_resume_ending(Lane *lane, uintptr_t function, uintptr_t slot) {
     ParkedStack *stack = stack_around(lane, slot);
     for (const ParkedCall *parked = stack ? stack->outermost : NULL; parked; parked = parked->callee)
-        if (parked->call.slot == slot && parked->call.key.function == function) {
+        if (parked->call.slot == slot && key_is_of(parked->call.key, function)) {
             resume(lane, stack, true);
             return true;
         }

@@ -29,7 +29,8 @@ static inline bool returns_into(const Call *open, const Call *call) {
 static inline bool replaces(const Call *open, bool is_outermost, const Call *call) {
     if (open->key.function == call->key.function)
         return open->key.hook == call->key.hook;
-    return is_outermost && call->host.code_start == call->key.function;
+    return key_is_bare(call->key) ||
+           (is_outermost && !key_is_bare(open->key) && call->host.code_start == call->key.function);
 }
 
 /* Whether the call's return address is still in its slot. Its stack may have been unmapped since, so `readable_page`

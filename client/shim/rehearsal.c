@@ -37,19 +37,20 @@ static uint32_t median_duration(const Function *function) {
     return bucket < WIRE_BUCKETS / 4 ? (uint32_t)wire_bucket_start(bucket) * WIRE_COST_SCALE : 0;
 }
 
-void rehearsal_measure_hooks(Region *region) {
+void rehearsal_measure_hooks(Region *region, bool are_bare) {
+    void (*hooked)(void) = are_bare ? profshim_with_bare_hooks : with_hooks;
     uintptr_t generation = process_page.generation;
     Lane *lane = generation ? lane_create(region, true) : NULL;
     if (!lane)
         return;
     Door real = thread_door;
     thread_door = (Door){.gate = generation, .lane = lane};
-    uint32_t bare = cost_of_a_call(lane->clock, without_hooks), timed = cost_of_a_call(lane->clock, with_hooks);
+    uint32_t bare = cost_of_a_call(lane->clock, without_hooks), timed = cost_of_a_call(lane->clock, hooked);
     uint32_t duration = median_duration(lane->newest_node->function);
     lane->wire->countdown = ROUNDS * CALLS_PER_ROUND;
     for (Node *node = lane->newest_node; node; node = node->previous_in_lane)
         calls_count_only(lane, node);
-    uint32_t counted = cost_of_a_call(lane->clock, with_hooks);
+    uint32_t counted = cost_of_a_call(lane->clock, hooked);
     thread_door = real;
     arena_free(lane->arena);
     if (generation == process_page.generation) { /* otherwise the hooks were turned away */

@@ -4,4 +4,4 @@
 #include "client/shim/region.h"
 
 /* Writes the costs into the region's header. Call in a quiet section, from a hook that holds the thread's door. */
-void rehearsal_measure_hooks(Region *region);
+void rehearsal_measure_hooks(Region *region, bool are_bare);

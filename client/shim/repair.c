@@ -198,7 +198,7 @@ void repair_after_pause(Lane *lane, const Hook *hook) {
 
 static const Frame *find_ending(const Lane *lane, uintptr_t function, uintptr_t slot) {
     for (const Frame *frame = lane->top; frame > lane->frames; frame--) {
-        if (frame_slot(frame) == slot && frame->node->key.function == function)
+        if (frame_slot(frame) == slot && key_is_of(frame->node->key, function))
             return frame;
         if (frame_slot(frame) - slot - 1 < OTHER_STACK_BYTES)
             break;

@@ -18,5 +18,5 @@ bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *
 static inline bool exit_is_tail_call(CallKey key) { return key.hook == key.site; }
 
 static inline bool exit_matches(const Frame *frame, CallKey key, uintptr_t sp) {
-    return sp == (exit_is_tail_call(key) ? frame_slot(frame) : frame->sp) && frame->node->key.function == key.function;
+    return sp == (exit_is_tail_call(key) ? frame_slot(frame) : frame->sp) && key_is_of(frame->node->key, key.function);
 }

@@ -2,11 +2,12 @@
 
 #include <string.h>
 
-enum { FEWEST = 256, MOST = 16384, PER_NODE = 8, GROWTH = 4 };
+enum { FEWEST = 128, MOST = 8192, PER_NODE = 2, GROWTH = 4 }; /* pairs */
+enum { PAIR_BYTES = 2 * sizeof(Shortcut) };
 
 void shortcuts_start(Lane *lane) {
-    static Shortcut none;
-    lane->shortcuts = &none;
+    static alignas(PAIR_BYTES) Shortcut none[2];
+    lane->shortcuts = none;
 }
 
 void shortcuts_make_room(Lane *lane) {
@@ -15,9 +16,9 @@ void shortcuts_make_room(Lane *lane) {
         return;
     count = count < FEWEST ? FEWEST : count * GROWTH;
     Setup setup = lane_setup_begin(lane);
-    Shortcut *shortcuts = arena_allocate(&lane->arena, count * sizeof *shortcuts);
+    Shortcut *shortcuts = arena_allocate(&lane->arena, count * PAIR_BYTES + sizeof(Shortcut));
     if (shortcuts) {
-        lane->shortcuts = shortcuts;
+        lane->shortcuts = shortcuts + ((uintptr_t)shortcuts % PAIR_BYTES != 0);
         lane->shortcut_mask = (uint32_t)count - 1;
     }
     lane_setup_end(lane, setup);
@@ -25,5 +26,5 @@ void shortcuts_make_room(Lane *lane) {
 
 void shortcuts_clear(Lane *lane) {
     if (lane->shortcut_mask)
-        memset(lane->shortcuts, 0, (lane->shortcut_mask + 1) * sizeof *lane->shortcuts);
+        memset(lane->shortcuts, 0, ((size_t)lane->shortcut_mask + 1) * PAIR_BYTES);
 }

@@ -1,4 +1,4 @@
-/* A lane's shortcuts: a direct-mapped cache of its counted nodes, which is all of the tree that the fast path sees. */
+/* A lane's shortcuts: a cache of its counted nodes, in pairs, which is all of the tree that the fast path sees. */
 #pragma once
 
 #include "client/shim/lane.h"
@@ -7,25 +7,39 @@ void shortcuts_start(Lane *lane);
 void shortcuts_make_room(Lane *lane); /* for one more counted node */
 void shortcuts_clear(Lane *lane);
 
-static inline Shortcut *shortcut_for(const Lane *lane, uint32_t parent_id, CallKey key) {
-    return &lane->shortcuts[(key.hook + 2 * key.site + parent_id) & lane->shortcut_mask];
+static inline Shortcut *shortcuts_for(const Lane *lane, const Node *node) {
+    return &lane->shortcuts[2 * ((node->key.hook + 2 * node->key.site + node->parent_id) & lane->shortcut_mask)];
+}
+
+/* The node's own, else a free one, else either. */
+static inline Shortcut *shortcut_place(Lane *lane, const Node *node) {
+    Shortcut *pair = shortcuts_for(lane, node);
+    if (pair[0].node == node || pair[1].node == node)
+        return pair + (pair[1].node == node);
+    return pair + (pair[0].key.hook && (!pair[1].key.hook || lane_random(lane) % 2));
+}
+
+static inline void shortcuts_remove(Lane *lane, const Node *node) {
+    Shortcut *shortcut = shortcut_place(lane, node);
+    if (shortcut->node == node)
+        shortcut->key.hook = 0;
 }
 
 static inline uint32_t shortcut_exit_offset(const Node *node) {
-    return node->exits_by_tail_call ? node->slot_offset : 0;
+    return node->exits_by_tail_call && !key_is_bare(node->key) ? node->slot_offset : 0;
 }
 
 static inline void shortcuts_add(Lane *lane, Node *node) {
-    if (node->is_detour || node->has_varying_frame || !lane->shortcut_mask)
+    if (node->has_varying_frame || !lane->shortcut_mask)
         return;
-    Shortcut *shortcut = shortcut_for(lane, node->parent_id, node->key);
+    Shortcut *shortcut = shortcut_place(lane, node);
     shortcut->key.hook = 0; /* it matches nothing until it is whole */
     signal_fence();
     *shortcut = (Shortcut){.key = {.function = node->key.function, .site = node->key.site},
-                           .parent_id = node->parent_id,
+                           .parent_id = node->parent_id | (uint32_t)node->is_detour << DETOUR_BIT,
                            .exit_offset = shortcut_exit_offset(node),
                            .drop = node->drop,
-                           .step = (int64_t)node->context->id - node->parent_id,
+                           .step = (int64_t)node->context->id - node->parent_id + ((int64_t)node->is_detour << 32),
                            .calls = &node->wire->counted_calls,
                            .node = node};
     signal_fence();

@@ -196,9 +196,19 @@ static bool locate_function(Region *region, uintptr_t function, WireAddress *loc
     return modules_locate(region, function, true, located);
 }
 
+/* Before the call of a bare hook there is at most an endbr64 and a push. Without unwind tables, profd finds the start.
+ */
+static uintptr_t function_start(Lane *lane, CallKey key) {
+    enum { FARTHEST_HOOK = 32 };
+    if (!key_is_bare(key))
+        return key.function;
+    uintptr_t start = frame_rule_cached(lane->rules, key.hook)->code_start;
+    return key.hook - start <= FARTHEST_HOOK ? start : key.hook - 1;
+}
+
 static bool locate(Lane *lane, CallKey key, Origin *origin) {
     WireAddress function = 0;
-    if (!lane->is_rehearsal && !(locate_function(lane->region, key.function, &function) &&
+    if (!lane->is_rehearsal && !(locate_function(lane->region, function_start(lane, key), &function) &&
                                  modules_locate(lane->region, key.hook, true, &origin->hook) &&
                                  modules_locate(lane->region, key.site, false, &origin->site)))
         return false;

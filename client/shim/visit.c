@@ -25,7 +25,7 @@ __attribute__((cold)) void visit_tend(Lane *lane) {
     Setup setup = lane_setup_begin(lane);
     lane->next_tending_ticks = lane->last_ticks + TENDING_TICKS;
     if (!PEEK(lane->region->header->timed_call_cost) && !lane->counts_only)
-        rehearsal_measure_hooks(lane->region);
+        rehearsal_measure_hooks(lane->region, lane->newest_node->key.hook && key_is_bare(lane->newest_node->key));
     threads_publish_name(lane);
     process_tend(lane->region, lane->last_ticks);
     lane_setup_end(lane, setup);

@@ -67,8 +67,15 @@ static const char *callee_at(Machine *machine, uint64_t address) {
 static StepKind kind_of_call(const char *symbol) {
     static const char *const callbacks[] = {"__sanitizer_cov_trace_pc", "__sanitizer_cov_trace_pc_guard",
                                             "profshim_block", NULL};
-    static const char *const hooks[] = {"__cyg_profile_func_enter", "__cyg_profile_func_exit", "profshim_enter",
-                                        "profshim_exit", NULL};
+    static const char *const hooks[] = {"__cyg_profile_func_enter",
+                                        "__cyg_profile_func_exit",
+                                        "profshim_enter",
+                                        "profshim_exit",
+                                        "__fentry__",
+                                        "__return__",
+                                        "profshim_enter_bare",
+                                        "profshim_exit_bare",
+                                        NULL};
     if (symbol && g_strv_contains(callbacks, symbol))
         return STEP_CALLBACK;
     return symbol && (g_str_has_prefix(symbol, "__sanitizer_cov_") || g_strv_contains(hooks, symbol))

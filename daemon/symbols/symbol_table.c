@@ -38,7 +38,9 @@ void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) 
             continue;
         bool is_import = entry.st_shndx == SHN_UNDEF;
         /* glibc defines the hook without calling it, and a program that has the shim's archive does both. */
-        table->calls_hooks |= g_str_has_prefix(name, is_import ? "__cyg_profile_func_enter" : "profshim_enter");
+        table->calls_hooks |=
+            is_import ? g_str_has_prefix(name, "__cyg_profile_func_enter") || g_str_has_prefix(name, "__return__")
+                      : g_str_has_prefix(name, "profshim_enter");
         bool is_variable = GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size >= sizeof(pthread_mutex_t);
         if ((GELF_ST_TYPE(entry.st_info) != STT_FUNC && !is_variable) || !entry.st_value)
             continue;

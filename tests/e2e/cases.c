@@ -9,15 +9,17 @@ typedef struct {
     char file[64], compiler[8];
 } Trial;
 
-ParameterizedTestParameters(cases, each_has_the_status_and_counts_that_it_states) {
-    static Trial trials[512];
+static struct criterion_test_params trials_without(const char *unwanted) {
+    enum { MOST_TRIALS = 512 };
+    static Trial all[2][MOST_TRIALS];
+    Trial *trials = all[*unwanted != 0];
     g_autoptr(GDir) folder = g_dir_open(TEST_SOURCE "/tests/programs/cases", 0, NULL);
     size_t count = 0;
     for (const char *file; (file = g_dir_read_name(folder));) {
-        if (!g_pattern_match_simple("*.c*", file) || g_str_has_suffix(file, "_lib.c"))
+        if (!g_pattern_match_simple("*.c*", file) || g_str_has_suffix(file, "_lib.c") || g_pattern_match_simple(unwanted, file))
             continue;
         for (int i = 0; i < 2; i++, count++) {
-            g_assert(count < G_N_ELEMENTS(trials));
+            g_assert(count < MOST_TRIALS);
             g_strlcpy(trials[count].file, file, sizeof trials->file);
             g_strlcpy(trials[count].compiler, i ? "clang" : "gcc", sizeof trials->compiler);
         }
@@ -25,12 +27,25 @@ ParameterizedTestParameters(cases, each_has_the_status_and_counts_that_it_states
     return cr_make_param_array(Trial, trials, count);
 }
 
+ParameterizedTestParameters(cases, each_holds_with_the_recommended_flags) { return trials_without("*inlined*"); }
+
+ParameterizedTest(Trial *trial, cases, each_holds_with_the_recommended_flags) {
+    case_check_as_recommended(trial->file, trial->compiler);
+}
+
+ParameterizedTestParameters(cases, each_has_the_status_and_counts_that_it_states) { return trials_without(""); }
+
 ParameterizedTest(Trial *trial, cases, each_has_the_status_and_counts_that_it_states) {
     case_check(trial->file, trial->compiler, "");
 }
 
 Test(cases, random_calls_jumps_signals_coroutines_and_threads_agree_with_the_programs_own_counts) {
-    static const char *const builds[][2] = {{"gcc", ""}, {"clang", ""}, {"gcc", "-O0"}, {"clang", "-O3 -no-pie"}};
+    static const char *const builds[][2] = {
+        {"gcc", ""},
+        {"clang", ""},
+        {"gcc", "-O0"},
+        {"clang", "-O3 -no-pie"},
+        {"gcc", "-fno-instrument-functions -Dalways_inline=noinline $(profctl flags --cc gcc)"}};
     start_daemon("");
     for (size_t seed = 0; seed < G_N_ELEMENTS(builds); seed++) {
         build(builds[seed][0], "random_walk.c", builds[seed][1]);
@@ -56,8 +71,8 @@ Test(cases, counts_hold_at_fixed_addresses_with_frame_pointers) {
 Test(cases, counts_hold_in_a_static_executable) { check_with_flags("-static -Wl,--eh-frame-hdr " LINKED); }
 
 Test(cases, counts_hold_with_link_time_optimisation_and_the_flags_of_profctl) {
-    case_check("jump_from_inlined.c", "gcc", "-flto $(profctl flags --cc gcc)");
-    case_check("jump_from_timer.c", "gcc", "-flto $(profctl flags --cc gcc)");
+    case_check("jump_from_inlined.c", "gcc", "-flto $(profctl flags --cc gcc --inlined)");
+    case_check("jump_from_timer.c", "gcc", "-flto $(profctl flags --cc gcc --inlined)");
 }
 
 Test(cases, the_hardest_hold_with_blocks_counted_too) {

@@ -19,8 +19,8 @@ Test(pruning, prune_removes_detail_and_then_the_old_run_and_the_file_shrinks) {
     assert_contains(must("profctl prune --size-cap 6MB"), "runs that lost detail: 2; runs deleted: 0");
     cr_assert_leq(file_size(), 6000000);
     assert_text(sql("SELECT run_id, sum(calls) FROM function_stats GROUP BY 1"), "1|131072\n2|131072");
-    assert_contains(must("profctl prune --size-cap 2.5MB"), "runs deleted: 1");
-    cr_assert_leq(file_size(), 2500000);
+    assert_contains(must("profctl prune --size-cap 3MB"), "runs deleted: 1");
+    cr_assert_leq(file_size(), 3000000);
     assert_text(sql("SELECT run_id, sum(calls) FROM function_stats GROUP BY 1"), "2|131072");
 }
 

@@ -51,8 +51,7 @@ static void build_case(const char *file, const char *text, const char *compiler,
     build(compiler, source, all_flags->str);
 }
 
-void case_check(const char *file, const char *compiler, const char *flags) {
-    const char *text = must("cat \"$PROGRAMS/cases/%s\"", file);
+static void check_text(const char *file, const char *text, const char *compiler, const char *flags) {
     g_autofree char *name = g_strdup_printf("%s (%s %s)", file, compiler, flags);
     build_case(file, text, compiler, flags);
     Outcome outcome = shell("profctl record -- ./%.*s", (int)strcspn(file, "."), file);
@@ -60,4 +59,17 @@ void case_check(const char *file, const char *compiler, const char *flags) {
     cr_expect_eq(outcome.status, g_ascii_strtoll(*(char **)status->pdata[0], NULL, 10), "%s exited with %d:\n%s", name,
                  outcome.status, outcome.err);
     case_check_counts(name, text);
+}
+
+void case_check(const char *file, const char *compiler, const char *flags) {
+    check_text(file, must("cat \"$PROGRAMS/cases/%s\"", file), compiler, flags);
+}
+
+void case_check_as_recommended(const char *file, const char *compiler) {
+    const char *text = must("cd \"$PROGRAMS/cases\"; grep -oP '^(INLINED|.*always_inline).*?\\K\\w+(?=\\((?!\\())' %s |"
+                            " sed -E 's,.*,^// (edge:|stack:|calls: & ),' | grep -Evf - %s",
+                            file, file);
+    const char *flags = must("echo %s -fno-inline $(profctl flags --cc %s)",
+                             g_str_equal(compiler, "gcc") ? "-fno-instrument-functions" : "", compiler);
+    check_text(file, text, compiler, flags);
 }

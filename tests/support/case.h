@@ -14,3 +14,5 @@
 void case_check(const char *file, const char *compiler, const char *flags);
 /* Asserts the counts that `text` states, of which there must be some, for the latest run. */
 void case_check_counts(const char *name, const char *text);
+/* With the flags of `profctl flags --cc`, and so without the counts that inlined functions change. */
+void case_check_as_recommended(const char *file, const char *compiler);

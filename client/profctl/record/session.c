@@ -1,8 +1,8 @@
 #include "client/profctl/record/session.h"
 
 #include "client/profctl/command.h"
-#include "client/profctl/flags.h"
 #include "client/profctl/query/subjects.h"
+#include "client/profctl/record/advice.h"
 #include "schema/wire/environment.h"
 #include "schema/wire/ticks.h"
 
@@ -86,13 +86,9 @@ static bool summarise(const Session *session, GError **error) {
            session->settings->database_path);
     if (!answer_top_functions(&question, error))
         return false;
-    if (!question_count(&question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1") && !*run->rules &&
-        !(run->recorder.modes & WIRE_MODE_PAUSED)) {
-        g_autofree char *flags = flags_for(NULL, false, NULL);
-        remark(
-            "No calls were counted: nothing that ran was instrumented. For exact counts, build with 'profctl flags':");
-        remark("  %s", flags);
-    }
+    if (!*run->rules && !(run->recorder.modes & WIRE_MODE_PAUSED))
+        advise_on_missing_hooks(&question);
+    advise_on_overhead(&question);
     return database_check(database, error);
 }
 

@@ -1,0 +1,44 @@
+/* The steps that both kinds of hooks share, as assembler macros. */
+#pragma once
+
+#include "client/shim/assembly.h"
+#include "client/shim/hooks_layout.h"
+
+#ifdef __ASSEMBLER__
+// clang-format off
+/* With the gate's value in `gate`, which it overwrites. The pointer is NULL in a child that has yet to attach. */
+.macro unless_paused gate, otherwise
+    cmp $GATE_PAUSED, \gate
+    jne \otherwise
+    mov process_page + PROCESS_IS_PAUSED(%rip), \gate
+    test \gate, \gate
+    jz \otherwise
+    cmpl $0, (\gate)
+    je \otherwise
+.endm
+
+/* From the first shortcut of a pair in %rax to the second. */
+.macro try_second_shortcut compare
+    xor $1 << SHORTCUT_SIZE_BITS, %rax
+    test $1 << SHORTCUT_SIZE_BITS, %al
+    jnz \compare
+.endm
+
+/* For a shortcut in %rax that fits but for its parent, with the top Frame in %rdx and its position in %rcx. */
+.macro try_detour wire, matched, missed
+    btc $DETOUR_BIT, %rcx
+    cmp SHORTCUT_PARENT_ID(%rax), %ecx
+    jne \missed
+    shr $32, %rcx
+    cmp $SHARED_DETOUR_COUNT, %ecx
+    jae 1f
+    mov %rdx, -40(%rsp)
+    mov SHORTCUT_NODE(%rax), %rdx
+    mov NODE_PARENT_AND_ID(%rdx), %rdx
+    mov %rdx, SHARED_DETOURS(\wire, %rcx, 8)
+    mov -40(%rsp), %rdx
+1:  mov FRAME_POSITION(%rdx), %rcx
+    jmp \matched
+.endm
+// clang-format on
+#endif

@@ -9,7 +9,8 @@
 
 enum {
     COMMIT_US = G_USEC_PER_SEC,
-    AFTER_END_US = 20000, /* so that many short processes share a commit */
+    AFTER_END_US = 20000,      /* so that many short processes share a commit */
+    FIRST_HARVEST_US = 100000, /* so that symbols are read while a short command runs, and not after it */
     ADVICE_US = 20000,
     UPKEEP_US = 30 * G_USEC_PER_SEC,
     LOCK_PATIENCE_MS = 250,
@@ -59,6 +60,8 @@ static void free_arrival(void *data) {
 
 static bool admit_arrivals(Storer *storer, GError **error) {
     for (Arrival *arrival; (arrival = g_queue_peek_head(&storer->admitting));) {
+        if (recording_is_sampling(arrival->recording))
+            storer->next_harvest_us = MIN(storer->next_harvest_us, g_get_monotonic_time() + FIRST_HARVEST_US);
         if (arrival->region ? !roster_add_region(storer->roster, arrival->region)
                             : !roster_note_recorder(storer->roster, arrival->order, &arrival->recording))
             return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);

@@ -25,15 +25,14 @@ begin_function profshim_enter_bare
     mov %rcx, KEPT_RCX
     mov %rdx, KEPT_RDX
     mov LANE_TOP(%r11), %rdx
-    mov 8(%rsp), %eax
-    add %eax, %eax /* as shortcuts_for() in shortcuts.h */
-    add (%rsp), %eax
+    mov 8(%rsp), %rcx
+    mov (%rsp), %eax
+    lea (%rax, %rcx, 2), %eax /* as shortcuts_for() in shortcuts.h */
     add FRAME_POSITION(%rdx), %eax
     and LANE_SHORTCUT_MASK(%r11), %eax
     shl $SHORTCUT_SIZE_BITS + 1, %eax
     add LANE_SHORTCUTS(%r11), %rax
 .Lcompare:
-    mov 8(%rsp), %rcx
     cmp SHORTCUT_SITE(%rax), %rcx
     jne .Lmissed
     mov (%rsp), %rcx
@@ -54,8 +53,7 @@ begin_function profshim_enter_bare
     add $FRAME_SIZE, %rdx
     mov %rcx, FRAME_POSITION(%rdx)
     mov %rsp, FRAME_SP(%rdx)
-    mov %rsp, FRAME_EXIT_SP(%rdx)
-    mov %rsp, FRAME_COUNTED_FUNCTION(%rdx) /* anything but 0 or a function */
+    mov %rsp, FRAME_COUNTED_FUNCTION(%rdx)
     mov %rcx, SHARED_POSITION(%r10)
     mov SHORTCUT_NODE(%rax), %rcx
     mov %rcx, FRAME_NODE(%rdx)
@@ -81,6 +79,7 @@ begin_function profshim_enter_bare
 .Lother_parent:
     try_detour %r10, .Lmatched, .Lmissed
 .Lmissed:
+    mov 8(%rsp), %rcx
     try_second_shortcut .Lcompare
 .Lenter_slowly:
     mov KEPT_RAX, %rax
@@ -100,10 +99,8 @@ begin_function profshim_exit_bare
     mov thread_door@gottpoff(%rip), %rax
     mov %fs:DOOR_LANE(%rax), %rax
     mov LANE_TOP(%rax), %rdx
-    cmp FRAME_EXIT_SP(%rdx), %rsp
+    cmp FRAME_COUNTED_FUNCTION(%rdx), %rsp
     jne .Lexit_slowly
-    cmpq $0, FRAME_COUNTED_FUNCTION(%rdx)
-    je .Lexit_slowly
     sub $FRAME_SIZE, %rdx
     mov %rdx, LANE_TOP(%rax)
     mov FRAME_POSITION(%rdx), %rdx

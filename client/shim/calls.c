@@ -84,7 +84,7 @@ static inline Frame *prepare_frame(Lane *lane, Node *node, uintptr_t sp, uintptr
 
 static inline void push_counted(Lane *lane, Node *node, uintptr_t sp) {
     RAISE(lane->wire->countdown, -1);
-    Frame *frame = prepare_frame(lane, node, sp, node->key.function);
+    Frame *frame = prepare_frame(lane, node, sp, key_is_bare(node->key) ? sp : node->key.function);
     frame->exit_sp = sp + shortcut_exit_offset(node);
     signal_fence();
     lane->top = frame;

@@ -31,7 +31,8 @@ bool lane_grow_stack(Lane *lane, size_t spare_frames) {
     for (size_t i = 0; lane->frames && lane->frames + i <= lane->last_frame && lane->frames[i].node; i++) {
         if (i <= depth)
             frames[i] = lane->frames[i];
-        lane->frames[i].sp = MOVED_SP; /* these two fail both fast paths */
+        lane->frames[i].sp = MOVED_SP; /* these three fail all fast paths */
+        lane->frames[i].counted_function = lane->frames[i].counted_function ? MOVED_SP : 0;
         lane->frames[i].moved_to = &frames[i < depth ? i : depth];
     }
     lane->frames = frames;

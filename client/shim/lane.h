@@ -105,7 +105,7 @@ typedef struct Frame {
     alignas(64) Node *node;
     uintptr_t sp; /* MOVED_SP once the stack has moved */
     uint64_t position;
-    uintptr_t counted_function; /* 0 if the call is timed */
+    uintptr_t counted_function; /* 0 if the call is timed; for bare hooks, which know no function, `sp` */
     union {
         uintptr_t exit_sp; /* counted: where the fast path expects the exit hook */
         uintptr_t timed_slot;

@@ -26,7 +26,7 @@ static inline void shortcuts_remove(Lane *lane, const Node *node) {
 }
 
 static inline uint32_t shortcut_exit_offset(const Node *node) {
-    return node->exits_by_tail_call && !key_is_bare(node->key) ? node->slot_offset : 0;
+    return node->exits_by_tail_call ? node->slot_offset : 0;
 }
 
 static inline void shortcuts_add(Lane *lane, Node *node) {

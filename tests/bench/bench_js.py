@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from statistics import median
 
-from harness import HOOKS, PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio, require_equal
+from bench_sampling import own_seconds
+from harness import HOOKS, JS, PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio, require_equal
+
+ROUNDS = "50"
 
 
 def check_counts(bench: Bench) -> int:
@@ -18,27 +21,29 @@ def check_counts(bench: Bench) -> int:
     return len(stored)
 
 
+def cost(bench: Bench, compiler: str) -> Iterator[Figure]:
+    for hooks in None, "empty", "ours":
+        bench.build(hooks or "plain", compiler, JS, hooks=hooks)
+    plain, empty, ours, whole = interleave(
+        lambda: own_seconds(bench, f"./plain {ROUNDS}"),
+        lambda: own_seconds(bench, f"./empty {ROUNDS}"),
+        lambda: own_seconds(bench, f"./ours {ROUNDS}", "profctl", "record", "--"),
+        lambda: bench.seconds("profctl", "record", "./ours", ROUNDS),
+        rounds=9,
+    )
+    yield Figure(f"{compiler}: the plain run", median(plain), "s")
+    yield Figure("  empty hooks against it", median_ratio(empty, plain), "times")
+    yield Figure("  under profctl record", median_ratio(ours, plain), "times", at_most=2)
+    yield Figure("  with record's own start and end", median_ratio(whole, plain), "times")
+
+
 def measure(bench: Bench) -> Iterator[Figure]:
     yield Figure("functions counted as an independent hook does", check_counts(bench), "")
-    plain_js = bench.link("plain", *js_objects())
-    hooked_js = bench.link("hooked", *js_objects(HOOKS))
-    linked_js = bench.link("linked", *js_objects(HOOKS), *bench.shim)
+    for compiler in "clang", "gcc":
+        yield from cost(bench, compiler)
     with bench.daemon() as daemon:
-        shares = []
-
-        def recorded() -> float:
-            cpu = daemon.cpu_seconds()
-            seconds = bench.seconds(linked_js)
-            bench.run("profctl", "sync")
-            shares.append(100 * (daemon.cpu_seconds() - cpu) / seconds)
-            return seconds
-
-        plain, empty, ours = interleave(lambda: bench.seconds(plain_js), lambda: bench.seconds(hooked_js), recorded)
-        yield Figure("the plain run", median(plain), "s")
-        yield Figure("empty hooks against the plain run", median_ratio(empty, plain), "times")
-        yield Figure("profd against the plain run", median_ratio(ours, plain), "times")
-        yield Figure("profd against empty hooks", median_ratio(ours, empty), "times")
-        yield Figure("profd's share of a core", median(shares), "%", at_most=10)
+        share = median(daemon.share_of_core(lambda: bench.run("sh", "-c", "./ours 100 && profctl sync")) for _ in range(3))
+        yield Figure("profd's share of a core", share, "%", at_most=10)
         yield Figure("profd's peak memory", daemon.peak_megabytes(), "MB", at_most=100)
         query = median(bench.seconds("profctl", "query", "top", "functions") for _ in range(11))
         yield Figure("a top query", 1000 * query, "ms", at_most=50)

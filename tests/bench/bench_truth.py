@@ -6,7 +6,7 @@ from statistics import median
 from bench_sampling import LATEST, overlap, own_seconds, perf_shares, shares
 from harness import JS, PROGRAMS, Bench, Figure, interleave
 
-JS_ROUNDS = "100"
+JS_ROUNDS = "300"
 
 
 def against_perf(bench: Bench, compiler: str) -> Iterator[Figure]:
@@ -35,16 +35,15 @@ def overhead(bench: Bench, name: str, arguments: str) -> Figure:
 
 
 def by_construction(bench: Bench, name: str, *prefix: str) -> Iterator[Figure]:
-    true_ns = {line.split()[0]: float(line.split()[1]) for line in bench.run("./plain").splitlines()}
-    bench.run(*prefix, "profctl", "record", "./ours")
-    rows = bench.sql("SELECT f.function, self_ns, p50_ns FROM function_stats AS f JOIN function_latency USING (function_id)"
-                     f" WHERE f.{LATEST} AND f.function GLOB 'steps_*'")
+    said = [line.split() for line in bench.run(*prefix, "profctl", "record", "./ours").splitlines()]
     [(all_ns,)] = bench.sql(f"SELECT sum(self_ns) FROM function_stats WHERE {LATEST}")
-    worst = max(abs(self_ns / all_ns - 1 / len(true_ns)) for _, self_ns, _ in rows)
+    totals = dict(bench.sql(f"SELECT function, self_ns FROM function_stats WHERE {LATEST}"))
+    worst = max(abs(totals[function] / all_ns - 1 / len(said)) for function, *_ in said)
     yield Figure(f"  {name}: worst error of a share", 100 * worst, "points", at_most=3)
-    for function, _, p50_ns in sorted(rows, key=lambda row: true_ns[row[0]]):
-        error = 100 * (p50_ns / true_ns[function] - 1)
-        yield Figure(f"    error of p50 at {true_ns[function]:.0f} ns", error, "%", at_least=-3.2, at_most=3.2)
+    for function, *true_ns in sorted(said, key=lambda words: float(words[1])):
+        [shown] = bench.sql(f"SELECT p50_ns, p90_ns FROM function_latency WHERE {LATEST} AND function = '{function}'")
+        error = max(abs(ours / float(true) - 1) for ours, true in zip(shown, true_ns))
+        yield Figure(f"    error of the percentiles at {true_ns[0]} ns", 100 * error, "%", at_most=3.2)
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -54,7 +53,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
         for hooks in None, "ours":
             bench.build(hooks or "plain", compiler, [PROGRAMS / "workloads/calls.c"], hooks=hooks)
         yield overhead(bench, "calls.c", "100000000")
-        for hooks in None, "ours":
-            bench.build(hooks or "plain", compiler, [PROGRAMS / "workloads/known_times.c"], hooks=hooks)
+        bench.build("ours", compiler, [PROGRAMS / "workloads/known_times.c"], hooks="ours")
         yield from by_construction(bench, "on any core")
         yield from by_construction(bench, "all on one core", "taskset", "-c", "0")

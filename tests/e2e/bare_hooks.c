@@ -40,3 +40,20 @@ Test(bare_hooks, counts_hold_however_the_program_is_linked) {
                     "main|1\nmain;mid|100000\nmain;mid;leaf|200000\nmain;mid;other|100000");
     }
 }
+
+Test(bare_hooks, estimated_times_add_up_and_no_child_exceeds_its_parent) {
+    must("gcc -O2 $PROGRAMS/workloads/fan.c $(profctl flags --cc gcc) -o fan && profctl record ./fan 30000000 2 3");
+    assert_number(sql_integer("SELECT sum(calls) FROM function_stats"), 60000003);
+    cr_assert_gt(sql_integer("SELECT sum(estimated) FROM function_stats WHERE calls"), 20);
+    assert_text(sql("SELECT p.stack FROM stack_stats AS p JOIN stack_stats AS c ON c.parent_id = p.stack_id"
+                    " GROUP BY p.stack_id HAVING sum(c.total_ns) + p.self_ns > p.total_ns"),
+                "");
+    assert_text(sql("SELECT round((sum(self_ns) + (SELECT overhead_ns FROM runs)) * 1.0 /"
+                    " (SELECT sum(total_ns) FROM thread_stats), 2) FROM function_stats"),
+                "1.0");
+}
+
+Test(bare_hooks, thousands_of_tiny_calls_are_all_timed) {
+    must("gcc -O2 $PROGRAMS/workloads/calls.c $(profctl flags --cc gcc) && profctl record --no-sample ./a.out 50000");
+    assert_text(sql("SELECT sum(calls), sum(estimated) FROM function_stats"), "50001|0");
+}

@@ -1,12 +1,13 @@
-/* Seven functions that do the same work in all, in calls of about 20 ns to 20 ms. Prints what a call of each took.
- * The work is a chain of multiplications, whose speed depends on little but the processor's clock. */
+/* Seven functions that do the same work in all, in calls of about 20 ns to 20 ms. The work is a chain of
+ * multiplications, whose speed depends on little but the processor's clock.
+ * Prints each one's median and 90th percentile. The long ones time themselves, and the short ones follow from them. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define UNHOOKED __attribute__((no_instrument_function, always_inline)) static inline
 
-enum { STEPS_PER_TURN = 20000000 };
+enum { TURNS = 20, STEPS_PER_TURN = 20000000 };
 
 static unsigned long state = 3;
 
@@ -23,25 +24,41 @@ UNHOOKED double now_ns(void) {
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-#define ALL(each) each(20) each(200) each(2000) each(20000) each(200000) each(2000000) each(20000000)
+__attribute__((no_instrument_function)) static int compare(const void *one, const void *other) {
+    return (*(const double *)one > *(const double *)other) - (*(const double *)one < *(const double *)other);
+}
 
-#define DEFINE(steps)                                                  \
-    __attribute__((noinline)) void steps_##steps(void) { work(steps); } \
-    static double ns_##steps;
-ALL(DEFINE)
+#define SHORT(each) each(20) each(200) each(2000)
+#define LONG(each) each(20000) each(200000) each(2000000) each(20000000)
 
-#define TAKE_TURN(steps)                                       \
-    ns_##steps -= now_ns();                                    \
-    for (long call = 0; call < STEPS_PER_TURN / (steps); call++) \
-        steps_##steps();                                       \
-    ns_##steps += now_ns();
+#define DEFINE_SHORT(steps) \
+    __attribute__((noinline)) void steps_##steps(void) { work(steps); }
+SHORT(DEFINE_SHORT)
 
-#define PRINT(steps) printf("steps_%d %.1f\n", steps, ns_##steps / turns / STEPS_PER_TURN * (steps));
-
-int main(int argc, char **argv) {
-    int turns = argc > 1 ? atoi(argv[1]) : 20;
-    for (int turn = 0; turn < turns; turn++) {
-        ALL(TAKE_TURN)
+#define DEFINE_LONG(steps)                                        \
+    static double ns_##steps[TURNS * (STEPS_PER_TURN / (steps))]; \
+    static size_t calls_##steps;                                  \
+    __attribute__((noinline)) void steps_##steps(void) {          \
+        double start = now_ns();                                  \
+        work(steps);                                              \
+        ns_##steps[calls_##steps++] = now_ns() - start;           \
     }
-    ALL(PRINT)
+LONG(DEFINE_LONG)
+
+#define TAKE_TURN(steps)                                         \
+    for (long call = 0; call < STEPS_PER_TURN / (steps); call++) \
+        steps_##steps();
+
+#define PRINT_LONG(steps)                                                      \
+    qsort(ns_##steps, calls_##steps, sizeof(double), compare);                 \
+    printf("steps_%d %.1f %.1f\n", steps, ns_##steps[(calls_##steps - 1) / 2], \
+           ns_##steps[(calls_##steps * 9 - 1) / 10]);
+
+#define PRINT_SHORT(steps) printf("steps_%d %.1f\n", steps, ns_20000[calls_20000 / 2] / 20000 * (steps));
+
+int main(void) {
+    for (int turn = 0; turn < TURNS; turn++) {
+        SHORT(TAKE_TURN) LONG(TAKE_TURN)
+    }
+    LONG(PRINT_LONG) SHORT(PRINT_SHORT)
 }

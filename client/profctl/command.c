@@ -55,8 +55,8 @@ Database *command_open_database(Settings *settings, bool for_writing, GError **e
 
 int64_t command_find_run(Database *database, const char *id_or_label, GError **error) {
     int64_t id = database_integer(database,
-                                  "SELECT id FROM runs WHERE ?1 IS NULL OR CAST(id AS TEXT) = ?1 OR label = ?1 "
-                                  "ORDER BY CAST(id AS TEXT) = ?1 DESC, id DESC LIMIT 1",
+                                  "SELECT id FROM runs WHERE ?1 IS NULL OR ?1 IN (CAST(id AS TEXT), uuid, label)"
+                                  " ORDER BY ?1 IN (CAST(id AS TEXT), uuid) DESC, id DESC LIMIT 1",
                                   SQL_TEXT(id_or_label));
     if (!database_check(database, error) || id)
         return id;

@@ -21,7 +21,8 @@ Control *command_find_daemon(Settings *settings);
 /* Syncs first if a daemon serves it. */
 Database *command_open_database(Settings *settings, bool for_writing, GError **error);
 
-/* The run with this id, or else the latest with this label, or for NULL the latest of all. 0 with an error if none. */
+/* The run with this id or uuid, or else the latest with this label, or for NULL the latest of all. Or 0 and an error.
+ */
 int64_t command_find_run(Database *database, const char *id_or_label, GError **error);
 
 /* A line on standard error. */

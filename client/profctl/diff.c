@@ -51,9 +51,9 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "A B",
-                   .summary = "Shows what changed from A to B. Each is a run's id, or a label for all the runs that "
-                              "have it.\nSeveral runs with one label show the noise.\nWith --from, each is a label, or "
-                              "like version=1.4,host=web*,since=-2h,until=-1h.",
+                   .summary = "Shows what changed from A to B. Several runs on a side show the noise.\n"
+                              "Each is a run's id, a label, or tags like version=1.4,host=web*.\n"
+                              "With --from, each may also have a window, like since=-2h,until=-1h.",
                    .options = entries};
     return command_parse(&usage, argc, argv, settings, error) &&
            (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new; 'profctl query runs' "
@@ -131,8 +131,8 @@ static int diff_on_server(const Options *options, char **texts, const Request *r
     g_autoptr(Database) a = server ? remote_open_side(server, &both, texts[0], metric, error) : NULL;
     g_autoptr(Database) b = a ? remote_open_side(server, &both, texts[1], metric, error) : NULL;
     Side sides[2] = {0};
-    bool is_loaded = b && side_find(&sides[0], a, REMOTE_LABEL, metric, error) &&
-                     side_find(&sides[1], b, REMOTE_LABEL, metric, error) && sides_load(sides, metric, error);
+    bool is_loaded = b && side_find(&sides[0], a, NULL, metric, error) &&
+                     side_find(&sides[1], b, NULL, metric, error) && sides_load(sides, metric, error);
     for (int i = 0; is_loaded && i < 2; i++)
         sides[i].name = fetch_describe_runs(sides[i].database);
     int status = is_loaded ? answer(sides, request, error) : 1;

@@ -73,8 +73,7 @@ static bool has_tags(Database *database, int64_t run, const GArray *tags) {
     return true;
 }
 
-static bool keep_tagged(const RunChoice *choice, Database *database, GArray *ids, GError **error) {
-    g_autofree char *list = g_strjoinv(",", choice->tags);
+bool run_choice_keep_tagged(const char *list, Database *database, GArray *ids, GError **error) {
     g_autoptr(GArray) tags = tags_parse(list, error);
     if (*error)
         return false;
@@ -85,14 +84,20 @@ static bool keep_tagged(const RunChoice *choice, Database *database, GArray *ids
         if (has_tags(database, g_array_index(ids, int64_t, i), tags))
             g_array_index(ids, int64_t, kept++) = g_array_index(ids, int64_t, i);
     g_array_set_size(ids, kept);
-    return database_check(database, error) &&
-           (kept || fail(error, "%s has %s; 'profctl query runs' lists hosts and tags",
-                         choice->run ? "none of those runs" : "no run", list));
+    return database_check(database, error);
+}
+
+static bool keep_some_tagged(const RunChoice *choice, Database *database, GArray *ids, GError **error) {
+    g_autofree char *list = g_strjoinv(",", choice->tags);
+    return run_choice_keep_tagged(list, database, ids, error) &&
+           (ids->len || fail(error, "%s has %s; 'profctl query runs' lists hosts and tags",
+                             choice->run ? "none of those runs" : "no run", list));
 }
 
 GArray *run_choice_list(const RunChoice *choice, Database *database, GError **error) {
     g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    if (!add_items(choice, database, named, error) || (choice->tags && !keep_tagged(choice, database, named, error)))
+    if (!add_items(choice, database, named, error) ||
+        (choice->tags && !keep_some_tagged(choice, database, named, error)))
         return NULL;
     g_autofree char *list = lookup_id_list(named);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));

@@ -34,6 +34,8 @@ bool run_choice_is_set(const RunChoice *choice);
 int64_t run_choice_open(const RunChoice *choice, Database *database, GError **error);
 /* Only finds the ids, as int64_t in rising order. The caller owns the array. NULL with an error if there is none. */
 GArray *run_choice_list(const RunChoice *choice, Database *database, GError **error);
+/* Leaves in `ids`, perhaps none, the runs that have all of the list's NAME=VALUE. */
+bool run_choice_keep_tagged(const char *list, Database *database, GArray *ids, GError **error);
 
 /* For messages: "run 3", or "the sum of runs 3-5,8". The text lasts as long as the program. */
 const char *run_name(Database *database, int64_t run);

@@ -37,6 +37,18 @@ Test(push, recorded_runs_arrive_whole_with_their_estimates_unknowns_and_histogra
     assert_text(csv("top functions --from $URL --match serve", "7"), "");
 }
 
+Test(push, a_run_in_which_a_function_did_nothing_leaves_its_longest_call_known) {
+    clickhouse_new();
+    simulate_host("profd.db", "one", "", 1);
+    simulate_host("other.db", "two", "", 1);
+    must("profctl merge other.db");
+    edit_database("UPDATE functions SET max_ns = NULL WHERE run_id = 2 AND name IN ('step_3', 'step_4');"
+                  "UPDATE functions SET calls = 0, total_ns = 0, self_ns = 0 WHERE run_id = 2 AND name = 'step_3'");
+    must("profctl push $URL");
+    assert_contains(sorted_csv("top functions --sum", "3,7,10"), "\nstep_3,300,5000\nstep_4,800,\n");
+    assert_contains(sorted_csv("top functions --from $URL", "3,7,10"), "\nstep_3,300,5000\nstep_4,800,\n");
+}
+
 Test(push, growing_coarsening_pruning_and_copies_count_nothing_twice) {
     ClickHouse server = clickhouse_new();
     simulate_host("profd.db", "one", "", 5);

@@ -43,6 +43,10 @@ Test(query_from, hosts_tags_labels_and_times_choose_what_is_summed_and_compared)
     assert_contains(gate.err, "B: 1 run on 1 host");
 
     assert_refused("query stacks --from $URL --tag version=2", 1, "no run has version=2");
+    assert_refused("query stacks --from $URL --run old --tag version=1.5", 1, "none of those runs has version=1.5");
+    assert_refused("query stacks --from $URL --tag version=1.4 --since " AT("25:00"), 1,
+                   "no run in that time window has version=1.4");
+    assert_refused("push $URL --ca-file authority.pem", 2, "--ca-file is for TLS");
     assert_refused("query stacks --from $URL --run 2", 1, "no run has the label or uuid '2'");
     assert_refused("diff --from $URL old ''", 2, "a label is empty");
     assert_refused("query stacks --from $URL --until 2025-01-01T00:00:00Z", 1, "has no runs in that time window");

@@ -65,6 +65,15 @@ Test(sums, what_one_run_does_not_know_the_sum_does_not_know) {
     assert_text(csv(SERVE "--run 1,3", "7,8"), ",12");
 }
 
+Test(sums, a_run_without_times_takes_the_remarks_on_times_from_the_sum) {
+    RECORD_VALUES("--no-sample", "--no-sample --count-only");
+    edit_database("UPDATE run_records SET overhead_ns = 5000 WHERE id = 1;"
+                  "UPDATE functions SET name = 'unhooked', calls = 0, sampled = 1 WHERE run_id = 1 AND name = 'main'");
+    assert_text(remarks(SERVE "--sum"), "run 2 has no times, so the sum has none\n"
+                                        "the sum of runs 1-2: 1 of 1 functions shown; only names that match 'serve';"
+                                        " calls were counted but not timed");
+}
+
 Test(sums, lines_of_different_builds_add_up_and_their_blocks_stay_apart) {
     must("gcc -O0 $PROGRAMS/values/choices.c $(profctl flags --cc gcc --blocks) -o choices");
     must("profctl record --no-sample ./choices && profctl record --no-sample ./choices");

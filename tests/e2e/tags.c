@@ -48,6 +48,21 @@ Test(tags, imported_amounts_are_compared_too) {
     assert_text(csv("stacks --match b --by host", "4-6"), "5,6.5,8");
 }
 
+Test(tags, diff_takes_tags_and_every_verb_takes_a_uuid) {
+    build_values();
+    must("profctl record --no-sample --tag v=1 ./values");
+    must("profctl record --no-sample --tag v=2 sh -c './values; ./values'");
+    must("profctl record --no-sample --tag v=2 --label v=3 sh -c './values; ./values; ./values'");
+    g_setenv("UUID", sql("SELECT uuid FROM runs WHERE id = 2"), TRUE);
+#define CALLS_IN(sides) \
+    must("profctl diff " sides " --metric calls --match serve --format csv | sed 1d | cut -d, -f4,5")
+    assert_text(CALLS_IN("v=1 v=2"), "100,250");
+    assert_text(CALLS_IN("$UUID v=3"), "200,300");
+    assert_refused("diff v=1 v=4", 1, "no run has v=4");
+    assert_text(must("profctl sql --run $UUID 'SELECT :run AS id' --format csv"), "id\n2");
+    assert_text(must("profctl delete $UUID"), "deleted run 2");
+}
+
 #define MPIRUN "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader -n 4"
 
 Test(tags, four_mpi_ranks_show_their_imbalance_as_four_runs_or_as_one) {

@@ -17,6 +17,10 @@ typedef struct {
 #define GAIN(column) "if(count(" column ") = count(), sum(sign * " column "), NULL)"
 #define TIME_GAINS GAIN("total_ns") ", " GAIN("self_ns") ", " GAIN("wait_total_ns") ", " GAIN("wait_self_ns")
 #define GAINS GAIN("calls") ", " TIME_GAINS
+/* A window has none, and a run in which the function did nothing needs none. */
+#define LONGEST_CALL                                                                                      \
+    "if(min(sign) > 0 AND max(max_ns IS NULL AND (ifNull(calls, 0) > 0 OR ifNull(total_ns, 0) > 0)) = 0," \
+    " max(max_ns), NULL)"
 #define FIGURES "calls, total_ns, self_ns, wait_total_ns, wait_self_ns"
 #define STORED_COLUMNS "sampled, " FIGURES ", estimated, self_estimated"
 #define STORED_VALUES                                                                                                \
@@ -26,7 +30,7 @@ typedef struct {
 static const Subject functions = {
     "function",
     "line, max_ns, source_self_ns",
-    "min(line), if(count(max_ns) = count() AND min(sign) > 0, max(max_ns), NULL), " GAIN("source_self_ns"),
+    "min(line), " LONGEST_CALL ", " GAIN("source_self_ns"),
     "line INT, max_ns INT, source_self_ns INT",
     "function, symbol, module, file",
     "function, symbol, module, file",

@@ -145,13 +145,18 @@ static bool keep_chosen(const Selection *selection, Database *database, GError *
         return database_check(database, error) &&
                fail(error, "%s has no runs%s; %s", database_path(database), when,
                     *when ? "widen it to take in the middle between two snapshots" : "send some with 'profctl push'");
-    g_autoptr(GArray) ids = run_choice_list(&(RunChoice){.tags = selection->tags, .sum = true}, database, error);
-    if (!ids)
+    if (!selection->tags)
+        return true;
+    g_autofree char *tags = g_strjoinv(",", selection->tags);
+    g_autoptr(GArray) ids = run_choice_list(&(RunChoice){.sum = true}, database, error);
+    if (!ids || !run_choice_keep_tagged(tags, database, ids, error))
         return false;
+    if (!ids->len)
+        return fail(error, "%s%s has %s; 'profctl query runs --from URL' lists hosts and tags",
+                    selection->runs ? "none of those runs" : "no run", when, tags);
     g_autofree char *list = lookup_id_list(ids);
     database_run(database, "DELETE FROM run_records WHERE id NOT IN (SELECT value FROM json_each('[' || ? || ']'))",
                  SQL_TEXT(list));
-    database_run(database, "DELETE FROM bounds WHERE id NOT IN (SELECT id FROM run_records)");
     return database_check(database, error);
 }
 
@@ -171,6 +176,7 @@ Database *selection_open(const Selection *selection, Server *server, GError **er
     add_records(database);
     if (!keep_chosen(selection, database, error))
         return NULL;
+    database_run(database, "DELETE FROM bounds WHERE id NOT IN (SELECT id FROM run_records)");
     if (selection->since || selection->until)
         remark_on_window(database);
     return g_steal_pointer(&database);

@@ -55,6 +55,10 @@ static size_t collect(char *bytes, size_t size, size_t count, void *reply) {
 Server *server_open(const char *url, const ServerAccess *access, GError **error) {
     if (!check_url(url, error))
         return NULL;
+    if (access->authority_path && !g_str_has_prefix(url, "https:")) {
+        (void)fail_usage(error, "--ca-file is for TLS, which this URL does not use; write https://HOST:8443");
+        return NULL;
+    }
     g_autoptr(Server) server = g_new0(Server, 1);
     server->url = g_strdup(url);
     CURL *curl = server->curl = curl_easy_init();
@@ -115,7 +119,7 @@ static bool fail_by_reply(Server *server, long status, const char *reply, GError
             fix = known[i].fix;
             server->trouble = known[i].trouble;
         }
-    return fail(error, "%s answered %ld: %.*s; %s", server->url, status, (int)MIN(strcspn(reply, "\n"), MOST_QUOTED),
+    return fail(error, "%s answered %ld: %.*s; %s", server->url, status, (int)MIN(strcspn(reply, "\r\n"), MOST_QUOTED),
                 reply, fix);
 }
 

@@ -26,6 +26,5 @@ Database *remote_open_side(Server *server, const Selection *both, const char *te
     if (!database ||
         !fetch_each_run(server, database, metric == METRIC_CALLS ? DETAIL_FUNCTIONS : DETAIL_STACKS, error))
         return NULL;
-    database_run(database, "UPDATE run_records SET label = '" REMOTE_LABEL "'");
     return g_steal_pointer(&database);
 }

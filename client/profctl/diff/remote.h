@@ -4,8 +4,6 @@
 #include "client/profctl/clickhouse/selection.h"
 #include "client/profctl/diff/side.h"
 
-#define REMOTE_LABEL "chosen"
-
-/* A database of the runs that `text` chooses among those of `both`, all labelled REMOTE_LABEL. `text` has labels,
+/* A database of the runs that `text` chooses among those of `both`. `text` has labels,
  * uuids, NAME=VALUE, since=TIME and until=TIME, with commas between. */
 Database *remote_open_side(Server *server, const Selection *both, const char *text, Metric metric, GError **error);

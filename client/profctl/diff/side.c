@@ -1,7 +1,8 @@
 #include "client/profctl/diff/side.h"
 
-#include "client/profctl/command.h"
 #include "client/profctl/diff/measure.h"
+#include "client/profctl/query/lookup.h"
+#include "client/profctl/run_choice.h"
 
 static const char *interned(sqlite3_stmt *query, int column) {
     return g_intern_string((const char *)sqlite3_column_text(query, column));
@@ -32,11 +33,22 @@ static const char *unfitness(const SideRun *run, bool has_functions, Metric metr
                : NULL;
 }
 
-bool side_find(Side *side, Database *database, const char *id_or_label, Metric metric, GError **error) {
+static GArray *list_runs(Database *database, const char *text, GError **error) {
+    char *tags[] = {(char *)text, NULL};
+    bool is_tags = text && strchr(text, '=') &&
+                   !database_integer(database, "SELECT count(*) FROM runs WHERE label = ?", SQL_TEXT(text));
+    RunChoice choice = {.run = is_tags ? NULL : (char *)text, .tags = is_tags ? tags : NULL, .sum = true};
+    return run_choice_list(&choice, database, error);
+}
+
+static int64_t latest_of(const GArray *ids) { return g_array_index(ids, int64_t, ids->len - 1); }
+
+bool side_find(Side *side, Database *database, const char *text, Metric metric, GError **error) {
     *side = (Side){.database = database, .runs = g_array_new(FALSE, FALSE, sizeof(SideRun))};
-    int64_t latest = command_find_run(database, id_or_label, error);
-    if (!latest)
+    g_autoptr(GArray) ids = list_runs(database, text, error);
+    if (!ids)
         return false;
+    g_autofree char *list = lookup_id_list(ids);
     sqlite3_stmt *query = database_query(
         database,
         "SELECT id, host, (SELECT group_concat(action || ' ' || pattern, ', ') FROM filter_rules"
@@ -47,8 +59,8 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
         " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
         " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0),"
         " imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
-        " FROM runs WHERE iif(CAST(?1 AS TEXT) = ?2, id = ?1, label = ?2) ORDER BY id",
-        SQL_INT(latest), SQL_TEXT(id_or_label));
+        " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ? || ']')) ORDER BY id",
+        SQL_TEXT(list));
     const char *reason = NULL;
     while (database_next_row(database, query)) {
         SideRun run = {.id = sqlite3_column_int64(query, 0),
@@ -74,14 +86,16 @@ bool side_find(Side *side, Database *database, const char *id_or_label, Metric m
         else
             g_array_append_val(side->runs, run);
     }
-    return database_check(database, error) && (side->runs->len || fail(error, "run %ld %s", latest, reason));
+    return database_check(database, error) && (side->runs->len || fail(error, "run %ld %s", latest_of(ids), reason));
 }
 
-bool side_has_only_counts(Database *database, const char *id_or_label) {
+bool side_has_only_counts(Database *database, const char *text) {
     g_autoptr(GError) unknown = NULL; /* side_find() reports it */
-    return database_integer(
-        database, "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL FROM runs WHERE id = ?",
-        SQL_INT(command_find_run(database, id_or_label, &unknown)));
+    g_autoptr(GArray) ids = list_runs(database, text, &unknown);
+    return ids && database_integer(database,
+                                   "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL"
+                                   " FROM runs WHERE id = ?",
+                                   SQL_INT(latest_of(ids)));
 }
 
 const char *side_unit(const Side *side, Metric metric) {

@@ -21,10 +21,11 @@ typedef struct {
     const char *name;    /* borrowed; if it is set, it is told in place of the runs' ids */
 } Side;
 
-/* The run with this id, or else all with this label. Fails if none of them knows the metric. */
-bool side_find(Side *side, Database *database, const char *id_or_label, Metric metric, GError **error);
-/* Whether that run, or the latest with that label, was imported from a file that has only counts. */
-bool side_has_only_counts(Database *database, const char *id_or_label);
+/* The runs that `text` names as --run with --sum does, or else as --tag does; for NULL, all. Fails if none of them
+ * knows the metric. */
+bool side_find(Side *side, Database *database, const char *text, Metric metric, GError **error);
+/* Whether the latest of those was imported from a file that has only counts. */
+bool side_has_only_counts(Database *database, const char *text);
 const char *side_unit(const Side *side, Metric metric); /* NULL for nanoseconds and calls */
 /* Fails if their units differ. Takes both, because how a run is read depends on what the others can be compared with.
  */

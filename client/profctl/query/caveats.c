@@ -10,9 +10,9 @@ static const struct {
     const char *figure, *text;
     bool is_duration, is_of_totals;
 } caveats[] = {
-    {"overhead_ns", "totals include about %s in the hooks", true, true},
+    {"overhead_ns * is_timed", "totals include about %s in the hooks", true, true},
     {"(SELECT round(100 * total(self_ns * (calls IS NULL)) / total(self_ns)) FROM function_stats"
-     " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls))",
+     " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls) AND count(self_ns) = count(*))",
      "%s%% of the time was in code without hooks", false, true},
     {"iif(on_cpu_ns - sampled_cpu_ns > max(on_cpu_ns / 10, 20e6), on_cpu_ns - sampled_cpu_ns, 0)",
      "%s on a core was not sampled", true, true},

@@ -181,7 +181,7 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
         const char *lack, *text;
     } differences[] = {
         {"NOT is_timed", "times, so the sum has none"},
-        {"sample_event IS NULL", "samples, so the sum has none"},
+        {"sample_event IS NULL", "samples, so the sum has none, and code without hooks is of the others alone"},
         {"NOT EXISTS (SELECT 1 FROM main.functions WHERE run_id = r.id AND calls > 0)",
          "counts of calls, so those are of the others alone"},
         {"NOT EXISTS (SELECT 1 FROM main.counted_lines WHERE run_id = r.id)",

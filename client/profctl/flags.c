@@ -75,8 +75,8 @@ int verb_flags(int argc, char **argv, GError **error) {
     g_autofree char *compiler = NULL;
     Wishes wishes = {0};
     GOptionEntry options[] = {
-        {"cc", 0, 0, G_OPTION_ARG_FILENAME, &compiler, "The best flags for this compiler (default: flags for any)",
-         "COMPILER"},
+        {"cc", 0, 0, G_OPTION_ARG_FILENAME, &compiler,
+         "The cheapest hooks for this compiler (default: dearer ones that suit any)", "COMPILER"},
         {"blocks", 0, 0, G_OPTION_ARG_NONE, &wishes.counts_blocks,
          "Also count lines, branches, loops and values (for cc, unless --cc is given)", NULL},
         {"inlined", 0, 0, G_OPTION_ARG_NONE, &wishes.counts_inlined,

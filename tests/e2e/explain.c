@@ -181,3 +181,20 @@ Test(explain, the_time_before_a_callee_was_only_counted_is_not_taken_for_more_ca
     must("profctl record --no-sample ./steady");
     assert_text(must("profctl explain batch | grep -c 'more calls of\\|typical calls skip' || true"), "0");
 }
+
+Test(explain, a_standstill_of_unknown_cause_is_not_called_running_and_may_be_preemption) {
+    record_server("--no-sample", 300);
+    int64_t id = sql_integer("SELECT max(id) FROM call_log WHERE function = 'render'");
+    must("sqlite3 $PROFD_DB \"UPDATE kept_calls SET state = NULL, estimated = 1, duration_ns = 5e9, parts = NULL,"
+         " waits = NULL WHERE id = %ld; DELETE FROM waits WHERE state = 'preempted'\"",
+         id);
+    const char *query = "SELECT kind, state FROM found WHERE extra_ns + 0 > 4e9";
+    assert_contains(must("profctl show %ld", id), "running or waiting; which is not known");
+    assert_contains(must("profctl explain render"), "held up in render, running or waiting");
+    assert_text(findings("render", query), "cause|");
+    must("sqlite3 $PROFD_DB \"INSERT INTO waits SELECT NULL, run_id, stack_id, 'preempted', 0, 0, '', 1, 6e9, 6e9"
+         " FROM kept_calls WHERE id = %ld\"",
+         id);
+    assert_text(findings("render", query), "noise|");
+    cr_assert_null(strstr(must("profctl explain"), "held up in render"));
+}

@@ -16,6 +16,12 @@ static Outcome follow(const char *heading, const char *before) {
 
 #define WORK_CALLS "SELECT sum(calls) FROM function_stats WHERE function GLOB 'work*'"
 
+Test(recipes, a_project_as_it_is) {
+    must("printf 'project(app C)\\nadd_executable(app app.c)\\n' >CMakeLists.txt");
+    follow("A project as it is", "");
+    assert_text(sql(WORK_CALLS), "100");
+}
+
 Test(recipes, make) {
     follow("Make", "");
     assert_text(sql(WORK_CALLS), "100");

@@ -109,3 +109,25 @@ Test(record, the_summary_names_the_functions_whose_hooks_cost_most_and_the_flag_
     cr_assert_null(strstr(must("profctl record ./calls 2>&1"), "The hooks took"));
     assert_text(sql("SELECT function FROM function_stats WHERE run_id = 2 AND calls"), "main");
 }
+
+/* At one sample a second, whatever has no hooks has too few. */
+Test(record, the_summary_leaves_out_chance_samples_beside_counted_functions) {
+    must("echo 'int usleep(int); int main(void) { return usleep(100000); }' >doze.c && "
+         "gcc -O2 doze.c $(profctl flags --cc gcc) -o doze");
+    const char *summary = must("profctl record --rate 1 ./doze 2>&1");
+    assert_contains(summary, "1 of 1 functions shown");
+    assert_contains(summary, "under 5 samples of their own are left out");
+    cr_assert_null(strstr(summary, "clock_nanosleep"));
+    assert_contains(must("profctl query top functions"), "clock_nanosleep");
+    summary = must("profctl record ./doze 2>&1");
+    assert_contains(summary, "clock_nanosleep");
+    assert_contains(summary, "The first row is waiting");
+}
+
+Test(record, the_summary_says_when_samples_are_too_few_to_rank_by) {
+    must(
+        "echo 'long clock(void); int main(void) { while (clock() < 150000) for (volatile int i = 0; i < 99999;) i++; }'"
+        " >spin.c && gcc spin.c -o spin");
+    assert_contains(must("profctl record --rate 100 ./spin 2>&1"), "Under 50 samples were taken");
+    cr_assert_null(strstr(must("profctl record --rate 2000 ./spin 2>&1"), "Under 50 samples"));
+}

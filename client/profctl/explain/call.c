@@ -84,7 +84,7 @@ Call *call_read(const Program *program, int64_t id) {
     call->id = id;
     sqlite3_stmt *row = database_query(program->database,
                                        "SELECT pid, tid, start_ns, duration_ns, stack_id, estimated, abridged,"
-                                       " coalesce(tags, '{}') FROM call_log WHERE id = ?",
+                                       " coalesce(tags, '{}'), state IS NULL FROM call_log WHERE id = ?",
                                        SQL_INT(id));
     while (database_next_row(program->database, row)) {
         call->pid = sqlite3_column_int64(row, 0);
@@ -94,6 +94,7 @@ Call *call_read(const Program *program, int64_t id) {
         call->stack = program_stack(program, sqlite3_column_int64(row, 4));
         call->is_estimated = sqlite3_column_int(row, 5);
         call->is_abridged = sqlite3_column_int(row, 6);
+        call->is_unexplained = sqlite3_column_int(row, 8);
         g_autofree char *tags = g_utf8_make_valid((const char *)sqlite3_column_text(row, 7), -1);
         call->tags = json_loads(tags, 0, NULL);
     }

@@ -25,9 +25,10 @@ typedef struct {
     int64_t id, pid, tid, start_ns, duration_ns;
     const Stack *stack;
     bool is_estimated, is_abridged;
-    json_t *tags;     /* may be NULL */
-    GPtrArray *parts; /* depth first, and never empty: the call itself is first */
-    GArray *waits;    /* PartWait, longest first */
+    bool is_unexplained; /* it stood still, running or not; its parts have that time as running */
+    json_t *tags;        /* may be NULL */
+    GPtrArray *parts;    /* depth first, and never empty: the call itself is first */
+    GArray *waits;       /* PartWait, longest first */
 } Call;
 
 Call *call_read(const Program *program, int64_t id); /* NULL if there is none */

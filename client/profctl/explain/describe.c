@@ -14,6 +14,8 @@ static const char *words_cause(const Program *program, const Diagnosis *found) {
     const char *place = words_name(program, found->part->function);
     if (found->state == STATE_PREEMPTED)
         return "preempted: ready to run, but other threads had the cores";
+    if (found->call->is_unexplained)
+        return words(program, "held up in %s, running or waiting", place);
     if (found->manner == MANNER_WARMING_UP)
         return words(program, "profd's own doing, as it still timed every call of %s and later only counted them",
                      place);
@@ -148,7 +150,7 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
                        .function = study->function,
                        .place = found->part->function,
                        .path = words_path(program, found->part),
-                       .state = state_name(found->state),
+                       .state = found->call->is_unexplained ? NULL : state_name(found->state),
                        .manner = manners[found->manner],
                        .typical_ns = study->spread.typical_ns,
                        .slow_calls = MAX(study->spread.slow_calls, study->kept_slow),
@@ -179,7 +181,9 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
                                words_lock(program, &cause->blocked), words_count(program, cause->blocked.count, "wait"),
                                words_time(program, (double)cause->blocked.ns));
     }
-    if (cause->is_noise)
+    if (cause->is_noise && found->call->is_unexplained)
+        g_string_append(lines, "The run's waits for a core were as long, which points to a busy machine.\n");
+    else if (cause->is_noise)
         g_string_append(lines, found->state == STATE_RUNNING ? "An interrupt or a cold cache can cost that much.\n"
                                                              : "That points to a busy machine, not to this code.\n");
     describe_frequency(cause, lines);

@@ -133,5 +133,6 @@ bool waits_agree(const Wait *one, const Wait *other) {
 
 bool diagnoses_agree(const Diagnosis *one, const Diagnosis *other) {
     return one->state == other->state && one->manner == other->manner && one->part->function == other->part->function &&
+           one->call->is_unexplained == other->call->is_unexplained &&
            (one->state != STATE_LOCK || !one->wait || !other->wait || waits_agree(one->wait, other->wait));
 }

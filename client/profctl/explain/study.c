@@ -117,8 +117,19 @@ static void find_blocked(Cause *cause) {
     }
 }
 
+static int64_t longest_preemption_ns(const Program *program) {
+    int64_t ns = 0;
+    for (guint i = 0; i < program->all_waits->len; i++) {
+        const Wait *wait = program->all_waits->pdata[i];
+        ns = wait->state == STATE_PREEMPTED ? MAX(ns, wait->max_ns) : ns;
+    }
+    return ns;
+}
+
 static bool is_noise(const Cause *cause) {
     const Diagnosis *example = &cause->example;
+    if (example->call->is_unexplained)
+        return example->call->duration_ns <= longest_preemption_ns(cause->study->program);
     if (example->state == STATE_RUNNING)
         return example->manner != MANNER_MORE_CALLS && example->extra_ns < INTERRUPTION_NS &&
                cause->weight_ns < 0.1 * (double)cause->study->function->total_ns;

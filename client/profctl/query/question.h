@@ -30,9 +30,10 @@ typedef struct {
     TimeKind time;
     bool splits_inlined, wants_buckets, wants_unexecuted;
     bool is_limit_given;
-    const char *by;          /* "host" or a tag's name; may be NULL */
-    const char *event;       /* may be NULL */
-    const GArray *functions; /* the ids that FUNCTION names; NULL without one */
+    int64_t least_sampled_ns; /* rankings leave out a function without counts that has less self time */
+    const char *by;           /* "host" or a tag's name; may be NULL */
+    const char *event;        /* may be NULL */
+    const GArray *functions;  /* the ids that FUNCTION names; NULL without one */
     Filter filter;
     Window window;
 } Question;

@@ -36,8 +36,10 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
         {ranked->heading, ranked->name, CELL_TEXT, NULL},
         {0},
     };
-    const char *source =
-        sql_format("(SELECT * FROM %s WHERE %s)", share, filter_functions(&question->filter, "function_id"));
+    const char *is_sure =
+        question->least_sampled_ns ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns) : "1";
+    const char *source = sql_format("(SELECT * FROM %s WHERE %s AND (%s))", share,
+                                    filter_functions(&question->filter, "function_id"), is_sure);
     const char *order = sql_format("ORDER BY %s DESC, %s", keys[question->sort], ranked->tie_breakers);
     /* The rows are chosen first, so that a stack's text is built only for those. */
     const char *rows = sql_format("SELECT * FROM %s WHERE %s IN (SELECT %s FROM %s %s LIMIT ?5) %s", source, ranked->id,

@@ -4,22 +4,52 @@
 #include "client/profctl/flags.h"
 #include "client/profctl/query/names.h"
 
-enum { NOTABLE_PERCENT = 10, NOTABLE_MS = 20, ENOUGH_PERCENT = 80 };
+enum { NOTABLE_PERCENT = 10, NOTABLE_MS = 20, ENOUGH_PERCENT = 80, LEAST_SAMPLES = 5, FEW_SAMPLES = 50 };
+
+int64_t advice_least_sampled_ns(const Question *question) {
+    return question_count(question, sql_format("SELECT %de9 / sample_rate_hz FROM runs WHERE id = ?1 AND"
+                                               " (SELECT count(calls) FROM function_stats WHERE run_id = ?1)",
+                                               LEAST_SAMPLES));
+}
+
+void advise_on_few_samples(const Question *question) {
+    int64_t left_out = question_count(question, sql_format("SELECT count(*) FROM function_stats WHERE run_id = ?1"
+                                                           " AND calls IS NULL AND self_ns < %ld",
+                                                           question->least_sampled_ns));
+    int64_t samples = question_count(question, "SELECT samples FROM runs WHERE id = ?1");
+    if (left_out)
+        remark("Functions without hooks that have under %d samples of their own are left out; 'profctl query top "
+               "functions' has them.",
+               LEAST_SAMPLES);
+    else if (!question->least_sampled_ns && samples > 0 && samples < FEW_SAMPLES)
+        remark("Under %d samples were taken, so times on a core are mostly chance; run for longer, or raise --rate.",
+               FEW_SAMPLES);
+}
+
+/* In a program with threads, the first row is usually one that has nothing to do. */
+void advise_on_waiting(const Question *question) {
+    if (question_count(question, sql_format("SELECT wait_self_ns > 0.9 * self_ns AND self_ns > %de6 FROM function_stats"
+                                            " WHERE run_id = ?1 ORDER BY self_ns DESC LIMIT 1",
+                                            NOTABLE_MS)))
+        remark("The first row is waiting; 'profctl query top functions --time cpu' ranks by time on a core.");
+}
 
 void advise_on_missing_hooks(const Question *question) {
     if (question_count(question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1"))
         return;
     g_autofree char *flags = flags_for(&(Wishes){0}, NULL);
-    remark("No calls were counted: nothing that ran was instrumented. For exact counts, build with 'profctl flags':");
+    remark("No calls were counted: nothing that ran was instrumented. For exact counts, build with the flags from");
+    remark("'profctl flags --cc COMPILER', or with these, which cost more but suit any compiler:");
     remark("  %s", flags);
 }
 
 /* Nearly all of the hooks' time goes to counted calls, and those cost alike. */
 void advise_on_overhead(const Question *question) {
     int64_t percent = question_count(
-        question, sql_format("SELECT round(100 * overhead_ns / (overhead_ns + (SELECT total(coalesce(cpu_self_ns, self_ns))"
-                             " FROM function_stats WHERE run_id = ?1))) FROM runs WHERE id = ?1 AND overhead_ns > %de6",
-                             NOTABLE_MS));
+        question,
+        sql_format("SELECT round(100 * overhead_ns / (overhead_ns + (SELECT total(coalesce(cpu_self_ns, self_ns))"
+                   " FROM function_stats WHERE run_id = ?1))) FROM runs WHERE id = ?1 AND overhead_ns > %de6",
+                   NOTABLE_MS));
     if (percent < NOTABLE_PERCENT)
         return;
     sqlite3_stmt *row = question_ask(question, "SELECT function, 100.0 * calls / sum(calls) OVER () FROM function_stats"
@@ -33,7 +63,8 @@ void advise_on_overhead(const Question *question) {
         g_string_append_printf(names, "%s%s", names->len ? "," : "", name->str);
         share += sqlite3_column_double(row, 1);
     }
-    g_autofree char *list = g_regex_match_simple("^[\\w:,]*$", names->str, 0, 0) ? g_strdup(names->str) : g_shell_quote(names->str);
+    g_autofree char *list =
+        g_regex_match_simple("^[\\w:,]*$", names->str, 0, 0) ? g_strdup(names->str) : g_shell_quote(names->str);
     remark("The hooks took about %ld%% of the time, and %.0f%% of that went to %s.", percent, share, names->str);
     remark("  To leave those out, mark them PROFSHIM_SKIP from profshim.h, or beside gcc's -finstrument-functions add");
     remark("  -finstrument-functions-exclude-function-list=%s", list);

@@ -84,8 +84,11 @@ static bool summarise(const Session *session, GError **error) {
         run->exit_status < 0 ? g_strdup("") : g_strdup_printf(", exited with %d,", run->exit_status);
     remark("profctl record: run %ld took %s%s and is in %s", question.run, duration, ending,
            session->settings->database_path);
+    question.least_sampled_ns = advice_least_sampled_ns(&question);
     if (!answer_top_functions(&question, error))
         return false;
+    advise_on_few_samples(&question);
+    advise_on_waiting(&question);
     if (!*run->rules && !(run->recorder.modes & WIRE_MODE_PAUSED))
         advise_on_missing_hooks(&question);
     advise_on_overhead(&question);

@@ -105,7 +105,7 @@ void call_print(const Program *program, const Call *call) {
     const Part *root = call_root(call);
     print_field("Call", words(program, "%ld of %s, in run %ld", call->id, root->function->name, program->run));
     print_field("Duration", words_duration(program, call));
-    print_field("Spent", words_states(program, root));
+    print_field("Spent", call->is_unexplained ? "running or waiting; which is not known" : words_states(program, root));
     print_field("Start", words(program, "%s into the run", words_time(program, (double)call->start_ns)));
     print_field("Thread", words_thread(program, call));
     print_field("Stack", words_stack(program, call->stack));

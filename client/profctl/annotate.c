@@ -119,6 +119,6 @@ int verb_annotate(int argc, char **argv, GError **error) {
     g_autoptr(GString) remarks = g_string_new(NULL);
     caveats_add(database, annotation.run, false, remarks);
     remark("%s: %d excerpt%s shown%s", run_name(database, annotation.run), annotation.printed,
-           annotation.printed == 1 ? "" : "s", remarks->str);
+           plural(annotation.printed), remarks->str);
     return 0;
 }

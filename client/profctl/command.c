@@ -41,11 +41,15 @@ Control *command_find_daemon(Settings *settings) {
     return settings_same_file(served, settings->database_path) ? g_steal_pointer(&control) : NULL;
 }
 
-Database *command_open_database(Settings *settings, bool for_writing, GError **error) {
+void command_sync(Settings *settings) {
     g_autoptr(Control) daemon = command_find_daemon(settings);
     g_autoptr(GError) unsynced = NULL;
     if (daemon && !control_order(daemon, WIRE_ORDER_SYNC, NULL, &unsynced))
         remark("the latest calls are missing: %s", unsynced->message);
+}
+
+Database *command_open_database(Settings *settings, bool for_writing, GError **error) {
+    command_sync(settings);
     Database *database = database_open_for_reading(settings->database_path, error); /* which never creates it */
     if (!database || !for_writing)
         return database;

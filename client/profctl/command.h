@@ -18,7 +18,9 @@ bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settin
 /* The running daemon if it serves the database, else NULL. Unless a flag or the environment names a database, the
  * daemon's becomes the one in `settings`. */
 Control *command_find_daemon(Settings *settings);
-/* Syncs first if a daemon serves it. */
+/* Has that daemon, if any, store all that it holds. */
+void command_sync(Settings *settings);
+/* Syncs first. */
 Database *command_open_database(Settings *settings, bool for_writing, GError **error);
 
 /* The run with this id or uuid, or else the latest with this label, or for NULL the latest of all. Or 0 and an error.
@@ -27,5 +29,6 @@ int64_t command_find_run(Database *database, const char *id_or_label, GError **e
 
 /* A line on standard error. */
 G_GNUC_PRINTF(1, 2) void remark(const char *format, ...);
+static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 /* A path beneath the prefix that this profctl is installed under. */
 char *installed_path(const char *relative);

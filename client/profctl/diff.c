@@ -2,6 +2,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/diff/print.h"
 #include "client/profctl/diff/remote.h"
+#include "client/profctl/option.h"
 #include "client/profctl/verbs.h"
 
 enum { TABLE_ROWS = 20, EXIT_REGRESSION = 3 };
@@ -25,7 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 typedef struct {
     Criteria criteria;
     Format format;
-    guint64 limit; /* 0 for none */
+    int64_t limit; /* 0 for none */
 } Request;
 
 static bool parse(Options *options, int *argc, char ***argv, Settings *settings, GError **error) {
@@ -60,15 +61,6 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
                                             "lists them"));
 }
 
-/* The first choice is the default. */
-static bool choose(const char *option, const char *given, const char *const *choices, int *choice, GError **error) {
-    for (*choice = 0; choices[*choice]; ++*choice)
-        if (!given || g_str_equal(given, choices[*choice]))
-            return true;
-    g_autofree char *known = g_strjoinv(", ", (char **)choices);
-    return fail_usage(error, "--%s cannot be '%s'; choose one of %s", option, given, known);
-}
-
 /* Without its sign, 0.1 could mean a tenth as well. */
 static bool parse_threshold(const char *text, double *share, GError **error) {
     char *end;
@@ -79,7 +71,6 @@ static bool parse_threshold(const char *text, double *share, GError **error) {
 }
 
 static bool shape_request(const Options *options, Request *request, GError **error) {
-    static const char *const formats[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
     static const char *const metrics[] = {
         [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", NULL};
     if (options->from && (options->databases[0] || options->databases[1]))
@@ -88,15 +79,16 @@ static bool shape_request(const Options *options, Request *request, GError **err
                            options->access.authority_path))
         return fail_usage(
             error, "--tag, --since, --until, --credentials and --ca-file are for a server; name one with --from");
-    int format, metric;
-    if (!choose("format", options->format, formats, &format, error) ||
-        !choose("metric", options->metric, metrics, &metric, error))
+    Format format;
+    int metric;
+    if (!format_parse(options->format, &format, error) ||
+        !option_choice("--metric", options->metric, metrics, &metric, error))
         return false;
     *request = (Request){.criteria = {.metric = metric, .pattern = options->pattern, .threshold = NAN},
                          .format = format,
                          .limit = format == FORMAT_TABLE ? TABLE_ROWS : 0};
-    if (options->limit && !g_ascii_string_to_unsigned(options->limit, 10, 0, INT64_MAX, &request->limit, NULL))
-        return fail_usage(error, "--limit cannot be '%s'; give a number of rows, or 0 for all", options->limit);
+    if (!option_limit("--limit", options->limit, "rows", &request->limit, error))
+        return false;
     return !options->threshold || parse_threshold(options->threshold, &request->criteria.threshold, error);
 }
 
@@ -116,7 +108,7 @@ static int answer(const Side sides[2], const Request *request, GError **error) {
     g_autoptr(GArray) changes = compare(sides[0].profiles, sides[1].profiles, criteria);
     if (!changes->len) /* or a mistyped name would pass every gate */
         return fail(error, "no function matches '%s'; put * around a part of a name", criteria->pattern);
-    size_t count = request->limit ? MIN(changes->len, request->limit + !criteria->pattern) : changes->len;
+    size_t count = request->limit ? MIN(changes->len, (size_t)request->limit + !criteria->pattern) : changes->len;
     const char *unit = side_unit(&sides[0], criteria->metric);
     if (!print_changes(sides[0].database, changes, count, criteria->metric, unit, request->format, error))
         return 1;

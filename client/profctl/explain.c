@@ -1,5 +1,6 @@
 #include "client/profctl/command.h"
 #include "client/profctl/explain/print.h"
+#include "client/profctl/option.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/verbs.h"
@@ -7,10 +8,10 @@
 enum { DEFAULT_LIMIT = 5, MOST_NAMESAKES = 4 };
 
 static bool parse_limit(const char *text, unsigned *limit, GError **error) {
-    guint64 number = DEFAULT_LIMIT;
-    if (text && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT, &number, NULL))
-        return fail_usage(error, "--limit cannot be '%s'; give a whole number, or 0 for all", text);
-    *limit = number ? (unsigned)number : G_MAXUINT;
+    int64_t number = DEFAULT_LIMIT;
+    if (!option_limit("--limit", text, "causes", &number, error))
+        return false;
+    *limit = number ? (unsigned)MIN(number, G_MAXUINT) : G_MAXUINT;
     return true;
 }
 

@@ -77,7 +77,6 @@ static const ExportFormat *find_format(const char *name, GError **error) {
 }
 
 static bool check_options(const Request *request, const ExportFormat *format, TimeKind *time, GError **error) {
-    static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait"};
     if ((request->since || request->until) && !(format->traits & TAKES_WINDOW))
         return fail_usage(error, "%s is made of %s; drop --since and --until", format->name,
                           format->traits & KEEPS_RUNS_APART ? "whole runs"
@@ -86,10 +85,7 @@ static bool check_options(const Request *request, const ExportFormat *format, Ti
         return true;
     if (!(format->traits & TAKES_TIME))
         return fail_usage(error, "%s takes no --time; see 'profctl export --help'", format->name);
-    for (*time = 0; *time < G_N_ELEMENTS(times); ++*time)
-        if (g_str_equal(request->time, times[*time]))
-            return true;
-    return fail_usage(error, "--time cannot be '%s'; choose one of wall, cpu, wait", request->time);
+    return time_kind_parse(request->time, time, error);
 }
 
 static bool choose_data(const Request *request, const ExportFormat *format, Export *export, GError **error) {

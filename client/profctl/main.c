@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -90,6 +91,7 @@ int main(int argc, char **argv) {
     reserve_standard_descriptors();
     setlocale(LC_CTYPE, "C.UTF-8"); /* all names are stored as UTF-8 */
     g_set_prgname("profctl");
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for each allocation */
     g_autoptr(GError) error = NULL;
     int status = dispatch(argc - 1, argv + 1, &error);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))

@@ -7,10 +7,7 @@
 static void sync_if_served(const Settings *settings, const char *path) {
     Settings of_source = {
         .socket_path = settings->socket_path, .database_path = (char *)path, .database_is_named = true};
-    g_autoptr(Control) daemon = command_find_daemon(&of_source);
-    g_autoptr(GError) unsynced = NULL;
-    if (daemon && !control_order(daemon, WIRE_ORDER_SYNC, NULL, &unsynced))
-        remark("the latest calls are missing: %s", unsynced->message);
+    command_sync(&of_source);
 }
 
 static bool merge_runs(Database *source, Database *target, GError **error) {

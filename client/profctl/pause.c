@@ -1,4 +1,5 @@
 #include "client/profctl/command.h"
+#include "client/profctl/option.h"
 #include "client/profctl/record/private_daemon.h"
 #include "client/profctl/verbs.h"
 
@@ -40,14 +41,14 @@ static int set_paused(int argc, char **argv, bool is_paused, GError **error) {
         return 1;
     if (argc > 1)
         return fail_usage(error, "unexpected '%s'; name a process with -p", argv[1]);
-    guint64 pid = 0;
-    if (pid_text && !g_ascii_string_to_unsigned(pid_text, 10, 1, G_MAXINT, &pid, NULL))
-        return fail_usage(error, "-p cannot be '%s'; give the id of one process", pid_text);
+    int64_t pid = 0;
+    if (!option_pid(pid_text, &pid, error))
+        return 1;
     int processes = 0;
     if (!order_daemons(&settings, (WirePause){(uint32_t)pid, is_paused}, &processes, error))
         return 1;
     if (!processes && pid)
-        return fail(error, "no daemon counts calls in process %lu; was it built with 'profctl flags'?", pid);
+        return fail(error, "no daemon counts calls in process %ld; was it built with 'profctl flags'?", pid);
     if (!processes)
         return fail(error, "no daemon counts calls in any running program; see 'profd status'");
     printf("%s %d %s\n", is_paused ? "paused" : "resumed", processes, processes == 1 ? "process" : "processes");

@@ -17,8 +17,6 @@ typedef struct {
 
 static void pause_for(double seconds) { g_usleep((gulong)(seconds * G_USEC_PER_SEC)); }
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 static void tell(const RoundReport *report) {
     if (report->runs)
         remark("pushed %ld run%s: %ld snapshot%s in %ld rows", report->runs, plural(report->runs), report->snapshots,

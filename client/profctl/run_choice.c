@@ -118,11 +118,10 @@ int64_t run_choice_open(const RunChoice *choice, Database *database, GError **er
 }
 
 const char *run_name(Database *database, int64_t run) {
-    g_autofree char *plain = g_strdup_printf("run %ld", run);
-    const char *name = g_intern_string(plain);
+    const char *name = sql_format("run %ld", run);
     sqlite3_stmt *row = run == RUN_SUM ? database_query(database, "SELECT label FROM runs") : NULL;
     while (database_next_row(database, row))
-        name = g_intern_string((const char *)sqlite3_column_text(row, 0));
+        name = sql_lasting_text(row, 0);
     return name;
 }
 

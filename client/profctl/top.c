@@ -1,4 +1,5 @@
 #include "client/profctl/command.h"
+#include "client/profctl/option.h"
 #include "client/profctl/query/window.h"
 #include "client/profctl/top/draw.h"
 #include "client/profctl/top/terminal.h"
@@ -12,7 +13,7 @@ static const double SHORTEST_INTERVAL_NS = 1e8, LONGEST_INTERVAL_NS = 3600e9;
 
 typedef struct {
     char *run, *pid_text, *interval_text;
-    guint64 pid;
+    int64_t pid;
     double interval_ns;
 } Options;
 
@@ -40,8 +41,8 @@ static bool parse(Options *options, int argc, char **argv, Settings *settings, G
         return fail_usage(error, "unexpected '%s'; choose a run with --run or -p", argv[1]);
     if (options->run && options->pid_text)
         return fail_usage(error, "--run and -p both choose the run; give one of them");
-    if (options->pid_text && !g_ascii_string_to_unsigned(options->pid_text, 10, 1, G_MAXINT, &options->pid, NULL))
-        return fail_usage(error, "-p cannot be '%s'; give a process's id", options->pid_text);
+    if (!option_pid(options->pid_text, &options->pid, error))
+        return false;
     if (options->interval_text &&
         !(window_parse_duration(options->interval_text, &options->interval_ns) &&
           options->interval_ns >= SHORTEST_INTERVAL_NS && options->interval_ns <= LONGEST_INTERVAL_NS))

@@ -24,7 +24,7 @@ void settings_add_options(Settings *settings, GOptionContext *context, bool with
     g_option_context_add_main_entries(context, with_size_cap ? entries : entries + 1, NULL);
 }
 
-bool settings_parse_size(const char *text, int64_t *bytes, GError **error) {
+static bool parse_size(const char *text, int64_t *bytes, GError **error) {
     g_autoptr(GRegex) form =
         g_regex_new("^\\s*(\\d{1,15}(?:\\.\\d+)?)\\s*(?:([kmgt])(i?))?b?\\s*$", G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -91,7 +91,7 @@ static bool apply_file(Settings *settings, const char *path, GError **error) {
     if (!tags_check(settings->tags, error))
         return false;
     g_autofree char *size_cap = file_value(file, "size-cap");
-    return settings_parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error);
+    return parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error);
 }
 
 static char *variable_with_suffix(const char *variable, const char *suffix) {
@@ -125,7 +125,7 @@ bool settings_resolve(Settings *settings, GError **error) {
         return fail_usage(error, "--socket and --db need a path");
     make_absolute(&settings->socket_path);
     make_absolute(&settings->database_path);
-    return !settings->size_cap_text || settings_parse_size(settings->size_cap_text, &settings->size_cap, error);
+    return !settings->size_cap_text || parse_size(settings->size_cap_text, &settings->size_cap, error);
 }
 
 void settings_clear(Settings *settings) {

@@ -21,5 +21,4 @@ bool settings_resolve(Settings *settings, GError **error);
 void settings_clear(Settings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
 
-bool settings_parse_size(const char *text, int64_t *bytes, GError **error);
 bool settings_same_file(const char *path, const char *other_path);

@@ -35,14 +35,6 @@ typedef struct {
     const char *lowest_id, *next_id; /* NULL for a table without ids */
 } Plan;
 
-G_GNUC_PRINTF(1, 2) static const char *lasting(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return g_intern_string(text);
-}
-
 static const char *rows_of_run(const StoreTable *table) {
     if (g_str_equal(table->name, "run_records"))
         return "id = ?1";
@@ -50,7 +42,7 @@ static const char *rows_of_run(const StoreTable *table) {
         return "run_id = ?1";
     for (const StoreColumn *column = table->columns; column->name; column++)
         if (column->refers_to && !g_str_equal(column->refers_to, table->name))
-            return lasting("%s IN (SELECT id FROM %s WHERE run_id = ?1)", column->name, column->refers_to);
+            return sql_format("%s IN (SELECT id FROM %s WHERE run_id = ?1)", column->name, column->refers_to);
     return NULL;
 }
 
@@ -59,7 +51,7 @@ static const char *value_in_target(const StoreTable *table, const StoreColumn *c
         if (g_str_equal(special_columns[i].table, table->name) && g_str_equal(special_columns[i].column, column->name))
             return special_columns[i].value;
     if (column->refers_to)
-        return lasting("iif(@ = 0, 0, @ + <%s>)", column->refers_to);
+        return sql_format("iif(@ = 0, 0, @ + <%s>)", column->refers_to);
     return g_str_has_suffix(column->name, "_id") ? NULL : "@";
 }
 
@@ -75,20 +67,21 @@ static bool plan_table(const StoreTable *table, Plan *plan, GError **error) {
             return fail(error, "this build cannot tell what %s.%s refers to; see schema/store/tables.c", name,
                         column->name);
         g_string_append_printf(values, ", %s", value);
-        g_string_replace(values, "@", lasting("t.%s", column->name), 0);
+        g_string_replace(values, "@", sql_format("t.%s", column->name), 0);
         g_string_append(places, ", ?");
     }
     const StoreTable *all = tables_all();
     for (int i = 0; all[i].name; i++)
-        g_string_replace(values, lasting("<%s>", all[i].name), lasting("?%d", FIRST_AMOUNT + i), 0);
-    plan->select = lasting("SELECT %s FROM %s AS t WHERE %s", values->str + 1, name, rows);
-    plan->insert = lasting("INSERT INTO %s VALUES (%s)", name, places->str + 1);
-    plan->delete = lasting("DELETE FROM %s WHERE %s", name, rows);
+        g_string_replace(values, sql_format("<%s>", all[i].name), sql_format("?%d", FIRST_AMOUNT + i), 0);
+    plan->select = sql_format("SELECT %s FROM %s AS t WHERE %s", values->str + 1, name, rows);
+    plan->insert = sql_format("INSERT INTO %s VALUES (%s)", name, places->str + 1);
+    plan->delete = sql_format("DELETE FROM %s WHERE %s", name, rows);
     if (tables_column(table, "id")) {
-        plan->lowest_id = lasting("SELECT min(+id) FROM %s WHERE %s", name, rows); /* + keeps it to the run's index */
-        plan->next_id = lasting("SELECT 1 + max(coalesce((SELECT max(id) FROM %s), 0),"
-                                " coalesce((SELECT seq FROM sqlite_sequence WHERE name = '%s'), 0))",
-                                name, name);
+        plan->lowest_id =
+            sql_format("SELECT min(+id) FROM %s WHERE %s", name, rows); /* + keeps it to the run's index */
+        plan->next_id = sql_format("SELECT 1 + max(coalesce((SELECT max(id) FROM %s), 0),"
+                                   " coalesce((SELECT seq FROM sqlite_sequence WHERE name = '%s'), 0))",
+                                   name, name);
     }
     return true;
 }

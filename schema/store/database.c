@@ -206,6 +206,18 @@ void database_set_patience(Database *database, int milliseconds) {
     sqlite3_busy_timeout(database->connection, milliseconds);
 }
 
+const char *sql_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sql = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_intern_string(sql);
+}
+
+const char *sql_lasting_text(sqlite3_stmt *row, int column) {
+    return g_intern_string((const char *)sqlite3_column_text(row, column));
+}
+
 static int bind(sqlite3_stmt *statement, int index, const SqlValue *value) {
     switch (value->type) {
     case SQLITE_INTEGER:

@@ -34,6 +34,10 @@ typedef struct {
 #define SQL_TEXT(text) ((SqlValue){.type = SQLITE_TEXT, .bytes = (text)}) /* NULL binds NULL */
 #define SQL_BLOB(data, size) ((SqlValue){.type = SQLITE_BLOB, .bytes = (data), .integer = (int64_t)(size)})
 
+/* Both texts last as long as the program. */
+G_GNUC_PRINTF(1, 2) const char *sql_format(const char *format, ...);
+const char *sql_lasting_text(sqlite3_stmt *row, int column); /* interned, or NULL */
+
 /* Each takes the SQL, which must outlive the database because it keys the cache, and then its parameters,
  * of which it need not use the last. */
 #define SQL_CALL(function, database, sql, ...) function(database, sql, (const SqlValue[]){__VA_ARGS__})

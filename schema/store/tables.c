@@ -11,10 +11,6 @@ static const struct {
     {"interval_id", "intervals"},  {"site_id", "value_sites"},
 };
 
-static const char *interned(sqlite3_stmt *row, int column) {
-    return g_intern_string((const char *)sqlite3_column_text(row, column));
-}
-
 static const StoreColumn *read_columns(Database *model, const char *table) {
     GArray *columns = g_array_new(TRUE, FALSE, sizeof(StoreColumn));
     sqlite3_stmt *row = database_query(model,
@@ -22,7 +18,7 @@ static const StoreColumn *read_columns(Database *model, const char *table) {
                                        " pragma_index_info(i.name) AS c WHERE i.\"unique\") FROM pragma_table_info(?1)",
                                        SQL_TEXT(table));
     while (database_next_row(model, row)) {
-        StoreColumn column = {.name = interned(row, 0), .is_key = sqlite3_column_int(row, 1)};
+        StoreColumn column = {.name = sql_lasting_text(row, 0), .is_key = sqlite3_column_int(row, 1)};
         if (g_str_equal(column.name, "id"))
             column.refers_to = table;
         for (size_t i = 0; i < G_N_ELEMENTS(references); i++)
@@ -46,7 +42,8 @@ const StoreTable *tables_all(void) {
                               " sqlite_master WHERE type = 'index' AND tbl_name = t.name), '')"
                               " FROM sqlite_master AS t WHERE type = 'table' AND name NOT GLOB 'sqlite_*'");
     while (database_next_row(model, row)) {
-        StoreTable table = {interned(row, 0), interned(row, 1), read_columns(model, interned(row, 0))};
+        StoreTable table = {sql_lasting_text(row, 0), sql_lasting_text(row, 1),
+                            read_columns(model, sql_lasting_text(row, 0))};
         g_array_append_val(tables, table);
     }
     return (StoreTable *)tables->data;

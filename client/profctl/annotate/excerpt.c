@@ -20,7 +20,7 @@ GArray *excerpts_of_files(Database *database, int64_t run, const char *path) {
     sqlite3_stmt *row = database_query(
         database, "SELECT DISTINCT file FROM " MEASURED_LINES " WHERE file != '' ORDER BY 1", SQL_INT(run));
     while (database_next_row(database, row)) {
-        Excerpt excerpt = {g_intern_string((const char *)sqlite3_column_text(row, 0)), 1, G_MAXINT};
+        Excerpt excerpt = {sql_lasting_text(row, 0), 1, G_MAXINT};
         g_autofree char *own = g_canonicalize_filename(excerpt.file, NULL);
         if (!path || ends_in(excerpt.file, path) || g_str_equal(own, whole))
             g_array_append_val(excerpts, excerpt);
@@ -49,8 +49,7 @@ Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id) {
         SQL_INT(run), SQL_INT(id));
     Excerpt excerpt = {0};
     while (database_next_row(database, row))
-        excerpt = (Excerpt){g_intern_string((const char *)sqlite3_column_text(row, 0)), sqlite3_column_int(row, 1),
-                            sqlite3_column_int(row, 2)};
+        excerpt = (Excerpt){sql_lasting_text(row, 0), sqlite3_column_int(row, 1), sqlite3_column_int(row, 2)};
     return excerpt;
 }
 

@@ -1,8 +1,10 @@
 #include "client/profctl/clickhouse/fetch.h"
 
 #include "client/profctl/clickhouse/rows.h"
-#include "client/profctl/query/question.h"
+#include "client/profctl/command.h"
+#include "client/profctl/run_choice.h"
 #include "client/profctl/sum/sum.h"
+#include "schema/clickhouse/tables.h"
 
 enum { MOST_ROWS_APART = 3000000 };
 
@@ -21,7 +23,6 @@ typedef struct {
 #define LONGEST_CALL                                                                                      \
     "if(min(sign) > 0 AND max(max_ns IS NULL AND (ifNull(calls, 0) > 0 OR ifNull(total_ns, 0) > 0)) = 0," \
     " max(max_ns), NULL)"
-#define FIGURES "calls, total_ns, self_ns, wait_total_ns, wait_self_ns"
 #define STORED_COLUMNS "sampled, " FIGURES ", estimated, self_estimated"
 #define STORED_VALUES                                                                                                \
     "t.calls IS NULL, max(coalesce(t.calls, 0), 0), max(t.total_ns, 0), max(t.self_ns, 0), max(t.wait_total_ns, 0)," \
@@ -136,7 +137,7 @@ bool fetch_each_run(Server *server, Database *database, Detail detail, GError **
 const char *fetch_describe_runs(Database *database) {
     int64_t runs = database_integer(database, "SELECT count(*) FROM runs");
     int64_t hosts = database_integer(database, "SELECT count(DISTINCT host) FROM runs");
-    return sql_format("%ld run%s on %ld host%s", runs, runs == 1 ? "" : "s", hosts, hosts == 1 ? "" : "s");
+    return sql_format("%ld run%s on %ld host%s", runs, plural(runs), hosts, plural(hosts));
 }
 
 bool fetch_sum(Server *server, Database *database, Detail detail, bool also_apart, GError **error) {

@@ -1,7 +1,5 @@
 #include "client/profctl/clickhouse/rows.h"
 
-#include "client/profctl/query/question.h"
-
 void rows_append_escaped(GString *text, const char *value) {
     static const char special[] = "\\'\t\n\r", written[] = "\\'tnr";
     while (*value) {

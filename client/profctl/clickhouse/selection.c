@@ -4,7 +4,8 @@
 #include "client/profctl/clickhouse/rows.h"
 #include "client/profctl/command.h"
 #include "client/profctl/query/lookup.h"
-#include "client/profctl/query/question.h"
+#include "client/profctl/query/window.h"
+#include "client/profctl/run_choice.h"
 #include "schema/settings/tags.h"
 #include "schema/store/format.h"
 

@@ -191,7 +191,7 @@ bool print_gate(const GArray *changes, const Criteria *criteria, const char *uni
                change->verdict);
     }
     if (failures)
-        remark("failed: %u regression%s beyond both %g%% and the noise", failures, failures == 1 ? "" : "s",
+        remark("failed: %u regression%s beyond both %g%% and the noise", failures, plural(failures),
                100 * criteria->threshold);
     else
         remark("passed: no regression beyond both %g%% and the noise%s", 100 * criteria->threshold,

@@ -4,10 +4,6 @@
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/run_choice.h"
 
-static const char *interned(sqlite3_stmt *query, int column) {
-    return g_intern_string((const char *)sqlite3_column_text(query, column));
-}
-
 static double number_or_nan(sqlite3_stmt *query, int column) {
     return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
 }
@@ -64,8 +60,8 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
     const char *reason = NULL;
     while (database_next_row(database, query)) {
         SideRun run = {.id = sqlite3_column_int64(query, 0),
-                       .host = interned(query, 1),
-                       .filters = interned(query, 2),
+                       .host = sql_lasting_text(query, 1),
+                       .filters = sql_lasting_text(query, 2),
                        .exit_status = sqlite3_column_int(query, 3),
                        .sample_ns = sqlite3_column_double(query, 4),
                        .overhead_ns = sqlite3_column_double(query, 5),
@@ -77,7 +73,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .is_running = sqlite3_column_int(query, 11),
                        .on_cpu_ns = sqlite3_column_double(query, 12),
                        .is_imported = sqlite3_column_int(query, 13),
-                       .unit = interned(query, 14)};
+                       .unit = sql_lasting_text(query, 14)};
         if (run.is_imported && !run.has_hooks) /* each count of folded stacks is taken for a sample */
             run.sample_ns = sqlite3_column_double(query, 15);
         reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
@@ -119,9 +115,9 @@ static void read_functions(Database *database, const SideRun *run, GArray *rows,
                                    " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1",
                        SQL_INT(run->id));
     while (database_next_row(database, query)) {
-        FunctionRow row = {.name = interned(query, 1),
-                           .module = interned(query, 2),
-                           .file = interned(query, 3),
+        FunctionRow row = {.name = sql_lasting_text(query, 1),
+                           .module = sql_lasting_text(query, 2),
+                           .file = sql_lasting_text(query, 3),
                            .calls = number_or_nan(query, 4),
                            .total = sqlite3_column_double(query, 5),
                            .self = sqlite3_column_double(query, 6),

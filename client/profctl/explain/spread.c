@@ -16,7 +16,8 @@ int64_t spread_percentile(const Spread *spread, int percent) {
     return 0;
 }
 
-double spread_extra_in(const Spread *spread, const Bucket *bucket) {
+/* 0 unless its calls are slow. */
+static double extra_in(const Spread *spread, const Bucket *bucket) {
     return bucket->low_ns < spread->slow_ns ? 0 : (double)bucket->calls * (double)(middle(bucket) - spread->typical_ns);
 }
 
@@ -31,7 +32,7 @@ void spread_set_typical(Spread *spread, int64_t typical_ns) {
             spread->slow_ns = MAX(spread->slow_ns, bucket->high_ns);
         else
             spread->slow_calls += bucket->calls;
-        spread->extra_ns += spread_extra_in(spread, bucket);
+        spread->extra_ns += extra_in(spread, bucket);
     }
 }
 

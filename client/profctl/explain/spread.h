@@ -18,6 +18,5 @@ typedef struct {
 Spread spread_read(const Program *program, const Function *function); /* with the median as typical */
 void spread_set_typical(Spread *spread, int64_t typical_ns);
 int64_t spread_percentile(const Spread *spread, int percent);
-double spread_extra_in(const Spread *spread, const Bucket *bucket); /* 0 unless its calls are slow */
 void spread_clear(Spread *spread);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Spread, spread_clear)

@@ -1,5 +1,6 @@
 #include "client/profctl/explain/words.h"
 
+#include "client/profctl/command.h"
 #include "client/profctl/query/names.h"
 #include "client/profctl/query/render.h"
 
@@ -35,8 +36,7 @@ const char *words_count(const Program *program, int64_t count, const char *noun)
     g_autoptr(GString) digits = g_string_new(words(program, "%ld", count));
     for (gssize at = (gssize)digits->len - 3; at > 0; at -= 3)
         g_string_insert_c(digits, at, ',');
-    return noun ? words(program, "%s %s%s", digits->str, noun, count == 1 ? "" : "s")
-                : words(program, "%s", digits->str);
+    return noun ? words(program, "%s %s%s", digits->str, noun, plural(count)) : words(program, "%s", digits->str);
 }
 
 const char *words_name(const Program *program, const Function *function) {

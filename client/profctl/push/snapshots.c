@@ -3,7 +3,7 @@
 #include "client/profctl/push/snapshots.h"
 
 #include "client/profctl/clickhouse/rows.h"
-#include "client/profctl/query/question.h"
+#include "schema/clickhouse/tables.h"
 
 /* Never 0, which stands for none. */
 static void hash_values(sqlite3_context *context, int count, sqlite3_value **values) {
@@ -23,8 +23,6 @@ static void quote_for_array(sqlite3_context *context, int count, sqlite3_value *
     rows_append_escaped(text, (const char *)sqlite3_value_text(values[0]));
     sqlite3_result_text(context, g_string_free(g_string_append_c(text, '\''), FALSE), -1, g_free);
 }
-
-#define FIGURES "calls, total_ns, self_ns, wait_total_ns, wait_self_ns"
 
 void snapshots_prepare(Database *database) {
     database_add_function(database, "hash", hash_values);

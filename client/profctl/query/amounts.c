@@ -4,7 +4,7 @@ const char *amounts_unit(Database *database, int64_t run) {
     const char *unit = NULL;
     sqlite3_stmt *row = database_query(database, "SELECT amount_unit FROM runs WHERE id = ?", SQL_INT(run));
     while (database_next_row(database, row))
-        unit = g_intern_string((const char *)sqlite3_column_text(row, 0));
+        unit = sql_lasting_text(row, 0);
     return unit;
 }
 

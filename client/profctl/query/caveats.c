@@ -60,8 +60,8 @@ void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GStri
     for (size_t i = 0; i < G_N_ELEMENTS(caveats); i++) {
         if (caveats[i].is_of_totals && !shows_whole_totals)
             continue;
-        g_autofree char *sql = g_strdup_printf("SELECT %s FROM runs WHERE id = ?1", caveats[i].figure);
-        int64_t figure = database_integer(database, g_intern_string(sql), SQL_INT(run));
+        const char *sql = sql_format("SELECT %s FROM runs WHERE id = ?1", caveats[i].figure);
+        int64_t figure = database_integer(database, sql, SQL_INT(run));
         if (figure <= 0)
             continue;
         g_autofree char *text = caveats[i].is_duration ? format_duration(figure) : g_strdup_printf("%ld", figure);

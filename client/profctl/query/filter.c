@@ -54,7 +54,7 @@ static bool choose_threads(Filter *filter, Database *database, int64_t run, GErr
                                        " FROM thread_stats WHERE run_id = ?1 AND " IS_THREAD,
                                        SQL_INT(run), SQL_TEXT(filter->thread), SQL_INT(filter->pid));
     while (database_next_row(database, row)) {
-        filter->thread_ids = g_intern_string((const char *)sqlite3_column_text(row, 0));
+        filter->thread_ids = sql_lasting_text(row, 0);
         filter->threads = sqlite3_column_int64(row, 1);
         filter->partial_threads = sqlite3_column_int64(row, 2);
     }

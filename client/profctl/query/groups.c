@@ -67,7 +67,7 @@ static char *describe_groups(const Question *question, const char *figure, bool 
     int64_t outside = question_count(question, "SELECT count(*) FROM members WHERE name IS NULL");
     if (outside)
         g_string_append_printf(text, "; left out, for having no %s: %ld %s%s", question->by, outside,
-                               is_by_thread ? "thread" : "run", outside == 1 ? "" : "s");
+                               is_by_thread ? "thread" : "run", plural(outside));
     if (question_count(question, "SELECT min(runs) < max(runs) FROM (SELECT count(DISTINCT run_id) AS runs FROM members"
                                  " WHERE name IS NOT NULL GROUP BY name)"))
         g_string_append_printf(text, "; each figure is a sum, and not every %s has as many runs", question->by);

@@ -1,6 +1,7 @@
 #include "client/profctl/query/options.h"
 
 #include "client/profctl/command.h"
+#include "client/profctl/option.h"
 
 enum { TABLE_ROWS = 20, TREE_ROWS = 40 };
 
@@ -91,31 +92,20 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     return true;
 }
 
-/* `names` are all the choices, in the order of their numbers, and then NULL. Unless one is given, the choice is 0. */
-static bool choose(const char *option, const char *given, const char *allowed, const char *const *names, int *choice,
-                   GError **error) {
-    *choice = 0;
-    if (!given)
-        return true;
-    g_auto(GStrv) words = g_strsplit(allowed, "|", 0);
-    for (; names[*choice]; ++*choice)
-        if (g_str_equal(names[*choice], given) && g_strv_contains((const char *const *)words, given))
-            return true;
-    g_autofree char *list = g_strjoinv(", ", words);
-    return fail_usage(error, "--%s cannot be '%s' here; choose one of %s", option, given, list);
-}
-
-static bool read_number(const char *option, const char *given, int64_t least, const char *advice, int64_t *number,
-                        GError **error) {
-    return !given || g_ascii_string_to_signed(given, 10, least, INT64_MAX, number, NULL) ||
-           fail_usage(error, "%s cannot be '%s'; give %s", option, given, advice);
+/* `allowed` are the subject's own, as in "total|calls". */
+static bool parse_sort(const char *given, const char *allowed, Sort *sort, GError **error) {
+    static const char *const all[] = {
+        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",   [SORT_P50] = "p50",
+        [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", NULL};
+    int choice = SORT_DEFAULT;
+    g_auto(GStrv) own = given ? g_strsplit(allowed, "|", 0) : NULL;
+    bool is_known = !given || (option_choice("--sort", given, (const char *const *)own, &choice, error) &&
+                               option_choice("--sort", given, all, &choice, error));
+    *sort = choice;
+    return is_known;
 }
 
 bool options_shape_question(const Options *options, const Subject *subject, Question *question, GError **error) {
-    static const char *const sorts[] = {
-        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",   [SORT_P50] = "p50",
-        [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", NULL};
-    static const char *const times[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait", NULL};
     *question = (Question){.output = stdout,
                            .splits_inlined = options->inlined,
                            .wants_buckets = options->buckets,
@@ -124,18 +114,15 @@ bool options_shape_question(const Options *options, const Subject *subject, Ques
                            .event = options->event,
                            .by = options->by,
                            .filter = {.pattern = options->match, .module = options->module, .thread = options->thread}};
-    int sort, time;
     if (!check_are_taken(options, subject, error) || !format_parse(options->format, &question->format, error) ||
-        !choose("sort", options->sort, subject->sorts, sorts, &sort, error) ||
-        !choose("time", options->time, "wall|cpu|wait", times, &time, error))
+        !parse_sort(options->sort, subject->sorts, &question->sort, error) ||
+        !time_kind_parse(options->time, &question->time, error))
         return false;
-    question->sort = sort;
-    question->time = time;
     if (question->format == FORMAT_TABLE && !options->buckets)
         question->limit = subject->traits & TAKES_DEPTH ? TREE_ROWS : TABLE_ROWS;
-    if (!read_number("--limit", options->limit, 0, "a number of rows, or 0 for all", &question->limit, error) ||
-        !read_number("--depth", options->depth, 0, "a number of levels, or 0 for all", &question->depth, error) ||
-        !read_number("-p", options->pid, 1, "a process id", &question->filter.pid, error))
+    if (!option_limit("--limit", options->limit, "rows", &question->limit, error) ||
+        !option_limit("--depth", options->depth, "levels", &question->depth, error) ||
+        !option_pid(options->pid, &question->filter.pid, error))
         return false;
     if (question->limit == 0)
         question->limit = -1;

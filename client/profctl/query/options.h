@@ -19,10 +19,10 @@ enum {
     TAKES_FUNCTION = 1 << 9,
     NEEDS_FUNCTION = 1 << 10,
     IS_OF_ALL_RUNS = 1 << 11,
-    TAKES_UNEXECUTED = 1 << 15,
-    IS_OF_ONE_RUN = 1 << 16, /* its rows are single events, which a sum lacks */
-    TAKES_BY = 1 << 17,
-    TAKES_FROM = 1 << 20,
+    TAKES_UNEXECUTED = 1 << 12,
+    IS_OF_ONE_RUN = 1 << 13, /* its rows are single events, which a sum lacks */
+    TAKES_BY = 1 << 14,
+    TAKES_FROM = 1 << 15,
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,

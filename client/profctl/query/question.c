@@ -1,16 +1,17 @@
 #include "client/profctl/query/question.h"
 
 #include "client/profctl/command.h"
+#include "client/profctl/option.h"
 #include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
 
-const char *sql_format(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sql = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return g_intern_string(sql);
+bool time_kind_parse(const char *text, TimeKind *time, GError **error) {
+    static const char *const names[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait", NULL};
+    int choice;
+    bool is_known = option_choice("--time", text, names, &choice, error);
+    *time = choice;
+    return is_known;
 }
 
 sqlite3_stmt *question_ask(const Question *question, const char *sql) {

@@ -18,6 +18,7 @@ typedef enum {
     SORT_SOURCE
 } Sort;
 typedef enum { TIME_WALL, TIME_CPU, TIME_WAIT } TimeKind;
+bool time_kind_parse(const char *text, TimeKind *time, GError **error); /* NULL is wall time */
 
 typedef struct {
     Database *database;
@@ -37,9 +38,6 @@ typedef struct {
     Filter filter;
     Window window;
 } Question;
-
-/* The text lasts as long as the program. */
-G_GNUC_PRINTF(1, 2) const char *sql_format(const char *format, ...);
 
 /* In `sql`, ?1 is the run, ?2 the event, ?3 and ?4 the window, ?5 the limit, ?6 the pattern, ?7 the thread and ?8 the
  * pid. */

@@ -1,5 +1,7 @@
 #include "client/profctl/query/render.h"
 
+#include "client/profctl/option.h"
+
 #include <jansson.h>
 #include <libsmartcols.h>
 #include <math.h>
@@ -15,11 +17,11 @@ struct Renderer {
 };
 
 bool format_parse(const char *text, Format *format, GError **error) {
-    static const char *const names[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    for (*format = 0; *format < G_N_ELEMENTS(names); ++*format)
-        if (!text || g_str_equal(text, names[*format]))
-            return true;
-    return fail_usage(error, "--format cannot be '%s'; choose table, csv or json", text);
+    static const char *const names[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
+    int choice;
+    bool is_known = option_choice("--format", text, names, &choice, error);
+    *format = choice;
+    return is_known;
 }
 
 char *format_duration(int64_t ns) {

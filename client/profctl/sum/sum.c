@@ -4,7 +4,6 @@
 
 #include "client/profctl/command.h"
 #include "client/profctl/query/lookup.h"
-#include "client/profctl/query/question.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/sum/columns.h"
 #include "schema/store/format.h"

@@ -1,5 +1,6 @@
 #include "client/profctl/top/draw.h"
 
+#include "client/profctl/command.h"
 #include "client/profctl/query/render.h"
 #include "client/profctl/top/terminal.h"
 #include "client/profctl/top/text.h"
@@ -209,7 +210,7 @@ static void draw_summary(const State *state, const RunSummary *run, int y) {
     else if (level->search->len)
         g_string_append_printf(line, "; %u of %u functions", state->rows->len, data->functions->len);
     else
-        g_string_append_printf(line, "; %u function%s", data->functions->len, data->functions->len == 1 ? "" : "s");
+        g_string_append_printf(line, "; %u function%s", data->functions->len, plural(data->functions->len));
     if (level->search->len)
         g_string_append_printf(line, " with '%s'", level->search->str);
     if (!run->is_timed)

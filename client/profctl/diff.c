@@ -57,8 +57,8 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
                               "With --from, each may also have a window, like since=-2h,until=-1h.",
                    .options = entries};
     return command_parse(&usage, argc, argv, settings, error) &&
-           (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new; 'profctl query runs' "
-                                            "lists them"));
+           (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new;"
+                                            " 'profctl query runs' lists them"));
 }
 
 /* Without its sign, 0.1 could mean a tenth as well. */

@@ -79,16 +79,16 @@ static SqlValue value_of(const WireCommonValues *values, uint64_t bits) {
 }
 
 /* ?3 to ?5 tell the site. */
-#define SITE_ID                                                                                                     \
-    "(SELECT id FROM value_sites WHERE (run_id, function_id, address, kind, name) = (?1, coalesce(?2, 0), ?3, ?4, " \
-    "?5))"
+#define SITE_ID                   \
+    "(SELECT id FROM value_sites" \
+    " WHERE (run_id, function_id, address, kind, name) = (?1, coalesce(?2, 0), ?3, ?4, ?5))"
 
 static void add_values(Run *run, const Site *site, SqlValue kind, SqlValue name, const WireCommonValues *values,
                        const WireCommonValues *old) {
     pending_add(run, site->function,
-                "INSERT INTO value_sites VALUES (NULL, ?1, coalesce(?2, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO "
-                "UPDATE SET"
-                " count = count + excluded.count, zeros = zeros + excluded.zeros, ones = ones + excluded.ones",
+                "INSERT INTO value_sites VALUES (NULL, ?1, coalesce(?2, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
+                " zeros = zeros + excluded.zeros, ones = ones + excluded.ones",
                 site->address, kind, name, site->file, site->line, site->column,
                 SQL_INT(meter_rise(values->count, old->count)), SQL_INT(meter_rise(values->zeros, old->zeros)),
                 SQL_INT(meter_rise(values->ones, old->ones)));

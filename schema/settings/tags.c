@@ -22,11 +22,10 @@ GArray *tags_parse(const char *list, GError **error) {
         if (parts[1] && is_name(g_strstrip(parts[0])) && *g_strstrip(parts[1]))
             g_array_append_vals(tags, &(Tag){g_strdup(parts[0]), g_utf8_make_valid(parts[1], -1)}, 1);
         else if (error && !*error)
-            (void)fail_usage(
-                error,
-                "'%s' is no tag; write NAME=VALUE, with letters, digits, _ . or - in the name and no comma "
-                "in the value",
-                *item);
+            (void)fail_usage(error,
+                             "'%s' is no tag; write NAME=VALUE,"
+                             " with letters, digits, _ . or - in the name and no comma in the value",
+                             *item);
     }
     return tags;
 }

@@ -2,10 +2,9 @@
 
 SANDBOXED(adjoint);
 
-#define BYTES                                                                                                \
-    "SELECT callee, file, line, occurrences, tape_bytes, snapshot_bytes, peak_bytes, extra_peak_bytes FROM " \
-    "checkpoint_stats"                                                                                       \
-    " WHERE run_id = (SELECT max(id) FROM runs) ORDER BY callee, line"
+#define BYTES                                                                                          \
+    "SELECT callee, file, line, occurrences, tape_bytes, snapshot_bytes, peak_bytes, extra_peak_bytes" \
+    " FROM checkpoint_stats WHERE run_id = (SELECT max(id) FROM runs) ORDER BY callee, line"
 
 static void build_adjoint(const char *compiler, const char *source, const char *options, const char *library) {
     must("gcc -O2 %s -c $PROGRAMS/adjoint/stack.c && %s -O2 %s $PROGRAMS/adjoint/%s stack.o -o adjoint %s -lm", options,

@@ -8,18 +8,17 @@ SANDBOXED(call_trees);
 Test(call_trees, a_kept_call_has_what_ran_inside_it_and_its_parts_add_up) {
     build("gcc", "annotated/trees.c", "");
     must("profctl record --no-sample ./trees");
-    assert_text(sql("SELECT function, calls, self_ns >= 20e6 FROM call_parts WHERE call_id = " FIRST_CALL(
-                    "even") " ORDER BY part"),
+    assert_text(sql("SELECT function, calls, self_ns >= 20e6 FROM call_parts"
+                    " WHERE call_id = " FIRST_CALL("even") " ORDER BY part"),
                 "even|4|0\nnap|1|1\nodd|3|0");
     assert_text(
         sql("SELECT function, calls, estimated FROM call_parts WHERE call_id = " FIRST_CALL("batch") " ORDER BY 1"),
         "batch|1|0\nitem|20000|0\nnap|1|0");
-    assert_text(
-        sql("SELECT function, wait_ns >= 19e6 FROM call_waits WHERE state = 'sleeping' AND call_id = " FIRST_CALL(
-            "batch")),
-        "nap|1");
-    assert_text(sql("SELECT abs(calls / 20e6 - 1) < 0.1, estimated FROM call_parts WHERE function = 'tiny' AND call_id "
-                    "= " FIRST_CALL("sweep")),
+    assert_text(sql("SELECT function, wait_ns >= 19e6 FROM call_waits"
+                    " WHERE state = 'sleeping' AND call_id = " FIRST_CALL("batch")),
+                "nap|1");
+    assert_text(sql("SELECT abs(calls / 20e6 - 1) < 0.1, estimated FROM call_parts"
+                    " WHERE function = 'tiny' AND call_id = " FIRST_CALL("sweep")),
                 "1|1");
     assert_text(sql("SELECT count(*) FROM call_log AS c"
                     " WHERE abs((SELECT sum(self_ns) FROM call_parts WHERE call_id = c.id) - duration_ns) > 100"),

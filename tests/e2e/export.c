@@ -34,8 +34,8 @@ static const char *read_speedscope(const char *options) {
 
 static const char *read_callgrind(const char *options, const char *flags) {
     must("profctl export --format callgrind %s -o callgrind.out", options);
-    must("callgrind_annotate --auto=no --threshold=100 --show-percs=no %s callgrind.out 2>complaints >top && test ! -s "
-         "complaints",
+    must("callgrind_annotate --auto=no --threshold=100 --show-percs=no %s callgrind.out 2>complaints >top"
+         " && test ! -s complaints",
          flags);
     return must(
         "tr -d , <top | sed -nE 's/^ *([1-9][0-9]*) +[^:<]*:([^[].*) \\[.*/\\2|\\1/p' | LC_ALL=C sort -t'|' -k1,1");

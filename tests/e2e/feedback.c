@@ -40,8 +40,8 @@ Test(feedback, samples_serve_where_there_are_no_counts) {
 
 Test(feedback, names_are_the_linkers_and_those_that_repeat_are_merged) {
     must("echo 'static int twin(int n) {\n return n + 1; }\nint other() { return twin(1) + twin(2); }' >other.cpp");
-    must("echo 'int other();\n\nstatic int twin(int n) {\n return n; }\nint main() { return twin(other()) - 5; }' "
-         ">main.cpp");
+    must("echo 'int other();\n\nstatic int twin(int n) {\n return n; }\n"
+         "int main() { return twin(other()) - 5; }' >main.cpp");
     must("clang++ main.cpp other.cpp $(profctl flags --cc clang++ --blocks) && profctl record ./a.out");
     assert_text(
         must(EXPORT),

@@ -54,8 +54,8 @@ Test(filters, counting_only_reads_no_clock_and_stores_no_time) {
     build("gcc", "annotated/no_clock.c", "");
     assert_number(shell("profctl record ./no_clock").status, 139);
     must("profctl record --count-only ./no_clock");
-    assert_text(sql("SELECT function, calls, total_ns, self_ns, max_ns, estimated FROM function_stats WHERE run_id = 2 "
-                    "ORDER BY 1"),
+    assert_text(sql("SELECT function, calls, total_ns, self_ns, max_ns, estimated"
+                    " FROM function_stats WHERE run_id = 2 ORDER BY 1"),
                 "leaf|200000||||0\nmain|1||||0\nwork|1||||0");
     assert_text(sql("SELECT count(total_ns) FROM stack_stats WHERE run_id = 2"), "0");
     assert_text(sql("SELECT count(*) FROM call_log WHERE run_id = 2"), "0");
@@ -98,8 +98,7 @@ Test(filters, a_restarted_daemon_keeps_the_rules_and_counts_no_bucket_twice) {
     start_daemon("");
     must("touch go");
     assert_number(finish(program), 0);
-    assert_text(sql("SELECT function, calls, (SELECT sum(calls) FROM latency_buckets), (SELECT sum(calls) FROM "
-                    "thread_functions)"
-                    " FROM function_stats"),
+    assert_text(sql("SELECT function, calls, (SELECT sum(calls) FROM latency_buckets),"
+                    " (SELECT sum(calls) FROM thread_functions) FROM function_stats"),
                 "work|111|111|111");
 }

@@ -50,7 +50,7 @@ Test(locks, a_wait_in_an_inlined_function_without_a_full_name_is_not_time_on_a_c
 Test(locks, the_blame_goes_to_the_thread_that_held_it_longest_and_to_the_right_lock) {
     build("gcc", "annotated/blame.c", "");
     must("profctl record --no-sample ./blame");
-    assert_text(sql("SELECT function, lock, holder_function FROM wait_stats WHERE state = 'lock' AND wait_ns > 150e6 "
-                    "ORDER BY 1"),
+    assert_text(sql("SELECT function, lock, holder_function FROM wait_stats"
+                    " WHERE state = 'lock' AND wait_ns > 150e6 ORDER BY 1"),
                 "await_news|plain|guilty\nwant_nested|nested|guilty\nwant_to_write|shared|guilty");
 }

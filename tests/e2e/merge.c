@@ -3,7 +3,7 @@
 SANDBOXED(merge);
 
 static void record_values(const char *options) {
-    build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED);
+    build_values();
     must("profctl record --no-sample %s ./values", options);
 }
 

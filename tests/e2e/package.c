@@ -12,12 +12,11 @@ Test(package, the_deb_names_its_libraries_and_does_the_main_job) {
     assert_text(must("grep -h ExecStart root/usr/lib/systemd/*/*.service | cut -d' ' -f1 | sort -u"),
                 "ExecStart=\"/usr/bin/profctl\"\nExecStart=\"/usr/bin/profd\"");
     assert_text(must("dpkg-deb -c profd_*.deb | grep -v ' ./usr/' | wc -l"), "0");
-    assert_text(
-        must("PATH=$PWD/root/usr/bin:/usr/bin:/bin; gcc -O2 $PROGRAMS/cases/nesting.c $(profctl flags) && profd start "
-             ">log"
-             " && ./a.out; profctl query top functions --sort calls --limit 1 --format csv | cut -d, -f3,7 | tail -1;"
-             " profd stop >log"),
-        "leaf,1010");
+    assert_text(must("PATH=$PWD/root/usr/bin:/usr/bin:/bin; gcc -O2 $PROGRAMS/cases/nesting.c $(profctl flags)"
+                     " && profd start >log && ./a.out;"
+                     " profctl query top functions --sort calls --limit 1 --format csv | cut -d, -f3,7 | tail -1;"
+                     " profd stop >log"),
+                "leaf,1010");
 }
 
 Test(package, the_manual_pages_have_every_option_and_function_and_no_fault) {
@@ -38,7 +37,8 @@ Test(package, the_library_has_a_soname_and_exports_only_what_programs_call) {
     assert_text(
         must("nm -D --defined-only " TEST_PREFIX "/lib/libprofshim.so | grep -v ' A ' | cut -d' ' -f3 | cut -d@ -f1 |"
              " grep -viP "
-             "'^(__cyg_profile_func_|__(fentry|return)__$|__monstartup$|_mcleanup$|__sanitizer_cov_|__cxa_finalize$|pthread_(mutex|rwlock|cond)_|adprofileadj_|("
+             "'^(__cyg_profile_func_|__(fentry|return)__$|__monstartup$|_mcleanup$|__sanitizer_cov_|__cxa_finalize$|"
+             "pthread_(mutex|rwlock|cond)_|adprofileadj_|("
              "print)?profile\\w*_$)' |"
              " while read -r name; do grep -q \" $name(\" " TEST_PREFIX "/include/profshim.h || echo $name; done"),
         "");

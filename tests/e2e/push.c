@@ -12,7 +12,7 @@ static void start_proxied(const ClickHouse *server, const char *fault, const cha
 
 Test(push, recorded_runs_arrive_whole_with_their_estimates_unknowns_and_histograms) {
     ClickHouse server = clickhouse_new();
-    build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED);
+    build_values();
     must("profctl record --label a ./values && profctl record --label b ./values");
     edit_database(
         "UPDATE functions SET name = 'it''s\\N\t\\' || char(10) || '; DROP é', file = NULL WHERE name = 'main';"
@@ -31,8 +31,8 @@ Test(push, recorded_runs_arrive_whole_with_their_estimates_unknowns_and_histogra
 
     must("profctl record --no-sample --count-only ./values && profctl push $URL");
     assert_text(csv("top functions --from $URL --match serve", "7-10"), "300,,,");
-    edit_database("UPDATE functions SET calls = 0, sampled = 1 WHERE run_id = 1; UPDATE run_records SET duration_ns = "
-                  "duration_ns + 1");
+    edit_database("UPDATE functions SET calls = 0, sampled = 1 WHERE run_id = 1;"
+                  " UPDATE run_records SET duration_ns = duration_ns + 1");
     must("profctl push $URL");
     assert_text(csv("top functions --from $URL --match serve", "7"), "");
 }
@@ -150,7 +150,7 @@ Test(push, following_waits_for_the_database_and_keeps_up_with_a_running_program)
     ClickHouse server = clickhouse_new();
     int pusher = start("profctl push $URL --follow --every 1s 2>push.log");
     wait_until(strstr(shell("cat push.log").out, "trying again"));
-    build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED);
+    build_values();
     start_daemon("");
     int recorder =
         start("profctl record --no-sample -- sh -c './values; until [ -e go ]; do sleep 0.02; done; ./values' 2>log");
@@ -202,9 +202,9 @@ Test(push, two_shards_answer_as_one_server_does) {
 }
 
 Test(push, certificates_are_verified_and_credentials_stay_out_of_sight) {
-    must("for name in server stranger; do openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "
-         "/CN=$name"
-         " -addext subjectAltName=IP:127.0.0.1 -keyout $name.key -out $name.pem || exit; done");
+    must("for name in server stranger; do openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+         " -subj /CN=$name -addext subjectAltName=IP:127.0.0.1"
+         " -keyout $name.key -out $name.pem || exit; done");
     ClickHouse server = clickhouse_plan();
     int port = free_port();
     g_autofree char *tls = g_strdup_printf(

@@ -58,7 +58,7 @@ Test(query_from, hosts_tags_labels_and_times_choose_what_is_summed_and_compared)
     assert_refused("diff a b --since -5m", 2, "name one with --from");
     assert_refused("push $URL --every 0", 2, "from 1s to 1d");
 
-    must("for file in b c; do sqlite3 $file.db 'UPDATE functions SET total_ns = 5e18, calls = calls + 1' && profctl "
-         "push $URL --db $file.db || exit; done");
+    must("for file in b c; do sqlite3 $file.db 'UPDATE functions SET total_ns = 5e18, calls = calls + 1'"
+         " && profctl push $URL --db $file.db || exit; done");
     assert_refused("query top functions --from $URL", 1, "more than 285 years");
 }

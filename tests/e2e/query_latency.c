@@ -9,11 +9,14 @@ static void record_nesting(const char *flags) {
 }
 
 static void record_values(const char *argument) {
-    build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED);
+    build_values();
     must("profctl record --no-sample ./values %s", argument);
 }
 
 #define ID_OF(function) "(SELECT id FROM functions WHERE name = '" function "')"
+#define MAIN ID_OF("main")
+#define MIDDLE ID_OF("middle")
+#define LEAF ID_OF("leaf")
 
 Test(query_latency, a_histogram_fits_a_screen_and_shows_one_slow_call_in_a_million) {
     record_nesting("");
@@ -50,18 +53,14 @@ Test(query_latency, recorded_histograms_hold_every_call_and_main_comes_last) {
 
 Test(query_latency, slow_calls_take_turns_and_a_single_long_call_is_not_slow) {
     record_nesting("");
-    edit_database(
-        "DELETE FROM kept_calls; UPDATE functions SET max_ns = 1030000, total_ns = 2e9;"
-        "UPDATE histograms SET p50_ns = iif(function_id = " ID_OF(
-            "main") ", 1000000, 1000);"
-                    "UPDATE histograms SET p90_ns = p50_ns, p99_ns = p50_ns, p999_ns = p50_ns;"
-                    "INSERT INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, "
-                    "estimated, abridged)"
-                    " SELECT value, 1, CASE value WHEN 9 THEN " ID_OF("main") " WHEN 1 THEN " ID_OF(
-                        "middle") " ELSE " ID_OF("leaf") " END,"
-                                                         " 1, 7, 7 + value % 2, value * 1000000, iif(value = 9, "
-                                                         "1030000, "
-                                                         "value * 10000), 0, 0, 0 FROM generate_series(1, 9)");
+    edit_database("DELETE FROM kept_calls; UPDATE functions SET max_ns = 1030000, total_ns = 2e9;"
+                  "UPDATE histograms SET p50_ns = iif(function_id = " MAIN ", 1000000, 1000);"
+                  "UPDATE histograms SET p90_ns = p50_ns, p99_ns = p50_ns, p999_ns = p50_ns;"
+                  "INSERT INTO kept_calls"
+                  " (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, estimated, abridged)"
+                  " SELECT value, 1, CASE value WHEN 9 THEN " MAIN " WHEN 1 THEN " MIDDLE " ELSE " LEAF " END,"
+                  " 1, 7, 7 + value % 2, value * 1000000, iif(value = 9, 1030000, value * 10000), 0, 0, 0"
+                  " FROM generate_series(1, 9)");
     assert_text(csv("slow", "1"), "8\n7\n6\n5\n4\n3\n2\n1");
     assert_text(csv("slow --limit 4", "1,5"), "8,leaf\n7,leaf\n6,leaf\n1,middle");
     assert_text(csv("slow main", "1"), "9");

@@ -30,10 +30,10 @@ Test(recipes, make) {
 Test(recipes, cmake_also_with_lto_a_static_library_and_blocks) {
     follow("CMake", "");
     assert_text(sql(WORK_CALLS), "100");
-    must("sed -i 's/app C/app C CXX/; s/^add_exe.*/add_library(all_of_it STATIC app.cpp)\\nadd_executable(app "
-         "empty.c)\\n"
-         "target_link_libraries(app all_of_it)/; s/instrument(app)/instrument(all_of_it BLOCKS)/' CMakeLists.txt && "
-         "touch empty.c"
+    must("sed -i 's/app C/app C CXX/;"
+         " s/^add_exe.*/add_library(all_of_it STATIC app.cpp)\\n"
+         "add_executable(app empty.c)\\ntarget_link_libraries(app all_of_it)/;"
+         " s/instrument(app)/instrument(all_of_it BLOCKS)/' CMakeLists.txt && touch empty.c"
          " && cmake -B build -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON && cmake --build build");
     start_daemon("");
     must("build/app && profctl sync");

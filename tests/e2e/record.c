@@ -70,8 +70,8 @@ Test(record, two_at_once_share_a_new_database) {
     int slow = start("profctl record --label slow ./phases 2>log");
     must("profctl record --label quick -- sh -c 'until test -e waiting; do sleep 0.02; done; ./nesting' && touch go");
     assert_number(finish(slow), 0);
-    assert_text(sql("SELECT label, sum(calls), exit_status, incomplete FROM runs JOIN function_stats ON run_id = id "
-                    "GROUP BY 1"),
+    assert_text(sql("SELECT label, sum(calls), exit_status, incomplete"
+                    " FROM runs JOIN function_stats ON run_id = id GROUP BY 1"),
                 "quick|1121|0|0\nslow|9|0|0");
 }
 

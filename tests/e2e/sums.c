@@ -3,7 +3,7 @@
 SANDBOXED(sums);
 
 static void record_values(const char *const *options) {
-    build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED);
+    build_values();
     for (; *options; options++)
         must("profctl record %s ./values", *options);
 }

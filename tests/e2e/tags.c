@@ -4,8 +4,6 @@ SANDBOXED(tags);
 
 #define TAGS "SELECT run_id, name, value FROM run_tags ORDER BY 1, 2"
 
-static void build_values(void) { build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED); }
-
 Test(tags, a_flag_comes_before_the_environment_and_that_before_the_settings_file) {
     must("mkdir -p $XDG_CONFIG_HOME/profd && printf '[profd]\\r\\ntags = a=file, b=file, c=file\\r\\n' "
          ">$XDG_CONFIG_HOME/profd/profd.conf");

@@ -40,8 +40,8 @@ Test(values, a_trace_has_the_last_blocks_of_each_thread_and_filters_apply) {
     record_choices("clang", "--trace-blocks");
     assert_text(sql("SELECT count(*), max(step) - min(step) FROM block_trace GROUP BY pid, tid"),
                 "65536|65535\n65536|65535\n65536|65535");
-    assert_text(sql("SELECT function FROM block_trace WHERE pid = (SELECT max(pid) FROM block_trace) ORDER BY step "
-                    "DESC LIMIT 1"),
+    assert_text(sql("SELECT function FROM block_trace WHERE pid = (SELECT max(pid) FROM block_trace)"
+                    " ORDER BY step DESC LIMIT 1"),
                 "work");
     must("profctl record --no-sample --trace-blocks --only dispatch ./choices");
     assert_text(sql("SELECT DISTINCT function FROM block_trace WHERE run_id = 2 UNION SELECT function FROM case_counts"

@@ -3,6 +3,8 @@
 
 #include "tests/support/sandbox.h"
 
+static inline void build_values(void) { build("gcc", "queries/values.c", "-I" TEST_PREFIX "/include " LINKED); }
+
 /* Some fields of the answer's rows, as `cut -f` counts them. */
 static inline const char *csv(const char *question, const char *fields) {
     return must("profctl query %s --format csv >rows && sed 1d rows | cut -d, -f%s", question, fields);

@@ -170,8 +170,8 @@ void print_caveats(const Side sides[2], Metric metric) {
     if (hooks_differ)
         remark("only some runs have hooks, which slow a program and change what is inlined");
     if (lacks_samples)
-        remark("not all runs were sampled, so code without hooks counts as its caller, and a busy machine may pass for "
-               "a change");
+        remark("not all runs were sampled, so code without hooks counts as its caller,"
+               " and a busy machine may pass for a change");
     if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
         remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
 }

@@ -1,9 +1,9 @@
 /* Callgrind's format, for KCachegrind: each function's self time at its first line, and its calls at theirs. */
 #include "client/profctl/export/job.h"
 
-#define DESCRIBED                                                                                                  \
-    "coalesce(f.id, 0), coalesce(m.name, '\?\?\?'), coalesce(f.file, '\?\?\?'), coalesce(f.name, '[truncated]'), " \
-    "f.line"
+#define DESCRIBED                                                                \
+    "coalesce(f.id, 0), coalesce(m.name, '\?\?\?'), coalesce(f.file, '\?\?\?')," \
+    " coalesce(f.name, '[truncated]'), f.line"
 #define FUNCTION_AT(id) " LEFT JOIN functions AS f ON f.id = " id " LEFT JOIN modules AS m ON m.id = f.module_id"
 enum { ID, MODULE, FILE_NAME, NAME, LINE, COST, CALLS, CALL_LINE };
 
@@ -41,10 +41,9 @@ static void write_name(FILE *output, const char *key, sqlite3_stmt *row, int col
 }
 
 static void write_calls(const Export *export, int64_t caller, const char *file) {
-    sqlite3_stmt *row = database_query(export->database,
-                                       "SELECT " DESCRIBED ", c.cost, c.calls, c.line FROM call_costs AS c" FUNCTION_AT(
-                                           "c.callee_id") " WHERE caller_id = ?",
-                                       SQL_INT(caller));
+    static const char calls[] = "SELECT " DESCRIBED ", c.cost, c.calls, c.line"
+                                " FROM call_costs AS c" FUNCTION_AT("c.callee_id") " WHERE caller_id = ?";
+    sqlite3_stmt *row = database_query(export->database, calls, SQL_INT(caller));
     while (database_next_row(export->database, row)) {
         write_name(export->output, "cob", row, MODULE);
         /* callgrind_annotate shortens paths in its own folder, but not here, and would see two functions. */

@@ -4,22 +4,22 @@
 /* Sorted, these are a file's records in the order that the format wants. A function without calls has those of its
  * first block. */
 static const char records[] =
-    "WITH counted AS (SELECT coalesce(f.symbol, f.name) AS name, f.file, min(f.line) AS line, "
-    "sum(coalesce(nullif(f.calls, 0),"
-    "  (SELECT count FROM blocks WHERE run_id = ?1 AND function_id = f.id ORDER BY address LIMIT 1))) AS count FROM "
-    "functions AS f"
-    "  WHERE run_id = ?1 AND line AND id IN (SELECT function_id FROM blocks WHERE run_id = ?1) GROUP BY 1, 2),"
-    " branches AS (SELECT file, line, taken, not_taken, row_number() OVER (PARTITION BY file, line ORDER BY "
-    "function_id, address) - 1 AS block"
-    "  FROM branch_counts WHERE run_id = ?1 AND line)"
+    "WITH counted AS (SELECT coalesce(f.symbol, f.name) AS name, f.file, min(f.line) AS line,"
+    " sum(coalesce(nullif(f.calls, 0),"
+    "  (SELECT count FROM blocks WHERE run_id = ?1 AND function_id = f.id ORDER BY address LIMIT 1))) AS count"
+    " FROM functions AS f WHERE run_id = ?1 AND line"
+    "  AND id IN (SELECT function_id FROM blocks WHERE run_id = ?1) GROUP BY 1, 2),"
+    " branches AS (SELECT file, line, taken, not_taken,"
+    " row_number() OVER (PARTITION BY file, line ORDER BY function_id, address) - 1 AS block"
+    " FROM branch_counts WHERE run_id = ?1 AND line)"
     " SELECT * FROM (SELECT file, 0, line, printf('FN:%d,%s', line, name), 0 FROM counted"
     " UNION ALL SELECT file, 1, line, printf('FNDA:%d,%s', count, name), count FROM counted"
-    " UNION ALL SELECT file, 2, line, printf('BRDA:%d,%d,0,%s', line, block, iif(taken + not_taken, taken, '-')), "
-    "taken FROM branches"
-    " UNION ALL SELECT file, 2, line, printf('BRDA:%d,%d,1,%s', line, block, iif(taken + not_taken, not_taken, '-')), "
-    "not_taken FROM branches"
-    " UNION ALL SELECT file, 3, line, printf('DA:%d,%d', line, count), count FROM line_counts WHERE run_id = ?1 AND "
-    "line)"
+    " UNION ALL SELECT file, 2, line, printf('BRDA:%d,%d,0,%s', line, block, iif(taken + not_taken, taken, '-')),"
+    " taken FROM branches"
+    " UNION ALL SELECT file, 2, line, printf('BRDA:%d,%d,1,%s', line, block, iif(taken + not_taken, not_taken, '-')),"
+    " not_taken FROM branches"
+    " UNION ALL SELECT file, 3, line, printf('DA:%d,%d', line, count), count"
+    " FROM line_counts WHERE run_id = ?1 AND line)"
     " WHERE file != '' ORDER BY 1, 2, 3, 4";
 
 enum { FUNCTIONS = 1, BRANCHES, LINES, KINDS };

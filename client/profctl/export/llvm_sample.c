@@ -14,26 +14,27 @@ static const char tables[] =
     "CREATE TEMP TABLE bodies (symbol, offset, count, PRIMARY KEY (symbol, offset)) WITHOUT ROWID;"
     "CREATE TEMP TABLE targets (symbol, offset, callee, calls, PRIMARY KEY (symbol, offset, callee)) WITHOUT ROWID";
 
-#define BODIES_FROM(view, count)                                                                  \
-    "INSERT INTO bodies SELECT " SYMBOL(                                                          \
-        "f") ", l.line - f.line, sum(" count ") FROM " view " AS l"                               \
-             " JOIN functions AS f ON f.id = l.function_id WHERE l.run_id = ?1 AND " IS_OWN_LINE( \
-                 "l") " AND " IS_WRITABLE("f") " GROUP BY 1, 2"
+#define F_SYMBOL SYMBOL("f")
+#define CALLEE_SYMBOL SYMBOL("callee")
+#define LINE_IS_WANTED IS_OWN_LINE("l") " AND " IS_WRITABLE("f")
+#define CALL_IS_WANTED IS_OWN_LINE("e") " AND " IS_WRITABLE("callee")
+#define BODIES_FROM(view, count)                                                                 \
+    "INSERT INTO bodies SELECT " F_SYMBOL ", l.line - f.line, sum(" count ") FROM " view " AS l" \
+    " JOIN functions AS f ON f.id = l.function_id WHERE l.run_id = ?1 AND " LINE_IS_WANTED " GROUP BY 1, 2"
 
 static void gather_counts(const Export *export) {
     export_run(export, BODIES_FROM("function_line_counts", "l.count"));
     /* Not the function's calls, which include those of its inlined copies. */
-    export_run(export, "INSERT INTO heads SELECT " SYMBOL(
-                           "f") ", sum((SELECT count FROM blocks WHERE run_id = ?1 AND function_id = f.id"
-                                " ORDER BY address LIMIT 1)) FROM functions AS f WHERE run_id = ?1 GROUP BY 1");
-    export_run(
-        export,
-        "INSERT INTO targets SELECT " SYMBOL("f") ", e.line - f.line, " SYMBOL(
-            "callee") ", sum(e.calls) FROM call_edges AS e"
-                      " JOIN functions AS f ON f.id = e.caller_id JOIN functions AS callee ON callee.id = e.callee_id"
-                      " LEFT JOIN modules AS m ON m.id = callee.module_id WHERE e.run_id = ?1 AND e.calls AND m.name "
-                      "IS NOT '[region]'"
-                      " AND " IS_OWN_LINE("e") " AND " IS_WRITABLE("callee") " GROUP BY 1, 2, 3");
+    export_run(export,
+               "INSERT INTO heads SELECT " F_SYMBOL ","
+               " sum((SELECT count FROM blocks WHERE run_id = ?1 AND function_id = f.id ORDER BY address LIMIT 1))"
+               " FROM functions AS f WHERE run_id = ?1 GROUP BY 1");
+    export_run(export,
+               "INSERT INTO targets SELECT " F_SYMBOL ", e.line - f.line, " CALLEE_SYMBOL ", sum(e.calls)"
+               " FROM call_edges AS e JOIN functions AS f ON f.id = e.caller_id"
+               " JOIN functions AS callee ON callee.id = e.callee_id"
+               " LEFT JOIN modules AS m ON m.id = callee.module_id"
+               " WHERE e.run_id = ?1 AND e.calls AND m.name IS NOT '[region]' AND " CALL_IS_WANTED " GROUP BY 1, 2, 3");
     int64_t percent_lost =
         export_run(export, "SELECT round(100 - 100 * (SELECT total(count) FROM bodies) / total(count))"
                            " FROM function_line_counts WHERE run_id = ?1");

@@ -75,9 +75,10 @@ static char *describe_groups(const Question *question, const char *figure, bool 
 }
 
 /* A group in which it never ran has 0. */
-#define GROUP_WITH(extreme)                                                                                            \
-    "(SELECT name FROM groups AS g WHERE coalesce((SELECT figure FROM parts WHERE id = s.id AND name = g.name), 0) = " \
-    "s." extreme " LIMIT 1)"
+#define GROUP_WITH(extreme)         \
+    "(SELECT name FROM groups AS g" \
+    " WHERE coalesce((SELECT figure FROM parts WHERE id = s.id AND name = g.name), 0) = s." extreme " LIMIT 1)"
+#define EXTREME_GROUPS GROUP_WITH("least") " AS least_in, " GROUP_WITH("most") " AS most_in"
 #define SPREADS                                                                                                \
     "(SELECT id, iif(count(*) < (SELECT count(*) FROM groups), 0, min(figure)) AS least, max(figure) AS most," \
     " total(figure) / (SELECT count(*) FROM groups) AS mean FROM parts GROUP BY id) AS s"
@@ -120,13 +121,12 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
     Listing listing = {
         .noun = kinds[kind].noun,
         .columns = columns,
-        .rows = sql_format(
-            "SELECT run_id, %s, least AS least_%s, %s AS mean_%s, most AS most_%s,"
-            " round(most / mean, 2) AS ratio, " GROUP_WITH("least") " AS least_in, " GROUP_WITH(
-                "most") " AS most_in, %s AS estimated FROM (SELECT * FROM %s ORDER BY most DESC, id LIMIT ?5) AS s"
-                        " CROSS JOIN %s AS v ON v.%s = s.id ORDER BY most DESC, id",
-            kinds[kind].columns, unit, is_time ? "CAST(round(mean) AS INTEGER)" : "mean", unit, unit, estimated, source,
-            view_with(kind, figure), kinds[kind].id),
+        .rows = sql_format("SELECT run_id, %s, least AS least_%s, %s AS mean_%s, most AS most_%s,"
+                           " round(most / mean, 2) AS ratio, " EXTREME_GROUPS ", %s AS estimated"
+                           " FROM (SELECT * FROM %s ORDER BY most DESC, id LIMIT ?5) AS s"
+                           " CROSS JOIN %s AS v ON v.%s = s.id ORDER BY most DESC, id",
+                           kinds[kind].columns, unit, is_time ? "CAST(round(mean) AS INTEGER)" : "mean", unit, unit,
+                           estimated, source, view_with(kind, figure), kinds[kind].id),
         .source = source,
         .if_any = groups,
     };

@@ -2,38 +2,33 @@
 #include "client/profctl/query/names.h"
 #include "client/profctl/query/subjects.h"
 
+#define IS_OF_LIBRARY IS_LIBRARY("f.name", "f.file")
 /* The innermost function of a stack that is the program's own. */
-#define OWN_FUNCTION(stack, innermost)                                                                                \
-    "coalesce((WITH RECURSIVE up(id, name) AS (SELECT " stack ", NULL UNION ALL"                                      \
-    " SELECT s.parent_id, iif(" IS_LIBRARY("f.name",                                                                  \
-                                           "f.file") ", NULL, f.name) FROM up JOIN stacks AS s USING (id)"            \
-                                                     " JOIN functions AS f ON f.id = s.function_id WHERE up.name IS " \
-                                                     "NULL) SELECT max(name) FROM up), " innermost ")"
+#define OWN_FUNCTION(stack, innermost)                                                              \
+    "coalesce((WITH RECURSIVE up(id, name) AS (SELECT " stack ", NULL UNION ALL"                    \
+    " SELECT s.parent_id, iif(" IS_OF_LIBRARY ", NULL, f.name) FROM up JOIN stacks AS s USING (id)" \
+    " JOIN functions AS f ON f.id = s.function_id WHERE up.name IS NULL) SELECT max(name) FROM up), " innermost ")"
+#define WAITER OWN_FUNCTION("w.stack_id", "w.function")
+#define HOLDER OWN_FUNCTION("w.holder_stack_id", "w.holder_function")
 
 /* Beside max(), SQLite takes a bare column from the row that has the maximum. */
-#define LOCKS                                                                                                          \
-    "(WITH chosen AS MATERIALIZED (SELECT run_id, lock_id, lock, lock_kind, waits, wait_ns, max_ns, "                  \
-    "holder_state, " OWN_FUNCTION("w.stack_id", "w.function") " AS function, " OWN_FUNCTION(                           \
-        "w.holder_stack_id",                                                                                           \
-        "w.holder_function") " AS holder_function"                                                                     \
-                             " FROM wait_stats AS w WHERE run_id = ?1 AND lock_id IS NOT NULL AND %s),"                \
-                             " sums AS (SELECT run_id, lock_id, lock, lock_kind AS kind, sum(waits) AS waits, "        \
-                             "sum(wait_ns) AS wait_ns,"                                                                \
-                             "  max(max_ns) AS max_ns FROM chosen GROUP BY lock_id),"                                  \
-                             " waiters AS (SELECT lock_id, function, max(ns) AS function_wait_ns FROM"                 \
-                             "  (SELECT lock_id, function, sum(wait_ns) AS ns FROM chosen GROUP BY lock_id, "          \
-                             "function) GROUP BY lock_id),"                                                            \
-                             " holders AS (SELECT lock_id, holder_function, holder_state, max(ns) AS holder_wait_ns "  \
-                             "FROM"                                                                                    \
-                             "  (SELECT lock_id, holder_function, holder_state, sum(wait_ns) AS ns FROM chosen GROUP " \
-                             "BY 1, 2, 3) GROUP BY "                                                                   \
-                             "lock_id)"                                                                                \
-                             " SELECT * FROM sums JOIN waiters USING (lock_id) JOIN holders USING (lock_id))"
+#define LOCKS                                                                                                      \
+    "(WITH chosen AS MATERIALIZED (SELECT run_id, lock_id, lock, lock_kind, waits, wait_ns, max_ns, holder_state," \
+    "  " WAITER " AS function, " HOLDER " AS holder_function"                                                      \
+    "  FROM wait_stats AS w WHERE run_id = ?1 AND lock_id IS NOT NULL AND %s),"                                    \
+    " sums AS (SELECT run_id, lock_id, lock, lock_kind AS kind, sum(waits) AS waits, sum(wait_ns) AS wait_ns,"     \
+    "  max(max_ns) AS max_ns FROM chosen GROUP BY lock_id),"                                                       \
+    " waiters AS (SELECT lock_id, function, max(ns) AS function_wait_ns FROM"                                      \
+    "  (SELECT lock_id, function, sum(wait_ns) AS ns FROM chosen GROUP BY lock_id, function) GROUP BY lock_id),"   \
+    " holders AS (SELECT lock_id, holder_function, holder_state, max(ns) AS holder_wait_ns FROM"                   \
+    "  (SELECT lock_id, holder_function, holder_state, sum(wait_ns) AS ns FROM chosen GROUP BY 1, 2, 3)"           \
+    "  GROUP BY lock_id)"                                                                                          \
+    " SELECT * FROM sums JOIN waiters USING (lock_id) JOIN holders USING (lock_id))"
 
-#define FOR_PEOPLE                                                                                                   \
-    ", CASE holder_state WHEN 'brief' THEN 'held it briefly' WHEN 'lock' THEN 'waiting for a lock' ELSE"             \
-    " coalesce(holder_state, iif(holder_function IS NULL, NULL, 'was')) END || coalesce(' in ' || holder_function, " \
-    "'')"                                                                                                            \
+#define FOR_PEOPLE                                                                                  \
+    ", CASE holder_state WHEN 'brief' THEN 'held it briefly' WHEN 'lock' THEN 'waiting for a lock'" \
+    " ELSE coalesce(holder_state, iif(holder_function IS NULL, NULL, 'was')) END"                   \
+    " || coalesce(' in ' || holder_function, '')"                                                   \
     " || printf(' (%.0f%%)', 100.0 * holder_wait_ns / max(wait_ns, 1)) AS holder"
 
 bool answer_locks(Question *question, GError **error) {

@@ -14,10 +14,10 @@
     "EXISTS (SELECT 1 FROM slow AS o WHERE o.tid = c.tid AND o.pid = c.pid AND o.duration_ns > c.duration_ns" \
     " AND o.start_ns BETWEEN c.start_ns - c.duration_ns / 10 AND c.start_ns AND o.duration_ns < c.duration_ns * 1.1)"
 
-#define FOR_PEOPLE                                                                                                     \
-    ", tid || coalesce(' ' || (SELECT name FROM thread_stats AS t WHERE (t.run_id, t.pid, t.tid) = (c.run_id, c.pid, " \
-    "c.tid)),"                                                                                                         \
-    " '') AS thread, (SELECT group_concat(key || '=' || value, ' ') FROM json_each(c.tags)) AS tag_list"
+#define FOR_PEOPLE                                                                \
+    ", tid || coalesce(' ' || (SELECT name FROM thread_stats AS t"                \
+    " WHERE (t.run_id, t.pid, t.tid) = (c.run_id, c.pid, c.tid)), '') AS thread," \
+    " (SELECT group_concat(key || '=' || value, ' ') FROM json_each(c.tags)) AS tag_list"
 
 static void explain_window(const Question *question) {
     int64_t pruned_ns = question_count(question, "SELECT pruned_until_ns FROM runs WHERE id = ?1");

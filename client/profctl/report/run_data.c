@@ -75,19 +75,18 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
                    run, SQL_INT(MOST_EDGES)));
     json_object_set_new(
         data, "buckets",
-        rows_query(
-            database,
-            "SELECT function_id, low_ns, high_ns, calls FROM latency_buckets WHERE function_id IN (SELECT function_id "
-            "FROM"
-            " function_stats WHERE run_id = ? AND calls ORDER BY total_ns DESC LIMIT ?) ORDER BY function_id, low_ns",
-            run, SQL_INT(MOST_HISTOGRAMS)));
+        rows_query(database,
+                   "SELECT function_id, low_ns, high_ns, calls FROM latency_buckets WHERE function_id IN"
+                   " (SELECT function_id FROM function_stats WHERE run_id = ? AND calls ORDER BY total_ns DESC LIMIT ?)"
+                   " ORDER BY function_id, low_ns",
+                   run, SQL_INT(MOST_HISTOGRAMS)));
     json_object_set_new(
         data, "activity",
         rows_query(
             database,
             "SELECT start_ns, end_ns, iif(function_id IN (SELECT function_id FROM function_stats WHERE run_id = ?1"
-            " ORDER BY self_ns DESC, calls DESC LIMIT ?2), function_id, 0) AS function_id, sum(self_ns) AS self_ns, "
-            "sum(calls) AS calls"
+            " ORDER BY self_ns DESC, calls DESC LIMIT ?2), function_id, 0) AS function_id,"
+            " sum(self_ns) AS self_ns, sum(calls) AS calls"
             " FROM function_intervals WHERE run_id = ?1 GROUP BY 1, 2, 3 ORDER BY 1, 3",
             run, SQL_INT(PLOTTED_FUNCTIONS)));
 }

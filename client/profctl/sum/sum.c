@@ -149,6 +149,8 @@ static void list_rules(const Sum *sum) {
 
 /* A function gets none if some of its calls were in a run that has no histograms, or has lost them to the size cap. */
 static void sum_histograms(const Sum *sum) {
+    if (!database_integer(sum->database, "SELECT EXISTS (SELECT 1 FROM main.histograms)"))
+        return;
     sqlite3_stmt *row = database_query(
         sum->database,
         "WITH parts AS MATERIALIZED (SELECT new, run_id, calls, buckets FROM same_functions"

@@ -135,7 +135,7 @@ Test(query, wrong_words_and_options_are_named) {
     assert_refused("query tree --sort self", 2, "choose one of total, calls");
     assert_refused("query tree --depth deep", 2, "--depth cannot be 'deep'");
     assert_refused("query latency --thread 1", 2, "'latency' takes no --thread");
-    assert_refused("query threads -p 0", 2, "give a process id");
+    assert_refused("query threads -p 0", 2, "give the id of one process");
 }
 
 Test(query, a_tree_has_the_heaviest_first_and_says_what_it_cut) {

@@ -68,6 +68,7 @@ CREATE TABLE IF NOT EXISTS profd_snapshots (  -- A row comes last, once the othe
     stack_rows Int64,
     named_functions Int64,  -- how many of the run's are in profd_functions by now
     named_stacks Int64,
+    has_calls UInt8,        -- 0 if nothing that ran had hooks
     tags Array(String),     -- NAME=VALUE
     filter_rules String,    -- JSON
     -- The rest is as in the view runs.

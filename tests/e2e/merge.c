@@ -65,7 +65,7 @@ Test(merge, a_run_that_has_grown_is_updated_and_an_older_copy_changes_nothing) {
     record_values("--db all.db");
     start_daemon("");
     must("mkfifo gate");
-    int recorder = start("profctl record --no-sample sh -c './values; touch begun; cat gate; ./values'");
+    int recorder = start("profctl record --no-sample sh -c './values; touch begun; cat gate; ./values' 2>log");
     wait_until(g_file_test("begun", G_FILE_TEST_EXISTS));
     must("profctl export --format db -o early.db && profctl merge early.db --db all.db");
     must("profctl merge early.db --db other.db && profctl delete --db other.db 1");

@@ -140,11 +140,22 @@ const char *fetch_describe_runs(Database *database) {
     return sql_format("%ld run%s on %ld host%s", runs, plural(runs), hosts, plural(hosts));
 }
 
+/* A sum sees this by itself only in runs that it has apart. */
+static void remark_on_runs_without_calls(Database *database) {
+    int64_t lacking = database_integer(database, "SELECT sum(NOT has_calls) FROM bounds WHERE sign = 1"
+                                                 " GROUP BY sign HAVING max(has_calls + 0)");
+    if (lacking)
+        remark("%ld of the runs %s no counts of calls, so those are of the others alone", lacking, lacking == 1 ? "has" : "have");
+}
+
 bool fetch_sum(Server *server, Database *database, Detail detail, bool also_apart, GError **error) {
     const char *name = fetch_describe_runs(database);
     g_autoptr(GArray) ids = run_choice_list(&(RunChoice){.sum = true}, database, error);
     if (!ids || (also_apart && !fetch(server, database, detail, false, error)) || !sum_runs(database, ids, error))
         return false;
-    database_run(database, "UPDATE temp.run_records SET label = ?", SQL_TEXT(name));
-    return also_apart || fetch(server, database, detail, true, error);
+    database_run(database, "UPDATE temp.run_records SET label = iif(?1 > 1, 'the sum of ' || ?2, ?2)", SQL_INT(ids->len), SQL_TEXT(name));
+    if (also_apart)
+        return true;
+    remark_on_runs_without_calls(database);
+    return fetch(server, database, detail, true, error);
 }

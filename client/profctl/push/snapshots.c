@@ -140,6 +140,7 @@ static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox 
     static const char snapshot[] =
         "SELECT " IDENTITY ", ?2 * progress AS progress, ?3 AS function_rows, ?4 AS stack_rows,"
         " (SELECT count(*) FROM held_functions) AS named_functions, (SELECT count(*) FROM held_stacks) AS named_stacks,"
+        " calls > 0 AS has_calls,"
         " CAST('[' || coalesce(tags, '') || ']' AS BLOB) AS tags, filter_rules, host, label, command, started_at_ns,"
         " ?2 AND has_ended AS has_ended, exit_status, is_timed, was_paused, is_incomplete AS incomplete,"
         " uncounted_calls, dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples,"

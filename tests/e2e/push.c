@@ -80,7 +80,8 @@ Test(push, growing_coarsening_pruning_and_copies_count_nothing_twice) {
     edit_database("UPDATE run_records SET has_ended = 1, samples = 1000000;"
                   "UPDATE functions SET calls = 0, total_ns = 0, self_ns = 0 WHERE name = 'step_1'");
     assert_contains(must("profctl push $URL 2>&1"), "pushed 2 runs: 2 snapshots");
-    assert_text(remarks(STEP_3), "the sum of 2 runs on 2 hosts: 1 of 1 functions shown; only names that match 'step_3'");
+    assert_text(remarks(STEP_3),
+                "the sum of 2 runs on 2 hosts: 1 of 1 functions shown; only names that match 'step_3'");
 #define REPEATS "SELECT count() > uniqExact(run, at_ns, edition, function_id) FROM profd_function_totals"
     assert_text(clickhouse_sql(&server, REPEATS), "1");
     clickhouse_sql(&server, "OPTIMIZE TABLE profd_snapshots FINAL");

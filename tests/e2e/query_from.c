@@ -26,9 +26,9 @@ Test(query_from, hosts_tags_labels_and_times_choose_what_is_summed_and_compared)
     g_setenv("UUID", sql("SELECT uuid FROM runs"), TRUE);
     assert_text(csv(STEP_3 "--run $UUID", "7"), "3000");
     assert_text(csv(STEP_3 "--since " AT("15:00") " --until " AT("30:00"), "7,10"), "6000,");
-    assert_contains(
-        remarks(STEP_3 "--since " AT("15:20") " --until " AT("29:40")),
-        "from " AT("15:00.000") " to " AT("30:00.000") ", by each run's nearest snapshots\nthe sum of 2 runs on 2 hosts");
+    assert_contains(remarks(STEP_3 "--since " AT("15:20") " --until " AT("29:40")),
+                    "from " AT("15:00.000") " to " AT(
+                        "30:00.000") ", by each run's nearest snapshots\nthe sum of 2 runs on 2 hosts");
     assert_contains(remarks(STEP_3 "--since " AT("09:45")), "outside the time window between two snapshots: 1 of");
 #define WINDOW "top functions --since " AT("02:10") " --until " AT("06:50")
     assert_text(csv(WINDOW " --from $URL --run old", "3-17"), csv(WINDOW, "3-17"));

@@ -145,7 +145,8 @@ static void remark_on_runs_without_calls(Database *database) {
     int64_t lacking = database_integer(database, "SELECT sum(NOT has_calls) FROM bounds WHERE sign = 1"
                                                  " GROUP BY sign HAVING max(has_calls + 0)");
     if (lacking)
-        remark("%ld of the runs %s no counts of calls, so those are of the others alone", lacking, lacking == 1 ? "has" : "have");
+        remark("%ld of the runs %s no counts of calls, so those are of the others alone", lacking,
+               lacking == 1 ? "has" : "have");
 }
 
 bool fetch_sum(Server *server, Database *database, Detail detail, bool also_apart, GError **error) {
@@ -153,7 +154,8 @@ bool fetch_sum(Server *server, Database *database, Detail detail, bool also_apar
     g_autoptr(GArray) ids = run_choice_list(&(RunChoice){.sum = true}, database, error);
     if (!ids || (also_apart && !fetch(server, database, detail, false, error)) || !sum_runs(database, ids, error))
         return false;
-    database_run(database, "UPDATE temp.run_records SET label = iif(?1 > 1, 'the sum of ' || ?2, ?2)", SQL_INT(ids->len), SQL_TEXT(name));
+    database_run(database, "UPDATE temp.run_records SET label = iif(?1 > 1, 'the sum of ' || ?2, ?2)",
+                 SQL_INT(ids->len), SQL_TEXT(name));
     if (also_apart)
         return true;
     remark_on_runs_without_calls(database);

@@ -64,7 +64,8 @@ static bool fetch_spans(const Selection *selection, Server *server, Database *da
     "host, label, command, exit_status, is_timed, was_paused, incomplete, uncounted_calls, dropped_events," \
     " sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples"
 #define GROWING "overhead_ns, samples, on_cpu_ns, sampled_cpu_ns"
-#define OF_SNAPSHOTS "edition, function_rows, stack_rows, has_calls, filter_rules, started_at_ns, " GROWING ", " AS_IN_RECORDS
+#define OF_SNAPSHOTS \
+    "edition, function_rows, stack_rows, has_calls, filter_rules, started_at_ns, " GROWING ", " AS_IN_RECORDS
 
 static bool fetch_snapshots(Server *server, Database *database, GError **error) {
     g_autoptr(GString) times = rows_as_text(database, "SELECT run, last_ns FROM spans UNION ALL"

@@ -96,9 +96,8 @@ int verb_annotate(int argc, char **argv, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "[FILE|FUNCTION...]",
-                   .summary =
-                       "Prints source with each line's count, the share of its branches that were taken, and its "
-                       "sampled time.\nWith no name it prints every file that has any of them.",
+                   .summary = "Prints source with each line's count, the share of its branches that were taken,"
+                              " and its sampled time.\nWith no name it prints every file that has any of them.",
                    .options = options};
     source_spell_out_folders(argc, argv);
     g_auto(Settings) settings = {0};

@@ -54,8 +54,8 @@ int verb_events(int argc, char **argv, GError **error) {
     }
     if (count == 0)
         return fail(error,
-                    "no event can be opened: %s; kernel.perf_event_paranoid must be 2 or less, and no seccomp filter "
-                    "may forbid perf_event_open",
+                    "no event can be opened: %s;"
+                    " kernel.perf_event_paranoid must be 2 or less, and no seccomp filter may forbid perf_event_open",
                     g_strerror(counter_try(&clock)));
     return 0;
 }

@@ -32,9 +32,8 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "[--diff A B]",
-                   .summary =
-                       "Writes one page that works offline: findings, a flame graph, functions with their source, "
-                       "and the slow calls.",
+                   .summary = "Writes one page that works offline:"
+                              " findings, a flame graph, functions with their source, and the slow calls.",
                    .options = entries};
     source_spell_out_folders(*argc, *argv);
     if (!command_parse(&usage, argc, argv, settings, error))

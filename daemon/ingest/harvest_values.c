@@ -45,8 +45,8 @@ static bool read_choice(uint32_t index, const void *now, const void *before, voi
     if (site.function && choice->kind == WIRE_CHOICE_TARGET) {
         g_autofree char *target = names_callee(harvest->names, choice->value);
         pending_add(harvest->run, site.function,
-                    "INSERT INTO call_targets VALUES (?1, ?2, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + "
-                    "excluded.count",
+                    "INSERT INTO call_targets VALUES (?1, ?2, ?, ?, ?, ?, ?)"
+                    " ON CONFLICT DO UPDATE SET count = count + excluded.count",
                     site.address, SQL_TEXT(target), site.file, site.line, count);
     } else if (site.function) {
         bool may_be_case =
@@ -58,8 +58,8 @@ static bool read_choice(uint32_t index, const void *now, const void *before, voi
                                                                        : "more between";
         bool has_value = choice->kind == WIRE_CHOICE_CASE || g_str_equal(kind, "between");
         pending_add(harvest->run, site.function,
-                    "INSERT INTO cases VALUES (?1, ?2, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + "
-                    "excluded.count",
+                    "INSERT INTO cases VALUES (?1, ?2, ?, ?, ?, ?, ?, ?)"
+                    " ON CONFLICT DO UPDATE SET count = count + excluded.count",
                     site.address, SQL_TEXT(kind), SQL_INT(has_value ? integer_of(choice->value, choice->bits) : 0),
                     site.file, site.line, count);
     }

@@ -10,9 +10,9 @@ Test(bare_hooks, keep_every_argument_and_result_even_in_tail_calls) {
     assert_contains(must("objdump -d registers | grep -A1 'call.*__return__'"), "jmp    *%r1");
     must("profctl record ./registers && PROFD_CLOCK=monotonic profctl record --no-sample ./registers");
     must("profctl record --count-only ./registers && profctl record --paused ./registers");
-    assert_text(sql("SELECT run_id, count(*), min(calls), max(calls) FROM function_stats WHERE function IN"
-                    " ('integers', 'reals', 'extended', 'pair', 'tail', 'variadic') OR function GLOB 'nested*' GROUP "
-                    "BY 1 HAVING count(calls)"),
+    assert_text(sql("SELECT run_id, count(*), min(calls), max(calls) FROM function_stats"
+                    " WHERE function IN ('integers', 'reals', 'extended', 'pair', 'tail', 'variadic')"
+                    " OR function GLOB 'nested*' GROUP BY 1 HAVING count(calls)"),
                 "1|7|102400|102400\n2|7|102400|102400\n3|7|102400|102400");
     assert_text(
         sql("SELECT DISTINCT stack FROM stack_stats WHERE calls AND (stack GLOB '*variadic' OR stack GLOB '*nested*')"

@@ -131,10 +131,10 @@ Test(explain, a_function_that_is_slow_for_one_caller_names_it) {
 Test(explain, calls_that_are_alike_or_few_get_where_their_time_goes) {
     record_scene("alike");
     assert_contains(must("profctl explain main"), "too few calls to compare");
-    edit_database("DELETE FROM kept_calls WHERE duration_ns > 450000; "
-                  "UPDATE histograms SET p90_ns = min(p90_ns, 450000), p99_ns = min(p99_ns, 450000), buckets = (SELECT "
-                  "json_group_array(json(value))"
-                  " FROM json_each(buckets) WHERE json_extract(value, '$[2]') <= 450000)");
+    edit_database("DELETE FROM kept_calls WHERE duration_ns > 450000;"
+                  " UPDATE histograms SET p90_ns = min(p90_ns, 450000), p99_ns = min(p99_ns, 450000),"
+                  " buckets = (SELECT json_group_array(json(value)) FROM json_each(buckets)"
+                  " WHERE json_extract(value, '$[2]') <= 450000)");
     assert_contains(must("profctl explain alike"), "Its calls are much alike");
     assert_text(findings("alike", "SELECT kind FROM found"), "summary\ntime");
 

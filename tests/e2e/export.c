@@ -24,8 +24,8 @@ static const char *read_pprof(const char *options, const char *type) {
 static const char *read_speedscope(const char *options) {
     must("profctl export --format speedscope %s -o s.json", options);
     must("/usr/bin/jsonschema -i s.json " TEST_SOURCE "/tests/data/speedscope/file-format-schema.json");
-    assert_text(must("jq '.profiles[0] | .endValue == (.weights | add // 0) and (.samples | length) == (.weights | "
-                     "length)' s.json"),
+    assert_text(must("jq '.profiles[0] | .endValue == (.weights | add // 0)"
+                     " and (.samples | length) == (.weights | length)' s.json"),
                 "true");
     return must("jq -r '.shared.frames as $frames | .profiles[0] | [.samples, .weights] | transpose | "
                 "group_by($frames[.[0][-1]].name)[]"
@@ -73,8 +73,8 @@ Test(export, callers_are_kept) {
 }
 
 Test(export, sampled_time_is_split_and_an_inlined_function_has_its_own) {
-    must("echo '#include <unistd.h>\nstatic volatile int sink;\nstatic void spin(void) { for (int i = 0; i < "
-         "100000000; i++) sink++; }\n"
+    must("echo '#include <unistd.h>\n"
+         "static volatile int sink;\nstatic void spin(void) { for (int i = 0; i < 100000000; i++) sink++; }\n"
          "int main(void) { spin(); return usleep(50000); }' >both.c && gcc -O2 -g both.c && profctl record ./a.out");
     assert_text(read_pprof("", "cpu"), sql(SELF_BY_FUNCTION("cpu_self_ns")));
     assert_text(read_pprof("", "wait"), sql(SELF_BY_FUNCTION("wait_self_ns")));
@@ -140,9 +140,9 @@ Test(export, a_window_has_only_its_own_calls) {
 }
 
 static const char *chrome_spans(const char *category) {
-    return must("jq -r '[.traceEvents[] | select(.cat == \"%s\")] | [length, (map(.ts * 1000 | round) | add), "
-                "(map(.dur * 1000 | round) | add),"
-                " (map(.tid) | add)] | join(\"|\")' trace.json",
+    return must("jq -r '[.traceEvents[] | select(.cat == \"%s\")]"
+                " | [length, (map(.ts * 1000 | round) | add), (map(.dur * 1000 | round) | add), (map(.tid) | add)]"
+                " | join(\"|\")' trace.json",
                 category);
 }
 

@@ -132,9 +132,9 @@ Test(import, tapenade_gives_cycles_or_with_a_rate_times_and_its_checkpoints) {
     assert_text(
         csv("stacks", "3-7"),
         "\"solve_b;heat_b\",1,7000,7000,cycles\nsolve_b,1,10000,2000,cycles\n\"solve_b;heat\",1,1000,1000,cycles");
-#define CHECKPOINT                                                                                                 \
-    "SELECT callee, occurrences, forward_ns, backward_ns, snapshot_ns, recompute_ns, tape_bytes, snapshot_bytes, " \
-    "peak_bytes, extra_peak_bytes FROM checkpoint_stats WHERE run_id = %d"
+#define CHECKPOINT                                                                                                \
+    "SELECT callee, occurrences, forward_ns, backward_ns, snapshot_ns, recompute_ns, tape_bytes, snapshot_bytes," \
+    " peak_bytes, extra_peak_bytes FROM checkpoint_stats WHERE run_id = %d"
     assert_text(sql(CHECKPOINT, 1), "heat|1|||||900|40|900|60");
     must("profctl import --clock-rate 2GHz little");
     assert_text(sql(CHECKPOINT, 3), "heat|1|1500|2000|100|600|900|40|900|60");

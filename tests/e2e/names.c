@@ -53,8 +53,9 @@ Test(names, a_shared_librarys_functions_have_its_name_as_their_module) {
 }
 
 Test(names, plugins_that_link_the_shim_are_named_in_a_plain_executable) {
-    must("for name in dlopen_reuse_a_lib dlopen_reuse_b_lib; do gcc -O2 -shared -fPIC \"$PROGRAMS/cases/$name.c\" "
-         "$(profctl flags) -o lib$name.so || exit; done; gcc \"$PROGRAMS/cases/dlopen_reuse.c\" -o host");
+    must("for name in dlopen_reuse_a_lib dlopen_reuse_b_lib;"
+         " do gcc -O2 -shared -fPIC \"$PROGRAMS/cases/$name.c\" $(profctl flags) -o lib$name.so || exit; done;"
+         " gcc \"$PROGRAMS/cases/dlopen_reuse.c\" -o host");
     start_daemon("");
     must("./host && profctl sync");
     assert_text(sql(FUNCTIONS), "apple_run|2\napple_step|200\nberry_run|2\nberry_step|60");

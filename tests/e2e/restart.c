@@ -31,8 +31,8 @@ Test(restart, a_sleeping_program_that_started_before_the_daemon_is_picked_up) {
 
 Test(restart, a_program_and_its_children_stay_one_run_with_every_call_once) {
     int daemon = start_daemon("");
-    int program = start("./scripted work=1 fork work=200000 mark=first await=down work=30 mark=second await=go end "
-                        "await=down fork work=4000 mark=third await=go end await=go reap reap work=500");
+    int program = start("./scripted work=1 fork work=200000 mark=first await=down work=30 mark=second await=go end"
+                        " await=down fork work=4000 mark=third await=go end await=go reap reap work=500");
     kill_once_stored(daemon, "first");
     must("touch down");
     await_file("second");

@@ -148,8 +148,8 @@ Test(sampling, wrong_options_are_refused_before_the_command_runs) {
 Test(sampling, no_sample_leaves_only_the_hooks) {
     build_scenes("gcc", "-finstrument-functions");
     must("profctl record --no-sample -- ./scenes mixed 10");
-    assert_text(sql("SELECT count(*) FROM sample_stats; SELECT count(*) - count(calls), count(wait_total_ns) FROM "
-                    "function_stats"),
+    assert_text(sql("SELECT count(*) FROM sample_stats;"
+                    " SELECT count(*) - count(calls), count(wait_total_ns) FROM function_stats"),
                 "0\n0|0");
     assert_contains(shell("profctl query stacks --time cpu").err, "was not sampled");
 }
@@ -172,8 +172,8 @@ Test(sampling, with_hooks_time_in_libc_shows_beneath_its_caller_and_is_counted_o
 
 Test(sampling, a_program_without_hooks_keeps_its_cut_stacks_after_one_with_hooks_execs_it) {
     build_scenes("gcc", "");
-    must("echo 'int execv(const char *, char **); int main(int n, char **v) { return execv(v[1], v + 1); }' | "
-         "gcc -xc -finstrument-functions - -o launcher");
+    must("echo 'int execv(const char *, char **); int main(int n, char **v) { return execv(v[1], v + 1); }'"
+         " | gcc -xc -finstrument-functions - -o launcher");
     start_daemon("");
     int recorder = start("profctl record -- ./launcher ./scenes deep 100000 2>summary");
     wait_until(shell("profctl query stacks | grep -F '[truncated];descend;ratio;heavy_caller;leaf'").status == 0);

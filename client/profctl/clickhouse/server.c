@@ -26,8 +26,8 @@ void server_access_clear(ServerAccess *access) {
 static bool check_url(const char *url, GError **error) {
     const char *query = strchr(url, '?');
     if (strchr(url, '@') || (query && !g_regex_match_simple("^\\?database=[^&;#]+$", query, 0, 0)))
-        return fail_usage(error, "the URL may have ?database=NAME, but no user, password or other parameter; put "
-                                 "USER:PASSWORD in a file for --credentials, or in PROFD_CLICKHOUSE_CREDENTIALS");
+        return fail_usage(error, "the URL may have ?database=NAME, but no user, password or other parameter;"
+                                 " put USER:PASSWORD in a file for --credentials, or in PROFD_CLICKHOUSE_CREDENTIALS");
     g_autoptr(CURLU) parsed = curl_url();
     return (g_regex_match_simple("^https?://[^#]+$", url, 0, 0) && !curl_url_set(parsed, CURLUPART_URL, url, 0)) ||
            fail_usage(error, "that is no URL of ClickHouse; write http://HOST:8123 or https://HOST:8443");

@@ -2,9 +2,9 @@
 #include "client/profctl/command.h"
 #include "client/profctl/export/job.h"
 
-#define SPAN                                                                                                     \
-    "'ph', 'X', 'pid', pid, 'tid', tid, 'ts', json(printf('%.3f', start_ns / 1e3)), 'dur', json(printf('%.3f', " \
-    "duration_ns / 1e3))"
+#define SPAN                             \
+    "'ph', 'X', 'pid', pid, 'tid', tid," \
+    " 'ts', json(printf('%.3f', start_ns / 1e3)), 'dur', json(printf('%.3f', duration_ns / 1e3))"
 #define OVERLAPPING "start_ns < ?4 AND start_ns + duration_ns > ?3"
 #define CALLERS_FIRST " ORDER BY start_ns, duration_ns DESC"
 

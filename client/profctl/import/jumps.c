@@ -156,8 +156,8 @@ void jumps_store(Jumps *jumps) {
     if (!has_callers)
         import_note(jumps->import, "it names no callers");
     if (has_doubtful_callers)
-        import_note(jumps->import, "callers are inferred from jumps, so of two calls in one block the second seems to "
-                                   "come from the first");
+        import_note(jumps->import, "callers are inferred from jumps,"
+                                   " so of two calls in one block the second seems to come from the first");
     if (has_strays)
         import_note(jumps->import, "jumps between blocks that it does not list are left out");
 }

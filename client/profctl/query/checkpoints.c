@@ -16,7 +16,8 @@ static void explain_gaps(const Question *question) {
         {"lost_track", "events were missed or out of order, so there is no prediction and the sums may be too low; "
                        "avoid a pause, fork or jump in the middle of a sweep"},
         {"tape_bytes IS NULL", "bytes are unknown: the program exports neither adStack_getCurrentStackSize nor "
-                               "bigStackSize and smallstacksize_; link it with the AD runtime and -lprofshim"},
+                               "bigStackSize and smallstacksize_;"
+                               " link it with the AD runtime and -lprofshim"},
         {"NOT lost_track AND tape_bytes IS NOT NULL AND extra_peak_bytes IS NULL",
          "a peak is predicted only once the outermost backward sweep has ended"},
         {"recompute_ns IS NULL AND snapshot_ns IS NOT NULL",

@@ -131,8 +131,9 @@ bool answer_cases(Question *question, GError **error) {
         COLUMNS(NUMBER("Count", "count"), TEXT("Kind", "kind"), NUMBER("Value", "value"), PLACE),
         "count",
         .ties = "kind, value",
-        .gaps = {{"compiler = 'gcc'", "gcc lists only the ends of a run of cases, so in %s 'between' may be a case or "
-                                      "the default; 'profctl query targets' says where each switch went"}}};
+        .gaps = {{"compiler = 'gcc'",
+                  "gcc lists only the ends of a run of cases, so in %s 'between' may be a case or the default;"
+                  " 'profctl query targets' says where each switch went"}}};
     return list_counts(question, &subject, error);
 }
 

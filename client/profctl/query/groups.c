@@ -88,8 +88,8 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
         return fail_usage(error, "--by compares whole runs or ranks; drop --since, --until, --thread and -p");
     bool is_by_thread = find_members(question), is_of_calls = question->sort == SORT_CALLS;
     if (is_by_thread && (question->time != TIME_WALL || question->splits_inlined))
-        return fail_usage(error, "the ranks of one run have plain wall time only; drop --time and --inlined, or record "
-                                 "with 'mpirun profctl record'");
+        return fail_usage(error, "the ranks of one run have plain wall time only;"
+                                 " drop --time and --inlined, or record with 'mpirun profctl record'");
     if (!question_count(question, "SELECT count(name) FROM members"))
         return database_check(question->database, error) &&
                fail(error,

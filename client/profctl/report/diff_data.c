@@ -36,9 +36,13 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
         if (i + drawn < side->runs->len)
             continue;
         *left_out += stacks_choose(database, run, STACKS_PER_SIDE / drawn);
-        json_array_append_new(stacks, rows_query(database, "SELECT id, parent, (SELECT substr(function, 1, 500) FROM "
-                                                           "function_stats WHERE function_id = s.function_id) AS name,"
-                                                           " calls, self_ns FROM shown_stacks AS s ORDER BY place"));
+        json_array_append_new(
+            stacks,
+            rows_query(
+                database,
+                "SELECT id, parent,"
+                " (SELECT substr(function, 1, 500) FROM function_stats WHERE function_id = s.function_id) AS name,"
+                " calls, self_ns FROM shown_stacks AS s ORDER BY place"));
     }
     json_t *described = json_pack("{ss so so so so}", "name", name, "given", rows_text(given), "runs", runs, "stacks",
                                   stacks, "caveats", rows_caveats(database, run));

@@ -99,29 +99,31 @@ static void add_calls(json_t *data, Database *database, SqlValue run) {
         " function_id ORDER BY state IS 'preempted', extra_ns DESC) AS place FROM slow_calls WHERE run_id = ?1"
         " AND duration_ns > 1.25 * typical_ns) WHERE place <= ?2 ORDER BY state IS 'preempted', extra_ns DESC LIMIT ?3",
         run, SQL_INT(CALLS_PER_FUNCTION), SQL_INT(MOST_CALLS));
-    json_object_set_new(
-        data, "calls",
-        rows_query(database, "SELECT c.id, pid, tid, substr(c.function, 1, 500) AS function, c.function_id, start_ns, "
-                             "duration_ns, c.estimated, state, tags, abridged,"
-                             " p50_ns AS typical_ns, (SELECT replace(substr(stack, -1000), ';', ' > ') FROM "
-                             "stack_stats WHERE stack_id = c.stack_id) AS stack"
-                             " FROM call_log AS c LEFT JOIN function_latency AS l ON l.function_id = c.function_id"
-                             " WHERE c.id IN " SHOWN_CALLS " ORDER BY start_ns, duration_ns DESC"));
+    json_object_set_new(data, "calls",
+                        rows_query(database,
+                                   "SELECT c.id, pid, tid, substr(c.function, 1, 500) AS function, c.function_id,"
+                                   " start_ns, duration_ns, c.estimated, state, tags, abridged, p50_ns AS typical_ns,"
+                                   " (SELECT replace(substr(stack, -1000), ';', ' > ')"
+                                   " FROM stack_stats WHERE stack_id = c.stack_id) AS stack FROM call_log AS c"
+                                   " LEFT JOIN function_latency AS l ON l.function_id = c.function_id"
+                                   " WHERE c.id IN " SHOWN_CALLS " ORDER BY start_ns, duration_ns DESC"));
     json_object_set_new(data, "call_parts",
                         rows_query(database,
                                    "SELECT call_id, part, parent_part, function_id, iif(function_id IN "
                                    "shown_functions, NULL, substr(function, 1, 100)) AS function,"
                                    " calls, total_ns, self_ns, estimated FROM call_parts WHERE call_id IN " SHOWN_CALLS
                                    " ORDER BY call_id, part"));
-    json_object_set_new(data, "call_waits",
-                        rows_query(database, "SELECT call_id, part, state, lock, lock_kind, holder_function, "
-                                             "holder_state, wait_ns FROM call_waits WHERE call_id IN " SHOWN_CALLS));
-    json_object_set_new(data, "lock_waits",
-                        rows_query(database,
-                                   "SELECT pid, tid, start_ns, duration_ns, lock, lock_kind, holder_function, "
-                                   "holder_state FROM lock_wait_log WHERE run_id = ?"
-                                   " ORDER BY lock_kind = 'condition', duration_ns DESC LIMIT ?",
-                                   run, SQL_INT(MOST_LOCK_WAITS)));
+    json_object_set_new(
+        data, "call_waits",
+        rows_query(database, "SELECT call_id, part, state, lock, lock_kind, holder_function, holder_state, wait_ns"
+                             " FROM call_waits WHERE call_id IN " SHOWN_CALLS));
+    json_object_set_new(
+        data, "lock_waits",
+        rows_query(database,
+                   "SELECT pid, tid, start_ns, duration_ns, lock, lock_kind, holder_function, holder_state"
+                   " FROM lock_wait_log WHERE run_id = ?"
+                   " ORDER BY lock_kind = 'condition', duration_ns DESC LIMIT ?",
+                   run, SQL_INT(MOST_LOCK_WAITS)));
     json_object_set_new(data, "threads",
                         rows_query(database, "SELECT pid, tid, name FROM thread_stats WHERE run_id = ?", run));
 }

@@ -36,8 +36,8 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
 }
 
 json_t *stacks_pruning_note(int64_t left_out) {
-    return left_out ? json_sprintf("The %ld lightest stacks were pruned from the flame graph; their weight is in its "
-                                   "frames named [smaller stacks]",
+    return left_out ? json_sprintf("The %ld lightest stacks were pruned from the flame graph;"
+                                   " their weight is in its frames named [smaller stacks]",
                                    left_out)
                     : json_null();
 }

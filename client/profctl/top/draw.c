@@ -269,8 +269,8 @@ static void draw_nothing_running(const State *state, Area area) {
     put_paragraph(&area, A_BOLD, "Nothing is running.");
     area.top++;
     put_paragraph(&area, A_NORMAL,
-                  "A program appears here when it starts under 'profctl record -- COMMAND', or after 'profd start' if "
-                  "it was built with 'profctl flags'.");
+                  "A program appears here when it starts under 'profctl record -- COMMAND',"
+                  " or after 'profd start' if it was built with 'profctl flags'.");
     area.top++;
     if (state->data->runs->len) {
         const RunSummary *latest = &g_array_index(state->data->runs, RunSummary, 0);

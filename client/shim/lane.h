@@ -135,7 +135,8 @@ typedef struct {
 /* The kernel's figures for a thread at one moment. */
 typedef struct {
     uint64_t ticks, wall_ns, cpu_ns, sleeps;
-    uint64_t explained_ticks; /* since then, by waits for locks */
+    uint64_t switches, cpu_read_at_ns; /* with no switch since that wall time, cpu_ns has followed the wall */
+    uint64_t explained_ticks;          /* since then, by waits for locks */
 } Usage;
 
 /* Admits one hook at a time to a lane. `gate` equals process_generation while the way is clear, holds the hook's sp,

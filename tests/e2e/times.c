@@ -50,3 +50,10 @@ Test(times, a_sleep_before_the_first_counted_call_is_not_charged_to_it) {
     cr_assert_geq(column_of("total_ns", "sleeps_then_calls") - column_of("total_ns", "rarely_blocks"), 300000000);
     assert_times_add_up();
 }
+
+Test(times, waiting_for_a_shared_core_is_not_the_hooks_time) {
+    build("gcc", "slow/rivals.c", "");
+    must("profctl record --no-sample ./rivals");
+    assert_number(calls_of("step"), 2000);
+    assert_text(sql("SELECT overhead_ns < 0.2 * total_ns FROM runs, function_stats WHERE function = 'main'"), "1");
+}

@@ -45,10 +45,13 @@ void advise_on_missing_hooks(const Question *question) {
 
 /* Nearly all of the hooks' time goes to counted calls, and those cost alike. */
 void advise_on_overhead(const Question *question) {
+    /* Their time includes waiting for a core, so the time that it is a share of must too. */
     int64_t percent = question_count(
         question,
-        sql_format("SELECT round(100 * overhead_ns / (overhead_ns + (SELECT total(coalesce(cpu_self_ns, self_ns))"
-                   " FROM function_stats WHERE run_id = ?1))) FROM runs WHERE id = ?1 AND overhead_ns > %de6",
+        sql_format("SELECT min(100, round(100.0 * overhead_ns / iif(sample_event NOTNULL AND on_cpu_ns,"
+                   " on_cpu_ns + (SELECT total(wait_ns) FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'),"
+                   " overhead_ns + (SELECT total(self_ns) FROM function_stats WHERE run_id = ?1))))"
+                   " FROM runs WHERE id = ?1 AND overhead_ns > %de6",
                    NOTABLE_MS));
     if (percent < NOTABLE_PERCENT)
         return;

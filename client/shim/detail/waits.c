@@ -13,6 +13,8 @@ enum {
     MOST_DETAILED_WAITS = 4096,
     MOST_PLACED_WAITS = 16384,
     SWITCH_NS = 1000, /* no switch is quicker */
+    STALL_TICKS = 32 * LONG_TICKS,
+    LONGEST_UNREAD_NS = 20000000,
     SHORTEST_SLEEP_TICKS = LONG_TICKS / 8,
 };
 
@@ -112,18 +114,37 @@ static uint64_t read_clock(clockid_t clock) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* Reading the processor time makes the kernel look at the thread's slice, and switch there and then. Done at each
+ * check, that would move most preemptions out of the program and into the hooks. With no switch to measure it is read
+ * only after a stall, which may be a hypervisor's, and often enough that interrupts do not add up. */
+static bool needs_processor_time(const Lane *lane, const Usage *usage) {
+    const Usage *before = &lane->usage;
+    return !before->cpu_ns || usage->switches != before->switches || usage->ticks - lane->last_ticks >= STALL_TICKS ||
+           usage->wall_ns - before->cpu_read_at_ns >= LONGEST_UNREAD_NS;
+}
+
 /* Returns for how many ticks the thread was off the cores since the last reading, and why. */
 static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
     int saved_errno = errno;
-    Usage before = lane->usage, usage = {.ticks = now, .sleeps = before.sleeps};
-    /* In this order, a switch between the two readings is not taken for one before the hook. */
+    Usage before = lane->usage, usage = before;
+    usage.ticks = now;
+    usage.explained_ticks = 0;
+    /* In this order, a switch between the readings is not taken for one before the hook. */
     usage.wall_ns = read_clock(CLOCK_MONOTONIC_RAW);
-    usage.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     int64_t wall_ns = (int64_t)(usage.wall_ns - before.wall_ns);
-    int64_t off_ns = wall_ns - (int64_t)(usage.cpu_ns - before.cpu_ns);
     struct rusage counts = {0};
-    if ((off_ns >= SWITCH_NS || !before.cpu_ns) && system_call(SYS_getrusage, RUSAGE_THREAD, &counts) == 0)
+    bool has_counts = system_call(SYS_getrusage, RUSAGE_THREAD, &counts) == 0;
+    if (has_counts) {
         usage.sleeps = (uint64_t)counts.ru_nvcsw;
+        usage.switches = usage.sleeps + (uint64_t)counts.ru_nivcsw;
+    }
+    if (!has_counts || needs_processor_time(lane, &usage)) {
+        usage.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        usage.cpu_read_at_ns = usage.wall_ns;
+    } else {
+        usage.cpu_ns += (uint64_t)wall_ns;
+    }
+    int64_t off_ns = wall_ns - (int64_t)(usage.cpu_ns - before.cpu_ns);
     errno = saved_errno;
     lane->usage = usage;
     *state = usage.sleeps != before.sleeps ? WIRE_SLEEPING : WIRE_PREEMPTED;

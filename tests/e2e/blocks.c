@@ -107,7 +107,7 @@ Test(blocks, every_subject_answers_in_every_format) {
     assert_text(csv("lines never --unexecuted", "5"), "12\n13\n14");
     assert_text(csv("blocks --match 'nev*'", "3,8"), "never,0");
     assert_text(csv("jumps repeat --limit 1", "12"), "14");
-    assert_text(csv("branches judge --sort source", "8,9,12"), "6,1,85.7\n7,3,70.0");
+    assert_text(csv("branches judge", "8,9,12"), "7,3,70.0\n6,1,85.7");
     assert_text(csv("loops --limit 1", "3,7,8"), "spin,3,300000");
     assert_text(csv("cases judge --unexecuted", "7,8"), "case,7");
     assert_text(csv("call sites through", "8,9,10"), "maybe_jump,3,2");

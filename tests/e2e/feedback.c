@@ -19,9 +19,10 @@ Test(feedback, counts_from_either_compiler_become_clangs_weights) {
             "step:5000:1000\n 0: 1000\n 1: 1000\n 2: 900 often:900\n 4: 100\n 5: 1000 often:750 seldom:250\n 6: 1000");
         assert_contains(must("cat counts.prof"), "\nnever:0:0\n 0: 0\n");
         const char *code = must("clang -O2 -Werror -S -emit-llvm -fprofile-sample-use=counts.prof " SKEWED " -o -");
-        /* clang adds one to most. */
-        assert_contains(code, "\"function_entry_count\", i64 1001}");
-        assert_contains(code, "\"branch_weights\", i32 101, i32 901}");
+        bool adds_one = strstr(code, "\"function_entry_count\", i64 1001}"); /* clang 14 does, and 23 does not */
+        assert_contains(code,
+                        adds_one ? "\"branch_weights\", i32 101, i32 901}" : "\"branch_weights\", i32 100, i32 900}");
+        cr_assert(adds_one || strstr(code, "\"function_entry_count\", i64 1000}"), "%s", code);
         assert_contains(code, "\"branch_weights\", i32 750, i32 250}");
     }
 }

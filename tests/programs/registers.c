@@ -37,7 +37,11 @@ OPAQUE double variadic(int count, ...) {
 
 /* It jumps through a register, with all the others taken. */
 static double (*volatile target)(int, ...) = variadic;
-OPAQUE double tail(int count, long b, long c, long d, long e, long f) { return target(count, b, c, d, e, f, 8.0, 2.0); }
+OPAQUE double tail(int count, long b, long c, long d, long e, long f) {
+    double (*callee)(int, ...) = target;
+    __asm__("" : "+r"(callee)); /* or gcc 16 jumps through memory */
+    return callee(count, b, c, d, e, f, 8.0, 2.0);
+}
 
 __attribute__((target("avx"))) OPAQUE void try_fours(void) {
     Four x = {1, 2, 3, (double)one * 4}, sum = fours(x, x, x, x, x, x, x, x);

@@ -12,6 +12,11 @@
 #include <stdint.h>
 #include <unistd.h>
 
+#ifdef PROFSHIM_SHARED
+/* Or a toolchain that brings an older glibc to link against, as conda's do, would refuse the shim. */
+#pragma weak _dl_find_object
+#endif
+
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define PUBLIC __attribute__((visibility("default")))

@@ -16,12 +16,13 @@ begin_function profshim_enter_bare
     mov %fs:DOOR_GATE(%r10), %r11
     cmp process_page(%rip), %r11
     jne .Lenter_at_shut_gate
-    mov %rsp, %fs:DOOR_GATE(%r10)
+    mov %rax, KEPT_RAX
+    take_gate %r10, %r11
+    jne .Lgate_was_taken
     mov %r11, GENERATION
     mov %fs:DOOR_LANE(%r10), %r11
     mov LANE_WIRE(%r11), %r10
     movb $1, SHARED_IN_HOOK(%r10)
-    mov %rax, KEPT_RAX
     mov %rcx, KEPT_RCX
     mov %rdx, KEPT_RDX
     mov LANE_TOP(%r11), %rdx
@@ -68,6 +69,8 @@ begin_function profshim_enter_bare
     mov KEPT_RDX, %rdx
     ret
 
+.Lgate_was_taken:
+    mov KEPT_RAX, %rax
 .Lenter_at_shut_gate:
     unless_paused %r11, 1f
     ret
@@ -122,8 +125,12 @@ begin_function profshim_exit_bare
 1:  xor %edx, %edx
     jmp 2f
 .Lexit_through_gate:
-    mov %rsp, %fs:DOOR_GATE(%rax)
-    mov %fs:DOOR_LANE(%rax), %rax
+    mov %rcx, KEPT_RCX
+    mov %rax, %rcx
+    take_gate %rcx, %rdx
+    mov %fs:DOOR_LANE(%rcx), %rax
+    mov KEPT_RCX, %rcx
+    jne 1b
     mov LANE_WIRE(%rax), %rax
     movb $1, SHARED_IN_HOOK(%rax)
     lfence /* see finish_entering() in hooks.c */

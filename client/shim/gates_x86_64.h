@@ -17,6 +17,13 @@
     je \otherwise
 .endm
 
+/* Takes a gate that held `generation`, unless a signal handler has since switched to a coroutine that is still in a
+ * hook. Sets the zero flag if it did, and overwrites %rax. Only this thread competes, so it needs no lock. */
+.macro take_gate door, generation
+    mov \generation, %rax
+    cmpxchg %rsp, %fs:DOOR_GATE(\door)
+.endm
+
 /* From the first shortcut of a pair in %rax to the second. */
 .macro try_second_shortcut compare
     xor $1 << SHORTCUT_SIZE_BITS, %rax

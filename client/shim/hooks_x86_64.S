@@ -10,7 +10,8 @@
     mov %fs:DOOR_GATE(%r10), %r8
     cmp process_page(%rip), %r8
     jne \shut
-    mov %rsp, %fs:DOOR_GATE(%r10)
+    take_gate %r10, %r8
+    jne \shut
     mov %fs:DOOR_LANE(%r10), %r11
     mov LANE_WIRE(%r11), %r9
     mov LANE_TOP(%r11), %rdx

@@ -6,6 +6,7 @@
 
 #include "client/shim/system_call.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>

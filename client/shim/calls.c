@@ -59,6 +59,8 @@ __attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint
     uint64_t setup = PEEK(lane->anchor->setup_ticks);
     waits_check(lane, now);
     uint64_t after = lane_now(lane);
+    if (after - now >= LONG_TICKS) /* the check itself was preempted, which is no running time of the open calls */
+        waits_check(lane, after);
     POKE(lane->anchor->setup_ticks, setup + (after - now));
     return after;
 }

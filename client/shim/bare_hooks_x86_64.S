@@ -70,6 +70,7 @@ begin_function profshim_enter_bare
     ret
 
 .Lgate_was_taken:
+    give_back_gate %r10
     mov KEPT_RAX, %rax
 .Lenter_at_shut_gate:
     unless_paused %r11, 1f
@@ -128,9 +129,12 @@ begin_function profshim_exit_bare
     mov %rcx, KEPT_RCX
     mov %rax, %rcx
     take_gate %rcx, %rdx
-    mov %fs:DOOR_LANE(%rcx), %rax
+    je 3f
+    give_back_gate %rcx
     mov KEPT_RCX, %rcx
-    jne 1b
+    jmp 1b
+3:  mov %fs:DOOR_LANE(%rcx), %rax
+    mov KEPT_RCX, %rcx
     mov LANE_WIRE(%rax), %rax
     movb $1, SHARED_IN_HOOK(%rax)
     lfence /* see finish_entering() in hooks.c */

@@ -18,10 +18,17 @@
 .endm
 
 /* Takes a gate that held `generation`, unless a signal handler has since switched to a coroutine that is still in a
- * hook. Sets the zero flag if it did, and overwrites %rax. Only this thread competes, so it needs no lock. */
+ * hook. Sets the zero flag if it did. Otherwise it leaves a value that gate_is_held() knows, and give_back_gate
+ * must follow with %rax as it is. cmpxchg would do the same, but makes a counted call a fifth slower. */
 .macro take_gate door, generation
-    mov \generation, %rax
-    cmpxchg %rsp, %fs:DOOR_GATE(\door)
+    mov %rsp, %rax
+    sub \generation, %rax
+    add %rax, %fs:DOOR_GATE(\door)
+    cmp %rsp, %fs:DOOR_GATE(\door)
+.endm
+
+.macro give_back_gate door
+    sub %rax, %fs:DOOR_GATE(\door)
 .endm
 
 /* From the first shortcut of a pair in %rax to the second. */

@@ -5,13 +5,13 @@
  * %rsi the call site  %r9  the WireLane     %r11 the Lane          %rdx the top Frame */
 #include "client/shim/gates_x86_64.h"
 
-.macro enter_door shut
+.macro enter_door shut, taken
     mov thread_door@gottpoff(%rip), %r10
     mov %fs:DOOR_GATE(%r10), %r8
     cmp process_page(%rip), %r8
     jne \shut
     take_gate %r10, %r8
-    jne \shut
+    jne \taken
     mov %fs:DOOR_LANE(%r10), %r11
     mov LANE_WIRE(%r11), %r9
     mov LANE_TOP(%r11), %rdx
@@ -25,7 +25,7 @@
 .endm
 
 begin_function profshim_enter
-    enter_door .Lenter_at_shut_gate
+    enter_door .Lenter_at_shut_gate, .Lenter_at_taken_gate
     mov (%rsp), %rcx
     lea (%rcx, %rsi, 2), %eax /* as shortcuts_for() in shortcuts.h */
     add FRAME_POSITION(%rdx), %eax
@@ -77,6 +77,8 @@ begin_function profshim_enter
     try_second_shortcut .Lcompare
 .Lenter_slowly:
     jump_to profshim_enter_slowly
+.Lenter_at_taken_gate:
+    give_back_gate %r10
 .Lenter_at_shut_gate:
     unless_paused %r8, 1f
     ret
@@ -105,9 +107,11 @@ begin_function profshim_exit
     mov %fs:DOOR_GATE(%r10), %r8
     unless_paused %r8, 1f
     ret
-1:  enter_door .Lexit_at_shut_gate
+1:  enter_door .Lexit_at_shut_gate, .Lexit_at_taken_gate
     lfence /* see finish_entering() in hooks.c */
     jump_to profshim_exit_slowly
+.Lexit_at_taken_gate:
+    give_back_gate %r10
 .Lexit_at_shut_gate:
     jump_to profshim_exit_at_shut_gate
 end_function profshim_exit

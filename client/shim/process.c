@@ -17,10 +17,10 @@ _Atomic unsigned process_unloads;
 static Span unloaded_spans[REMEMBERED_UNLOADS];
 
 /* These outlive a fork. */
-static _Atomic uintptr_t last_generation = GATE_PAUSED;
+_Atomic uintptr_t process_last_generation = GATE_PAUSED;
 static _Atomic(Region *) latest_region, parent_region, retired_region;
 
-static void raise_generation(void) { process_page.generation = last_generation += 2; }
+static void raise_generation(void) { process_page.generation = process_last_generation += 2; }
 
 static Region *create_region(const Region *ancestor) {
     Region *region = region_create();

@@ -13,6 +13,7 @@ typedef struct {
 } ProcessPage;
 
 extern ProcessPage process_page;
+extern _Atomic uintptr_t process_last_generation;
 extern _Atomic unsigned process_unloads;
 
 typedef struct {

@@ -167,12 +167,10 @@ static bool catch_up(Door *door, Lane *outer) {
     return true;
 }
 
-static bool is_occupied(const Door *door) { return door->gate % 2 == 0; }
-
 /* Whether the hook plainly follows on from the calls that a handler has open in the nested lane. */
 static bool continues_handler(const Door *nested, const Hook *hook, bool is_entry) {
     const Lane *lane = nested->lane;
-    if (!lane || is_occupied(nested) || lane->top == lane->frames)
+    if (!lane || gate_is_held(nested->gate) || lane->top == lane->frames)
         return false;
     if (!is_entry)
         return exit_matches(lane->top, hook->key, hook->sp);
@@ -202,7 +200,7 @@ static uintptr_t open_gate(Door *door, Lane *outer) {
 /* False if another hook has got in first. `generation` is 0 if the lane cannot be had. */
 static bool try_door(Door *door, Lane *outer, uintptr_t sp, uintptr_t *generation) {
     uintptr_t gate = door->gate;
-    if (gate % 2 == 0)
+    if (gate_is_held(gate))
         return false;
     *generation = gate == process_page.generation ? gate : 0;
     if (*generation)
@@ -212,7 +210,7 @@ static bool try_door(Door *door, Lane *outer, uintptr_t sp, uintptr_t *generatio
         return true;
     }
     Quiet quiet = quiet_begin();
-    bool is_free = !is_occupied(door);
+    bool is_free = !gate_is_held(door->gate);
     if (is_free) {
         door->gate = sp;
         *generation = open_gate(door, outer);
@@ -238,10 +236,10 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         uintptr_t holder_sp = door->gate;
         if (nesting == DEEPEST_NESTING)
             return turn_away(is_entry);
-        if (holder_sp % 2)
+        if (!gate_is_held(holder_sp))
             continue;
         lane_follow_stack(door->lane);
-        if (!continues_handler(&door->lane->nested, hook, is_entry) &&
+        if (holder_sp % 2 == 0 && !continues_handler(&door->lane->nested, hook, is_entry) &&
             repair_hook_was_abandoned(door->lane, holder_sp, hook)) {
             reopen_abandoned(door, holder_sp);
             continue;

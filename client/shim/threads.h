@@ -3,8 +3,12 @@
 #pragma once
 
 #include "client/shim/calls.h"
+#include "client/shim/process.h"
 
 extern THREAD_LOCAL Door thread_door;
+
+/* An odd value that is no generation is there for a moment, while a hook that has lost the gate gives it back. */
+static inline bool gate_is_held(uintptr_t gate) { return gate % 2 == 0 || gate > process_last_generation; }
 
 /* A hook's hold on a lane. */
 typedef struct {
@@ -19,7 +23,7 @@ void threads_publish_name(Lane *lane); /* in a quiet section */
 
 /* For a quiet section outside any hook: turns away the hooks of the libc functions that the program has replaced. */
 static inline void threads_shut_gate(void) {
-    if (thread_door.gate % 2)
+    if (!gate_is_held(thread_door.gate))
         thread_door.gate = GATE_CATCH_UP;
 }
 

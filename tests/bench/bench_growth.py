@@ -21,8 +21,8 @@ def needs(bench: Bench, calls: int, threads: int, depth: int) -> list[float]:
 
 def measure(bench: Bench) -> Iterator[Figure]:
     bench.build("fan", "gcc", [PROGRAMS / "workloads/fan.c"], hooks="ours")
-    larger = {"calls": (10 * CALLS, THREADS, DEPTH), "threads": (CALLS, 10 * THREADS, DEPTH),
-              "stacks": (CALLS, THREADS, DEPTH + 1)}
+    larger = {"calls": (10 * CALLS, THREADS, DEPTH), "threads": (CALLS // 10, 10 * THREADS, DEPTH),
+              "stacks": (CALLS, THREADS, DEPTH + 1), "threads and calls": (CALLS, 10 * THREADS, DEPTH)}
     for what, size in larger.items():
         pairs = [(needs(bench, CALLS, THREADS, DEPTH), needs(bench, *size)) for _ in range(3)]
         for i, name in enumerate(NAMES):

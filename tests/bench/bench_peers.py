@@ -1,16 +1,17 @@
-"""profd beside other profilers: the whole recording against the plain run, its files, its memory, and a first answer"""
+"""profd beside other profilers: the slowdown, its files, its memory, and a first answer"""
 
 import json
 import random
 import shutil
 import statistics
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import JS, PROGRAMS, Bench, Figure, require_equal
 
-ROUNDS = 3
+ROUNDS, PATIENCE_S = 5, 10
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ PEERS = [
     Peer("profd, gcc", *PROFD, hooks="ours"),
     Peer("profd, clang", *PROFD, hooks="ours", is_clang=True),
     Peer("profd, no hooks", *PROFD),
-    Peer("uftrace", "uftrace record --no-libcall -d out/data {}", "uftrace report -d out/data", ("-pg",)),
+    Peer("uftrace", "uftrace record -d out/data {}", "uftrace report -d out/data", ("-pg",)),
     Peer("gprof", "env GMON_OUT_PREFIX=out/gmon {}", "gprof -b -p {} out/gmon.*", ("-pg",)),
     Peer("XRay", XRAY, "llvm-xray account -k -d -m {} out/*", ("-fxray-instrument", "-fxray-instruction-threshold=1"),
          is_clang=True),
@@ -43,11 +44,12 @@ PEERS = [
     Peer("gperftools", "env LD_PRELOAD=libprofiler.so.0 CPUPROFILE=out/data CPUPROFILE_FREQUENCY=997 {}",
          "google-pprof --text {} out/data"),
 ]
+# The last argument leaves the program nothing to do, which shows what a recorder takes to start and to end.
 WORKLOADS = {
-    "calls.c": ([PROGRAMS / "workloads/calls.c"], "40000000"),
-    "js.c": (JS, "10"),
-    "server.c": ([PROGRAMS / "workloads/server.c"], "10000"),
-    "json.cpp": ([PROGRAMS / "workloads/json.cpp"], "large.json"),
+    "calls.c": ([PROGRAMS / "workloads/calls.c"], "40000000", "4"),
+    "js.c": (JS, "10", "0"),
+    "server.c": ([PROGRAMS / "workloads/server.c"], "10000", "1"),
+    "json.cpp": ([PROGRAMS / "workloads/json.cpp"], "large.json", "small.json"),
 }
 
 
@@ -58,20 +60,26 @@ def write_json(path: Path) -> None:
                                  "scores": [chance.random() for _ in range(5)]} for i in range(100_000)]))
 
 
-def compare(bench: Bench, peer: Peer, sources: list[Path], argument: str) -> Iterator[Figure]:
+def compare(bench: Bench, peer: Peer, sources: list[Path], argument: str, nothing: str) -> Iterator[Figure]:
     compiler = [["gcc", "g++"], ["clang", "clang++"]][peer.is_clang][sources[0].suffix == ".cpp"]
     bench.build("plain", compiler, sources)
     bench.build("program", compiler, sources, *peer.flags, hooks=peer.hooks)
-    out, ratios = bench.folder / "out", []
-    for _ in range(ROUNDS):
+    out = bench.folder / "out"
+
+    def recorded(word: str) -> float:
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
-        plain = bench.seconds("sh", "-c", f"./plain {argument}")
-        command = f"/usr/bin/time -f %M -o peak {peer.record.format(f'./program {argument}')}"
-        ratios.append(bench.seconds("sh", "-c", command) / plain)
+        return bench.seconds("sh", "-c", f"/usr/bin/time -f %M -o peak {peer.record.format(f'./program {word}')}")
+
+    fixed = statistics.median(recorded(nothing) for _ in range(ROUNDS))
+    ratios, deadline = [], time.monotonic() + PATIENCE_S
+    while len(ratios) < ROUNDS and time.monotonic() < deadline:
+        plain = bench.seconds("./plain", argument) - bench.seconds("./plain", nothing)
+        ratios.append((recorded(argument) - fixed) / plain)
     size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
     require_equal(f"whether {peer.name} recorded anything", size > 0, True)
     yield Figure(f"  {peer.name}: slowdown", statistics.median(ratios), "times")
+    yield Figure("    start and end", fixed, "s")
     yield Figure("    on disk", size / 1e6, "MB")
     yield Figure("    peak memory of its largest process", int((bench.folder / "peak").read_text()) * 1024 / 1e6, "MB")
     yield Figure("    first answer", bench.seconds("sh", "-c", f"{peer.answer.format('./program')} >answer 2>&1"), "s")
@@ -79,8 +87,9 @@ def compare(bench: Bench, peer: Peer, sources: list[Path], argument: str) -> Ite
 
 def measure(bench: Bench) -> Iterator[Figure]:
     write_json(bench.folder / "large.json")
-    for name, (sources, argument) in WORKLOADS.items():
+    (bench.folder / "small.json").write_text("[]")
+    for name, (sources, argument, nothing) in WORKLOADS.items():
         plain = bench.build("plain", "g++" if name.endswith(".cpp") else "gcc", sources)
         yield Figure(f"{name}: the plain run", bench.seconds(plain, argument), "s")
         for peer in PEERS:
-            yield from compare(bench, peer, sources, argument)
+            yield from compare(bench, peer, sources, argument, nothing)

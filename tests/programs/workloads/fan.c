@@ -8,7 +8,7 @@
 #define DEFINE(level, next, digit)                   \
     static void level##digit(long path, int depth) { \
         if (depth > 1)                               \
-            next[path % 10](path / 10, depth - 1);   \
+            (next)[path % 10](path / 10, depth - 1); \
         sink = digit;                                \
     }
 #define NAME(level, next, digit) level##digit,

@@ -210,7 +210,7 @@ static void set_aside_callees(const Interval *interval, Context *contexts) {
     for (uint32_t i = 0; i < interval->count; i++) {
         const EstimateNode *node = &interval->nodes[i];
         const Sighted *stack = node->sighted_beneath;
-        if (!stack || stack->claimed_ns <= 0 || !is_context(interval, i) || is_exact(contexts, i))
+        if (!node->sighted || stack->claimed_ns <= 0 || !is_context(interval, i) || is_exact(contexts, i))
             continue;
         contexts[i].beneath = stack->running_ns * (contexts[i].self - node->still) /
                               (stack->claimed_ns + stack->exact_ns + stack->still_ns);

@@ -16,7 +16,8 @@ static struct criterion_test_params trials_without(const char *unwanted) {
     g_autoptr(GDir) folder = g_dir_open(TEST_SOURCE "/tests/programs/cases", 0, NULL);
     size_t count = 0;
     for (const char *file; (file = g_dir_read_name(folder));) {
-        if (!g_pattern_match_simple("*.c*", file) || g_str_has_suffix(file, "_lib.c") || g_pattern_match_simple(unwanted, file))
+        if (!g_pattern_match_simple("*.c*", file) || g_str_has_suffix(file, "_lib.c") ||
+            g_pattern_match_simple(unwanted, file))
             continue;
         for (int i = 0; i < 2; i++, count++) {
             g_assert(count < MOST_TRIALS);

@@ -22,7 +22,8 @@ Test(flags, a_c_program_is_counted_however_it_is_built) {
 }
 
 Test(flags, cpp_has_its_overloads_apart_and_no_standard_library) {
-    must("g++ -O2 \"$PROGRAMS/usage/overloads.cpp\" $(profctl flags --cc g++ --inlined) && profctl record --no-sample ./a.out");
+    must("g++ -O2 \"$PROGRAMS/usage/overloads.cpp\" $(profctl flags --cc g++ --inlined) && profctl record --no-sample "
+         "./a.out");
     assert_text(sql("SELECT function, calls FROM function_stats ORDER BY 1"),
                 "main|1\nshapes::grow(double)|1\nshapes::grow(int)|3");
 }

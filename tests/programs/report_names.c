@@ -9,7 +9,8 @@ void spelled(int times) { /* </script><b id="injected"> */
 }
 
 int main(void) {
-    ProfshimRegion region = profshim_region_begin("</script><img id=injected src=x onerror=\"document.title='run'\"><!--");
+    ProfshimRegion region =
+        profshim_region_begin("</script><img id=injected src=x onerror=\"document.title='run'\"><!--");
     spelled(100000);
     profshim_region_end(region);
     return 0;

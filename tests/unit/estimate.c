@@ -98,7 +98,8 @@ static void sight_two_leaves(EstimateNode nodes[4], double all_ns) {
     for (size_t i = 1; i < 4; i++)
         nodes[i].sighted = &functions[i], nodes[i].sighted_beneath = &stacks[i];
     functions[2].running_ns = 400 * MS, functions[3].running_ns = 100 * MS;
-    estimate_interval(&(Interval){.nodes = nodes, .count = 4, .counted_call_cost = 100, .hook_history = &hook_history, .sighted = &lane});
+    estimate_interval(&(Interval){
+        .nodes = nodes, .count = 4, .counted_call_cost = 100, .hook_history = &hook_history, .sighted = &lane});
 }
 
 Test(estimate, the_kernels_samples_correct_the_functions_and_the_hooks) {

@@ -8,4 +8,4 @@ void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GStri
 /* Prints those that the user can mend, a line each. */
 void caveats_warn(Database *database, int64_t run);
 void caveats_add_import(Database *database, int64_t run, GString *remarks); /* only what an imported run lacks */
-sqlite3_stmt *caveats_warnings(Database *database, int64_t run); /* the same as rows */
+sqlite3_stmt *caveats_warnings(Database *database, int64_t run);            /* the same as rows */

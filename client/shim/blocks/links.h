@@ -11,7 +11,7 @@ typedef struct {
     void *target, *record;
 } Link;
 
-typedef struct {
+typedef struct {   // NOLINT(clang-analyzer-optin.performance.Padding): the assembly knows this layout
     uint32_t mask; /* for offsets in bytes */
     uint32_t used;
     alignas(64) Link first; /* and the rest */

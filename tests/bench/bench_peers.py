@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import JS, PROGRAMS, Bench, Figure, require_equal
+from harness import JS, PROGRAMS, Bench, Figure, compile_object, require_equal
 
-ROUNDS, PATIENCE_S = 5, 10
+ROUNDS, PATIENCE_S = 5, 5
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,11 @@ PEERS = [
     Peer("gperftools", "env LD_PRELOAD=libprofiler.so.0 CPUPROFILE=out/data CPUPROFILE_FREQUENCY=997 {}",
          "google-pprof --text {} out/data"),
 ]
-# The last argument leaves the program nothing to do, which shows what a recorder takes to start and to end.
 WORKLOADS = {
-    "calls.c": ([PROGRAMS / "workloads/calls.c"], "40000000", "4"),
-    "js.c": (JS, "10", "0"),
-    "server.c": ([PROGRAMS / "workloads/server.c"], "10000", "1"),
-    "json.cpp": ([PROGRAMS / "workloads/json.cpp"], "large.json", "small.json"),
+    "calls.c": ([PROGRAMS / "workloads/calls.c"], "20000000"),
+    "js.c": (JS, "10"),
+    "server.c": ([PROGRAMS / "workloads/server.c"], "10000"),
+    "json.cpp": ([PROGRAMS / "workloads/json.cpp"], "large.json"),
 }
 
 
@@ -60,36 +59,38 @@ def write_json(path: Path) -> None:
                                  "scores": [chance.random() for _ in range(5)]} for i in range(100_000)]))
 
 
-def compare(bench: Bench, peer: Peer, sources: list[Path], argument: str, nothing: str) -> Iterator[Figure]:
+def compare(bench: Bench, peer: Peer, sources: list[Path], argument: str) -> Iterator[Figure]:
     compiler = [["gcc", "g++"], ["clang", "clang++"]][peer.is_clang][sources[0].suffix == ".cpp"]
-    bench.build("plain", compiler, sources)
-    bench.build("program", compiler, sources, *peer.flags, hooks=peer.hooks)
-    out = bench.folder / "out"
+    clock = [compile_object(PROGRAMS / "tools/lifetime.c")]
+    bench.build("plain", compiler, sources, more=clock)
+    bench.build("program", compiler, sources, *peer.flags, hooks=peer.hooks, more=clock)
+    out, ratios, deadline = bench.folder / "out", [], time.monotonic() + PATIENCE_S
 
-    def recorded(word: str) -> float:
+    def live(command: str) -> tuple[float, float]:
+        """For how long the program ran, and for how long the command then went on."""
+        bench.run("sh", "-c", command)
+        began, ended = map(float, (bench.folder / "lifetime").read_text().split())
+        return ended - began, time.monotonic() - ended
+
+    while len(ratios) < ROUNDS and time.monotonic() < deadline:
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
-        return bench.seconds("sh", "-c", f"/usr/bin/time -f %M -o peak {peer.record.format(f'./program {word}')}")
-
-    fixed = statistics.median(recorded(nothing) for _ in range(ROUNDS))
-    ratios, deadline = [], time.monotonic() + PATIENCE_S
-    while len(ratios) < ROUNDS and time.monotonic() < deadline:
-        plain = bench.seconds("./plain", argument) - bench.seconds("./plain", nothing)
-        ratios.append((recorded(argument) - fixed) / plain)
+        plain, _ = live(f"./plain {argument}")
+        recorded, ending = live(f"/usr/bin/time -f %M -o peak {peer.record.format(f'./program {argument}')}")
+        ratios.append(recorded / plain)
     size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
     require_equal(f"whether {peer.name} recorded anything", size > 0, True)
     yield Figure(f"  {peer.name}: slowdown", statistics.median(ratios), "times")
-    yield Figure("    start and end", fixed, "s")
     yield Figure("    on disk", size / 1e6, "MB")
     yield Figure("    peak memory of its largest process", int((bench.folder / "peak").read_text()) * 1024 / 1e6, "MB")
-    yield Figure("    first answer", bench.seconds("sh", "-c", f"{peer.answer.format('./program')} >answer 2>&1"), "s")
+    answering = bench.seconds("sh", "-c", f"{peer.answer.format('./program')} >answer 2>&1")
+    yield Figure("    from the program's end to the first answer", ending + answering, "s")
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
     write_json(bench.folder / "large.json")
-    (bench.folder / "small.json").write_text("[]")
-    for name, (sources, argument, nothing) in WORKLOADS.items():
+    for name, (sources, argument) in WORKLOADS.items():
         plain = bench.build("plain", "g++" if name.endswith(".cpp") else "gcc", sources)
         yield Figure(f"{name}: the plain run", bench.seconds(plain, argument), "s")
         for peer in PEERS:
-            yield from compare(bench, peer, sources, argument, nothing)
+            yield from compare(bench, peer, sources, argument)

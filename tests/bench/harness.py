@@ -120,7 +120,8 @@ class Bench:
         """`part` is "compile" or "link"."""
         return self.run("profctl", "flags", "--cc", compiler, f"--{part}").split()
 
-    def build(self, name: str, compiler: str, sources: Sequence[Path], *flags: str, hooks: str | None = None) -> Path:
+    def build(self, name: str, compiler: str, sources: Sequence[Path], *flags: str, hooks: str | None = None,
+              more: Sequence[Path] = ()) -> Path:
         """`hooks` is None, "empty" or "ours"; either kind has the flags that profctl recommends."""
         all_flags = [*flags, *(self.flags(compiler, "compile") if hooks else [])]
         objects = [compile_object(source, f"-I{DUKTAPE}", *all_flags, compiler=compiler) for source in sources]
@@ -128,7 +129,7 @@ class Bench:
         if hooks == "empty":
             self.run("gcc", "-O2", "-shared", "-fPIC", PROGRAMS / "tools/empty_hooks.c", "-o", "libempty.so")
             libraries += [str(self.folder / "libempty.so"), "-Wl,-z,now"]
-        self.run(compiler, "-pie", *objects, *libraries, "-lm", "-o", name)
+        self.run(compiler, "-pie", *objects, *more, *libraries, "-lm", "-o", name)
         return self.folder / name
 
     def sql(self, query: str) -> list[Any]:

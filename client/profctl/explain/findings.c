@@ -63,7 +63,9 @@ static Finding summarize(const Study *study) {
 /* A cause matters by its time in all, or by making some of the very slowest calls. */
 static bool matters(const Cause *cause, const Cause *first) {
     if (cause->is_noise)
-        return cause->example.state == STATE_PREEMPTED ? cause->weight_ns >= 0.1 * first->weight_ns : cause == first;
+        return cause->example.state == STATE_PREEMPTED || cause->example.call->is_unexplained
+                   ? cause->weight_ns >= 0.1 * first->weight_ns
+                   : cause == first;
     return cause->weight_ns >= 0.05 * first->weight_ns || cause->example.extra_ns >= 0.5 * first->example.extra_ns;
 }
 

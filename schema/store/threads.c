@@ -78,11 +78,35 @@ static void write_share(Database *database, Run *run, const Share *share) {
         run->stored_shares += database_run(database, "INSERT INTO shares VALUES (?, ?, ?, ?, ?, ?, ?)", SHARE);
 }
 
+/* A share with its key beside it, so that sorting follows no pointer. */
+typedef struct {
+    int64_t subject_id, thread_id;
+    const Share *share;
+    ShareSubject subject;
+} KeyedShare;
+
+static int compare_keys(const void *one, const void *other) {
+    const KeyedShare *a = one, *b = other;
+    if (a->subject != b->subject)
+        return a->subject < b->subject ? -1 : 1;
+    if (a->subject_id != b->subject_id)
+        return a->subject_id < b->subject_id ? -1 : 1;
+    return (a->thread_id > b->thread_id) - (a->thread_id < b->thread_id);
+}
+
+/* Shares go in the table's order, so that SQLite visits each of its pages once. */
 void threads_write(Writer *writer, Run *run) {
     for (guint i = 0; i < run->changed_threads->len; i++)
         write_thread(writer, run, run->changed_threads->pdata[i]);
+    g_autoptr(GArray) ordered =
+        g_array_sized_new(FALSE, FALSE, sizeof(KeyedShare), g_hash_table_size(run->unstored_shares));
     GHashTableIter all;
     g_hash_table_iter_init(&all, run->unstored_shares);
-    for (const Share *share; g_hash_table_iter_next(&all, (void **)&share, NULL);)
-        write_share(writer->database, run, share);
+    for (const Share *share; g_hash_table_iter_next(&all, (void **)&share, NULL);) {
+        KeyedShare keyed = {share->row->id, share->thread->row.id, share, share->subject};
+        g_array_append_val(ordered, keyed);
+    }
+    g_array_sort(ordered, compare_keys);
+    for (guint i = 0; i < ordered->len; i++)
+        write_share(writer->database, run, g_array_index(ordered, KeyedShare, i).share);
 }

@@ -274,7 +274,9 @@ void calls_end(Lane *lane) {
         refund_outer_lane(lane, ticks);
     if (likely(!frame->has_no_duration)) {
         note_finished(lane, frame, ticks, now);
-        if (!frame->node->is_counted && thrift_stops_timing(lane, frame->node, is_outermost ? ticks : 0, now))
+        if (!frame->node->is_counted &&
+            thrift_stops_timing(lane, frame->node,
+                                is_outermost ? thrift_busy_ticks(lane, frame->start_ticks, ticks) : 0, now))
             calls_count_only(lane, frame->node);
     }
     tags_drop_ended(lane);

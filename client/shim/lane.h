@@ -163,7 +163,7 @@ typedef struct Lane {
     uint64_t last_ticks, next_tending_ticks, random;
     const Frame *stretch_frame; /* the top when the clock was last read */
     int32_t stretch_countdown;
-    uint64_t timing_paid_until; /* see thrift.h */
+    uint64_t timing_paid_until, preempted_at_ticks, preempted_ticks; /* see thrift.h */
     uint32_t tid;
     const _Atomic uint32_t *is_paused;
     bool counts_only, keeps_all;

@@ -2,7 +2,8 @@
  *
  * A lane earns the right to a timed call every few microseconds, and may run some way into debt. While it is within
  * that, only what is very hot stops being timed. Beyond it, the clock's readings would show in the program's speed, so
- * less evidence is enough. */
+ * less evidence is enough. Waiting for a core neither earns calls nor makes one slow: otherwise the more threads shared
+ * a core, the more each of their calls would cost. */
 #pragma once
 
 #include "client/shim/detail/keeping.h"
@@ -14,6 +15,20 @@ typedef struct {
     uint32_t node_calls;     /* of each such node, since a function can be tiny for one caller and slow for another */
     uint64_t tiny_ticks;
 } Evidence;
+
+static inline void thrift_note_preemption(Lane *lane, uint64_t start_ticks, uint64_t ticks) {
+    lane->preempted_at_ticks = start_ticks;
+    lane->preempted_ticks = ticks;
+    if (lane->timing_paid_until > start_ticks)
+        lane->timing_paid_until += ticks;
+}
+
+/* Only the latest preemption is taken off, since a tiny call has no more than one. */
+static inline uint64_t thrift_busy_ticks(const Lane *lane, uint64_t start_ticks, uint64_t ticks) {
+    return unlikely(start_ticks <= lane->preempted_at_ticks) && ticks >= lane->preempted_ticks
+               ? ticks - lane->preempted_ticks
+               : ticks;
+}
 
 /* Charges for one call. The debt stays near its limit, so that a lane recovers as soon as it calms down. */
 static inline Evidence thrift_evidence_needed(Lane *lane, uint64_t now) {

@@ -57,3 +57,11 @@ Test(times, waiting_for_a_shared_core_is_not_the_hooks_time) {
     assert_number(calls_of("step"), 2000);
     assert_text(sql("SELECT overhead_ns < 0.2 * total_ns FROM runs, function_stats WHERE function = 'main'"), "1");
 }
+
+Test(times, tiny_functions_stop_being_timed_although_their_threads_mostly_wait_for_a_core) {
+    must("gcc -O2 \"$PROGRAMS/workloads/fan.c\" $(profctl flags --cc gcc) -o fan");
+    must("taskset -c $(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status) "
+         "profctl record --no-sample ./fan 120000 128 3");
+    assert_text(sql("SELECT sum(calls), sum(estimated) FROM function_stats WHERE function GLOB '[abc][0-9]'"),
+                "15360000|30");
+}

@@ -3,6 +3,7 @@
 #include "client/shim/detail/journal.h"
 #include "client/shim/modules.h"
 #include "client/shim/ring.h"
+#include "client/shim/thrift.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -166,9 +167,13 @@ static uint32_t waiting_node(const Lane *lane) {
 void waits_check(Lane *lane, uint64_t now) {
     WireState state;
     uint64_t stretch = now - lane->last_ticks, ticks = read_usage(lane, now, &state);
-    if (stretch >= LONG_TICKS && ticks >= SHORTEST_SLEEP_TICKS)
-        waits_add(lane, &(WaitKey){.node = waiting_node(lane), .state = state, .holder_state = WIRE_UNSEEN},
-                  now - (ticks < stretch ? ticks : stretch), now, 0);
+    if (stretch < LONG_TICKS || ticks < SHORTEST_SLEEP_TICKS)
+        return;
+    uint64_t start_ticks = now - (ticks < stretch ? ticks : stretch);
+    waits_add(lane, &(WaitKey){.node = waiting_node(lane), .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
+              now, 0);
+    if (state == WIRE_PREEMPTED)
+        thrift_note_preemption(lane, start_ticks, now - start_ticks);
 }
 
 void waits_skip(Lane *lane, uint64_t now) {

@@ -77,7 +77,8 @@ function functionView(id) {
         make("div.columns", null,
             edgeCard("Callers", data.edges.filter(edge => edge.callee_id === entry.id), "caller_id"),
             edgeCard("Callees", data.edges.filter(edge => edge.caller_id === entry.id), "callee_id")),
-        buckets.length > 0 && card("Latency", plotLatency(buckets), remark("Percentiles are within 3.2%.")),
+        buckets.length > 0 && card("Latency", plotLatency(buckets),
+            remark("Percentiles are within 3.2%, plus the clock's jitter of some 20 ns.")),
         calls.length > 0 && card("Slow calls", callTable(calls).element),
         sourceCard(entry),
     ];

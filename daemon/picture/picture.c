@@ -3,20 +3,25 @@
 #include "daemon/picture/credit.h"
 #include "daemon/picture/ledger.h"
 #include "daemon/picture/witness.h"
+#include "schema/store/rules.h"
 #include "schema/store/threads.h"
 
 #include <math.h>
+
+enum { ARRIVAL_US = 200000 }; /* how long a region is given to get here after the first hook */
 
 struct Picture {
     Run *run;
     WireSampling sampling;
     Frames *frames;
     Ledger *ledger;
-    GHashTable *hooked_pids; /* to their numbers of regions */
-    GArray *unhooked_pids;   /* whose regions have ended since the last merge */
+    GHashTable *hooked_pids;  /* to their numbers of regions */
+    GArray *ended_pids;       /* whose regions have ended, and are still counted there; oldest first */
+    guint ended_before_merge; /* how many of those had ended by the last merge */
     Tally *taken;
     GHashTable *taken_by_tid; /* to arrays of its entries; NULL until a lane asks */
     Tally *undecided;         /* from processes that seem to have hooks, but whose regions have not arrived */
+    gint64 merged_at_us;
 };
 
 Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache) {
@@ -25,7 +30,7 @@ Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache)
                          .sampling = *sampling,
                          .frames = frames_new(run, cache),
                          .hooked_pids = g_hash_table_new(NULL, NULL),
-                         .unhooked_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                         .ended_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                          .undecided = tally_new()};
     picture->ledger = ledger_new(run, picture->frames, 1000000000 / sampling->rate_hz);
     run->sample_event = run_text(run, sampling->counters[0].name);
@@ -41,7 +46,7 @@ void picture_free(Picture *picture) {
     ledger_free(picture->ledger);
     frames_free(picture->frames);
     g_hash_table_unref(picture->hooked_pids);
-    g_array_unref(picture->unhooked_pids);
+    g_array_unref(picture->ended_pids);
     g_free(picture);
 }
 
@@ -55,7 +60,15 @@ static void count_regions(Picture *picture, uint32_t pid, int more) {
 
 void picture_note_hooked_process(Picture *picture, uint32_t pid) { count_regions(picture, pid, 1); }
 
-void picture_note_ended_region(Picture *picture, uint32_t pid) { g_array_append_val(picture->unhooked_pids, pid); }
+void picture_note_ended_region(Picture *picture, uint32_t pid) { g_array_append_val(picture->ended_pids, pid); }
+
+/* One merge late, since a process may have run on and ended after this round's tally was taken. */
+static void forget_ended_regions(Picture *picture) {
+    for (guint i = 0; i < picture->ended_before_merge; i++)
+        count_regions(picture, g_array_index(picture->ended_pids, uint32_t, i), -1);
+    g_array_remove_range(picture->ended_pids, 0, picture->ended_before_merge);
+    picture->ended_before_merge = picture->ended_pids->len;
+}
 
 void picture_hold(Picture *picture, Tally *tally) { picture->taken = tally; }
 
@@ -111,7 +124,7 @@ static void count_samples(Picture *picture, const TallyEntry *entry, FrameList l
 
 static bool may_have_hooks(FrameList list) {
     for (size_t i = 0; i < list.count; i++)
-        if (list.frames[i].may_have_hooks)
+        if (list.frames[i].may_have_hooks || list.frames[i].is_hook) /* the rules may have hidden all others */
             return true;
     return false;
 }
@@ -134,6 +147,28 @@ static FrameList without_inherited_calls(const Picture *picture, FrameList list)
     return depth && depth < list.count ? (FrameList){list.frames + depth, list.count - depth, true} : list;
 }
 
+/* The shim's frames are spared from the rules to tell overhead by, but are ordinary ones where nothing is measured. */
+static FrameList without_hidden_shim(const Run *run, FrameList list) {
+    bool is_under = false;
+    for (size_t i = 0; i < list.count; i++) {
+        is_under |= rules_choose_under(list.frames[i].function);
+        if (list.frames[i].is_hook && rules_hide(run, list.frames[i].function, is_under))
+            list.count = i;
+    }
+    return list;
+}
+
+static void merge_plain_time(Picture *picture, const TallyEntry *entry, FrameList list) {
+    list = without_hidden_shim(picture->run, list);
+    if (list.count)
+        credit_time(picture->run, NULL, (SourceLine){0}, without_inherited_calls(picture, list), entry->amount.ns,
+                    entry->counter == COUNTER_WAITING);
+}
+
+static bool is_hooked(const Picture *picture, const TallyEntry *entry) {
+    return g_hash_table_contains(picture->hooked_pids, GUINT_TO_POINTER(entry->thread.pid));
+}
+
 static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list, Tally *undecided) {
     if (entry->amount.ns <= 0 || !list.count)
         return;
@@ -142,23 +177,33 @@ static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list
     if (!thread->name || has_been_renamed)
         threads_name(picture->run, thread, entry->thread.name);
     thread->renamings = MAX(thread->renamings, entry->thread.renamings);
-    if (g_hash_table_contains(picture->hooked_pids, GUINT_TO_POINTER(entry->thread.pid)))
+    if (is_hooked(picture, entry))
         merge_hooked_time(picture, entry, list);
     else if (undecided && may_have_hooks(list))
         tally_add(undecided, &entry->thread, entry->counter, entry->stack, entry->amount);
     else
-        credit_time(picture->run, NULL, (SourceLine){0}, without_inherited_calls(picture, list), entry->amount.ns,
-                    entry->counter == COUNTER_WAITING);
+        merge_plain_time(picture, entry, list);
+}
+
+static void merge_decided(Picture *picture, bool is_last) {
+    gint64 now_us = g_get_monotonic_time();
+    bool has_waited = is_last || now_us - picture->merged_at_us >= ARRIVAL_US;
+    picture->merged_at_us = now_us;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, picture->undecided->entries);
+    for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
+        if (has_waited || is_hooked(picture, entry)) {
+            merge_time(picture, entry, frames_of(picture->frames, entry->thread.pid, entry->stack), NULL);
+            g_hash_table_iter_remove(&all);
+        }
 }
 
 void picture_merge(Picture *picture, bool is_last) {
     g_clear_pointer(&picture->taken_by_tid, g_hash_table_unref);
     frames_start_round(picture->frames);
     ledger_start_round(picture->ledger);
+    merge_decided(picture, is_last);
     GHashTableIter all;
-    g_hash_table_iter_init(&all, picture->undecided->entries);
-    for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL); g_hash_table_iter_remove(&all))
-        merge_time(picture, entry, frames_of(picture->frames, entry->thread.pid, entry->stack), NULL);
     g_hash_table_iter_init(&all, picture->taken->entries);
     for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
         FrameList list = frames_of(picture->frames, entry->thread.pid, entry->stack);
@@ -166,9 +211,7 @@ void picture_merge(Picture *picture, bool is_last) {
         merge_time(picture, entry, list, is_last ? NULL : picture->undecided);
     }
     ledger_finish_round(picture->ledger);
-    for (guint i = 0; i < picture->unhooked_pids->len; i++)
-        count_regions(picture, g_array_index(picture->unhooked_pids, uint32_t, i), -1);
-    g_array_set_size(picture->unhooked_pids, 0);
+    forget_ended_regions(picture);
     picture->run->unstored.lost_samples += picture->taken->lost_samples;
     picture->run->unstored.on_cpu_ns += picture->taken->on_cpu_ns;
     g_clear_pointer(&picture->taken, tally_free);

@@ -12,7 +12,7 @@ Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache)
 void picture_free(Picture *picture); /* accepts NULL */
 
 void picture_note_hooked_process(Picture *picture, uint32_t pid);
-/* After the next merge its samples are a plain program's again, since it may have exec'd one. */
+/* After two merges its samples are a plain program's again, since it may have exec'd one. */
 void picture_note_ended_region(Picture *picture, uint32_t pid);
 
 /* Takes a tally over, to merge once the hooks' times up to its end are in the run. */

@@ -39,6 +39,7 @@ struct Storer {
     GQueue admitting;
     gint64 next_harvest_us, next_upkeep_us, stored_at_us;
     bool is_over_cap;
+    int64_t pruned_at_milestone;
 
     GMutex lock; /* guards the rest */
     GCond wake;
@@ -100,7 +101,8 @@ static bool keep_up(Storer *storer, gint64 now_us, GError **error) {
         storer->next_upkeep_us = now_us + UPKEEP_US;
     if (!roster_end_lost_runs(storer->roster, error))
         return false;
-    if (!is_due && (storer->is_over_cap || database_used_bytes(storer->database) <= storer->size_cap))
+    bool is_stuck = storer->is_over_cap && prune_milestone(storer->database) == storer->pruned_at_milestone;
+    if (!is_due && (is_stuck || database_used_bytes(storer->database) <= storer->size_cap))
         return database_check(storer->database, error);
     malloc_trim(0);
     PruneReport report;
@@ -109,6 +111,7 @@ static bool keep_up(Storer *storer, gint64 now_us, GError **error) {
     if (report.runs_thinned || report.runs_deleted)
         prune_return_space(storer->database);
     storer->is_over_cap = report.is_over_cap;
+    storer->pruned_at_milestone = prune_milestone(storer->database);
     return true;
 }
 

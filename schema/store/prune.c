@@ -157,3 +157,7 @@ void prune_return_space(Database *database) {
     database_check(database, NULL);
     database_set_patience(database, patience_ms);
 }
+
+int64_t prune_milestone(Database *database) {
+    return database_integer(database, "SELECT max(id) + sum(has_ended) FROM run_records");
+}

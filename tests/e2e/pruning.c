@@ -39,3 +39,10 @@ Test(pruning, status_warns_when_the_newest_totals_alone_exceed_the_cap) {
     cr_assert(status_says("exceed the size cap"));
     assert_text(sql("SELECT sum(calls) FROM function_stats"), "131072");
 }
+
+Test(pruning, a_run_that_was_over_the_cap_goes_as_soon_as_there_is_a_newer_one) {
+    build("gcc", "daemon/ring_filler.c", LINKED);
+    start_daemon("--size-cap 200kB");
+    must("./ring_filler && profctl sync && ./ring_filler && profctl sync");
+    assert_text(sql("SELECT id FROM runs"), "2");
+}

@@ -32,12 +32,18 @@ static void take_turn(int turn) {
 
 KEEP void doze() { sink = usleep(200000); }
 
+KEEP void step() { sink = 0; }
+
+// In steps, or one page fault that sleeps would make all its waiting for a core look like sleep.
 KEEP void grind() {
-    timespec start, now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 100000000);
+    for (int i = 0; i < 20; i++) {
+        timespec start, now;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+        do
+            clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+        while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 5000000);
+        step();
+    }
 }
 
 KEEP pthread_mutex_t *make_lock() {

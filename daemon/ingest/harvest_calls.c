@@ -7,7 +7,8 @@
 enum {
     LONG_NS = 1000000,
     MOST_LONG_EVENTS = 4096,
-    LOOK_NS = 2000000 /* the most by which a standstill is cut short */
+    REMEMBERED_NS = 1000000000, /* far longer than the sampler takes to see that a standstill is over */
+    LOOK_NS = 2000000           /* the most by which a standstill is cut short */
 };
 
 typedef struct {
@@ -36,14 +37,30 @@ static bool was_timed(const Batch *batch, const Standstill *stay) {
     return false;
 }
 
-/* The one call in a million of a counted function that blocks is known only from the sampler. */
-static void choose_standstills(Batch *batch, const GArray *events, const GArray *all) {
-    const Tree *tree = &batch->lane->tree;
-    for (guint i = 0; all && events && i < events->len && batch->long_events->len < MOST_LONG_EVENTS; i++) {
+static void add_long_events(const Batch *batch, const GArray *events) {
+    bool may_stand_still = PEEK(batch->lane->tree.lane->wire->is_counting);
+    for (guint i = 0; may_stand_still && events && i < events->len && batch->long_events->len < MOST_LONG_EVENTS; i++) {
         const WireEvent *event = &g_array_index(events, WireEvent, i);
         if (event->kind <= WIRE_EVENT_WAIT && harvest_ns(batch->harvest, event->span.ticks) > LONG_NS)
             g_array_append_val(batch->long_events, *event);
     }
+}
+
+static void forget_old_events(const Batch *batch) {
+    guint kept = 0;
+    for (guint i = 0; i < batch->long_events->len; i++) {
+        WireEvent event = g_array_index(batch->long_events, WireEvent, i);
+        uint64_t end_ticks = MIN(event.span.start_ticks + event.span.ticks, batch->harvest->now_ticks);
+        if (harvest_ns(batch->harvest, batch->harvest->now_ticks - end_ticks) < REMEMBERED_NS &&
+            kept < MOST_LONG_EVENTS / 2)
+            g_array_index(batch->long_events, WireEvent, kept++) = event;
+    }
+    g_array_set_size(batch->long_events, kept);
+}
+
+/* The one call in a million of a counted function that blocks is known only from the sampler. */
+static void choose_standstills(Batch *batch, const GArray *all) {
+    const Tree *tree = &batch->lane->tree;
     for (guint i = 0; all && i < all->len; i++) {
         const Standstill *stay = &g_array_index(all, Standstill, i);
         if (tree_is_context(tree, stay->context) && tree_node(tree, stay->context)->function &&
@@ -193,12 +210,13 @@ void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *ev
     if (harvest->run->is_untimed || (!events && !samples->standstills))
         return;
     g_autoptr(GArray) standstills = g_array_new(FALSE, FALSE, sizeof(Standstill));
-    g_autoptr(GArray) long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
-    Batch batch = {harvest, lane, standstills, long_events};
-    choose_standstills(&batch, events, samples->standstills);
+    Batch batch = {harvest, lane, standstills, lane->long_events};
+    add_long_events(&batch, events);
+    choose_standstills(&batch, samples->standstills);
     g_autofree bool *displaced = events ? find_displaced(&lane->tree, events) : NULL;
     for (guint i = 0; events && i < events->len; i++)
         take_event(&batch, &g_array_index(events, WireEvent, i), displaced[i]);
     for (guint i = 0; i < standstills->len; i++)
         keep_standstill(&batch, &g_array_index(standstills, Standstill, i));
+    forget_old_events(&batch);
 }

@@ -21,6 +21,7 @@ HarvestedLane *lane_new(RegionLane *shared) {
     meter_init(&lane->meters[METER_CHECKPOINTS], &shared->wire->checkpoints, sizeof(WireCheckpoint));
     lane->waits = g_ptr_array_new();
     lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
+    lane->long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
     return lane;
 }
 
@@ -32,6 +33,7 @@ void lane_free(HarvestedLane *lane) {
         meter_clear(&lane->meters[i]);
     g_ptr_array_unref(lane->waits);
     g_array_unref(lane->attachments);
+    g_array_unref(lane->long_events);
     g_free(lane);
 }
 

@@ -105,6 +105,14 @@ Test(explain, a_tiny_function_that_blocks_once_is_caught) {
     assert_contains(must("profctl show %s", id), "Duration  ~");
 }
 
+/* The sampler looks seldom at a thread that has slept for long, so the wait arrives before the standstill. */
+Test(explain, a_tiny_function_s_sleep_is_known_as_one_although_a_commit_follows_it_at_once) {
+    build("gcc", "slow/scenes.c", "-pthread -I" TEST_PREFIX "/include " LINKED);
+    must("profd start && { while [ ! -e ended ]; do profctl sync; done & ./scenes dozes_once; touch ended; wait; }");
+    must("profctl sync");
+    assert_text(sql("SELECT state FROM call_log WHERE function = 'dozes' AND duration_ns > 300e6"), "sleeping");
+}
+
 Test(explain, deeper_recursion_is_more_calls) {
     record_scene("recursive");
     assert_contains(must("profctl explain recursive"), "more calls of walk, 1,023 where a typical call makes 7");

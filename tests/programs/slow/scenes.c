@@ -56,6 +56,17 @@ KEEP void blocks_once(int i) {
         tiny(i == 150 && j == 77);
 }
 
+KEEP void dozes(int blocks) {
+    if (blocks)
+        usleep(700000);
+}
+KEEP void dozes_once(int i) {
+    for (int j = 0; j < 5000; j++)
+        dozes(i == 150 && j == 77);
+    if (i == 199)
+        usleep(300000);
+}
+
 KEEP void walk(int depth) {
     burn(10);
     for (int side = 0; depth && side < 2; side++)
@@ -137,10 +148,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(int);
-    } scenes[] = {{"outlier", outlier},         {"many", many},           {"spread", spread},
-                  {"blocks_once", blocks_once}, {"recursive", recursive}, {"tagged", tagged},
-                  {"one_caller", one_caller},   {"alike", alike},         {"readers", readers},
-                  {"consume", consume}};
+    } scenes[] = {
+        {"outlier", outlier},     {"many", many},       {"spread", spread},         {"blocks_once", blocks_once},
+        {"recursive", recursive}, {"tagged", tagged},   {"one_caller", one_caller}, {"alike", alike},
+        {"readers", readers},     {"consume", consume}, {"dozes_once", dozes_once}};
     for (size_t scene = 0; argc > 1 && scene < sizeof scenes / sizeof *scenes; scene++)
         for (int i = 0; i < 200 && strcmp(argv[1], scenes[scene].name) == 0; i++)
             scenes[scene].play(i);

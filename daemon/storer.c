@@ -38,7 +38,7 @@ struct Storer {
     Roster *roster;
     GQueue admitting;
     gint64 next_harvest_us, next_upkeep_us, stored_at_us;
-    bool is_over_cap;
+    bool is_over_cap, owes_space;
     int64_t pruned_at_milestone;
 
     GMutex lock; /* guards the rest */
@@ -115,6 +115,13 @@ static bool keep_up(Storer *storer, gint64 now_us, GError **error) {
     return true;
 }
 
+/* Pages also fall free without pruning, as when a process ends, and a reader can keep the file from shrinking. */
+static bool owes_space(const Storer *storer) {
+    int64_t file_bytes = database_file_bytes(storer->database);
+    return file_bytes > storer->size_cap && file_bytes > database_used_bytes(storer->database) &&
+           database_check(storer->database, NULL);
+}
+
 static void replace_text(char **text, const char *value) {
     g_free(*text);
     *text = g_strdup(value);
@@ -155,6 +162,9 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     if (is_admitted && may_commit && roster_store(storer->roster, round, &error)) {
         storer->stored_at_us = now_us;
         keep_up(storer, now_us, &upkeep_error);
+        if (owes_space(storer))
+            prune_return_space(storer->database);
+        storer->owes_space = owes_space(storer);
     }
     const char *warning = upkeep_error ? upkeep_error->message : NULL;
     if (doublings)
@@ -183,8 +193,8 @@ static void advise_and_wait(Storer *storer, gint64 wake_us) {
 }
 
 static gint64 next_wake_us(const Storer *storer) {
-    bool is_idle =
-        roster_is_empty(storer->roster) && !storer->arrivals.length && !storer->admitting.length && !storer->problem;
+    bool is_idle = roster_is_empty(storer->roster) && !storer->arrivals.length && !storer->admitting.length &&
+                   !storer->problem && !storer->owes_space;
     gint64 wake_us = is_idle ? MAX(storer->next_upkeep_us, storer->next_harvest_us) : storer->next_harvest_us;
     return storer->ended_at_us ? MIN(wake_us, storer->ended_at_us + AFTER_END_US) : wake_us;
 }

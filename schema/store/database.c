@@ -129,6 +129,8 @@ Database *database_open_for_writing(const char *path, GError **error) {
     if (version == 0) {
         g_chmod(path, 0600); /* it may have been made empty by someone else */
         database_run_script(database, "PRAGMA auto_vacuum = INCREMENTAL");
+        if (!database_integer(database, "PRAGMA auto_vacuum")) /* a file that already has a header must be rebuilt */
+            database_run_script(database, "VACUUM");
     }
     /* Without its log, a reader who may not write to the folder could not open the file. */
     int persist = 1;
@@ -331,10 +333,17 @@ int64_t database_used_bytes(Database *database) {
                                       "FROM pragma_page_count, pragma_freelist_count, pragma_page_size");
 }
 
-int64_t database_log_bytes(const Database *database) {
+static int64_t size_on_disk(const char *path) {
     GStatBuf status;
-    const char *log = sqlite3_filename_wal(sqlite3_db_filename(database->connection, "main"));
-    return g_stat(log, &status) == 0 ? status.st_size : 0;
+    return g_stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+int64_t database_file_bytes(const Database *database) {
+    return size_on_disk(sqlite3_db_filename(database->connection, "main"));
+}
+
+int64_t database_log_bytes(const Database *database) {
+    return size_on_disk(sqlite3_filename_wal(sqlite3_db_filename(database->connection, "main")));
 }
 
 GBytes *database_as_file(Database *database) {

@@ -70,5 +70,6 @@ void database_give_up_path(Database *database);
 
 const char *database_path(const Database *database);
 int64_t database_used_bytes(Database *database); /* without free pages */
+int64_t database_file_bytes(const Database *database);
 int64_t database_log_bytes(const Database *database);
 GBytes *database_as_file(Database *database); /* NULL if it is too large for memory */

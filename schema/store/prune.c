@@ -99,7 +99,11 @@ static int64_t oldest_run_with_detail(Database *database, int64_t first_id) {
     return database_integer(database,
                             "SELECT id FROM run_records AS r WHERE id >= ? AND ("
                             " EXISTS (SELECT 1 FROM intervals WHERE run_id = r.id) OR"
-                            " EXISTS (SELECT 1 FROM kept_calls WHERE run_id = r.id)) ORDER BY id LIMIT 1",
+                            " EXISTS (SELECT 1 FROM kept_calls WHERE run_id = r.id) OR"
+                            " EXISTS (SELECT 1 FROM kept_waits WHERE run_id = r.id) OR"
+                            " EXISTS (SELECT 1 FROM traced_blocks WHERE run_id = r.id) OR"
+                            " has_ended AND EXISTS (SELECT 1 FROM functions AS f JOIN histograms ON function_id = f.id"
+                            "  WHERE f.run_id = r.id)) ORDER BY id LIMIT 1",
                             SQL_INT(first_id));
 }
 
@@ -113,7 +117,7 @@ static bool shrink(Database *database, int64_t size_cap, PruneReport *report, GE
     int64_t target = size_cap / 100 * TARGET_PERCENT, last_thinned = 0;
     for (bool has_removed = true; has_removed && database_used_bytes(database) > target;) {
         database_begin(database);
-        int64_t to_thin = oldest_run_with_detail(database, last_thinned);
+        int64_t to_thin = report->runs_deleted ? 0 : oldest_run_with_detail(database, last_thinned);
         int64_t to_delete = to_thin ? 0 : oldest_deletable_run(database);
         if (to_thin) {
             thin_run(database, to_thin);

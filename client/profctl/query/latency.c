@@ -5,7 +5,15 @@
 enum { MOST_DRAWN = 4 };
 
 #define PRECISION "percentiles are within 3.2%, plus the clock's jitter of some 20 ns"
-#define NOTHING_TIMED "only finished calls of functions with hooks have a latency"
+
+static const char *explain_none(const Question *question) {
+    bool were_pruned = question_count(question, "SELECT 1 FROM runs WHERE id = ?1 AND pruned_until_ns > 0"
+                                                " AND EXISTS (SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls)"
+                                                " AND NOT EXISTS (SELECT 1 FROM function_latency WHERE run_id = ?1)"
+                                                " AND ended_at IS NOT NULL");
+    return were_pruned ? "the size cap has removed this run's histograms; raise it with --size-cap and record again"
+                       : "only finished calls of functions with hooks have a latency";
+}
 
 static const char *chosen_rows(const Question *question, const char *view) {
     return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s AND %s)", view,
@@ -28,7 +36,7 @@ static bool list_buckets(const Question *question, GError **error) {
                            " ORDER BY b.function, function_id, low_ns LIMIT ?5",
                            source),
         .source = source,
-        .if_none = NOTHING_TIMED,
+        .if_none = explain_none(question),
         .has_no_totals = true,
     };
     return question_answer(question, &listing, error);
@@ -72,7 +80,7 @@ bool answer_latency(Question *question, GError **error) {
         .columns = columns,
         .rows = sql_format("SELECT * FROM %s ORDER BY %s DESC, function, function_id LIMIT ?5", source,
                            orders[question->sort]),
-        .if_none = NOTHING_TIMED,
+        .if_none = explain_none(question),
         .has_no_totals = true,
     };
     Rendered shown = question_print(question, &listing);

@@ -13,7 +13,7 @@ SELECT id,           -- rises; the latest run has the highest
        uncounted_calls,  -- made while the program had no memory to count them in
        incomplete OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = run_records.id)
            AS incomplete,  -- 1 if a process ended unseen or damaged its region, so that its last calls may be missing
-       pruned_until_ns,  -- the size cap has removed intervals and kept calls from before this time
+       pruned_until_ns,  -- the size cap has removed detail, such as intervals, from before this time
        sample_event, sample_rate_hz,  -- what measured time; NULL if the run was not sampled
        samples, lost_samples,         -- the lost ones include other records that did not fit the buffers
        cut_samples,                   -- whose stacks are under [truncated]

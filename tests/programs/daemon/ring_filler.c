@@ -1,5 +1,6 @@
 /* Finishes 16 calls of each of 8,192 functions. The first 16 of a function are always offered to the ring, so that
- * makes two rings' worth of events. */
+ * makes two rings' worth of events. With an argument it then stops itself, and ends once it is continued. */
+#include <signal.h>
 #include <stddef.h>
 
 void __cyg_profile_func_enter(void *function, void *site);
@@ -15,8 +16,9 @@ __attribute__((no_instrument_function, noinline)) static void call(const char *f
     __asm__ volatile("");
 }
 
-__attribute__((no_instrument_function)) int main(void) {
+__attribute__((no_instrument_function)) int main(int argc, char **argv) {
+    (void)argv;
     for (size_t i = 0; i < FUNCTIONS * CALLS; i++)
         call(&functions[i / CALLS]);
-    return 0;
+    return argc > 1 ? raise(SIGSTOP) : 0;
 }

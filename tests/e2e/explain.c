@@ -149,11 +149,21 @@ Test(explain, calls_that_are_alike_or_few_get_where_their_time_goes) {
     assert_text(findings("", "SELECT kind FROM found"), "note\ntime");
 }
 
-Test(explain, readers_wait_for_a_running_writer) {
-    record_scene("readers");
+static void assert_readers_wait(void) {
     assert_text(findings("read_table", "SELECT DISTINCT lock, holder_function FROM found WHERE state = 'lock'"
                                        " AND CAST(extra_ns AS INTEGER) > 15e6"),
                 "table_lock|rebuild_index");
+}
+
+Test(explain, readers_wait_for_a_running_writer) {
+    record_scene("readers");
+    assert_readers_wait();
+}
+
+Test(explain, long_waits_for_a_preempted_holder_are_not_hidden_by_a_small_cause_in_the_program) {
+    record_scene("readers");
+    edit_database("UPDATE OR IGNORE waits SET holder_state = 'preempted' WHERE state = 'lock'");
+    assert_readers_wait();
 }
 
 Test(explain, a_slow_producer_is_blamed_and_its_idle_consumer_is_not) {

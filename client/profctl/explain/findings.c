@@ -60,12 +60,19 @@ static Finding summarize(const Study *study) {
     return finding;
 }
 
+/* Noise is ranked last however large it is, so it may well outweigh the first cause. */
+static bool noise_matters(const Cause *noise, const Cause *first) {
+    const Diagnosis *example = &noise->example;
+    bool lacked_a_core = example->state == STATE_PREEMPTED || example->call->is_unexplained;
+    bool is_interruption = example->state == STATE_RUNNING && !lacked_a_core;
+    return noise->weight_ns >= (lacked_a_core ? 0.1 : 1) * first->weight_ns ||
+           (!is_interruption && example->extra_ns >= first->example.extra_ns);
+}
+
 /* A cause matters by its time in all, or by making some of the very slowest calls. */
 static bool matters(const Cause *cause, const Cause *first) {
     if (cause->is_noise)
-        return cause->example.state == STATE_PREEMPTED || cause->example.call->is_unexplained
-                   ? cause->weight_ns >= 0.1 * first->weight_ns
-                   : cause == first;
+        return noise_matters(cause, first);
     return cause->weight_ns >= 0.05 * first->weight_ns || cause->example.extra_ns >= 0.5 * first->example.extra_ns;
 }
 

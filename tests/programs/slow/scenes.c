@@ -103,9 +103,10 @@ KEEP void *writer(void *unused) {
     pthread_rwlock_unlock(&table_lock);
     return unused;
 }
-KEEP void read_table(void) {
+KEEP void read_table(int i) {
     pthread_rwlock_rdlock(&table_lock);
     decode();
+    burn(i == 100 ? 2000 : 0); /* a lesser cause */
     pthread_rwlock_unlock(&table_lock);
 }
 KEEP void readers(int i) {
@@ -114,7 +115,7 @@ KEEP void readers(int i) {
     int has_writer = is_rare(i) && pthread_create(&thread, NULL, writer, NULL) == 0;
     while (has_writer && !is_rebuilding)
         continue;
-    read_table();
+    read_table(i);
     if (has_writer)
         pthread_join(thread, NULL);
 }

@@ -134,6 +134,8 @@ Test(explain, tags_set_slow_calls_apart_and_stay_text) {
 Test(explain, a_function_that_is_slow_for_one_caller_names_it) {
     record_scene("one_caller");
     assert_contains(must("profctl explain lookup"), "came from from_export, which makes 2% of the calls");
+    assert_text(findings("one_caller", "SELECT kept_calls FROM found WHERE path = 'one_caller > from_export > lookup'"),
+                "4");
 }
 
 Test(explain, calls_that_are_alike_or_few_get_where_their_time_goes) {

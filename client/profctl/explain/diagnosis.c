@@ -131,8 +131,13 @@ bool waits_agree(const Wait *one, const Wait *other) {
            stack_own_function(one->holder) == stack_own_function(other->holder);
 }
 
+static bool is_on_new_path(const Diagnosis *found) {
+    return found->state == STATE_RUNNING && found->manner == MANNER_ITSELF && !found->usual &&
+           !found->part->function->is_estimated;
+}
+
 bool diagnoses_agree(const Diagnosis *one, const Diagnosis *other) {
     return one->state == other->state && one->manner == other->manner && one->part->function == other->part->function &&
-           one->call->is_unexplained == other->call->is_unexplained &&
+           one->call->is_unexplained == other->call->is_unexplained && is_on_new_path(one) == is_on_new_path(other) &&
            (one->state != STATE_LOCK || !one->wait || !other->wait || waits_agree(one->wait, other->wait));
 }

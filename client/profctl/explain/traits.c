@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_TAGS = 3 };
+enum { MOST_TAGS = 3, LEAST_BULK = 3 };
 
 /* A trait is told only if chance would give it this rarely. */
 static const double CHANCE = 0.02;
@@ -21,6 +21,34 @@ static const Call *call_at(const GPtrArray *calls, guint index) { return calls->
 /* A few calls may be in a group by accident. */
 static bool is_nearly_all(guint some, guint all) { return some * 10 >= all * 8; }
 
+static double time_in(const Call *call, State state) { return call_root(call)->all_ns[state]; }
+
+static int longest_in_state_first(const void *one, const void *other, void *state) {
+    double a = time_in(*(Call *const *)one, *(State *)state), b = time_in(*(Call *const *)other, *(State *)state);
+    return (a < b) - (a > b);
+}
+
+/* The machine can slow any call down a little, so a trait may show only in the slowest, which hold most of the time. */
+static GPtrArray *bulk_of(const Cause *cause) {
+    State state = cause->example.state;
+    GPtrArray *bulk = g_ptr_array_copy(cause->calls, NULL, NULL);
+    g_ptr_array_sort_with_data(bulk, longest_in_state_first, &state);
+    double all_ns = 0, ns = 0;
+    for (guint i = 0; i < bulk->len; i++)
+        all_ns += time_in(call_at(bulk, i), state);
+    int count = 0;
+    while (count < (int)bulk->len && (count < LEAST_BULK || ns < 0.8 * all_ns))
+        ns += time_in(call_at(bulk, count++), state);
+    g_ptr_array_set_size(bulk, count);
+    return bulk;
+}
+
+static const char *words_share(const Cause *cause, guint some, const GPtrArray *slow) {
+    if (slow != cause->calls && some == slow->len)
+        return words(cause->study->program, "the slowest %u", some);
+    return words(cause->study->program, "%u of %s %u", some, slow == cause->calls ? "these" : "the slowest", slow->len);
+}
+
 static double share_through(const Study *study, const Function *caller) {
     int64_t all = 0, through = 0;
     for (guint i = 0; i < study->program->all_stacks->len; i++) {
@@ -33,24 +61,27 @@ static double share_through(const Study *study, const Function *caller) {
     return all ? (double)through / (double)all : 1;
 }
 
-static void describe_caller(const Cause *cause, GString *lines) {
+static bool describe_caller(const Cause *cause, const GPtrArray *slow, GString *lines) {
     const Stack *stack = cause->example.call->stack;
     for (int steps = 0; stack && (stack = stack->parent) && steps < 8; steps++) {
         guint through = 0;
-        for (guint i = 0; i < cause->calls->len; i++)
-            through += stack_has(call_at(cause->calls, i)->stack, stack->function);
-        if (stack->function->is_library || !is_nearly_all(through, cause->calls->len))
+        for (guint i = 0; i < slow->len; i++)
+            through += stack_has(call_at(slow, i)->stack, stack->function);
+        if (stack->function->is_library || !is_nearly_all(through, slow->len))
             continue;
         double share = share_through(cause->study, stack->function);
         if (!is_beyond_chance(share, through))
             continue;
+        gsize start = lines->len;
         g_string_append_printf(lines, "%s came from %s, which makes %.2g%% of the calls.\n",
                                cause->calls->len == 1         ? "It"
                                : through == cause->calls->len ? "They all"
-                                                              : "Most",
+                                                              : words_share(cause, through, slow),
                                words_name(cause->study->program, stack->function), 100 * share);
-        return;
+        lines->str[start] = g_ascii_toupper(lines->str[start]);
+        return true;
     }
+    return false;
 }
 
 static guint count_with(const GPtrArray *calls, const char *name, const json_t *value) {
@@ -65,13 +96,13 @@ typedef struct {
     double least, most;
 } Range;
 
-static Range range_of(const GPtrArray *calls, const char *name) {
+static Range range_between(const GPtrArray *calls, const char *name, double above, double below) {
     Range range = {0, INFINITY, -INFINITY};
     for (guint i = 0; i < calls->len; i++) {
         const json_t *value = json_object_get(call_at(calls, i)->tags, name);
-        if (json_is_number(value))
-            range = (Range){range.count + 1, MIN(range.least, json_number_value(value)),
-                            MAX(range.most, json_number_value(value))};
+        double number = json_number_value(value);
+        if (json_is_number(value) && number > above && number < below)
+            range = (Range){range.count + 1, MIN(range.least, number), MAX(range.most, number)};
     }
     return range;
 }
@@ -81,29 +112,47 @@ static const char *words_range(const Program *program, Range range) {
                                     : words(program, "%.10g", range.least);
 }
 
-static bool describe_tag(const Cause *cause, const char *name, const json_t *value, GString *lines) {
+static bool describe_range(const Cause *cause, const GPtrArray *slow, const char *name, GString *lines) {
     const Program *program = cause->study->program;
-    const GPtrArray *slow = cause->calls, *typical = cause->study->typical_calls;
-    Range high = range_of(slow, name), low = range_of(typical, name);
-    if (high.count == slow->len && low.count >= 3 &&
-        (high.least > 2 * fabs(low.most) || (high.count >= 4 && (high.least > low.most || high.most < low.least)))) {
-        g_string_append_printf(lines, "Set apart by %s: %s here, %s in typical calls.\n", words_escaped(program, name),
-                               words_range(program, high), words_range(program, low));
-        return true;
-    }
-    guint in_slow = count_with(slow, name, value), in_typical = count_with(typical, name, value);
-    if (!is_nearly_all(in_slow, slow->len) || !is_beyond_chance((in_typical + 1.0) / (typical->len + 2.0), in_slow))
+    Range usual = range_between(cause->study->typical_calls, name, -INFINITY, INFINITY);
+    Range higher = range_between(slow, name, usual.most, INFINITY);
+    Range lower = range_between(slow, name, -INFINITY, usual.least);
+    Range apart = higher.count >= lower.count ? higher : lower;
+    if (usual.count < 3 || !is_nearly_all(apart.count, slow->len) ||
+        (apart.count < 4 && apart.least <= 2 * fabs(usual.most)))
         return false;
-    g_string_append_printf(lines, "Set apart by %s=%s: on %u of these %u, and on %u of %u typical calls.\n",
-                           words_escaped(program, name), words_tag(program, value), in_slow, slow->len, in_typical,
-                           typical->len);
+    const char *where =
+        apart.count == cause->calls->len ? "here" : words(program, "in %s", words_share(cause, apart.count, slow));
+    g_string_append_printf(lines, "Set apart by %s: %s %s, %s in typical calls.\n", words_escaped(program, name),
+                           words_range(program, apart), where, words_range(program, usual));
     return true;
 }
 
+static bool describe_value(const Cause *cause, const GPtrArray *slow, const char *name, GString *lines) {
+    const Program *program = cause->study->program;
+    const GPtrArray *typical = cause->study->typical_calls;
+    const json_t *value = json_object_get(cause->example.call->tags, name);
+    guint in_slow = count_with(slow, name, value), in_typical = count_with(typical, name, value);
+    if (!is_nearly_all(in_slow, slow->len) || !is_beyond_chance((in_typical + 1.0) / (typical->len + 2.0), in_slow))
+        return false;
+    g_string_append_printf(lines, "Set apart by %s=%s: on %s, and on %u of %u typical calls.\n",
+                           words_escaped(program, name), words_tag(program, value), words_share(cause, in_slow, slow),
+                           in_typical, typical->len);
+    return true;
+}
+
+static bool describe_tag(const Cause *cause, const GPtrArray *slow, const char *name, GString *lines) {
+    return describe_range(cause, slow, name, lines) || describe_value(cause, slow, name, lines);
+}
+
 void traits_describe(const Cause *cause, GString *lines) {
-    describe_caller(cause, lines);
+    g_autoptr(GPtrArray) bulk = bulk_of(cause);
+    if (!describe_caller(cause, cause->calls, lines))
+        describe_caller(cause, bulk, lines);
     json_t *tags = cause->example.call->tags;
     int told = 0;
-    for (void *at = json_object_iter(tags); at && told < MOST_TAGS; at = json_object_iter_next(tags, at))
-        told += describe_tag(cause, json_object_iter_key(at), json_object_iter_value(at), lines);
+    for (void *at = json_object_iter(tags); at && told < MOST_TAGS; at = json_object_iter_next(tags, at)) {
+        const char *name = json_object_iter_key(at);
+        told += describe_tag(cause, cause->calls, name, lines) || describe_tag(cause, bulk, name, lines);
+    }
 }

@@ -23,6 +23,9 @@ PROFSHIM_SKIP static void burn(long us) {
 
 static int is_rare(int i) { return i % 50 == 27; }
 
+/* Two ordinary calls are somewhat slow too, as when a hypervisor takes the core. */
+static long ordinary_us(int i) { return i % 100 == 63 ? 4000 : 50; }
+
 KEEP void decode(void) { burn(50); }
 KEEP void compress(int i) { burn(is_rare(i) ? 20000 : 50); }
 KEEP void encode(int i) { compress(i); }
@@ -79,13 +82,13 @@ KEEP void tagged(int i) {
     profshim_tag("table", is_rare(i) ? "orders\033[31m\nx" : "users");
     profshim_tag_integer("request", i);
     profshim_value("rows", is_rare(i) ? 9000 + i : i % 7);
-    burn(is_rare(i) ? 15000 : 50);
+    burn(is_rare(i) ? 50000 : ordinary_us(i));
 }
 
 KEEP void lookup(long us) { burn(us); }
-KEEP void from_page(void) { lookup(50); }
-KEEP void from_export(void) { lookup(15000); }
-KEEP void one_caller(int i) { (is_rare(i) ? from_export : from_page)(); }
+KEEP void from_page(int i) { lookup(ordinary_us(i)); }
+KEEP void from_export(int i) { lookup(50000 + i); }
+KEEP void one_caller(int i) { (is_rare(i) ? from_export : from_page)(i); }
 
 KEEP void alike(int i) {
     (void)i;

@@ -3,6 +3,7 @@
  * so whatever is not in a quiet section writes in an order that leaves the lane usable. */
 #pragma once
 
+#include "client/shim/detail/usage.h"
 #include "client/shim/frame_rule.h"
 #include "client/shim/hooks_layout.h"
 #include "client/shim/memory.h"
@@ -131,13 +132,6 @@ typedef struct {
     uint32_t count, capacity;
     uint64_t lost_until_ticks; /* a call that started before this may lack entries */
 } Journal;
-
-/* The kernel's figures for a thread at one moment. */
-typedef struct {
-    uint64_t ticks, wall_ns, cpu_ns, sleeps;
-    uint64_t switches, cpu_read_at_ns; /* with no switch since that wall time, cpu_ns has followed the wall */
-    uint64_t explained_ticks;          /* since then, by waits for locks */
-} Usage;
 
 /* Admits one hook at a time to a lane. `gate` equals process_generation while the way is clear, holds the hook's sp,
  * which is even, while one is inside, and is any other odd number when the lane must first catch up with the process.

@@ -132,7 +132,7 @@ static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
     usage.explained_ticks = 0;
     /* In this order, a switch between the readings is not taken for one before the hook. */
     usage.wall_ns = read_clock(CLOCK_MONOTONIC_RAW);
-    int64_t wall_ns = (int64_t)(usage.wall_ns - before.wall_ns);
+    uint64_t wall_ns = usage.wall_ns - before.wall_ns;
     struct rusage counts = {0};
     bool has_counts = system_call(SYS_getrusage, RUSAGE_THREAD, &counts) == 0;
     if (has_counts) {
@@ -143,15 +143,15 @@ static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
         usage.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
         usage.cpu_read_at_ns = usage.wall_ns;
     } else {
-        usage.cpu_ns += (uint64_t)wall_ns;
+        usage.cpu_ns += wall_ns;
     }
-    int64_t off_ns = wall_ns - (int64_t)(usage.cpu_ns - before.cpu_ns);
+    uint64_t off_ns = usage_off_ns(&before, &usage);
     errno = saved_errno;
     lane->usage = usage;
     *state = usage.sleeps != before.sleeps ? WIRE_SLEEPING : WIRE_PREEMPTED;
-    if (!before.cpu_ns || usage.cpu_ns < before.cpu_ns || off_ns < SWITCH_NS)
+    if (off_ns < SWITCH_NS)
         return 0;
-    uint64_t off_ticks = (uint64_t)((unsigned __int128)(now - before.ticks) * (uint64_t)off_ns / (uint64_t)wall_ns);
+    uint64_t off_ticks = (uint64_t)((unsigned __int128)(now - before.ticks) * off_ns / wall_ns);
     return off_ticks > before.explained_ticks ? off_ticks - before.explained_ticks : 0;
 }
 

@@ -208,7 +208,7 @@ Test(push, certificates_are_verified_and_credentials_stay_out_of_sight) {
          " -subj /CN=$name -addext subjectAltName=IP:127.0.0.1"
          " -keyout $name.key -out $name.pem || exit; done");
     ClickHouse server = clickhouse_plan();
-    int port = free_port();
+    int port = reserve_port();
     g_autofree char *tls = g_strdup_printf(
         "<https_port>%d</https_port><openSSL><server><certificateFile>../server.pem</certificateFile><privateKeyFile>"
         "../server.key</privateKeyFile><verificationMode>none</verificationMode></server></openSSL>",

@@ -1,7 +1,6 @@
 #include "tests/support/clickhouse.h"
 
 #include <netinet/in.h>
-#include <unistd.h>
 
 #define FILES TEST_SOURCE "/tests/support/clickhouse"
 /* SYSTEM STOP MERGES would miss the tables that are made later. */
@@ -9,12 +8,13 @@
     "<merge_tree><max_bytes_to_merge_at_max_space_in_pool>1</max_bytes_to_merge_at_max_space_in_pool>" \
     "<max_bytes_to_merge_at_min_space_in_pool>1</max_bytes_to_merge_at_min_space_in_pool></merge_tree>"
 
-int free_port(void) {
+/* The socket stays bound until the test ends, so that the kernel gives the port to nobody else. */
+int reserve_port(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    cr_assert(fd >= 0 && bind(fd, (void *)&address, sizeof address) == 0 &&
+    cr_assert(fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+              bind(fd, (void *)&address, sizeof address) == 0 &&
               getsockname(fd, (void *)&address, &(socklen_t){sizeof address}) == 0);
-    close(fd);
     return ntohs(address.sin_port);
 }
 
@@ -26,7 +26,7 @@ static const char *url_of(int port) {
 ClickHouse clickhouse_plan(void) {
     g_setenv("no_proxy", "*", TRUE);
     g_unsetenv("PROFD_CLICKHOUSE_CREDENTIALS");
-    ClickHouse server = {.http_port = free_port(), .tcp_port = free_port()};
+    ClickHouse server = {.http_port = reserve_port(), .tcp_port = reserve_port()};
     server.url = url_of(server.http_port);
     return server;
 }
@@ -53,7 +53,7 @@ const char *clickhouse_sql(const ClickHouse *server, const char *statement) {
 }
 
 const char *clickhouse_behind_fault(const ClickHouse *server, const char *fault, const char *table) {
-    int port = free_port();
+    int port = reserve_port();
     must("rm -f struck");
     start("python3 " FILES "/faulty_proxy.py %d %d %s %s", port, server->http_port, fault, table);
     wait_until(shell("test -e listening-%d", port).status == 0);

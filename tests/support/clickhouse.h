@@ -8,7 +8,7 @@ typedef struct {
     const char *url;
 } ClickHouse;
 
-int free_port(void);
+int reserve_port(void);           /* for a server that binds with SO_REUSEADDR */
 ClickHouse clickhouse_plan(void); /* chooses its ports */
 /* Returns once it answers, with merges stopped so that no test leans on them. `more_settings` is XML. */
 void clickhouse_start(ClickHouse *server, const char *more_settings);

@@ -7,8 +7,8 @@
 enum {
     LONG_NS = 1000000,
     MOST_LONG_EVENTS = 4096,
-    REMEMBERED_NS = 1000000000, /* far longer than the sampler takes to see that a standstill is over */
-    LOOK_NS = 2000000           /* the most by which a standstill is cut short */
+    MOST_OLD_STANDSTILLS = 256,
+    REMEMBERED_NS = 1000000000 /* far longer than the sampler takes to see that a standstill is over */
 };
 
 typedef struct {
@@ -99,12 +99,13 @@ static void keep_standstill(const Batch *batch, const Standstill *stay) {
     calls_keep(batch->harvest->run, call);
 }
 
-/* The shim could only give its wait to the innermost call that was timed. */
+/* The shim could only give its wait to the innermost call that was timed. Both ends of a standstill are only as sharp
+ * as the sampler's looks, so it need cover no more than most of the wait. */
 static void move_wait_inwards(KeptCall *call, const CallPart *stay) {
     for (guint i = 0; call->parts && i < call->parts->len; i++) {
         CallPart *part = &g_array_index(call->parts, CallPart, i);
-        if (part->wait && part->count == 1 && part->stack == part->wait->stack && part->end_ns >= stay->end_ns &&
-            part->end_ns - part->ns < stay->end_ns && part->ns < stay->ns + (int64_t)2 * LOOK_NS) {
+        int64_t shared_ns = MIN(part->end_ns, stay->end_ns) - MAX(part->end_ns - part->ns, stay->end_ns - stay->ns);
+        if (part->wait && part->count == 1 && part->stack == part->wait->stack && shared_ns > part->ns / 2) {
             part->stack = stay->stack;
             return;
         }
@@ -209,14 +210,17 @@ static bool *find_displaced(const Tree *tree, const GArray *events) {
 void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples) {
     if (harvest->run->is_untimed || (!events && !samples->standstills))
         return;
-    g_autoptr(GArray) standstills = g_array_new(FALSE, FALSE, sizeof(Standstill));
+    GArray *standstills = lane->standstills;
+    guint first_new = standstills->len;
     Batch batch = {harvest, lane, standstills, lane->long_events};
     add_long_events(&batch, events);
     choose_standstills(&batch, samples->standstills);
     g_autofree bool *displaced = events ? find_displaced(&lane->tree, events) : NULL;
     for (guint i = 0; events && i < events->len; i++)
         take_event(&batch, &g_array_index(events, WireEvent, i), displaced[i]);
-    for (guint i = 0; i < standstills->len; i++)
+    for (guint i = first_new; i < standstills->len; i++)
         keep_standstill(&batch, &g_array_index(standstills, Standstill, i));
     forget_old_events(&batch);
+    if (standstills->len > MOST_OLD_STANDSTILLS)
+        g_array_remove_range(standstills, 0, standstills->len - MOST_OLD_STANDSTILLS);
 }

@@ -30,6 +30,7 @@ typedef struct {
     GPtrArray *waits;    /* of RunWait, by the lane's numbers; NULL until needed */
     GArray *attachments; /* of WireEvent, since the last call */
     GArray *long_events; /* of WireEvent: the latest, for the standstills that are reported after them */
+    GArray *standstills; /* of Standstill: the latest, for the calls around them that end later */
     RunThread *thread;   /* at the last harvest; may be NULL */
     bool shared_last_harvest;
     /* Also checkpointed. */

@@ -37,6 +37,13 @@ Test(call_trees, a_counted_function_that_blocks_once_is_caught_and_blamed) {
                 "1|1|1");
 }
 
+Test(call_trees, a_counted_function_is_blamed_although_the_call_around_it_ends_much_later) {
+    build("gcc", "annotated/blocks_early.c", "");
+    must("profctl record --no-sample ./blocks_early");
+    assert_text(sql("SELECT function FROM call_waits WHERE state = 'sleeping' AND call_id = " LAST_CALL("sweep")),
+                "tiny");
+}
+
 Test(call_trees, percentiles_are_within_their_stated_error_of_all_the_calls) {
     build("gcc", "workloads/server.c", "");
     must("profctl record --no-sample --keep-all=handle_request ./server 2000");

@@ -7,14 +7,14 @@
 enum {
     LONG_NS = 1000000,
     MOST_LONG_EVENTS = 4096,
-    MOST_OLD_STANDSTILLS = 256,
+    MOST_OLD_STALLS = 256,
     REMEMBERED_NS = 1000000000 /* far longer than the sampler takes to see that a standstill is over */
 };
 
 typedef struct {
     const Harvest *harvest;
     HarvestedLane *lane;
-    GArray *standstills; /* of Standstill: those in counted functions that no timed call accounts for, in order */
+    GArray *stalls;      /* of Stall, in order */
     GArray *long_events; /* of WireEvent */
 } Batch;
 
@@ -58,15 +58,27 @@ static void forget_old_events(const Batch *batch) {
     g_array_set_size(batch->long_events, kept);
 }
 
+static Stall explain_standstill(const Batch *batch, const Standstill *stay) {
+    for (guint i = 0; i < batch->long_events->len; i++) {
+        const WireEvent *event = &g_array_index(batch->long_events, WireEvent, i);
+        if (event->kind == WIRE_EVENT_WAIT && overlaps(event, stay) &&
+            2 * event->span.ticks >= stay->end_ticks - stay->start_ticks)
+            return (Stall){*stay, event->subject, event->span.ticks};
+    }
+    return (Stall){.stay = *stay};
+}
+
 /* The one call in a million of a counted function that blocks is known only from the sampler. */
-static void choose_standstills(Batch *batch, const GArray *all) {
+static void find_stalls(Batch *batch, const GArray *all) {
     const Tree *tree = &batch->lane->tree;
     for (guint i = 0; all && i < all->len; i++) {
         const Standstill *stay = &g_array_index(all, Standstill, i);
         if (tree_is_context(tree, stay->context) && tree_node(tree, stay->context)->function &&
             !tree_node(tree, stay->context)->is_hidden &&
-            g_array_index(tree->counters, Counters, stay->context).counted_calls && !was_timed(batch, stay))
-            g_array_append_val(batch->standstills, *stay);
+            g_array_index(tree->counters, Counters, stay->context).counted_calls && !was_timed(batch, stay)) {
+            Stall stall = explain_standstill(batch, stay);
+            g_array_append_val(batch->stalls, stall);
+        }
     }
 }
 
@@ -78,54 +90,61 @@ static KeptCall describe(const Batch *batch, uint32_t node, uint32_t tid, uint64
                       .tid = tid};
 }
 
-static void keep_standstill(const Batch *batch, const Standstill *stay) {
+static RunWait *wait_of(const Batch *batch, const Stall *stall) {
+    return stall->wait_ticks ? harvest_wait(batch->harvest, batch->lane, stall->wait) : NULL;
+}
+
+static void keep_stall(const Batch *batch, const Stall *stall) {
+    const Standstill *stay = &stall->stay;
     uint64_t ticks = stay->end_ticks - stay->start_ticks;
     KeptCall call = describe(batch, stay->context, stay->tid, stay->start_ticks, ticks);
+    RunWait *wait = wait_of(batch, stall);
     call.lot = UINT32_MAX;
     call.estimated = true;
-    call.state = WIRE_UNSEEN;
-    for (guint i = 0; i < batch->long_events->len && !call.parts; i++) {
-        const WireEvent *event = &g_array_index(batch->long_events, WireEvent, i);
-        RunWait *wait = event->kind == WIRE_EVENT_WAIT && overlaps(event, stay) && 2 * event->span.ticks >= ticks
-                            ? harvest_wait(batch->harvest, batch->lane, event->subject)
-                            : NULL;
-        if (!wait)
-            continue;
-        call.state = wait->state;
-        int64_t ns = MIN(call.duration_ns, (int64_t)harvest_ns(batch->harvest, event->span.ticks));
+    call.state = wait ? wait->state : WIRE_UNSEEN;
+    int64_t ns = MIN(call.duration_ns, (int64_t)harvest_ns(batch->harvest, stall->wait_ticks));
+    if (wait)
         attachments_add_part(&call, (CallPart){call.stack, NULL, wait, 1, ns, call.start_ns + ns, PART_EXACT});
-    }
     harvest_count_latency(batch->harvest, call.stack->function, wire_bucket(ticks), 1);
     calls_keep(batch->harvest->run, call);
 }
 
-/* The shim could only give its wait to the innermost call that was timed. Both ends of a standstill are only as sharp
- * as the sampler's looks, so it need cover no more than most of the wait. */
-static void move_wait_inwards(KeptCall *call, const CallPart *stay) {
+/* The shim could only give a wait to the innermost call that was timed, and there it is added to others of its kind.
+ * Both ends of a standstill are only as sharp as the sampler's looks, so it need cover no more than most of a wait. */
+static void move_wait_inwards(const Batch *batch, const Stall *stall, const CallPart *stay, KeptCall *call) {
+    RunWait *wait = wait_of(batch, stall);
+    int64_t wait_ns = (int64_t)harvest_ns(batch->harvest, stall->wait_ticks);
     for (guint i = 0; call->parts && i < call->parts->len; i++) {
         CallPart *part = &g_array_index(call->parts, CallPart, i);
+        if (!part->wait || part->stack != part->wait->stack)
+            continue;
         int64_t shared_ns = MIN(part->end_ns, stay->end_ns) - MAX(part->end_ns - part->ns, stay->end_ns - stay->ns);
-        if (part->wait && part->count == 1 && part->stack == part->wait->stack && shared_ns > part->ns / 2) {
+        if (part->count == 1 && shared_ns > part->ns / 2) {
             part->stack = stay->stack;
+            return;
+        }
+        if (part->count > 1 && part->wait == wait && part->ns > wait_ns && wait_ns < 2 * stay->ns) {
+            part->count--;
+            part->ns -= wait_ns;
+            attachments_add_part(call, (CallPart){stay->stack, NULL, wait, 1, wait_ns, stay->end_ns, PART_EXACT});
             return;
         }
     }
 }
 
-static void add_standstills_inside(const Batch *batch, const WireEvent *event, KeptCall *call) {
+static void add_stalls_inside(const Batch *batch, const WireEvent *event, KeptCall *call) {
     enum { MOST_INSIDE = 64 };
-    for (guint i = 0, inside = 0; i < batch->standstills->len && inside < MOST_INSIDE; i++) {
-        const Standstill *stay = &g_array_index(batch->standstills, Standstill, i);
+    for (guint i = 0, inside = 0; i < batch->stalls->len && inside < MOST_INSIDE; i++) {
+        const Stall *stall = &g_array_index(batch->stalls, Stall, i);
+        const Standstill *stay = &stall->stay;
         if (stay->start_ticks < event->span.start_ticks ||
             stay->end_ticks - event->span.start_ticks > event->span.ticks)
             continue;
-        RunStack *stack = tree_node(&batch->lane->tree, stay->context)->stack;
-        CallPart part = {.stack = stack,
-                         .caller = stack->parent,
+        CallPart part = {.stack = tree_node(&batch->lane->tree, stay->context)->stack,
                          .ns = (int64_t)harvest_ns(batch->harvest, stay->end_ticks - stay->start_ticks),
                          .end_ns = harvest_moment_ns(batch->harvest, stay->end_ticks),
-                         .basis = PART_UNCOUNTED};
-        move_wait_inwards(call, &part);
+                         .basis = PART_STANDSTILL};
+        move_wait_inwards(batch, stall, &part, call);
         attachments_add_part(call, part);
         inside++;
     }
@@ -153,7 +172,7 @@ static void keep_call(const Batch *batch, const WireEvent *event, bool is_displa
                          &g_array_index(attached, WireEvent, attached->len - event->attachments), event->attachments,
                          &call);
     if (call.duration_ns > LONG_NS && !(event->flags & WIRE_CALL_IS_ORDINARY))
-        add_standstills_inside(batch, event, &call);
+        add_stalls_inside(batch, event, &call);
     (is_on_timeline ? calls_keep_on_timeline : calls_keep)(run, call);
 }
 
@@ -210,17 +229,17 @@ static bool *find_displaced(const Tree *tree, const GArray *events) {
 void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples) {
     if (harvest->run->is_untimed || (!events && !samples->standstills))
         return;
-    GArray *standstills = lane->standstills;
-    guint first_new = standstills->len;
-    Batch batch = {harvest, lane, standstills, lane->long_events};
+    GArray *stalls = lane->stalls;
+    guint first_new = stalls->len;
+    Batch batch = {harvest, lane, stalls, lane->long_events};
     add_long_events(&batch, events);
-    choose_standstills(&batch, samples->standstills);
+    find_stalls(&batch, samples->standstills);
     g_autofree bool *displaced = events ? find_displaced(&lane->tree, events) : NULL;
     for (guint i = 0; events && i < events->len; i++)
         take_event(&batch, &g_array_index(events, WireEvent, i), displaced[i]);
-    for (guint i = first_new; i < standstills->len; i++)
-        keep_standstill(&batch, &g_array_index(standstills, Standstill, i));
+    for (guint i = first_new; i < stalls->len; i++)
+        keep_stall(&batch, &g_array_index(stalls, Stall, i));
     forget_old_events(&batch);
-    if (standstills->len > MOST_OLD_STANDSTILLS)
-        g_array_remove_range(standstills, 0, standstills->len - MOST_OLD_STANDSTILLS);
+    if (stalls->len > MOST_OLD_STALLS)
+        g_array_remove_range(stalls, 0, stalls->len - MOST_OLD_STALLS);
 }

@@ -22,7 +22,7 @@ HarvestedLane *lane_new(RegionLane *shared) {
     lane->waits = g_ptr_array_new();
     lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
     lane->long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
-    lane->standstills = g_array_new(FALSE, FALSE, sizeof(Standstill));
+    lane->stalls = g_array_new(FALSE, FALSE, sizeof(Stall));
     return lane;
 }
 
@@ -35,7 +35,7 @@ void lane_free(HarvestedLane *lane) {
     g_ptr_array_unref(lane->waits);
     g_array_unref(lane->attachments);
     g_array_unref(lane->long_events);
-    g_array_unref(lane->standstills);
+    g_array_unref(lane->stalls);
     g_free(lane);
 }
 

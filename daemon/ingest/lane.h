@@ -21,6 +21,13 @@ enum {
     METERS
 };
 
+/* A standstill in a counted function that no timed call accounts for. */
+typedef struct {
+    Standstill stay;
+    uint32_t wait;       /* by the lane's numbers */
+    uint64_t wait_ticks; /* 0 unless a wait is known to have filled most of it */
+} Stall;
+
 typedef struct {
     Tree tree;
     History hook_history;
@@ -30,7 +37,7 @@ typedef struct {
     GPtrArray *waits;    /* of RunWait, by the lane's numbers; NULL until needed */
     GArray *attachments; /* of WireEvent, since the last call */
     GArray *long_events; /* of WireEvent: the latest, for the standstills that are reported after them */
-    GArray *standstills; /* of Standstill: the latest, for the calls around them that end later */
+    GArray *stalls;      /* of Stall: the latest, for the calls around them that end later */
     RunThread *thread;   /* at the last harvest; may be NULL */
     bool shared_last_harvest;
     /* Also checkpointed. */

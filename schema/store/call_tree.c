@@ -8,6 +8,7 @@ typedef struct {
     unsigned parent, place;
     int64_t calls, self_ns, total_ns, waited_ns;
     int64_t scaled_ns; /* what a sample says its total is */
+    int64_t still_ns;  /* how long the sampler saw it stand still */
     bool has_calls, is_estimated;
 } Branch;
 
@@ -58,6 +59,10 @@ static void add_part(CallTree *tree, const CallPart *part) {
         return;
     }
     branch->is_estimated |= part->basis != PART_EXACT;
+    if (part->basis == PART_STANDSTILL) {
+        branch->still_ns += part->ns;
+        return;
+    }
     if (part->basis != PART_UNCOUNTED) {
         branch->calls += part->count;
         branch->has_calls = true;
@@ -86,6 +91,20 @@ static void cover_children(CallTree *tree) {
         branch->is_estimated |= !branch->has_calls;
         if (i)
             tree->branches[branch->parent].self_ns -= missing_ns;
+    }
+}
+
+/* A standstill may be one of several waits that stayed with the timed caller, so it gets only what that has left. */
+static void pay_standstills(CallTree *tree) {
+    for (Branch *branch = tree->branches + 1; branch < tree->branches + tree->count; branch++) {
+        if (branch->still_ns <= branch->waited_ns)
+            continue;
+        Branch *caller = &tree->branches[branch->parent];
+        while (caller != tree->branches && caller->is_estimated)
+            caller = &tree->branches[caller->parent];
+        int64_t ns = MIN(branch->still_ns - branch->waited_ns, caller->self_ns - caller->waited_ns);
+        branch->self_ns += ns;
+        caller->self_ns -= ns;
     }
 }
 
@@ -160,6 +179,7 @@ void call_tree_describe(const KeptCall *call, char **parts, char **waits) {
     for (guint i = 0; i < call->parts->len; i++)
         add_part(&tree, &g_array_index(call->parts, CallPart, i));
     cover_children(&tree);
+    pay_standstills(&tree);
     total_up(&tree);
     for (unsigned i = 0; i < tree.count; i++)
         pay_scaled_children(&tree, i);

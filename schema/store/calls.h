@@ -13,8 +13,9 @@ typedef struct {
     int64_t count, ns, end_ns;
     enum {
         PART_EXACT,
-        PART_UNCOUNTED, /* only the long ones among calls that were counted, not timed */
-        PART_SCALED,    /* up from a sample of such calls */
+        PART_UNCOUNTED,  /* only the long ones among calls that were counted, not timed */
+        PART_SCALED,     /* up from a sample of such calls */
+        PART_STANDSTILL, /* one such call, as the sampler saw it */
     } basis;
 } CallPart;
 

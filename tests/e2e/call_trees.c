@@ -4,6 +4,9 @@ SANDBOXED(call_trees);
 
 #define FIRST_CALL(function) "(SELECT id FROM call_log WHERE function = '" function "' ORDER BY start_ns LIMIT 1)"
 #define LAST_CALL(function) "(SELECT id FROM call_log WHERE function = '" function "' ORDER BY start_ns DESC LIMIT 1)"
+#define CALLS_THAT_DO_NOT_ADD_UP         \
+    "SELECT count(*) FROM call_log AS c" \
+    " WHERE abs((SELECT sum(self_ns) FROM call_parts WHERE call_id = c.id) - duration_ns) > 100"
 
 Test(call_trees, a_kept_call_has_what_ran_inside_it_and_its_parts_add_up) {
     build("gcc", "annotated/trees.c", "");
@@ -20,9 +23,7 @@ Test(call_trees, a_kept_call_has_what_ran_inside_it_and_its_parts_add_up) {
     assert_text(sql("SELECT abs(calls / 20e6 - 1) < 0.1, estimated FROM call_parts"
                     " WHERE function = 'tiny' AND call_id = " FIRST_CALL("sweep")),
                 "1|1");
-    assert_text(sql("SELECT count(*) FROM call_log AS c"
-                    " WHERE abs((SELECT sum(self_ns) FROM call_parts WHERE call_id = c.id) - duration_ns) > 100"),
-                "0");
+    assert_text(sql(CALLS_THAT_DO_NOT_ADD_UP), "0");
 }
 
 Test(call_trees, a_counted_function_that_blocks_once_is_caught_and_blamed) {
@@ -31,17 +32,21 @@ Test(call_trees, a_counted_function_that_blocks_once_is_caught_and_blamed) {
     assert_text(
         sql("SELECT state FROM slow_calls WHERE function = 'tiny' AND duration_ns > 50e6 AND state = 'sleeping'"),
         "sleeping");
-    assert_text(sql("SELECT function FROM call_waits WHERE state = 'sleeping' AND call_id = " LAST_CALL("sweep")),
+    assert_text(sql("SELECT function FROM call_waits"
+                    " WHERE state = 'sleeping' AND wait_ns > 50e6 AND call_id = " LAST_CALL("sweep")),
                 "tiny");
     assert_text(sql("SELECT p99_ns < 1000, max_ns > 50e6, estimated FROM function_latency WHERE function = 'tiny'"),
                 "1|1|1");
 }
 
-Test(call_trees, a_counted_function_is_blamed_although_the_call_around_it_ends_much_later) {
+Test(call_trees, a_counted_function_is_blamed_for_several_waits_and_in_a_call_that_ends_much_later) {
     build("gcc", "annotated/blocks_early.c", "");
     must("profctl record --no-sample ./blocks_early");
-    assert_text(sql("SELECT function FROM call_waits WHERE state = 'sleeping' AND call_id = " LAST_CALL("sweep")),
-                "tiny");
+    assert_text(sql("SELECT w.function, count(*) FROM call_waits AS w JOIN call_log AS c ON c.id = call_id"
+                    " WHERE c.function = 'sweep' AND w.state = 'sleeping' AND w.wait_ns > 50e6"
+                    " GROUP BY c.start_ns, w.function"),
+                "tiny|3\ntiny|1");
+    assert_text(sql(CALLS_THAT_DO_NOT_ADD_UP), "0");
 }
 
 Test(call_trees, percentiles_are_within_their_stated_error_of_all_the_calls) {

@@ -1,4 +1,4 @@
-/* A hot, tiny function blocks once, and the call around it goes on for longer than the daemon's commits lie apart. */
+/* A hot, tiny function blocks, and the call around it goes on for longer than the daemon's commits lie apart. */
 #include <time.h>
 #include <unistd.h>
 
@@ -10,15 +10,16 @@ __attribute__((noinline)) void tiny(int blocks) {
     sink++;
 }
 
-__attribute__((noinline)) void sweep(int calls, int blocking_call, long then_cpu_ms) {
+__attribute__((noinline)) void sweep(int calls, int blocks, long then_cpu_ms) {
     for (int i = 0; i < calls; i++)
-        tiny(i == blocking_call);
+        tiny(i % 300000 == 200000 && blocks-- > 0);
     for (clock_t end = clock() + then_cpu_ms * (CLOCKS_PER_SEC / 1000); clock() < end;)
         for (int i = 0; i < calls; i++)
             tiny(0);
 }
 
 int main(void) {
-    sweep(20000000, -1, 0);
-    sweep(1000001, 500000, 1200);
+    sweep(20000000, 0, 0);
+    sweep(1000000, 3, 0);
+    sweep(1000000, 1, 1200);
 }

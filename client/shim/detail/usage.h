@@ -15,6 +15,8 @@ static inline uint64_t usage_off_ns(const Usage *before, const Usage *after) {
     if (!before->cpu_ns || after->cpu_ns < last_read_ns || after->wall_ns < before->wall_ns)
         return 0;
     /* Following the wall overshoots by what interrupts and a hypervisor took, so the figure may go back. */
+    if (after->cpu_ns < before->cpu_ns && after->switches == before->switches)
+        return 0;
     uint64_t on_ns = after->cpu_ns > before->cpu_ns ? after->cpu_ns - before->cpu_ns : 0;
     uint64_t wall_ns = after->wall_ns - before->wall_ns;
     return wall_ns > on_ns ? wall_ns - on_ns : 0;

@@ -8,6 +8,7 @@ enum {
     LONG_NS = 1000000,
     MOST_LONG_EVENTS = 4096,
     MOST_OLD_STALLS = 256,
+    UNSEEN_NS = 4000000,       /* by how much a sampler that is on time cuts a standstill short */
     REMEMBERED_NS = 1000000000 /* far longer than the sampler takes to see that a standstill is over */
 };
 
@@ -28,8 +29,8 @@ static bool overlaps(const WireEvent *event, const Standstill *stay) {
            event->span.start_ticks + event->span.ticks >= stay->start_ticks;
 }
 
-static bool was_timed(const Batch *batch, const Standstill *stay) {
-    for (guint i = 0; i < batch->long_events->len; i++) {
+static bool was_timed(const Batch *batch, const Standstill *stay, guint first_event) {
+    for (guint i = first_event; i < batch->long_events->len; i++) {
         const WireEvent *event = &g_array_index(batch->long_events, WireEvent, i);
         if (is_call_of(&batch->lane->tree, event, stay->context) && overlaps(event, stay))
             return true;
@@ -58,12 +59,19 @@ static void forget_old_events(const Batch *batch) {
     g_array_set_size(batch->long_events, kept);
 }
 
+/* A timed call may end some harvests after its standstill. */
+static void forget_timed_stalls(const Batch *batch, guint first_new_event) {
+    for (guint i = batch->stalls->len; i-- > 0;)
+        if (was_timed(batch, &g_array_index(batch->stalls, Stall, i).stay, first_new_event))
+            g_array_remove_index(batch->stalls, i);
+}
+
 static Stall explain_standstill(const Batch *batch, const Standstill *stay) {
     for (guint i = 0; i < batch->long_events->len; i++) {
         const WireEvent *event = &g_array_index(batch->long_events, WireEvent, i);
         if (event->kind == WIRE_EVENT_WAIT && overlaps(event, stay) &&
             2 * event->span.ticks >= stay->end_ticks - stay->start_ticks)
-            return (Stall){*stay, event->subject, event->span.ticks};
+            return (Stall){*stay, *event};
     }
     return (Stall){.stay = *stay};
 }
@@ -75,7 +83,7 @@ static void find_stalls(Batch *batch, const GArray *all) {
         const Standstill *stay = &g_array_index(all, Standstill, i);
         if (tree_is_context(tree, stay->context) && tree_node(tree, stay->context)->function &&
             !tree_node(tree, stay->context)->is_hidden &&
-            g_array_index(tree->counters, Counters, stay->context).counted_calls && !was_timed(batch, stay)) {
+            g_array_index(tree->counters, Counters, stay->context).counted_calls && !was_timed(batch, stay, 0)) {
             Stall stall = explain_standstill(batch, stay);
             g_array_append_val(batch->stalls, stall);
         }
@@ -91,7 +99,7 @@ static KeptCall describe(const Batch *batch, uint32_t node, uint32_t tid, uint64
 }
 
 static RunWait *wait_of(const Batch *batch, const Stall *stall) {
-    return stall->wait_ticks ? harvest_wait(batch->harvest, batch->lane, stall->wait) : NULL;
+    return stall->wait.span.ticks ? harvest_wait(batch->harvest, batch->lane, stall->wait.subject) : NULL;
 }
 
 static void keep_stall(const Batch *batch, const Stall *stall) {
@@ -102,31 +110,45 @@ static void keep_stall(const Batch *batch, const Stall *stall) {
     call.lot = UINT32_MAX;
     call.estimated = true;
     call.state = wait ? wait->state : WIRE_UNSEEN;
-    int64_t ns = MIN(call.duration_ns, (int64_t)harvest_ns(batch->harvest, stall->wait_ticks));
+    int64_t ns = MIN(call.duration_ns, (int64_t)harvest_ns(batch->harvest, stall->wait.span.ticks));
     if (wait)
         attachments_add_part(&call, (CallPart){call.stack, NULL, wait, 1, ns, call.start_ns + ns, PART_EXACT});
     harvest_count_latency(batch->harvest, call.stack->function, wire_bucket(ticks), 1);
     calls_keep(batch->harvest->run, call);
 }
 
-/* The shim could only give a wait to the innermost call that was timed, and there it is added to others of its kind.
- * Both ends of a standstill are only as sharp as the sampler's looks, so it need cover no more than most of a wait. */
+/* Gives one of a part's waits to the function that stood still, as far as the sampler saw it. What lasted longer may
+ * be another function's, since waits with no timed call between them are measured as one. */
+static void move_wait(KeptCall *call, CallPart *part, int64_t ns, int64_t end_ns, const CallPart *stay) {
+    CallPart moved = {stay->stack, NULL, part->wait, 1, ns, end_ns, PART_EXACT};
+    if (ns > stay->ns + UNSEEN_NS) {
+        moved.ns = stay->ns;
+        moved.end_ns = stay->end_ns;
+    } else if (part->count == 1) {
+        *part = moved;
+        return;
+    } else {
+        part->count--;
+    }
+    part->ns -= moved.ns;
+    if (part->end_ns - moved.end_ns < UNSEEN_NS)
+        part->end_ns = moved.end_ns - moved.ns; /* at the latest */
+    attachments_add_part(call, moved);
+}
+
+/* The shim could only give a wait to the innermost call that was timed, and there it is added to others of its kind. */
 static void move_wait_inwards(const Batch *batch, const Stall *stall, const CallPart *stay, KeptCall *call) {
-    RunWait *wait = wait_of(batch, stall);
-    int64_t wait_ns = (int64_t)harvest_ns(batch->harvest, stall->wait_ticks);
+    const RunWait *wait = wait_of(batch, stall);
+    uint64_t wait_end_ticks = stall->wait.span.start_ticks + stall->wait.span.ticks;
     for (guint i = 0; call->parts && i < call->parts->len; i++) {
         CallPart *part = &g_array_index(call->parts, CallPart, i);
-        if (!part->wait || part->stack != part->wait->stack)
+        if (!part->wait || part->stack != part->wait->stack || (part->count != 1 && part->wait != wait))
             continue;
-        int64_t shared_ns = MIN(part->end_ns, stay->end_ns) - MAX(part->end_ns - part->ns, stay->end_ns - stay->ns);
-        if (part->count == 1 && shared_ns > part->ns / 2) {
-            part->stack = stay->stack;
-            return;
-        }
-        if (part->count > 1 && part->wait == wait && part->ns > wait_ns && wait_ns < 2 * stay->ns) {
-            part->count--;
-            part->ns -= wait_ns;
-            attachments_add_part(call, (CallPart){stay->stack, NULL, wait, 1, wait_ns, stay->end_ns, PART_EXACT});
+        int64_t ns = part->count == 1 ? part->ns : (int64_t)harvest_ns(batch->harvest, stall->wait.span.ticks);
+        int64_t end_ns = part->count == 1 ? part->end_ns : harvest_moment_ns(batch->harvest, wait_end_ticks);
+        int64_t shared_ns = MIN(end_ns, stay->end_ns) - MAX(end_ns - ns, stay->end_ns - stay->ns);
+        if (ns <= part->ns && shared_ns > ns / 2) {
+            move_wait(call, part, ns, end_ns, stay);
             return;
         }
     }
@@ -230,14 +252,16 @@ void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *ev
     if (harvest->run->is_untimed || (!events && !samples->standstills))
         return;
     GArray *stalls = lane->stalls;
-    guint first_new = stalls->len;
     Batch batch = {harvest, lane, stalls, lane->long_events};
+    guint first_new_event = lane->long_events->len;
     add_long_events(&batch, events);
+    forget_timed_stalls(&batch, first_new_event);
+    guint first_new_stall = stalls->len;
     find_stalls(&batch, samples->standstills);
     g_autofree bool *displaced = events ? find_displaced(&lane->tree, events) : NULL;
     for (guint i = 0; events && i < events->len; i++)
         take_event(&batch, &g_array_index(events, WireEvent, i), displaced[i]);
-    for (guint i = first_new; i < stalls->len; i++)
+    for (guint i = first_new_stall; i < stalls->len; i++)
         keep_stall(&batch, &g_array_index(stalls, Stall, i));
     forget_old_events(&batch);
     if (stalls->len > MOST_OLD_STALLS)

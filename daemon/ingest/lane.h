@@ -24,8 +24,7 @@ enum {
 /* A standstill in a counted function that no timed call accounts for. */
 typedef struct {
     Standstill stay;
-    uint32_t wait;       /* by the lane's numbers */
-    uint64_t wait_ticks; /* 0 unless a wait is known to have filled most of it */
+    WireEvent wait; /* all zero unless one is known to have filled most of it */
 } Stall;
 
 typedef struct {

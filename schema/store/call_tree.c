@@ -97,14 +97,14 @@ static void cover_children(CallTree *tree) {
 /* A standstill may be one of several waits that stayed with the timed caller, so it gets only what that has left. */
 static void pay_standstills(CallTree *tree) {
     for (Branch *branch = tree->branches + 1; branch < tree->branches + tree->count; branch++) {
-        if (branch->still_ns <= branch->waited_ns)
-            continue;
-        Branch *caller = &tree->branches[branch->parent];
-        while (caller != tree->branches && caller->is_estimated)
+        int64_t owed_ns = branch->still_ns - branch->waited_ns;
+        for (Branch *caller = branch; owed_ns > 0 && caller != tree->branches && caller->is_estimated;) {
             caller = &tree->branches[caller->parent];
-        int64_t ns = MIN(branch->still_ns - branch->waited_ns, caller->self_ns - caller->waited_ns);
-        branch->self_ns += ns;
-        caller->self_ns -= ns;
+            int64_t ns = MIN(owed_ns, caller->self_ns - caller->waited_ns);
+            caller->self_ns -= ns;
+            branch->self_ns += ns;
+            owed_ns -= ns;
+        }
     }
 }
 

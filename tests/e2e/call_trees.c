@@ -46,6 +46,9 @@ Test(call_trees, a_counted_function_is_blamed_for_several_waits_and_in_a_call_th
                     " WHERE c.function = 'sweep' AND w.state = 'sleeping' AND w.wait_ns > 50e6"
                     " GROUP BY c.start_ns, w.function"),
                 "tiny|3\ntiny|1");
+    assert_text(sql("SELECT sum(wait_ns) > 70e6 FROM call_waits"
+                    " WHERE function = 'pair' AND state = 'sleeping' AND call_id = " LAST_CALL("pair")),
+                "1");
     assert_text(sql(CALLS_THAT_DO_NOT_ADD_UP), "0");
 }
 

@@ -18,8 +18,17 @@ __attribute__((noinline)) void sweep(int calls, int blocks, long then_cpu_ms) {
             tiny(0);
 }
 
+__attribute__((noinline)) void pair(void) {
+    for (int i = 0; i < 1000000; i++) {
+        tiny(i == 500001);
+        if (i == 500001)
+            usleep(80000);
+    }
+}
+
 int main(void) {
     sweep(20000000, 0, 0);
     sweep(1000000, 3, 0);
     sweep(1000000, 1, 1200);
+    pair();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/ingest/lane.h"
+#include "schema/store/calls.h"
 
 /* What is the same for all lanes of a process. */
 typedef struct {
@@ -30,6 +31,8 @@ void harvest_values(const Harvest *harvest, HarvestedLane *lane);
 void harvest_adjoint(const Harvest *harvest, HarvestedLane *lane);
 
 RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id); /* NULL if it cannot be made out */
+KeptCall harvest_describe_call(const Harvest *harvest, const HarvestedLane *lane, uint32_t node, uint32_t tid,
+                               uint64_t start_ticks, uint64_t ticks);
 void harvest_count_latency(const Harvest *harvest, RunFunction *function, uint32_t bucket, int64_t calls);
 
 /* No duration is longer than the process has run, whatever it claims. */

@@ -1,6 +1,7 @@
 #include "daemon/storer.h"
 
 #include "schema/control/control.h"
+#include "schema/store/format.h"
 #include "schema/store/prune.h"
 
 #include <glib/gstdio.h>
@@ -14,6 +15,7 @@ enum {
     ADVICE_US = 20000,
     UPKEEP_US = 30 * G_USEC_PER_SEC,
     LOCK_PATIENCE_MS = 250,
+    REMOTE_LOCK_PATIENCE_MS = 10000, /* where a commit also waits for readers, and for other hosts */
     /* While a reader holds a transaction the log cannot be reused. Commits then slow down as it grows. */
     LONG_LOG_BYTES = 32 << 20,
     LOG_BYTES_PER_DOUBLING = 4 << 20,
@@ -29,7 +31,6 @@ typedef struct {
 struct Storer {
     GThread *thread;
     int synced_fd;
-    char *database_path;
     int64_t size_cap;
 
     /* The thread's own. */
@@ -40,6 +41,7 @@ struct Storer {
     gint64 next_harvest_us, next_upkeep_us, stored_at_us;
     bool is_over_cap, owes_space;
     int64_t pruned_at_milestone;
+    char *upgrade_warning;
 
     GMutex lock; /* guards the rest */
     GCond wake;
@@ -47,6 +49,7 @@ struct Storer {
     gint64 ended_at_us;
     uint64_t sync_wanted, synced;
     bool is_stopping;
+    char *database_path; /* the thread, which alone changes it, reads it without the lock */
     char *problem, *warning, *clock_text;
     int64_t dropped_events;
 };
@@ -71,22 +74,55 @@ static bool admit_arrivals(Storer *storer, GError **error) {
     return true;
 }
 
-/* Otherwise everything would go on being stored where nobody can read it. */
-static bool replace_deleted_database(Storer *storer, GError **error) {
-    if (!database_has_moved(storer->database))
-        return true;
-    database_give_up_path(storer->database);
-    Database *database = database_open_for_writing(storer->database_path, error);
+static void replace_text(char **text, const char *value) {
+    g_free(*text);
+    *text = g_strdup(value);
+}
+
+static void set_patience(Database *database) {
+    database_set_patience(database, database_is_remote(database) ? REMOTE_LOCK_PATIENCE_MS : LOCK_PATIENCE_MS);
+}
+
+static bool move_to(Storer *storer, const char *path, GError **error) {
+    Database *database = database_open_for_writing(path, error);
     if (!database)
         return false;
-    g_message("%s was deleted or replaced; storing in the new file", storer->database_path);
-    database_set_patience(database, LOCK_PATIENCE_MS);
+    set_patience(database);
     Roster *roster = roster_new(database, storer->clock);
     roster_move(storer->roster, roster);
     roster_free(storer->roster);
     database_close(storer->database);
     storer->roster = roster;
     storer->database = database;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    replace_text(&storer->database_path, database_path(database));
+    return true;
+}
+
+/* Otherwise everything would go on being stored where nobody can read it. */
+static bool replace_deleted_database(Storer *storer, GError **error) {
+    if (!database_has_moved(storer->database))
+        return true;
+    database_give_up_path(storer->database);
+    if (!move_to(storer, storer->database_path, error))
+        return false;
+    g_message("%s was deleted or replaced; storing in the new file", storer->database_path);
+    return true;
+}
+
+/* Its tables are no longer those that we know, but the newer profctl can merge a file of our format. */
+static bool leave_upgraded_database(Storer *storer, GError **error) {
+    if (!format_is_newer(storer->database))
+        return database_check(storer->database, error);
+    g_autofree char *upgraded = g_strdup(storer->database_path);
+    g_autofree char *spare = g_strdup_printf("%s.format%d", upgraded, format_version);
+    if (!move_to(storer, spare, error))
+        return false;
+    g_free(storer->upgrade_warning);
+    storer->upgrade_warning = g_strdup_printf(
+        "a newer profd has upgraded %s, so this one stores in %s; restart profd, and run 'profctl merge %s'", upgraded,
+        spare, spare);
+    g_warning("%s", storer->upgrade_warning);
     return true;
 }
 
@@ -122,11 +158,6 @@ static bool owes_space(const Storer *storer) {
            database_check(storer->database, NULL);
 }
 
-static void replace_text(char **text, const char *value) {
-    g_free(*text);
-    *text = g_strdup(value);
-}
-
 static void publish(Storer *storer, uint64_t synced, const GError *error, const char *warning) {
     g_autofree char *clock_text = clock_describe(storer->clock);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
@@ -151,7 +182,8 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) upkeep_error = NULL;
     clock_refine(storer->clock);
-    bool is_admitted = replace_deleted_database(storer, &error) && admit_arrivals(storer, &error);
+    bool is_admitted = replace_deleted_database(storer, &error) && leave_upgraded_database(storer, &error) &&
+                       admit_arrivals(storer, &error);
     Round round = is_sync ? ROUND_EVERYTHING : is_due ? ROUND_REGULAR : ROUND_OF_ENDED;
     roster_harvest(storer->roster, round);
     roster_expire_symbols(storer->roster);
@@ -167,7 +199,9 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
         storer->owes_space = owes_space(storer);
     }
     const char *warning = upkeep_error ? upkeep_error->message : NULL;
-    if (doublings)
+    if (storer->upgrade_warning)
+        warning = storer->upgrade_warning;
+    else if (doublings)
         warning = "a reader holds a transaction open, so commits have slowed down; end it";
     else if (storer->is_over_cap)
         warning = "the newest totals alone exceed the size cap; raise it with --size-cap";
@@ -228,7 +262,7 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     storer->clock = clock_new();
     storer->clock_text = clock_describe(storer->clock);
     storer->roster = roster_new(database, storer->clock);
-    database_set_patience(database, LOCK_PATIENCE_MS);
+    set_patience(database);
     g_mutex_init(&storer->lock);
     g_cond_init(&storer->wake);
     return storer;
@@ -254,6 +288,7 @@ void storer_stop(Storer *storer) {
     g_cond_clear(&storer->wake);
     g_mutex_clear(&storer->lock);
     g_free(storer->database_path);
+    g_free(storer->upgrade_warning);
     g_free(storer->problem);
     g_free(storer->warning);
     g_free(storer->clock_text);
@@ -302,12 +337,12 @@ static int64_t file_size(const char *path, const char *suffix) {
 }
 
 void storer_describe(Storer *storer, GKeyFile *status) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     g_autofree char *uri = g_filename_to_uri(storer->database_path, NULL, NULL);
     g_key_file_set_string(status, STATUS_GROUP, "database", uri);
     g_key_file_set_int64(status, STATUS_GROUP, "database_bytes", file_size(storer->database_path, ""));
     g_key_file_set_int64(status, STATUS_GROUP, "log_bytes", file_size(storer->database_path, "-wal"));
     g_key_file_set_int64(status, STATUS_GROUP, "size_cap", storer->size_cap);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     g_key_file_set_string(status, STATUS_GROUP, "clock", storer->clock_text);
     g_key_file_set_int64(status, STATUS_GROUP, "dropped_events", storer->dropped_events);
     if (storer->problem || storer->warning) {

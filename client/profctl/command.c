@@ -1,5 +1,6 @@
 #include "client/profctl/command.h"
 
+#include <glib/gstdio.h>
 #include <stdio.h>
 
 bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settings, GError **error) {
@@ -50,11 +51,11 @@ void command_sync(Settings *settings) {
 
 Database *command_open_database(Settings *settings, bool for_writing, GError **error) {
     command_sync(settings);
-    Database *database = database_open_for_reading(settings->database_path, error); /* which never creates it */
-    if (!database || !for_writing)
-        return database;
-    database_close(database);
-    return database_open_for_writing(settings->database_path, error);
+    GStatBuf status;
+    bool has_content = g_stat(settings->database_path, &status) == 0 && status.st_size > 0;
+    /* Where there is no database, the reader says so; a writer would create one. */
+    return (for_writing && has_content ? database_open_for_writing : database_open_for_reading)(settings->database_path,
+                                                                                                error);
 }
 
 int64_t command_find_run(Database *database, const char *id_or_label, GError **error) {

@@ -21,7 +21,10 @@ void adjoint_add_site(Run *run, AdjointSite site, const WireCheckpoint *now, con
     bool is_predicted = has_bytes && (now->flags & WIRE_CHECKPOINT_IS_PREDICTED);
     pending_add(
         run, NULL,
-        "INSERT INTO adjoint_sites VALUES (?1, ?3, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+        "INSERT INTO adjoint_sites (run_id, callee, file, line, occurrences, forward_ns,"
+        " backward_ns, snapshot_ns, recompute_ns, saved_ns, tape_bytes, snapshot_bytes, peak_bytes,"
+        " predicted_peak_bytes, run_peak_bytes, lost_track)"
+        " VALUES (?1, ?3, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
         // clang-format off
         SUM(occurrences) SUM(forward_ns) SUM(backward_ns) SUM(snapshot_ns) SUM(recompute_ns) SUM(saved_ns)
         SUM(tape_bytes) SUM(snapshot_bytes) HIGHEST(peak_bytes) ", " HIGHEST(predicted_peak_bytes) ", "

@@ -67,7 +67,10 @@ static void write_call(Database *database, const Run *run, const KeptCall *call,
     g_autofree char *waits = NULL;
     if (call->parts)
         call_tree_describe(call, &parts, &waits);
-    database_run(database, "INSERT INTO kept_calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    database_run(database,
+                 "INSERT INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns,"
+                 " duration_ns, lot, estimated, state, abridged, tags, parts, waits)"
+                 " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_INT(run->id), SQL_INT(call->stack->function->row.id), SQL_INT(call->stack->row.id),
                  SQL_INT(call->pid), SQL_INT(call->tid), SQL_INT(call->start_ns), SQL_INT(call->duration_ns),
                  SQL_INT(lot), SQL_INT(call->estimated), SQL_TEXT(measures_state_name(call->state)),

@@ -15,6 +15,7 @@ static const struct {
     const char *table, *column, *value;
 } special_columns[] = {
     {"run_records", "incomplete", "@ OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = ?1)"},
+    {"run_records", "was_merged", "1"},
     {"modules", "build_id", "@"},
     {"shares", "subject_id", "@ + CASE subject WHEN 0 THEN <functions> WHEN 1 THEN <stacks> WHEN 2 THEN <edges> END"},
     {"deltas", "subject_id",
@@ -24,27 +25,11 @@ static const struct {
     {"kept_calls", "waits", WITH_JSON_ROWS(MOVED_FIELD("1", "waits") ", " MOVED_FIELD("5", "stacks"))},
 };
 
-/* These describe one machine's daemon, and would mislead another's. */
-static bool stays_behind(const StoreTable *table) {
-    return g_strv_contains((const char *const[]){"processes", "checkpoints", "calibration_records", NULL}, table->name);
-}
-
 /* The texts last as long as the program, since they key the databases' statements. */
 typedef struct {
     const char *select, *insert, *delete;
     const char *lowest_id, *next_id; /* NULL for a table without ids */
 } Plan;
-
-static const char *rows_of_run(const StoreTable *table) {
-    if (g_str_equal(table->name, "run_records"))
-        return "id = ?1";
-    if (tables_column(table, "run_id"))
-        return "run_id = ?1";
-    for (const StoreColumn *column = table->columns; column->name; column++)
-        if (column->refers_to && !g_str_equal(column->refers_to, table->name))
-            return sql_format("%s IN (SELECT id FROM %s WHERE run_id = ?1)", column->name, column->refers_to);
-    return NULL;
-}
 
 static const char *value_in_target(const StoreTable *table, const StoreColumn *column) {
     for (size_t i = 0; i < G_N_ELEMENTS(special_columns); i++)
@@ -56,10 +41,11 @@ static const char *value_in_target(const StoreTable *table, const StoreColumn *c
 }
 
 static bool plan_table(const StoreTable *table, Plan *plan, GError **error) {
-    const char *rows = rows_of_run(table), *name = table->name;
+    const char *rows = tables_rows_of_run(table), *name = table->name;
     if (!rows)
         return fail(error, "this build cannot tell whose rows the table %s holds; see schema/store/copy.c", name);
     g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) places = g_string_new(NULL);
     for (const StoreColumn *column = table->columns; column->name; column++) {
         const char *value = value_in_target(table, column);
@@ -68,13 +54,14 @@ static bool plan_table(const StoreTable *table, Plan *plan, GError **error) {
                         column->name);
         g_string_append_printf(values, ", %s", value);
         g_string_replace(values, "@", sql_format("t.%s", column->name), 0);
+        g_string_append_printf(names, ", %s", column->name);
         g_string_append(places, ", ?");
     }
     const StoreTable *all = tables_all();
     for (int i = 0; all[i].name; i++)
         g_string_replace(values, sql_format("<%s>", all[i].name), sql_format("?%d", FIRST_AMOUNT + i), 0);
     plan->select = sql_format("SELECT %s FROM %s AS t WHERE %s", values->str + 1, name, rows);
-    plan->insert = sql_format("INSERT INTO %s VALUES (%s)", name, places->str + 1);
+    plan->insert = sql_format("INSERT INTO %s (%s) VALUES (%s)", name, names->str + 1, places->str + 1);
     plan->delete = sql_format("DELETE FROM %s WHERE %s", name, rows);
     if (tables_column(table, "id")) {
         plan->lowest_id =
@@ -86,7 +73,7 @@ static bool plan_table(const StoreTable *table, Plan *plan, GError **error) {
     return true;
 }
 
-/* A Plan for each table, in their order; an empty one for those that stay behind. */
+/* A Plan for each table, in their order; an empty one for the daemon's own, which would mislead another. */
 static const GArray *plan_all(GError **error) {
     static GArray *made;
     if (made)
@@ -94,7 +81,7 @@ static const GArray *plan_all(GError **error) {
     g_autoptr(GArray) plans = g_array_new(FALSE, FALSE, sizeof(Plan));
     for (const StoreTable *table = tables_all(); table->name; table++) {
         Plan plan = {0};
-        if (!stays_behind(table) && !plan_table(table, &plan, error))
+        if (!tables_is_of_daemon(table) && !plan_table(table, &plan, error))
             return NULL;
         g_array_append_val(plans, plan);
     }

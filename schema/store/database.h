@@ -9,10 +9,12 @@
 
 typedef struct Database Database;
 
-/* Both refuse a foreign or newer file and leave it untouched. Writing creates the file, for its owner alone. */
+/* All three refuse a foreign or newer file and leave it untouched.
+ * Writing creates the file, for its owner alone, and upgrades an older one unless another program has that open. */
 Database *database_open_for_writing(const char *path, GError **error);
+/* Never changes the file: an older one is upgraded in a temporary copy. */
 Database *database_open_for_reading(const char *path, GError **error);
-/* For reading, and changes neither the file nor its folder: an older one is brought up to date in a temporary copy. */
+/* The same, and makes no file beside it either. */
 Database *database_open_unchanged(const char *path, GError **error);
 /* An empty one that is gone once it is closed. Errors call it by `name`. */
 Database *database_open_scratch(const char *name);
@@ -57,7 +59,7 @@ void database_run_script(Database *database, const char *script);
 void database_add_function(Database *database, const char *name,
                            void (*function)(sqlite3_context *, int, sqlite3_value **));
 
-void database_begin(Database *database);
+void database_begin(Database *database); /* to write; an error if a newer profd has upgraded the file */
 /* Commits; after an error, rolls back. Either way the error is then forgotten. */
 bool database_commit(Database *database, GError **error);
 void database_roll_back(Database *database);             /* and forgets any error */
@@ -65,6 +67,10 @@ bool database_check(Database *database, GError **error); /* hands over the error
 bool database_has_failed(const Database *database);
 
 bool database_has_moved(const Database *database); /* or was deleted, since it was opened */
+/* Whether the file has changed in a way that this reader, such as one of a copy, sees only by opening it again. */
+bool database_is_outdated(const Database *database);
+/* Whether other hosts may use it too. It then has no log, so that readers and the writer wait for each other. */
+bool database_is_remote(const Database *database);
 /* For one that has moved: empties its log into it and removes the log, which would corrupt another file at its path. */
 void database_give_up_path(Database *database);
 

@@ -26,6 +26,25 @@ bool format_identify(Database *database, int *version, GError **error) {
     return true;
 }
 
+bool format_is_newer(Database *database) { return database_integer(database, "PRAGMA user_version") > format_version; }
+
+/* SQLite keeps each view's statement as it was written, so the text itself is the view's version. */
+static bool has_views(Database *database, const char *script) {
+    int64_t wanted = 0;
+    for (const char *at = script; (at = strstr(at, "CREATE VIEW ")); at++)
+        wanted++;
+    return wanted == database_integer(database,
+                                      "SELECT count(*) FROM sqlite_master WHERE type = 'view' AND instr(?, sql || ';')",
+                                      SQL_TEXT(script));
+}
+
+bool format_is_current(Database *database) {
+    bool is_current = database_integer(database, "PRAGMA user_version") == format_version;
+    for (const char *const *views = format_views; is_current && *views; views++)
+        is_current = has_views(database, *views);
+    return is_current;
+}
+
 /* A user's own views are left alone. */
 static void replace_views(Database *database) {
     g_autoptr(GRegex) heading = g_regex_new("^CREATE VIEW (\\w+)", G_REGEX_MULTILINE, 0, NULL);
@@ -35,10 +54,14 @@ static void replace_views(Database *database) {
     }
 }
 
-bool format_migrate(Database *database, GError **error) {
+bool format_upgrade(Database *database, GError **error) {
     database_begin(database);
-    int64_t version = database_integer(database, "PRAGMA user_version"); /* again, now that we hold the lock */
-    if (version < format_version) {
+    int version = 0;
+    if (!format_identify(database, &version, error)) { /* again, now that we hold the lock */
+        database_roll_back(database);
+        return false;
+    }
+    if (!format_is_current(database)) {
         for (; version < format_version; version++)
             database_run_script(database, format_migrations[version]);
         replace_views(database);

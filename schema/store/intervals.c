@@ -45,9 +45,13 @@ static void add_deltas(Database *database, const Run *run, const char *subject, 
         const RunRow *row = changed->pdata[i];
         if (!row->unstored.calls && !row->unstored.total_ns && !row->unstored.self_ns)
             continue;
-        database_run(database, "INSERT INTO deltas VALUES (?, ?, ?, ?, ?, ?, ?)" ADD_DELTA, SQL_INT(interval),
-                     SQL_INT(row->id), SQL_INT(row->unstored.calls), writer_time(run, row->unstored.total_ns),
-                     writer_time(run, row->unstored.self_ns), samples_waiting(run, row->unstored.wait_total_ns),
+        database_run(database,
+                     "INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns, wait_total_ns,"
+                     " wait_self_ns)"
+                     " VALUES (?, ?, ?, ?, ?, ?, ?)" ADD_DELTA,
+                     SQL_INT(interval), SQL_INT(row->id), SQL_INT(row->unstored.calls),
+                     writer_time(run, row->unstored.total_ns), writer_time(run, row->unstored.self_ns),
+                     samples_waiting(run, row->unstored.wait_total_ns),
                      samples_waiting(run, row->unstored.wait_self_ns));
     }
 }
@@ -62,7 +66,9 @@ static void slice_stacks(Database *database, const Run *run) {
         return;
 #define UNSLICED " WHERE run_id = ? AND (calls != sliced_calls OR total_ns != sliced_total_ns)"
     database_run(database,
-                 "INSERT INTO deltas SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns,"
+                 "INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns, wait_total_ns,"
+                 " wait_self_ns)"
+                 " SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns,"
                  " self_ns - sliced_self_ns, wait_total_ns - sliced_wait_total_ns,"
                  " wait_self_ns - sliced_wait_self_ns FROM stacks" UNSLICED,
                  SQL_INT(add_interval(database, run, "stack", start_ns)), SQL_INT(run->id));
@@ -99,11 +105,12 @@ typedef struct {
 
 static void merge_fellows(Database *database, int64_t id, const Stage *stage) {
     SqlValue first = SQL_INT(id), span = SQL_INT(stage->to_s * SECOND_NS);
-    database_run(
-        database,
-        "INSERT INTO deltas SELECT ?1, subject_id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns FROM deltas "
-        "WHERE interval_id IN (" FELLOWS ")" ADD_DELTA,
-        first, span);
+    database_run(database,
+                 "INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns, wait_total_ns,"
+                 " wait_self_ns)"
+                 " SELECT ?1, subject_id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns FROM deltas "
+                 "WHERE interval_id IN (" FELLOWS ")" ADD_DELTA,
+                 first, span);
     database_run(database, "DELETE FROM deltas WHERE interval_id IN (" FELLOWS ")", first, span);
     database_run(database,
                  "UPDATE intervals SET (start_ns, end_ns) = (SELECT min(start_ns), max(end_ns) FROM intervals"

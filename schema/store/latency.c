@@ -84,9 +84,11 @@ static void write_buckets(Database *database, int64_t function_id, const GArray 
         calls += (double)bucket->calls;
     }
     g_string_append_c(text, ']');
-    database_run(database, "INSERT OR REPLACE INTO histograms VALUES (?, ?, ?, ?, ?, ?)", SQL_INT(function_id),
-                 percentile(buckets, calls, 500), percentile(buckets, calls, 900), percentile(buckets, calls, 990),
-                 percentile(buckets, calls, 999), SQL_TEXT(text->str));
+    database_run(database,
+                 "INSERT OR REPLACE INTO histograms (function_id, p50_ns, p90_ns, p99_ns, p999_ns, buckets)"
+                 " VALUES (?, ?, ?, ?, ?, ?)",
+                 SQL_INT(function_id), percentile(buckets, calls, 500), percentile(buckets, calls, 900),
+                 percentile(buckets, calls, 990), percentile(buckets, calls, 999), SQL_TEXT(text->str));
 }
 
 static void write_histogram(Database *database, const RunFunction *function) {

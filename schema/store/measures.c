@@ -124,7 +124,7 @@ static int64_t write_lock(Writer *writer, const Run *run, RunLock *lock) {
     if (lock && !lock->id)
         writer_set_id(writer, &lock->id,
                       database_integer(writer->database,
-                                       "INSERT INTO locks VALUES (NULL, ?, ?, ?, ?)"
+                                       "INSERT INTO locks (id, run_id, name, kind, place) VALUES (NULL, ?, ?, ?, ?)"
                                        " ON CONFLICT DO UPDATE SET kind = kind RETURNING id",
                                        SQL_INT(run->id), SQL_TEXT(lock->name), SQL_TEXT(measures_kind_name(lock->kind)),
                                        SQL_TEXT(lock->place)));
@@ -135,7 +135,9 @@ static void write_wait(Writer *writer, const Run *run, RunWait *wait) {
     const char *holder_state = measures_state_name(wait->holder_state);
     int64_t id = database_integer(
         writer->database,
-        "INSERT INTO waits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        "INSERT INTO waits (id, run_id, stack_id, state, lock_id, holder_stack_id, holder_state,"
+        " waits, wait_ns, max_ns)"
+        " VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
         " waits = waits + excluded.waits, wait_ns = wait_ns + excluded.wait_ns, max_ns = max(max_ns, excluded.max_ns)"
         " RETURNING id",
         SQL_INT(run->id), SQL_INT(wait->stack ? wait->stack->row.id : 0), SQL_TEXT(measures_state_name(wait->state)),
@@ -149,7 +151,10 @@ static void write_wait(Writer *writer, const Run *run, RunWait *wait) {
 static void write_kept_waits(Database *database, const Run *run, const RunLock *lock) {
     for (guint i = 0; i < lock->unstored_waits->len; i++) {
         const KeptWait *kept = &g_array_index(lock->unstored_waits, KeptWait, i);
-        database_run(database, "INSERT INTO kept_waits VALUES (NULL, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
+        database_run(database,
+                     "INSERT INTO kept_waits (id, run_id, lock_id, wait_id, pid, tid, holder_tid, start_ns,"
+                     " duration_ns)"
+                     " VALUES (NULL, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
                      SQL_INT(run->id), SQL_INT(lock->id), SQL_INT(kept->wait->id), SQL_INT(kept->pid),
                      SQL_INT(kept->tid), SQL_INT(kept->holder_tid), SQL_INT(kept->start_ns),
                      SQL_INT(kept->duration_ns));
@@ -162,7 +167,8 @@ static void write_kept_waits(Database *database, const Run *run, const RunLock *
 
 static void write_value(Database *database, const Run *run, const RunValue *value) {
     database_run(database,
-                 "INSERT INTO named_values VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                 "INSERT INTO named_values (run_id, name, count, sum, min, max, last, last_ns)"
+                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
                  " count = count + excluded.count, sum = sum + excluded.sum, min = min(min, excluded.min),"
                  " max = max(max, excluded.max), last = iif(excluded.last_ns >= last_ns, excluded.last, last),"
                  " last_ns = max(last_ns, excluded.last_ns)",

@@ -71,7 +71,8 @@ void processes_settle_run(Database *database, int64_t run_id) {
 void processes_write_checkpoint(Writer *writer, const StoredProcess *process, int64_t lane, int64_t part,
                                 const void *bytes, size_t size) {
     database_run(writer->database,
-                 "INSERT INTO checkpoints VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET counters = excluded.counters",
+                 "INSERT INTO checkpoints (process_id, lane, part, counters)"
+                 " VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET counters = excluded.counters",
                  SQL_INT(process->id), SQL_INT(lane), SQL_INT(part), SQL_BLOB(bytes, size));
 }
 

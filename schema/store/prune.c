@@ -1,6 +1,7 @@
 #include "schema/store/prune.h"
 
 #include "schema/store/intervals.h"
+#include "schema/store/tables.h"
 
 /* Removing stops a little below the cap, so that it need not start again with the next commit. */
 enum { TARGET_PERCENT = 90 };
@@ -28,43 +29,15 @@ static void delete_past_processes(Database *database, SqlValue run) {
 }
 
 static void delete_run(Database *database, int64_t run_id) {
-#define OF_RUN(table) "DELETE FROM " table " WHERE run_id = ?"
-    static const char *const statements[] = {
-        "DELETE FROM histograms WHERE function_id IN (SELECT id FROM functions WHERE run_id = ?)",
-        OF_RUN("samples"),
-        OF_RUN("code_modules"),
-        OF_RUN("blocks"),
-        OF_RUN("counted_lines"),
-        OF_RUN("jumps"),
-        OF_RUN("loops"),
-        OF_RUN("call_sites"),
-        OF_RUN("call_targets"),
-        OF_RUN("cases"),
-        OF_RUN("value_sites"),
-        OF_RUN("site_values"),
-        OF_RUN("traced_blocks"),
-        OF_RUN("adjoint_sites"),
-        OF_RUN("sampled_lines"),
-        OF_RUN("kept_calls"),
-        OF_RUN("kept_waits"),
-        OF_RUN("waits"),
-        OF_RUN("locks"),
-        OF_RUN("named_values"),
-        OF_RUN("shares"),
-        OF_RUN("threads"),
-        OF_RUN("rules"),
-        OF_RUN("tags"),
-        OF_RUN("edges"),
-        OF_RUN("stacks"),
-        OF_RUN("functions"),
-        OF_RUN("modules"),
-        "DELETE FROM run_records WHERE id = ?",
-    };
     delete_past_processes(database, SQL_INT(run_id));
     delete_processes(database, SQL_INT(run_id), "running");
-    delete_intervals(database, SQL_INT(run_id), SQL_INT(INT64_MAX));
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
-        database_run(database, statements[i], SQL_INT(run_id));
+    const StoreTable *first = tables_all(), *table = first;
+    while (table->name)
+        table++;
+    while (table > first) /* backwards, since some rows are found through others */
+        if (!tables_is_of_daemon(--table))
+            database_run(database, sql_format("DELETE FROM %s WHERE %s", table->name, tables_rows_of_run(table)),
+                         SQL_INT(run_id));
 }
 
 /* A running program would go on to fill a histogram that lacks its past. */

@@ -34,7 +34,7 @@ void rules_write(Database *database, const Run *run) {
     for (guint i = 0; run->rules_have_changed && i < run->rules->len; i++) {
         const RunRule *rule = &g_array_index(run->rules, RunRule, i);
         database_run(database,
-                     "INSERT INTO rules VALUES (?, ?, ?, ?, ?)"
+                     "INSERT INTO rules (run_id, position, action, pattern, matched) VALUES (?, ?, ?, ?, ?)"
                      " ON CONFLICT DO UPDATE SET matched = matched OR excluded.matched",
                      SQL_INT(run->id), SQL_INT(i), SQL_TEXT(wire_rule_names[rule->action]), SQL_TEXT(rule->pattern),
                      SQL_INT(rule->has_matched));

@@ -5,7 +5,9 @@ static void write_counts(Database *database, const Run *run, const SampleCounts 
     SqlValue total_events = counts->has_totals ? SQL_INT(counts->total_events) : SQL_NULL;
     database_run(
         database,
-        "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        "INSERT INTO samples (run_id, function_id, event, self_samples, total_samples,"
+        " self_events, total_events)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
         " self_samples = self_samples + excluded.self_samples, self_events = self_events + excluded.self_events,"
         " total_samples = total_samples + excluded.total_samples, total_events = total_events + excluded.total_events",
         SQL_INT(run->id), SQL_INT(counts->function->row.id), SQL_TEXT(counts->event), SQL_INT(counts->self_samples),
@@ -14,7 +16,8 @@ static void write_counts(Database *database, const Run *run, const SampleCounts 
 
 static void write_line(Database *database, const Run *run, const SampledLine *line) {
     database_run(database,
-                 "INSERT INTO sampled_lines VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                 "INSERT INTO sampled_lines (run_id, function_id, line, file, samples, cpu_ns)"
+                 " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
                  " samples = samples + excluded.samples, cpu_ns = cpu_ns + excluded.cpu_ns",
                  SQL_INT(run->id), SQL_INT(line->function->row.id), SQL_INT(line->place.line),
                  SQL_TEXT(line->place.file), SQL_INT(line->samples), SQL_INT(line->cpu_ns));

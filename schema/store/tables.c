@@ -55,3 +55,19 @@ const StoreColumn *tables_column(const StoreTable *table, const char *name) {
             return column;
     return NULL;
 }
+
+bool tables_is_of_daemon(const StoreTable *table) {
+    static const char *const names[] = {"processes", "checkpoints", "calibration_records", "removals", NULL};
+    return g_strv_contains(names, table->name);
+}
+
+const char *tables_rows_of_run(const StoreTable *table) {
+    if (g_str_equal(table->name, "run_records"))
+        return "id = ?1";
+    if (tables_column(table, "run_id"))
+        return "run_id = ?1";
+    for (const StoreColumn *column = table->columns; column->name; column++)
+        if (column->refers_to && !g_str_equal(column->refers_to, table->name))
+            return sql_format("%s IN (SELECT id FROM %s WHERE run_id = ?1)", column->name, column->refers_to);
+    return NULL;
+}

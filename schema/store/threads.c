@@ -52,12 +52,15 @@ static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
     Database *database = writer->database;
     const Totals *added = &thread->row.unstored;
     if (!thread->row.id)
-        writer_set_id(writer, &thread->row.id,
-                      database_integer(database,
-                                       "INSERT INTO threads VALUES (NULL, ?, ?, ?, NULL, NULL, ?, 0, 0, ?, ?, 0)"
-                                       " ON CONFLICT DO UPDATE SET partial = partial RETURNING id",
-                                       SQL_INT(run->id), SQL_INT(thread->pid), SQL_INT(thread->tid),
-                                       SQL_INT(thread->is_first), writer_time(run, 0), samples_waiting(run, 0)));
+        writer_set_id(
+            writer, &thread->row.id,
+            database_integer(database,
+                             "INSERT INTO threads (id, run_id, pid, tid, name, rank, is_first, partial, calls,"
+                             " total_ns, wait_total_ns, estimated)"
+                             " VALUES (NULL, ?, ?, ?, NULL, NULL, ?, 0, 0, ?, ?, 0)"
+                             " ON CONFLICT DO UPDATE SET partial = partial RETURNING id",
+                             SQL_INT(run->id), SQL_INT(thread->pid), SQL_INT(thread->tid), SQL_INT(thread->is_first),
+                             writer_time(run, 0), samples_waiting(run, 0)));
     database_run(database,
                  "UPDATE threads SET name = coalesce(?, name), rank = coalesce(nullif(?, 0) - 1, rank),"
                  " partial = partial OR ?, calls = calls + ?, total_ns = total_ns + ?,"
@@ -75,7 +78,11 @@ static void write_share(Database *database, Run *run, const Share *share) {
                       "UPDATE shares SET calls = calls + ?5, total_ns = total_ns + ?6, self_ns = self_ns + ?7"
                       " WHERE run_id = ?1 AND subject = ?2 AND subject_id = ?3 AND thread_id = ?4",
                       SHARE))
-        run->stored_shares += database_run(database, "INSERT INTO shares VALUES (?, ?, ?, ?, ?, ?, ?)", SHARE);
+        run->stored_shares +=
+            database_run(database,
+                         "INSERT INTO shares (run_id, subject, subject_id, thread_id, calls, total_ns, self_ns)"
+                         " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                         SHARE);
 }
 
 /* A share with its key beside it, so that sorting follows no pointer. */

@@ -42,8 +42,11 @@ static void write_tags(Database *database, const Run *run) {
     g_autoptr(GArray) tags = tags_parse(run->tags, NULL);
     database_run(database, "DELETE FROM tags WHERE run_id = ?", SQL_INT(run->id));
     for (guint i = 0; i < tags->len; i++)
-        database_run(database, "INSERT OR REPLACE INTO tags SELECT ?1, ?2, ?3 WHERE ?2 != 'host'", SQL_INT(run->id),
-                     SQL_TEXT(g_array_index(tags, Tag, i).name), SQL_TEXT(g_array_index(tags, Tag, i).value));
+        database_run(database,
+                     "INSERT OR REPLACE INTO tags (run_id, name, value)"
+                     " SELECT ?1, ?2, ?3 WHERE ?2 != 'host'",
+                     SQL_INT(run->id), SQL_TEXT(g_array_index(tags, Tag, i).name),
+                     SQL_TEXT(g_array_index(tags, Tag, i).value));
 }
 
 static void write_run_record(Writer *writer, Run *run) {

@@ -88,19 +88,19 @@ static int last_line(const Excerpt *excerpt, const Source *source) {
 }
 
 static void mark_blocks(Database *database, int64_t run, const char *file) {
-    database_run(
-        database,
-        "WITH RECURSIVE points AS MATERIALIZED ("
-        "  SELECT line, col, count, row_number() OVER (PARTITION BY line ORDER BY col DESC) AS turn FROM ("
-        "    SELECT line, col, sum(count) AS count FROM ("
-        "      SELECT line, col, max(count) AS count FROM block_counts"
-        "      WHERE run_id = ?1 AND file = ?2 AND col > 0 GROUP BY function_id, line, col) GROUP BY 1, 2)),"
-        " marked(line, turn, text) AS (SELECT line, 0, text FROM excerpt_lines UNION ALL"
-        "  SELECT p.line, p.turn, CAST(substr(CAST(text AS BLOB), 1, col - 1) || '<' || count || '>'"
-        "                              || substr(CAST(text AS BLOB), col) AS TEXT)"
-        "  FROM marked AS m JOIN points AS p ON p.line = m.line AND p.turn = m.turn + 1)"
-        " REPLACE INTO excerpt_lines SELECT line, text FROM (SELECT line, text, max(turn) FROM marked GROUP BY 1)",
-        SQL_INT(run), SQL_TEXT(file));
+    database_run(database,
+                 "WITH RECURSIVE points AS MATERIALIZED ("
+                 "  SELECT line, col, count, row_number() OVER (PARTITION BY line ORDER BY col DESC) AS turn FROM ("
+                 "    SELECT line, col, sum(count) AS count FROM ("
+                 "      SELECT line, col, max(count) AS count FROM block_counts"
+                 "      WHERE run_id = ?1 AND file = ?2 AND col > 0 GROUP BY function_id, line, col) GROUP BY 1, 2)),"
+                 " marked(line, turn, text) AS (SELECT line, 0, text FROM excerpt_lines UNION ALL"
+                 "  SELECT p.line, p.turn, CAST(substr(CAST(text AS BLOB), 1, col - 1) || '<' || count || '>'"
+                 "                              || substr(CAST(text AS BLOB), col) AS TEXT)"
+                 "  FROM marked AS m JOIN points AS p ON p.line = m.line AND p.turn = m.turn + 1)"
+                 " REPLACE INTO excerpt_lines (line, text)"
+                 " SELECT line, text FROM (SELECT line, text, max(turn) FROM marked GROUP BY 1)",
+                 SQL_INT(run), SQL_TEXT(file));
 }
 
 sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excerpt, const Source *source,
@@ -109,7 +109,7 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excer
                                   "DELETE FROM excerpt_lines");
     int last = last_line(excerpt, source);
     for (int line = excerpt->first; line <= last; line++)
-        database_run(database, "INSERT INTO excerpt_lines VALUES (?, ?)", SQL_INT(line),
+        database_run(database, "INSERT INTO excerpt_lines (line, text) VALUES (?, ?)", SQL_INT(line),
                      SQL_TEXT(source->lines[line - 1]));
     if (marks_blocks)
         mark_blocks(database, run, excerpt->file);

@@ -58,7 +58,9 @@ static const Subject stacks = {
     " coalesce((SELECT rowid FROM ordered WHERE run_id = t.run_id AND key = t.parent_key), 0),"
     " (SELECT rowid FROM function_totals WHERE run_id = t.run_id AND key = t.function_key), " STORED_VALUES
     " FROM ordered AS t;"
-    "INSERT INTO waits SELECT rowid, run_id, rowid, 'preempted', 0, 0, '', NULL, preempted_ns, NULL FROM ordered"
+    "INSERT INTO waits (id, run_id, stack_id, state, lock_id, holder_stack_id, holder_state,"
+    " waits, wait_ns, max_ns)"
+    " SELECT rowid, run_id, rowid, 'preempted', 0, 0, '', NULL, preempted_ns, NULL FROM ordered"
     " WHERE preempted_ns > 0",
 };
 

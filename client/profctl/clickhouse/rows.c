@@ -42,11 +42,15 @@ static SqlValue unescape(char *field) {
 }
 
 static bool load(char *text, Database *database, const char *table) {
-    size_t count = (size_t)database_integer(database, "SELECT count(*) FROM pragma_table_info(?)", SQL_TEXT(table));
-    g_autoptr(GString) places = g_string_new("?");
-    for (size_t i = 1; i < count; i++)
-        g_string_append(places, ", ?");
-    const char *insert = sql_format("INSERT INTO temp.%s VALUES (%s)", table, places->str);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) places = g_string_new(NULL);
+    size_t count = 0;
+    for (sqlite3_stmt *row = database_query(database, "SELECT name FROM pragma_table_info(?)", SQL_TEXT(table));
+         database_next_row(database, row); count++) {
+        g_string_append_printf(names, "%s[%s]", count ? ", " : "", sqlite3_column_text(row, 0));
+        g_string_append(places, count ? ", ?" : "?");
+    }
+    const char *insert = sql_format("INSERT INTO temp.%s (%s) VALUES (%s)", table, names->str, places->str);
     g_autofree SqlValue *values = g_new0(SqlValue, count + 1);
     while (count && *text) {
         for (size_t i = 0; i < count; i++) {

@@ -86,7 +86,7 @@ static bool fetch_snapshots(Server *server, Database *database, GError **error) 
 static void add_tags(Database *database, int64_t run, const char *list) {
     g_autoptr(GArray) tags = tags_parse(list, NULL);
     for (guint i = 0; i < tags->len; i++)
-        database_run(database, "INSERT OR REPLACE INTO tags VALUES (?, ?, ?)", SQL_INT(run),
+        database_run(database, "INSERT OR REPLACE INTO tags (run_id, name, value) VALUES (?, ?, ?)", SQL_INT(run),
                      SQL_TEXT(g_array_index(tags, Tag, i).name), SQL_TEXT(g_array_index(tags, Tag, i).value));
 }
 
@@ -114,7 +114,8 @@ static void add_records(Database *database) {
         " SELECT id, started_at_ns + max(first_ns, 0), last_ns - max(first_ns, 0), has_ended,"
         " " GAINS ", " AS_IN_RECORDS " FROM bounds AS b WHERE sign = 1;"
         "UPDATE run_records SET overhead_ns = 0 WHERE overhead_ns < 0;"
-        "INSERT INTO rules SELECT b.id, key, json_extract(value, '$[0]'), json_extract(value, '$[1]'),"
+        "INSERT INTO rules (run_id, position, action, pattern, matched)"
+        " SELECT b.id, key, json_extract(value, '$[0]'), json_extract(value, '$[1]'),"
         " json_extract(value, '$[2]') FROM bounds AS b, json_each(b.filter_rules) WHERE sign = 1");
     sqlite3_stmt *row = database_query(database, "SELECT id, run, tags FROM bounds WHERE sign = 1");
     while (database_next_row(database, row)) {
@@ -127,7 +128,7 @@ static void add_records(Database *database) {
 static bool keep_named(const char *names, Database *database, const char *when, GError **error) {
     if (!*names)
         return fail_usage(error, "a label is empty; 'profctl query runs --from URL' lists them");
-#define KEEP "INSERT OR REPLACE INTO kept SELECT id FROM runs WHERE ? IN (label, uuid)"
+#define KEEP "INSERT OR REPLACE INTO kept (id) SELECT id FROM runs WHERE ? IN (label, uuid)"
     database_run_script(database, "CREATE TEMP TABLE kept (id INTEGER PRIMARY KEY)");
     g_auto(GStrv) items = database_run(database, KEEP, SQL_TEXT(names)) ? NULL : g_strsplit(names, ",", 0);
     for (char **item = items; item && *item; item++)

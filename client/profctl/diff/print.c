@@ -37,7 +37,11 @@ static void insert(Database *scratch, const Change *change, Metric metric, const
     g_autofree char *change_text = signed_text(change->b - change->a, metric, unit), *share_text = percent_text(share);
 
     g_autofree char *each_text = percent_text(each_share), *name = full_name(change);
-    database_run(scratch, "INSERT INTO changes VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
+    database_run(scratch,
+                 "INSERT INTO changes (function, module, file, a, b, change, change_percent, noise,"
+                 " a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent, a_estimated,"
+                 " b_estimated, verdict, significant, failed, change_text, share_text, each_text, full_name)"
+                 " VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
                  SQL_TEXT(change->name), SQL_TEXT(change->module), SQL_TEXT(change->file), whole(change->a),
                  whole(change->b), whole(round(change->b) - round(change->a)), hundredths(100 * share),
                  whole(change->noise), whole(change->calls_a), whole(change->calls_b), hundredths(each_a),

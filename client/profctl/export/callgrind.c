@@ -7,11 +7,13 @@
 #define FUNCTION_AT(id) " LEFT JOIN functions AS f ON f.id = " id " LEFT JOIN modules AS m ON m.id = f.module_id"
 enum { ID, MODULE, FILE_NAME, NAME, LINE, COST, CALLS, CALL_LINE };
 
-#define COSTS_FROM(stacks)                                                                               \
-    "INSERT INTO costs SELECT s.function_id, coalesce(sum(max(w.self_ns, 0)), 0) FROM (" stacks ") AS w" \
+#define COSTS_FROM(stacks)                                                              \
+    "INSERT INTO costs (function_id, cost)"                                             \
+    " SELECT s.function_id, coalesce(sum(max(w.self_ns, 0)), 0) FROM (" stacks ") AS w" \
     " JOIN stacks AS s ON s.id = w.stack_id GROUP BY 1"
-#define CALL_COSTS_FROM(edges)                                                                                         \
-    "INSERT INTO call_costs SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), w.calls, max(w.total_ns, 0)" \
+#define CALL_COSTS_FROM(edges)                                                                   \
+    "INSERT INTO call_costs (caller_id, callee_id, line, calls, cost)"                           \
+    " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), w.calls, max(w.total_ns, 0)" \
     " FROM (" edges ") AS w JOIN call_edges AS e USING (edge_id) JOIN functions AS f ON f.id = caller_id"
 
 /* Self times come from the stacks, where an inlined function has its own. Else it would count in its host twice. */
@@ -31,7 +33,7 @@ static void choose_rows(const Export *export) {
         export_run(export, COSTS_FROM("SELECT stack_id, self_ns FROM stack_stats WHERE run_id = ?1"));
         export_run(export, CALL_COSTS_FROM("SELECT edge_id, calls, total_ns FROM call_edges WHERE run_id = ?1"));
     }
-    export_run(export, "INSERT OR IGNORE INTO costs SELECT caller_id, 0 FROM call_costs");
+    export_run(export, "INSERT OR IGNORE INTO costs (function_id, cost) SELECT caller_id, 0 FROM call_costs");
 }
 
 static void write_name(FILE *output, const char *key, sqlite3_stmt *row, int column) {

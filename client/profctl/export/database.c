@@ -6,7 +6,7 @@
 bool export_database(const Export *export, GError **error) {
     g_autoptr(Database) small = database_open_scratch("the temporary copy");
     database_run_script(small, "PRAGMA auto_vacuum = INCREMENTAL");
-    if (!format_migrate(small, error))
+    if (!format_upgrade(small, error))
         return false;
     CopyOutcome outcome;
     for (guint i = 0; i < export->runs->len; i++)

@@ -18,19 +18,21 @@ static const char tables[] =
 #define CALLEE_SYMBOL SYMBOL("callee")
 #define LINE_IS_WANTED IS_OWN_LINE("l") " AND " IS_WRITABLE("f")
 #define CALL_IS_WANTED IS_OWN_LINE("e") " AND " IS_WRITABLE("callee")
-#define BODIES_FROM(view, count)                                                                 \
-    "INSERT INTO bodies SELECT " F_SYMBOL ", l.line - f.line, sum(" count ") FROM " view " AS l" \
+#define BODIES_FROM(view, count)                                               \
+    "INSERT INTO bodies (symbol, offset, count)"                               \
+    " SELECT " F_SYMBOL ", l.line - f.line, sum(" count ") FROM " view " AS l" \
     " JOIN functions AS f ON f.id = l.function_id WHERE l.run_id = ?1 AND " LINE_IS_WANTED " GROUP BY 1, 2"
 
 static void gather_counts(const Export *export) {
     export_run(export, BODIES_FROM("function_line_counts", "l.count"));
     /* Not the function's calls, which include those of its inlined copies. */
     export_run(export,
-               "INSERT INTO heads SELECT " F_SYMBOL ","
+               "INSERT INTO heads (symbol, entries) SELECT " F_SYMBOL ","
                " sum((SELECT count FROM blocks WHERE run_id = ?1 AND function_id = f.id ORDER BY address LIMIT 1))"
                " FROM functions AS f WHERE run_id = ?1 GROUP BY 1");
     export_run(export,
-               "INSERT INTO targets SELECT " F_SYMBOL ", e.line - f.line, " CALLEE_SYMBOL ", sum(e.calls)"
+               "INSERT INTO targets (symbol, offset, callee, calls)"
+               " SELECT " F_SYMBOL ", e.line - f.line, " CALLEE_SYMBOL ", sum(e.calls)"
                " FROM call_edges AS e JOIN functions AS f ON f.id = e.caller_id"
                " JOIN functions AS callee ON callee.id = e.callee_id"
                " LEFT JOIN modules AS m ON m.id = callee.module_id"
@@ -46,9 +48,8 @@ static void gather_counts(const Export *export) {
 /* Calls are on another scale than samples, so the first sampled line stands for a function's entries. */
 static void gather_samples(const Export *export) {
     export_run(export, BODIES_FROM("line_samples", "l.samples"));
-    export_run(
-        export,
-        "INSERT INTO heads SELECT symbol, count FROM (SELECT symbol, count, min(offset) FROM bodies GROUP BY 1)");
+    export_run(export, "INSERT INTO heads (symbol, entries)"
+                       " SELECT symbol, count FROM (SELECT symbol, count, min(offset) FROM bodies GROUP BY 1)");
     remark("made from %ld samples, since %s has no line counts", export_run(export, "SELECT sum(count) FROM bodies"),
            run_name(export->database, export->run));
 }

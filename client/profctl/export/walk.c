@@ -10,9 +10,9 @@ static void sum_window(const Export *export) {
     database_run_script(
         export->database,
         "CREATE TEMP TABLE IF NOT EXISTS window_stacks (id INTEGER PRIMARY KEY, calls, self_ns, wait_self_ns)");
-    export_run(export,
-               "INSERT OR REPLACE INTO window_stacks SELECT stack_id, sum(calls), sum(self_ns), sum(wait_self_ns)"
-               " FROM stack_intervals WHERE " IN_WINDOW " GROUP BY 1");
+    export_run(export, "INSERT OR REPLACE INTO window_stacks (id, calls, self_ns, wait_self_ns)"
+                       " SELECT stack_id, sum(calls), sum(self_ns), sum(wait_self_ns)"
+                       " FROM stack_intervals WHERE " IN_WINDOW " GROUP BY 1");
 }
 
 /* Adds the child of the path's last stack that follows `after`, a function's id; false if there is none. */

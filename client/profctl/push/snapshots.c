@@ -24,13 +24,19 @@ static void quote_for_array(sqlite3_context *context, int count, sqlite3_value *
     sqlite3_result_text(context, g_string_free(g_string_append_c(text, '\''), FALSE), -1, g_free);
 }
 
+/* The columns of held_run. */
+#define AS_STORED                                                                                                      \
+    "host, label, command, started_at_ns, duration_ns, has_ended, exit_status, is_timed, was_paused, uncounted_calls," \
+    " dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples, overhead_ns, samples,"   \
+    " on_cpu_ns, sampled_cpu_ns"
+#define DERIVED "run, edition, progress, is_incomplete, calls, tags, filter_rules"
+
 void snapshots_prepare(Database *database) {
     database_add_function(database, "hash", hash_values);
     database_add_function(database, "quote_for_array", quote_for_array);
     database_run_script(
         database,
-        "CREATE TEMP TABLE held_run AS SELECT *, '' AS run, 0 AS edition, 0 AS progress, 0 AS is_incomplete,"
-        " 0 AS calls, '' AS tags, '' AS filter_rules FROM run_records LIMIT 0;"
+        "CREATE TEMP TABLE held_run (" AS_STORED ", " DERIVED ");"
         "CREATE TEMP TABLE held_functions (id INTEGER PRIMARY KEY, key, line, " FIGURES ", estimated, self_estimated,"
         " max_ns, inline_shift_ns, buckets);"
         "CREATE TEMP TABLE held_stacks (id INTEGER PRIMARY KEY, key, parent_key, function_key, depth, " FIGURES ","
@@ -44,22 +50,27 @@ void snapshots_prepare(Database *database) {
 #define KNOWN_FIGURES                                                                                        \
     "iif(t.sampled AND t.calls = 0, NULL, t.calls), t.total_ns, t.self_ns, t.wait_total_ns, t.wait_self_ns," \
     " t.estimated, t.self_estimated"
-#define LATER_DELTAS(subject)                                                                                    \
-    "INSERT INTO held_deltas SELECT '" subject "', start_ns + end_ns, " subject "_id, " FIGURES " FROM " subject \
+#define LATER_DELTAS(subject)                                                             \
+    "INSERT INTO held_deltas (subject, twice_middle_ns, id, " FIGURES ")"                 \
+    " SELECT '" subject "', start_ns + end_ns, " subject "_id, " FIGURES " FROM " subject \
     "_intervals WHERE run_id = ?1 AND end_ns > ?2 AND EXISTS (SELECT 1 FROM held_times)"
 
 static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t spacing_ns) {
     static const char *const statements[] = {
         /* A run that holds several ranks is not that of the first. */
-        "INSERT INTO held_run SELECT r.*, v.uuid, hash(r.duration_ns, " RUN_PROGRESS ", r.pruned_until_ns,"
-        "  (SELECT count(*) FROM intervals WHERE run_id = ?1)), " RUN_PROGRESS ", v.incomplete,"
+        "INSERT INTO held_run (" AS_STORED ", " DERIVED ") SELECT " AS_STORED ", (SELECT uuid FROM runs WHERE id = ?1),"
+        " hash(r.duration_ns, " RUN_PROGRESS ", r.pruned_until_ns,"
+        "  (SELECT count(*) FROM intervals WHERE run_id = ?1)), " RUN_PROGRESS ","
+        " (SELECT incomplete FROM runs WHERE id = ?1),"
         " (SELECT total(calls) FROM functions WHERE run_id = ?1),"
         " (SELECT group_concat(quote_for_array(name || '=' || value)) FROM run_tags WHERE run_id = ?1 AND NOT"
         "  (name = 'rank' AND EXISTS (SELECT 1 FROM threads WHERE run_id = ?1 AND CAST(rank AS TEXT) != value))),"
         " (SELECT json_group_array(json_array(action, pattern, matched)) FROM filter_rules WHERE run_id = ?1)"
-        " FROM run_records AS r JOIN runs AS v USING (id) WHERE id = ?1",
+        " FROM run_records AS r WHERE id = ?1",
         /* Functions that are alike in one run, such as a constructor's variants, are numbered. */
-        "INSERT INTO held_functions SELECT t.id,"
+        "INSERT INTO held_functions (id, key, line, " FIGURES ", estimated, self_estimated,"
+        " max_ns, inline_shift_ns, buckets)"
+        " SELECT t.id,"
         " hash(m.name, t.name, file, row_number() OVER (PARTITION BY m.name, t.name, file ORDER BY t.id)),"
         " line, " KNOWN_FIGURES ", min(max_ns, total_ns), inline_shift_ns, buckets"
         " FROM functions AS t LEFT JOIN modules AS m ON m.id = module_id"
@@ -67,10 +78,13 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         "WITH RECURSIVE tree(id, key, parent_key, function_key, depth) AS (SELECT 0, 0, 0, 0, 0 UNION ALL"
         " SELECT s.id, hash(tree.key, f.key), tree.key, coalesce(f.key, 0), depth + 1 FROM tree CROSS JOIN stacks AS s"
         " ON s.run_id = ?1 AND s.parent_id = tree.id LEFT JOIN held_functions AS f ON f.id = s.function_id)"
-        " INSERT INTO held_stacks SELECT tree.*, " KNOWN_FIGURES ", 0 FROM tree JOIN stacks AS t USING (id)",
+        " INSERT INTO held_stacks (id, key, parent_key, function_key, depth, " FIGURES ","
+        " estimated, self_estimated, preempted_ns)"
+        " SELECT tree.*, " KNOWN_FIGURES ", 0 FROM tree JOIN stacks AS t USING (id)",
         "UPDATE held_stacks SET preempted_ns = w.ns FROM (SELECT stack_id, sum(wait_ns) AS ns FROM waits"
         " WHERE run_id = ?1 AND state = 'preempted' GROUP BY stack_id) AS w WHERE id = w.stack_id",
-        "INSERT INTO held_times SELECT min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function'"
+        "INSERT INTO held_times (at_ns)"
+        " SELECT min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function'"
         " GROUP BY start_ns / ?3 HAVING min(start_ns) > ?2 + ?3 / 4 * 3"
         " AND min(start_ns) < (SELECT duration_ns FROM held_run) - ?3 / 2",
         LATER_DELTAS("function"),
@@ -96,9 +110,12 @@ static void add_names(Database *database, Cursor cursor, Outbox *outbox) {
         " FROM " NEW_STACKS " CROSS JOIN stack_stats AS s ON s.stack_id = h.id WHERE h.key NOT IN named";
     outbox_add(outbox, TO_FUNCTIONS, database, database_query(database, functions, SQL_INT(cursor.named_functions)));
     outbox_add(outbox, TO_STACKS, database, database_query(database, stacks, SQL_INT(cursor.named_stacks)));
-    database_run(database, "INSERT OR IGNORE INTO named SELECT key FROM " NEW_FUNCTIONS,
+    database_run(database, "INSERT OR IGNORE INTO named (key) SELECT key FROM " NEW_FUNCTIONS,
                  SQL_INT(cursor.named_functions));
-    database_run(database, "INSERT OR IGNORE INTO named SELECT key FROM " NEW_STACKS, SQL_INT(cursor.named_stacks));
+    database_run(database,
+                 "INSERT OR IGNORE INTO named (key)"
+                 " SELECT key FROM " NEW_STACKS,
+                 SQL_INT(cursor.named_stacks));
 }
 
 /* As in a time window, an interval lies on the side where its middle is. */

@@ -33,7 +33,7 @@ static bool choose_functions(const Filter *filter, Database *database, int64_t r
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
     database_run_script(database, "CREATE TEMP TABLE chosen_functions (id INTEGER PRIMARY KEY)");
     database_run(database,
-                 "INSERT INTO chosen_functions SELECT function_id FROM " KNOWN_FUNCTIONS
+                 "INSERT INTO chosen_functions (id) SELECT function_id FROM " KNOWN_FUNCTIONS
                  " WHERE run_id = ?1 AND (?2 IS NULL OR " IS_MODULE ")"
                  " AND (?3 IS NULL OR +function_id IN (SELECT value FROM json_each('[' || ?3 || ']')))",
                  SQL_INT(run), SQL_TEXT(filter->module), SQL_TEXT(list));

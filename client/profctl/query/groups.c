@@ -22,18 +22,19 @@ static const char *view_with(ShareKind kind, const char *figure) {
 static bool find_members(const Question *question) {
     Database *database = question->database;
     database_run_script(database, "CREATE TEMP TABLE members (run_id INTEGER, thread_id INTEGER, name TEXT)");
-    database_run(
-        database,
-        sql_format("INSERT INTO members SELECT id, NULL, iif(?2 = 'host', host, (SELECT value FROM main.run_tags"
-                   " WHERE run_id = r.id AND name = ?2)) FROM main.runs AS r WHERE id IN (%s)",
-                   question->run == RUN_SUM ? "SELECT old FROM same_run_records" : "?1"),
-        SQL_INT(question->run), SQL_TEXT(question->by));
+    database_run(database,
+                 sql_format("INSERT INTO members (run_id, thread_id, name)"
+                            " SELECT id, NULL, iif(?2 = 'host', host, (SELECT value FROM main.run_tags"
+                            " WHERE run_id = r.id AND name = ?2)) FROM main.runs AS r WHERE id IN (%s)",
+                            question->run == RUN_SUM ? "SELECT old FROM same_run_records" : "?1"),
+                 SQL_INT(question->run), SQL_TEXT(question->by));
     if (!g_str_equal(question->by, "rank") ||
         !database_integer(database, "SELECT 1 FROM members AS m JOIN main.threads AS t USING (run_id)"
                                     " WHERE rank IS NOT NULL AND m.name IS NOT CAST(rank AS TEXT) LIMIT 1"))
         return false;
     /* A thread that only samples have seen goes with its process. */
-    database_run_script(database, "INSERT INTO members SELECT run_id, t.id, iif(count(rank) OVER (PARTITION BY run_id),"
+    database_run_script(database, "INSERT INTO members (run_id, thread_id, name)"
+                                  " SELECT run_id, t.id, iif(count(rank) OVER (PARTITION BY run_id),"
                                   " max(rank) OVER (PARTITION BY run_id, pid), m.name)"
                                   " FROM members AS m JOIN main.threads AS t USING (run_id);"
                                   "DELETE FROM members WHERE thread_id IS NULL");
@@ -53,7 +54,8 @@ static void add_up_groups(const Question *question, ShareKind kind, const char *
         sql_format("CREATE TEMP TABLE groups AS SELECT DISTINCT name FROM members WHERE name IS NOT NULL"
                    " ORDER BY CAST(name AS INTEGER), name;"
                    "CREATE TEMP TABLE parts (id, name, figure, PRIMARY KEY (id, name)) WITHOUT ROWID;"
-                   "INSERT INTO parts SELECT %s, m.name, sum(%s) FROM main.%s AS v JOIN members AS m USING (%s)"
+                   "INSERT INTO parts (id, name, figure)"
+                   " SELECT %s, m.name, sum(%s) FROM main.%s AS v JOIN members AS m USING (%s)"
                    " WHERE v.run_id IN (%s) AND m.name IS NOT NULL GROUP BY 1, 2",
                    id, figure, is_by_thread ? kinds[kind].by_thread : view_with(kind, figure),
                    is_by_thread ? "thread_id" : "run_id", runs->str));

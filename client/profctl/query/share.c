@@ -49,7 +49,9 @@ bool share_add_up(Question *question, ShareKind kind, GError **error) {
                         "CREATE TEMP TABLE IF NOT EXISTS share (id INTEGER PRIMARY KEY, calls, total_ns, self_ns,"
                         " cpu_total_ns, cpu_self_ns, wait_total_ns, wait_self_ns); DELETE FROM share");
     question_count(question,
-                   sql_format("INSERT INTO share SELECT id, calls, total, min(self, total), max(total - wait_total, 0),"
+                   sql_format("INSERT INTO share (id, calls, total_ns, self_ns, cpu_total_ns, cpu_self_ns,"
+                              " wait_total_ns, wait_self_ns)"
+                              " SELECT id, calls, total, min(self, total), max(total - wait_total, 0),"
                               " max(self - wait_self, 0), min(wait_total, total), min(wait_self, self)"
                               " FROM (SELECT %s AS id, sum(calls) AS calls, sum(total_ns) AS total, sum(%s) AS self,"
                               " sum(%s) AS wait_total, sum(%s) AS wait_self FROM %s WHERE %s AND %s GROUP BY 1)",

@@ -39,7 +39,7 @@ static json_t *list_findings(Database *database, int64_t run) {
          one++) {
         if (one->kind == FINDING_TIME) /* the top functions stand beside the findings */
             continue;
-        database_run(database, "INSERT OR IGNORE INTO shown_calls VALUES (?)", SQL_INT(one->example_id));
+        database_run(database, "INSERT OR IGNORE INTO shown_calls (id) VALUES (?)", SQL_INT(one->example_id));
         json_array_append_new(list, json_pack("{so so so sI sI}", "headline", rows_text(one->headline), "details",
                                               rows_text(one->details), "state", rows_text(one->state), "example_id",
                                               (json_int_t)one->example_id, "function_id",
@@ -51,7 +51,7 @@ static json_t *list_findings(Database *database, int64_t run) {
 /* An import's amounts stand where the times would, and `unit` tells the page. */
 static void add_functions(json_t *data, Database *database, SqlValue run) {
     database_run(database,
-                 "INSERT INTO shown_functions SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL"
+                 "INSERT INTO shown_functions (id) SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL"
                  " UNION SELECT * FROM (SELECT function_id FROM function_stats AS f " WITH_AMOUNTS
                  " WHERE run_id = ? ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?)",
                  run, SQL_INT(MOST_FUNCTIONS));
@@ -95,7 +95,8 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
 static void add_calls(json_t *data, Database *database, SqlValue run) {
     database_run(
         database,
-        "INSERT OR IGNORE INTO shown_calls SELECT id FROM (SELECT id, extra_ns, state, row_number() OVER (PARTITION BY"
+        "INSERT OR IGNORE INTO shown_calls (id)"
+        " SELECT id FROM (SELECT id, extra_ns, state, row_number() OVER (PARTITION BY"
         " function_id ORDER BY state IS 'preempted', extra_ns DESC) AS place FROM slow_calls WHERE run_id = ?1"
         " AND duration_ns > 1.25 * typical_ns) WHERE place <= ?2 ORDER BY state IS 'preempted', extra_ns DESC LIMIT ?3",
         run, SQL_INT(CALLS_PER_FUNCTION), SQL_INT(MOST_CALLS));

@@ -10,10 +10,14 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
     database_run(
         database,
         amounts_unit(database, run)
-            ? "INSERT INTO shown_stacks SELECT NULL, * FROM"
+            ? "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns,"
+              " estimated)"
+              " SELECT NULL, * FROM"
               " (SELECT stack_id, parent_id, function_id, calls, self_amount, NULL, 0 FROM stack_amounts"
               " WHERE run_id = ? ORDER BY total_amount DESC, stack_id LIMIT ?) ORDER BY stack_id"
-            : "INSERT INTO shown_stacks SELECT NULL, * FROM"
+            : "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns,"
+              " estimated)"
+              " SELECT NULL, * FROM"
               " (SELECT stack_id, parent_id, function_id, calls, self_ns, wait_self_ns, self_estimated FROM stack_stats"
               " WHERE run_id = ? ORDER BY total_ns DESC, stack_id LIMIT ?) ORDER BY stack_id",
         SQL_INT(run), SQL_INT(most));
@@ -29,7 +33,9 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
                      " UNION ALL SELECT s.id, above, s.calls, coalesce(s.self_amount, s.self_ns), s.wait_self_ns"
                      " FROM left_out JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = left_out.id"
                      " AND s.id > left_out.id WHERE s.id NOT IN (SELECT id FROM shown_stacks))"
-                     " INSERT INTO shown_stacks SELECT NULL, NULL, nullif(above, 0), NULL, sum(calls), sum(self_ns),"
+                     " INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns,"
+                     " estimated)"
+                     " SELECT NULL, NULL, nullif(above, 0), NULL, sum(calls), sum(self_ns),"
                      " sum(wait_ns), 1 FROM left_out GROUP BY above",
                      SQL_INT(run));
     return left_out;

@@ -46,11 +46,12 @@ static void hide_views(const Sum *sum) {
 /* Each further build of a module has its addresses shifted, which keeps its blocks apart. Functions that are alike in
  * one run, such as a constructor's variants, may call each other, and so stay apart too. */
 static void match_functions(const Sum *sum) {
-    run_script(sum, "INSERT INTO same_modules SELECT id, min(id) OVER (PARTITION BY name),"
+    run_script(sum, "INSERT INTO same_modules (old, new, shift) SELECT id, min(id) OVER (PARTITION BY name),"
                     " (dense_rank() OVER (PARTITION BY name ORDER BY first_of_build) - 1) << 40"
                     " FROM (SELECT id, name, min(id) OVER (PARTITION BY name, build_id) AS first_of_build"
                     "  FROM main.modules WHERE run_id IN ($RUNS));"
-                    "INSERT INTO same_functions SELECT id, min(id) OVER (PARTITION BY module, name, file, twin), shift"
+                    "INSERT INTO same_functions (old, new, shift)"
+                    " SELECT id, min(id) OVER (PARTITION BY module, name, file, twin), shift"
                     " FROM (SELECT id, m.new AS module, name, file, coalesce(shift, 0) AS shift, row_number() OVER"
                     "  (PARTITION BY run_id, m.new, name, file ORDER BY line, address) AS twin"
                     "  FROM main.functions LEFT JOIN same_modules AS m ON m.old = module_id WHERE run_id IN ($RUNS))");
@@ -74,7 +75,10 @@ static void match_stacks(const Sum *sum) {
         int64_t stack[] = {(int64_t)GPOINTER_TO_SIZE(parent), sqlite3_column_int64(row, 2), id};
         const int64_t *first = run_find_or_copy(by_key, stack, sizeof stack);
         g_hash_table_insert(by_old, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(first[2]));
-        database_run(sum->database, "INSERT INTO same_stacks VALUES (?, ?, 0)", SQL_INT(id), SQL_INT(first[2]));
+        database_run(sum->database,
+                     "INSERT INTO same_stacks (old, new, shift)"
+                     " VALUES (?, ?, 0)",
+                     SQL_INT(id), SQL_INT(first[2]));
     }
 }
 
@@ -98,6 +102,7 @@ static bool is_of_runs(const StoreTable *table) { return tables_column(table, "r
 
 static void sum_table(const Sum *sum, const StoreTable *table) {
     g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) keys = g_string_new(NULL);
     for (const StoreColumn *column = table->columns; column->name; column++) {
         const char *value = value_in_sum(table, column);
@@ -107,6 +112,7 @@ static void sum_table(const Sum *sum, const StoreTable *table) {
             value = "NULL";
         else if (!column->refers_to && !column->is_key)
             value = columns_aggregate(table, column);
+        g_string_append_printf(names, ", %s", column->name);
         g_string_append_printf(values, ", %s", value ? value : "NULL");
         g_string_replace(values, "@", sql_format("t.%s", column->name), 0);
     }
@@ -116,10 +122,11 @@ static void sum_table(const Sum *sum, const StoreTable *table) {
     if (!id && !keys->len)
         return;
     if (id && !is_matched_first(table))
-        run_script(sum, sql_format("INSERT INTO same_%s SELECT id, min(id) OVER (PARTITION BY %s), 0 %s", table->name,
-                                   keys->len ? keys->str + 1 : "id", rows));
-    run_script(sum, sql_format("INSERT INTO temp.%s SELECT %s %s GROUP BY %s", table->name, values->str + 1, rows,
-                               id ? value_in_sum(table, id) : keys->str + 1));
+        run_script(sum, sql_format("INSERT INTO same_%s (old, new, shift)"
+                                   " SELECT id, min(id) OVER (PARTITION BY %s), 0 %s",
+                                   table->name, keys->len ? keys->str + 1 : "id", rows));
+    run_script(sum, sql_format("INSERT INTO temp.%s (%s) SELECT %s %s GROUP BY %s", table->name, names->str + 1,
+                               values->str + 1, rows, id ? value_in_sum(table, id) : keys->str + 1));
 }
 
 /* Each run's threads stay apart. Their shares are worked out only if someone asks. */
@@ -140,11 +147,11 @@ static void list_threads(const Sum *sum) {
 }
 
 static void list_rules(const Sum *sum) {
-    run_script(sum,
-               sql_format("INSERT INTO temp.rules SELECT %d, row_number() OVER (ORDER BY min(run_id), min(position)),"
-                          " action, pattern, max(matched) FROM main.rules WHERE run_id IN ($RUNS)"
-                          " GROUP BY action, pattern",
-                          RUN_SUM));
+    run_script(sum, sql_format("INSERT INTO temp.rules (run_id, position, action, pattern, matched)"
+                               " SELECT %d, row_number() OVER (ORDER BY min(run_id), min(position)),"
+                               " action, pattern, max(matched) FROM main.rules WHERE run_id IN ($RUNS)"
+                               " GROUP BY action, pattern",
+                               RUN_SUM));
 }
 
 /* A function gets none if some of its calls were in a run that has no histograms, or has lost them to the size cap. */
@@ -218,9 +225,9 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     const Sum sum = {database, ids};
     database_run_script(database, "SAVEPOINT summing");
     hide_tables(&sum);
-    run_script(
-        &sum,
-        sql_format("INSERT INTO same_run_records SELECT id, %d, 0 FROM main.run_records WHERE id IN ($RUNS)", RUN_SUM));
+    run_script(&sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
+                                " SELECT id, %d, 0 FROM main.run_records WHERE id IN ($RUNS)",
+                                RUN_SUM));
     match_functions(&sum);
     match_stacks(&sum);
     for (const StoreTable *table = tables_all(); table->name; table++)

@@ -1,0 +1,16 @@
+ALTER TABLE run_records ADD COLUMN was_merged INTEGER NOT NULL DEFAULT 0;
+
+-- Format 1 did not note a merge, but a merged run has no processes. A run also loses those along with its detail. Such
+-- a one is taken for merged unless it is of a host that records here, and fits the order in which runs began.
+UPDATE run_records SET was_merged = 1 WHERE id IN (
+    SELECT id FROM (SELECT *, max(started_at_ns) OVER (ORDER BY id) AS latest_start_ns FROM run_records)
+    WHERE imported_from IS NULL AND id NOT IN (SELECT run_id FROM processes)
+      AND (pruned_until_ns = 0 OR started_at_ns + duration_ns < latest_start_ns
+           OR host NOT IN (SELECT r.host FROM processes AS p JOIN run_records AS r ON r.id = p.run_id)));
+
+CREATE TABLE removals (  -- Behind the view `size_cap_log`.
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,         -- its id, under a name that refers to nothing, since the run may be gone
+    is_deleted INTEGER NOT NULL,  -- or else it lost detail
+    removed_at_ns INTEGER NOT NULL
+);

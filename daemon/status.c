@@ -50,15 +50,20 @@ bool verb_status(const Settings *settings, GError **error) {
     g_autofree char *log_size = size_of(status, "log_bytes");
     g_autofree char *cap = size_of(status, "size_cap");
     g_autofree char *clock = g_key_file_get_string(status, STATUS_GROUP, "clock", NULL);
+    g_autofree char *removals = g_key_file_get_string(status, STATUS_GROUP, "removals", NULL);
     g_autofree char *problem = g_key_file_get_string(status, STATUS_GROUP, "problem", NULL);
     g_autofree char *warning = g_key_file_get_string(status, STATUS_GROUP, "warning", NULL);
     printf("profd is running (pid %d)\n", g_key_file_get_integer(status, STATUS_GROUP, "pid", NULL));
     print_row("socket", "%s", settings->socket_path);
     print_row("database", "%s (size %s, log %s, cap %s)", database, size, log_size, cap);
+    if (g_key_file_get_boolean(status, STATUS_GROUP, "is_remote", NULL))
+        print_row("journal", "rollback, since the database may be on a network file system");
     print_row("clients", "%d", g_key_file_get_integer(status, STATUS_GROUP, "clients", NULL));
     print_row("clock", "%s", clock ? clock : "");
     print_row("samples", "%.1f%% late", g_key_file_get_double(status, STATUS_GROUP, "late_samples_percent", NULL));
     print_row("dropped", "%ld events", g_key_file_get_int64(status, STATUS_GROUP, "dropped_events", NULL));
+    if (removals)
+        print_row("removed", "%s", removals);
     if (problem)
         print_row("problem", "%s; totals are kept in memory until then", problem);
     if (warning)

@@ -3,6 +3,7 @@
 #include "schema/control/control.h"
 #include "schema/store/format.h"
 #include "schema/store/prune.h"
+#include "schema/store/removals.h"
 
 #include <glib/gstdio.h>
 #include <malloc.h>
@@ -40,7 +41,7 @@ struct Storer {
     GQueue admitting;
     gint64 next_harvest_us, next_upkeep_us, stored_at_us;
     bool is_over_cap, owes_space;
-    int64_t pruned_at_milestone;
+    int64_t pruned_at_milestone, told_removal_ns;
     char *upgrade_warning;
 
     GMutex lock; /* guards the rest */
@@ -50,7 +51,8 @@ struct Storer {
     uint64_t sync_wanted, synced;
     bool is_stopping;
     char *database_path; /* the thread, which alone changes it, reads it without the lock */
-    char *problem, *warning, *clock_text;
+    char *problem, *warning, *clock_text, *removals_text;
+    bool is_remote;
     int64_t dropped_events;
 };
 
@@ -158,6 +160,23 @@ static bool owes_space(const Storer *storer) {
            database_check(storer->database, NULL);
 }
 
+/* They are read from the database, since `profctl prune` or another daemon may have made them. */
+static void tell_removals(Storer *storer, bool logs) {
+    int64_t latest_ns = removals_latest_ns(storer->database);
+    if (!database_check(storer->database, NULL) || latest_ns == storer->told_removal_ns)
+        return;
+    g_autofree char *news =
+        logs ? removals_describe(storer->database, MIN(storer->told_removal_ns + 1, latest_ns)) : NULL;
+    g_autofree char *all = removals_describe(storer->database, 0);
+    if (!database_check(storer->database, NULL))
+        return;
+    if (news)
+        g_message("%s", news);
+    storer->told_removal_ns = latest_ns;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    replace_text(&storer->removals_text, all);
+}
+
 static void publish(Storer *storer, uint64_t synced, const GError *error, const char *warning) {
     g_autofree char *clock_text = clock_describe(storer->clock);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
@@ -194,6 +213,7 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     if (is_admitted && may_commit && roster_store(storer->roster, round, &error)) {
         storer->stored_at_us = now_us;
         keep_up(storer, now_us, &upkeep_error);
+        tell_removals(storer, true);
         if (owes_space(storer))
             prune_return_space(storer->database);
         storer->owes_space = owes_space(storer);
@@ -204,7 +224,7 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     else if (doublings)
         warning = "a reader holds a transaction open, so commits have slowed down; end it";
     else if (storer->is_over_cap)
-        warning = "the newest totals alone exceed the size cap; raise it with --size-cap";
+        warning = PRUNE_OVER_CAP;
     publish(storer, sync_wanted, error, warning);
 }
 
@@ -257,6 +277,7 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     Storer *storer = g_new0(Storer, 1);
     storer->database = database;
     storer->database_path = g_strdup(database_path(database));
+    storer->is_remote = database_is_remote(database);
     storer->size_cap = size_cap;
     storer->synced_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     storer->clock = clock_new();
@@ -265,6 +286,7 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     set_patience(database);
     g_mutex_init(&storer->lock);
     g_cond_init(&storer->wake);
+    tell_removals(storer, false);
     return storer;
 }
 
@@ -292,6 +314,7 @@ void storer_stop(Storer *storer) {
     g_free(storer->problem);
     g_free(storer->warning);
     g_free(storer->clock_text);
+    g_free(storer->removals_text);
     g_free(storer);
 }
 
@@ -345,6 +368,9 @@ void storer_describe(Storer *storer, GKeyFile *status) {
     g_key_file_set_int64(status, STATUS_GROUP, "size_cap", storer->size_cap);
     g_key_file_set_string(status, STATUS_GROUP, "clock", storer->clock_text);
     g_key_file_set_int64(status, STATUS_GROUP, "dropped_events", storer->dropped_events);
+    g_key_file_set_boolean(status, STATUS_GROUP, "is_remote", storer->is_remote);
+    if (storer->removals_text)
+        g_key_file_set_string(status, STATUS_GROUP, "removals", storer->removals_text);
     if (storer->problem || storer->warning) {
         g_autofree char *text = g_utf8_make_valid(storer->problem ? storer->problem : storer->warning, -1);
         g_key_file_set_string(status, STATUS_GROUP, storer->problem ? "problem" : "warning", text);

@@ -1,5 +1,7 @@
 #include "client/profctl/command.h"
 
+#include "schema/store/removals.h"
+
 #include <glib/gstdio.h>
 #include <stdio.h>
 
@@ -42,20 +44,40 @@ Control *command_find_daemon(Settings *settings) {
     return settings_same_file(served, settings->database_path) ? g_steal_pointer(&control) : NULL;
 }
 
-void command_sync(Settings *settings) {
+void command_tell_removals(Database *database, int64_t since_ns) {
+    g_autofree char *removals = removals_describe(database, since_ns);
+    if (removals)
+        remark("%s; a higher size-cap keeps more, and a labelled run is never deleted", removals);
+}
+
+bool command_sync(Settings *settings) {
     g_autoptr(Control) daemon = command_find_daemon(settings);
     g_autoptr(GError) unsynced = NULL;
     if (daemon && !control_order(daemon, WIRE_ORDER_SYNC, NULL, &unsynced))
         remark("the latest calls are missing: %s", unsynced->message);
+    return daemon;
+}
+
+void command_after_adding(Settings *settings, Database *database, int64_t began_at_ns) {
+    if (command_sync(settings))
+        command_tell_removals(database, began_at_ns);
+    else if (database_used_bytes(database) > settings->size_cap)
+        remark("warning: %s is over the size cap, so the next recording removes older runs that have no label;"
+               " raise size-cap in profd.conf",
+               settings->database_path);
 }
 
 Database *command_open_database(Settings *settings, bool for_writing, GError **error) {
-    command_sync(settings);
+    int64_t began_at_ns = command_now_ns();
+    bool has_daemon = command_sync(settings);
+    const char *path = settings->database_path;
     GStatBuf status;
-    bool has_content = g_stat(settings->database_path, &status) == 0 && status.st_size > 0;
     /* Where there is no database, the reader says so; a writer would create one. */
-    return (for_writing && has_content ? database_open_for_writing : database_open_for_reading)(settings->database_path,
-                                                                                                error);
+    bool writes = for_writing && g_stat(path, &status) == 0 && status.st_size > 0;
+    Database *database = writes ? database_open_for_writing(path, error) : database_open_for_reading(path, error);
+    if (database && has_daemon)
+        command_tell_removals(database, began_at_ns);
+    return database;
 }
 
 int64_t command_find_run(Database *database, const char *id_or_label, GError **error) {

@@ -18,8 +18,13 @@ bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settin
 /* The running daemon if it serves the database, else NULL. Unless a flag or the environment names a database, the
  * daemon's becomes the one in `settings`. */
 Control *command_find_daemon(Settings *settings);
-/* Has that daemon, if any, store all that it holds. */
-void command_sync(Settings *settings);
+/* Has that daemon, if any, store all that it holds, and apply its size cap. Returns whether there is one. */
+bool command_sync(Settings *settings);
+static inline int64_t command_now_ns(void) { return g_get_real_time() * 1000; }
+/* Remarks on what the size cap has removed from that time on. */
+void command_tell_removals(Database *database, int64_t since_ns);
+/* For a verb that has written runs itself: tells what the size cap removes to make room for them. */
+void command_after_adding(Settings *settings, Database *database, int64_t began_at_ns);
 /* Syncs first. */
 Database *command_open_database(Settings *settings, bool for_writing, GError **error);
 

@@ -4,10 +4,18 @@
 #include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/verbs.h"
+#include "schema/store/sharing.h"
 
 #include <unistd.h>
 
-enum { IS_BINARY = 1 << 0, TAKES_WINDOW = 1 << 1, TAKES_TIME = 1 << 2, HAS_TOTALS = 1 << 3, KEEPS_RUNS_APART = 1 << 4 };
+enum {
+    IS_BINARY = 1 << 0,
+    TAKES_WINDOW = 1 << 1,
+    TAKES_TIME = 1 << 2,
+    HAS_TOTALS = 1 << 3,
+    KEEPS_RUNS_APART = 1 << 4,
+    IS_PRIVATE = 1 << 5,
+};
 
 typedef struct {
     const char *name, *summary;
@@ -23,12 +31,14 @@ static const ExportFormat formats[] = {
     {"callgrind", "Functions and their calls, for KCachegrind", export_callgrind, TAKES_WINDOW | HAS_TOTALS},
     {"lcov", "Counts of lines, branches and functions, for genhtml", export_lcov, 0},
     {"llvm-sample", "Line counts or samples, for clang -fprofile-sample-use", export_llvm_sample, 0},
-    {"db", "A database with the chosen runs alone, to send to someone", export_database, IS_BINARY | KEEPS_RUNS_APART},
+    {"db", "A database with the chosen runs alone, to send to someone", export_database,
+     IS_BINARY | KEEPS_RUNS_APART | IS_PRIVATE},
 };
 
 typedef struct {
     RunChoice runs;
     char *format, *output, *since, *until, *time;
+    gboolean with_arguments;
 } Request;
 
 static void request_clear(Request *request) {
@@ -50,6 +60,7 @@ static bool parse(Request *request, int argc, char **argv, Settings *settings, G
         {"until", 0, 0, G_OPTION_ARG_STRING, &request->until, "Up to this time, written in the same way", "TIME"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &request->time,
          "For folded and speedscope: all time, that on a core, or that off it (default: wall)", "wall|cpu|wait"},
+        SHARING_OPTION(&request->with_arguments),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GString) summary = g_string_new("Writes a run in another tool's format.\n\nFormats:");
@@ -135,7 +146,7 @@ static void remark_on_caveats(const Export *export, const ExportFormat *format) 
 
 static bool write_export(const Request *request, const ExportFormat *format, Export *export, GError **error) {
     g_auto(Output) output = {0};
-    if (!output_open(&output, request->output, database_path(export->database), error))
+    if (!output_open(&output, request->output, database_path(export->database), format->traits & IS_PRIVATE, error))
         return false;
     if (format->traits & IS_BINARY && isatty(fileno(output.stream)))
         return fail_usage(error, "%s is not text; name a file with -o", format->name);
@@ -164,8 +175,10 @@ int verb_export(int argc, char **argv, GError **error) {
     if (!format || !check_options(&request, format, &export.time, error))
         return 1;
     g_autoptr(Database) database = export.database = command_open_database(&settings, false, error);
-    if (database && format->traits & KEEPS_RUNS_APART)
+    if (!database)
+        return 1;
+    sharing_choose(database, request.with_arguments);
+    if (format->traits & KEEPS_RUNS_APART)
         return !export_runs(&request, format, export, error);
-    return !(database && choose_data(&request, format, &export, error) &&
-             write_export(&request, format, &export, error));
+    return !(choose_data(&request, format, &export, error) && write_export(&request, format, &export, error));
 }

@@ -1,6 +1,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/verbs.h"
 #include "schema/store/copy.h"
+#include "schema/store/sharing.h"
 
 #include <stdio.h>
 
@@ -12,6 +13,7 @@ static void sync_if_served(const Settings *settings, const char *path) {
 
 static bool merge_runs(Database *source, Database *target, GError **error) {
     int64_t counts[COPY_NOT_NEEDED + 1] = {0};
+    sharing_choose(source, true); /* the target is the user's own, and as private */
     database_run_script(source, "BEGIN");
     for (int64_t run = 0;
          (run = database_integer(source, "SELECT min(id) FROM run_records WHERE id > ?", SQL_INT(run)));) {
@@ -39,6 +41,7 @@ int verb_merge(int argc, char **argv, GError **error) {
         return fail_usage(error, "name a database to copy from, as in 'profctl merge node1.db node2.db --db all.db'");
     control_free(command_find_daemon(&settings)); /* whose database is the default */
     g_autoptr(Database) target = NULL;
+    int64_t began_at_ns = command_now_ns();
     int failures = 0;
     for (int i = 1; i < argc; i++) {
         sync_if_served(&settings, argv[i]);
@@ -54,10 +57,8 @@ int verb_merge(int argc, char **argv, GError **error) {
             failures++;
         }
     }
-    if (target && database_used_bytes(target) > settings.size_cap)
-        remark(
-            "warning: %s is over the size cap, so a daemon that serves it would prune it; raise size-cap in profd.conf",
-            settings.database_path);
+    if (target)
+        command_after_adding(&settings, target, began_at_ns);
     if (failures && argc > 2)
         remark("%d of %d files could not be merged in full", failures, argc - 1);
     return failures > 0;

@@ -2,6 +2,7 @@
 #include "client/profctl/push/round.h"
 #include "client/profctl/query/window.h"
 #include "client/profctl/verbs.h"
+#include "schema/store/sharing.h"
 
 #include <math.h>
 
@@ -62,13 +63,14 @@ int verb_push(int argc, char **argv, GError **error) {
     g_auto(ServerAccess) access = {0};
     g_auto(Settings) settings = {0};
     g_autofree char *every = NULL;
-    gboolean follows = false, again = false;
+    gboolean follows = false, again = false, with_arguments = false;
     Push push = {.settings = &settings, .retries = USUAL_RETRIES};
     GOptionEntry entries[] = {
         {"follow", 0, 0, G_OPTION_ARG_NONE, &follows, "Keep pushing, and never give up", NULL},
         {"every", 0, 0, G_OPTION_ARG_STRING, &every, "The time between a run's snapshots (default: 1m)", "DURATION"},
         {"retries", 0, 0, G_OPTION_ARG_INT, &push.retries, "How often to try again without --follow (default: 5)", "N"},
         {"again", 0, 0, G_OPTION_ARG_NONE, &again, "Send also what the server seems to have", NULL},
+        SHARING_OPTION(&with_arguments),
         SERVER_ACCESS_OPTIONS(&access),
         G_OPTION_ENTRY_NULL,
     };
@@ -84,6 +86,7 @@ int verb_push(int argc, char **argv, GError **error) {
         return fail_usage(error, "--retries cannot be %d; give 0 or more", push.retries);
     g_autoptr(Server) server = push.server = server_open(argv[1], &access, error);
     push.follows = follows;
+    push.plan.with_arguments = with_arguments;
     push.plan.ignores_cursors = again;
     if (!server || !push_with_retries(&push, true, error))
         return 1;

@@ -6,11 +6,12 @@
 #include "client/profctl/report/sources.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/verbs.h"
+#include "schema/store/sharing.h"
 
 typedef struct {
     RunChoice choice;
     char *path, **folders;
-    gboolean is_diff, leaves_out_source;
+    gboolean is_diff, leaves_out_source, with_arguments;
 } Options;
 
 static void options_clear(Options *options) {
@@ -29,6 +30,7 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders,
          "Look here first for sources; may be repeated", "FOLDER"},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &options->leaves_out_source, "Put no source text in it", NULL},
+        SHARING_OPTION(&options->with_arguments),
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "[--diff A B]",
@@ -68,11 +70,12 @@ int verb_report(int argc, char **argv, GError **error) {
     g_autoptr(Database) database = command_open_database(&settings, false, error);
     if (!database)
         return 1;
+    sharing_choose(database, options.with_arguments);
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
     const char *path = options.path ? options.path : "profd-report.html";
     json_auto_t *data = json_object();
     g_auto(Output) output = {0};
-    if (!output_open(&output, path, database_path(database), error) ||
+    if (!output_open(&output, path, database_path(database), false, error) ||
         !gather(data, database, &options, argv + 1, error) || !page_write(output.stream, data, error) ||
         !output_finish(&output, error))
         return 1;

@@ -9,5 +9,15 @@ int verb_sync(int argc, char **argv, GError **error) {
     if (argc > 1)
         return fail_usage(error, "unexpected '%s'; see 'profctl sync --help'", argv[1]);
     g_autoptr(Control) daemon = control_connect(settings.socket_path, error);
-    return !(daemon && control_order(daemon, WIRE_ORDER_SYNC, NULL, error));
+    int64_t began_at_ns = command_now_ns();
+    g_autoptr(GKeyFile) status =
+        daemon && control_order(daemon, WIRE_ORDER_SYNC, NULL, error) ? control_status(daemon, error) : NULL;
+    if (!status)
+        return 1;
+    g_autofree char *path = control_status_database(status);
+    g_autoptr(Database) database =
+        g_key_file_has_key(status, STATUS_GROUP, "removals", NULL) ? database_open_for_reading(path, NULL) : NULL;
+    if (database)
+        command_tell_removals(database, began_at_ns);
+    return 0;
 }

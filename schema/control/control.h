@@ -19,7 +19,7 @@ bool control_is_connected(const Control *control);
 bool control_order(Control *control, WireMessageKind kind, const WireRun *run, GError **error);
 bool control_pause(Control *control, WirePause pause, int *processes, GError **error); /* adds how many it reached */
 /* Keys: pid, database (a URI, since a path need not be UTF-8), database_bytes, log_bytes, size_cap, clients, clock,
- * dropped_events, late_samples_percent, and `problem` or `warning` if there is one. */
+ * dropped_events, late_samples_percent, is_remote, and `removals` and `problem` or `warning` if there are any. */
 GKeyFile *control_status(Control *control, GError **error);
 char *control_status_database(GKeyFile *status);
 /* Orders a stop, and returns once the daemon has let go of its socket and database. */

@@ -1,6 +1,7 @@
 /* All of a table's ids move by one amount, to just above those that the target has. That keeps their order. */
 #include "schema/store/copy.h"
 
+#include "schema/store/sharing.h"
 #include "schema/store/tables.h"
 
 /* Every statement that reads has the run as ?1, and then each table's amount. */
@@ -15,6 +16,7 @@ static const struct {
     const char *table, *column, *value;
 } special_columns[] = {
     {"run_records", "incomplete", "@ OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = ?1)"},
+    {"run_records", "command", SHARED_COMMAND},
     {"run_records", "was_merged", "1"},
     {"modules", "build_id", "@"},
     {"shares", "subject_id", "@ + CASE subject WHEN 0 THEN <functions> WHEN 1 THEN <stacks> WHEN 2 THEN <edges> END"},
@@ -165,6 +167,9 @@ bool copy_run(Database *source, int64_t run, Database *target, CopyOutcome *outc
     int64_t earlier_copy = compare(source, run, target, outcome);
     if (*outcome != COPY_NOT_NEEDED)
         copy_tables(source, run, plans, target, earlier_copy);
+    else
+        database_run(target, "UPDATE run_records SET was_merged = 1 WHERE id = ? AND NOT was_merged",
+                     SQL_INT(earlier_copy));
     if (database_check(source, error))
         return database_commit(target, error);
     database_roll_back(target);

@@ -7,5 +7,5 @@
 typedef enum { COPY_ADDED, COPY_UPDATED, COPY_NOT_NEEDED } CopyOutcome;
 
 /* In one transaction of `target`. The caller holds one on `source`. The run replaces an earlier state of itself, and
- * keeps that one's id. */
+ * keeps that one's id. Call sharing_choose() on `source` first. */
 bool copy_run(Database *source, int64_t run, Database *target, CopyOutcome *outcome, GError **error);

@@ -85,6 +85,9 @@ void processes_read_checkpoint(Database *database, const StoredProcess *process,
         copy_blob(query, 0, bytes, size);
 }
 
+/* Where hosts share a file, another boot may be another host's. Its processes count as alive while their run grows. */
+static const int64_t LONGEST_SILENCE_NS = 600 * INT64_C(1000000000);
+
 typedef struct {
     int64_t process_id, run_id;
 } Lost;
@@ -99,8 +102,9 @@ bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, vo
     g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(Lost));
     sqlite3_stmt *open = database_query(
         database,
-        "SELECT id, run_id, region, visible_pid, start_time, boot_id = ? FROM processes WHERE state = 'running'",
-        this_boot());
+        "SELECT id, run_id, region, visible_pid, start_time, boot_id = ?1 FROM processes WHERE state = 'running' AND"
+        " (boot_id = ?1 OR (SELECT started_at_ns + duration_ns FROM run_records WHERE id = run_id) < ?2)",
+        this_boot(), SQL_INT(database_is_remote(database) ? g_get_real_time() * 1000 - LONGEST_SILENCE_NS : INT64_MAX));
     while (database_next_row(database, open)) {
         WireUuid region = {0};
         copy_blob(open, 2, &region, sizeof region);

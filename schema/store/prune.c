@@ -1,6 +1,7 @@
 #include "schema/store/prune.h"
 
 #include "schema/store/intervals.h"
+#include "schema/store/removals.h"
 #include "schema/store/tables.h"
 
 /* Removing stops a little below the cap, so that it need not start again with the next commit. */
@@ -68,45 +69,60 @@ static void thin_run(Database *database, int64_t run_id) {
     delete_past_processes(database, run);
 }
 
-static int64_t oldest_run_with_detail(Database *database, int64_t first_id) {
+/* Whether the user has labelled, imported or merged the run `r`. The label that an MPI rank gets by itself is none. */
+#define IS_KEPT                                                           \
+    "(r.was_merged OR r.imported_from IS NOT NULL OR r.label IS NOT NULL" \
+    " AND r.label IS NOT (SELECT 'rank ' || value FROM tags WHERE run_id = r.id AND name = 'rank'))"
+
+/* A kept run that is still going on counts as any other here, or its detail would grow until all others were gone. */
+static int64_t oldest_run_with_detail(Database *database, int64_t first_id, bool is_kept) {
     return database_integer(database,
-                            "SELECT id FROM run_records AS r WHERE id >= ? AND ("
+                            "SELECT id FROM run_records AS r WHERE id >= ? AND"
+                            " (" IS_KEPT " AND (has_ended OR was_merged)) = ? AND ("
                             " EXISTS (SELECT 1 FROM intervals WHERE run_id = r.id) OR"
                             " EXISTS (SELECT 1 FROM kept_calls WHERE run_id = r.id) OR"
                             " EXISTS (SELECT 1 FROM kept_waits WHERE run_id = r.id) OR"
                             " EXISTS (SELECT 1 FROM traced_blocks WHERE run_id = r.id) OR"
                             " has_ended AND EXISTS (SELECT 1 FROM functions AS f JOIN histograms ON function_id = f.id"
                             "  WHERE f.run_id = r.id)) ORDER BY id LIMIT 1",
-                            SQL_INT(first_id));
+                            SQL_INT(first_id), SQL_INT(is_kept));
 }
 
 static int64_t oldest_deletable_run(Database *database) {
-    return database_integer(
-        database,
-        "SELECT id FROM run_records WHERE has_ended AND id < (SELECT max(id) FROM run_records) ORDER BY id LIMIT 1");
+    return database_integer(database, "SELECT id FROM run_records AS r WHERE has_ended AND NOT " IS_KEPT
+                                      " AND id < (SELECT max(id) FROM run_records) ORDER BY id LIMIT 1");
 }
 
-static bool shrink(Database *database, int64_t size_cap, PruneReport *report, GError **error) {
-    int64_t target = size_cap / 100 * TARGET_PERCENT, last_thinned = 0;
-    for (bool has_removed = true; has_removed && database_used_bytes(database) > target;) {
+typedef enum { THIN_OTHERS, DELETE_OTHERS, THIN_KEPT } Stage;
+
+static bool shrink_to(Database *database, int64_t bytes, Stage stage, int64_t now_ns, PruneReport *report,
+                      GError **error) {
+    bool deletes = stage == DELETE_OTHERS;
+    for (int64_t last = 0, run; database_used_bytes(database) > bytes; last = run) {
         database_begin(database);
-        int64_t to_thin = report->runs_deleted ? 0 : oldest_run_with_detail(database, last_thinned);
-        int64_t to_delete = to_thin ? 0 : oldest_deletable_run(database);
-        if (to_thin) {
-            thin_run(database, to_thin);
-            report->runs_thinned += to_thin != last_thinned;
-            last_thinned = to_thin;
-        } else if (to_delete) {
-            delete_run(database, to_delete);
-            report->runs_deleted++;
-        }
-        has_removed = to_thin || to_delete;
+        run = deletes ? oldest_deletable_run(database) : oldest_run_with_detail(database, last, stage == THIN_KEPT);
+        if (!run)
+            return database_commit(database, error);
+        (deletes ? delete_run : thin_run)(database, run);
+        removals_add(database, run, deletes, now_ns);
         if (!database_commit(database, error))
             return false;
+        *(deletes ? &report->runs_deleted : &report->runs_thinned) += run != last;
     }
+    return true;
+}
+
+static bool shrink(Database *database, int64_t size_cap, int64_t now_ns, PruneReport *report, GError **error) {
+    int64_t target = size_cap / 100 * TARGET_PERCENT;
+    if (!shrink_to(database, target, THIN_OTHERS, now_ns, report, error) ||
+        !shrink_to(database, target, DELETE_OTHERS, now_ns, report, error) ||
+        !shrink_to(database, size_cap, THIN_KEPT, now_ns, report, error))
+        return false;
+    database_begin(database);
+    removals_forget_oldest(database);
     report->is_over_cap = database_used_bytes(database) > size_cap;
     database_run_script(database, "PRAGMA incremental_vacuum");
-    return database_check(database, error);
+    return database_commit(database, error);
 }
 
 bool prune_database(Database *database, int64_t size_cap, int64_t now_ns, PruneReport *report, GError **error) {
@@ -117,7 +133,7 @@ bool prune_database(Database *database, int64_t size_cap, int64_t now_ns, PruneR
         if (!database_commit(database, error))
             return false;
     }
-    return database_used_bytes(database) > size_cap ? shrink(database, size_cap, report, error)
+    return database_used_bytes(database) > size_cap ? shrink(database, size_cap, now_ns, report, error)
                                                     : database_check(database, error);
 }
 

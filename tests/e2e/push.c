@@ -38,6 +38,15 @@ Test(push, recorded_runs_arrive_whole_with_their_estimates_unknowns_and_histogra
     assert_contains(remarks("top functions --from $URL"), "1 of the runs has no counts of calls");
 }
 
+Test(push, a_commands_arguments_are_sent_only_on_request) {
+    ClickHouse server = clickhouse_new();
+    build_values();
+    must("profctl record ./values --password=hunter2 && profctl push $URL");
+    must("profctl record ./values --size=3 && profctl push --with-arguments $URL");
+    assert_text(clickhouse_sql(&server, "SELECT command FROM profd_snapshots ORDER BY started_at_ns"),
+                "./values\n./values --size=3");
+}
+
 Test(push, a_run_in_which_a_function_did_nothing_leaves_its_longest_call_known) {
     clickhouse_new();
     simulate_host("profd.db", "one", "", 1);

@@ -11,8 +11,9 @@ typedef struct {
     char *path, *unfinished_path; /* the second is NULL for standard output, a pipe or a device */
 } Output;
 
-/* NULL or "-" is standard output. Refuses the database's own files. */
-bool output_open(Output *output, const char *path, const char *database_path, GError **error);
+/* NULL or "-" is standard output. Refuses the database's own files.
+ * If it `is_private`, the file is opened to nobody who may not read the database. */
+bool output_open(Output *output, const char *path, const char *database_path, bool is_private, GError **error);
 bool output_finish(Output *output, GError **error);
 void output_clear(Output *output); /* removes what was not finished */
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)

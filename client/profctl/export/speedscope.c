@@ -1,5 +1,6 @@
 /* speedscope's own format: one profile of weighted samples, each of which is a stack. */
 #include "client/profctl/export/walk.h"
+#include "schema/store/sharing.h"
 
 typedef struct {
     GHashTable *frames; /* a function's id to its index */
@@ -47,7 +48,7 @@ bool export_speedscope(const Export *export, GError **error) {
     fprintf(output, ",\"profiles\":[{\"type\":\"sampled\",\"unit\":\"%s\",\"name\":",
             export->is_timed ? "nanoseconds" : "none");
     for (sqlite3_stmt *row =
-             export_query(export, "SELECT json_quote(coalesce(command, label, '')) FROM runs WHERE id = ?1");
+             export_query(export, "SELECT json_quote(coalesce(" SHARED_COMMAND ", label, '')) FROM runs WHERE id = ?1");
          database_next_row(export->database, row);)
         fputs((const char *)sqlite3_column_text(row, 0), output);
     fputs(",\"samples\":[", output);

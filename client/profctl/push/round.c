@@ -3,6 +3,7 @@
 #include "client/profctl/clickhouse/rows.h"
 #include "client/profctl/push/snapshots.h"
 #include "schema/clickhouse/tables.h"
+#include "schema/store/sharing.h"
 
 static bool create_tables(Server *server, GError **error) {
     g_autoptr(GRegex) comment = g_regex_new("--.*", 0, 0, NULL);
@@ -54,6 +55,7 @@ static GArray *find_due(Database *database) {
 }
 
 bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport *report, GError **error) {
+    sharing_choose(database, plan.with_arguments);
     snapshots_prepare(database);
     if (!fetch_cursors_or_begin(database, server, error))
         return false;

@@ -7,7 +7,7 @@
 
 typedef struct {
     int64_t spacing_ns;
-    bool ignores_cursors;
+    bool ignores_cursors, with_arguments;
 } RoundPlan;
 
 typedef struct {

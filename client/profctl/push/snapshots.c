@@ -4,6 +4,7 @@
 
 #include "client/profctl/clickhouse/rows.h"
 #include "schema/clickhouse/tables.h"
+#include "schema/store/sharing.h"
 
 /* Never 0, which stands for none. */
 static void hash_values(sqlite3_context *context, int count, sqlite3_value **values) {
@@ -25,11 +26,11 @@ static void quote_for_array(sqlite3_context *context, int count, sqlite3_value *
 }
 
 /* The columns of held_run. */
-#define AS_STORED                                                                                                      \
-    "host, label, command, started_at_ns, duration_ns, has_ended, exit_status, is_timed, was_paused, uncounted_calls," \
-    " dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples, overhead_ns, samples,"   \
+#define AS_STORED                                                                                                    \
+    "host, label, started_at_ns, duration_ns, has_ended, exit_status, is_timed, was_paused, uncounted_calls,"        \
+    " dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples, overhead_ns, samples," \
     " on_cpu_ns, sampled_cpu_ns"
-#define DERIVED "run, edition, progress, is_incomplete, calls, tags, filter_rules"
+#define DERIVED "command, run, edition, progress, is_incomplete, calls, tags, filter_rules"
 
 void snapshots_prepare(Database *database) {
     database_add_function(database, "hash", hash_values);
@@ -58,7 +59,8 @@ void snapshots_prepare(Database *database) {
 static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t spacing_ns) {
     static const char *const statements[] = {
         /* A run that holds several ranks is not that of the first. */
-        "INSERT INTO held_run (" AS_STORED ", " DERIVED ") SELECT " AS_STORED ", (SELECT uuid FROM runs WHERE id = ?1),"
+        "INSERT INTO held_run (" AS_STORED ", " DERIVED ") SELECT " AS_STORED ", " SHARED_COMMAND ","
+        " (SELECT uuid FROM runs WHERE id = ?1),"
         " hash(r.duration_ns, " RUN_PROGRESS ", r.pruned_until_ns,"
         "  (SELECT count(*) FROM intervals WHERE run_id = ?1)), " RUN_PROGRESS ","
         " (SELECT incomplete FROM runs WHERE id = ?1),"

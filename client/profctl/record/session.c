@@ -26,7 +26,7 @@ static void leave_daemon(Session *session, bool wait) {
 }
 
 bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error) {
-    *session = (Session){.settings = settings, .run = *wanted};
+    *session = (Session){.settings = settings, .run = *wanted, .opened_at_ns = command_now_ns()};
     arc4random_buf(&session->run.recorder.run, sizeof session->run.recorder.run);
     return reach_daemon(session, error);
 }
@@ -84,6 +84,7 @@ static bool summarise(const Session *session, GError **error) {
         run->exit_status < 0 ? g_strdup("") : g_strdup_printf(", exited with %d,", run->exit_status);
     remark("profctl record: run %ld took %s%s and is in %s", question.run, duration, ending,
            session->settings->database_path);
+    command_tell_removals(database, session->opened_at_ns);
     question.least_sampled_ns = advice_least_sampled_ns(&question);
     if (!answer_top_functions(&question, error))
         return false;

@@ -9,6 +9,7 @@ typedef struct {
     Control *control;
     PrivateDaemon *private; /* NULL if the user's own daemon serves the database */
     WireRun run;
+    int64_t opened_at_ns; /* Unix time */
 } Session;
 
 /* Finds or starts a daemon. Borrows `settings`. `wanted` has the sampling, rules and modes; the caller then fills in

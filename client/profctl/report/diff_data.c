@@ -3,6 +3,7 @@
 #include "client/profctl/diff/compare.h"
 #include "client/profctl/diff/side.h"
 #include "client/profctl/report/stacks.h"
+#include "schema/store/sharing.h"
 
 enum { MOST_CHANGES = 3000, MOST_RUNS = 5 /* of a side, in the flame graph */, STACKS_PER_SIDE = 20000 };
 
@@ -46,7 +47,7 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
     }
     json_t *described = json_pack("{ss so so so so}", "name", name, "given", rows_text(given), "runs", runs, "stacks",
                                   stacks, "caveats", rows_caveats(database, run));
-    for (sqlite3_stmt *row = database_query(database, "SELECT command FROM runs WHERE id = ?", SQL_INT(run));
+    for (sqlite3_stmt *row = database_query(database, "SELECT " SHARED_COMMAND " FROM runs WHERE id = ?", SQL_INT(run));
          database_next_row(database, row);)
         json_object_set_new(described, "command", rows_text((const char *)sqlite3_column_text(row, 0)));
     return described;

@@ -3,6 +3,7 @@
 #include "client/profctl/explain/findings.h"
 #include "client/profctl/query/amounts.h"
 #include "client/profctl/report/stacks.h"
+#include "schema/store/sharing.h"
 
 enum {
     MOST_STACKS = 25000,
@@ -22,7 +23,8 @@ enum {
 static json_t *describe_run(Database *database, int64_t run) {
     return rows_query(
         database,
-        "SELECT r.*, f.*, (SELECT count(*) FROM thread_stats WHERE run_id = ?1) AS threads,"
+        "SELECT id, label, host, started_at, ended_at, exit_status, duration_ns, overhead_ns, samples, on_cpu_ns,"
+        " imported_from, is_timed, f.*, (SELECT count(*) FROM thread_stats WHERE run_id = ?1) AS threads,"
         " (SELECT module FROM function_stats WHERE run_id = ?1 ORDER BY function != 'main', calls IS NULL,"
         "  total_ns DESC) AS module"
         " FROM runs AS r, (SELECT count(*) AS functions, sum(calls) AS calls, sum(self_ns) AS self_ns,"
@@ -136,8 +138,8 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
            *pruning = stacks_pruning_note(stacks_choose(database, run, MOST_STACKS));
     if (!json_is_null(pruning))
         json_array_append(caveats, pruning);
-    sqlite3_stmt *title =
-        database_query(database, "SELECT coalesce(command, label, 'Run ' || id) FROM runs WHERE id = ?", SQL_INT(run));
+    sqlite3_stmt *title = database_query(
+        database, "SELECT coalesce(" SHARED_COMMAND ", label, 'Run ' || id) FROM runs WHERE id = ?", SQL_INT(run));
     while (database_next_row(database, title))
         json_object_set_new(data, "title", rows_value(title, 0));
     json_object_set_new(data, "run", describe_run(database, run));

@@ -7,9 +7,8 @@
 #include "client/profctl/run_choice.h"
 #include "client/profctl/sum/columns.h"
 #include "schema/store/format.h"
+#include "schema/store/id_ranges.h"
 #include "schema/store/latency.h"
-
-enum { MOST_RANGES_NAMED = 12 };
 
 typedef struct {
     Database *database;
@@ -168,22 +167,6 @@ static void sum_histograms(const Sum *sum) {
         latency_write_sum(sum->database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1));
 }
 
-static char *describe_ids(const GArray *runs) {
-    GString *text = g_string_new(NULL);
-    const int64_t *ids = (const int64_t *)runs->data;
-    guint first = 0;
-    for (guint ranges = 0, last; first < runs->len && ranges < MOST_RANGES_NAMED; first = last + 1, ranges++) {
-        for (last = first; last + 1 < runs->len && ids[last + 1] == ids[last] + 1;)
-            last++;
-        g_string_append_printf(text, "%s%ld", first ? "," : "", ids[first]);
-        if (last > first)
-            g_string_append_printf(text, "-%ld", ids[last]);
-    }
-    if (first < runs->len)
-        g_string_append_printf(text, " and %u more", runs->len - first);
-    return g_string_free(text, FALSE);
-}
-
 static void remark_on_differences(const Sum *sum, guint run_count) {
     static const struct {
         const char *lack, *text;
@@ -202,7 +185,7 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
                                       sum->runs, differences[i].lack));
         while (database_next_row(sum->database, row))
             g_array_append_vals(lacking, &(int64_t){sqlite3_column_int64(row, 0)}, 1);
-        g_autofree char *ids = describe_ids(lacking);
+        g_autofree char *ids = id_ranges(lacking);
         if (lacking->len && lacking->len < run_count)
             remark("run%s %s %s no %s", lacking->len > 1 ? "s" : "", ids, lacking->len > 1 ? "have" : "has",
                    differences[i].text);
@@ -240,7 +223,7 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     sum_histograms(&sum);
     if (database_integer(database, "SELECT sample_event IS NULL FROM temp.run_records"))
         run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines");
-    g_autofree char *name = describe_ids(runs);
+    g_autofree char *name = id_ranges(runs);
     database_run(database, "UPDATE temp.run_records SET label = 'the sum of runs ' || ?", SQL_TEXT(name));
     hide_views(&sum);
     remark_on_differences(&sum, runs->len);

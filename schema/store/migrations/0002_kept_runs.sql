@@ -9,8 +9,7 @@ UPDATE run_records SET was_merged = 1 WHERE id IN (
            OR host NOT IN (SELECT r.host FROM processes AS p JOIN run_records AS r ON r.id = p.run_id)));
 
 CREATE TABLE removals (  -- Behind the view `size_cap_log`.
-    id INTEGER PRIMARY KEY,
-    run INTEGER NOT NULL,         -- its id, under a name that refers to nothing, since the run may be gone
+    run INTEGER PRIMARY KEY,      -- its id, under a name that refers to nothing, since the run may be gone
     is_deleted INTEGER NOT NULL,  -- or else it lost detail
     removed_at_ns INTEGER NOT NULL
 );

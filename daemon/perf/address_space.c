@@ -12,11 +12,13 @@ typedef struct {
 
 struct AddressSpace {
     GArray *spans; /* in order, and apart */
+    bool is_32_bit;
 };
 
 AddressSpace *address_space_new(const AddressSpace *forked_from) {
     AddressSpace *space = g_new(AddressSpace, 1);
     space->spans = forked_from ? g_array_copy(forked_from->spans) : g_array_new(FALSE, FALSE, sizeof(Span));
+    space->is_32_bit = forked_from && forked_from->is_32_bit;
     return space;
 }
 
@@ -27,6 +29,8 @@ void address_space_free(AddressSpace *space) {
 
 void address_space_map(AddressSpace *space, Images *images, uint32_t pid, const Mapping *mapping) {
     Image *image = images_open(images, pid, mapping);
+    if (image && image->rules)
+        space->is_32_bit = image->is_32_bit;
     Span span = {.start = mapping->start,
                  .end = mapping->start + mapping->size,
                  .bias = image ? image_bias(image, mapping) : 0,
@@ -69,6 +73,8 @@ void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, 
         address_space_map(space, images, tid, &mapping);
     }
 }
+
+unsigned address_space_word_size(const AddressSpace *space) { return space->is_32_bit ? 4 : 8; }
 
 bool address_space_find(const AddressSpace *space, uint64_t address, Place *place, Image **image) {
     guint index = count_at_or_below(space->spans, address);

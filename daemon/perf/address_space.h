@@ -18,5 +18,6 @@ void address_space_free(AddressSpace *space);
 void address_space_map(AddressSpace *space, Images *images, uint32_t pid, const Mapping *mapping);
 void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, uint32_t tid);
 
+unsigned address_space_word_size(const AddressSpace *space); /* 4 in a 32-bit process, else 8 */
 /* False if no code is mapped there. `image` gets the same as the place, to unwind with. */
 bool address_space_find(const AddressSpace *space, uint64_t address, Place *place, Image **image);

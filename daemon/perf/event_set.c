@@ -82,7 +82,7 @@ static struct perf_event_attr common_attributes(const WireSampling *sampling, ui
 }
 
 static void take_stacks(struct perf_event_attr *attributes, size_t buffer_size) {
-    attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = record_register_mask();
     attributes->sample_stack_user = (uint32_t)MIN(LARGEST_STACK, buffer_size / STACKS_PER_BUFFER);
 }
@@ -100,10 +100,7 @@ static struct perf_event_attr counter_attributes(const EventSet *events, const W
     attributes.sample_type |= counter->period ? 0 : PERF_SAMPLE_PERIOD;
     if (counter->takes_stacks)
         take_stacks(&attributes, buffer_size);
-    if (counter->takes_stacks && !attributes.exclude_kernel) {
-        attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
-        attributes.exclude_callchain_user = 1;
-    }
+    attributes.exclude_callchain_kernel = attributes.exclude_kernel;
     return attributes;
 }
 
@@ -174,6 +171,7 @@ static void choose_counters(EventSet *events, const WireSampling *sampling, uint
     struct perf_event_attr waiting = common_attributes(sampling, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
     waiting.sample_period = 1;
     waiting.exclude_kernel = 0;
+    waiting.exclude_callchain_kernel = 1;
     take_stacks(&waiting, buffer_size);
     if ((events->sees_kernel = can_open(&waiting, tid)))
         events->attributes[COUNTER_WAITING] = waiting;

@@ -2,10 +2,10 @@
  * One thread at a time; but `module` and `fd` of an Image never change, and any thread may read them. */
 #pragma once
 
+#include "daemon/perf/frame_rules.h"
 #include "daemon/perf/record.h"
 #include "schema/wire/region.h"
 
-#include <elfutils/libdw.h>
 #include <glib.h>
 
 typedef struct {
@@ -14,11 +14,8 @@ typedef struct {
     bool is_libc;
 
     Elf *elf;
-    Dwarf *dwarf; /* only if .eh_frame falls short */
-    bool has_tried_dwarf;
-    Dwarf_CFI *frames;
-    GHashTable *rules; /* Dwarf_Frame by address */
-    uint64_t entry_point;
+    FrameRules *rules; /* NULL if it is no ELF file, or is not to be had */
+    bool is_32_bit, is_vdso;
 } Image;
 
 typedef struct Images Images;
@@ -31,5 +28,3 @@ Image *images_open(Images *images, uint32_t pid, const Mapping *mapping);
 
 /* From the process's addresses in this mapping to the ELF file's. */
 uint64_t image_bias(const Image *image, const Mapping *mapping);
-/* How to find the caller from `address`, or NULL. It lasts until the next call. */
-Dwarf_Frame *image_rule(Image *image, uint64_t address);

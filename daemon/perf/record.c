@@ -40,8 +40,21 @@ static void parse_snapshot(const uint64_t *word, Record *record) {
         snapshot->registers[registers[i].dwarf] = *word++;
     uint64_t room = *word++;
     snapshot->stack = (const unsigned char *)word;
-    snapshot->stack_size = room && abi == PERF_SAMPLE_REGS_ABI_64 ? word[room / sizeof *word] : 0;
+    snapshot->stack_size = room ? word[room / sizeof *word] : 0;
     record->sample.has_snapshot = abi != PERF_SAMPLE_REGS_ABI_NONE;
+}
+
+/* The kernel's part comes first. The thread's follows a mark, and begins with the instruction pointer. */
+static void parse_chain(const uint64_t *chain, size_t length, Record *record) {
+    size_t mark = 0;
+    while (mark < length && chain[mark] != (uint64_t)PERF_CONTEXT_USER)
+        mark++;
+    record->sample.kernel_chain = chain;
+    record->sample.kernel_depth = mark;
+    if (mark + 2 < length) {
+        record->sample.snapshot.chain = chain + mark + 2;
+        record->sample.snapshot.chain_length = length - mark - 2;
+    }
 }
 
 static void parse_sample(const uint64_t *word, uint64_t sample_type, uint64_t fixed_period, Record *record) {
@@ -49,9 +62,8 @@ static void parse_sample(const uint64_t *word, uint64_t sample_type, uint64_t fi
     word += 4;
     record->sample.period = sample_type & PERF_SAMPLE_PERIOD ? *word++ : fixed_period;
     if (sample_type & PERF_SAMPLE_CALLCHAIN) {
-        record->sample.kernel_depth = *word++;
-        record->sample.kernel_chain = word;
-        word += record->sample.kernel_depth;
+        parse_chain(word + 1, *word, record);
+        word += 1 + *word;
     }
     if (sample_type & PERF_SAMPLE_REGS_USER)
         parse_snapshot(word, record);

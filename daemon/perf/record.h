@@ -1,20 +1,12 @@
 /* Record: one record of a perf buffer, taken apart. Its pointers lead into the bytes that it was made from. */
 #pragma once
 
+#include "daemon/perf/snapshot.h"
+
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* DWARF's numbers on x86-64. */
-enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_IP = 16, REGISTER_COUNT };
-
-/* A thread in user space: its registers, and a copy of its stack from the stack pointer up. */
-typedef struct {
-    uint64_t registers[REGISTER_COUNT];
-    const unsigned char *stack;
-    size_t stack_size;
-} Snapshot;
 
 typedef struct {
     uint64_t start, size, file_offset, inode;

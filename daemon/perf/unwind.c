@@ -4,21 +4,33 @@
 
 #include <dwarf.h>
 
-enum { OPERANDS = 8, ENTRY_CODE_BYTES = 128 };
+enum { OPERANDS = 8, START_FRAME_WORDS = 8 };
 
 typedef struct {
+    const AddressSpace *space;
     const Snapshot *snapshot;
+    unsigned word; /* its size */
     uint64_t registers[REGISTER_COUNT];
     uint64_t frame_address;
 } Cursor;
 
 static bool read_word(const Cursor *cursor, uint64_t address, uint64_t *word) {
-    const Snapshot *snapshot = cursor->snapshot;
-    uint64_t offset = address - snapshot->registers[REGISTER_SP];
-    if (snapshot->stack_size < sizeof *word || offset > snapshot->stack_size - sizeof *word)
-        return false;
-    memcpy(word, snapshot->stack + offset, sizeof *word);
-    return true;
+    return snapshot_read(cursor->snapshot, address, cursor->word, word);
+}
+
+/* From the number that the tables give a register to its index in a snapshot, or REGISTER_COUNT. */
+static uint64_t index_of(const Cursor *cursor, uint64_t number) {
+    static const uint8_t of_i386[] = {0, 2, 1, 3, REGISTER_SP, REGISTER_BP, 4, 5, REGISTER_IP};
+    if (cursor->word == 4)
+        return number < sizeof of_i386 ? of_i386[number] : REGISTER_COUNT;
+    return MIN(number, REGISTER_COUNT);
+}
+
+static bool register_plus(const Cursor *cursor, uint64_t number, uint64_t offset, uint64_t *value) {
+    uint64_t index = index_of(cursor, number);
+    if (index < REGISTER_COUNT)
+        *value = cursor->registers[index] + offset;
+    return index < REGISTER_COUNT;
 }
 
 static bool operand_of(const Cursor *cursor, const Dwarf_Op *op, uint64_t *value) {
@@ -26,10 +38,10 @@ static bool operand_of(const Cursor *cursor, const Dwarf_Op *op, uint64_t *value
         *value = op->atom - DW_OP_lit0;
     else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
         *value = op->number;
-    else if (op->atom >= DW_OP_breg0 && op->atom < DW_OP_breg0 + REGISTER_COUNT)
-        *value = cursor->registers[op->atom - DW_OP_breg0] + op->number;
-    else if ((op->atom == DW_OP_bregx || op->atom == DW_OP_regx) && op->number < REGISTER_COUNT)
-        *value = cursor->registers[op->number] + (op->atom == DW_OP_bregx ? op->number2 : 0);
+    else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+        return register_plus(cursor, op->atom - DW_OP_breg0, op->number, value);
+    else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
+        return register_plus(cursor, op->number, op->atom == DW_OP_bregx ? op->number2 : 0, value);
     else if (op->atom == DW_OP_call_frame_cfa)
         *value = cursor->frame_address;
     else
@@ -101,56 +113,143 @@ static Step recover(const Cursor *cursor, Dwarf_Frame *rule, int number, uint64_
     return STEPPED;
 }
 
-static Step step_by_rule(Cursor *cursor, Dwarf_Frame *rule) {
-    static const int preserved[] = {3, REGISTER_BP, 12, 13, 14, 15};
+static Step step_by_table(Cursor *cursor, Dwarf_Frame *rule) {
+    /* The registers that a call preserves, and last the return address. */
+    static const int of_x86_64[] = {3, REGISTER_BP, 12, 13, 14, 15, REGISTER_IP}, of_i386[] = {3, 5, 6, 7, 8};
     Dwarf_Op *ops;
     size_t count;
     if (dwarf_frame_cfa(rule, &ops, &count) != 0 || !evaluate(cursor, ops, count, &cursor->frame_address))
         return STUCK;
     Cursor caller = *cursor;
+    const int *number = cursor->word == 4 ? of_i386 : of_x86_64;
     /* One that cannot be read was popped already, in an epilogue, and so has its value. */
-    for (size_t i = 0; i < G_N_ELEMENTS(preserved); i++)
-        recover(cursor, rule, preserved[i], &caller.registers[preserved[i]]);
-    Step step = recover(cursor, rule, REGISTER_IP, &caller.registers[REGISTER_IP]);
+    for (; index_of(cursor, (uint64_t)*number) != REGISTER_IP; number++)
+        recover(cursor, rule, *number, &caller.registers[index_of(cursor, (uint64_t)*number)]);
+    Step step = recover(cursor, rule, *number, &caller.registers[REGISTER_IP]);
     caller.registers[REGISTER_SP] = cursor->frame_address;
     *cursor = caller;
     return step;
 }
 
-static Step step_by_frame_pointer(Cursor *cursor) {
-    uint64_t *registers = cursor->registers, frame = registers[REGISTER_BP];
-    if (frame < registers[REGISTER_SP] || !read_word(cursor, frame + sizeof frame, &registers[REGISTER_IP]) ||
-        !read_word(cursor, frame, &registers[REGISTER_BP]))
+static uint64_t address_of(const Cursor *cursor, Slot slot) {
+    return cursor->registers[slot.base == SLOT_FROM_SP ? REGISTER_SP : REGISTER_BP] + (uint64_t)slot.offset;
+}
+
+/* As far as can be told: a JIT compiler's code is not at hand. */
+static bool is_return_address(const Cursor *cursor, uint64_t address) {
+    Place place;
+    Image *image;
+    return address_space_find(cursor->space, address, &place, &image) &&
+           (!image || !image->rules || code_reader_is_return_address(frame_rules_code(image->rules), place.address));
+}
+
+/* Leaves the cursor as it was if it fails. */
+static bool step_by_slots(Cursor *cursor, Slot return_address, Slot frame_pointer, bool needs_checking) {
+    uint64_t slot = address_of(cursor, return_address), ip;
+    if (!read_word(cursor, slot, &ip) || (needs_checking && !is_return_address(cursor, ip)))
+        return false;
+    if (frame_pointer.base)
+        read_word(cursor, address_of(cursor, frame_pointer), &cursor->registers[REGISTER_BP]);
+    cursor->registers[REGISTER_IP] = ip;
+    cursor->registers[REGISTER_SP] = slot + cursor->word;
+    return true;
+}
+
+static bool follow_frame_pointer(Cursor *cursor) {
+    return step_by_slots(cursor, (Slot){SLOT_FROM_BP, cursor->word}, (Slot){SLOT_FROM_BP, 0}, false);
+}
+
+static bool step_by_frame_pointer(Cursor *cursor) {
+    return cursor->registers[REGISTER_BP] >= cursor->registers[REGISTER_SP] && follow_frame_pointer(cursor);
+}
+
+static bool is_outermost(const Cursor *cursor, uint64_t return_address) {
+    Place place;
+    Image *image;
+    return address_space_find(cursor->space, return_address - 1, &place, &image) && image && image->rules &&
+           frame_rules_find(image->rules, place.address, true)->kind == RULE_OUTERMOST;
+}
+
+/* Code that never returns does not show its frame. The nearest return address may be a stale one, so it is believed
+ * only in an endless leaf, where it is on top, and if it leads to a thread's start, which makes only one call. */
+static bool step_out_of_endless_code(Cursor *cursor, bool is_leaf) {
+    uint64_t word;
+    for (Slot slot = {SLOT_FROM_SP, 0};
+         slot.offset < START_FRAME_WORDS * (int64_t)cursor->word && read_word(cursor, address_of(cursor, slot), &word);
+         slot.offset += cursor->word)
+        if (is_return_address(cursor, word))
+            return ((is_leaf && slot.offset == 0) || is_outermost(cursor, word)) &&
+                   step_by_slots(cursor, slot, (Slot){0}, false);
+    return false;
+}
+
+static bool step_out_of_signal(Cursor *cursor, const FrameRule *rule) {
+    uint64_t *registers = cursor->registers;
+    return read_word(cursor, address_of(cursor, rule->frame_pointer), &registers[REGISTER_BP]) &&
+           read_word(cursor, address_of(cursor, rule->return_address), &registers[REGISTER_IP]) &&
+           read_word(cursor, address_of(cursor, rule->stack_pointer), &registers[REGISTER_SP]);
+}
+
+/* `rule` is a copy, since looking others up may free the original. */
+static bool step_without_table(Cursor *cursor, FrameRule rule, bool is_leaf) {
+    if (rule.kind == RULE_SIGNAL_RETURN)
+        return step_out_of_signal(cursor, &rule);
+    if (rule.kind == RULE_SWITCHES_STACK)
+        return follow_frame_pointer(cursor);
+    if (rule.kind != RULE_NONE && step_by_slots(cursor, rule.return_address, rule.frame_pointer, rule.kind != RULE_GO))
+        return true;
+    if (rule.kind == RULE_NONE || rule.kind == RULE_GUESSED)
+        return step_out_of_endless_code(cursor, is_leaf) || step_by_frame_pointer(cursor);
+    /* In a function that is known not to keep one, the frame pointer is its caller's, which would be left out. */
+    return rule.frame_pointer.base && step_by_frame_pointer(cursor);
+}
+
+/* Without a copy of the 32-bit vDSO, a system call is still known to have pushed ecx, edx and ebp. */
+static bool step_without_code(Cursor *cursor, const Image *image) {
+    bool may_be_system_call = image && image->is_vdso && image->is_32_bit;
+    return (may_be_system_call && step_by_slots(cursor, (Slot){SLOT_FROM_SP, 12}, (Slot){SLOT_FROM_SP, 0}, true)) ||
+           step_by_frame_pointer(cursor);
+}
+
+static Step step(Cursor *cursor, const Image *image, const FrameRule *rule, bool is_leaf) {
+    if (rule && rule->kind == RULE_TABLE)
+        return step_by_table(cursor, rule->table);
+    if (rule && rule->kind == RULE_OUTERMOST)
+        return AT_THE_START;
+    if (!(rule ? step_without_table(cursor, *rule, is_leaf) : step_without_code(cursor, image)))
         return STUCK;
-    registers[REGISTER_SP] = frame + 2 * sizeof frame;
-    return STEPPED;
+    /* A chain of frame pointers may end in 0. Tables mark a start in another way, so by them 0 is a wrong turn. */
+    return cursor->registers[REGISTER_IP] ? STEPPED : AT_THE_START;
+}
+
+static bool is_signal_frame(const FrameRule *rule) {
+    bool is_signal = rule && rule->kind == RULE_SIGNAL_RETURN;
+    if (rule && rule->table)
+        dwarf_frame_info(rule->table, NULL, NULL, &is_signal);
+    return is_signal;
 }
 
 bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places) {
-    Cursor cursor = {.snapshot = snapshot};
+    Cursor cursor = {.space = space, .snapshot = snapshot, .word = address_space_word_size(space)};
     memcpy(cursor.registers, snapshot->registers, sizeof cursor.registers);
     bool was_interrupted = true; /* and so is at an instruction, not after a call */
-    bool came_by_frame_pointer = false;
     for (int depth = 0; depth < DEEPEST_STACK; depth++) {
         uint64_t ip = cursor.registers[REGISTER_IP], sp = cursor.registers[REGISTER_SP];
         Place place;
         Image *image;
         if (!address_space_find(space, ip - !was_interrupted, &place, &image))
-            return came_by_frame_pointer && ip == 0; /* tables mark a start; by them, 0 is a wrong turn */
-        Dwarf_Frame *rule = image ? image_rule(image, place.address) : NULL;
-        was_interrupted = false;
-        if (rule)
-            dwarf_frame_info(rule, NULL, NULL, &was_interrupted);
-        if (!was_interrupted || depth == 0) /* the kernel's way back from a signal handler is nobody's call */
+            return false;
+        const FrameRule *rule =
+            image && image->rules ? frame_rules_find(image->rules, place.address, !was_interrupted) : NULL;
+        bool is_signal = is_signal_frame(rule);
+        if (!is_signal || depth == 0) /* the kernel's way back from a signal handler is nobody's call */
             g_array_append_val(places, place);
-        if (!rule && image && image->entry_point && place.address - image->entry_point < ENTRY_CODE_BYTES)
-            return true; /* the loader's entry has no rule */
-        Step step = rule ? step_by_rule(&cursor, rule) : step_by_frame_pointer(&cursor);
-        came_by_frame_pointer = !rule;
-        if (step != STEPPED)
-            return step == AT_THE_START;
+        Step outcome = step(&cursor, image, rule, was_interrupted);
+        if (outcome != STEPPED)
+            return outcome == AT_THE_START;
         if (cursor.registers[REGISTER_SP] <= sp && cursor.registers[REGISTER_IP] == ip)
             return false;
+        was_interrupted = is_signal;
     }
     return false;
 }

@@ -1,5 +1,5 @@
-/* Finds a thread's callers from a snapshot of it, by the unwind tables that libdw reads, or where there are none by
- * frame pointers. */
+/* Finds a thread's callers from a snapshot of it: by unwind tables, or where there are none by reading the code, or
+ * where that fails by frame pointers. */
 #pragma once
 
 #include "daemon/perf/address_space.h"

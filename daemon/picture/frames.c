@@ -1,15 +1,16 @@
 #include "daemon/picture/frames.h"
 
 #include "daemon/symbols/address_list.h"
+#include "daemon/symbols/jit_map.h"
 #include "schema/store/rules.h"
 
-enum { MOST_PLACES = 1 << 18, MOST_JIT_LISTS = 64 };
+enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64 };
 
 /* A function that is only ever inlined has no address, so a number made from its name stands in. */
 #define MADE_UP_ADDRESS (UINT64_C(1) << 62)
 
-/* In a static program only their names tell that these are the C library's. */
-static const char *const thread_starters[] = {"clone", "clone3", "start_thread", NULL};
+/* Only their names tell that these start a thread: Go's, and the C library's in a static program. */
+static const char *const thread_starters[] = {"clone", "clone3", "__clone", "start_thread", "runtime.goexit", NULL};
 
 struct Frames {
     Run *run;
@@ -17,7 +18,7 @@ struct Frames {
     GHashTable *places;    /* Place to a GArray of Frame */
     GHashTable *functions; /* a set of RunFunction, by module, name and line */
     AddressList *kernel;
-    GHashTable *jit_lists, *refreshed; /* both by pid */
+    GHashTable *jit_maps, *refreshed; /* both by pid */
     GArray *list;
 };
 
@@ -40,7 +41,7 @@ Frames *frames_new(Run *run, SymbolCache *cache) {
                        .cache = cache,
                        .places = g_hash_table_new_full(hash_place, same_place, g_free, (GDestroyNotify)g_array_unref),
                        .functions = g_hash_table_new(hash_function, same_function),
-                       .jit_lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)address_list_free),
+                       .jit_maps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_map_free),
                        .refreshed = g_hash_table_new(NULL, NULL),
                        .list = g_array_new(FALSE, FALSE, sizeof(Frame))};
     return frames;
@@ -50,7 +51,7 @@ void frames_free(Frames *frames) {
     g_hash_table_unref(frames->places);
     g_hash_table_unref(frames->functions);
     address_list_free(frames->kernel);
-    g_hash_table_unref(frames->jit_lists);
+    g_hash_table_unref(frames->jit_maps);
     g_hash_table_unref(frames->refreshed);
     g_array_unref(frames->list);
     g_free(frames);
@@ -58,10 +59,15 @@ void frames_free(Frames *frames) {
 
 void frames_adopt(Frames *frames, RunFunction *function) { g_hash_table_add(frames->functions, function); }
 
+static gboolean is_unused(void *pid, void *map, void *refreshed) {
+    (void)map;
+    return !g_hash_table_contains(refreshed, pid);
+}
+
 void frames_start_round(Frames *frames) {
+    if (g_hash_table_size(frames->jit_maps) > MOST_JIT_MAPS)
+        g_hash_table_foreach_remove(frames->jit_maps, is_unused, frames->refreshed);
     g_hash_table_remove_all(frames->refreshed);
-    if (g_hash_table_size(frames->jit_lists) > MOST_JIT_LISTS)
-        g_hash_table_remove_all(frames->jit_lists);
     if (g_hash_table_size(frames->places) > MOST_PLACES)
         g_hash_table_remove_all(frames->places);
 }
@@ -96,13 +102,28 @@ static void locate_in_kernel(Frames *frames, uint64_t address, GArray *found) {
     g_array_append_val(found, frame);
 }
 
-static Frame locate_in_jit(Frames *frames, uint32_t pid, uint64_t address) {
-    AddressList *list = g_hash_table_lookup(frames->jit_lists, GUINT_TO_POINTER(pid));
-    if (!list)
-        g_hash_table_insert(frames->jit_lists, GUINT_TO_POINTER(pid), list = address_list_of_jit(pid));
+static bool is_in_jit(Place place) { return !place.image && !place_is_in_kernel(place); }
+
+static const JitMap *jit_map_of(Frames *frames, uint32_t pid) {
+    JitMap *map = g_hash_table_lookup(frames->jit_maps, GUINT_TO_POINTER(pid));
+    if (!map)
+        g_hash_table_insert(frames->jit_maps, GUINT_TO_POINTER(pid), map = jit_map_new(pid));
     if (g_hash_table_add(frames->refreshed, GUINT_TO_POINTER(pid)))
-        address_list_refresh(list);
-    const char *name = address_list_find(list, address);
+        jit_map_refresh(map);
+    return map;
+}
+
+bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack) {
+    for (guint i = 0; i < stack->count; i++) {
+        const JitMap *map = is_in_jit(stack->places[i]) ? jit_map_of(frames, pid) : NULL;
+        if (map && jit_map_is_awaited(map) && !jit_map_find(map, stack->places[i].address))
+            return true;
+    }
+    return false;
+}
+
+static Frame locate_in_jit(Frames *frames, uint32_t pid, uint64_t address) {
+    const char *name = jit_map_find(jit_map_of(frames, pid), address);
     return frame_outside_files(frames, name ? "[jit]" : "[unknown]", name);
 }
 
@@ -134,7 +155,7 @@ static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *fo
 }
 
 static void append_place(Frames *frames, uint32_t pid, Place place) {
-    if (!place.image && !place_is_in_kernel(place)) { /* not kept, since a JIT compiler reuses its addresses */
+    if (is_in_jit(place)) { /* not kept, since a JIT compiler reuses its addresses */
         Frame frame = locate_in_jit(frames, pid, place.address);
         g_array_append_val(frames->list, frame);
         return;
@@ -151,14 +172,22 @@ static void append_place(Frames *frames, uint32_t pid, Place place) {
     g_array_append_vals(frames->list, found->data, found->len);
 }
 
+static bool is_named(const Frame *frame, const char *name) { return g_str_equal(frame->function->name, name); }
+
+/* musl's are too plainly named to be known but by their caller. */
+static bool is_start_up(const Frame *frames, size_t depth) {
+    return frames[depth].is_libc || (depth == 1 && is_named(&frames[0], "__clone") &&
+                                     (is_named(&frames[1], "start") || is_named(&frames[1], "start_c11")));
+}
+
 /* So that a stack reads the same whether it was sampled or counted, the C library's way into the program is left out.
  */
 static FrameList without_start_up(FrameList list, size_t user_frames) {
     for (size_t i = 0; i < user_frames; i++)
-        if (!list.frames[i].is_inlined && g_str_equal(list.frames[i].function->name, "main"))
+        if (!list.frames[i].is_inlined && is_named(&list.frames[i], "main"))
             return (FrameList){list.frames + i, list.count - i, true};
     size_t first = user_frames > 1 && list.frames[1].is_libc; /* past _start */
-    while (first < user_frames && list.frames[first].is_libc)
+    while (first < user_frames && is_start_up(list.frames, first))
         first++;
     return list.is_whole && first < user_frames ? (FrameList){list.frames + first, list.count - first, true} : list;
 }
@@ -199,8 +228,9 @@ FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack) {
         Frame frame = frame_outside_files(frames, "[unknown]", "[waiting, stack unknown]");
         g_array_append_val(frames->list, frame);
     }
-    /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. */
-    bool is_whole = stack->is_whole || user_frames == 0;
+    /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. Nor has glibc's
+     * start_thread, where a chain of frame pointers ends. */
+    bool is_whole = stack->is_whole || user_frames == 0 || is_named((const Frame *)frames->list->data, "start_thread");
     FrameList all = {(const Frame *)frames->list->data, frames->list->len, is_whole};
     return without_hidden(frames, without_start_up(all, user_frames));
 }

@@ -28,9 +28,11 @@ void frames_free(Frames *frames);
 
 /* The list lasts until the next call. It starts at main, or at the thread's own first function. */
 FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack);
+/* Whether a JIT compiler's code in the stack has no name yet, and may still get one. */
+bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack);
 /* Makes samples in a function with hooks count for that row, also in a compiler's clone of it. */
 void frames_adopt(Frames *frames, RunFunction *function);
-void frames_start_round(Frames *frames); /* so that JIT compilers' lists are read again */
+void frames_start_round(Frames *frames); /* so that JIT compilers' maps are read again */
 
 /* The innermost frame that is not inlined: the function whose machine code was running. */
 static inline const Frame *frame_list_host(FrameList list) {

@@ -1,6 +1,7 @@
 #include "daemon/picture/picture.h"
 
 #include "daemon/picture/credit.h"
+#include "daemon/picture/late_names.h"
 #include "daemon/picture/ledger.h"
 #include "daemon/picture/witness.h"
 #include "schema/store/rules.h"
@@ -21,6 +22,7 @@ struct Picture {
     Tally *taken;
     GHashTable *taken_by_tid; /* to arrays of its entries; NULL until a lane asks */
     Tally *undecided;         /* from processes that seem to have hooks, but whose regions have not arrived */
+    Tally *unnamed;           /* in code that a JIT compiler has yet to name */
     gint64 merged_at_us;
 };
 
@@ -31,7 +33,8 @@ Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache)
                          .frames = frames_new(run, cache),
                          .hooked_pids = g_hash_table_new(NULL, NULL),
                          .ended_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                         .undecided = tally_new()};
+                         .undecided = tally_new(),
+                         .unnamed = tally_new()};
     picture->ledger = ledger_new(run, picture->frames, 1000000000 / sampling->rate_hz);
     run->sample_event = run_text(run, sampling->counters[0].name);
     run->sample_rate_hz = sampling->rate_hz;
@@ -43,6 +46,7 @@ void picture_free(Picture *picture) {
         return;
     g_clear_pointer(&picture->taken, tally_free);
     tally_free(picture->undecided);
+    tally_free(picture->unnamed);
     ledger_free(picture->ledger);
     frames_free(picture->frames);
     g_hash_table_unref(picture->hooked_pids);
@@ -201,6 +205,7 @@ static void merge_decided(Picture *picture, bool is_last) {
 void picture_merge(Picture *picture, bool is_last) {
     g_clear_pointer(&picture->taken_by_tid, g_hash_table_unref);
     frames_start_round(picture->frames);
+    late_names_exchange(picture->frames, picture->taken, picture->unnamed, picture->hooked_pids, is_last);
     ledger_start_round(picture->ledger);
     merge_decided(picture, is_last);
     GHashTableIter all;

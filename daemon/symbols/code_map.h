@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Where the function around `address` starts, by the index of unwind tables that even a stripped file has. 0 if
- * unknown. */
-uint64_t code_map_function_start(Elf *elf, uint64_t address);
 bool code_map_is_linkage_table(Elf *elf, uint64_t address);
 
 /* The file's bytes from `address` to the end of their section, or NULL. */

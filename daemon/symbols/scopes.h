@@ -8,10 +8,14 @@
 
 typedef struct Scopes Scopes;
 
-Scopes *scopes_new(Dwarf *dwarf);
+Scopes *scopes_new(Dwarf *dwarf, const char *module_path); /* `dwarf` may be NULL */
 void scopes_free(Scopes *scopes);
 
 bool scopes_find_unit(Scopes *scopes, Dwarf_Addr address, Dwarf_Die *unit);
+/* The unit whose table of files an attribute refers to. */
+bool scopes_find_files_unit(Scopes *scopes, const Dwarf_Attribute *attribute, Dwarf_Die *unit);
+/* An address in the copy that is not inlined of a function that is inlined at `address`, or 0 if its unit has none. */
+Dwarf_Addr scopes_find_own_code(Scopes *scopes, Dwarf_Addr address, Dwarf_Die *inlined);
 
 /* Of Dwarf_Die: the function whose code is at an address, and then each that is inlined there. It may be empty. */
 GArray *scopes_find_all(Scopes *scopes, Dwarf_Addr address);

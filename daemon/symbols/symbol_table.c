@@ -16,17 +16,57 @@ static int plainest_last(const void *one, const void *other) {
     return a->is_local ? longer : -longer;
 }
 
+/* Compilers number their clones. Rust writes "::" as "..", so its module `cold` must not be taken for one. */
+static const char *find_suffix(const char *name, const char *suffix) {
+    for (const char *at = name + 1; (at = strstr(at, suffix)); at++) {
+        const char *rest = at + strlen(suffix);
+        if (at[-1] != '.' && (!*rest || (*rest == '.' && rest[1] != '.')))
+            return at;
+    }
+    return NULL;
+}
+
 static const char *without_suffix(SymbolTable *table, const char *name) {
-    static const char *const suffixes[] = {"@", ".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".llvm."};
-    const char *end = NULL;
+    static const char *const suffixes[] = {".cold", ".part", ".isra", ".constprop", ".lto_priv", ".llvm"};
+    const char *end = strchr(name + 1, '@');
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        const char *found = strstr(name + 1, suffixes[i]);
+        const char *found = find_suffix(name, suffixes[i]);
         end = found && (!end || found < end) ? found : end;
     }
     return end ? g_string_chunk_insert_len(table->names, name, end - name) : name;
 }
 
-void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) {
+/* mold names each stub of the linkage table. */
+static bool is_stub(const char *name) { return g_str_has_suffix(name, "$plt") || g_str_has_suffix(name, "$pltgot"); }
+
+/* NASM writes a function's inner label as function.label. */
+static bool is_inner_label(const char *name, const char *outer) {
+    return g_str_has_prefix(name, ".L") || (outer && g_str_has_prefix(name, outer) && name[strlen(outer)] == '.');
+}
+
+/* Adds the labels that stand outside the functions, each with the code up to the next name or unwind table. */
+static void add_labels(SymbolTable *table, GArray *labels, Extents *extents) {
+    g_array_sort(labels, plainest_last);
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Symbol));
+    for (guint i = 0; i < labels->len; i++) {
+        Symbol label = g_array_index(labels, Symbol, i);
+        Symbol *last = kept->len ? &g_array_index(kept, Symbol, kept->len - 1) : NULL;
+        if (symbol_table_around(table, label.address) || is_inner_label(label.name, last ? last->name : NULL))
+            continue;
+        Extent extent = extents_around(extents, label.address);
+        if (!extent.end)
+            continue;
+        if (last && last->address < label.address)
+            last->size = MIN(last->size, label.address - last->address);
+        label.size = MIN(extent.end, symbol_table_gap_around(table, label.address).end) - label.address;
+        g_array_append_val(kept, label);
+    }
+    g_array_append_vals(table->symbols, kept->data, kept->len);
+    g_array_sort(table->symbols, plainest_last);
+}
+
+void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias, Extents *extents) {
+    g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Symbol));
     *table = (SymbolTable){.symbols = g_array_new(FALSE, FALSE, sizeof(Symbol)),
                            .variables = g_array_new(FALSE, FALSE, sizeof(Symbol)),
                            .names = g_string_chunk_new(4096)};
@@ -42,18 +82,22 @@ void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias) 
             is_import ? g_str_has_prefix(name, "__cyg_profile_func_enter") || g_str_has_prefix(name, "__return__")
                       : g_str_has_prefix(name, "profshim_enter");
         bool is_variable = GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size >= sizeof(pthread_mutex_t);
-        if ((GELF_ST_TYPE(entry.st_info) != STT_FUNC && !is_variable) || !entry.st_value)
+        bool is_code = GELF_ST_TYPE(entry.st_info) == STT_FUNC ||
+                       (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && !is_import && entry.st_shndx != SHN_ABS);
+        if ((!is_code && !is_variable) || !entry.st_value || is_stub(name))
             continue;
         Symbol symbol = {.address = is_import ? entry.st_value : address - bias,
                          .size = entry.st_size,
                          .name = without_suffix(table, name),
                          .is_import = is_import,
-                         .is_cold = strstr(name, ".cold"),
+                         .is_cold = find_suffix(name, ".cold"),
                          .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
-        g_array_append_val(is_variable ? table->variables : table->symbols, symbol);
+        bool is_label = !entry.st_size && !is_import; /* from assembly that gives no size */
+        g_array_append_val(is_variable ? table->variables : is_label ? labels : table->symbols, symbol);
     }
     g_array_sort(table->symbols, plainest_last);
     g_array_sort(table->variables, plainest_last);
+    add_labels(table, labels, extents);
 }
 
 void symbol_table_clear(SymbolTable *table) {
@@ -70,6 +114,13 @@ static const Symbol *find_around(GArray *symbols, uint64_t address) {
 
 const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address) {
     return find_around(table->symbols, address);
+}
+
+Extent symbol_table_gap_around(const SymbolTable *table, uint64_t address) {
+    const Symbol *all = (const Symbol *)table->symbols->data;
+    guint above = count_at_or_below(table->symbols, address);
+    return (Extent){above ? all[above - 1].address + all[above - 1].size : 0,
+                    above < table->symbols->len ? all[above].address : UINT64_MAX};
 }
 
 const Symbol *symbol_table_variable_around(const SymbolTable *table, uint64_t address) {

@@ -1,6 +1,8 @@
 /* SymbolTable: a module's function symbols, sorted. libdwfl's own look-up reads the whole table for each address. */
 #pragma once
 
+#include "daemon/symbols/extents.h"
+
 #include <elfutils/libdwfl.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -20,11 +22,12 @@ typedef struct {
 } SymbolTable;
 
 /* Addresses are the ELF file's, `bias` less than the module's. Names last as long as the table and the module. */
-void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias);
+void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias, Extents *extents);
 void symbol_table_clear(SymbolTable *table);
 
 /* Of several names for one function, these give the plainest. */
 const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address);
 const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address);
+Extent symbol_table_gap_around(const SymbolTable *table, uint64_t address); /* of one that no symbol covers */
 const Symbol *symbol_table_variable_around(const SymbolTable *table, uint64_t address);
 bool symbol_table_is_also_named(const SymbolTable *table, const Symbol *symbol, const char *name);

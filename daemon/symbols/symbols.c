@@ -1,9 +1,14 @@
 #include "daemon/symbols/symbols.h"
 
 #include "daemon/symbols/code_map.h"
+#include "daemon/symbols/cxx_names.h"
+#include "daemon/symbols/debug_file.h"
+#include "daemon/symbols/demangle.h"
+#include "daemon/symbols/go_table.h"
 #include "daemon/symbols/landing.h"
 #include "daemon/symbols/scopes.h"
 #include "daemon/symbols/symbol_table.h"
+#include "daemon/symbols/zstd_sections.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -11,16 +16,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* From the C++ ABI, whose header is not C. */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
-
 struct Symbols {
     int fd;
     char *path;
     Elf *elf; /* until libdwfl takes it */
     Dwfl *dwfl;
-    Elf *main_elf; /* from then on */
+    Elf *main_elf;         /* from then on */
+    GPtrArray *expanded;   /* its sections that were compressed with zstd */
+    DebugFile *debug_file; /* only if that has such sections */
+    Dwarf *own_dwarf;      /* of that file */
     SymbolTable table;
+    Extents *extents;
+    GoTable *go;
+    GHashTable *inlined_names; /* by the address of the declaration's DIE */
     Scopes *scopes;
     Dwarf_Addr dwarf_shift; /* from the ELF file's addresses to the debug file's */
     GStringChunk *files;
@@ -45,6 +53,20 @@ static bool is_wanted(Dwfl_Module *module, int fd, const WireModule *wanted) {
     return stamp.inode && memcmp(&stamp, &wanted->stamp, sizeof stamp) == 0;
 }
 
+/* libdwfl finds a separate debug file, but may not be able to read it. */
+static Dwarf *open_dwarf(Symbols *symbols, Dwfl_Module *module, GElf_Addr bias) {
+    GElf_Addr dwarf_bias = bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(module, &dwarf_bias);
+    symbols->dwarf_shift = bias - dwarf_bias;
+    const char *path = NULL;
+    dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+    if (!path || (dwarf && !zstd_sections_remain(dwarf_getelf(dwarf))))
+        return dwarf;
+    symbols->debug_file = debug_file_open(path);
+    return symbols->own_dwarf =
+               symbols->debug_file ? dwarf_begin_elf(symbols->debug_file->elf, DWARF_C_READ, NULL) : NULL;
+}
+
 static bool load(Symbols *symbols, const WireModule *wanted) {
     static const Dwfl_Callbacks callbacks = {.find_elf = supply_elf, .find_debuginfo = dwfl_standard_find_debuginfo};
     symbols->dwfl = dwfl_begin(&callbacks);
@@ -57,18 +79,23 @@ static bool load(Symbols *symbols, const WireModule *wanted) {
     void **owner;
     dwfl_module_info(module, &owner, NULL, NULL, NULL, NULL, NULL, NULL);
     *owner = symbols;
-    GElf_Addr bias, dwarf_bias = 0;
+    GElf_Addr bias;
     if (!(symbols->main_elf = dwfl_module_getelf(module, &bias)) || !is_wanted(module, symbols->fd, wanted))
         return false;
-    symbol_table_read(&symbols->table, module, bias);
-    symbols->scopes = scopes_new(dwfl_module_getdwarf(module, &dwarf_bias));
-    symbols->dwarf_shift = bias - dwarf_bias;
+    symbols->expanded = zstd_sections_expand(symbols->main_elf);
+    symbols->extents = extents_new(symbols->main_elf);
+    symbols->go = go_table_open(symbols->main_elf);
+    symbol_table_read(&symbols->table, module, bias, symbols->extents);
+    symbols->scopes = scopes_new(open_dwarf(symbols, module, bias), symbols->path);
     return true;
 }
 
 Symbols *symbols_open(int fd, const char *path, const WireModule *wanted) {
     Symbols *symbols = g_new(Symbols, 1);
-    *symbols = (Symbols){.fd = fd, .path = g_strdup(path), .files = g_string_chunk_new(4096)};
+    *symbols = (Symbols){.fd = fd,
+                         .path = g_strdup(path),
+                         .inlined_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                         .files = g_string_chunk_new(4096)};
     if (load(symbols, wanted))
         return symbols;
     symbols_free(symbols);
@@ -79,8 +106,14 @@ void symbols_free(Symbols *symbols) {
     if (!symbols)
         return;
     scopes_free(symbols->scopes);
+    g_hash_table_unref(symbols->inlined_names);
+    go_table_free(symbols->go);
+    extents_free(symbols->extents);
+    dwarf_end(symbols->own_dwarf);
+    debug_file_free(symbols->debug_file);
     dwfl_end(symbols->dwfl);
     elf_end(symbols->elf);
+    g_clear_pointer(&symbols->expanded, g_ptr_array_unref);
     close(symbols->fd);
     symbol_table_clear(&symbols->table);
     g_string_chunk_free(symbols->files);
@@ -120,18 +153,20 @@ static SourceLine line_of_attributes(Symbols *symbols, Dwarf_Die *die, unsigned 
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &line) != 0 ||
         dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &file) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        !scopes_find_files_unit(symbols->scopes, &attribute, &unit) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return (SourceLine){0};
     return source_line(symbols, &unit, dwarf_filesrc(files, file, NULL, NULL), (int)MIN(line, INT32_MAX));
+}
+
+static SourceLine definition_of(Symbols *symbols, Dwarf_Die *function) {
+    Dwarf_Die source = cxx_source_of(function);
+    return line_of_attributes(symbols, &source, DW_AT_decl_file, DW_AT_decl_line);
 }
 
 /* Only the mangled name tells C++ overloads apart. Elsewhere the source's name is plainer, solve for solve_, unless it
  * is a library's inner name for what it exports. Either may be NULL. */
 static char *best_name(const char *linkage_name, const char *source_name) {
-    int status;
-    char *name =
-        linkage_name && g_str_has_prefix(linkage_name, "_Z") ? __cxa_demangle(linkage_name, NULL, NULL, &status) : NULL;
+    char *name = demangle(linkage_name);
     return name ? name : g_strdup(!source_name || (linkage_name && *source_name == '_') ? linkage_name : source_name);
 }
 
@@ -139,8 +174,7 @@ char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *define
     const Symbol *symbol = symbol_table_at(&symbols->table, address);
     Nesting nesting;
     bool is_described = scopes_find_nesting(symbols->scopes, address + symbols->dwarf_shift, &nesting);
-    *defined_at =
-        is_described ? line_of_attributes(symbols, &nesting.host, DW_AT_decl_file, DW_AT_decl_line) : (SourceLine){0};
+    *defined_at = is_described ? definition_of(symbols, &nesting.host) : (SourceLine){0};
     return best_name(symbol ? symbol->name : NULL, is_described ? dwarf_diename(&nesting.host) : NULL);
 }
 
@@ -161,15 +195,55 @@ char *symbols_variable_at(const Symbols *symbols, uint64_t address) {
                                       : g_strdup_printf("%s+0x%lx", name, address - symbol->address);
 }
 
+static uint64_t start_without_symbol(const Symbols *symbols, uint64_t address) {
+    return extents_function_start(symbols->extents, address, symbol_table_gap_around(&symbols->table, address));
+}
+
 static Located locate_host(Symbols *symbols, uint64_t address) {
     const Symbol *symbol = symbol_table_around(&symbols->table, address);
-    if ((!symbol || symbol->is_import) && code_map_is_linkage_table(symbols->main_elf, address))
+    if (code_map_is_linkage_table(symbols->main_elf, address))
         return (Located){.name = g_strdup(LINKAGE_TABLE_NAME)};
     Located host = {.symbol = symbol ? symbol->name : NULL,
-                    .address = symbol ? symbol->address : code_map_function_start(symbols->main_elf, address)};
+                    .address = symbol ? symbol->address : start_without_symbol(symbols, address)};
     if (host.address)
         host.name = symbols_function_at(symbols, host.address, &host.defined_at);
     return host;
+}
+
+/* One without a mangled name takes that of its copy that is not inlined, if there is one, and so shares its row. */
+static char *name_inlined(Symbols *symbols, uint64_t address, Dwarf_Die *inlined) {
+    const char *linkage_name = linkage_name_of(inlined);
+    g_autofree char *spelled = linkage_name ? NULL : cxx_name_of(inlined);
+    if (!spelled)
+        return best_name(linkage_name, dwarf_diename(inlined));
+    Dwarf_Addr code = scopes_find_own_code(symbols->scopes, address + symbols->dwarf_shift, inlined);
+    const Symbol *copy = code ? symbol_table_around(&symbols->table, code - symbols->dwarf_shift) : NULL;
+    return copy ? best_name(copy->name, dwarf_diename(inlined)) : g_steal_pointer(&spelled);
+}
+
+static char *inlined_name(Symbols *symbols, uint64_t address, Dwarf_Die *inlined) {
+    void *declaration = cxx_declaration_of(inlined).addr;
+    char *name = g_hash_table_lookup(symbols->inlined_names, declaration);
+    if (!name)
+        g_hash_table_insert(symbols->inlined_names, declaration, name = name_inlined(symbols, address, inlined));
+    return g_strdup(name);
+}
+
+static SourceLine go_line(const char *file, int line) {
+    return file && line > 0 ? (SourceLine){file, line} : (SourceLine){0};
+}
+
+static bool locate_in_go(Symbols *symbols, uint64_t address, GArray *all) {
+    g_autoptr(GArray) calls = go_table_calls(symbols->go, address);
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const GoCall *call = &g_array_index(calls, GoCall, i);
+        Located one = {.name = g_strdup(call->name),
+                       .address = call->start,
+                       .defined_at = go_line(call->file, call->first_line),
+                       .line = go_line(call->file, call->line)};
+        g_array_append_val(all, one);
+    }
+    return calls;
 }
 
 static void clear_located(void *located) { g_free(((Located *)located)->name); }
@@ -177,20 +251,19 @@ static void clear_located(void *located) { g_free(((Located *)located)->name); }
 GArray *symbols_locate(Symbols *symbols, uint64_t address) {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Located));
     g_array_set_clear_func(all, clear_located);
+    if (locate_in_go(symbols, address, all))
+        return all;
     g_autoptr(GArray) dies = scopes_find_all(symbols->scopes, address + symbols->dwarf_shift);
     Located outer = locate_host(symbols, address);
     for (guint i = 1; i < dies->len; i++) {
         Dwarf_Die *inlined = &g_array_index(dies, Dwarf_Die, i);
-        Dwarf_Attribute attribute;
-        const char *symbol = dwarf_formstring(dwarf_attr_integrate(inlined, DW_AT_linkage_name, &attribute));
-        char *name = best_name(symbol, dwarf_diename(inlined));
+        char *name = inlined_name(symbols, address, inlined);
         if (!name)
             break;
         outer.line = line_of_attributes(symbols, inlined, DW_AT_call_file, DW_AT_call_line);
         g_array_append_val(all, outer);
-        outer = (Located){.name = name,
-                          .symbol = symbol,
-                          .defined_at = line_of_attributes(symbols, inlined, DW_AT_decl_file, DW_AT_decl_line)};
+        outer =
+            (Located){.name = name, .symbol = linkage_name_of(inlined), .defined_at = definition_of(symbols, inlined)};
     }
     outer.line = symbols_call_line(symbols, address + 1);
     return g_array_append_val(all, outer);
@@ -207,7 +280,7 @@ uint64_t symbols_function_around(const Symbols *symbols, uint64_t address) {
         if (!whole->is_cold && g_str_equal(whole->name, symbol->name))
             return whole->address;
     }
-    return symbol ? symbol->address : code_map_function_start(symbols->main_elf, address);
+    return symbol ? symbol->address : start_without_symbol(symbols, address);
 }
 
 bool symbols_built_by_clang(Symbols *symbols, uint64_t address) {

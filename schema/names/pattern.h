@@ -5,5 +5,5 @@
 
 /* The colon after FILE, or NULL if there is none. */
 const char *pattern_file_end(const char *pattern);
-/* A C++ name also matches without its parameters, template arguments and outer scopes. `path` may be NULL. */
+/* A C++ or Rust name also matches without its parameters, template arguments and outer scopes. `path` may be NULL. */
 bool pattern_matches(const char *pattern, const char *name, const char *path);

@@ -1,4 +1,4 @@
-/* The shorter ways to write a demangled C++ name. */
+/* The shorter ways to write a demangled C++ or Rust name, or a Go one. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
 #include "client/profctl/query/names.h"
+#include "schema/names/pattern.h"
 
 #include <criterion/criterion.h>
 
@@ -17,6 +18,15 @@ Test(names, optional_parts_go_and_operators_keep_their_brackets) {
         {"bool operator< <int>(Box<int>, Box<int>)", 0, "bool operator<"},
         {"Box::operator->() const", 0, "Box::operator->"},
         {"run(int)::{lambda(int)#1}::operator()(int) const", 0, "run::{lambda(int)#1}::operator()"},
+        {"<app::Job<T> as app::Work>::go", 0, "app::Job::go"},
+        {"<app::Job<T> as app::Work>::go", NAME_TEMPLATES, "<app::Job<T>as app::Work>::go"},
+        {"<app::Job<u32>>::new::{closure#0}", 0, "app::Job::new::{closure#0}"},
+        {"<[T] as core::fmt::Debug>::fmt", 0, "[T]::fmt"},
+        {"app::apply::<fn(u32) -> u32, u8>::inner", 0, "app::apply::inner"},
+        {"core::slice::<impl [T]>::sort", 0, "core::slice::sort"},
+        {"main.(*server).handle", 0, "main.(*server).handle"},
+        {"main.sum[go.shape.int]", 0, "main.sum"},
+        {"main.sum[go.shape.int]", NAME_TEMPLATES, "main.sum[go.shape.int]"},
         {"unbalanced<(", 0, "unbalanced"},
     };
     g_autoptr(GString) shortened = g_string_new(NULL);
@@ -24,6 +34,12 @@ Test(names, optional_parts_go_and_operators_keep_their_brackets) {
         name_shorten(cases[i].name, cases[i].parts, shortened);
         cr_assert_str_eq(shortened->str, cases[i].shortened, "got %s", shortened->str);
     }
+}
+
+Test(names, a_pattern_finds_a_rust_method_by_its_type) {
+    cr_assert(pattern_matches("Job::g*", "<app::Job<T> as app::Work>::go", NULL));
+    cr_assert(pattern_matches("app::*", "<app::Job<T> as core::ops::Drop>::drop", NULL));
+    cr_assert_not(pattern_matches("core::*", "<app::Job<T> as core::ops::Drop>::drop", NULL));
 }
 
 Test(names, a_tail_starts_at_a_scope_or_after_a_return_type) {

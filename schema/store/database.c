@@ -11,7 +11,10 @@ static const char *fix_for(const Database *database, int code) {
     switch (code) {
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
-        return "end the transaction that another program holds on it";
+        /* SQLite also reports this when a file server gives out no locks at all. */
+        return database->is_remote ? "end the transaction that another program holds on it, or if there is none, name "
+                                     "a file on a local disk with --db"
+                                   : "end the transaction that another program holds on it";
     case SQLITE_FULL:
     case SQLITE_IOERR:
         return "check that its disk has room";

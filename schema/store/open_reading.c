@@ -69,6 +69,10 @@ static Database *copy_and_upgrade(Database *source, GError **error) {
         (void)fail(error, "%s is of an older format, and there is no room to upgrade a copy; set TMPDIR", source->path);
         return NULL;
     }
+    if (database_is_outdated(source)) { /* it is read without locks, so the copy may be torn */
+        (void)fail(error, "%s was written to while it was being read; try again", source->path);
+        return NULL;
+    }
     connection_succeeded(copy, code);
     return format_upgrade(copy, error) ? g_steal_pointer(&copy) : NULL;
 }

@@ -15,10 +15,10 @@ static const int64_t FAR_FUTURE_NS = INT64_C(4000000000000000000);
 static Database *open_empty(const char *name) {
     Database *database = database_open_scratch(name);
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    g_autoptr(GRegex) constraint = g_regex_new("(?<!\\bIS) NOT NULL", 0, 0, NULL);
     for (int i = 0; i < format_version; i++) {
-        g_autoptr(GString) script = g_string_new(format_migrations[i]);
-        g_string_replace(script, " NOT NULL", "", 0);
-        database_run_script(database, script->str);
+        g_autofree char *script = g_regex_replace_literal(constraint, format_migrations[i], -1, 0, "", 0, NULL);
+        database_run_script(database, script);
     }
     for (const char *const *views = format_views; *views; views++)
         database_run_script(database, *views);

@@ -5,8 +5,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/pidfd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -149,7 +150,7 @@ static void watch(Clients *clients, Region *region, int file) {
                        .file = file,
                        .recheck = evtimer_new(clients->loop, on_recheck, client)};
     g_hash_table_insert(clients->by_region, &region->identity.id, client);
-    int pidfd = region->pid ? pidfd_open(region->pid, 0) : -1;
+    int pidfd = region->pid ? (int)syscall(SYS_pidfd_open, region->pid, 0) : -1;
     if (pidfd >= clients->first_reserved_fd) {
         close(pidfd);
     } else if (pidfd >= 0) {
@@ -200,6 +201,16 @@ bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error
     }
     close(file);
     return is_known;
+}
+
+void clients_add_refused(Clients *clients, const WireHeader *header, int pid) {
+    WireUuid id;
+    int fd = memfd_create(WIRE_REGION_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && ftruncate(fd, WIRE_BLOCK_SIZE) == 0 && write(fd, header, sizeof *header) == sizeof *header &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
+        clients_add(clients, fd, pid, &id, NULL);
+    else if (fd >= 0)
+        close(fd);
 }
 
 void clients_add_running(Clients *clients, const char *socket_path) {

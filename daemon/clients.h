@@ -15,6 +15,8 @@ void clients_free(Clients *clients);
 
 /* Takes `fd` over. A region that is known already is no error. `id` gets the region's. */
 bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error);
+/* A process that could make no region gets one with this header alone, which ends at once. */
+void clients_add_refused(Clients *clients, const WireHeader *header, int pid);
 /* Takes in the programs of this user that were started for `socket_path` while no daemon listened there. */
 void clients_add_running(Clients *clients, const char *socket_path);
 void clients_add_module_file(Clients *clients, const WireModuleFile *module, int fd); /* takes `fd` over */

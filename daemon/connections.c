@@ -27,6 +27,7 @@ typedef struct {
     Receiver receiver;
     GList link; /* in `strangers` or in `known` */
     bool is_stranger, has_region;
+    bool is_keyed; /* it may be another user's, so it begins with the key and gives no orders */
     WireUuid region;
     RecorderOrder *recorded_run;
     WireMessageKind waiting_order; /* or 0 */
@@ -37,7 +38,8 @@ typedef struct {
 
 struct Connections {
     Daemon daemon;
-    struct event *acceptable, *resume_accepting, *catch_up, *synced;
+    const Listener *listener;
+    struct event *acceptable, *keyed_acceptable, *resume_accepting, *catch_up, *synced;
     GQueue strangers, known;
     guint most_strangers, most_known;
     uint64_t stop_ticket;
@@ -134,7 +136,17 @@ static bool begin_run(Connection *connection, const Message *message) {
 /* Returns whether the connection may stay. */
 static bool act(Connection *connection, const Message *message) {
     const Daemon *daemon = &connection->connections->daemon;
+    if (connection->is_keyed && connection->is_stranger && message->fd >= 0)
+        close(message->fd);
+    if (connection->is_keyed && connection->is_stranger)
+        return message->header.kind == WIRE_MESSAGE_KEY &&
+               memcmp(&message->body.key, &connection->connections->listener->key, sizeof(WireKey)) == 0;
+    if (message->header.kind == WIRE_MESSAGE_KEY || (connection->is_keyed && message->header.kind >= WIRE_ORDER_STATUS))
+        return false;
     switch (message->header.kind) {
+    case WIRE_MESSAGE_REFUSAL:
+        clients_add_refused(daemon->clients, &message->body.refusal, message->pid);
+        return true;
     case WIRE_MESSAGE_REGION:
         return take_region(connection, message);
     case WIRE_MESSAGE_MODULE_FILE:
@@ -206,10 +218,11 @@ static void make_room(GQueue *queue, guint most) {
     }
 }
 
-static void welcome(Connections *connections, int fd) {
+static void welcome(Connections *connections, int fd, bool is_keyed) {
     struct ucred peer = {0};
     socklen_t size = sizeof peer;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || (peer.uid != geteuid() && peer.uid != 0)) {
+    if (!is_keyed &&
+        (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || (peer.uid != geteuid() && peer.uid != 0))) {
         complain(connections, peer.pid, "it is another user's");
         close(fd);
         return;
@@ -222,36 +235,39 @@ static void welcome(Connections *connections, int fd) {
         (Connection){.connections = connections,
                      .readable = event_new(connections->daemon.loop, fd, EV_READ | EV_PERSIST, on_readable, connection),
                      .link = {.data = connection},
-                     .is_stranger = true};
+                     .is_stranger = true,
+                     .is_keyed = is_keyed};
     g_queue_push_tail_link(queue_of(connection), &connection->link);
     event_add(connection->readable, &(struct timeval){.tv_sec = HANDSHAKE_S});
     read_messages(connection);
 }
 
 /* Returns whether more may be waiting. */
-static bool accept_some(Connections *connections) {
-    for (int turn = 0; turn < TURN; turn++) {
-        int fd = accept4(event_get_fd(connections->acceptable), NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+static bool accept_some(Connections *connections, struct event *acceptable) {
+    for (int turn = 0; turn < TURN && event_get_fd(acceptable) >= 0; turn++) {
+        int fd = accept4(event_get_fd(acceptable), NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         if (fd < 0 && errno != EAGAIN) {
             complain(connections, 0, g_strerror(errno));
-            event_del(connections->acceptable);
+            event_del(acceptable);
             evtimer_add(connections->resume_accepting, &(struct timeval){.tv_usec = PAUSE_US});
         }
         if (fd < 0)
             return false;
-        welcome(connections, fd);
+        welcome(connections, fd, acceptable == connections->keyed_acceptable);
     }
-    return true;
+    return event_get_fd(acceptable) >= 0;
 }
 
-static void on_acceptable(evutil_socket_t fd, short what, void *connections) {
-    (void)fd, (void)what;
-    accept_some(connections);
+static void on_acceptable(evutil_socket_t fd, short what, void *data) {
+    (void)what;
+    Connections *connections = data;
+    accept_some(connections, fd == connections->listener->fd ? connections->acceptable : connections->keyed_acceptable);
 }
 
 static void on_resume_accepting(evutil_socket_t fd, short what, void *connections) {
     (void)fd, (void)what;
     event_add(((Connections *)connections)->acceptable, NULL);
+    event_add(((Connections *)connections)->keyed_acceptable, NULL);
 }
 
 static void read_all(GQueue *queue) {
@@ -272,7 +288,9 @@ static void obey_pause(Connection *connection) {
 static void on_catch_up(evutil_socket_t fd, short what, void *data) {
     (void)fd, (void)what;
     Connections *connections = data;
-    for (int turn = 0; turn < BACKLOG_TURNS && accept_some(connections); turn++) {
+    for (int turn = 0; turn < BACKLOG_TURNS && accept_some(connections, connections->acceptable); turn++) {
+    }
+    for (int turn = 0; turn < BACKLOG_TURNS && accept_some(connections, connections->keyed_acceptable); turn++) {
     }
     read_all(&connections->strangers);
     read_all(&connections->known);
@@ -327,26 +345,31 @@ static void on_synced(evutil_socket_t fd, short what, void *data) {
         end_loop(connections, !problem);
 }
 
-Connections *connections_new(const Daemon *daemon, int listener) {
+Connections *connections_new(const Daemon *daemon, const Listener *listener) {
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     Connections *connections = g_new(Connections, 1);
-    *connections =
-        (Connections){.daemon = *daemon,
-                      .acceptable = event_new(daemon->loop, listener, EV_READ | EV_PERSIST, on_acceptable, connections),
-                      .resume_accepting = evtimer_new(daemon->loop, on_resume_accepting, connections),
-                      .catch_up = evtimer_new(daemon->loop, on_catch_up, connections),
-                      .synced = event_new(daemon->loop, storer_synced_fd(daemon->storer), EV_READ | EV_PERSIST,
-                                          on_synced, connections),
-                      .most_strangers = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_STRANGERS, 4, 1024),
-                      .most_known = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_KNOWN, 8, 16384)};
+    *connections = (Connections){
+        .daemon = *daemon,
+        .listener = listener,
+        .acceptable = event_new(daemon->loop, listener->fd, EV_READ | EV_PERSIST, on_acceptable, connections),
+        .keyed_acceptable =
+            event_new(daemon->loop, listener->keyed_fd, EV_READ | EV_PERSIST, on_acceptable, connections),
+        .resume_accepting = evtimer_new(daemon->loop, on_resume_accepting, connections),
+        .catch_up = evtimer_new(daemon->loop, on_catch_up, connections),
+        .synced =
+            event_new(daemon->loop, storer_synced_fd(daemon->storer), EV_READ | EV_PERSIST, on_synced, connections),
+        .most_strangers = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_STRANGERS, 4, 1024),
+        .most_known = (guint)CLAMP(descriptors.rlim_cur / SHARE_FOR_KNOWN, 8, 16384)};
     event_add(connections->acceptable, NULL);
+    event_add(connections->keyed_acceptable, NULL);
     event_add(connections->synced, NULL);
     return connections;
 }
 
 void connections_stop_listening(Connections *connections) {
     event_del(connections->acceptable);
+    event_del(connections->keyed_acceptable);
     event_del(connections->synced);
 }
 
@@ -356,6 +379,7 @@ void connections_free(Connections *connections) {
     while (connections->known.head)
         free_connection(connections->known.head->data);
     event_free(connections->acceptable);
+    event_free(connections->keyed_acceptable);
     event_free(connections->resume_accepting);
     event_free(connections->catch_up);
     event_free(connections->synced);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/clients.h"
+#include "daemon/listener.h"
 
 typedef struct Connections Connections;
 
@@ -14,7 +15,7 @@ typedef struct {
 } Daemon;
 
 /* Borrows both. */
-Connections *connections_new(const Daemon *daemon, int listener);
+Connections *connections_new(const Daemon *daemon, const Listener *listener);
 /* Lets go of the listener and the storer, and leaves the connections open. */
 void connections_stop_listening(Connections *connections);
 void connections_free(Connections *connections);

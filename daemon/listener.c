@@ -6,12 +6,11 @@
 #include <event2/util.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
-
-#define LOCK_SUFFIX ".lock"
 
 static bool take_from_systemd(Listener *listener, GError **error) {
     struct sockaddr_un address = {0};
@@ -32,13 +31,44 @@ static bool already_running(const Listener *listener, GError **error) {
     return false;
 }
 
-static bool lock(Listener *listener, GError **error) {
+static bool open_lock_file(Listener *listener, GError **error) {
     g_autofree char *folder = g_path_get_dirname(listener->path);
-    g_autofree char *path = g_strconcat(listener->path, LOCK_SUFFIX, NULL);
+    g_autofree char *path = g_strconcat(listener->path, WIRE_LOCK_SUFFIX, NULL);
     if (g_mkdir_with_parents(folder, 0700) != 0 ||
         (listener->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) < 0)
         return fail(error, "cannot create %s: %s; choose another path with --socket", path, g_strerror(errno));
-    return flock(listener->lock_fd, LOCK_EX | LOCK_NB) == 0 || already_running(listener, error);
+    return true;
+}
+
+static bool lock(Listener *listener, GError **error) {
+    return open_lock_file(listener, error) &&
+           (flock(listener->lock_fd, LOCK_EX | LOCK_NB) == 0 || already_running(listener, error));
+}
+
+/* The key stays in the file, so that programs which have it can reach the next daemon too. */
+static bool find_or_make_key(Listener *listener) {
+    if (pread(listener->lock_fd, &listener->key, sizeof listener->key, 0) == sizeof listener->key)
+        return true;
+    uint8_t *letters = (uint8_t *)&listener->key;
+    if (getrandom(letters, sizeof listener->key, 0) != sizeof listener->key)
+        return false;
+    for (size_t i = 0; i < sizeof listener->key; i++)
+        letters[i] = "0123456789abcdef"[letters[i] % 16];
+    return pwrite(listener->lock_fd, letters, sizeof listener->key, 0) == sizeof listener->key;
+}
+
+static void open_keyed_socket(Listener *listener) {
+    bool has_key = (listener->lock_fd >= 0 || open_lock_file(listener, NULL)) && find_or_make_key(listener);
+    struct sockaddr_un address = wire_keyed_address(&listener->key);
+    int fd = has_key ? socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) : -1;
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0 &&
+        bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, SOMAXCONN) == 0) {
+        listener->keyed_fd = fd;
+        return;
+    }
+    g_message("processes that change their user or root folder cannot connect: %s", g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
 }
 
 static bool remove_stale_socket(const Listener *listener, GError **error) {
@@ -70,12 +100,13 @@ static bool create(Listener *listener, GError **error) {
 }
 
 bool listener_open(Listener *listener, const char *socket_path, GError **error) {
-    *listener = (Listener){.fd = -1, .lock_fd = -1};
+    *listener = (Listener){.fd = -1, .keyed_fd = -1, .lock_fd = -1};
     bool is_activated = sd_listen_fds(1) > 0;
     if (!is_activated)
         listener->path = g_strdup(socket_path);
     if (is_activated ? take_from_systemd(listener, error) : create(listener, error)) {
         setsockopt(listener->fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+        open_keyed_socket(listener);
         return true;
     }
     listener_close(listener);
@@ -92,7 +123,7 @@ bool listener_is_cut_off(const Listener *listener) {
 }
 
 void listener_remove_folder(const Listener *listener) {
-    g_autofree char *lock_path = g_strconcat(listener->path, LOCK_SUFFIX, NULL);
+    g_autofree char *lock_path = g_strconcat(listener->path, WIRE_LOCK_SUFFIX, NULL);
     g_autofree char *folder = g_path_get_dirname(listener->path);
     unlink(lock_path);
     unlink(listener->path);
@@ -104,8 +135,10 @@ void listener_close(Listener *listener) {
         unlink(listener->path);
     if (listener->fd >= 0)
         close(listener->fd);
+    if (listener->keyed_fd >= 0)
+        close(listener->keyed_fd);
     if (listener->lock_fd >= 0)
         close(listener->lock_fd);
     g_free(listener->path);
-    *listener = (Listener){.fd = -1, .lock_fd = -1};
+    *listener = (Listener){.fd = -1, .keyed_fd = -1, .lock_fd = -1};
 }

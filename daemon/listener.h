@@ -2,11 +2,14 @@
 #pragma once
 
 #include "schema/error.h"
+#include "schema/wire/key.h"
 
 #include <sys/stat.h>
 
 typedef struct {
     int fd, lock_fd;
+    int keyed_fd; /* see key.h; -1 if it could not be made */
+    WireKey key;
     char *path;
     bool is_ours; /* to remove at the end */
     struct stat file;

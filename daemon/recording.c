@@ -44,7 +44,7 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     const WireSampling *sampling = &order->sampling;
     Recording *recording = g_new(Recording, 1);
     *recording = (Recording){.sampling = *sampling};
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) refusal = NULL;
     if ((sampling->counter_count || sampling->is_attached) && !is_same_process(sampling->target)) {
         (void)fail(&refusal, "the daemon cannot see that process; run both as one user and in one PID namespace");
@@ -61,7 +61,8 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     if (refusal)
         g_ptr_array_add(notes,
                         g_strdup_printf("none, so only functions with hooks were recorded: %s", refusal->message));
-    recording->note = notes->len ? g_strjoinv(". Also, ", (char **)notes->pdata) : NULL;
+    g_ptr_array_add(notes, NULL);
+    recording->note = notes->len > 1 ? g_strjoinv(". Also, ", (char **)notes->pdata) : NULL;
     if (recording->visited)
         sampler_watch(sampler, recording->visited);
     return recording;

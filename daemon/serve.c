@@ -106,7 +106,7 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
         g_message("listening at %s and storing in %s", listener.path, settings->database_path);
     }
     storer_start(daemon.storer);
-    Connections *connections = connections_new(&daemon, listener.fd);
+    Connections *connections = connections_new(&daemon, &listener);
     run_loop(daemon.loop, &listener, connections, options);
 
     bool stored_all = connections_stored_all(connections);

@@ -21,6 +21,8 @@
     " -fno-ipa-cp-clone -fno-ipa-sra"
 /* Hooks on the standard library's inline functions would outnumber the program's own. */
 #define GXX_HOOKS HOOKS " -finstrument-functions-exclude-file-list=/include/c++/"
+/* See static_pie_x86_64.S in the shim. */
+#define STATIC_PIE " -Wl,--wrap=_dl_relocate_static_pie,-u,__wrap__dl_relocate_static_pie"
 
 static const char *hook_flags(const Wishes *wishes, GError **error) {
     const char *compiler = wishes->compiler;
@@ -63,9 +65,11 @@ char *flags_for(const Wishes *wishes, GError **error) {
     g_string_printf(flags, "-g %s", hooks);
     if (wishes->to_compile || !wishes->to_link)
         g_string_append_printf(flags, " -I%s", include);
+    if ((wishes->to_compile || !wishes->to_link) && strstr(hooks, "-finstrument-functions "))
+        g_string_append_printf(flags, " -isystem%s/profshim", include); /* see compiler/bits/c++config.h in the shim */
     if (wishes->to_link || !wishes->to_compile)
         g_string_append_printf(flags,
-                               " -L%s -Wl,-rpath,%s -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter%s"
+                               " -L%s -Wl,-rpath,%s" STATIC_PIE " -Wl,--eh-frame-hdr,-u,__cyg_profile_func_enter%s"
                                " -Wl,--push-state,--no-as-needed -lprofshim -Wl,--pop-state",
                                lib, lib, strstr(hooks, "-mfentry") ? ",-u,__return__,-z,now" : "");
     return g_string_free(flags, FALSE);

@@ -70,7 +70,7 @@ static int record_command(Settings *settings, const Options *options, const Wire
         return fail_usage(error, "--duration goes with -p; a command is recorded until it ends");
     int refusal = launch_check(command[0]);
     g_auto(Session) session = {0};
-    Launch launch;
+    Launch launch = {0};
     if (refusal || !session_open(&session, settings, wanted, error) ||
         !launch_prepare(&launch, command, session_socket(&session), &session.run.recorder, error))
         return refusal;
@@ -83,6 +83,7 @@ static int record_command(Settings *settings, const Options *options, const Wire
     /* Once the command has run, its status is ours, whatever else goes wrong. */
     int status = launch_and_wait(&launch);
     session_end(&session, status);
+    launch_pass_on_interrupt(&launch);
     return status;
 }
 

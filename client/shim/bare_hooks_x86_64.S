@@ -250,7 +250,11 @@ end_function profshim_no_gmon
 /* Only for code that was linked against the shim. Other code that asks glibc for them is built for gprof. */
 .macro export name, target
     .hidden \target
+#ifdef PROFSHIM_SHARED
+    .globl \name /* mold would prefer glibc's to a weak one */
+#else
     .weak \name
+#endif
     .set \name, \target
 .endm
 

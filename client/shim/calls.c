@@ -198,7 +198,7 @@ void calls_begin_placed(Lane *lane, const Call *call) {
     if (node)
         calls_begin(lane, node, call->sp);
     else
-        lane->region->header->uncounted_calls++;
+        region_note_uncounted_call(lane->region);
 }
 
 void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool has_no_duration) {
@@ -379,6 +379,13 @@ static void start_clocks(Lane *lane, WireNode *anchor) {
 }
 
 void calls_thaw(Lane *lane) { start_clocks(lane, lane->anchor); }
+
+void calls_stop_timing(Lane *lane) {
+    lane->counts_only = true;
+    lane->clock = WIRE_CLOCK_MONOTONIC_RAW;
+    for (Frame *frame = lane->frames + 1; frame <= lane->top; frame++)
+        frame->has_no_duration = true;
+}
 
 void calls_start_lane(Lane *lane) {
     lane->journal.count = lane->tag_count = 0;

@@ -32,6 +32,9 @@ void calls_skip_stretch(Lane *lane, uint64_t now);
 void calls_freeze(Lane *lane);
 void calls_thaw(Lane *lane);
 
+/* From now on the lane only counts. The time that follows goes to the calls that stay open. */
+void calls_stop_timing(Lane *lane);
+
 /* The root's stopwatch runs while the lane has a thread. */
 void calls_start_lane(Lane *lane);
 void calls_stop_lane(Lane *lane); /* ends all its calls */

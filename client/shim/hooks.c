@@ -9,7 +9,7 @@
 #include "client/shim/tree.h"
 #include "client/shim/visit.h"
 
-#include <sys/platform/x86.h>
+#include <cpuid.h>
 
 LIES_AT(0, ProcessPage, generation);
 LIES_AT(PROCESS_IS_PAUSED, ProcessPage, is_paused);
@@ -138,5 +138,8 @@ void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uin
 
 /* From glibc, since cpuid takes a virtual machine some 70 microseconds. */
 int hooks_choose_vector_query(void) {
+    unsigned a, b, features = 0, d;
+    if (!libc_can_count())
+        return __get_cpuid(1, &a, &b, &features, &d) && (features & bit_OSXSAVE) ? QUERY_XCR0 : QUERY_NONE;
     return !CPU_FEATURE_ACTIVE(OSXSAVE) ? QUERY_NONE : CPU_FEATURE_ACTIVE(XGETBV_ECX_1) ? QUERY_XINUSE : QUERY_XCR0;
 }

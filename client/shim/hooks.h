@@ -11,6 +11,10 @@ void profshim_with_bare_hooks(void); /* in bare_hooks_x86_64.S */
 
 void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
 
+/* syscall() and prctl(), in confinement.c */
+long profshim_syscall(long number, long a, long b, long c, long d, long e, long f);
+int profshim_prctl(int option, long b, long c, long d, long e);
+
 /* The hooks jump to these, and profd knows a sample in the shim by their prefix.
  * All but the first two hold the thread's door, and leave it with `generation`. */
 void profshim_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);

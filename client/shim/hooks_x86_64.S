@@ -116,12 +116,14 @@ begin_function profshim_exit
     jump_to profshim_exit_at_shut_gate
 end_function profshim_exit
 
-/* Here, so that a program that takes the hooks from the archive gets it too. */
-begin_function forward_finalize
-    jmp profshim_finalize
-end_function forward_finalize
+/* Here, so that a program that takes the hooks from the archive gets these too. */
+.irp name, finalize, syscall, prctl
+begin_function forward_\name
+    jmp profshim_\name
+end_function forward_\name
+.endr
 
-/* glibc defines all three too. Code that was linked against glibc's asks for its version, and code that was linked
+/* glibc defines all of these too. Code that was linked against glibc's asks for its version, and code that was linked
  * against the shim must get the shim's even where glibc comes first. */
 .macro export name, target
     .hidden \target
@@ -140,5 +142,14 @@ end_function forward_finalize
 export __cyg_profile_func_enter, profshim_enter
 export __cyg_profile_func_exit, profshim_exit
 export __cxa_finalize, forward_finalize
+
+/* These two are no default in the shared shim, so that a program binds to them when it runs and not when it is linked. */
+.irp name, syscall, prctl
+#ifdef PROFSHIM_SHARED
+    .symver forward_\name, \name@GLIBC_2.2.5
+#else
+    export \name, forward_\name
+#endif
+.endr
 
 .section .note.GNU-stack, "", @progbits

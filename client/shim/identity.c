@@ -1,5 +1,6 @@
 #include "client/shim/identity.h"
 
+#include "client/shim/handover.h"
 #include "client/shim/memory.h"
 #include "schema/wire/environment.h"
 #include "schema/wire/process_stat.h"
@@ -63,9 +64,8 @@ static WireClock choose_clock(const char *wanted) {
 
 static bool read_environment(WireIdentity *identity) {
     StartEnvironment start = {.text = memory_map(START_ENVIRONMENT_SIZE)};
-    if (!start.text)
-        return false;
-    start.size = system_read_file("/proc/self/environ", start.text, START_ENVIRONMENT_SIZE);
+    if (start.text)
+        start.size = system_read_file("/proc/self/environ", start.text, START_ENVIRONMENT_SIZE);
     identity->run_is_given = parse_uuid(find_variable(&start, WIRE_RUN_VARIABLE), &identity->run);
     const char *modes = find_variable(&start, WIRE_MODES_VARIABLE);
     identity->modes = identity->run_is_given && modes ? (uint32_t)(*modes - '0') : 0;
@@ -76,7 +76,9 @@ static bool read_environment(WireIdentity *identity) {
         identity->tags[i] = tags[i];
     identity->clock = choose_clock(find_variable(&start, WIRE_CLOCK_VARIABLE));
     bool found = find_socket(&start, identity->socket_path, sizeof identity->socket_path);
-    memory_unmap(start.text, START_ENVIRONMENT_SIZE);
+    handover_take_key(find_variable(&start, WIRE_KEY_VARIABLE));
+    if (start.text)
+        memory_unmap(start.text, START_ENVIRONMENT_SIZE);
     return found;
 }
 

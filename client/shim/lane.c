@@ -91,7 +91,7 @@ Lane *lane_create(Region *region, bool is_rehearsal) {
     lane->region = region;
     static const _Atomic uint32_t never;
     lane->is_paused = is_rehearsal ? &never : &region->header->is_paused;
-    lane->counts_only = region->identity.modes & WIRE_MODE_COUNT_ONLY;
+    lane->counts_only = (region->identity.modes & WIRE_MODE_COUNT_ONLY) || confinement_forbids_clock;
     lane->keeps_all = !is_rehearsal && (region->identity.modes & WIRE_MODE_KEEP_ALL);
     lane->clock = lane->counts_only ? WIRE_CLOCK_MONOTONIC_RAW : region->identity.clock;
     lane->is_rehearsal = is_rehearsal;

@@ -14,8 +14,10 @@ static _Atomic size_t reserved;
 
 bool memory_reserve(size_t size) {
     uint64_t address_space = system_limit(RLIMIT_AS), data = system_limit(RLIMIT_DATA);
-    if (reserved + size > (address_space < data ? address_space : data) / SHARE_OF_LIMIT)
+    if (reserved + size > (address_space < data ? address_space : data) / SHARE_OF_LIMIT) {
+        errno = ENOMEM;
         return false;
+    }
     reserved += size;
     return true;
 }

@@ -5,7 +5,6 @@
 #include "client/shim/modules.h"
 #include "client/shim/threads.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -22,11 +21,13 @@ static _Atomic(Region *) latest_region, parent_region, retired_region;
 
 static void raise_generation(void) { process_page.generation = process_last_generation += 2; }
 
-static Region *create_region(const Region *ancestor) {
-    Region *region = region_create();
+static Region *create_region(const Region *ancestor, WireGap *cause) {
+    *cause = libc_can_count() ? WIRE_GAP_REFUSED_SYSTEM_CALL : WIRE_GAP_OLD_GLIBC;
+    Region *region = libc_can_count() && !confinement_forbids_clock ? region_create(cause) : NULL;
     if (!region)
         return NULL;
     if (!identity_describe(&region->identity, ancestor ? &ancestor->identity : NULL)) {
+        *cause = WIRE_GAP_REFUSED_SYSTEM_CALL;
         region_free(region);
         return NULL;
     }
@@ -54,17 +55,38 @@ static void announce(Region *region) {
         handover_region(region, descriptor_get(&region->file));
 }
 
+/* A forked child still has its parent's region to say it in. Any other process sends a header with no region behind it.
+ */
+static void report_refusal(Region *parent, WireGap cause) {
+    static WireHeader header;
+    static atomic_flag is_taken;
+    if (parent) {
+        region_note_gap(parent, cause);
+    } else if (libc_can_identify() && !confinement_forbids_clock && !atomic_flag_test_and_set(&is_taken) &&
+               identity_describe(&header.identity, NULL)) {
+        header.magic = WIRE_REGION_MAGIC;
+        header.version = WIRE_VERSION;
+        header.gaps = 1U << cause;
+        handover_refusal(&header);
+    }
+}
+
+bool process_has_attached(void) { return latest_region; }
+
 Region *process_attach(void) {
     Region *region = process_page.region;
     if (region || process_page.is_refused)
         return region;
     Region *parent = latest_region;
+    WireGap cause = WIRE_GAP_REFUSED_SYSTEM_CALL;
     Region *fresh = system_call(SYS_madvise, &process_page, sizeof process_page, MADV_WIPEONFORK) == 0
-                        ? create_region(parent)
+                        ? create_region(parent, &cause)
                         : NULL;
     if (!fresh) {
         region = process_page.region;
         process_page.is_refused = !region;
+        if (!region)
+            report_refusal(parent, cause);
         return region;
     }
     bool is_connected = handover_connect(fresh);
@@ -74,10 +96,12 @@ Region *process_attach(void) {
         return region;
     }
     if (parent) {
-        /* After chroot or setuid a child cannot connect, but its parent's connection still works. */
+        /* In a sandbox with a network of its own a child cannot connect, but its parent's connection still works. */
         if (!is_connected) {
             fresh->connection = parent->connection;
             parent->connection = (Descriptor){0};
+            if (!handover_is_connected(fresh) && handover_is_cut_off(fresh))
+                region_note_gap(parent, WIRE_GAP_CUT_OFF);
         }
         descriptor_close(&parent->connection);
         descriptor_close(&parent->file);
@@ -116,7 +140,8 @@ static bool send_copy(Region *over, Region *region) {
 /* A closed memfd cannot be opened again. Threads move to a new region, and the old one follows as a copy once they
  * have left it. It stays mapped, since a thread that sleeps in it may wake at any time. */
 static void move_to_new_region(Region *old) {
-    Region *region = create_region(old);
+    WireGap cause;
+    Region *region = create_region(old, &cause);
     if (!region)
         return;
     region->connection = old->connection;
@@ -201,7 +226,8 @@ static void note_exit(int status, void *unused) {
         if (thread_door.lane->region == region)
             threads_publish_name(thread_door.lane);
         region->header->exit_status = WIRE_EXITED | (status & 0xff);
-        region->header->end_ticks = wire_ticks(region->identity.clock);
+        if (!confinement_forbids_clock)
+            region->header->end_ticks = wire_ticks(region->identity.clock);
         if (!atomic_flag_test_and_set(&region->tending))
             offer_at_exit(region);
     }

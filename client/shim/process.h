@@ -23,6 +23,8 @@ typedef struct {
 /* The addresses of the module that was unloaded when `process_unloads` was this; all, if that is long ago. */
 Span process_unloaded_span(unsigned unload);
 
+bool process_has_attached(void); /* or a process that it was forked from */
+
 /* The rest need a quiet section. */
 
 Region *process_attach(void); /* NULL if the process runs unprofiled */

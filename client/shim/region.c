@@ -34,9 +34,11 @@ static int create_file(uint32_t blocks) {
     return -1;
 }
 
-/* Asking for the page gets an error where touching it would get SIGBUS. Kernels before 5.14 do not know the advice. */
+/* Asking for the page gets an error where touching it would get SIGBUS. Kernels before 5.14 do not know the advice,
+ * and a seccomp filter may forbid it. */
 static bool populate(void *block) {
-    return system_call(SYS_madvise, block, WIRE_BLOCK_SIZE, MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
+    return system_call(SYS_madvise, block, WIRE_BLOCK_SIZE, MADV_POPULATE_WRITE) == 0 || errno == EINVAL ||
+           errno == EPERM;
 }
 
 static bool map_first_view(Region *region, int fd) {
@@ -65,15 +67,31 @@ static char *map_view(Region *region, unsigned index) {
     return view;
 }
 
-Region *region_create(void) {
+/* A limit that cannot be read is 0, which no process's descriptors have. */
+static bool limits_allow(uint32_t blocks, WireGap *cause) {
+    *cause = !system_limit(RLIMIT_NOFILE) ? WIRE_GAP_REFUSED_SYSTEM_CALL
+             : blocks < FEWEST_BLOCKS     ? WIRE_GAP_FILE_SIZE_LIMIT
+                                          : WIRE_GAP_DESCRIPTOR_LIMIT;
+    return blocks >= FEWEST_BLOCKS && descriptor_limit_allows();
+}
+
+static WireGap cause_of(int error) {
+    return error == ENOMEM || error == EFAULT ? WIRE_GAP_MEMORY_LIMIT
+           : error == EMFILE                  ? WIRE_GAP_DESCRIPTOR_LIMIT
+                                              : WIRE_GAP_REFUSED_SYSTEM_CALL;
+}
+
+Region *region_create(WireGap *cause) {
     uint32_t blocks = blocks_allowed();
-    Region *region = blocks >= FEWEST_BLOCKS && descriptor_limit_allows() ? memory_map(sizeof *region) : NULL;
-    if (!region)
+    if (!limits_allow(blocks, cause))
         return NULL;
-    int fd = create_file(blocks);
+    Region *region = memory_map(sizeof *region);
+    int fd = region ? create_file(blocks) : -1;
     if (fd < 0 || system_call(SYS_flock, fd, LOCK_SH | LOCK_NB) != 0 || !map_first_view(region, fd)) {
+        *cause = cause_of(errno);
         system_close(fd);
-        region_free(region);
+        if (region)
+            region_free(region);
         return NULL;
     }
     region->file = descriptor_keep(fd);
@@ -120,4 +138,9 @@ int region_copy(Region *region) {
         return fd;
     system_close(fd);
     return -1;
+}
+
+void region_note_uncounted_call(Region *region) {
+    if (region->header->uncounted_calls++ == 0 && confinement_limits_calls)
+        region_note_gap(region, WIRE_GAP_REFUSED_SYSTEM_CALL);
 }

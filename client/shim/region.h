@@ -28,10 +28,13 @@ typedef struct Region {
     LockTable locks;
 } Region;
 
-Region *region_create(void);         /* NULL if a limit or the kernel refuses; the caller fills in the identity */
-void region_unshare(Region *region); /* its addresses stay usable, but hold private zeroes */
+Region *region_create(WireGap *cause); /* NULL if a limit or the kernel refuses; the caller fills in the identity */
+void region_unshare(Region *region);   /* its addresses stay usable, but hold private zeroes */
 void region_free(Region *region);
 
 WireBlock region_add_block(Region *region);          /* zeroed; 0 if there is no room */
 void *region_block(Region *region, WireBlock block); /* NULL if it was never given out */
 int region_copy(Region *region);                     /* a new memfd with the same contents, or -1 */
+
+static inline void region_note_gap(Region *region, WireGap cause) { region->header->gaps |= 1U << cause; }
+void region_note_uncounted_call(Region *region);

@@ -1,6 +1,5 @@
 #include "client/shim/system.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -10,6 +9,14 @@
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 THREAD_LOCAL unsigned quiet_depth;
+
+long system_call_with(long number, long a, long b, long c, long d, long e, long f) {
+    const long arguments[] = {a, b, c, d, e, f};
+    if (likely(!confinement_limits_calls) || confinement_allows(number, arguments))
+        return system_call_unchecked(number, arguments);
+    errno = EPERM;
+    return -1;
+}
 
 /* A program may catch its own stack overflow and jump away. Let that happen before the section, not within it. */
 __attribute__((noinline)) static void touch_stack(void) {
@@ -25,23 +32,24 @@ Quiet quiet_begin(void) {
     Quiet quiet = {.saved_errno = errno};
     if (quiet_depth == 0) {
         touch_stack();
-        system_call(SYS_rt_sigprocmask, SIG_BLOCK, &held, &quiet.signal_mask, sizeof held);
+        quiet.holds_signals = system_call(SYS_rt_sigprocmask, SIG_BLOCK, &held, &quiet.signal_mask, sizeof held) == 0;
     }
     quiet_depth++;
     return quiet;
 }
 
 void quiet_end(Quiet quiet) {
+    quiet_depth--;
     errno = quiet.saved_errno;
-    if (--quiet_depth == 0)
-        system_call(SYS_rt_sigprocmask, SIG_SETMASK, &quiet.signal_mask, NULL, sizeof quiet.signal_mask);
+    if (quiet.holds_signals && system_call(SYS_rt_sigprocmask, SIG_SETMASK, &quiet.signal_mask, NULL, sizeof(uint64_t)))
+        errno = quiet.saved_errno;
 }
 
 bool system_can_read(uintptr_t address) {
     int saved_errno = errno;
     /* The kernel copies the mask in before it rejects the operation, so the error tells and nothing changes. */
     system_call(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t));
-    bool readable = address && errno != EFAULT;
+    bool readable = address && errno == EINVAL;
     errno = saved_errno;
     return readable;
 }
@@ -52,11 +60,6 @@ bool system_on_signal_stack(void) {
     system_call(SYS_sigaltstack, NULL, &stack);
     errno = saved_errno;
     return stack.ss_flags & SS_ONSTACK;
-}
-
-void *system_find_next(const char *name) {
-    void *next = dlsym(RTLD_NEXT, name);
-    return next ? next : dlsym(RTLD_DEFAULT, name); /* libc was loaded ahead of the shim */
 }
 
 uint64_t system_limit(int resource) {

@@ -4,19 +4,14 @@
 
 #include "schema/wire/region.h"
 
+#include "client/shim/libc.h"
 #include "client/shim/system_call.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <unistd.h>
-
-#ifdef PROFSHIM_SHARED
-/* Or a toolchain that brings an older glibc to link against, as conda's do, would refuse the shim. */
-#pragma weak _dl_find_object
-#endif
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -45,6 +40,7 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 typedef struct {
     uint64_t signal_mask;
     int saved_errno;
+    bool holds_signals;
 } Quiet;
 
 Quiet quiet_begin(void);
@@ -55,7 +51,6 @@ extern THREAD_LOCAL unsigned quiet_depth;
 bool system_can_read(uintptr_t address);
 bool system_on_signal_stack(void);
 
-void *system_find_next(const char *name); /* libc's function that one of the shim's stands in for; may be NULL */
 uint64_t system_limit(int resource);
 int system_open(const char *path);
 void system_close(int fd); /* accepts a failed open's result */

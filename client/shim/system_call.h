@@ -1,5 +1,8 @@
-/* As libc's syscall(), which the program may have replaced with a function that has hooks. x86-64 only. */
+/* As libc's syscall(), which the program may have replaced with a function that has hooks. x86-64 only.
+ * A call that the program's own seccomp filter would punish is not made, and fails with EPERM. */
 #pragma once
+
+#include "client/shim/confinement.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -8,13 +11,15 @@
 #define SYSTEM_CALL_PADDED(number, a, b, c, d, e, f, ...) \
     system_call_with(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-static inline long system_call_with(long number, long a, long b, long c, long d, long e, long f) {
+long system_call_with(long number, long a, long b, long c, long d, long e, long f);
+
+static inline long system_call_unchecked(long number, const long arguments[6]) {
     enum { HIGHEST_ERROR = 4095 };
-    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    register long r10 __asm__("r10") = arguments[3], r8 __asm__("r8") = arguments[4], r9 __asm__("r9") = arguments[5];
     long result = number;
     __asm__ volatile("syscall"
                      : "+a"(result)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     if (result >= 0 || result < -HIGHEST_ERROR)
         return result;

@@ -85,7 +85,7 @@ static void note_thread_ending(void *unused) {
 __attribute__((constructor)) static void create_ending_key(void) {
     pthread_key_t key;
     unsigned none = 0;
-    if (!ending_key_plus_one && pthread_key_create(&key, note_thread_ending) == 0 &&
+    if (!ending_key_plus_one && libc_can_count() && pthread_key_create(&key, note_thread_ending) == 0 &&
         !atomic_compare_exchange_strong(&ending_key_plus_one, &none, key + 1))
         pthread_key_delete(key);
 }
@@ -94,6 +94,15 @@ static bool watch_for_ending(void) {
     create_ending_key();
     unsigned key = ending_key_plus_one - 1;
     return key < KEYS_WITHOUT_MALLOC && pthread_setspecific(key, &thread_door) == 0;
+}
+
+void threads_stop_timing(void) {
+    Region *region = process_page.region;
+    if (!region)
+        return;
+    region_note_gap(region, WIRE_GAP_NO_CLOCK);
+    for (Lane *lane = thread_door.lane; lane && lane->region == region; lane = lane->nested.lane)
+        calls_stop_timing(lane_follow_stack(lane));
 }
 
 static bool thread_is_gone(uint64_t owner, uint64_t self) {
@@ -110,6 +119,8 @@ static Lane *take_over_lane(Region *region, uint64_t self, bool endings_are_seen
         uint64_t owner = lane->owner;
         if ((ask_all || (owner & OWNER_IS_ENDING)) && thread_is_gone(owner, self) &&
             atomic_compare_exchange_strong(&lane->owner, &owner, self)) {
+            for (Lane *each = lane; each && confinement_forbids_clock; each = each->nested.lane)
+                calls_stop_timing(lane_follow_stack(each));
             stop_lanes(lane);
             parking_clear(lane);
             return lane;
@@ -222,7 +233,7 @@ static bool try_door(Door *door, Lane *outer, uintptr_t sp, uintptr_t *generatio
 static Admission turn_away(bool is_entry) {
     Region *region = process_page.region;
     if (region && is_entry)
-        region->header->uncounted_calls++;
+        region_note_uncounted_call(region);
     return (Admission){0};
 }
 

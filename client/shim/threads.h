@@ -20,6 +20,7 @@ typedef struct {
 Admission threads_admit(const Hook *hook, bool is_entry);
 
 void threads_publish_name(Lane *lane); /* in a quiet section */
+void threads_stop_timing(void);        /* this thread can no longer read a clock */
 
 /* For a quiet section outside any hook: turns away the hooks of the libc functions that the program has replaced. */
 static inline void threads_shut_gate(void) {

@@ -4,6 +4,7 @@
  * still holds its lock, for dependencies too, and in a plain executable whose plugins alone link the shim. */
 #include "client/shim/blocks/cursor.h"
 #include "client/shim/hooks.h"
+#include "client/shim/next_symbol.h"
 #include "client/shim/process.h"
 #include "client/shim/threads.h"
 
@@ -13,9 +14,11 @@ static Finalize *libc_finalize;
 
 void profshim_finalize(void *dso_handle) {
     if (!libc_finalize)
-        libc_finalize = (Finalize *)system_find_next("__cxa_finalize");
+        libc_finalize = (Finalize *)next_symbol("__cxa_finalize");
     if (libc_finalize) /* otherwise there is no loader, and so nothing to unload */
         libc_finalize(dso_handle);
+    if (!process_has_attached())
+        return;
     Quiet quiet = quiet_begin();
     threads_shut_gate();
     process_note_unload(dso_handle);

@@ -1,6 +1,7 @@
 #include "daemon/ingest/process.h"
 
 #include "daemon/code/flow.h"
+#include "daemon/ingest/gaps.h"
 
 enum {
     MOST_RECORDS = 12000000, /* more than the shim's own limits allow */
@@ -153,6 +154,7 @@ static void update_run(Process *process, const Harvest *harvest) {
     run->duration_ns = MAX(run->duration_ns, harvest->start_ns + (int64_t)harvest_ns(harvest, UINT64_MAX));
     run->was_paused |= PEEK(header->was_paused) != 0;
     run->is_incomplete |= process->region->is_damaged;
+    gaps_of_region_note(run, PEEK(header->gaps));
     uint32_t status = PEEK(header->exit_status);
     if (process->stored.is_root && (status & WIRE_EXITED))
         run->exit_status = (int)(status & 0xff);

@@ -17,6 +17,8 @@ static const Form *form_of(const WireMessageHeader *header) {
     static const Form forms[] = {
         {WIRE_MESSAGE_REGION, 0, true},
         {WIRE_MESSAGE_MODULE_FILE, sizeof(WireModuleFile), true},
+        {WIRE_MESSAGE_REFUSAL, sizeof(WireHeader), false},
+        {WIRE_MESSAGE_KEY, sizeof(WireKey), false},
         {WIRE_ORDER_STATUS, 0, false},
         {WIRE_ORDER_SYNC, 0, false},
         {WIRE_ORDER_STOP, 0, false},

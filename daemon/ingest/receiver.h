@@ -2,6 +2,7 @@
  * holds one message at most. */
 #pragma once
 
+#include "schema/wire/key.h"
 #include "schema/wire/message.h"
 
 #include <stdbool.h>
@@ -11,6 +12,8 @@ typedef struct {
     WireMessageHeader header;
     union {
         WireModuleFile module_file;
+        WireHeader refusal;
+        WireKey key;
         WirePause pause;
         WireRun run;
     } body;

@@ -104,6 +104,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .threads = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
                  .unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
                  .changed_threads = g_ptr_array_new(),
+                 .unstored_gaps = g_array_new(FALSE, FALSE, sizeof(RunGap)),
                  .rules = g_array_new(FALSE, FALSE, sizeof(RunRule)),
                  .texts = g_string_chunk_new(4096)};
     return run;
@@ -131,6 +132,7 @@ void run_free(Run *run) {
     g_hash_table_unref(run->unstored_shares);
     g_ptr_array_unref(run->changed_threads);
     g_array_unref(run->rules);
+    g_array_unref(run->unstored_gaps);
     g_string_chunk_free(run->texts);
     g_free(run);
 }
@@ -297,6 +299,7 @@ static void mark_rows_stored(GPtrArray *changed) {
 }
 
 void run_mark_stored(Run *run) {
+    g_array_set_size(run->unstored_gaps, 0);
     while (!run->holds_calls_back && run->functions_with_calls->len) {
         RunFunction *function = g_ptr_array_steal_index_fast(run->functions_with_calls, 0);
         g_clear_pointer(&function->unstored_calls, g_array_unref);

@@ -83,6 +83,11 @@ typedef struct {
     bool has_matched;
 } RunRule;
 
+typedef struct {
+    const char *missing, *cause;
+    int64_t start_ns, end_ns;
+} RunGap;
+
 typedef enum { SHARE_OF_FUNCTION, SHARE_OF_STACK, SHARE_OF_EDGE } ShareSubject;
 
 /* These three are only what is unstored. */
@@ -129,6 +134,7 @@ typedef struct {
     const char *amount_unit;                 /* if not NULL, the run is untimed and its Totals are in this unit */
     double clock_rate;                       /* that turned an import's cycles or counts into time; else 0 */
     RunSums unstored;
+    GArray *unstored_gaps; /* of RunGap */
 
     GHashTable *modules, *functions, *stacks, *edges, *unstored_counts, *unstored_lines;
     GPtrArray *changed_functions, *changed_stacks, *changed_edges; /* parents come before their children when new */

@@ -2,6 +2,7 @@
 
 #include "schema/settings/tags.h"
 #include "schema/store/calls.h"
+#include "schema/store/gaps.h"
 #include "schema/store/imports.h"
 #include "schema/store/intervals.h"
 #include "schema/store/latency.h"
@@ -194,6 +195,7 @@ void writer_add_run(Writer *writer, Run *run) {
         write_stack(writer, run, run->changed_stacks->pdata[i]);
     for (guint i = 0; i < run->changed_edges->len; i++)
         write_edge(writer, run, run->changed_edges->pdata[i]);
+    gaps_write(writer->database, run);
     rules_write(writer->database, run);
     threads_write(writer, run);
     latency_write(writer->database, run);

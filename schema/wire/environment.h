@@ -7,7 +7,9 @@
 #define WIRE_CLOCK_VARIABLE "PROFD_CLOCK" /* "monotonic" keeps a program off the TSC */
 #define WIRE_MODES_VARIABLE "PROFD_MODES" /* set by `profctl record`: '0' plus the WIRE_MODE_ values */
 #define WIRE_TAGS_VARIABLE "PROFD_TAGS"   /* NAME=VALUE, with commas between */
+#define WIRE_KEY_VARIABLE "PROFD_KEY"     /* set by `profctl record`: a WireKey */
 #define WIRE_SOCKET_VARIABLE "PROFD_SOCKET"
+#define WIRE_SHIM_NAME "libprofshim.so.1"
 
 /* The socket is the value of the first of these variables that is not empty, followed by the suffix. */
 static const struct {

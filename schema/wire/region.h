@@ -9,6 +9,8 @@
  * To profd all of this is untrusted: copy, then check. */
 #pragma once
 
+#include "schema/wire/gaps.h"
+
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -115,6 +117,7 @@ typedef struct {
     _Atomic uint64_t uncounted_calls;       /* made while there was no memory to count them in */
     _Atomic uint64_t heartbeat;             /* profd's: rises about once a second while it reads the region */
     _Atomic uint32_t is_paused, was_paused; /* set by either side; profd then zeroes each lane's countdown */
+    _Atomic uint32_t gaps; /* a bit for each WireGap, set by the process or by a child that it forked */
 } WireHeader;
 
 /* What tells a module without a build ID from its next build. */

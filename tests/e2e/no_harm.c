@@ -49,6 +49,33 @@ Test(no_harm, under_low_limits_a_program_runs_unprofiled) {
     assert_unharmed("prlimit --as=5000000");
     assert_unharmed("prlimit --data=1000000");
     assert_number(stored_calls(), 0);
+    assert_text(sql("SELECT substr(cause, 22, instr(cause, ')') - 21) FROM gaps JOIN runs ON id = run_id"
+                    " WHERE incomplete AND missing = 'calls' ORDER BY id"),
+                "file size (ulimit -f)\nfile size (ulimit -f)\nopen files (ulimit -n)\nmemory (ulimit -v or -d)\n"
+                "memory (ulimit -v or -d)");
+}
+
+Test(no_harm, record_names_the_limit_that_kept_the_shim_from_counting) {
+    build("gcc", "cases/nesting.c", "");
+    const char *summary = must("profctl record --no-sample -- sh -c 'ulimit -f 100; exec ./nesting' 2>&1");
+    assert_contains(summary, "calls are missing: a process's limit on file size");
+    cr_assert_null(strstr(summary, "nothing that ran was instrumented"));
+}
+
+Test(no_harm, a_program_that_confines_itself_runs_on_and_is_counted) {
+    static const char *const ways[] = {"strict", "filter", "lenient", "no-tsc"};
+    static const char *const links[] = {"$(profctl flags --cc gcc)", "-static $(profctl flags)",
+                                        "-finstrument-functions"};
+    for (size_t link = 0; link < G_N_ELEMENTS(links); link++) {
+        must("gcc -O2 \"$PROGRAMS/harm/confined.c\" %s -o confined", links[link]);
+        for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+            assert_text(must("./confined %s", ways[i]), "ok");
+            assert_text(must("rm -f profd.db; profctl record ./confined %s", ways[i]), "ok");
+            assert_number(calls_of("work"), 1001);
+            assert_number(calls_of("late"), 10);
+            assert_text(sql("SELECT missing FROM gaps"), i == 0 || i == 3 ? "times" : "");
+        }
+    }
 }
 
 Test(no_harm, under_modest_limits_a_program_is_still_counted) {
@@ -85,7 +112,24 @@ Test(no_harm, a_setuid_program_ignores_the_environment) {
     assert_number(calls_of("main"), 1);
 }
 
-Test(no_harm, the_shim_needs_only_libc_and_its_loader) {
-    assert_text(must("objdump -p " TEST_PREFIX "/lib/libprofshim.so | awk '/NEEDED/ && !/ld-linux/ { print $2 }'"),
+/* So that it loads beside a glibc of any age. */
+Test(no_harm, the_shim_needs_only_what_every_libc_so_6_has) {
+    assert_text(must("objdump -p " TEST_PREFIX "/lib/libprofshim.so | awk '/NEEDED|VERNEED/ { print $2 }'"),
                 "libc.so.6");
+    assert_text(must("nm -D " TEST_PREFIX "/lib/libprofshim.so | awk '$1 == \"U\" && $2 !~ /^(mem|str)/ { print $2 }'"),
+                "__errno_location\ndl_iterate_phdr\nenviron\non_exit");
+}
+
+Test(no_harm, the_programs_need_no_glibc_after_2_35) {
+    const char *newest = must("objdump -p " TEST_PREFIX "/bin/* | grep -o 'GLIBC_2\\.[0-9]*' | sort -V | tail -n 1");
+    cr_assert(g_str_has_prefix(newest, "GLIBC_2.") && strverscmp(newest, "GLIBC_2.35") <= 0, "%s", newest);
+}
+
+Test(no_harm, programs_with_another_libc_or_word_size_run_unchanged_and_are_sampled) {
+    static const char *const compilers[] = {"gcc", "musl-gcc", "musl-gcc -static", "gcc -m32"};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        must("%s -O2 -pthread \"$PROGRAMS/harm/foreign.c\" -o foreign && rm -f profd.db", compilers[i]);
+        assert_text(must("profctl record -- sh -c './foreign 2>&1 && exec ./foreign 2>&1'"), "ok\nok");
+        assert_text(sql("SELECT function FROM function_stats ORDER BY cpu_self_ns DESC LIMIT 1"), "burn");
+    }
 }

@@ -38,7 +38,8 @@ Test(package, the_library_has_a_soname_and_exports_only_what_programs_call) {
         must("nm -D --defined-only " TEST_PREFIX "/lib/libprofshim.so | grep -v ' A ' | cut -d' ' -f3 | cut -d@ -f1 |"
              " grep -viP "
              "'^(__cyg_profile_func_|__(fentry|return)__$|__monstartup$|_mcleanup$|__sanitizer_cov_|__cxa_finalize$|"
-             "pthread_(mutex|rwlock|cond)_|adprofileadj_|("
+             "f?exec[lv][a-z]*$|posix_spawnp?$|popen$|system$|prctl$|syscall$|pthread_(mutex|rwlock|cond)_|"
+             "adprofileadj_|("
              "print)?profile\\w*_$)' |"
              " while read -r name; do grep -q \" $name(\" " TEST_PREFIX "/include/profshim.h || echo $name; done"),
         "");

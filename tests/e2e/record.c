@@ -48,6 +48,18 @@ Test(record, ctrl_c_ends_the_command_and_keeps_its_calls) {
     assert_number(calls_of("early"), 3);
 }
 
+/* bash goes on with its loop if the command merely exits with 130. */
+Test(record, ctrl_c_ends_a_shells_loop_of_records) {
+    build("gcc", "usage/phases.c", "");
+    int loop =
+        start("env --default-signal=INT setsid bash -c 'for i in 1 2; do profctl record ./phases; touch go; done'"
+              " 2>log");
+    wait_until(g_file_test("waiting", G_FILE_TEST_EXISTS));
+    kill(-loop, SIGINT);
+    assert_number(finish(loop), 128 + SIGINT);
+    assert_text(sql("SELECT exit_status FROM runs"), "130");
+}
+
 Test(record, waits_for_descendants_that_outlive_the_command) {
     build("gcc", "cases/nesting.c", "");
     must("profctl record -- sh -c './nesting; (while kill -0 $$; do sleep 0.02; done; ./nesting) &' >log 2>&1");

@@ -107,7 +107,7 @@ MadeRegion made_region_new(bool is_sealed) {
                                       .started_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME) - LIFETIME_NS,
                                       .command = "made",
                                       .command_size = sizeof "made"};
-    arc4random_buf(&header->identity.id, sizeof(WireUuid));
+    g_assert_cmpint(getentropy(&header->identity.id, sizeof(WireUuid)), ==, 0);
     header->identity.run = header->identity.id;
     *(WireModule *)made_region_block(&region, MADE_MODULE) = (WireModule){.build_id_size = 20, .path = "made"};
     for (WireBlock block = MADE_FIRST_LANE; block < MADE_BLOCKS; block += BLOCKS_PER_LANE)

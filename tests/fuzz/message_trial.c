@@ -42,7 +42,7 @@ static void set_up(void) {
                       .sampler = sampler_start()};
     served.clients = clients_new(served.loop, served.storer, served.sampler);
     storer_start(served.storer);
-    connections = connections_new(&served, listener.fd);
+    connections = connections_new(&served, &listener);
     atexit(tear_down);
 }
 

@@ -4,7 +4,7 @@
 
 Database *remote_open_side(Server *server, const Selection *both, const char *text, Metric metric, GError **error) {
     Selection selection = *both;
-    g_autoptr(GPtrArray) tags = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autoptr(GPtrArray) tags = g_ptr_array_new();
     g_autoptr(GString) names = g_string_new(NULL);
     for (char **tag = both->tags; tag && *tag; tag++)
         g_ptr_array_add(tags, *tag);
@@ -21,7 +21,8 @@ Database *remote_open_side(Server *server, const Selection *both, const char *te
             g_ptr_array_add(tags, *item);
     }
     selection.runs = names->len || !strchr(text, '=') ? names->str : NULL;
-    selection.tags = tags->len ? (char **)tags->pdata : NULL;
+    g_ptr_array_add(tags, NULL);
+    selection.tags = tags->len > 1 ? (char **)tags->pdata : NULL;
     g_autoptr(Database) database = selection_open(&selection, server, error);
     if (!database ||
         !fetch_each_run(server, database, metric == METRIC_CALLS ? DETAIL_FUNCTIONS : DETAIL_STACKS, error))

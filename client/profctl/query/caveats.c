@@ -26,7 +26,8 @@ static const struct {
     {"NOT is_timed AND imported_from IS NULL", "calls were counted but not timed", false, false},
     {"was_paused", "the run was paused, and what ran meanwhile is left out", false, false},
     {"uncounted_calls", "%s calls went uncounted for lack of memory", false, false},
-    {"incomplete", "incomplete: a process ended unseen or damaged its region", false, false},
+    {"incomplete AND NOT EXISTS (SELECT 1 FROM gaps WHERE run_id = ?1)",
+     "incomplete: a process ended unseen or damaged its region", false, false},
     {"ended_at IS NULL", "still running", false, false},
 };
 
@@ -42,6 +43,17 @@ static void add_rules(Database *database, int64_t run, GString *remarks) {
                                    (const char *)sqlite3_column_text(rule, 0));
     if (count > MOST_RULES_NAMED)
         g_string_append_printf(remarks, " and %d more in filter_rules", count - MOST_RULES_NAMED);
+}
+
+static void add_gaps(Database *database, int64_t run, GString *remarks) {
+    sqlite3_stmt *gap = database_query(
+        database,
+        "SELECT missing || ' are missing' || iif(count(end_ns) = 0, '', iif(count(*) > 1, ' at times', '')"
+        " || printf(' from %.1f s to %.1f s', min(start_ns) / 1e9, max(end_ns) / 1e9)) || ': ' || cause"
+        " FROM gaps WHERE run_id = ? GROUP BY missing, cause",
+        SQL_INT(run));
+    while (database_next_row(database, gap))
+        g_string_append_printf(remarks, "; incomplete, %s", (const char *)sqlite3_column_text(gap, 0));
 }
 
 void caveats_add_import(Database *database, int64_t run, GString *remarks) {
@@ -68,6 +80,7 @@ void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GStri
         g_string_append(remarks, "; ");
         g_string_append_printf(remarks, caveats[i].text, text);
     }
+    add_gaps(database, run, remarks);
 }
 
 sqlite3_stmt *caveats_warnings(Database *database, int64_t run) {

@@ -116,7 +116,7 @@ static char *suggest(Database *database, int64_t run, Wanted *wanted) {
         g_array_append_val(near, candidate);
     }
     g_array_sort(near, by_promise);
-    g_autoptr(GPtrArray) labels = g_ptr_array_new_null_terminated(MOST_SUGGESTED, NULL, TRUE);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
     guint taken = 0;
     for (; taken < near->len && labels->len < MOST_SUGGESTED; taken++) {
         char *label = g_array_index(near, Candidate, taken).label;
@@ -125,6 +125,7 @@ static char *suggest(Database *database, int64_t run, Wanted *wanted) {
     }
     if (labels->len == 0)
         return g_strdup("'profctl query top functions --limit 0' lists those that ran");
+    g_ptr_array_add(labels, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)labels->pdata);
     return taken < near->len ? g_strdup_printf("did you mean %s, or one of %u more?", list, near->len - taken)
                              : g_strdup_printf("did you mean %s?", list);

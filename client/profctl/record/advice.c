@@ -35,7 +35,8 @@ void advise_on_waiting(const Question *question) {
 }
 
 void advise_on_missing_hooks(const Question *question) {
-    if (question_count(question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1"))
+    if (question_count(question, "SELECT count(calls) OR EXISTS (SELECT 1 FROM gaps WHERE run_id = ?1"
+                                 " AND missing = 'calls') FROM function_stats WHERE run_id = ?1"))
         return;
     g_autofree char *flags = flags_for(&(Wishes){0}, NULL);
     remark("No calls were counted: nothing that ran was instrumented. For exact counts, build with the flags from");

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/pidfd.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static char **read_command(int pid) {
@@ -21,7 +21,8 @@ static char **read_command(int pid) {
 }
 
 bool attachment_open(Attachment *attachment, int pid, GError **error) {
-    *attachment = (Attachment){.process = {.pid = (uint64_t)pid}, .pidfd = pidfd_open(pid, 0), .signals = -1};
+    *attachment =
+        (Attachment){.process = {.pid = (uint64_t)pid}, .pidfd = (int)syscall(SYS_pidfd_open, pid, 0), .signals = -1};
     if (attachment->pidfd < 0)
         return fail(error, "cannot attach to %d: %s; give the id of a running process, as 'ps' shows it", pid,
                     errno == EINVAL || errno == ENOENT ? "it is a thread's id" : g_strerror(errno));

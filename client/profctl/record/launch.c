@@ -2,6 +2,7 @@
 
 #include "client/profctl/command.h"
 #include "schema/wire/environment.h"
+#include "schema/wire/key.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,8 +12,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define SHIM "libprofshim.so.1"
 
 enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, SIGNALLED = 128, QUIET_WAIT_S = 3, RUNNING = -1 };
 
@@ -36,8 +35,9 @@ static char **append_to_list(char **environment, const char *variable, const cha
 }
 
 static char **make_environment(const char *socket_path, const WireIdentity *recorder, GError **error) {
-    g_autofree char *shim = installed_path("lib/" SHIM);
-    g_autofree char *folder = g_path_get_dirname(shim);
+    g_autofree char *shim = installed_path("lib/profd/" WIRE_SHIM_NAME);
+    g_autofree char *folder = installed_path("lib/profd/${PLATFORM}"); /* see the shim's CMakeLists.txt */
+    g_autofree char *preload = g_build_filename(folder, WIRE_SHIM_NAME, NULL);
     if (access(shim, R_OK) != 0) {
         (void)fail(error, "cannot read %s: %s; install profd again", shim, g_strerror(errno));
         return NULL;
@@ -47,24 +47,30 @@ static char **make_environment(const char *socket_path, const WireIdentity *reco
         g_string_append_printf(run_text, "%02x", recorder->run.bytes[i]);
     char **environment = g_environ_setenv(g_get_environ(), WIRE_RUN_VARIABLE, run_text->str, TRUE);
     environment = g_environ_setenv(environment, WIRE_SOCKET_VARIABLE, socket_path, TRUE);
+    g_autofree char *key_path = g_strconcat(socket_path, WIRE_LOCK_SUFFIX, NULL);
+    g_autofree char *key = NULL;
+    g_file_get_contents(key_path, &key, NULL, NULL);
+    environment = g_environ_setenv(environment, WIRE_KEY_VARIABLE, key ? key : "", TRUE);
     char modes[] = {(char)('0' + recorder->modes), '\0'};
     environment = recorder->modes ? g_environ_setenv(environment, WIRE_MODES_VARIABLE, modes, TRUE)
                                   : g_environ_unsetenv(environment, WIRE_MODES_VARIABLE);
     /* A program built with AddressSanitizer refuses to start after any other preloaded library. */
     environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     if (!strchr(shim, ' '))
-        return append_to_list(environment, "LD_PRELOAD", shim);
+        return append_to_list(environment, "LD_PRELOAD", preload);
     /* The loader splits LD_PRELOAD at spaces, but not its search path. */
-    return append_to_list(append_to_list(environment, "LD_LIBRARY_PATH", folder), "LD_PRELOAD", SHIM);
+    return append_to_list(append_to_list(environment, "LD_LIBRARY_PATH", folder), "LD_PRELOAD", WIRE_SHIM_NAME);
 }
 
 /* Returns whether any descendant is left. */
-static bool reap(pid_t command, int *status) {
+static bool reap(Launch *launch, int *status) {
     int raw;
     pid_t pid;
     while ((pid = waitpid(-1, &raw, WNOHANG | __WALL)) > 0)
-        if (pid == command)
+        if (pid == launch->pid) {
             *status = WIFSIGNALED(raw) ? SIGNALLED + WTERMSIG(raw) : WEXITSTATUS(raw);
+            launch->was_interrupted = WIFSIGNALED(raw) && WTERMSIG(raw) == SIGINT;
+        }
     return pid == 0;
 }
 
@@ -74,9 +80,9 @@ static bool is_ignored(int number) {
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-static int wait_for_all(pid_t command, const sigset_t *signals) {
+static int wait_for_all(Launch *launch, const sigset_t *signals) {
     int status = RUNNING;
-    for (bool has_explained = false; reap(command, &status);) {
+    for (bool has_explained = false; reap(launch, &status);) {
         siginfo_t info;
         int number = sigtimedwait(
             signals, &info, status == RUNNING || has_explained ? NULL : &(struct timespec){.tv_sec = QUIET_WAIT_S});
@@ -87,7 +93,7 @@ static int wait_for_all(pid_t command, const sigset_t *signals) {
             if (status != RUNNING && !is_ignored(number))
                 break;
             if (status == RUNNING && info.si_code != SI_KERNEL) /* what the terminal sends, the command gets anyway */
-                kill(command, number);
+                kill(launch->pid, number);
         }
     }
     return status;
@@ -128,7 +134,7 @@ void launch_cancel(const Launch *launch) {
     waitpid(launch->pid, NULL, 0);
 }
 
-int launch_and_wait(const Launch *launch) {
+int launch_and_wait(Launch *launch) {
     static const int awaited[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     sigset_t signals, inherited_mask;
     sigemptyset(&signals);
@@ -138,11 +144,22 @@ int launch_and_wait(const Launch *launch) {
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     dprintf(launch->starter, "!");
     close(launch->starter);
-    int status = wait_for_all(launch->pid, &signals);
+    int status = wait_for_all(launch, &signals);
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
     /* A signal that came with the command's end must not cut the storing short. */
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {
     }
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     return status;
+}
+
+void launch_pass_on_interrupt(const Launch *launch) {
+    if (!launch->was_interrupted)
+        return;
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    signal(SIGINT, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+    raise(SIGINT);
 }

@@ -6,7 +6,7 @@
 #include "schema/wire/environment.h"
 #include "schema/wire/ticks.h"
 
-#include <stdlib.h>
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,7 +27,8 @@ static void leave_daemon(Session *session, bool wait) {
 
 bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error) {
     *session = (Session){.settings = settings, .run = *wanted, .opened_at_ns = command_now_ns()};
-    arc4random_buf(&session->run.recorder.run, sizeof session->run.recorder.run);
+    if (getentropy(&session->run.recorder.run, sizeof session->run.recorder.run) != 0)
+        return fail(error, "cannot make up the run's id: %s", g_strerror(errno));
     return reach_daemon(session, error);
 }
 

@@ -5,6 +5,7 @@
  * linked. profd knows these functions in a sample by their prefix. */
 #include "client/shim/locks/contention.h"
 #include "client/shim/locks/origins.h"
+#include "client/shim/next_symbol.h"
 #include "client/shim/process.h"
 #include "client/shim/visit.h"
 
@@ -23,15 +24,22 @@
 #define DECLARE(name) __typeof__(pthread_##name) *(name);
 static struct { EACH_OF_GLIBC(DECLARE) } glibc;
 
-/* Another library's constructor may need one before this has run. */
+/* Ahead of time, since the loader's lock may be held for good in a forked child. */
 __attribute__((constructor, cold)) static void find_glibc(void) {
-    int saved_errno = errno;
-#define FIND(name) glibc.name = (__typeof__(glibc.name))system_find_next("pthread_" #name);
+#define FIND(name) glibc.name = (__typeof__(glibc.name))next_symbol("pthread_" #name);
     EACH_OF_GLIBC(FIND)
-    errno = saved_errno;
 }
 
-#define REAL(name) (likely(glibc.name) ? glibc.name : (find_glibc(), glibc.name))
+/* Before glibc 2.34, a program that has not loaded libpthread has one thread, and some of these do not exist. */
+static int do_nothing(void) { return 0; }
+
+__attribute__((cold, noinline)) static void *find_one(void **kept, const char *name) {
+    *kept = next_symbol(name);
+    return *kept ? *kept : (void *)do_nothing;
+}
+
+#define REAL(name) \
+    (likely(glibc.name) ? glibc.name : (__typeof__(glibc.name))find_one((void **)&glibc.name, "pthread_" #name))
 
 #define ALSO_AS(name, version) __asm__(".symver interposed_" #name ", pthread_" #name "@GLIBC_" version)
 #define INTERPOSE(name, version) \

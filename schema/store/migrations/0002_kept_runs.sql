@@ -13,3 +13,12 @@ CREATE TABLE removals (  -- Behind the view `size_cap_log`.
     is_deleted INTEGER NOT NULL,  -- or else it lost detail
     removed_at_ns INTEGER NOT NULL
 );
+
+CREATE TABLE run_gaps (  -- Behind the view `gaps`.
+    run_id INTEGER NOT NULL,
+    missing TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER,
+    PRIMARY KEY (run_id, missing, cause, start_ns)
+) WITHOUT ROWID;

@@ -1,0 +1,6 @@
+/* Finds the definition that one of the shim's stands in for. dlsym() would not do: before glibc 2.34 a program may lack
+ * it, before 2.36 it gives a symbol's oldest version, and it may allocate or change what dlerror() says. */
+#pragma once
+
+/* The default version in the next module that has one, else in the nearest earlier module, else NULL. */
+void *next_symbol(const char *name);

@@ -130,7 +130,8 @@ class Report(unittest.TestCase):
     def test_names_and_source_stay_text(self):
         name = "</script><img id=injected src=x onerror=\"document.title='run'\"><!--"
         self.sh("gcc $PROGRAMS/report_names.c $(profctl flags --blocks) -o names && profctl record --no-sample ./names"
-                " '</title></script>' && profctl report -o names.html && profctl report --no-source -o bare.html")
+                " '</title></script>' && profctl report --with-arguments -o names.html &&"
+                " profctl report --no-source -o bare.html")
         for view, selector in [("flame", ".frame"), ("functions", "a.name")]:
             self.open("names.html", view)
             self.assertIn(name, self.texts(selector))
@@ -174,6 +175,7 @@ class Report(unittest.TestCase):
 
     def test_a_million_stacks_are_pruned_and_it_says_so(self):
         self.sh("""profctl record --no-sample ./server 1 && sqlite3 profd.db "
+            UPDATE stacks SET self_ns = 0 WHERE run_id = (SELECT max(id) FROM runs);
             WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000),
                  f AS (SELECT max(run_id) AS run, min(id) AS first FROM functions
                        WHERE run_id = (SELECT max(id) FROM runs))

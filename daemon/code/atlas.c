@@ -86,7 +86,8 @@ static void read_module(const Harvest *harvest, CodeModule *module, WireAddress 
             add_function(harvest, module, wire_address(wire_address_module(inside), symbol->address), steps);
     }
     bool is_clang = symbols_built_by_clang(symbols, wire_address_offset(inside));
-    pending_add(harvest->run, NULL, "INSERT OR IGNORE INTO code_modules VALUES (?1, ?3, ?4, ?5)",
+    pending_add(harvest->run, NULL,
+                "INSERT OR IGNORE INTO code_modules (run_id, module, compiler, was_read) VALUES (?1, ?3, ?4, ?5)",
                 SQL_TEXT(names_module(harvest->names, inside)), SQL_TEXT(is_clang ? "clang" : "gcc"),
                 SQL_INT(g_hash_table_size(module->functions) > 0));
 }

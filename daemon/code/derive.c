@@ -46,7 +46,9 @@ static void blame_a_call(Block *block) {
 static void derive_block(Run *run, Block *block, GHashTable *lines) {
     const CodeFunction *function = block->function;
     if (block->count || !function->is_stored)
-        pending_add(run, function->stored, "INSERT INTO blocks VALUES (?1, ?2, ?, ?, ?, ?, ?)" ADD_COUNT,
+        pending_add(run, function->stored,
+                    "INSERT INTO blocks (run_id, function_id, address, file, line, col, count)"
+                    " VALUES (?1, ?2, ?, ?, ?, ?, ?)" ADD_COUNT,
                     SQL_INT(block->address), SQL_POSITION(block->position), SQL_INT(block->count));
     blame_a_call(block);
     int64_t count = block->count;
@@ -58,7 +60,8 @@ static void derive_block(Run *run, Block *block, GHashTable *lines) {
         BlockCall *made = call_at(block, call);
         if (count || made->unreturned || !function->is_stored)
             pending_add(run, function->stored,
-                        "INSERT INTO call_sites VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                        "INSERT INTO call_sites (run_id, function_id, address, file, line, col, callee, entered,"
+                        " returned) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
                         " entered = entered + excluded.entered, returned = returned + excluded.returned",
                         SQL_INT(made->returns_to), SQL_POSITION(made->position), SQL_TEXT(made->callee), SQL_INT(count),
                         SQL_INT(count - made->unreturned));
@@ -91,7 +94,9 @@ static void derive_way(Run *run, const Way *way, GHashTable *lines) {
     SourceLine last = last_line(way->from);
     Position from = way->from->end.at.line ? way->from->end : (Position){.at = last};
     if (way->count || !function->is_stored)
-        pending_add(run, function->stored, "INSERT INTO jumps VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)" ADD_COUNT,
+        pending_add(run, function->stored,
+                    "INSERT INTO jumps (run_id, function_id, from_address, to_address, kind, is_taken, file, line, col,"
+                    " to_file, to_line, count) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)" ADD_COUNT,
                     SQL_INT(way->from->address), SQL_INT(way->to->address), SQL_TEXT(kinds[way->kind]),
                     way->kind == WAY_BRANCH ? SQL_INT(way->is_taken) : SQL_NULL, SQL_POSITION(from),
                     SQL_LINE(way->position), SQL_INT(way->count));
@@ -125,8 +130,9 @@ static void derive_loop(Run *run, Loop *loop) {
     int64_t entries = header->count - jumps_back, zero_trips = exits - loop->stays_ended_by_test;
     pending_add(
         run, header->function->stored,
-        "INSERT INTO loops VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET entries = entries + "
-        "excluded.entries,"
+        "INSERT INTO loops (run_id, function_id, address, file, line, entries, iterations, zero_trips, single_trips,"
+        " min_trips, max_trips, unseen_jumps) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET entries = entries + excluded.entries,"
         " iterations = iterations + excluded.iterations, zero_trips = zero_trips + excluded.zero_trips,"
         " single_trips = single_trips + excluded.single_trips, unseen_jumps = unseen_jumps + excluded.unseen_jumps,"
         " min_trips = coalesce(min(min_trips, excluded.min_trips), min_trips, excluded.min_trips),"
@@ -188,7 +194,9 @@ void derive_and_store(Run *run, CodeFunction *function) {
     g_hash_table_iter_init(&all, lines);
     for (const Line *line; g_hash_table_iter_next(&all, (void **)&line, NULL);)
         if (line->count || !function->is_stored)
-            pending_add(run, function->stored, "INSERT INTO counted_lines VALUES (?1, ?2, ?, ?, ?)" ADD_COUNT,
+            pending_add(run, function->stored,
+                        "INSERT INTO counted_lines (run_id, function_id, line, file, count)"
+                        " VALUES (?1, ?2, ?, ?, ?)" ADD_COUNT,
                         SQL_INT(line->at.line), SQL_TEXT(line->at.file), SQL_INT(line->count));
     function->is_stored = true;
 }

@@ -28,11 +28,14 @@ void blocks_store(Run *run, GHashTable *blocks) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, blocks);
     for (const ImportedBlock *block; g_hash_table_iter_next(&all, (void **)&block, NULL);) {
-        pending_add(run, block->function, "INSERT INTO blocks VALUES (?1, ?2, ?, ?, ?, ?, ?)", SQL_INT(block->address),
-                    SQL_TEXT(block->at.file), SQL_KNOWN(block->at.line), SQL_KNOWN(block->column),
-                    SQL_INT(block->count));
+        pending_add(
+            run, block->function,
+            "INSERT INTO blocks (run_id, function_id, address, file, line, col, count) VALUES (?1, ?2, ?, ?, ?, ?, ?)",
+            SQL_INT(block->address), SQL_TEXT(block->at.file), SQL_KNOWN(block->at.line), SQL_KNOWN(block->column),
+            SQL_INT(block->count));
     }
     pending_add(run, NULL,
-                "INSERT INTO counted_lines SELECT run_id, function_id, line, file, max(count) FROM blocks"
+                "INSERT INTO counted_lines (run_id, function_id, line, file, count)"
+                " SELECT run_id, function_id, line, file, max(count) FROM blocks"
                 " WHERE run_id = ?1 AND line IS NOT NULL AND file IS NOT NULL GROUP BY function_id, line, file");
 }

@@ -129,10 +129,11 @@ static bool store_jump(const Jumps *jumps, const Jump *jump, const Node *from, c
         count += jump->counts[mode];
     /* The lower address is a loop's body, or the code that follows. */
     pending_add(jumps->import->run, from ? source->function : target->function,
-                "INSERT INTO jumps VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)", SQL_INT(jump->from),
-                SQL_INT(jump->to), SQL_TEXT(kind), is_branch ? SQL_INT(jump->to == from->first) : SQL_NULL,
-                SQL_TEXT(source->at.file), SQL_KNOWN(source->at.line), SQL_TEXT(target->at.file),
-                SQL_KNOWN(target->at.line), SQL_INT(count));
+                "INSERT INTO jumps (run_id, function_id, from_address, to_address, kind, is_taken, file, line, col,"
+                " to_file, to_line, count) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)",
+                SQL_INT(jump->from), SQL_INT(jump->to), SQL_TEXT(kind),
+                is_branch ? SQL_INT(jump->to == from->first) : SQL_NULL, SQL_TEXT(source->at.file),
+                SQL_KNOWN(source->at.line), SQL_TEXT(target->at.file), SQL_KNOWN(target->at.line), SQL_INT(count));
     return is_call;
 }
 

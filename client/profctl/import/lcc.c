@@ -220,7 +220,8 @@ static void store_sites(Reader *reader) {
                         (Totals){.calls = site->calls});
         if (caller)
             pending_add(run, caller,
-                        "INSERT INTO call_sites VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)"
+                        "INSERT INTO call_sites (run_id, function_id, address, file, line, col, callee, entered,"
+                        " returned) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)"
                         " ON CONFLICT DO UPDATE SET entered = entered + excluded.entered",
                         SQL_INT(address_of_call(site)), SQL_TEXT(at.file), SQL_KNOWN(at.y),
                         SQL_KNOWN(at.y ? at.x + 1 : 0), SQL_TEXT(site->callee->name), SQL_INT(site->calls));

@@ -1,4 +1,5 @@
 #include "client/profctl/command.h"
+#include "client/profctl/import/foreign.h"
 #include "client/profctl/import/formats.h"
 #include "client/profctl/verbs.h"
 #include "schema/store/writer.h"
@@ -6,8 +7,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gzFile, gzclose, NULL)
 
 /* Sources that were copied along with a file may be this much newer, and `annotate` should not warn of that. */
 static const int64_t COPYING_NS = 2000000000;
@@ -28,44 +30,77 @@ static bool parse_clock_rate(const char *text, double *rate, GError **error) {
                       text);
 }
 
-/* A pipe has no size to go by, so the limit is checked while reading too. */
+/* zlib passes on as it is what is not gzipped. A pipe has no size to go by, so the limit is checked while reading too.
+ */
 static GString *read_file(const char *path, int64_t *written_at_ns, GError **error) {
-    g_autoptr(FILE) file = fopen(path, "re");
-    g_autoptr(GString) bytes = g_string_new(NULL);
     struct stat status = {0};
-    bool is_too_large = file && fstat(fileno(file), &status) == 0 && status.st_size > IMPORT_MOST_BYTES;
+    bool is_too_large = stat(path, &status) == 0 && status.st_size > IMPORT_MOST_BYTES;
     *written_at_ns = CLAMP(status.st_mtim.tv_sec, 0, G_MAXUINT32) * INT64_C(1000000000);
+    g_auto(gzFile) file = gzopen(path, "re");
+    g_autoptr(GString) bytes = g_string_new(NULL);
     char chunk[1 << 16];
-    for (size_t size; file && !is_too_large && (size = fread(chunk, 1, sizeof chunk, file));)
-        is_too_large = g_string_append_len(bytes, chunk, (gssize)size)->len > IMPORT_MOST_BYTES;
-    if (!file || ferror(file))
+    for (int size; file && (size = gzread(file, chunk, sizeof chunk)) > 0;)
+        if ((is_too_large |= g_string_append_len(bytes, chunk, size)->len > IMPORT_MOST_BYTES))
+            break;
+    int trouble = Z_ERRNO;
+    if (file)
+        gzerror(file, &trouble);
+    const char *advice = foreign_advice(bytes);
+    if (trouble == Z_ERRNO)
         (void)fail(error, "cannot read %s: %s", path, g_strerror(errno));
+    else if (advice) /* of more use than the limit */
+        (void)fail(error, "%s is %s", path, advice);
     else if (is_too_large)
         (void)fail(error, "%s is larger than the limit of %d MB; split it, or profile a shorter run", path,
                    IMPORT_MOST_BYTES / 1000000);
+    else if (trouble != Z_OK)
+        (void)fail(error, "%s is a gzip file that is %s; copy or record it again", path,
+                   trouble == Z_BUF_ERROR ? "cut off" : "damaged");
     else
         return g_steal_pointer(&bytes);
     return NULL;
 }
 
-static bool store(Settings *settings, const GPtrArray *runs, GError **error) {
+/* Only a file's main run gets the plain label, since `diff` takes runs with one label for repeats of each other. */
+static void label_and_date(const GArray *runs, const char *label, int64_t written_at_ns) {
+    for (guint i = 0; i < runs->len; i++) {
+        const ImportedRun *one = &g_array_index(runs, ImportedRun, i);
+        Run *run = one->run;
+        g_autofree char *longer = label && i + 1 < runs->len ? g_strconcat(label, "/", one->measure, NULL) : NULL;
+        run->label = run_text(run, longer ? longer : label);
+        run->started_at_ns = MIN(run->started_at_ns, written_at_ns + COPYING_NS) - run->duration_ns;
+    }
+}
+
+static bool store(Settings *settings, const GPtrArray *files, GError **error) {
     G_GNUC_UNUSED g_autoptr(Control) daemon = command_find_daemon(settings); /* whose database is the default */
     g_autoptr(Database) database = database_open_for_writing(settings->database_path, error);
     if (!database)
         return false;
     Writer writer = writer_begin(database);
-    for (guint i = 0; i < runs->len; i++)
-        writer_add_run(&writer, runs->pdata[i]);
+    for (guint file = 0; file < files->len; file++) {
+        const GArray *runs = files->pdata[file];
+        for (guint i = 0; i < runs->len; i++)
+            writer_add_run(&writer, g_array_index(runs, ImportedRun, i).run);
+    }
     return writer_commit(&writer, error);
 }
 
-static void report(const Run *run, const char *path, bool has_clock_rate) {
-    g_autofree char *name = text_for_terminal(path);
-    printf("run %ld: %s, read as %s\n", run->id, name, run->imported_from);
-    if (run->import_note)
-        remark("%s", run->import_note);
-    if (has_clock_rate && run->is_untimed)
-        remark("--clock-rate does not apply, since that format has no times");
+static void report(const GArray *runs, bool has_clock_rate) {
+    for (guint i = 0; i < runs->len; i++) {
+        const ImportedRun *one = &g_array_index(runs, ImportedRun, i);
+        const Run *run = one->run;
+        g_autofree char *line =
+            g_strdup_printf("run %ld: %s, read as %s%s%s", run->id, run->command, run->imported_from,
+                            one->measure ? ": " : "", one->measure ? one->measure : "");
+        g_autofree char *safe = text_for_terminal(line);
+        puts(safe);
+        if (run->import_note)
+            remark("%s", run->import_note);
+        if (has_clock_rate && run->clock_rate == 0)
+            remark("--clock-rate does not apply, since that run has %s",
+                   run->is_untimed ? "no cycles or counts of samples" : "times of its own");
+    }
 }
 
 int verb_import(int argc, char **argv, GError **error) {
@@ -74,12 +109,13 @@ int verb_import(int argc, char **argv, GError **error) {
     GOptionEntry entries[] = {
         {"label", 0, 0, G_OPTION_ARG_STRING, &label, "A name to find the runs by", "LABEL"},
         {"clock-rate", 0, 0, G_OPTION_ARG_STRING, &rate_text,
-         "Turn cycles or folded counts into time, at a rate such as 2.4GHz or 99Hz", "RATE"},
+         "Turn cycles or counts of samples into time, at a rate such as 2.4GHz or 99Hz", "RATE"},
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "FILE...",
-                   .summary = "Makes a run of each file, which may be " IMPORT_FORMATS ".\n"
-                              "If one of them cannot be read, none is stored.",
+                   .summary =
+                       "Makes a run of each file, which may be\n" IMPORT_FORMATS ".\n"
+                       "A file with several events gives a run for each. If one file cannot be read, none is stored.",
                    .options = entries};
     g_auto(Settings) settings = {0};
     double rate = 0;
@@ -88,20 +124,19 @@ int verb_import(int argc, char **argv, GError **error) {
         return 1;
     if (argc < 2)
         return fail_usage(error, "name a file to import: " IMPORT_FORMATS);
-    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (int i = 1; i < argc; i++) {
         int64_t written_at_ns;
         g_autoptr(GString) bytes = read_file(argv[i], &written_at_ns, error);
-        Run *run = bytes ? formats_read(argv[i], bytes, rate, error) : NULL;
-        if (!run)
+        GArray *runs = bytes ? formats_read(argv[i], bytes, rate, error) : NULL;
+        if (!runs)
             return 1;
-        run->started_at_ns = MIN(run->started_at_ns, written_at_ns + COPYING_NS) - run->duration_ns;
-        run->label = run_text(run, label);
-        g_ptr_array_add(runs, run);
+        label_and_date(runs, label, written_at_ns);
+        g_ptr_array_add(files, runs);
     }
-    if (!store(&settings, runs, error))
+    if (!store(&settings, files, error))
         return 1;
-    for (guint i = 0; i < runs->len; i++)
-        report(runs->pdata[i], argv[i + 1], rate > 0);
+    for (guint i = 0; i < files->len; i++)
+        report(files->pdata[i], rate > 0);
     return 0;
 }

@@ -1,3 +1,4 @@
+#include "client/profctl/import/foreign.h"
 #include "client/profctl/import/formats.h"
 #include "schema/store/format.h"
 #include "schema/store/writer.h"
@@ -12,7 +13,14 @@ static const char *const texts[] = {
     "Block #1: executed 1 time(s) address= 0x1 function= f line= 1 file= a.c\n"
     "Block #2: executed 1 time(s) address= 0x2 function= f line= 2 file= a.c\n"
     "Block #3: executed 2 time(s) address= 0x3 function= g line= 5 file= a.c\n",
-    "a;b;c 5\na;b;a;c 7\na;c;b;c;b 11\nb 2\n",
+    "# from 1\na;b;c 5\na;b;a;c 7\na;c;b;c;b 11\nb 2\n",
+    "# event : name = cycles:u, , id = { 1 }\n"
+    "my app 12/13 [001] 5.25:     250000 cpu-clock:pppH: \n\t            116a f+0x21 (inlined)\n"
+    "\t            116a g(int)+0x21 (/a b (deleted))\n  a.c:4\n\t            11da [unknown] ([vdso])\n\n"
+    "app 12 5.5: PERF_RECORD_EXIT(12:12)\n"
+    "             app    12 5.75:          3 cpu_core/cycles/P:      5641d77d816e f+0x25 (/a) ilen: 3 insn: 48\n",
+    "\n\t            116e f\n\t            1186 g\n\n\n\t            116e f\n\n",
+    "tmux: server 12    2004008 faults:      5641d77d816e f (/a)\n   2004008      5641d77d816e g\n",
 };
 
 static GString *sound_tapenade_file(void) {
@@ -23,6 +31,22 @@ static GString *sound_tapenade_file(void) {
     for (int32_t i = 0; i < (int32_t)G_N_ELEMENTS(events); i++)
         g_string_append_len(file, (const char *)(int32_t[]){events[i][0], events[i][1], 10 * i, 0, events[i][2]}, 20);
     return file;
+}
+
+/* Two sample types, and two samples through an inlined function and through code without a name. */
+static GString *sound_pprof_file(void) {
+    static const char file[] = "\x0a\4\x08\1\x10\2"
+                               "\x0a\4\x08\3\x10\4"
+                               "\x12\x08\x0a\2\1\2\x12\2\1\x0a"
+                               "\x12\6\x08\1\x10\2\x10\x14"
+                               "\x1a\4\x08\1\x28\5"
+                               "\x22\x0c\x08\1\x10\1\x22\2\x08\1\x22\2\x08\2"
+                               "\x22\4\x08\2\x10\1"
+                               "\x2a\4\x08\1\x10\5"
+                               "\x2a\6\x08\2\x10\6\x20\5"
+                               "\x32\0\x32\1n\x32\5count\x32\3cpu\x32\2ms\x32\1f\x32\1g"
+                               "\x5a\4\x08\3\x10\4\x60\x0a";
+    return g_string_new_len(file, sizeof file - 1);
 }
 
 static void spoil(GString *file, Input *input) {
@@ -43,10 +67,12 @@ static void spoil(GString *file, Input *input) {
 
 /* Random bytes seldom look like a profile, so most inputs are edits of a sound one. */
 static GString *make_file(Input *input) {
-    uint64_t kind = input_take(input, 1) % (G_N_ELEMENTS(texts) + 2);
-    if (kind > G_N_ELEMENTS(texts))
+    uint64_t kind = input_take(input, 1) % (G_N_ELEMENTS(texts) + 3);
+    if (kind > G_N_ELEMENTS(texts) + 1)
         return g_string_new_len((const char *)input->bytes, (gssize)input->size);
-    GString *file = kind < G_N_ELEMENTS(texts) ? g_string_new(texts[kind]) : sound_tapenade_file();
+    GString *file = kind < G_N_ELEMENTS(texts)    ? g_string_new(texts[kind])
+                    : kind == G_N_ELEMENTS(texts) ? sound_tapenade_file()
+                                                  : sound_pprof_file();
     for (uint64_t edits = 1 << input_take(input, 1) % 5; edits && input->size; edits--)
         spoil(file, input);
     return file;
@@ -79,9 +105,11 @@ void import_trial(const uint8_t *bytes, size_t size) {
     double rate = rates[input_take(&input, 1) % G_N_ELEMENTS(rates)];
     g_autoptr(GString) file = make_file(&input);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Run) run = formats_read("file", file, rate, &error);
-    if (run)
-        check_stored(run);
-    else if (!g_str_has_prefix(error->message, "file, line ") && !g_str_has_prefix(error->message, "file, offset "))
+    if (foreign_advice(file))
+        return;
+    g_autoptr(GArray) runs = formats_read("file", file, rate, &error);
+    for (guint i = 0; runs && i < runs->len; i++)
+        check_stored(g_array_index(runs, ImportedRun, i).run);
+    if (!runs && !g_str_has_prefix(error->message, "file, line ") && !g_str_has_prefix(error->message, "file, offset "))
         g_error("an error names no place: %s", error->message);
 }

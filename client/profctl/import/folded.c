@@ -1,6 +1,6 @@
 /* Folded stacks, as flame graph tools take them: on each line, frames joined by semicolons, a blank and a count. */
 #include "client/profctl/import/formats.h"
-#include "client/profctl/import/nesting.h"
+#include "client/profctl/import/samples.h"
 
 #include <string.h>
 
@@ -12,27 +12,27 @@ static char *final_number(const char *line) {
     return word > line && g_ascii_isspace(word[-1]) && strpbrk(word, "0123456789") ? (char *)word : NULL;
 }
 
-bool folded_recognises(const char *line) { return final_number(line); }
+bool folded_recognises(const Import *import) { return final_number(import->line); }
 
-static bool add_stack(Import *import, Nesting *nesting, char *frames, int64_t count, GError **error) {
-    int64_t amount;
-    if (!import_amount(import, (uint64_t)import->counted, &amount, error) || /* the sum must fit too */
-        !import_amount(import, (uint64_t)count, &amount, error))
-        return false;
-    for (const char *name; (name = strsep(&frames, ";"));)
-        if (!nesting_enter(nesting, import_function(import, NULL, *name ? name : "[unknown]", (SourceLine){0}), 0,
-                           error))
-            return false;
-    while (nesting_depth(nesting))
-        nesting_leave(nesting, amount);
-    return true;
+static bool read_stack(Import *import, char *frames, GPtrArray *stack, GError **error) {
+    g_ptr_array_set_size(stack, 0);
+    for (char *semicolon = frames + strlen(frames); semicolon && stack->len <= IMPORT_MOST_DEPTH;) {
+        *semicolon = '\0';
+        semicolon = memrchr(frames, ';', (size_t)(semicolon - frames));
+        g_ptr_array_add(stack, import_module_function(import, "", semicolon ? semicolon + 1 : frames, (SourceLine){0}));
+    }
+    return import_check_rows(import, error);
 }
 
 bool folded_read(Import *import, GError **error) {
-    import_set_unit(import, "counts");
-    g_autoptr(Nesting) nesting = nesting_new(import, false);
+    g_autoptr(Samples) samples = samples_new(import);
+    g_autoptr(GPtrArray) stack = g_ptr_array_new();
+    if (!samples_add_measure(samples, NULL, (Unit){UNIT_TICKS, "counts"}, error))
+        return false;
     bool has_only_pairs = true;
     for (; import->line; import_next_line(import)) {
+        if (*import->line == '#')
+            continue;
         char *number = final_number(import->line);
         int64_t count;
         if (!number)
@@ -41,11 +41,11 @@ bool folded_read(Import *import, GError **error) {
             return false;
         *number = '\0';
         has_only_pairs &= final_number(g_strchomp(import->line)) != NULL;
-        if (count && !add_stack(import, nesting, import->line, count, error))
+        if (count && !(read_stack(import, import->line, stack, error) && samples_add(samples, stack, count, error)))
             return false;
     }
     if (has_only_pairs)
         return import_fail(import, error, "every line ends in two counts; import each side alone, and use 'diff'");
-    nesting_finish(nesting);
+    samples_finish(samples, import->run);
     return true;
 }

@@ -23,7 +23,8 @@ typedef struct {
     const char *previous[FIELDS]; /* the last row's */
 } Reader;
 
-bool gcc_recognises(const char *line) {
+bool gcc_recognises(const Import *import) {
+    const char *line = import->line;
     return g_str_has_prefix(line, UNUSED_HEADING) || g_str_has_prefix(line, JUMPS_HEADING) ||
            g_str_has_prefix(line, BLOCKS_HEADING);
 }
@@ -165,6 +166,7 @@ static bool read_run(Reader *reader, GError **error) {
 }
 
 bool gcc_read(Import *import, GError **error) {
+    import_add_run(import, NULL);
     g_autoptr(GHashTable) blocks = blocks_new();
     g_autoptr(GHashTable) started = g_hash_table_new(NULL, NULL);
     g_autoptr(Jumps) jumps = jumps_new(import);

@@ -57,7 +57,10 @@ static gboolean same_site(const void *one, const void *other) {
     return a->callee == b->callee && a->caller == b->caller && compare_places(&a->place, &b->place) == 0;
 }
 
-bool lcc_recognises(const char *line) { return !line[strspn(line, "0123456789")]; }
+bool lcc_recognises(const Import *import) {
+    const char *line = import->line;
+    return !line[strspn(line, "0123456789")];
+}
 
 static bool has_more(Reader *reader) {
     reader->rest += strspn(reader->rest, " \t");
@@ -229,6 +232,7 @@ static void store_sites(Reader *reader) {
 }
 
 bool lcc_read(Import *import, GError **error) {
+    import_add_run(import, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(Start));
     g_autoptr(GHashTable) blocks = blocks_new();

@@ -125,6 +125,7 @@ static bool read_event(Reader *reader, GError **error) {
 }
 
 bool tapenade_read(Import *import, GError **error) {
+    import_add_run(import, NULL);
     import_set_unit(import, "cycles");
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Event));
     g_autoptr(Nesting) nesting = nesting_new(import, true);

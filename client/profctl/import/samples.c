@@ -1,0 +1,102 @@
+#include "client/profctl/import/samples.h"
+
+#include "client/profctl/import/nesting.h"
+#include "schema/store/pending.h"
+
+typedef struct {
+    char *name;
+    Run *run;
+    Nesting *nesting;
+    int64_t weight; /* of all its stacks */
+} Measure;
+
+struct Samples {
+    Import *import;
+    Measure measures[IMPORT_MOST_RUNS], *current;
+    guint count;
+};
+
+Samples *samples_new(Import *import) {
+    Samples *samples = g_new0(Samples, 1);
+    samples->import = import;
+    return samples;
+}
+
+void samples_free(Samples *samples) {
+    for (guint i = 0; i < samples->count; i++) {
+        g_free(samples->measures[i].name);
+        nesting_free(samples->measures[i].nesting);
+    }
+    g_free(samples);
+}
+
+static void set_unit(Import *import, const char *measure, Unit unit) {
+    if (unit.kind == UNIT_TICKS) {
+        import_set_unit(import, unit.name);
+        return;
+    }
+    Run *run = import->run;
+    run->is_untimed = unit.kind != UNIT_NANOSECONDS;
+    run->amount_unit = run->is_untimed ? run_text(run, unit.name) : NULL;
+    g_autofree char *remark = !run->is_untimed ? g_strdup_printf("times are those of %s", measure)
+                              : g_str_equal(measure, unit.name)
+                                  ? g_strdup_printf("figures are %s, not time", measure)
+                                  : g_strdup_printf("figures are %s of %s, not time", unit.name, measure);
+    import_note(import, remark);
+}
+
+bool samples_add_measure(Samples *samples, const char *name, Unit unit, GError **error) {
+    Import *import = samples->import;
+    if (samples->count == IMPORT_MOST_RUNS)
+        return import_fail(import, error, "more than the limit of %d events or sample types; record fewer at a time",
+                           IMPORT_MOST_RUNS);
+    Run *run = import_add_run(import, name);
+    set_unit(import, name, unit);
+    samples->current = &samples->measures[samples->count++];
+    *samples->current = (Measure){.name = g_strdup(name), .run = run, .nesting = nesting_new(import, false)};
+    return true;
+}
+
+bool samples_use_measure(Samples *samples, const char *name) {
+    for (guint i = 0; i < samples->count; i++) {
+        if (g_strcmp0(samples->measures[i].name, name) != 0)
+            continue;
+        samples->current = &samples->measures[i];
+        import_use_run(samples->import, samples->current->run);
+        return true;
+    }
+    return false;
+}
+
+bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, GError **error) {
+    Import *import = samples->import;
+    Measure *measure = samples->current;
+    int64_t amount;
+    if (!import_amount(import, (uint64_t)(measure->weight += weight), &amount, error) || /* the sum must fit too */
+        !import_amount(import, (uint64_t)weight, &amount, error))
+        return false;
+    if (!stack->len &&
+        !nesting_enter(measure->nesting, import_module_function(import, "", "", (SourceLine){0}), 0, error))
+        return false;
+    for (guint i = stack->len; i-- > 0;)
+        if (!nesting_enter(measure->nesting, stack->pdata[i], 0, error))
+            return false;
+    while (nesting_depth(measure->nesting))
+        nesting_leave(measure->nesting, amount);
+    return true;
+}
+
+static int compare_runs(const void *one, const void *other, void *main_run) {
+    return (((const ImportedRun *)one)->run == main_run) - (((const ImportedRun *)other)->run == main_run);
+}
+
+void samples_finish(Samples *samples, const Run *main_run) {
+    for (guint i = 0; i < samples->count; i++) {
+        import_use_run(samples->import, samples->measures[i].run);
+        nesting_finish(samples->measures[i].nesting);
+        Run *run = samples->measures[i].run;
+        if (run->unstored.samples) /* for `diff` to tell what is noise */
+            pending_add(run, NULL, "UPDATE run_records SET samples = ?3 WHERE id = ?1", SQL_INT(run->unstored.samples));
+    }
+    g_array_sort_with_data(samples->import->runs, compare_runs, (void *)main_run);
+}

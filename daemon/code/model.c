@@ -16,7 +16,6 @@ typedef struct {
     bool *starts_row;
     Block **blocks;
     guint *visits, *came_from;
-    int first_line;
 } Builder;
 
 static const char *const endless_calls[] = {"exit",
@@ -161,7 +160,10 @@ static guint follow_block(Builder *builder, Block *block, guint index, guint vis
             return index;
         builder->visits[index] = is_first ? 0 : visit;
         block->is_empty = is_first || (block->is_empty && step->kind == STEP_JUMP);
+        guint known_lines = block->lines->len;
         add_line(builder, block->lines, index, block->calls->len);
+        block->last_line_only_jumps =
+            (block->last_line_only_jumps || block->lines->len > known_lines) && (is_first || step->kind == STEP_JUMP);
         block->moves_stack |= step->moves_stack;
         block->has_own_row |= is_first && builder->starts_row[index];
         if (!block->lead.at.line && builder->starts_row[index] &&
@@ -285,7 +287,7 @@ static void guess_goto_targets(CodeFunction *function) {
         model_add_way(gotos->pdata[i / labels->len], labels->pdata[i % labels->len], WAY_GOTO);
 }
 
-/* The prologue's lines are the first block's. gcc gives them to its exit hook too, which is no second visit. */
+/* The prologue's lines are the first block's. */
 static void settle_first_lines(const Builder *builder, CodeFunction *function, guint start, SourceLine defined_at) {
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(BlockLine));
     if (defined_at.line)
@@ -302,15 +304,31 @@ static void settle_first_lines(const Builder *builder, CodeFunction *function, g
         g_array_prepend_vals(function->entry->lines, lines->data, lines->len);
 }
 
-static void drop_exit_hook_lines(Builder *builder) {
+static bool is_hook(const Step *step, const char *suffix) {
+    return step->kind == STEP_PROFILING_CALL && g_str_has_suffix(step->symbol, suffix);
+}
+
+static bool is_among_lines(const GArray *lines, SourceLine line) {
+    for (guint i = lines->len; i-- > 0;)
+        if (same_line(g_array_index(lines, SourceLine, i), line))
+            return true;
+    return false;
+}
+
+/* gcc gives an exit hook the line on which its function begins, inlined or not, and that is no second visit. */
+static void drop_exit_hook_lines(Builder *builder, guint start) {
+    g_autoptr(GArray) beginnings = g_array_new(FALSE, FALSE, sizeof(SourceLine));
+    for (guint i = 0; i < builder->steps->len; i++)
+        if (i == start || is_hook(step_at(builder, i), "_enter"))
+            g_array_append_val(beginnings, builder->positions[i].at);
     for (guint i = 0; i < builder->steps->len; i++) {
-        const Step *step = step_at(builder, i);
-        if (step->kind != STEP_PROFILING_CALL || !g_str_has_suffix(step->symbol, "_exit"))
+        if (!is_hook(step_at(builder, i), "_exit"))
             continue;
         guint first = i;
-        while (first > 0 && !builder->starts_row[first] && !builder->blocks[first])
+        while (first > 0 && !builder->starts_row[first] && !builder->blocks[first] &&
+               !is_hook(step_at(builder, first), "_enter"))
             first--;
-        if (builder->positions[first].at.line <= builder->first_line)
+        if (is_among_lines(beginnings, builder->positions[first].at))
             builder->starts_row[first] = false;
     }
 }
@@ -327,8 +345,7 @@ static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symb
         if (step_at(builder, i)->kind == STEP_CALLBACK)
             builder->blocks[i] = model_add_block(function, step_at(builder, i)->address + step_at(builder, i)->size,
                                                  builder->positions[i]);
-    builder->first_line = start < count ? builder->positions[start].at.line : 0;
-    drop_exit_hook_lines(builder);
+    drop_exit_hook_lines(builder, start);
     for (guint i = 0; i < count; i++) {
         guint end = builder->blocks[i] ? follow_block(builder, builder->blocks[i], i, i + 1) : G_MAXUINT;
         if (end != G_MAXUINT)
@@ -346,8 +363,7 @@ static void build_blocks(Builder *builder, CodeFunction *function, Symbols *symb
         place_ways(function->blocks->pdata[i]);
     loops_find(function);
     revisits_drop(function);
-    if (function->compiler == BY_GFORTRAN)
-        strays_drop(function);
+    strays_drop(function);
 }
 
 CodeFunction *model_build(Run *run, Symbols *symbols, uint64_t address, GArray *steps) {
@@ -360,7 +376,7 @@ CodeFunction *model_build(Run *run, Symbols *symbols, uint64_t address, GArray *
     g_autofree bool *starts_row = g_new0(bool, count);
     g_autofree Block **blocks = g_new0(Block *, count);
     g_autofree guint *visits = g_new0(guint, 2 * (size_t)count);
-    build_blocks(&(Builder){run, steps, positions, starts_row, blocks, visits, visits + count, 0}, function, symbols,
+    build_blocks(&(Builder){run, steps, positions, starts_row, blocks, visits, visits + count}, function, symbols,
                  address);
     return function;
 }

@@ -44,6 +44,7 @@ typedef struct Block {
     GPtrArray *out, *in;    /* of Way */
     WayKind kind;           /* of its ways out */
     bool may_return, moves_stack, has_run;
+    bool last_line_only_jumps;
     bool is_empty;     /* it only goes on to another */
     bool has_own_row;  /* or else its position is that of whatever code lies before it */
     struct Loop *loop; /* that it is the header of, or NULL */

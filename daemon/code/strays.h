@@ -1,4 +1,4 @@
-/* Strays: the lines that gfortran gives to code which is not theirs, and which would count too often. */
+/* Strays: the lines that a compiler gives to code which is not theirs, and which would count too often. */
 #pragma once
 
 #include "daemon/code/model.h"

@@ -7,7 +7,7 @@ enum {
     WIRE_CHECKPOINT_IS_PREDICTED = 1,    /* a sweep with it has ended, so the last two figures are set */
     WIRE_CHECKPOINT_LACKS_BYTES = 2,     /* the program does not tell its stack's size */
     WIRE_CHECKPOINT_LACKS_RECOMPUTE = 4, /* the end of a plain run was not announced */
-    WIRE_CHECKPOINT_LOST_TRACK = 8,      /* events of its thread were missed or out of order */
+    WIRE_CHECKPOINT_LOST_TRACK = 8,      /* events of its thread were missed, or its own were out of order */
     WIRE_CHECKPOINT_LACKS_TIMES = 16,    /* the run only counts */
 };
 

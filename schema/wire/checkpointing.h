@@ -4,6 +4,9 @@
  * adjoint: a forward sweep that writes a tape, a turn, and a backward sweep. Without the checkpoint that tape would lie
  * where the snapshot does, so all that happens while the checkpoint waits would be higher by their difference.
  *
+ * A site with a schedule of its own, such as a binomial one, reads a snapshot or runs its callee more than once. That
+ * says nothing of the tape that it would need, so it gets no prediction. The other sites keep theirs.
+ *
  * Zero a Checkpointing and set `resize`. Give it each site with checkpointing_add_site(), and then the events. The
  * caller owns the sites, and in the end frees `pending`, `repeats` and `peaks.alternatives`. One thread at a time. */
 #pragma once
@@ -50,6 +53,7 @@ typedef struct {
     CheckpointStep step;
     bool has_turned, is_on_hosts_tape, was_reversed;
     CheckpointMoment since; /* its last step, or its turn */
+    int64_t base_bytes;     /* the stack beneath its snapshot */
     int64_t stored_bytes;   /* the stack with its snapshot on top */
     int64_t nested_bytes;   /* what its own site's checkpoints would add to its tape */
     PeakSpan waiting, reversing;
@@ -62,12 +66,13 @@ typedef struct {
 typedef struct Checkpointing {
     /* As realloc(), which may refuse. */
     void *(*resize)(struct Checkpointing *state, void *memory, size_t old_size, size_t new_size);
-    CheckpointSite *newest_site;
+    CheckpointSite *newest_site, *last_ended;
     PendingCheckpoint *pending;
     CheckpointRepeat *repeats;
     uint32_t top, pending_capacity, repeat_count, repeat_capacity;
     uint64_t doubts; /* flags that all sites have */
     uint64_t last_ticks;
+    int64_t floor_bytes; /* the stack is at least this high at the next snapshot or turn */
     Peaks peaks;
     PeakSpan whole;
 } Checkpointing;
@@ -105,6 +110,8 @@ static inline void checkpointing_lose_track(Checkpointing *state) {
     for (CheckpointSite *site = state->newest_site; site && (state->top || state->peaks.count); site = site->previous)
         site->newest_alternative = site->reversals = 0;
     state->top = state->repeat_count = state->peaks.count = 0;
+    state->last_ended = NULL;
+    state->floor_bytes = 0;
     state->whole = peaks_open(&state->peaks);
 }
 
@@ -145,6 +152,21 @@ static inline CheckpointMoment checkpointing_accept(Checkpointing *state, Checkp
     return (CheckpointMoment){state->last_ticks, peaks_higher(now.bytes, 0)};
 }
 
+/* Tapenade tells its stack's size in 32 bits. The true size is the lowest with those bits that is not below the floor.
+ * A size that did not wrap stays as it is, also if a runtime's buffers put it a little below. */
+static inline int64_t checkpointing_unwrap(int64_t told_bytes, int64_t floor_bytes) {
+    const int64_t wrap = INT64_C(1) << 32, buffered = 1 << 20;
+    int64_t lacking = floor_bytes - buffered - told_bytes;
+    return lacking > 0 && told_bytes < wrap && floor_bytes < INT64_MAX / 2
+               ? told_bytes + (lacking + wrap - 1) / wrap * wrap
+               : told_bytes;
+}
+
+/* A backward sweep may pop all that lies above the newest checkpoint. */
+static inline void checkpointing_lower_floor(Checkpointing *state) {
+    state->floor_bytes = state->top ? checkpointing_at(state, state->top)->base_bytes : 0;
+}
+
 /* Only with nothing pending is it known what every peak so far lay on. */
 static inline void checkpointing_predict(Checkpointing *state) {
     for (uint32_t i = 0; !state->top && i < state->peaks.count; i++) {
@@ -156,22 +178,52 @@ static inline void checkpointing_predict(Checkpointing *state) {
     }
 }
 
-/* The first step: a snapshot is about to be written. */
-static inline void checkpointing_begin(Checkpointing *state, CheckpointSite *site, CheckpointMoment now) {
-    now = checkpointing_accept(state, now);
+/* NULL if memory is refused. */
+static inline PendingCheckpoint *checkpointing_push(Checkpointing *state, CheckpointSite *site, CheckpointMoment now) {
     uint32_t reserved = state->repeat_count ? state->repeats[state->repeat_count - 1].reserved : 0;
     uint32_t index = state->top > reserved ? state->top : reserved, host = checkpointing_host(state);
-    checkpointing_add(&site->totals->occurrences, 1);
     state->pending = checkpointing_grow(state, state->pending, &state->pending_capacity, index, sizeof *state->pending);
     if (index >= state->pending_capacity)
-        return;
+        return NULL;
+    now.bytes = state->floor_bytes = checkpointing_unwrap(now.bytes, state->floor_bytes);
     state->pending[index] = (PendingCheckpoint){.site = site,
                                                 .below = state->top,
                                                 .host = host,
                                                 .is_on_hosts_tape = host && !checkpointing_at(state, host)->has_turned,
                                                 .since = now,
+                                                .base_bytes = now.bytes,
+                                                .stored_bytes = now.bytes,
                                                 .waiting = peaks_open(&state->peaks)};
     state->top = index + 1;
+    return &state->pending[index];
+}
+
+/* Accounts for the step that the checkpoint is in. */
+static inline void checkpointing_leave_step(PendingCheckpoint *checkpoint, CheckpointMoment now) {
+    WireCheckpoint *totals = checkpoint->site->totals;
+    if (checkpoint->step == CHECKPOINT_WAIT || checkpoint->step == CHECKPOINT_REVERSE)
+        return;
+    uint64_t ticks = now.ticks - checkpoint->since.ticks;
+    checkpointing_add(checkpoint->step == CHECKPOINT_ADVANCE ? &totals->recompute_ticks : &totals->snapshot_ticks,
+                      ticks);
+    checkpointing_add(&totals->saved_ticks, ticks);
+    if (checkpoint->step == CHECKPOINT_WRITE) {
+        checkpointing_add(&totals->snapshot_bytes, (uint64_t)peaks_higher(now.bytes - checkpoint->since.bytes, 0));
+        checkpoint->stored_bytes = now.bytes;
+    }
+}
+
+/* The first step: a snapshot is about to be written. */
+static inline void checkpointing_begin(Checkpointing *state, CheckpointSite *site, CheckpointMoment now) {
+    now = checkpointing_accept(state, now);
+    PendingCheckpoint *top = checkpointing_at(state, state->top);
+    if (top && top->step == CHECKPOINT_READ) { /* its snapshot stays, to be read again */
+        checkpointing_flag(top->site, WIRE_CHECKPOINT_LOST_TRACK);
+        checkpointing_leave_step(top, now);
+        top->step = CHECKPOINT_WAIT;
+    }
+    checkpointing_add(&site->totals->occurrences, 1);
+    checkpointing_push(state, site, now);
 }
 
 static inline void checkpointing_end_forward_sweep(PendingCheckpoint *checkpoint, CheckpointMoment now) {
@@ -188,6 +240,8 @@ static inline void checkpointing_end_forward_sweep(PendingCheckpoint *checkpoint
 /* A sweep turns. `may_be_hosts` is false if it is known not to be that of the innermost checkpoint's callee. */
 static inline void checkpointing_turn(Checkpointing *state, bool may_be_hosts, CheckpointMoment now) {
     now = checkpointing_accept(state, now);
+    now.bytes = checkpointing_unwrap(now.bytes, state->floor_bytes);
+    checkpointing_lower_floor(state);
     PendingCheckpoint *host = checkpointing_at(state, checkpointing_host(state));
     if (host && may_be_hosts && !host->has_turned)
         checkpointing_end_forward_sweep(host, now);
@@ -197,6 +251,7 @@ static inline void checkpointing_turn(Checkpointing *state, bool may_be_hosts, C
 
 static inline void checkpointing_reverse(Checkpointing *state, PendingCheckpoint *checkpoint) {
     Peaks *peaks = &state->peaks;
+    peaks_see(peaks, &checkpoint->waiting, checkpoint->stored_bytes);
     peaks->alternatives =
         checkpointing_grow(state, peaks->alternatives, &peaks->capacity, peaks->count, sizeof *peaks->alternatives);
     if (!state->top)
@@ -206,6 +261,13 @@ static inline void checkpointing_reverse(Checkpointing *state, PendingCheckpoint
     checkpoint->has_turned = false;
     checkpoint->nested_bytes = 0;
     checkpoint->site->reversals++;
+}
+
+static inline void checkpointing_pop(Checkpointing *state, const PendingCheckpoint *top) {
+    state->top = top->below;
+    peaks_close(&state->peaks, checkpointing_span(state), top->waiting);
+    checkpointing_lower_floor(state);
+    checkpointing_predict(state);
 }
 
 static inline void checkpointing_end(Checkpointing *state, PendingCheckpoint *checkpoint, CheckpointMoment now) {
@@ -224,47 +286,67 @@ static inline void checkpointing_end(Checkpointing *state, PendingCheckpoint *ch
     checkpoint->was_reversed = true;
     peaks_shift(&state->peaks, &checkpoint->waiting, checkpoint->alternative, extra_bytes);
     peaks_close(&state->peaks, &checkpoint->waiting, checkpoint->reversing);
-    state->top = checkpoint->below;
-    peaks_close(&state->peaks, checkpointing_span(state), checkpoint->waiting);
-    checkpointing_predict(state);
+    state->last_ended = checkpoint->site;
+    checkpointing_pop(state, checkpoint);
 }
 
 /* Not memcmp(), which a profiled program may have replaced. */
-static inline bool checkpointing_is_of(const PendingCheckpoint *checkpoint, CheckpointName callee) {
-    if (!checkpoint || checkpoint->site->callee.length != callee.length)
+static inline bool checkpointing_has_callee(const CheckpointSite *site, CheckpointName callee) {
+    if (!site || site->callee.length != callee.length)
         return false;
     size_t same = 0;
-    while (same < callee.length && checkpoint->site->callee.text[same] == callee.text[same])
+    while (same < callee.length && site->callee.text[same] == callee.text[same])
         same++;
     return same == callee.length;
 }
 
-/* Any later step, which must be the next one of the newest checkpoint. */
+static inline bool checkpointing_is_of(const PendingCheckpoint *checkpoint, CheckpointName callee) {
+    return checkpoint && checkpointing_has_callee(checkpoint->site, callee);
+}
+
+/* The checkpoint that a step belongs to, or NULL if there is none. */
+static inline PendingCheckpoint *checkpointing_find(Checkpointing *state, CheckpointStep step, CheckpointName callee,
+                                                    CheckpointMoment now) {
+    for (PendingCheckpoint *top; (top = checkpointing_at(state, state->top));) {
+        bool is_reversing = top->step == CHECKPOINT_REVERSE;
+        if (checkpointing_is_of(top, callee) && is_reversing == (step == CHECKPOINT_END))
+            return top;
+        if (is_reversing || !(top->site->totals->flags & ~state->doubts & WIRE_CHECKPOINT_LOST_TRACK))
+            break;
+        /* A schedule has dropped this snapshot without reversing it. */
+        peaks_see(&state->peaks, &top->waiting, top->stored_bytes);
+        checkpointing_pop(state, top);
+    }
+    /* A schedule may go back to the snapshot that it has just reversed from. */
+    if (step == CHECKPOINT_WAIT || step == CHECKPOINT_END || !checkpointing_has_callee(state->last_ended, callee))
+        return NULL;
+    checkpointing_flag(state->last_ended, WIRE_CHECKPOINT_LOST_TRACK);
+    PendingCheckpoint *again = checkpointing_push(state, state->last_ended, now);
+    if (again) {
+        again->step = CHECKPOINT_WAIT;
+        again->base_bytes = again->below ? checkpointing_at(state, again->below)->base_bytes : 0;
+    }
+    return again;
+}
+
+/* Any later step. */
 static inline void checkpointing_step(Checkpointing *state, CheckpointStep step, CheckpointName callee,
                                       CheckpointMoment now) {
     now = checkpointing_accept(state, now);
-    PendingCheckpoint *checkpoint = checkpointing_at(state, state->top);
-    if (!checkpointing_is_of(checkpoint, callee) || checkpoint->step + 1 != step) {
+    PendingCheckpoint *checkpoint = checkpointing_find(state, step, callee, now);
+    if (!checkpoint) {
         checkpointing_lose_track(state);
         return;
     }
-    WireCheckpoint *totals = checkpoint->site->totals;
-    uint64_t ticks = now.ticks - checkpoint->since.ticks;
-    if (step == CHECKPOINT_ADVANCE || step == CHECKPOINT_WAIT || step == CHECKPOINT_REVERSE) {
-        _Atomic uint64_t *spent = step == CHECKPOINT_WAIT ? &totals->recompute_ticks : &totals->snapshot_ticks;
-        checkpointing_add(spent, ticks);
-        checkpointing_add(&totals->saved_ticks, ticks);
-    }
-    if (step == CHECKPOINT_ADVANCE) {
-        checkpointing_add(&totals->snapshot_bytes, (uint64_t)peaks_higher(now.bytes - checkpoint->since.bytes, 0));
-        checkpoint->stored_bytes = now.bytes;
-    } else if (step == CHECKPOINT_READ) {
-        peaks_see(&state->peaks, &checkpoint->waiting, checkpoint->stored_bytes);
-    } else if (step == CHECKPOINT_REVERSE) {
+    if (checkpoint->step + 1 != step)
+        checkpointing_flag(checkpoint->site, WIRE_CHECKPOINT_LOST_TRACK);
+    now.bytes = checkpointing_unwrap(now.bytes, checkpoint->base_bytes);
+    state->floor_bytes = step == CHECKPOINT_READ ? checkpoint->base_bytes : now.bytes;
+    checkpointing_leave_step(checkpoint, now);
+    if (step == CHECKPOINT_REVERSE)
         checkpointing_reverse(state, checkpoint);
-    } else if (step == CHECKPOINT_END) {
+    else if (step == CHECKPOINT_END)
         checkpointing_end(state, checkpoint, now);
-    }
     checkpoint->step = step;
     checkpoint->since = now;
 }

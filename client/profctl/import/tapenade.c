@@ -1,6 +1,6 @@
 /* The tapenade.prof of Tapenade's classic event recorder, in its machine's byte order and without padding:
  *   i32 number of names; for each: i32 id, i32 length, the text
- *   to the end, events: i32 id, i32 kind, u64 cycles since the first, i32 bytes on the AD stack */
+ *   to the end, events: i32 id, i32 kind, u64 cycles since the first, u32 low bits of the AD stack's bytes */
 #include "client/profctl/import/checkpoints.h"
 #include "client/profctl/import/formats.h"
 #include "client/profctl/import/nesting.h"
@@ -118,7 +118,7 @@ static bool read_event(Reader *reader, GError **error) {
     if (id >= IDS || !reader->names[id] || kind < CLASSIC_BEGIN || kind > CLASSIC_END_PLAIN_RUN)
         return import_fail(import, error, "an event of kind %lu for the id %lu cannot be; is tapenade.prof damaged?",
                            kind, id);
-    if (!follow(reader, (Event){reader->names[id], kind, {field(reader, 8, 8), (int32_t)field(reader, 16, 4)}}, error))
+    if (!follow(reader, (Event){reader->names[id], kind, {field(reader, 8, 8), (uint32_t)field(reader, 16, 4)}}, error))
         return false;
     import->offset += EVENT_SIZE;
     return true;

@@ -13,8 +13,13 @@ static void explain_gaps(const Question *question) {
     static const struct {
         const char *condition, *text;
     } gaps[] = {
-        {"lost_track", "events were missed or out of order, so there is no prediction and the sums may be too low; "
-                       "avoid a pause, fork or jump in the middle of a sweep"},
+        {"lost_track",
+         "where events were missed or out of order, there is no prediction and the sums may be too low; "
+         "that is so for a site with a binomial schedule, and for all after a pause, fork or jump within a sweep"},
+        {"max(peak_bytes, coalesce(run_peak_bytes, 0)) >= 1 << 28",
+         "Tapenade's stack size wraps at 4 GiB, so a tape that grew by that much between two checkpoints shows too "
+         "small; "
+         "to rule that out, compute adStack_getCurrentStackSize() in 64 bits"},
         {"tape_bytes IS NULL", "bytes are unknown: the program exports neither adStack_getCurrentStackSize nor "
                                "bigStackSize and smallstacksize_;"
                                " link it with the AD runtime and -lprofshim"},

@@ -9,8 +9,10 @@ OPTIONAL extern long bigStackSize;
 static THREAD_LOCAL bool has_missed_event; /* as during a pause */
 
 static int64_t stack_bytes(void) {
-    if (adStack_getCurrentStackSize)
-        return (int64_t)adStack_getCurrentStackSize();
+    if (adStack_getCurrentStackSize) {
+        int64_t bytes = (int64_t)adStack_getCurrentStackSize();
+        return bytes < 0 ? (uint32_t)bytes : bytes; /* it was computed in an int */
+    }
     return &bigStackSize && smallstacksize_ ? bigStackSize + smallstacksize_() : -1;
 }
 

@@ -103,6 +103,22 @@ Test(adjoint, repeats_are_followed_and_a_broken_sweep_predicts_nothing) {
     assert_text(sql("SELECT lost_track, extra_peak_bytes FROM checkpoint_stats WHERE run_id = 3"), "1|");
 }
 
+Test(adjoint, a_stack_is_followed_past_the_4_gib_at_which_its_size_wraps) {
+    build("gcc", "adjoint/script.c", LINKED);
+    record("./script '>>1>23>>>1>23>>T<<4<5>>>T<<<6<<<4<5>>>T<<<6'");
+    assert_text(sql("SELECT tape_bytes / 1073741824.0, snapshot_bytes / 1073741824.0, run_peak_bytes / 1073741824.0,"
+                    " extra_peak_bytes / 1073741824.0 FROM checkpoint_stats"),
+                "6.0|2.0|9.0|4.0");
+    assert_contains(remarks("checkpoints"), "compute adStack_getCurrentStackSize() in 64 bits");
+}
+
+Test(adjoint, a_site_that_reads_its_snapshot_again_keeps_its_sums_and_has_no_prediction) {
+    build("gcc", "adjoint/script.c", LINKED);
+    record("./script '1+23T4234-5++T--6'");
+    assert_text(sql(BYTES), "[code]|loop.c|9|1|200|100|200|");
+    assert_contains(remarks("checkpoints"), "binomial schedule");
+}
+
 Test(adjoint, the_table_puts_the_best_bargain_first) {
     build_adjoint("gcc", "model.c", "", LINKED);
     record("./adjoint");

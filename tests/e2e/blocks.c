@@ -50,6 +50,14 @@ static void check_flow(const char *compiler) {
 Test(blocks, gcc_counts_are_exact_under_threads_fork_longjmp_and_sigkill) { check_flow("gcc"); }
 Test(blocks, clang_counts_are_exact_under_threads_fork_longjmp_and_sigkill) { check_flow("clang"); }
 
+Test(blocks, an_inlined_function_keeps_its_last_line_and_an_else_if_counts_its_condition) {
+    record("gcc", "inlined.c", "");
+    assert_lines_as_marked();
+    must("profctl delete 1");
+    record("clang", "inlined.c", "");
+    assert_lines_as_marked();
+}
+
 static void check_throwing(const char *compiler) {
     record(compiler, "throwing.cpp", "");
     assert_lines_as_marked();
@@ -129,6 +137,7 @@ Test(blocks, optimised_counts_add_up_at_every_block) {
         must("profctl record --no-sample ./enough 40 6 9");
     }
     assert_text(sql("SELECT DISTINCT run_id FROM block_counts WHERE count > 1000"), "1\n2");
+    assert_text(sql("SELECT DISTINCT run_id FROM jump_counts WHERE count > 1000"), "1\n2");
     assert_text(sql("SELECT run_id, function, line, count, arrived FROM block_counts JOIN"
                     " (SELECT run_id, to_address AS address, sum(count) AS arrived FROM jump_counts GROUP BY 1, 2)"
                     " USING (run_id, address) WHERE count != arrived"),

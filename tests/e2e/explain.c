@@ -92,7 +92,7 @@ Test(explain, more_calls_are_told_from_slower_calls) {
 Test(explain, slowness_in_several_callees_names_each) {
     record_scene("spread");
     assert_text(first_cause("spread"), "running|spread|spread");
-    const char *text = must("profctl explain spread | grep -m1 'Extra time'");
+    const char *text = must("profctl explain spread >text && grep -m1 'Extra time' text");
     assert_contains(text, " in first");
     assert_contains(text, " in second");
     assert_contains(text, " in third");
@@ -199,7 +199,10 @@ Test(explain, runs_without_single_calls_say_how_to_get_them) {
 Test(explain, the_time_before_a_callee_was_only_counted_is_not_taken_for_more_calls) {
     build("gcc", "annotated/steady.c", "");
     must("profctl record --no-sample ./steady");
-    assert_text(must("profctl explain batch | grep -c 'more calls of\\|typical calls skip' || true"), "0");
+    const char *text = must("profctl explain batch");
+    assert_contains(text, "batch: ");
+    cr_assert_gt(sql_integer("SELECT count(*) FROM call_log WHERE function = 'batch'"), 0);
+    cr_assert(!strstr(text, "more calls of") && !strstr(text, "typical calls skip"), "%s", text);
 }
 
 Test(explain, a_standstill_of_unknown_cause_is_not_called_running_and_may_be_preemption) {
@@ -212,9 +215,11 @@ Test(explain, a_standstill_of_unknown_cause_is_not_called_running_and_may_be_pre
     assert_contains(must("profctl show %ld", id), "running or waiting; which is not known");
     assert_contains(must("profctl explain render"), "held up in render, running or waiting");
     assert_text(findings("render", query), "cause|");
-    must("sqlite3 $PROFD_DB \"INSERT INTO waits SELECT NULL, run_id, stack_id, 'preempted', 0, 0, '', 1, 6e9, 6e9"
-         " FROM kept_calls WHERE id = %ld\"",
-         id);
+    must(
+        "sqlite3 $PROFD_DB \"INSERT INTO waits (run_id, stack_id, state, lock_id, holder_stack_id, holder_state, waits,"
+        " wait_ns, max_ns) SELECT run_id, stack_id, 'preempted', 0, 0, '', 1, 6e9, 6e9"
+        " FROM kept_calls WHERE id = %ld\"",
+        id);
     assert_text(findings("render", query), "noise|");
     cr_assert_null(strstr(must("profctl explain"), "held up in render"));
 }

@@ -101,9 +101,10 @@ Test(import, folded_counts_rank_in_their_own_unit_and_are_never_nanoseconds) {
                 "main,,6200,0,counts\n\"main;eval;look up\",,500,500,counts");
     assert_text(csv("callers eval", "2,3,7"), "main,eval,2000\napply,eval,0");
     assert_text(csv("tree --depth 2", "3,6,7"), "main,6200,0\nparse,4200,1200\neval,2000,1500");
-    assert_text(must("for s in 'top functions' stacks tree 'callers eval'; do profctl query $s --format json;"
-                     " profctl query $s; done | grep -cE '_ns|[0-9] [num]?s' || true"),
-                "0");
+    const char *answers = must("for s in 'top functions' stacks tree 'callers eval'; do"
+                               " profctl query $s --format json && profctl query $s || exit; done");
+    assert_contains(answers, "total_amount");
+    cr_assert_not(g_regex_match_simple("_ns|[0-9] [num]?s", answers, 0, 0), "times in:\n%s", answers);
     assert_text(sql("SELECT count(total_ns), count(self_ns), count(duration_ns) FROM function_stats, runs"), "0|0|0");
     must("profctl import --clock-rate 1kHz stacks.folded");
     assert_text(
@@ -142,6 +143,17 @@ Test(import, tapenade_gives_cycles_or_with_a_rate_times_and_its_checkpoints) {
     assert_refused("import --clock-rate fast little", 2, "such as 2.4GHz");
 }
 
+Test(import, tapenades_stack_is_followed_past_the_32_bits_that_its_file_has) {
+#define GIB(count) ((int32_t)(uint32_t)((uint64_t)(count) << 30))
+    static const int32_t large[][4] = {{SOLVE_B, 1, 0, 0},     {HEAT, 4, 1, GIB(3)},    {HEAT, 5, 2, GIB(4)},
+                                       {HEAT, 6, 3, GIB(4)},   {SOLVE_B, 3, 4, GIB(6)}, {HEAT_B, 1, 5, GIB(3)},
+                                       {HEAT_B, 3, 6, GIB(6)}, {HEAT_B, 2, 7, GIB(3)},  {SOLVE_B, 2, 8, 0}};
+    write_tapenade("large", large, G_N_ELEMENTS(large), false);
+    must("profctl import large");
+    assert_text(sql("SELECT tape_bytes, snapshot_bytes, run_peak_bytes, extra_peak_bytes FROM checkpoint_stats"),
+                "3221225472|1073741824|6442450944|2147483648");
+}
+
 Test(import, routines_that_tapenade_left_open_count_up_to_the_last_event) {
     static const int32_t stopped[][4] = {
         {SOLVE_B, 1, 0, 0}, {HEAT_B, 1, 200, 8}, {HEAT_B, 3, 900, 64}, {HEAT_B, 2, 200, 8}, {SOLVE_B, 2, 0, 0}};
@@ -177,13 +189,14 @@ Test(import, a_cut_off_foreign_or_huge_file_is_refused_at_its_place_and_nothing_
         {"head -c 50 stacks.folded", "bad, line 2: no count after the stack"},
         {"echo 'a 1.5'", "bad, line 1: a count must be a whole number"},
         {"echo 'a 1 2'", "two counts"},
-        {"yes 'a 3000000000000000000' | head -n 2", "bad, line 2: the counts add up to more than the limit"},
+        {"printf 'a 3000000000000000000\\na 3000000000000000000\\n'",
+         "bad, line 2: the counts add up to more than the limit"},
         {"seq -s ';' 10001 | sed 's/$/ 1/'", "deeper than the limit of 10000"},
         {"head -c 20 events", "bad, offset 18: tapenade.prof is cut off"},
         {"head -c 100 events", "bad, offset 87: tapenade.prof is cut off"},
         {"head -c -20 events", "bad, offset 247: tapenade.prof is cut off before the end of solve_b"},
-        {"cat sum.c", "bad, line 1: this is not lcc's prof.out"},
-        {"head -c 100 /bin/sh", "bad, offset 7: a zero byte"},
+        {"cat sum.c", "bad, line 1: this is not perf script's text, pprof"},
+        {"printf 'picture\\0'", "bad, offset 7: a zero byte"},
         {"true", "the file is empty"},
         {"truncate -s 1G bad", "larger than the limit of 256 MB"},
     };

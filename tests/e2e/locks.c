@@ -35,16 +35,15 @@ Test(locks, they_return_what_they_do_without_the_shim) {
 
 Test(locks, a_program_under_thread_sanitizer_is_not_accused_of_races) {
     build("clang", "workloads/server.c", "-fsanitize=thread");
-    assert_text(must("setarch -R profctl record ./server 100 2>&1 | grep -c ThreadSanitizer || true"), "0");
+    const char *output = must("setarch -R profctl record ./server 100 2>&1");
+    cr_assert_null(strstr(output, "ThreadSanitizer"), "%s", output);
     assert_number(calls_of("handle_request"), 100);
 }
 
 Test(locks, a_wait_in_an_inlined_function_without_a_full_name_is_not_time_on_a_core) {
     build("g++", "annotated/locks.cpp", "");
     must("profctl record ./locks");
-    assert_text(
-        sql("SELECT coalesce(cpu_total_ns < total_ns / 2, 1) FROM function_stats WHERE function = 'want_standard'"),
-        "1");
+    assert_text(sql("SELECT cpu_total_ns < total_ns / 2 FROM function_stats WHERE function = 'want_standard'"), "1");
 }
 
 Test(locks, the_blame_goes_to_the_thread_that_held_it_longest_and_to_the_right_lock) {

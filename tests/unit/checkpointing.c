@@ -3,11 +3,11 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
-enum { SITES = 5, NO_SITE = -1 };
+enum { SITES = 5, SCHEDULED = SITES, NO_SITE = -1 };
 
 static Checkpointing state;
-static CheckpointSite sites[SITES];
-static WireCheckpoint totals[SITES];
+static CheckpointSite sites[SITES + 1];
+static WireCheckpoint totals[SITES + 1];
 static size_t most_bytes = SIZE_MAX;
 
 static void *resize(Checkpointing *unused, void *memory, size_t old_size, size_t new_size) {
@@ -21,8 +21,8 @@ static void start_afresh(void) {
     g_free(state.peaks.alternatives);
     state = (Checkpointing){.resize = resize};
     memset(totals, 0, sizeof totals);
-    for (int i = 0; i < SITES; i++)
-        checkpointing_add_site(&state, &sites[i], (CheckpointName){&"abcde"[i], 1}, &totals[i]);
+    for (int i = 0; i <= SITES; i++)
+        checkpointing_add_site(&state, &sites[i], (CheckpointName){&"abcdef"[i], 1}, &totals[i]);
 }
 
 TestSuite(checkpointing, .init = start_afresh, .fini = start_afresh);
@@ -49,6 +49,11 @@ static Call callee_of(Call call, int index) {
                   .seed = seed};
 }
 
+static int64_t unit = 1; /* bytes in each of the program's */
+
+/* In 32 bits, as Tapenade tells it. */
+static CheckpointMoment told(void) { return (CheckpointMoment){0, (uint32_t)(bytes * unit)}; }
+
 static void move(int64_t change) {
     bytes += change;
     peak = MAX(peak, bytes);
@@ -56,9 +61,9 @@ static void move(int64_t change) {
 
 static void fire(CheckpointStep step, Call call) {
     if (off == NO_SITE && step == CHECKPOINT_WRITE)
-        checkpointing_begin(&state, &sites[call.site], (CheckpointMoment){0, bytes});
+        checkpointing_begin(&state, &sites[call.site], told());
     else if (off == NO_SITE)
-        checkpointing_step(&state, step, sites[call.site].callee, (CheckpointMoment){0, bytes});
+        checkpointing_step(&state, step, sites[call.site].callee, told());
 }
 
 static void sweep_forward(Call call) {
@@ -106,7 +111,7 @@ static void sweep_backward(Call call) {
 static void run_adjoint(Call call) {
     sweep_forward(call);
     if (off == NO_SITE)
-        checkpointing_turn(&state, true, (CheckpointMoment){0, bytes});
+        checkpointing_turn(&state, true, told());
     sweep_backward(call);
 }
 
@@ -118,18 +123,70 @@ static int64_t peak_of_program(uint64_t seed, int site_off) {
     return peak;
 }
 
-Test(checkpointing, thousands_of_programs_reach_the_predicted_peak_without_each_site) {
+static void assert_predictions(int64_t (*peak_of)(uint64_t seed, int site_off), int unpredicted_site) {
     for (uint64_t seed = 0; seed < 3000; seed++) {
         start_afresh();
-        int64_t usual = peak_of_program(seed, NO_SITE);
+        int64_t usual = peak_of(seed, NO_SITE) * unit;
         for (int site = 0; site < SITES; site++) {
             const WireCheckpoint *figures = &totals[site];
             if (figures->occurrences &&
                 (figures->flags != WIRE_CHECKPOINT_IS_PREDICTED || (int64_t)figures->run_peak_bytes != usual ||
-                 (int64_t)figures->predicted_peak_bytes != peak_of_program(seed, site)))
+                 (int64_t)figures->predicted_peak_bytes != peak_of(seed, site) * unit))
                 cr_assert_fail("seed %lu, site %d", seed, site);
         }
+        cr_assert(unpredicted_site == NO_SITE || totals[unpredicted_site].flags & WIRE_CHECKPOINT_LOST_TRACK);
     }
+}
+
+Test(checkpointing, thousands_of_programs_reach_the_predicted_peak_without_each_site) {
+    assert_predictions(peak_of_program, NO_SITE);
+}
+
+Test(checkpointing, they_do_so_with_stacks_of_many_times_4_gib) {
+    unit = 15 << 20; /* so that no two pushes in a row come to 4 GiB */
+    assert_predictions(peak_of_program, NO_SITE);
+    cr_assert_gt(peak_of_program(1, NO_SITE) * unit, INT64_C(1) << 32);
+}
+
+/* Reverses the time steps from `first` up to `end`, whose first one's snapshot is on the stack. */
+static void reverse_steps(uint64_t seed, int first, int end) {
+    const Call loop = {.site = SCHEDULED};
+    while (end > first) {
+        int middle = (first + end) / 2;
+        fire(CHECKPOINT_READ, loop);
+        if (middle == first) {
+            fire(CHECKPOINT_REVERSE, loop);
+            run_adjoint(callee_of((Call){.seed = seed << 8, .depth = 2}, first));
+            fire(CHECKPOINT_END, loop);
+            return;
+        }
+        for (int step = first; step < middle; step++) {
+            fire(CHECKPOINT_ADVANCE, loop);
+            fire(CHECKPOINT_WAIT, loop);
+        }
+        bool takes_snapshot = seed >> (middle % 8) & 1;
+        if (takes_snapshot) {
+            fire(CHECKPOINT_WRITE, loop);
+            move(50);
+        }
+        reverse_steps(seed, middle, end);
+        move(takes_snapshot ? -50 : 0);
+        end = middle;
+    }
+}
+
+static int64_t peak_of_binomial_program(uint64_t seed, int site_off) {
+    off = site_off;
+    peak = 0;
+    fire(CHECKPOINT_WRITE, (Call){.site = SCHEDULED});
+    move(50);
+    reverse_steps(seed, 0, 7);
+    move(-50);
+    return peak;
+}
+
+Test(checkpointing, a_binomial_schedule_takes_away_only_its_own_sites_prediction) {
+    assert_predictions(peak_of_binomial_program, SCHEDULED);
 }
 
 static void classic(ClassicEvent event, const char *name, uint64_t ticks, int64_t size) {
@@ -203,6 +260,9 @@ Test(checkpointing, events_in_any_order_leave_it_usable) {
             checkpointing_reset_repeat(&state);
         else if (choice == 7)
             checkpointing_end_repeat(&state);
+        else if (choice == 8)
+            checkpointing_step(&state, g_rand_int_range(random, CHECKPOINT_ADVANCE, CHECKPOINT_END + 1),
+                               sites[ticks % 2].callee, now);
         else if (top)
             checkpointing_step(&state, top->step + 1, top->site->callee, now);
     }

@@ -11,7 +11,7 @@ typedef struct {
     Samples *samples;
     char *only_event;  /* that the file's header lists; may be NULL */
     bool has_headings; /* that a time or an event marks as such */
-    bool has_any_frame;
+    bool has_empty_headings, has_any_frame;
     /* The sample being read. */
     bool is_open, has_call_graph;
     int64_t weight;
@@ -113,8 +113,10 @@ static bool begin_sample(Reader *reader, PerfHeading heading, GError **error) {
 static bool add_frame(Reader *reader, GError **error) {
     Import *import = reader->import;
     /* With -F ip,sym, a heading is an empty line. */
-    bool is_first = !reader->has_headings &&
-                    (!reader->is_open || (reader->has_call_graph && import->line_number > reader->last_line + 1));
+    reader->has_empty_headings |= !import->runs->len;
+    if (!reader->is_open && !reader->has_empty_headings)
+        return import_fail(import, error, "a frame that belongs to no sample; is the file mixed with other output?");
+    bool is_first = reader->has_empty_headings && (!reader->is_open || import->line_number > reader->last_line + 1);
     if (is_first && !begin_sample(reader, (PerfHeading){0}, error))
         return false;
     if (!reader->has_call_graph)
@@ -138,6 +140,9 @@ static bool read_line(Reader *reader, GError **error) {
         return end_sample(reader, error);
     PerfHeading heading = perf_line_heading(line, import->indent);
     if (heading.has_time || heading.event.start) {
+        if (reader->has_empty_headings)
+            return import_fail(import, error,
+                               "the frames before this sample have no heading; is the file's start cut off?");
         reader->has_headings = true;
         return begin_sample(reader, heading, error);
     }

@@ -1,5 +1,6 @@
 /* Fires an event for each letter of its argument, for a piece of code that has no callee. + and - change the stack by
- * 100 bytes, and . sleeps for 20 ms. F goes on in a forked child; ( pauses and ) resumes. */
+ * 100 bytes, and . sleeps for 20 ms. F goes on in a forked child; ( pauses and ) resumes. > and < change the stack by
+ * 1 GiB. It tells its size in 32 bits, as Tapenade's does. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -13,7 +14,7 @@ void adProfileAdj_startRepeat(void), adProfileAdj_resetRepeat(void), adProfileAd
 void profshim_pause(void), profshim_resume(void);
 
 static uint64_t bytes;
-uint64_t adStack_getCurrentStackSize(void) { return bytes; }
+uint64_t adStack_getCurrentStackSize(void) { return (uint32_t)bytes; }
 
 int main(int argc, char **argv) {
     Step *const steps[] = {adProfileAdj_SNPWrite, adProfileAdj_beginAdvance, adProfileAdj_endAdvance,
@@ -37,6 +38,7 @@ int main(int argc, char **argv) {
             usleep(20000);
         else if (*letter == 'F' && fork())
             exit(wait(NULL) < 0);
-        bytes += 100 * ((*letter == '+') - (*letter == '-'));
+        bytes +=
+            100 * ((*letter == '+') - (*letter == '-')) + (INT64_C(1) << 30) * ((*letter == '>') - (*letter == '<'));
     }
 }

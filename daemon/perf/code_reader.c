@@ -40,7 +40,7 @@ typedef struct {
     Slot sp;
     Value bp, saved_bp;
     Slot saved_bp_at;
-    Slot sp_at_call; /* the last that it has passed */
+    Slot sp_at_call; /* the highest at any that it has passed */
     bool grew_since_call;
 } Path;
 
@@ -239,6 +239,18 @@ static FrameRule rule_at_exit(const Path *path, bool is_certain) {
                        .frame_pointer = path->bp.is_loaded ? path->bp.slot : (Slot){0}};
 }
 
+/* 32-bit code learns its own address by calling `mov (%esp), %reg; ret`, with no care for alignment. */
+static bool gives_own_address(CodeReader *reader, uint64_t function) {
+    return reader->word == 4 && (bytes_number(code_at(reader, function, 4), 0, 4) & 0xffffc7ff) == 0xc324048b;
+}
+
+static void pass_call(Path *path) {
+    if (path->sp.base == path->sp_at_call.base && path->sp.offset <= path->sp_at_call.offset)
+        return;
+    path->sp_at_call = path->sp;
+    path->grew_since_call = false;
+}
+
 /* Goes on until the path leaves the function or is put off. Paths with fewer calls in them are tried first. */
 static FrameRule follow(CodeReader *reader, Path *path, GQueue *paths, GHashTable *seen) {
     while (g_hash_table_size(seen) < MOST_INSTRUCTIONS && g_hash_table_add(seen, GSIZE_TO_POINTER(path->address))) {
@@ -255,10 +267,10 @@ static FrameRule follow(CodeReader *reader, Path *path, GQueue *paths, GHashTabl
         if (one->id == X86_INS_JMP) {
             path->address = (uint64_t)operand->imm;
         } else if (one->id == X86_INS_CALL && is_direct && (uint64_t)operand->imm == path->address) {
-            path->sp = moved(path->sp, -(int)reader->word); /* how 32-bit code learns its own address */
+            path->sp = moved(path->sp, -(int)reader->word); /* it only pushes its own address */
         } else if (one->id == X86_INS_CALL) {
-            path->sp_at_call = path->sp;
-            path->grew_since_call = false;
+            if (!is_direct || !gives_own_address(reader, (uint64_t)operand->imm))
+                pass_call(path);
             g_queue_push_tail(paths, g_memdup2(path, sizeof *path));
             break;
         } else if (is_direct && cs_insn_group(reader->decoder, one, CS_GRP_JUMP)) {

@@ -29,6 +29,11 @@ void debug_file_free(DebugFile *file) {
 Bytes debug_section(Elf *elf, const char *name) {
     GElf_Shdr header;
     Elf_Scn *section = sections_named(elf, name, &header);
+    if (!section) { /* the older way to mark it as compressed */
+        g_autofree char *marked = g_strconcat(".z", name + 1, NULL);
+        if ((section = sections_named(elf, marked, &header)))
+            elf_compress_gnu(section, 0, 0); /* which fails if it has been expanded already */
+    }
     if (section && header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
         return (Bytes){0};
     return section_bytes(section);

@@ -72,6 +72,7 @@ static void check_debug_information(const char *compiler, const char *then) {
 
 Test(sampled_names, split_debug_information_is_read_from_its_files_or_from_a_package) {
     check_debug_information("clang -gsplit-dwarf", "true");
+    check_debug_information("gcc -gsplit-dwarf", "objcopy --compress-debug-sections=zlib-gnu folded.dwo");
     check_debug_information("clang -gsplit-dwarf", "llvm-dwp -e folded -o folded.dwp && rm *.dwo");
     check_debug_information("gcc -gsplit-dwarf -gdwarf-4", "dwp -e folded && rm *.dwo");
 }

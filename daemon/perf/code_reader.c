@@ -6,6 +6,7 @@
 
 #include <capstone/capstone.h>
 #include <glib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -42,6 +43,7 @@ typedef struct {
     Slot saved_bp_at;
     Slot sp_at_call; /* the highest at any that it has passed */
     bool grew_since_call;
+    bool has_exit_number; /* of the system call that ends a thread, in a register since the last call */
 } Path;
 
 CodeReader *code_reader_new(Elf *elf, int fd) {
@@ -204,6 +206,7 @@ static void execute(Path *path, const cs_insn *instruction, int word) {
     const cs_x86_op *first = &x86->operands[0], *second = &x86->operands[1];
     x86_reg target = x86->op_count && first->type == X86_OP_REG ? first->reg : X86_REG_INVALID;
     unsigned id = instruction->id;
+    path->has_exit_number |= id == X86_INS_MOV && target && second->type == X86_OP_IMM && second->imm == SYS_exit;
     if (id == X86_INS_PUSH || id == X86_INS_PUSHFD || id == X86_INS_PUSHFQ) {
         path->sp = moved(path->sp, -word);
         if (is_bp(target))
@@ -245,6 +248,7 @@ static bool gives_own_address(CodeReader *reader, uint64_t function) {
 }
 
 static void pass_call(Path *path) {
+    path->has_exit_number = false;
     if (path->sp.base == path->sp_at_call.base && path->sp.offset <= path->sp_at_call.offset)
         return;
     path->sp_at_call = path->sp;
@@ -260,6 +264,8 @@ static FrameRule follow(CodeReader *reader, Path *path, GQueue *paths, GHashTabl
         const cs_x86_op *operand = &one->detail->x86.operands[0];
         bool is_direct = one->detail->x86.op_count && operand->type == X86_OP_IMM;
         path->address += one->size;
+        if (one->id == X86_INS_SYSCALL && path->has_exit_number) /* as in the function that starts glibc's threads */
+            return (FrameRule){.kind = RULE_OUTERMOST};
         if (one->id == X86_INS_RET)
             return rule_at_exit(path, true);
         if (one->id == X86_INS_JMP && !is_direct) /* a tail call, unless it is a switch */
@@ -299,7 +305,7 @@ FrameRule code_reader_rule(CodeReader *reader, uint64_t address, bool follows_ca
     while (best.kind != RULE_READ && paths.length) {
         g_autofree Path *path = g_queue_pop_head(&paths);
         FrameRule rule = follow(reader, path, &paths, seen);
-        if (rule.kind == RULE_READ || !best.kind)
+        if (rule.kind == RULE_READ || rule.kind == RULE_OUTERMOST || !best.kind)
             best = rule;
     }
     g_queue_clear_full(&paths, g_free);

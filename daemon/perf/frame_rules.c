@@ -73,7 +73,7 @@ static FrameRule rule_of_go(GoFrame frame, unsigned word) {
         .frame_pointer = {frame.size && word == 8 ? SLOT_FROM_SP : SLOT_UNKNOWN, (int64_t)frame.size - 8}};
 }
 
-static FrameRule work_out(FrameRules *rules, uint64_t address, bool is_in_call) {
+static FrameRule look_in_tables(FrameRules *rules, uint64_t address) {
     Dwarf_Frame *table;
     if (dwarf_cfi_addrframe(rules->frames, address, &table) == 0)
         return (FrameRule){.kind = RULE_TABLE, .table = table};
@@ -84,17 +84,27 @@ static FrameRule work_out(FrameRules *rules, uint64_t address, bool is_in_call) 
         return rule_of_go(frame, elf_word_size(rules->elf));
     if (dwarf_cfi_addrframe(dwarf_getcfi(rules->dwarf), address, &table) == 0)
         return (FrameRule){.kind = RULE_TABLE, .table = table};
-    return code_reader_rule(frame_rules_code(rules), address + is_in_call, is_in_call);
+    return (FrameRule){0};
 }
 
-const FrameRule *frame_rules_find(FrameRules *rules, uint64_t address, bool is_in_call) {
-    void *key = GSIZE_TO_POINTER(address << 1 | is_in_call);
+static const FrameRule *find(FrameRules *rules, uint64_t address, bool is_in_call, bool skips_tables) {
+    void *key = GSIZE_TO_POINTER(address << 2 | (unsigned)skips_tables << 1 | is_in_call);
     FrameRule *known = g_hash_table_lookup(rules->found, key);
     if (known)
         return known;
     if (g_hash_table_size(rules->found) >= MOST_RULES)
         g_hash_table_remove_all(rules->found);
-    FrameRule rule = work_out(rules, address, is_in_call);
+    FrameRule rule = skips_tables ? (FrameRule){0} : look_in_tables(rules, address);
+    if (rule.kind == RULE_NONE)
+        rule = code_reader_rule(frame_rules_code(rules), address + is_in_call, is_in_call);
     g_hash_table_insert(rules->found, key, known = g_memdup2(&rule, sizeof rule));
     return known;
+}
+
+const FrameRule *frame_rules_find(FrameRules *rules, uint64_t address, bool is_in_call) {
+    return find(rules, address, is_in_call, false);
+}
+
+bool frame_rules_is_outermost(FrameRules *rules, uint64_t address_in_call) {
+    return find(rules, address_in_call, true, true)->kind == RULE_OUTERMOST;
 }

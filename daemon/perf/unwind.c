@@ -167,7 +167,7 @@ static bool is_outermost(const Cursor *cursor, uint64_t return_address) {
     Place place;
     Image *image;
     return address_space_find(cursor->space, return_address - 1, &place, &image) && image && image->rules &&
-           frame_rules_find(image->rules, place.address, true)->kind == RULE_OUTERMOST;
+           frame_rules_is_outermost(image->rules, place.address);
 }
 
 /* Code that never returns does not show its frame. The nearest return address may be a stale one, so it is believed
@@ -245,8 +245,8 @@ bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places)
         if (!is_signal || depth == 0) /* the kernel's way back from a signal handler is nobody's call */
             g_array_append_val(places, place);
         Step outcome = step(&cursor, image, rule, was_interrupted);
-        if (outcome != STEPPED)
-            return outcome == AT_THE_START;
+        if (outcome != STEPPED) /* glibc starts a thread with no frame pointer, so a chain of them ends just short */
+            return outcome == AT_THE_START || (!was_interrupted && is_outermost(&cursor, ip));
         if (cursor.registers[REGISTER_SP] <= sp && cursor.registers[REGISTER_IP] == ip)
             return false;
         was_interrupted = is_signal;

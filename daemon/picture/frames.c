@@ -174,10 +174,11 @@ static void append_place(Frames *frames, uint32_t pid, Place place) {
 
 static bool is_named(const Frame *frame, const char *name) { return g_str_equal(frame->function->name, name); }
 
-/* musl's are too plainly named to be known but by their caller. */
+/* musl's are too plainly named to be known but by their place: first, or just after __clone. */
 static bool is_start_up(const Frame *frames, size_t depth) {
-    return frames[depth].is_libc || (depth == 1 && is_named(&frames[0], "__clone") &&
-                                     (is_named(&frames[1], "start") || is_named(&frames[1], "start_c11")));
+    bool is_first = depth == is_named(&frames[0], "__clone");
+    return frames[depth].is_libc ||
+           (is_first && (is_named(&frames[depth], "start") || is_named(&frames[depth], "start_c11")));
 }
 
 /* So that a stack reads the same whether it was sampled or counted, the C library's way into the program is left out.
@@ -228,9 +229,8 @@ FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack) {
         Frame frame = frame_outside_files(frames, "[unknown]", "[waiting, stack unknown]");
         g_array_append_val(frames->list, frame);
     }
-    /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. Nor has glibc's
-     * start_thread, where a chain of frame pointers ends. */
-    bool is_whole = stack->is_whole || user_frames == 0 || is_named((const Frame *)frames->list->data, "start_thread");
+    /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. */
+    bool is_whole = stack->is_whole || user_frames == 0;
     FrameList all = {(const Frame *)frames->list->data, frames->list->len, is_whole};
     return without_hidden(frames, without_start_up(all, user_frames));
 }

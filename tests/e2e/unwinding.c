@@ -10,9 +10,7 @@ SANDBOXED(unwinding);
     "WITH wanted(name) AS (VALUES " names ") SELECT stack FROM stack_stats, wanted" \
     " WHERE substr(stack, -length(name) - 1) = ';' || name AND cpu_self_ns > 5e6 ORDER BY stack"
 
-static void record(const char *command) {
-    must("rm -f \"$PROFD_DB\"* && profctl record -- env -u LD_PRELOAD %s", command);
-}
+static void record(const char *command) { must("rm -f \"$PROFD_DB\"* && profctl record -- %s", command); }
 
 Test(unwinding, assembly_without_tables_keeps_its_labels_and_all_its_callers) {
     const char *ways[] = {"-fomit-frame-pointer", "-fno-omit-frame-pointer"};
@@ -37,6 +35,8 @@ Test(unwinding, frame_pointers_lead_beyond_the_copy_of_the_stack) {
     must("gcc -O0 " SAMPLED "large_frames.c -o large_frames");
     record("./large_frames");
     assert_text(sql(HOTTEST), "main;outer;middle;with_buffer;burn");
+    record("./large_frames in_a_thread");
+    assert_text(sql(HOTTEST), "worker;outer;middle;with_buffer;burn");
 }
 
 Test(unwinding, beyond_the_copy_a_function_without_a_frame_pointer_cuts_the_stack_and_hides_no_caller) {

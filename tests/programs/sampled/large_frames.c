@@ -1,4 +1,6 @@
 /* Frames that are larger than the copy of the stack. GAP is a function between them that may lack a frame pointer. */
+#include <pthread.h>
+
 #ifndef GAP
 #define GAP
 #endif
@@ -27,7 +29,15 @@ __attribute__((noinline)) static void outer(void) {
     sink++;
 }
 
-int main(void) {
+static void *worker(void *unused) {
+    outer();
+    return unused;
+}
+
+int main(int argc, char **argv) {
+    pthread_t thread;
+    if (argc > 1)
+        return pthread_create(&thread, NULL, worker, argv) || pthread_join(thread, NULL);
     outer();
     return 0;
 }

@@ -38,7 +38,7 @@ static void set_unit(Import *import, const char *measure, Unit unit) {
     Run *run = import->run;
     run->is_untimed = unit.kind != UNIT_NANOSECONDS;
     run->amount_unit = run->is_untimed ? run_text(run, unit.name) : NULL;
-    g_autofree char *remark = !run->is_untimed ? g_strdup_printf("times are those of %s", measure)
+    g_autofree char *remark = !run->is_untimed ? g_strdup_printf("the times measure %s", measure)
                               : g_str_equal(measure, unit.name)
                                   ? g_strdup_printf("figures are %s, not time", measure)
                                   : g_strdup_printf("figures are %s of %s, not time", unit.name, measure);

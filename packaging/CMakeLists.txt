@@ -18,7 +18,7 @@ foreach(program profd profctl)
     install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/profd)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/profd)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/profd)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/profd RENAME copyright)
 
 include(CMakePackageConfigHelpers)

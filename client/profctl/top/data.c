@@ -151,6 +151,8 @@ bool data_begin(Data *data, int64_t run_to_list) {
         data->running_count = 0;
         forget_run(data);
     }
+    if (data->database && database_is_outdated(data->database))
+        g_clear_pointer(&data->database, database_close);
     if (!data->database)
         open_database(data);
     if (data->database) {

@@ -2,8 +2,8 @@
 
 #include "daemon/ingest/process.h"
 #include "daemon/ingest/scan.h"
-#include "daemon/perf/perf_reader.h"
-#include "daemon/picture/picture.h"
+#include "daemon/sampling/perf/perf_reader.h"
+#include "daemon/attribute/attribution.h"
 #include "schema/control/control.h"
 
 #include <fcntl.h>

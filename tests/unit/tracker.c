@@ -1,5 +1,5 @@
 /* Orders of records that need a PMU, or bad luck, to come about. */
-#include "daemon/perf/tracker.h"
+#include "daemon/sampling/perf/tracker.h"
 
 #include <criterion/criterion.h>
 #include <unistd.h>

@@ -1,0 +1,62 @@
+#include "daemon/attribute/credit.h"
+
+static Totals sampled(int64_t total_ns, int64_t self_ns, bool is_waiting) {
+    return (Totals){.total_ns = total_ns,
+                    .self_ns = self_ns,
+                    .wait_total_ns = is_waiting ? total_ns : 0,
+                    .wait_self_ns = is_waiting ? self_ns : 0,
+                    .estimated = true,
+                    .self_estimated = true,
+                    .sampled = true};
+}
+
+static void credit_stacks(Run *run, RunStack *base, FrameList list, int64_t ns, bool is_waiting) {
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    for (size_t i = 0; i < list.count; i++) {
+        guint ancestor;
+        if (g_ptr_array_find(path, list.frames[i].function, &ancestor))
+            g_ptr_array_set_size(path, (gint)ancestor + 1);
+        else
+            g_ptr_array_add(path, list.frames[i].function);
+    }
+    RunStack *stack = base;
+    if (!list.is_whole) {
+        stack = run_stack(run, NULL, NULL);
+        run_add_to_stack(run, stack, sampled(ns, 0, is_waiting));
+    }
+    for (guint i = 0; i < path->len; i++) {
+        stack = run_stack(run, stack, path->pdata[i]);
+        run_add_to_stack(run, stack, sampled(ns, i + 1 == path->len ? ns : 0, is_waiting));
+    }
+}
+
+void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, int64_t ns, bool is_waiting) {
+    credit_stacks(run, base, list, ns, is_waiting);
+    g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
+    RunFunction *caller = base ? base->function : NULL;
+    for (const Frame *frame = list.frames; frame < list.frames + list.count; frame++) {
+        Totals outermost = sampled(g_hash_table_add(open, frame->function) ? ns : 0, 0, is_waiting);
+        run_add_to_function(run, frame->function, outermost, 0);
+        run_add_to_edge(run, run_edge(run, caller, frame->function, site), outermost);
+        caller = frame->function;
+        site = frame->line;
+    }
+    /* As in perf, a function's self time includes what was inlined into it. The shift gives the other view. */
+    Totals self = sampled(0, ns, is_waiting);
+    self.inline_shift_ns = -ns;
+    run_add_to_function(run, frame_list_host(list)->function, self, 0);
+    run_add_to_function(run, caller, (Totals){.inline_shift_ns = ns}, 0);
+}
+
+void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers) {
+    SampleCounts *host = run_sample_counts(run, event, frame_list_host(list)->function, has_callers);
+    host->self_samples += amount.samples;
+    host->self_events += amount.events;
+    g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; has_callers && i < list.count; i++)
+        if (g_hash_table_add(open, list.frames[i].function)) {
+            SampleCounts *counts = run_sample_counts(run, event, list.frames[i].function, true);
+            counts->total_samples += amount.samples;
+            counts->total_events += amount.events;
+        }
+}

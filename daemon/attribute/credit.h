@@ -1,0 +1,10 @@
+/* Adds sampled time to a run's functions, stacks and edges, folding recursion as the shim does. */
+#pragma once
+
+#include "daemon/attribute/frames.h"
+
+/* The frames hang beneath `base`, whose own totals stay as they are. NULL is the root. `site` is the line from which
+ * the base calls the first frame. */
+void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, int64_t ns, bool is_waiting);
+/* Adds to the counts of one event, which are kept apart from all times. */
+void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers);

@@ -1,0 +1,236 @@
+#include "daemon/attribute/frames.h"
+
+#include "daemon/symbols/address_list.h"
+#include "daemon/symbols/jit_map.h"
+#include "schema/store/rules.h"
+
+enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64 };
+
+/* A function that is only ever inlined has no address, so a number made from its name stands in. */
+#define MADE_UP_ADDRESS (UINT64_C(1) << 62)
+
+/* Only their names tell that these start a thread: Go's, and the C library's in a static program. */
+static const char *const thread_starters[] = {"clone", "clone3", "__clone", "start_thread", "runtime.goexit", NULL};
+
+struct Frames {
+    Run *run;
+    SymbolCache *cache;
+    GHashTable *places;    /* Place to a GArray of Frame */
+    GHashTable *functions; /* a set of RunFunction, by module, name and line */
+    AddressList *kernel;
+    GHashTable *jit_maps, *refreshed; /* both by pid */
+    GArray *list;
+};
+
+static guint hash_place(const void *key) { return (guint)((const Place *)key)->address; }
+
+static gboolean same_place(const void *one, const void *other) { return memcmp(one, other, sizeof(Place)) == 0; }
+
+static guint hash_function(const void *key) { return g_direct_hash(((const RunFunction *)key)->name); }
+
+/* The run's texts are unique, so their addresses can be compared. */
+static gboolean same_function(const void *one, const void *other) {
+    const RunFunction *a = one, *b = other;
+    return a->module == b->module && a->name == b->name && a->defined_at.file == b->defined_at.file &&
+           a->defined_at.line == b->defined_at.line;
+}
+
+Frames *frames_new(Run *run, SymbolCache *cache) {
+    Frames *frames = g_new(Frames, 1);
+    *frames = (Frames){.run = run,
+                       .cache = cache,
+                       .places = g_hash_table_new_full(hash_place, same_place, g_free, (GDestroyNotify)g_array_unref),
+                       .functions = g_hash_table_new(hash_function, same_function),
+                       .jit_maps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_map_free),
+                       .refreshed = g_hash_table_new(NULL, NULL),
+                       .list = g_array_new(FALSE, FALSE, sizeof(Frame))};
+    return frames;
+}
+
+void frames_free(Frames *frames) {
+    g_hash_table_unref(frames->places);
+    g_hash_table_unref(frames->functions);
+    address_list_free(frames->kernel);
+    g_hash_table_unref(frames->jit_maps);
+    g_hash_table_unref(frames->refreshed);
+    g_array_unref(frames->list);
+    g_free(frames);
+}
+
+void frames_adopt(Frames *frames, RunFunction *function) { g_hash_table_add(frames->functions, function); }
+
+static gboolean is_unused(void *pid, void *map, void *refreshed) {
+    (void)map;
+    return !g_hash_table_contains(refreshed, pid);
+}
+
+void frames_start_round(Frames *frames) {
+    if (g_hash_table_size(frames->jit_maps) > MOST_JIT_MAPS)
+        g_hash_table_foreach_remove(frames->jit_maps, is_unused, frames->refreshed);
+    g_hash_table_remove_all(frames->refreshed);
+    if (g_hash_table_size(frames->places) > MOST_PLACES)
+        g_hash_table_remove_all(frames->places);
+}
+
+/* `address` may be 0. */
+static RunFunction *function_named(Frames *frames, RunModule *module, const char *name, SourceLine defined_at,
+                                   uint64_t address) {
+    Run *run = frames->run;
+    RunFunction wanted = {
+        .module = module, .name = run_text(run, name), .defined_at = {run_text(run, defined_at.file), defined_at.line}};
+    RunFunction *function = g_hash_table_lookup(frames->functions, &wanted);
+    if (function)
+        return function;
+    if (!address)
+        address =
+            MADE_UP_ADDRESS | ((uint64_t)g_str_hash(name) << 29 ^ (defined_at.file ? g_str_hash(defined_at.file) : 0) ^
+                               (uint64_t)defined_at.line << 12);
+    function = run_function(run, module, address, name, defined_at);
+    g_hash_table_add(frames->functions, function);
+    return function;
+}
+
+static Frame frame_outside_files(Frames *frames, const char *module, const char *name) {
+    return (Frame){.function = function_named(frames, run_module(frames->run, module, module), name ? name : module,
+                                              (SourceLine){0}, 0)};
+}
+
+static void locate_in_kernel(Frames *frames, uint64_t address, GArray *found) {
+    if (!frames->kernel)
+        frames->kernel = address_list_of_kernel();
+    Frame frame = frame_outside_files(frames, "[kernel]", address_list_find(frames->kernel, address));
+    g_array_append_val(found, frame);
+}
+
+static bool is_in_jit(Place place) { return !place.image && !place_is_in_kernel(place); }
+
+static const JitMap *jit_map_of(Frames *frames, uint32_t pid) {
+    JitMap *map = g_hash_table_lookup(frames->jit_maps, GUINT_TO_POINTER(pid));
+    if (!map)
+        g_hash_table_insert(frames->jit_maps, GUINT_TO_POINTER(pid), map = jit_map_new(pid));
+    if (g_hash_table_add(frames->refreshed, GUINT_TO_POINTER(pid)))
+        jit_map_refresh(map);
+    return map;
+}
+
+bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack) {
+    for (guint i = 0; i < stack->count; i++) {
+        const JitMap *map = is_in_jit(stack->places[i]) ? jit_map_of(frames, pid) : NULL;
+        if (map && jit_map_is_awaited(map) && !jit_map_find(map, stack->places[i].address))
+            return true;
+    }
+    return false;
+}
+
+static Frame locate_in_jit(Frames *frames, uint32_t pid, uint64_t address) {
+    const char *name = jit_map_find(jit_map_of(frames, pid), address);
+    return frame_outside_files(frames, name ? "[jit]" : "[unknown]", name);
+}
+
+static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *found) {
+    const Image *image = place.image;
+    g_autofree char *key = symbol_cache_key(&image->module);
+    RunModule *module = run_module(frames->run, key, image->module.path);
+    Symbols *symbols = image->fd >= 0 ? symbol_cache_open(frames->cache, &image->module, image->fd, (int)pid) : NULL;
+    Frame frame = {.is_libc = image->is_libc, .is_hook = g_str_has_prefix(module->name, "libprofshim.so")};
+    if (!symbols) {
+        frame.function = function_named(frames, module, module->name, (SourceLine){0}, 0);
+        g_array_append_val(found, frame);
+        return;
+    }
+    frame.may_have_hooks = symbols_call_hooks(symbols);
+    g_autoptr(GArray) located = symbols_locate(symbols, place.address);
+    for (guint i = 0; i < located->len; i++) {
+        const Located *one = &g_array_index(located, Located, i);
+        g_autofree char *name = one->name || !one->address ? g_strdup(one->name ? one->name : module->name)
+                                                           : g_strdup_printf("%s+0x%lx", module->name, one->address);
+        frame.function = function_named(frames, module, name, one->defined_at, one->address);
+        run_set_symbol(frames->run, frame.function, one->symbol);
+        frame.line = (SourceLine){run_text(frames->run, one->line.file), one->line.line};
+        frame.is_inlined = i > 0;
+        frame.is_libc |= g_strv_contains(thread_starters, name);
+        frame.is_hook |= g_str_has_prefix(name, "profshim_") || g_str_has_prefix(name, "__sanitizer_cov_");
+        g_array_append_val(found, frame);
+    }
+}
+
+static void append_place(Frames *frames, uint32_t pid, Place place) {
+    if (is_in_jit(place)) { /* not kept, since a JIT compiler reuses its addresses */
+        Frame frame = locate_in_jit(frames, pid, place.address);
+        g_array_append_val(frames->list, frame);
+        return;
+    }
+    GArray *found = g_hash_table_lookup(frames->places, &place);
+    if (!found) {
+        found = g_array_sized_new(FALSE, FALSE, sizeof(Frame), 1);
+        if (place.image)
+            locate_in_file(frames, pid, place, found);
+        else
+            locate_in_kernel(frames, place.address, found);
+        g_hash_table_insert(frames->places, g_memdup2(&place, sizeof place), found);
+    }
+    g_array_append_vals(frames->list, found->data, found->len);
+}
+
+static bool is_named(const Frame *frame, const char *name) { return g_str_equal(frame->function->name, name); }
+
+/* musl's are too plainly named to be known but by their place: first, or just after __clone. */
+static bool is_start_up(const Frame *frames, size_t depth) {
+    bool is_first = depth == is_named(&frames[0], "__clone");
+    return frames[depth].is_libc ||
+           (is_first && (is_named(&frames[depth], "start") || is_named(&frames[depth], "start_c11")));
+}
+
+/* So that a stack reads the same whether it was sampled or counted, the C library's way into the program is left out.
+ */
+static FrameList without_start_up(FrameList list, size_t user_frames) {
+    for (size_t i = 0; i < user_frames; i++)
+        if (!list.frames[i].is_inlined && is_named(&list.frames[i], "main"))
+            return (FrameList){list.frames + i, list.count - i, true};
+    size_t first = user_frames > 1 && list.frames[1].is_libc; /* past _start */
+    while (first < user_frames && is_start_up(list.frames, first))
+        first++;
+    return list.is_whole && first < user_frames ? (FrameList){list.frames + first, list.count - first, true} : list;
+}
+
+static bool is_interposed(const Frame *frame) {
+    return frame->is_hook && (g_str_has_prefix(frame->function->name, "interposed_") ||
+                              g_str_has_prefix(frame->function->name, "pthread_"));
+}
+
+/* The shim's stand-ins for locks are left out, so that a wait reads as it would without them, and so is what the
+ * run's rules hide. The list lies in `frames->list`. */
+static FrameList without_hidden(Frames *frames, FrameList list) {
+    Frame *kept = (Frame *)frames->list->data;
+    size_t count = 0;
+    bool is_under = false, is_in_lock = false, follows_hidden_host = false;
+    for (size_t i = 0; i < list.count; i++) {
+        Frame frame = list.frames[i];
+        is_under |= rules_choose_under(frame.function);
+        is_in_lock = frame.is_hook && (is_in_lock || is_interposed(&frame));
+        bool is_hidden = frame.is_hook ? is_in_lock : rules_hide(frames->run, frame.function, is_under);
+        bool becomes_host = follows_hidden_host && !is_hidden;
+        follows_hidden_host = is_hidden && (follows_hidden_host || !frame.is_inlined);
+        frame.is_inlined &= !becomes_host;
+        if (!is_hidden)
+            kept[count++] = frame;
+    }
+    return (FrameList){kept, count, list.is_whole};
+}
+
+FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack) {
+    g_array_set_size(frames->list, 0);
+    size_t user_frames = 0;
+    for (guint i = stack->count; i-- > 0;) {
+        append_place(frames, pid, stack->places[i]);
+        user_frames = place_is_in_kernel(stack->places[i]) ? user_frames : frames->list->len;
+    }
+    if (stack->count == 0) {
+        Frame frame = frame_outside_files(frames, "[unknown]", "[waiting, stack unknown]");
+        g_array_append_val(frames->list, frame);
+    }
+    /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. */
+    bool is_whole = stack->is_whole || user_frames == 0;
+    FrameList all = {(const Frame *)frames->list->data, frames->list->len, is_whole};
+    return without_hidden(frames, without_start_up(all, user_frames));
+}

@@ -1,0 +1,56 @@
+/* Frames: turns the places of a sampled stack into the run's functions, inlined ones included.
+ * The storer's thread only. */
+#pragma once
+
+#include "daemon/sampling/batch.h"
+#include "daemon/symbols/symbol_cache.h"
+
+typedef struct {
+    RunFunction *function;
+    SourceLine line; /* where it is: for a caller, at the call */
+    bool is_inlined;
+    bool is_libc;
+    bool is_hook;        /* the shim's code, or the way there */
+    bool may_have_hooks; /* its module calls them */
+} Frame;
+
+typedef struct {
+    const Frame *frames; /* outermost first; empty only if the run's rules hide them all */
+    size_t count;
+    bool is_whole;
+} FrameList;
+
+typedef struct Frames Frames;
+
+/* Borrows both. */
+Frames *frames_new(Run *run, SymbolCache *cache);
+void frames_free(Frames *frames);
+
+/* The list lasts until the next call. It starts at main, or at the thread's own first function. */
+FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack);
+/* Whether a JIT compiler's code in the stack has no name yet, and may still get one. */
+bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack);
+/* Makes samples in a function with hooks count for that row, also in a compiler's clone of it. */
+void frames_adopt(Frames *frames, RunFunction *function);
+void frames_start_round(Frames *frames); /* so that JIT compilers' maps are read again */
+
+/* The innermost frame that is not inlined: the function whose machine code was running. */
+static inline const Frame *frame_list_host(FrameList list) {
+    const Frame *frame = &list.frames[list.count - 1];
+    while (frame > list.frames && frame->is_inlined)
+        frame--;
+    return frame;
+}
+
+/* The first frame from `depth` on that is not inlined: where the machine code of the function before it was left. */
+static inline size_t frame_list_next_call(FrameList list, size_t depth) {
+    while (depth < list.count && list.frames[depth].is_inlined)
+        depth++;
+    return depth;
+}
+
+static inline bool frame_list_enters_shim(FrameList list, size_t depth) {
+    while (depth < list.count && !list.frames[depth].is_hook)
+        depth++;
+    return depth < list.count;
+}

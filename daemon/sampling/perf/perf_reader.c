@@ -1,0 +1,113 @@
+#include "daemon/sampling/perf/perf_reader.h"
+
+#include "daemon/sampling/perf/tracker.h"
+#include "schema/wire/ticks.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    PASS_MS = 10,
+    IN_FLIGHT_NS = 100000, /* a record is stamped a moment before another core can see it */
+    /* A stack at each switch would slow a program that switches all the time, so there is a ration. */
+    RATION_NS = 100000000,
+    WAITING_STACKS_PER_RATION = 1000,
+};
+
+struct PerfReader {
+    GThread *thread;
+    int stop_fd;
+    unsigned counter_count;
+
+    GMutex lock; /* guards the rest */
+    EventSet *events;
+    Tracker *tracker;
+    uint64_t read_until_ns, stopped_at_ns;
+    uint64_t ration_ends_ns, stacks_before_ration;
+    bool is_ration_spent;
+};
+
+static void read_records(PerfReader *reader) {
+    reader->read_until_ns =
+        reader->stopped_at_ns ? reader->stopped_at_ns : wire_clock_ns(CLOCK_MONOTONIC) - IN_FLIGHT_NS;
+    event_set_read(reader->events, reader->read_until_ns, tracker_handle, reader->tracker);
+}
+
+static void ration_waiting_stacks(PerfReader *reader) {
+    uint64_t taken = tracker_waiting_stacks(reader->tracker) - reader->stacks_before_ration;
+    if (!reader->is_ration_spent && taken > WAITING_STACKS_PER_RATION) {
+        event_set_take_waiting_stacks(reader->events, false);
+        reader->is_ration_spent = true;
+    }
+    if (reader->read_until_ns < reader->ration_ends_ns)
+        return;
+    if (reader->is_ration_spent)
+        event_set_take_waiting_stacks(reader->events, true);
+    reader->is_ration_spent = false;
+    reader->stacks_before_ration += taken;
+    reader->ration_ends_ns = reader->read_until_ns + RATION_NS;
+}
+
+static void *keep_reading(void *data) {
+    PerfReader *reader = data;
+    for (;;) {
+        event_set_wait(reader->events, reader->stop_fd, PASS_MS);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+        if (reader->stopped_at_ns)
+            return NULL;
+        read_records(reader);
+        tracker_repair_losses(reader->tracker, reader->read_until_ns);
+        tracker_inspect_waits(reader->tracker, reader->read_until_ns);
+        ration_waiting_stacks(reader);
+    }
+}
+
+PerfReader *perf_reader_start(const WireSampling *sampling, GPtrArray *notes, GError **error) {
+    EventSet *events = event_set_open(sampling, notes, error);
+    if (!events)
+        return NULL;
+    PerfReader *reader = g_new(PerfReader, 1);
+    *reader = (PerfReader){.stop_fd = eventfd(0, EFD_CLOEXEC),
+                           .counter_count = sampling->counter_count,
+                           .events = events,
+                           .tracker = tracker_new(sampling)};
+    if (sampling->is_attached)
+        tracker_adopt(reader->tracker, (uint32_t)sampling->target.pid, event_set_first_threads(events),
+                      wire_clock_ns(CLOCK_MONOTONIC));
+    g_mutex_init(&reader->lock);
+    reader->thread = g_thread_new("perf", keep_reading, reader);
+    return reader;
+}
+
+Tally *perf_reader_take_tally(PerfReader *reader) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+    read_records(reader);
+    Tally *tally = tracker_take_tally(reader->tracker, reader->read_until_ns);
+    if (reader->stopped_at_ns)
+        tally->lost_samples += (int64_t)event_set_take_unreported_losses(reader->events);
+    for (unsigned i = 0; i < reader->counter_count; i++)
+        tally->scales[i] = event_set_scale(reader->events, i);
+    return tally;
+}
+
+void perf_reader_stop(PerfReader *reader) {
+    if (!reader->thread)
+        return;
+    g_mutex_lock(&reader->lock);
+    event_set_disable(reader->events);
+    reader->stopped_at_ns = wire_clock_ns(CLOCK_MONOTONIC);
+    g_mutex_unlock(&reader->lock);
+    eventfd_write(reader->stop_fd, 1);
+    g_thread_join(g_steal_pointer(&reader->thread));
+}
+
+void perf_reader_free(PerfReader *reader) {
+    if (!reader)
+        return;
+    perf_reader_stop(reader);
+    event_set_free(reader->events);
+    tracker_free(reader->tracker);
+    close(reader->stop_fd);
+    g_mutex_clear(&reader->lock);
+    g_free(reader);
+}

@@ -1,0 +1,347 @@
+#include "daemon/sampling/perf/tracker.h"
+
+#include "daemon/sampling/blocked.h"
+#include "daemon/symbols/unwinding/unwind.h"
+
+#include <errno.h>
+#include <signal.h>
+
+enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, SAMPLES_AHEAD = 8, BETWEEN_REPAIRS_NS = 250000000 };
+
+typedef struct {
+    AddressSpace *space;
+    unsigned threads;
+} TrackedProcess;
+
+typedef enum { THREAD_UNSEEN, THREAD_RUNNING, THREAD_WAITING } ThreadState;
+
+typedef struct {
+    ThreadLabel label;
+    bool has_origin, is_preempted, was_inspected, is_wait_counted, is_gone;
+    unsigned origin;
+    ThreadState state;
+    uint64_t since_ns;                /* up to which its state has been tallied */
+    int64_t unsampled_ns;             /* on a core, and not yet given to a sample */
+    RawStack *last_running, *waiting; /* each may be NULL */
+} Thread;
+
+struct Tracker {
+    bool time_is_counted; /* the first counter is a clock, so a sample's period is its time */
+    int64_t longest_sample_ns;
+    Images *images;
+    GHashTable *processes, *threads;
+    Tally *tally;
+    RawStack *unknown;
+    GArray *places;
+    uint64_t waiting_stacks, next_repair_ns;
+    bool has_lost_records; /* since the last repair */
+};
+
+static void free_process(void *process) {
+    address_space_free(((TrackedProcess *)process)->space);
+    g_free(process);
+}
+
+static void free_thread(void *thread) {
+    raw_stack_unref(((Thread *)thread)->last_running);
+    raw_stack_unref(((Thread *)thread)->waiting);
+    g_free(thread);
+}
+
+Tracker *tracker_new(const WireSampling *sampling) {
+    const WireCounter *time = &sampling->counters[0];
+    Tracker *tracker = g_new(Tracker, 1);
+    *tracker =
+        (Tracker){.time_is_counted = time->type == PERF_TYPE_SOFTWARE && time->config <= PERF_COUNT_SW_TASK_CLOCK,
+                  .longest_sample_ns = INT64_C(2000000000) / sampling->rate_hz,
+                  .images = images_new(),
+                  .processes = g_hash_table_new_full(NULL, NULL, NULL, free_process),
+                  .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+                  .tally = tally_new(),
+                  .unknown = raw_stack_new(NULL, false),
+                  .places = g_array_new(FALSE, FALSE, sizeof(Place))};
+    return tracker;
+}
+
+void tracker_free(Tracker *tracker) {
+    g_hash_table_unref(tracker->threads);
+    g_hash_table_unref(tracker->processes);
+    tally_free(tracker->tally);
+    raw_stack_unref(tracker->unknown);
+    g_array_unref(tracker->places);
+    images_free(tracker->images);
+    g_free(tracker);
+}
+
+static TrackedProcess *process_of(Tracker *tracker, uint32_t pid) {
+    TrackedProcess *process = g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(pid));
+    if (!process) {
+        process = g_new(TrackedProcess, 1);
+        *process = (TrackedProcess){.space = address_space_new(NULL)};
+        g_hash_table_insert(tracker->processes, GUINT_TO_POINTER(pid), process);
+    }
+    return process;
+}
+
+static Thread *find_thread(const Tracker *tracker, uint32_t tid) {
+    return g_hash_table_lookup(tracker->threads, GUINT_TO_POINTER(tid));
+}
+
+static Thread *add_thread(Tracker *tracker, uint32_t pid, uint32_t tid) {
+    Thread *thread = g_new(Thread, 1);
+    *thread = (Thread){.label = {.pid = pid, .tid = tid}};
+    g_hash_table_insert(tracker->threads, GUINT_TO_POINTER(tid), thread);
+    process_of(tracker, pid)->threads++;
+    return thread;
+}
+
+static void name_thread(Thread *thread, const char *name) {
+    if (!thread || !name)
+        return;
+    g_strlcpy(thread->label.name, name, sizeof thread->label.name);
+    thread->label.renamings++;
+}
+
+static void replace_stack(RawStack **stack, RawStack *other) {
+    raw_stack_unref(*stack);
+    *stack = other;
+}
+
+/* A thread that was put off its core was most likely doing what it was last seen to do. */
+static RawStack *stack_of_wait(const Tracker *tracker, const Thread *thread) {
+    if (thread->waiting)
+        return thread->waiting;
+    return thread->is_preempted && thread->last_running ? thread->last_running : tracker->unknown;
+}
+
+static void tally_until(Tracker *tracker, Thread *thread, uint64_t now_ns) {
+    int64_t ns = now_ns > thread->since_ns ? (int64_t)(now_ns - thread->since_ns) : 0;
+    thread->since_ns = MAX(thread->since_ns, now_ns);
+    if (thread->state == THREAD_RUNNING) {
+        tracker->tally->on_cpu_ns += ns;
+        thread->unsampled_ns += ns;
+    } else if (thread->state == THREAD_WAITING) {
+        Amount amount = {.samples = !thread->is_wait_counted, .events = !thread->is_wait_counted, .ns = ns};
+        tally_add(tracker->tally, &thread->label, COUNTER_WAITING, stack_of_wait(tracker, thread), amount);
+        thread->is_wait_counted = true;
+    }
+}
+
+/* If records were lost, the thread may not be in the state that it was thought to be in. That time is left out. */
+static void change_state(Tracker *tracker, Thread *thread, ThreadState from, ThreadState to, uint64_t now_ns) {
+    if (thread->state == from)
+        tally_until(tracker, thread, now_ns);
+    if (thread->state == THREAD_WAITING)
+        replace_stack(&thread->waiting, NULL);
+    thread->state = to;
+    thread->since_ns = MAX(thread->since_ns, now_ns);
+}
+
+static void note_switch(Tracker *tracker, Thread *thread, const Record *record) {
+    if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+        change_state(tracker, thread, THREAD_WAITING, THREAD_RUNNING, record->time_ns);
+        return;
+    }
+    change_state(tracker, thread, THREAD_RUNNING, THREAD_WAITING, record->time_ns);
+    thread->is_preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    thread->was_inspected = thread->is_wait_counted = false;
+}
+
+static RawStack *stack_of_sample(Tracker *tracker, const Record *record) {
+    GArray *places = g_array_set_size(tracker->places, 0);
+    const AddressSpace *space = process_of(tracker, record->pid)->space;
+    for (size_t i = 0; i < record->sample.kernel_depth; i++) {
+        Place place = {.address = record->sample.kernel_chain[i] - (places->len > 0)};
+        if (record->sample.kernel_chain[i] < (uint64_t)PERF_CONTEXT_MAX)
+            g_array_append_val(places, place);
+    }
+    bool is_whole = record->sample.has_snapshot && unwind(space, &record->sample.snapshot, places);
+    if (places->len == 0 && record->counter != COUNTER_WAITING) {
+        Place place;
+        Image *image;
+        address_space_find(space, record->sample.ip, &place, &image);
+        g_array_append_val(places, place);
+    }
+    return raw_stack_new(places, is_whole);
+}
+
+/* Cycles come at no fixed rate, so such a sample stands for the time on a core since the last one, within reason. */
+static int64_t time_of_cycles(const Tracker *tracker, Thread *thread) {
+    int64_t ns = MIN(thread->unsampled_ns, tracker->longest_sample_ns);
+    thread->unsampled_ns = 0;
+    return ns;
+}
+
+/* A clock also runs for part of each switch, which is waiting already. So a thread's samples may run only a little
+ * ahead of its time on a core. */
+static int64_t time_of_clock(Thread *thread, int64_t period_ns) {
+    int64_t ns = CLAMP(thread->unsampled_ns + SAMPLES_AHEAD * period_ns, 0, period_ns);
+    thread->unsampled_ns -= ns;
+    return ns;
+}
+
+static void note_sample(Tracker *tracker, Thread *thread, const Record *record) {
+    g_autoptr(RawStack) stack = stack_of_sample(tracker, record);
+    if (record->counter == COUNTER_WAITING) { /* the switch itself comes next */
+        tracker->waiting_stacks++;
+        replace_stack(&thread->waiting, g_steal_pointer(&stack));
+        return;
+    }
+    Amount amount = {.samples = 1, .events = (int64_t)record->sample.period};
+    if (record->counter == 0) {
+        amount.ns = tracker->time_is_counted ? time_of_clock(thread, amount.events) : time_of_cycles(tracker, thread);
+        replace_stack(&thread->last_running, raw_stack_ref(stack));
+    }
+    tally_add(tracker->tally, &thread->label, record->counter, stack, amount);
+}
+
+static void forget_thread(Tracker *tracker, Thread *thread) {
+    if (--process_of(tracker, thread->label.pid)->threads == 0)
+        g_hash_table_remove(tracker->processes, GUINT_TO_POINTER(thread->label.pid));
+    g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(thread->label.tid));
+}
+
+static void replace_space(Tracker *tracker, uint32_t pid, const TrackedProcess *parent) {
+    TrackedProcess *process = process_of(tracker, pid);
+    address_space_free(process->space);
+    process->space = address_space_new(parent ? parent->space : NULL);
+}
+
+static void note_fork(Tracker *tracker, const Record *record) {
+    if (find_thread(tracker, record->tid))
+        return;
+    const Thread *parent = find_thread(tracker, record->parent_tid);
+    name_thread(add_thread(tracker, record->pid, record->tid), parent ? parent->label.name : "");
+    if (record->pid != record->parent_pid)
+        replace_space(tracker, record->pid,
+                      g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(record->parent_pid)));
+}
+
+/* NULL if the record is the second report of something, through another of the thread's events. */
+static Thread *reporting_thread(Tracker *tracker, const Record *record) {
+    Thread *thread = find_thread(tracker, record->tid);
+    if (!thread &&
+        (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_SWITCH || (int32_t)record->tid <= 0))
+        return NULL; /* a thread's last moments, after its exit */
+    if (!thread)
+        thread = add_thread(tracker, record->pid, record->tid);
+    if (!thread->has_origin)
+        thread->origin = record->origin;
+    thread->has_origin = true;
+    return thread->origin == record->origin ? thread : NULL;
+}
+
+/* Counters run a little past the record of a switch out, and start a little before that of a switch in. */
+static bool may_be_part_of_switch(const Record *record) {
+    if (record->type != PERF_RECORD_SAMPLE)
+        return record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE;
+    return record->counter != COUNTER_WAITING &&
+           (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+void tracker_handle(const Record *record, void *data) {
+    Tracker *tracker = data;
+    if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
+        tracker->tally->lost_samples += (int64_t)record->lost;
+        tracker->has_lost_records = true;
+        return;
+    }
+    if (record->type == PERF_RECORD_FORK) {
+        note_fork(tracker, record);
+        return;
+    }
+    Thread *thread = reporting_thread(tracker, record);
+    if (!thread)
+        return;
+    if (record->type == PERF_RECORD_COMM)
+        name_thread(find_thread(tracker, record->renaming.tid), record->renaming.name);
+    if (record->type == PERF_RECORD_SWITCH) {
+        note_switch(tracker, thread, record);
+        return;
+    }
+    if (thread->state != THREAD_WAITING || !may_be_part_of_switch(record))
+        change_state(tracker, thread, THREAD_RUNNING, THREAD_RUNNING, record->time_ns); /* since it causes records */
+    if (record->type == PERF_RECORD_SAMPLE)
+        note_sample(tracker, thread, record);
+    else if (record->type == PERF_RECORD_MMAP2)
+        address_space_map(process_of(tracker, record->pid)->space, tracker->images, record->pid, &record->mapping);
+    else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+        replace_space(tracker, record->pid, NULL);
+    else if (record->type == PERF_RECORD_EXIT)
+        forget_thread(tracker, thread);
+}
+
+static void inspect(Tracker *tracker, Thread *thread) {
+    thread->was_inspected = true;
+    g_autoptr(RawStack) stack = blocked_stack(process_of(tracker, thread->label.pid)->space, thread->label.tid);
+    if (stack && (stack->is_whole || !thread->waiting))
+        replace_stack(&thread->waiting, g_steal_pointer(&stack));
+}
+
+void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t now_ns) {
+    address_space_read_maps(process_of(tracker, pid)->space, tracker->images, pid, g_array_index(tids, uint32_t, 0));
+    for (guint i = 0; i < tids->len; i++) {
+        Thread *thread = add_thread(tracker, pid, g_array_index(tids, uint32_t, i));
+        g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/comm", pid, thread->label.tid);
+        g_autofree char *name = NULL;
+        if (g_file_get_contents(path, &name, NULL, NULL))
+            name_thread(thread, g_strchomp(name));
+        thread->since_ns = now_ns;
+        thread->is_wait_counted = true;
+        if (blocked_now(thread->label.tid)) {
+            thread->state = THREAD_WAITING;
+            inspect(tracker, thread);
+        }
+    }
+}
+
+/* More of a stack can be read than the kernel copies. */
+static bool lacks_stack(const Thread *thread) { return !thread->waiting || !thread->waiting->is_whole; }
+
+void tracker_inspect_waits(Tracker *tracker, uint64_t now_ns) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tracker->threads);
+    Thread *thread;
+    for (int left = INSPECTIONS_AT_ONCE; left && g_hash_table_iter_next(&all, NULL, (void **)&thread);)
+        if (thread->state == THREAD_WAITING && lacks_stack(thread) && !thread->is_preempted && !thread->was_inspected &&
+            now_ns > thread->since_ns + INSPECTED_WAIT_NS) {
+            inspect(tracker, thread);
+            left--;
+        }
+}
+
+void tracker_repair_losses(Tracker *tracker, uint64_t now_ns) {
+    if (!tracker->has_lost_records || now_ns < tracker->next_repair_ns)
+        return;
+    tracker->has_lost_records = false;
+    tracker->next_repair_ns = now_ns + BETWEEN_REPAIRS_NS;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tracker->processes);
+    for (void *pid, *process; g_hash_table_iter_next(&all, &pid, &process);)
+        address_space_read_maps(((TrackedProcess *)process)->space, tracker->images, GPOINTER_TO_UINT(pid),
+                                GPOINTER_TO_UINT(pid));
+}
+
+/* A tid ends without a record if that was lost, or if its thread execs and so takes the process's number.
+ * The record may also be yet to come, so the thread is kept for one more tally. */
+static void tally_living_threads(Tracker *tracker, uint64_t now_ns) {
+    g_autoptr(GList) threads = g_hash_table_get_values(tracker->threads);
+    for (const GList *link = threads; link; link = link->next) {
+        Thread *thread = link->data;
+        if (thread->is_gone)
+            forget_thread(tracker, thread);
+        else if (kill((pid_t)thread->label.tid, 0) != 0 && errno == ESRCH)
+            thread->is_gone = true;
+        else
+            tally_until(tracker, thread, now_ns);
+    }
+}
+
+Tally *tracker_take_tally(Tracker *tracker, uint64_t now_ns) {
+    tally_living_threads(tracker, now_ns);
+    Tally *tally = tracker->tally;
+    tracker->tally = tally_new();
+    return tally;
+}
+
+uint64_t tracker_waiting_stacks(const Tracker *tracker) { return tracker->waiting_stacks; }

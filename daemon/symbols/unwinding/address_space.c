@@ -1,0 +1,86 @@
+#include "daemon/symbols/unwinding/address_space.h"
+
+#include "daemon/symbols/by_address.h"
+
+#include <stdio.h>
+
+typedef struct {
+    uint64_t end; /* first, so that counting those at or below an address gives the first span that ends after it */
+    uint64_t start, bias;
+    Image *image;
+} Span;
+
+struct AddressSpace {
+    GArray *spans; /* in order, and apart */
+    bool is_32_bit;
+};
+
+AddressSpace *address_space_new(const AddressSpace *forked_from) {
+    AddressSpace *space = g_new(AddressSpace, 1);
+    space->spans = forked_from ? g_array_copy(forked_from->spans) : g_array_new(FALSE, FALSE, sizeof(Span));
+    space->is_32_bit = forked_from && forked_from->is_32_bit;
+    return space;
+}
+
+void address_space_free(AddressSpace *space) {
+    g_array_unref(space->spans);
+    g_free(space);
+}
+
+void address_space_map(AddressSpace *space, Images *images, uint32_t pid, const Mapping *mapping) {
+    Image *image = images_open(images, pid, mapping);
+    if (image && image->rules)
+        space->is_32_bit = image->is_32_bit;
+    Span span = {.start = mapping->start,
+                 .end = mapping->start + mapping->size,
+                 .bias = image ? image_bias(image, mapping) : 0,
+                 .image = image};
+    guint first = count_at_or_below(space->spans, span.start), end = first;
+    while (end < space->spans->len && g_array_index(space->spans, Span, end).start < span.end)
+        end++;
+    Span pieces[3];
+    guint count = 0;
+    if (first < end && g_array_index(space->spans, Span, first).start < span.start) {
+        pieces[count] = g_array_index(space->spans, Span, first);
+        pieces[count++].end = span.start;
+    }
+    pieces[count++] = span;
+    if (first < end && g_array_index(space->spans, Span, end - 1).end > span.end) {
+        pieces[count] = g_array_index(space->spans, Span, end - 1);
+        pieces[count++].start = span.end;
+    }
+    g_array_remove_range(space->spans, first, end - first);
+    g_array_insert_vals(space->spans, first, pieces, count);
+}
+
+void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, uint32_t tid) {
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/maps", pid, tid);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        Mapping mapping;
+        uint64_t end;
+        char permissions[5];
+        int path_start = 0;
+        if (sscanf(*line, "%lx-%lx %4s %lx %*s %lu %n", &mapping.start, &end, permissions, &mapping.file_offset,
+                   &mapping.inode, &path_start) != 5 ||
+            !strchr(permissions, 'x'))
+            continue;
+        mapping.size = end - mapping.start;
+        mapping.path = *line + path_start;
+        address_space_map(space, images, tid, &mapping);
+    }
+}
+
+unsigned address_space_word_size(const AddressSpace *space) { return space->is_32_bit ? 4 : 8; }
+
+bool address_space_find(const AddressSpace *space, uint64_t address, Place *place, Image **image) {
+    guint index = count_at_or_below(space->spans, address);
+    const Span *span = index < space->spans->len ? &g_array_index(space->spans, Span, index) : NULL;
+    bool is_mapped = span && span->start <= address;
+    *image = is_mapped ? span->image : NULL;
+    *place = (Place){*image, address - (is_mapped ? span->bias : 0)};
+    return is_mapped;
+}

@@ -1,0 +1,137 @@
+#include "daemon/symbols/unwinding/images.h"
+
+#include "daemon/symbols/unwinding/vdso.h"
+#include "daemon/symbols/module_path.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_OPEN_FILES = 2048 };
+
+struct Images {
+    GHashTable *by_identity;
+    GPtrArray *all;
+    guint open_files;
+};
+
+static void free_image(void *data) {
+    Image *image = data;
+    frame_rules_free(image->rules);
+    elf_end(image->elf);
+    if (image->fd >= 0)
+        close(image->fd);
+    g_free(image);
+}
+
+Images *images_new(void) {
+    elf_version(EV_CURRENT);
+    Images *images = g_new(Images, 1);
+    *images = (Images){.by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .all = g_ptr_array_new_with_free_func(free_image)};
+    return images;
+}
+
+void images_free(Images *images) {
+    g_hash_table_unref(images->by_identity);
+    g_ptr_array_unref(images->all);
+    g_free(images);
+}
+
+/* The path may have been given to a new file since, or be another mount namespace's. */
+static char *find_file(uint32_t pid, const Mapping *mapping, struct stat *file) {
+    char *places[] = {
+        g_strdup(mapping->path), g_strdup_printf("/proc/%u/root%s", pid, mapping->path),
+        g_strdup_printf("/proc/%u/exe", pid),
+        g_strdup_printf("/proc/%u/map_files/%lx-%lx", pid, mapping->start, mapping->start + mapping->size)};
+    char *found = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        if (!found && stat(places[i], file) == 0 && S_ISREG(file->st_mode) && file->st_ino == mapping->inode)
+            found = g_steal_pointer(&places[i]);
+        g_free(places[i]);
+    }
+    return found;
+}
+
+static void read_elf(Image *image) {
+    /* Read and not mapped: a file that is overwritten in place would otherwise raise SIGBUS. */
+    image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
+    GElf_Ehdr header;
+    struct stat file;
+    if (!gelf_getehdr(image->elf, &header) || fstat(image->fd, &file) != 0)
+        return;
+    image->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
+    image->rules = frame_rules_new(image->elf, image->fd);
+    const void *build_id;
+    ssize_t size = dwelf_elf_gnu_build_id(image->elf, &build_id);
+    if (size > 0 && (size_t)size <= sizeof image->module.build_id) {
+        image->module.build_id_size = (uint32_t)size;
+        memcpy(image->module.build_id, build_id, (size_t)size);
+    } else {
+        image->module.stamp = wire_file_stamp(&file);
+    }
+}
+
+/* musl's library is its loader too, and goes by either name. */
+static bool is_libc(const char *path) {
+    return g_str_has_suffix(path, "/libc.so.6") || g_str_has_suffix(path, "/libc.so") || strstr(path, "/ld-musl-");
+}
+
+static Image *add_image(Images *images, const char *path, int fd) {
+    Image *image = g_new0(Image, 1);
+    image->fd = fd;
+    g_strlcpy(image->module.path, path, sizeof image->module.path);
+    module_path_drop_deletion_note(image->module.path);
+    image->is_libc = is_libc(image->module.path);
+    if (fd >= 0)
+        read_elf(image);
+    images->open_files += fd >= 0;
+    g_ptr_array_add(images->all, image);
+    return image;
+}
+
+/* There is one of each width. If it could not be copied from one process, the next is tried. */
+static Image *open_vdso(Images *images, uint32_t pid, const Mapping *mapping) {
+    const char *identity = vdso_is_32_bit(mapping) ? "32" VDSO_NAME : VDSO_NAME;
+    Image *image = g_hash_table_lookup(images->by_identity, identity);
+    int fd = !image || image->fd < 0 ? vdso_copy(pid, mapping) : -1;
+    if (!image || fd >= 0) {
+        image = add_image(images, VDSO_NAME, fd);
+        image->is_vdso = true;
+        image->is_32_bit = vdso_is_32_bit(mapping);
+        g_hash_table_insert(images->by_identity, g_strdup(identity), image);
+    }
+    return image;
+}
+
+Image *images_open(Images *images, uint32_t pid, const Mapping *mapping) {
+    if (g_str_equal(mapping->path, VDSO_NAME))
+        return open_vdso(images, pid, mapping);
+    if (!mapping->inode || g_str_has_prefix(mapping->path, "/dev/zero"))
+        return NULL;
+    struct stat file;
+    g_autofree char *place = find_file(pid, mapping, &file);
+    WireFileStamp stamp = place ? wire_file_stamp(&file) : (WireFileStamp){0};
+    g_autofree char *identity =
+        g_strdup_printf("%lu %lu %lu %s", mapping->inode, stamp.size, stamp.modified_ns, mapping->path);
+    Image *image = g_hash_table_lookup(images->by_identity, identity);
+    if (!image) {
+        int fd = place && images->open_files < MOST_OPEN_FILES ? open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+        image = add_image(images, mapping->path, fd);
+        g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
+    }
+    /* Some JIT compilers keep their code in a memfd. */
+    return g_str_has_prefix(mapping->path, "/memfd:") && !image->rules ? NULL : image;
+}
+
+uint64_t image_bias(const Image *image, const Mapping *mapping) {
+    GElf_Phdr segment;
+    for (int i = 0; image->elf && gelf_getphdr(image->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            segment.p_offset < mapping->file_offset + mapping->size &&
+            mapping->file_offset < segment.p_offset + segment.p_filesz)
+            return mapping->start - mapping->file_offset + segment.p_offset - segment.p_vaddr;
+    return mapping->start - mapping->file_offset;
+}

@@ -1,0 +1,34 @@
+/* Images: the files that sampled processes have mapped, each opened once, with its unwind tables.
+ * One thread at a time; but `module` and `fd` of an Image never change, and any thread may read them. */
+#pragma once
+
+#include "daemon/symbols/unwinding/frame_rules.h"
+#include "schema/wire/region.h"
+
+#include <glib.h>
+
+typedef struct {
+    uint64_t start, size, file_offset, inode;
+    const char *path;
+} Mapping;
+
+typedef struct {
+    WireModule module;
+    int fd; /* -1 if the file that was mapped is not to be had */
+    bool is_libc;
+
+    Elf *elf;
+    FrameRules *rules; /* NULL if it is no ELF file, or is not to be had */
+    bool is_32_bit, is_vdso;
+} Image;
+
+typedef struct Images Images;
+
+Images *images_new(void);
+void images_free(Images *images);
+
+/* NULL for memory that is no file, such as a JIT compiler's. An Image lasts as long as the Images. */
+Image *images_open(Images *images, uint32_t pid, const Mapping *mapping);
+
+/* From the process's addresses in this mapping to the ELF file's. */
+uint64_t image_bias(const Image *image, const Mapping *mapping);

@@ -1,9 +1,9 @@
 #include "daemon/recording.h"
 
+#include "daemon/attribute/attribution.h"
 #include "daemon/ingest/process.h"
 #include "daemon/ingest/scan.h"
 #include "daemon/sampling/perf/perf_reader.h"
-#include "daemon/attribute/attribution.h"
 #include "schema/control/control.h"
 
 #include <fcntl.h>
@@ -12,12 +12,12 @@
 struct Recording {
     WireSampling sampling;
     char *note;
-    PerfReader *reader; /* NULL if nothing is sampled */
-    Region *visited;    /* the attached process's, or NULL */
+    Source *source;  /* NULL if nothing is sampled */
+    Region *visited; /* the attached process's, or NULL */
     bool has_stopped;
     /* Once it has joined a run. */
     Run *run;
-    Picture *picture;
+    Attribution *attribution;
     Process *visitor;
 };
 
@@ -49,10 +49,10 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     if ((sampling->counter_count || sampling->is_attached) && !is_same_process(sampling->target)) {
         (void)fail(&refusal, "the daemon cannot see that process; run both as one user and in one PID namespace");
     } else {
-        recording->reader = sampling->counter_count ? perf_reader_start(sampling, notes, &refusal) : NULL;
+        recording->source = sampling->counter_count ? perf_reader_start(sampling, notes, &refusal) : NULL;
         recording->visited = sampling->is_attached ? visit_region((int)sampling->target.pid) : NULL;
     }
-    if (sampling->is_attached && !recording->reader && !recording->visited) {
+    if (sampling->is_attached && !recording->source && !recording->visited) {
         (void)fail(error, "cannot attach to %lu: %s", sampling->target.pid,
                    refusal ? refusal->message : "it has no shim to count its calls; leave out --no-sample");
         recording_free(recording);
@@ -69,7 +69,7 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
 }
 
 static void leave_run(Recording *recording) {
-    g_clear_pointer(&recording->picture, picture_free);
+    g_clear_pointer(&recording->attribution, attribution_free);
     g_clear_pointer(&recording->visitor, process_free);
 }
 
@@ -77,7 +77,8 @@ void recording_free(Recording *recording) {
     if (!recording)
         return;
     leave_run(recording);
-    perf_reader_free(recording->reader);
+    if (recording->source)
+        recording->source->free(recording->source);
     if (recording->visited) {
         recording->visited->has_ended = true; /* so that the sampler lets go */
         region_unref(recording->visited);
@@ -90,8 +91,8 @@ void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Cl
     leave_run(recording);
     recording->run = run;
     run->sampling_note = run_text(run, recording->note);
-    if (recording->reader)
-        recording->picture = picture_new(run, &recording->sampling, cache);
+    if (recording->source)
+        recording->attribution = attribution_new(run, &recording->sampling, recording->source, cache);
     if (recording->visited) {
         region_release_tables(recording->visited);
         recording->visitor = process_new(recording->visited, run, &(StoredProcess){0}, cache);
@@ -100,21 +101,21 @@ void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Cl
     }
 }
 
-bool recording_is_sampling(const Recording *recording) { return recording && recording->reader; }
+bool recording_is_sampling(const Recording *recording) { return recording && recording->source; }
 
 void recording_note_region(Recording *recording, const Region *region) {
-    if (recording->picture)
-        picture_note_hooked_process(recording->picture, (uint32_t)region->pid);
+    if (recording->attribution)
+        attribution_note_hooked_process(recording->attribution, (uint32_t)region->pid);
 }
 
 void recording_note_ended_region(Recording *recording, int pid) {
-    if (recording->picture)
-        picture_note_ended_region(recording->picture, (uint32_t)pid);
+    if (recording->attribution)
+        attribution_note_ended_region(recording->attribution, (uint32_t)pid);
 }
 
 void recording_stop(Recording *recording) {
-    if (recording->reader)
-        perf_reader_stop(recording->reader);
+    if (recording->source)
+        recording->source->stop(recording->source);
     recording->has_stopped = true;
 }
 
@@ -123,17 +124,17 @@ void recording_before_harvest(Recording *recording) {
     Run *run = recording->run;
     if (!recording->has_stopped) /* a run without hooks has nothing else to tell its age by */
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
-    if (recording->picture)
-        picture_hold(recording->picture, perf_reader_take_tally(recording->reader));
+    if (recording->attribution)
+        attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
 }
 
 Witness recording_witness(Recording *recording) {
-    return recording && recording->picture ? picture_witness(recording->picture) : (Witness){0};
+    return recording && recording->attribution ? attribution_witness(recording->attribution) : (Witness){0};
 }
 
 void recording_after_harvest(Recording *recording, const Clock *clock) {
     if (recording->visitor)
         process_harvest(recording->visitor, clock, NULL, recording_witness(recording), true);
-    if (recording->picture)
-        picture_merge(recording->picture, recording->has_stopped);
+    if (recording->attribution)
+        attribution_finish_round(recording->attribution, g_get_monotonic_time(), recording->has_stopped);
 }

@@ -1,8 +1,9 @@
 #include "daemon/attribute/attribution.h"
 
 #include "daemon/attribute/credit.h"
+#include "daemon/attribute/hooked_time.h"
 #include "daemon/attribute/late_names.h"
-#include "daemon/attribute/hooked_stacks.h"
+#include "daemon/attribute/scaling.h"
 #include "daemon/attribute/witness.h"
 #include "schema/store/rules.h"
 #include "schema/store/threads.h"
@@ -11,141 +12,160 @@
 
 enum { ARRIVAL_US = 200000 }; /* how long a region is given to get here after the first hook */
 
-struct Picture {
+/* Of processes that may have hooks, but whose regions have not arrived. */
+typedef struct {
+    Batch *batch;
+    gint64 until_us;
+} Undecided;
+
+struct Attribution {
     Run *run;
     WireSampling sampling;
     Frames *frames;
-    Ledger *ledger;
+    Scaling *scaling;
+    HookedStacks *hooked_stacks;
+    HookedTime *hooked_time;
     GHashTable *hooked_pids;  /* to their numbers of regions */
     GArray *ended_pids;       /* whose regions have ended, and are still counted there; oldest first */
-    guint ended_before_merge; /* how many of those had ended by the last merge */
-    Tally *taken;
-    GHashTable *taken_by_tid; /* to arrays of its entries; NULL until a lane asks */
-    Tally *undecided;         /* from processes that seem to have hooks, but whose regions have not arrived */
-    Tally *unnamed;           /* in code that a JIT compiler has yet to name */
-    gint64 merged_at_us;
+    guint ended_before_round; /* how many of those had ended by the last round */
+    Batch *batch;
+    GHashTable *entries_by_tid; /* to arrays of the batch's; NULL until a lane asks */
+    GQueue undecided;           /* oldest first */
+    Batch *unnamed;             /* entries in code that a JIT compiler has yet to name */
 };
 
-Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache) {
-    Picture *picture = g_new(Picture, 1);
-    *picture = (Picture){.run = run,
-                         .sampling = *sampling,
-                         .frames = frames_new(run, cache),
-                         .hooked_pids = g_hash_table_new(NULL, NULL),
-                         .ended_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                         .undecided = tally_new(),
-                         .unnamed = tally_new()};
-    picture->ledger = ledger_new(run, picture->frames, 1000000000 / sampling->rate_hz);
-    run->sample_event = run_text(run, sampling->counters[0].name);
-    run->sample_rate_hz = sampling->rate_hz;
-    return picture;
+Attribution *attribution_new(Run *run, const WireSampling *sampling, const Source *source, SymbolCache *cache) {
+    Attribution *attribution = g_new(Attribution, 1);
+    *attribution = (Attribution){.run = run,
+                                 .sampling = *sampling,
+                                 .frames = frames_new(run, cache),
+                                 .scaling = scaling_new(1000000000 / source->rate_hz),
+                                 .hooked_pids = g_hash_table_new(NULL, NULL),
+                                 .ended_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                                 .unnamed = batch_new()};
+    attribution->hooked_stacks = hooked_stacks_new(attribution->frames);
+    attribution->hooked_time = hooked_time_new(run, attribution->hooked_stacks);
+    run->sample_event = run_text(run, source->clock_name);
+    run->sample_rate_hz = source->rate_hz;
+    return attribution;
 }
 
-void picture_free(Picture *picture) {
-    if (!picture)
+static void free_undecided(void *undecided) {
+    batch_free(((Undecided *)undecided)->batch);
+    g_free(undecided);
+}
+
+void attribution_free(Attribution *attribution) {
+    if (!attribution)
         return;
-    g_clear_pointer(&picture->taken, tally_free);
-    tally_free(picture->undecided);
-    tally_free(picture->unnamed);
-    ledger_free(picture->ledger);
-    frames_free(picture->frames);
-    g_hash_table_unref(picture->hooked_pids);
-    g_array_unref(picture->ended_pids);
-    g_free(picture);
+    batch_free(attribution->batch);
+    g_queue_clear_full(&attribution->undecided, free_undecided);
+    batch_free(attribution->unnamed);
+    scaling_free(attribution->scaling);
+    hooked_time_free(attribution->hooked_time);
+    hooked_stacks_free(attribution->hooked_stacks);
+    frames_free(attribution->frames);
+    g_hash_table_unref(attribution->hooked_pids);
+    g_array_unref(attribution->ended_pids);
+    g_free(attribution);
 }
 
-static void count_regions(Picture *picture, uint32_t pid, int more) {
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(picture->hooked_pids, GUINT_TO_POINTER(pid))) + more;
+static void count_regions(Attribution *attribution, uint32_t pid, int more) {
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(attribution->hooked_pids, GUINT_TO_POINTER(pid))) + more;
     if (count > 0)
-        g_hash_table_insert(picture->hooked_pids, GUINT_TO_POINTER(pid), GINT_TO_POINTER(count));
+        g_hash_table_insert(attribution->hooked_pids, GUINT_TO_POINTER(pid), GINT_TO_POINTER(count));
     else
-        g_hash_table_remove(picture->hooked_pids, GUINT_TO_POINTER(pid));
+        g_hash_table_remove(attribution->hooked_pids, GUINT_TO_POINTER(pid));
 }
 
-void picture_note_hooked_process(Picture *picture, uint32_t pid) { count_regions(picture, pid, 1); }
+void attribution_note_hooked_process(Attribution *attribution, uint32_t pid) { count_regions(attribution, pid, 1); }
 
-void picture_note_ended_region(Picture *picture, uint32_t pid) { g_array_append_val(picture->ended_pids, pid); }
-
-/* One merge late, since a process may have run on and ended after this round's tally was taken. */
-static void forget_ended_regions(Picture *picture) {
-    for (guint i = 0; i < picture->ended_before_merge; i++)
-        count_regions(picture, g_array_index(picture->ended_pids, uint32_t, i), -1);
-    g_array_remove_range(picture->ended_pids, 0, picture->ended_before_merge);
-    picture->ended_before_merge = picture->ended_pids->len;
+void attribution_note_ended_region(Attribution *attribution, uint32_t pid) {
+    g_array_append_val(attribution->ended_pids, pid);
 }
 
-void picture_hold(Picture *picture, Tally *tally) { picture->taken = tally; }
+/* One round late, since a process may have run on and ended after this round's batch was taken. */
+static void forget_ended_regions(Attribution *attribution) {
+    for (guint i = 0; i < attribution->ended_before_round; i++)
+        count_regions(attribution, g_array_index(attribution->ended_pids, uint32_t, i), -1);
+    g_array_remove_range(attribution->ended_pids, 0, attribution->ended_before_round);
+    attribution->ended_before_round = attribution->ended_pids->len;
+}
+
+static bool is_hooked(const ThreadLabel *thread, void *attribution) {
+    return g_hash_table_contains(((Attribution *)attribution)->hooked_pids, GUINT_TO_POINTER(thread->pid));
+}
+
+void attribution_begin_round(Attribution *attribution, Batch *batch) { attribution->batch = batch; }
+
+static GHashTable *index_by_tid(const Batch *batch) {
+    GHashTable *index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, batch->entries);
+    for (BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
+        void *key = GUINT_TO_POINTER(entry->thread.tid);
+        if (!g_hash_table_contains(index, key))
+            g_hash_table_insert(index, key, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(index, key), entry);
+    }
+    return index;
+}
 
 static void tell(void *self, uint32_t pid, uint32_t tid, Sightings *sightings) {
-    Picture *picture = self;
-    if (!picture->taken_by_tid) {
-        picture->taken_by_tid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-        GHashTableIter all;
-        g_hash_table_iter_init(&all, picture->taken->entries);
-        for (TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
-            void *key = GUINT_TO_POINTER(entry->thread.tid);
-            if (!g_hash_table_contains(picture->taken_by_tid, key))
-                g_hash_table_insert(picture->taken_by_tid, key, g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(picture->taken_by_tid, key), entry);
-        }
-    }
-    const GPtrArray *entries = g_hash_table_lookup(picture->taken_by_tid, GUINT_TO_POINTER(tid));
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const TallyEntry *entry = entries->pdata[i];
-        if (entry->thread.pid == pid && (entry->counter == 0 || entry->counter == COUNTER_WAITING))
-            witness_tell(picture->ledger, entry, frames_of(picture->frames, pid, entry->stack), sightings);
+    Attribution *attribution = self;
+    if (!attribution->entries_by_tid)
+        attribution->entries_by_tid = index_by_tid(attribution->batch);
+    const GPtrArray *entries = g_hash_table_lookup(attribution->entries_by_tid, GUINT_TO_POINTER(tid));
+    const BatchThread *thread = g_hash_table_lookup(attribution->batch->threads, GUINT_TO_POINTER(tid));
+    for (guint i = 0; entries && thread->thread.pid == pid && i < entries->len; i++) {
+        const BatchEntry *entry = entries->pdata[i];
+        if (!entry->is_withheld && (entry->sighting == SEEN_RUNNING || entry->sighting == SEEN_BLOCKED))
+            witness_tell(attribution->hooked_stacks, entry,
+                         (double)thread->times.preempted_ns / (double)MAX(thread->times.running_ns, 1),
+                         frames_of(attribution->frames, entry), sightings);
     }
 }
 
-static void meet(void *picture, RunStack *stack) { ledger_meet(((Picture *)picture)->ledger, stack); }
+static void meet(void *self, RunStack *stack) { hooked_stacks_meet(((Attribution *)self)->hooked_stacks, stack); }
 
-Witness picture_witness(Picture *picture) { return (Witness){picture->taken ? picture : NULL, meet, tell}; }
+static void measure(void *self, const MeasuredStack *measured) {
+    hooked_time_add_measured(((Attribution *)self)->hooked_time, measured);
+}
 
-static void count_samples(Picture *picture, const TallyEntry *entry, FrameList list) {
-    Run *run = picture->run;
+Witness attribution_witness(Attribution *attribution) {
+    return (Witness){attribution->batch ? attribution : NULL, meet, tell, measure};
+}
+
+static void count_samples(Attribution *attribution, const BatchEntry *entry, FrameList list) {
+    Run *run = attribution->run;
     Amount amount = entry->amount;
-    if (entry->counter == 0) {
+    bool is_clock = entry->sighting == SEEN_RUNNING || entry->sighting == SEEN_QUICKLY;
+    run->unstored.on_cpu_ns += entry->times.running_ns;
+    if (is_clock && !entry->is_withheld) {
         run->unstored.samples += amount.samples;
         run->unstored.cut_samples += list.is_whole ? 0 : amount.samples;
-        run->unstored.sampled_ns += amount.ns;
+        run->unstored.sampled_ns += entry->times.running_ns;
     }
     if (!list.count)
         return;
-    if (entry->counter == COUNTER_WAITING) {
-        if (amount.samples)
-            credit_samples(run, WIRE_SWITCHES_NAME, list, amount, true);
-        return;
-    }
-    const WireCounter *counter = &picture->sampling.counters[entry->counter];
-    amount.events = llround((double)amount.events * picture->taken->scales[entry->counter]);
-    credit_samples(run, run_text(run, counter->name), list, amount, counter->takes_stacks);
-    if (entry->counter > 0)
-        return;
     const Frame *leaf = &list.frames[list.count - 1];
-    if (leaf->line.file)
-        run_add_to_line(run, leaf->function, leaf->line, amount.samples, amount.ns);
-}
-
-static bool may_have_hooks(FrameList list) {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.frames[i].may_have_hooks || list.frames[i].is_hook) /* the rules may have hidden all others */
-            return true;
-    return false;
-}
-
-static void merge_hooked_time(Picture *picture, const TallyEntry *entry, FrameList list) {
-    bool is_waiting = entry->counter == COUNTER_WAITING;
-    if (ledger_hooked_depth(picture->ledger, list))
-        ledger_claim(picture->ledger, list, entry->amount.ns, is_waiting);
-    else if (is_waiting && (entry->stack->count == 0 || !list.is_whole))
-        ledger_claim_unplaced_wait(picture->ledger, entry->amount.ns);
-    else if (list.is_whole && !frame_list_enters_shim(list, 0)) /* a cut stack may be beneath a measured function */
-        credit_time(picture->run, NULL, (SourceLine){0}, list, entry->amount.ns, is_waiting);
+    if (is_clock && leaf->line.file)
+        run_add_to_line(run, leaf->function, leaf->line, amount.samples, entry->times.running_ns);
+    if (!amount.samples)
+        return;
+    const WireCounter *counter = &attribution->sampling.counters[entry->counter];
+    amount.events = llround((double)amount.events * attribution->batch->scales[entry->counter]);
+    if (entry->sighting == SEEN_BLOCKED)
+        credit_samples(run, WIRE_SWITCHES_NAME, list, entry->amount, true);
+    else if (is_clock)
+        credit_samples(run, run->sample_event, list, amount, true);
+    else
+        credit_samples(run, run_text(run, counter->name), list, amount, counter->takes_stacks);
 }
 
 /* A forked child has its parent's stack until it execs. Those functions' totals stay the hooks' alone. */
-static FrameList without_inherited_calls(const Picture *picture, FrameList list) {
-    size_t depth = ledger_hooked_depth(picture->ledger, list);
+static FrameList without_inherited_calls(const Attribution *attribution, FrameList list) {
+    size_t depth = hooked_stacks_depth(attribution->hooked_stacks, list);
     if (depth)
         depth = frame_list_next_call(list, depth);
     return depth && depth < list.count ? (FrameList){list.frames + depth, list.count - depth, true} : list;
@@ -162,62 +182,89 @@ static FrameList without_hidden_shim(const Run *run, FrameList list) {
     return list;
 }
 
-static void merge_plain_time(Picture *picture, const TallyEntry *entry, FrameList list) {
-    list = without_hidden_shim(picture->run, list);
-    if (list.count)
-        credit_time(picture->run, NULL, (SourceLine){0}, without_inherited_calls(picture, list), entry->amount.ns,
-                    entry->counter == COUNTER_WAITING);
-}
-
-static bool is_hooked(const Picture *picture, const TallyEntry *entry) {
-    return g_hash_table_contains(picture->hooked_pids, GUINT_TO_POINTER(entry->thread.pid));
-}
-
-static void merge_time(Picture *picture, const TallyEntry *entry, FrameList list, Tally *undecided) {
-    if (entry->amount.ns <= 0 || !list.count)
-        return;
-    RunThread *thread = threads_choose(picture->run, entry->thread.pid, entry->thread.tid);
-    bool has_been_renamed = entry->thread.renamings > MAX(thread->renamings, 1); /* the first is its parent's name */
+static void choose_thread(Run *run, const ThreadLabel *label) {
+    RunThread *thread = threads_choose(run, label->pid, label->tid);
+    bool has_been_renamed = label->renamings > MAX(thread->renamings, 1); /* the first is its parent's name */
     if (!thread->name || has_been_renamed)
-        threads_name(picture->run, thread, entry->thread.name);
-    thread->renamings = MAX(thread->renamings, entry->thread.renamings);
-    if (is_hooked(picture, entry))
-        merge_hooked_time(picture, entry, list);
-    else if (undecided && may_have_hooks(list))
-        tally_add(undecided, &entry->thread, entry->counter, entry->stack, entry->amount);
-    else
-        merge_plain_time(picture, entry, list);
+        threads_name(run, thread, label->name);
+    thread->renamings = MAX(thread->renamings, label->renamings);
 }
 
-static void merge_decided(Picture *picture, bool is_last) {
-    gint64 now_us = g_get_monotonic_time();
-    bool has_waited = is_last || now_us - picture->merged_at_us >= ARRIVAL_US;
-    picture->merged_at_us = now_us;
+static void add_entry(Attribution *attribution, const BatchEntry *entry) {
+    FrameList list = frames_of(attribution->frames, entry);
+    count_samples(attribution, entry, list);
+    if (!state_times_sum(entry->times) || !list.count)
+        return;
+    choose_thread(attribution->run, &entry->thread);
+    if (is_hooked(&entry->thread, attribution))
+        hooked_time_add_sampled(attribution->hooked_time, entry, list);
+    else if ((list = without_hidden_shim(attribution->run, list)).count)
+        credit_time(attribution->run, NULL, (SourceLine){0}, without_inherited_calls(attribution, list), entry->times);
+}
+
+static bool may_have_hooks(FrameList list) {
+    for (size_t i = 0; i < list.count; i++)
+        if (list.frames[i].may_have_hooks || list.frames[i].is_hook) /* the rules may have hidden all others */
+            return true;
+    return false;
+}
+
+static bool is_among(const ThreadLabel *thread, void *tids) {
+    return g_hash_table_contains(tids, GUINT_TO_POINTER(thread->tid));
+}
+
+/* A thread that has ended may have been too short for any sample to show its hooks. */
+static Batch *take_undecided(Attribution *attribution) {
+    g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     GHashTableIter all;
-    g_hash_table_iter_init(&all, picture->undecided->entries);
-    for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
-        if (has_waited || is_hooked(picture, entry)) {
-            merge_time(picture, entry, frames_of(picture->frames, entry->thread.pid, entry->stack), NULL);
-            g_hash_table_iter_remove(&all);
+    g_hash_table_iter_init(&all, attribution->batch->threads);
+    for (const BatchThread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);)
+        if (thread->has_ended && !is_hooked(&thread->thread, attribution))
+            g_hash_table_add(tids, GUINT_TO_POINTER(thread->thread.tid));
+    g_hash_table_iter_init(&all, attribution->batch->entries);
+    for (const BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
+        if (!is_hooked(&entry->thread, attribution) && !is_among(&entry->thread, tids) &&
+            may_have_hooks(frames_of(attribution->frames, entry)))
+            g_hash_table_add(tids, GUINT_TO_POINTER(entry->thread.tid));
+    Batch *undecided = batch_new();
+    batch_move(attribution->batch, undecided, is_among, tids);
+    return undecided;
+}
+
+static void exchange_undecided(Attribution *attribution, gint64 now_us, bool is_last) {
+    GQueue *queue = &attribution->undecided;
+    if (!is_last)
+        g_queue_push_tail(queue,
+                          g_memdup2(&(Undecided){take_undecided(attribution), now_us + ARRIVAL_US}, sizeof(Undecided)));
+    for (GList *link = queue->tail, *older; link; link = older) { /* newest first, since a thread keeps that label */
+        Undecided *undecided = link->data;
+        older = link->prev;
+        batch_move(undecided->batch, attribution->batch, is_last || now_us >= undecided->until_us ? NULL : is_hooked,
+                   attribution);
+        if (g_hash_table_size(undecided->batch->threads) == 0) {
+            free_undecided(undecided);
+            g_queue_delete_link(queue, link);
         }
+    }
 }
 
-void picture_merge(Picture *picture, bool is_last) {
-    g_clear_pointer(&picture->taken_by_tid, g_hash_table_unref);
-    frames_start_round(picture->frames);
-    late_names_exchange(picture->frames, picture->taken, picture->unnamed, picture->hooked_pids, is_last);
-    ledger_start_round(picture->ledger);
-    merge_decided(picture, is_last);
+void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_last) {
+    Batch *batch = attribution->batch;
+    g_clear_pointer(&attribution->entries_by_tid, g_hash_table_unref);
+    frames_start_round(attribution->frames);
+    exchange_undecided(attribution, now_us, is_last);
+    scaling_apply(attribution->scaling, batch, is_last, is_hooked, attribution);
+    late_names_exchange(attribution->frames, batch, attribution->unnamed, attribution->hooked_pids, is_last);
     GHashTableIter all;
-    g_hash_table_iter_init(&all, picture->taken->entries);
-    for (const TallyEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
-        FrameList list = frames_of(picture->frames, entry->thread.pid, entry->stack);
-        count_samples(picture, entry, list);
-        merge_time(picture, entry, list, is_last ? NULL : picture->undecided);
-    }
-    ledger_finish_round(picture->ledger);
-    forget_ended_regions(picture);
-    picture->run->unstored.lost_samples += picture->taken->lost_samples;
-    picture->run->unstored.on_cpu_ns += picture->taken->on_cpu_ns;
-    g_clear_pointer(&picture->taken, tally_free);
+    g_hash_table_iter_init(&all, batch->entries);
+    for (const BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
+        add_entry(attribution, entry);
+    hooked_time_finish_round(attribution->hooked_time);
+    forget_ended_regions(attribution);
+    attribution->run->unstored.lost_samples += batch->lost_samples;
+    g_clear_pointer(&attribution->batch, batch_free);
+}
+
+void attribution_add_unsampled(Attribution *attribution, int64_t running_ns) {
+    add_entry(attribution, &(BatchEntry){.sighting = SEEN_NOWHERE, .times.running_ns = running_ns});
 }

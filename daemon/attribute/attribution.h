@@ -1,21 +1,28 @@
-/* Picture: puts one run's samples together with what its hooks have measured. The storer's thread only. */
+/* Attribution: adds one run's batches to it, together with what its hooks have measured.
+ *
+ * Each number has one source. The kernel says how long a thread ran, was blocked and was preempted. Samples say how
+ * that divides among stacks, scaled to fit. Where hooks measure a stack's time, samples divide only its self time.
+ * The storer's thread only. */
 #pragma once
 
 #include "daemon/ingest/sightings.h"
-#include "daemon/sampling/batch.h"
+#include "daemon/sampling/source.h"
 #include "daemon/symbols/symbol_cache.h"
 
-typedef struct Picture Picture;
+typedef struct Attribution Attribution;
 
 /* Borrows the run and the cache. */
-Picture *picture_new(Run *run, const WireSampling *sampling, SymbolCache *cache);
-void picture_free(Picture *picture); /* accepts NULL */
+Attribution *attribution_new(Run *run, const WireSampling *sampling, const Source *source, SymbolCache *cache);
+void attribution_free(Attribution *attribution); /* accepts NULL */
 
-void picture_note_hooked_process(Picture *picture, uint32_t pid);
-/* After two merges its samples are a plain program's again, since it may have exec'd one. */
-void picture_note_ended_region(Picture *picture, uint32_t pid);
+void attribution_note_hooked_process(Attribution *attribution, uint32_t pid);
+/* After two rounds its samples are a plain program's again, since it may have exec'd one. */
+void attribution_note_ended_region(Attribution *attribution, uint32_t pid);
 
-/* Takes a tally over, to merge once the hooks' times up to its end are in the run. */
-void picture_hold(Picture *picture, Tally *tally);
-Witness picture_witness(Picture *picture); /* of the tally that it holds, until the merge */
-void picture_merge(Picture *picture, bool is_last);
+/* A round: this takes a batch over, the run's regions are harvested with the witness, and the round is finished. */
+void attribution_begin_round(Attribution *attribution, Batch *batch);
+Witness attribution_witness(Attribution *attribution);
+void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_last);
+
+/* For time on a core that the kernel has counted and no batch had. */
+void attribution_add_unsampled(Attribution *attribution, int64_t running_ns);

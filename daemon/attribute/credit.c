@@ -1,16 +1,19 @@
 #include "daemon/attribute/credit.h"
 
-static Totals sampled(int64_t total_ns, int64_t self_ns, bool is_waiting) {
-    return (Totals){.total_ns = total_ns,
-                    .self_ns = self_ns,
-                    .wait_total_ns = is_waiting ? total_ns : 0,
-                    .wait_self_ns = is_waiting ? self_ns : 0,
+static Totals sampled(StateTimes times, bool is_total, bool is_self) {
+    int64_t ns = state_times_sum(times), wait_ns = times.blocked_ns + times.preempted_ns;
+    return (Totals){.total_ns = is_total ? ns : 0,
+                    .self_ns = is_self ? ns : 0,
+                    .wait_total_ns = is_total ? wait_ns : 0,
+                    .wait_self_ns = is_self ? wait_ns : 0,
+                    .preempted_total_ns = is_total ? times.preempted_ns : 0,
+                    .preempted_self_ns = is_self ? times.preempted_ns : 0,
                     .estimated = true,
                     .self_estimated = true,
                     .sampled = true};
 }
 
-static void credit_stacks(Run *run, RunStack *base, FrameList list, int64_t ns, bool is_waiting) {
+static void credit_stacks(Run *run, RunStack *base, FrameList list, StateTimes times) {
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     for (size_t i = 0; i < list.count; i++) {
         guint ancestor;
@@ -22,30 +25,30 @@ static void credit_stacks(Run *run, RunStack *base, FrameList list, int64_t ns, 
     RunStack *stack = base;
     if (!list.is_whole) {
         stack = run_stack(run, NULL, NULL);
-        run_add_to_stack(run, stack, sampled(ns, 0, is_waiting));
+        run_add_to_stack(run, stack, sampled(times, true, false));
     }
     for (guint i = 0; i < path->len; i++) {
         stack = run_stack(run, stack, path->pdata[i]);
-        run_add_to_stack(run, stack, sampled(ns, i + 1 == path->len ? ns : 0, is_waiting));
+        run_add_to_stack(run, stack, sampled(times, true, i + 1 == path->len));
     }
 }
 
-void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, int64_t ns, bool is_waiting) {
-    credit_stacks(run, base, list, ns, is_waiting);
+void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
+    credit_stacks(run, base, list, times);
     g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
     RunFunction *caller = base ? base->function : NULL;
     for (const Frame *frame = list.frames; frame < list.frames + list.count; frame++) {
-        Totals outermost = sampled(g_hash_table_add(open, frame->function) ? ns : 0, 0, is_waiting);
+        Totals outermost = sampled(times, g_hash_table_add(open, frame->function), false);
         run_add_to_function(run, frame->function, outermost, 0);
         run_add_to_edge(run, run_edge(run, caller, frame->function, site), outermost);
         caller = frame->function;
         site = frame->line;
     }
     /* As in perf, a function's self time includes what was inlined into it. The shift gives the other view. */
-    Totals self = sampled(0, ns, is_waiting);
-    self.inline_shift_ns = -ns;
+    Totals self = sampled(times, false, true);
+    self.inline_shift_ns = -self.self_ns;
     run_add_to_function(run, frame_list_host(list)->function, self, 0);
-    run_add_to_function(run, caller, (Totals){.inline_shift_ns = ns}, 0);
+    run_add_to_function(run, caller, (Totals){.inline_shift_ns = self.self_ns}, 0);
 }
 
 void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers) {

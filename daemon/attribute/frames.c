@@ -218,19 +218,41 @@ static FrameList without_hidden(Frames *frames, FrameList list) {
     return (FrameList){kept, count, list.is_whole};
 }
 
-FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack) {
+static FrameList frames_of_stack(Frames *frames, uint32_t pid, const RawStack *stack) {
     g_array_set_size(frames->list, 0);
     size_t user_frames = 0;
     for (guint i = stack->count; i-- > 0;) {
         append_place(frames, pid, stack->places[i]);
         user_frames = place_is_in_kernel(stack->places[i]) ? user_frames : frames->list->len;
     }
-    if (stack->count == 0) {
-        Frame frame = frame_outside_files(frames, "[unknown]", "[waiting, stack unknown]");
-        g_array_append_val(frames->list, frame);
-    }
     /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. */
     bool is_whole = stack->is_whole || user_frames == 0;
     FrameList all = {(const Frame *)frames->list->data, frames->list->len, is_whole};
     return without_hidden(frames, without_start_up(all, user_frames));
+}
+
+/* Leaves in `frames->list` the callers that a thread surely had between two of its samples. With only one of them, that
+ * is no more than its first function. */
+static void keep_common_callers(Frames *frames, uint32_t pid, const RawStack *before, const RawStack *after) {
+    g_autoptr(GPtrArray) later = g_ptr_array_new();
+    FrameList list = after && after->count ? frames_of_stack(frames, pid, after) : (FrameList){0};
+    for (size_t i = 0; list.is_whole && i < list.count; i++)
+        g_ptr_array_add(later, list.frames[i].function);
+    list = before && before->count ? frames_of_stack(frames, pid, before) : (FrameList){0};
+    guint count = 0;
+    while (list.is_whole && count < list.count && !list.frames[count].is_hook &&
+           (later->len ? count < later->len && later->pdata[count] == list.frames[count].function : count == 0))
+        count++;
+    g_array_set_size(frames->list, count);
+}
+
+FrameList frames_of(Frames *frames, const BatchEntry *entry) {
+    if (batch_entry_has_own_stack(entry))
+        return frames_of_stack(frames, entry->thread.pid, entry->stack);
+    keep_common_callers(frames, entry->thread.pid, entry->stack, entry->next_stack);
+    Frame frame = entry->is_withheld                ? frame_outside_files(frames, "[kernel]", RUN_WITHHELD)
+                  : entry->sighting == SEEN_BLOCKED ? frame_outside_files(frames, "[unknown]", RUN_UNKNOWN_WAIT)
+                                                    : frame_outside_files(frames, "[unknown]", RUN_NOT_SAMPLED);
+    g_array_append_val(frames->list, frame);
+    return without_hidden(frames, (FrameList){(const Frame *)frames->list->data, frames->list->len, true});
 }

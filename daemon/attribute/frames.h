@@ -26,8 +26,9 @@ typedef struct Frames Frames;
 Frames *frames_new(Run *run, SymbolCache *cache);
 void frames_free(Frames *frames);
 
-/* The list lasts until the next call. It starts at main, or at the thread's own first function. */
-FrameList frames_of(Frames *frames, uint32_t pid, const RawStack *stack);
+/* The list lasts until the next call. It starts at main, or at the thread's own first function. For an entry without a
+ * stack of its own it has the callers that are known, and then a row that says what kind of time this is. */
+FrameList frames_of(Frames *frames, const BatchEntry *entry);
 /* Whether a JIT compiler's code in the stack has no name yet, and may still get one. */
 bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack);
 /* Makes samples in a function with hooks count for that row, also in a compiler's clone of it. */

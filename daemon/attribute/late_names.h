@@ -4,6 +4,6 @@
 
 #include "daemon/attribute/frames.h"
 
-/* Moves from `tally` to `held` the entries that are to wait, and back those that need wait no longer. Those of the
+/* Moves from `batch` to `held` the entries that are to wait, and back those that need wait no longer. Those of the
  * processes in `exempt`, a table by pid, never wait. Call after frames_start_round(). */
-void late_names_exchange(Frames *frames, Tally *tally, Tally *held, GHashTable *exempt, bool is_last);
+void late_names_exchange(Frames *frames, Batch *batch, Batch *held, GHashTable *exempt, bool is_last);

@@ -186,6 +186,13 @@ static void add_to_visible_caller(Run *run, RunStack *stack, Totals hidden) {
         run_add_to_function(run, stack->function, self, 0);
 }
 
+void harvest_tell_measured(const Harvest *harvest, MeasuredStack measured) {
+    measured.pid = harvest->pid;
+    measured.thread = harvest->run->thread;
+    if (harvest->witness.self && measured.stack)
+        harvest->witness.measure(harvest->witness.self, &measured);
+}
+
 static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
     Run *run = harvest->run;
     const Tree *tree = active->tree;
@@ -203,6 +210,9 @@ static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
                          .self_estimated = estimate->self_is_estimated};
         if (run->is_untimed)
             totals = (Totals){.calls = totals.calls};
+        harvest_tell_measured(harvest, (MeasuredStack){.stack = node->stack,
+                                                       .self_ns = totals.self_ns,
+                                                       .hooks_ns = node->is_hidden ? 0 : estimate->overhead});
         if (node->is_hidden) {
             add_to_visible_caller(run, node->stack, totals);
             continue;

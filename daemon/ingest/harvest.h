@@ -30,6 +30,7 @@ void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *ev
 void harvest_values(const Harvest *harvest, HarvestedLane *lane);
 void harvest_adjoint(const Harvest *harvest, HarvestedLane *lane);
 
+void harvest_tell_measured(const Harvest *harvest, MeasuredStack measured);      /* fills in whose it is */
 RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id); /* NULL if it cannot be made out */
 KeptCall harvest_describe_call(const Harvest *harvest, const HarvestedLane *lane, uint32_t node, uint32_t tid,
                                uint64_t start_ticks, uint64_t ticks);

@@ -91,8 +91,10 @@ static bool read_wait(uint32_t index, const void *now, const void *before, void 
     bool has_longest = record->max_ticks > old->max_ticks;
     measures_add_to_wait(harvest->run, wait, meter_rise(record->waits, old->waits), ns,
                          has_longest ? (int64_t)harvest_ns(harvest, record->max_ticks) : 0);
-    if (wait->stack && run_is_hidden_from_samples(wait->stack) && harvest->run->sample_event)
-        run_mark_waiting(harvest->run, wait->stack, ns, ns);
+    bool is_preempted = wait->state == WIRE_PREEMPTED;
+    harvest_tell_measured(harvest, (MeasuredStack){.stack = wait->stack,
+                                                   .blocked_ns = is_preempted ? 0 : ns,
+                                                   .preempted_ns = is_preempted ? ns : 0});
     return true;
 }
 

@@ -307,6 +307,12 @@ void roster_harvest(Roster *roster, Round round) {
         if (entry->recording && !is_recording(entry))
             round = ROUND_EVERYTHING; /* its last chance */
     }
+    /* Naming new nodes takes long, and samples and counters must be read at nearly the same moment. */
+    for (guint i = 0; i < roster->processes->len && round != ROUND_OF_ENDED; i++) {
+        Process *process = roster->processes->pdata[i];
+        if (process->region && recording_is_sampling(run_of(roster, process)->recording))
+            process_advise(process);
+    }
     roster->regular_rounds += round == ROUND_REGULAR;
     for (GList *link = roster->run_order.head; link && round != ROUND_OF_ENDED; link = link->next)
         if (((RosterRun *)link->data)->recording)

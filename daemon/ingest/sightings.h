@@ -10,9 +10,19 @@ typedef struct {
     SightedLane lane;
 } Sightings;
 
+/* What one lane's hooks have added to a stack in one harvest. */
+typedef struct {
+    uint32_t pid;
+    RunThread *thread;
+    RunStack *stack;
+    int64_t self_ns, hooks_ns;
+    int64_t blocked_ns, preempted_ns; /* in waits that have ended */
+} MeasuredStack;
+
 /* The run's samples since the last harvest. `self` is NULL if there are none. */
 typedef struct {
     void *self;
     void (*meet)(void *self, RunStack *stack); /* sets its `plain`; parents first */
     void (*tell)(void *self, uint32_t pid, uint32_t tid, Sightings *sightings);
+    void (*measure)(void *self, const MeasuredStack *measured); /* parents first */
 } Witness;

@@ -16,7 +16,7 @@ RawStack *raw_stack_new(const GArray *places, bool is_whole) {
     return stack;
 }
 
-RawStack *raw_stack_ref(RawStack *stack) { return g_atomic_rc_box_acquire(stack); }
+RawStack *raw_stack_ref(RawStack *stack) { return stack ? g_atomic_rc_box_acquire(stack) : NULL; }
 
 void raw_stack_unref(RawStack *stack) {
     if (stack)
@@ -24,46 +24,86 @@ void raw_stack_unref(RawStack *stack) {
 }
 
 static guint hash_entry(const void *key) {
-    const TallyEntry *entry = key;
-    return entry->stack->hash + entry->thread.tid * 31 + entry->counter;
+    const BatchEntry *entry = key;
+    return (entry->stack ? entry->stack->hash : 0) + (entry->next_stack ? entry->next_stack->hash * 7 : 0) +
+           entry->thread.tid * 31 + entry->sighting + entry->counter * 5;
+}
+
+static bool same_stack(const RawStack *a, const RawStack *b) {
+    return a == b || (a && b && a->count == b->count && a->is_whole == b->is_whole &&
+                      memcmp(a->places, b->places, a->count * sizeof(Place)) == 0);
 }
 
 static gboolean same_entry(const void *one, const void *other) {
-    const TallyEntry *a = one, *b = other;
-    return a->thread.pid == b->thread.pid && a->thread.tid == b->thread.tid && a->counter == b->counter &&
-           a->stack->count == b->stack->count && a->stack->is_whole == b->stack->is_whole &&
-           memcmp(a->stack->places, b->stack->places, a->stack->count * sizeof(Place)) == 0;
+    const BatchEntry *a = one, *b = other;
+    return a->thread.pid == b->thread.pid && a->thread.tid == b->thread.tid && a->sighting == b->sighting &&
+           a->counter == b->counter && a->is_withheld == b->is_withheld && same_stack(a->stack, b->stack) &&
+           same_stack(a->next_stack, b->next_stack);
 }
 
 static void free_entry(void *entry) {
-    raw_stack_unref(((TallyEntry *)entry)->stack);
+    raw_stack_unref(((BatchEntry *)entry)->stack);
+    raw_stack_unref(((BatchEntry *)entry)->next_stack);
     g_free(entry);
 }
 
-Tally *tally_new(void) {
-    Tally *tally = g_new0(Tally, 1);
-    tally->entries = g_hash_table_new_full(hash_entry, same_entry, free_entry, NULL);
-    return tally;
+Batch *batch_new(void) {
+    Batch *batch = g_new0(Batch, 1);
+    batch->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    batch->entries = g_hash_table_new_full(hash_entry, same_entry, free_entry, NULL);
+    for (size_t i = 0; i < WIRE_MAX_COUNTERS; i++)
+        batch->scales[i] = 1;
+    return batch;
 }
 
-void tally_free(Tally *tally) {
-    g_hash_table_unref(tally->entries);
-    g_free(tally);
-}
-
-void tally_add(Tally *tally, const ThreadLabel *thread, unsigned counter, RawStack *stack, Amount amount) {
-    TallyEntry wanted = {.thread = *thread, .counter = counter, .stack = stack};
-    TallyEntry *entry = g_hash_table_lookup(tally->entries, &wanted);
-    if (!entry && g_hash_table_size(tally->entries) >= MOST_ENTRIES) {
-        tally->lost_samples += amount.samples;
+void batch_free(Batch *batch) {
+    if (!batch)
         return;
+    g_hash_table_unref(batch->threads);
+    g_hash_table_unref(batch->entries);
+    g_free(batch);
+}
+
+BatchThread *batch_thread(Batch *batch, const ThreadLabel *label) {
+    BatchThread *thread = g_hash_table_lookup(batch->threads, GUINT_TO_POINTER(label->tid));
+    if (!thread)
+        g_hash_table_insert(batch->threads, GUINT_TO_POINTER(label->tid), thread = g_new0(BatchThread, 1));
+    thread->thread = *label;
+    return thread;
+}
+
+void batch_add(Batch *batch, const BatchEntry *entry) {
+    BatchEntry *known = g_hash_table_lookup(batch->entries, entry);
+    if (known) {
+        known->amount.samples += entry->amount.samples;
+        known->amount.events += entry->amount.events;
+        known->amount.ns += entry->amount.ns;
+        state_times_add(&known->times, entry->times);
+    } else if (g_hash_table_size(batch->entries) >= MOST_ENTRIES && !state_times_sum(entry->times)) {
+        batch->lost_samples += entry->amount.samples;
+    } else {
+        raw_stack_ref(entry->stack);
+        raw_stack_ref(entry->next_stack);
+        g_hash_table_add(batch->entries, g_memdup2(entry, sizeof *entry));
     }
-    if (!entry) {
-        raw_stack_ref(stack);
-        g_hash_table_add(tally->entries, entry = g_memdup2(&wanted, sizeof wanted));
-    }
-    entry->thread = *thread;
-    entry->amount.samples += amount.samples;
-    entry->amount.events += amount.events;
-    entry->amount.ns += amount.ns;
+}
+
+void batch_move(Batch *from, Batch *to, BatchFilter *chooses, void *data) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, from->threads);
+    for (const BatchThread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);)
+        if (!chooses || chooses(&thread->thread, data)) {
+            bool is_known = g_hash_table_contains(to->threads, GUINT_TO_POINTER(thread->thread.tid));
+            BatchThread *moved = is_known ? g_hash_table_lookup(to->threads, GUINT_TO_POINTER(thread->thread.tid))
+                                          : batch_thread(to, &thread->thread);
+            state_times_add(&moved->times, thread->times);
+            moved->has_ended |= thread->has_ended;
+            g_hash_table_iter_remove(&all);
+        }
+    g_hash_table_iter_init(&all, from->entries);
+    for (const BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
+        if (!g_hash_table_contains(from->threads, GUINT_TO_POINTER(entry->thread.tid))) {
+            batch_add(to, entry);
+            g_hash_table_iter_remove(&all);
+        }
 }

@@ -1,8 +1,12 @@
-/* Tally: how often and for how long each stack was seen, since the storer last took one. Samples are not kept. */
+/* Batch: all that a source of samples has learnt since the last batch was taken. It is plain data, which a test can
+ * write down.
+ *
+ * It has two parts. The kernel's account says for how long each thread ran, was blocked and was preempted. The entries
+ * say where it was seen, and only ever divide those times. */
 #pragma once
 
 #include "daemon/symbols/unwinding/address_space.h"
-#include "daemon/sampling/perf/event_set.h"
+#include "schema/wire/sampling.h"
 
 /* Immutable, and shared by counted references. With no places, nothing is known of it. */
 typedef struct {
@@ -11,16 +15,12 @@ typedef struct {
     Place places[]; /* innermost first */
 } RawStack;
 
-RawStack *raw_stack_new(const GArray *places, bool is_whole);
-RawStack *raw_stack_ref(RawStack *stack);
-void raw_stack_unref(RawStack *stack); /* accepts NULL */
+RawStack *raw_stack_new(const GArray *places, bool is_whole); /* accepts NULL */
+RawStack *raw_stack_ref(RawStack *stack);                     /* these two as well */
+void raw_stack_unref(RawStack *stack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RawStack, raw_stack_unref)
 
 static inline bool place_is_in_kernel(Place place) { return !place.image && (int64_t)place.address < 0; }
-
-typedef struct {
-    int64_t samples, events, ns;
-} Amount;
 
 typedef struct {
     uint32_t pid, tid;
@@ -29,19 +29,75 @@ typedef struct {
 } ThreadLabel;
 
 typedef struct {
-    ThreadLabel thread;
-    unsigned counter; /* or COUNTER_WAITING */
-    RawStack *stack;
-    Amount amount;
-} TallyEntry;
+    int64_t running_ns, blocked_ns;
+    int64_t preempted_ns; /* ready to run, and waiting for a core */
+} StateTimes;
+
+static inline int64_t state_times_sum(StateTimes times) {
+    return times.running_ns + times.blocked_ns + times.preempted_ns;
+}
+
+static inline void state_times_add(StateTimes *sum, StateTimes more) {
+    sum->running_ns += more.running_ns;
+    sum->blocked_ns += more.blocked_ns;
+    sum->preempted_ns += more.preempted_ns;
+}
 
 typedef struct {
-    GHashTable *entries; /* a set of TallyEntry */
-    int64_t lost_samples, on_cpu_ns;
-    double scales[WIRE_MAX_COUNTERS];
-} Tally;
+    ThreadLabel thread;
+    StateTimes times;
+    bool has_ended;
+} BatchThread;
 
-Tally *tally_new(void);
-void tally_free(Tally *tally);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
-void tally_add(Tally *tally, const ThreadLabel *thread, unsigned counter, RawStack *stack, Amount amount);
+/* A thread is short if in all its life it runs for fewer than so many periods of the usual clock. */
+enum { SHORT_THREAD_PERIODS = 3 };
+
+typedef enum {
+    SEEN_RUNNING,
+    SEEN_QUICKLY, /* running, by the quicker clock that is turned on for threads too short for the usual one */
+    SEEN_BLOCKED, /* `samples` counts switches */
+    SEEN_EVENT,   /* by counter 1 or a later one, which measure no time */
+    SEEN_NOWHERE, /* attribution's, for time on a core that has no samples; `stack` is the thread's last */
+} Sighting;
+
+typedef struct {
+    int64_t samples, events;
+    int64_t ns; /* that they stand for, by which a thread's time is divided */
+} Amount;
+
+typedef struct {
+    ThreadLabel thread;
+    Sighting sighting;
+    unsigned counter;
+    RawStack *stack; /* NULL if it is not known */
+    /* The kernel withheld these samples because the thread was in the kernel. `stack` is then that of the sample before
+     * them, and `next_stack`, which may be NULL too, that of the one after. */
+    bool is_withheld;
+    RawStack *next_stack;
+    Amount amount;
+    StateTimes times; /* its part of the thread's time, which attribution fills in */
+} BatchEntry;
+
+static inline bool batch_entry_has_own_stack(const BatchEntry *entry) {
+    return entry->stack && entry->stack->count && !entry->is_withheld && entry->sighting != SEEN_NOWHERE;
+}
+
+typedef struct {
+    GHashTable *threads; /* of BatchThread, by tid */
+    GHashTable *entries; /* a set of BatchEntry */
+    int64_t lost_samples;
+    double scales[WIRE_MAX_COUNTERS]; /* by how much each counter's events fall short; 1 to begin with */
+} Batch;
+
+Batch *batch_new(void);
+void batch_free(Batch *batch); /* accepts NULL */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
+
+/* Finds the thread or adds it, and gives it this label. Each thread that has entries must be added. */
+BatchThread *batch_thread(Batch *batch, const ThreadLabel *label);
+/* Adds the amount to an equal entry, or else copies the entry and takes references to its stacks. */
+void batch_add(Batch *batch, const BatchEntry *entry);
+
+typedef bool BatchFilter(const ThreadLabel *thread, void *data);
+/* Moves the threads that `chooses`, or all if that is NULL, with their entries. */
+void batch_move(Batch *from, Batch *to, BatchFilter *chooses, void *data);

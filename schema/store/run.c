@@ -213,6 +213,8 @@ static void add_to_row(GPtrArray *changed, RunRow *row, Totals totals) {
     row->unstored.self_ns = add_capped(row->unstored.self_ns, totals.self_ns);
     row->unstored.wait_total_ns += totals.wait_total_ns;
     row->unstored.wait_self_ns += totals.wait_self_ns;
+    row->unstored.preempted_total_ns += totals.preempted_total_ns;
+    row->unstored.preempted_self_ns += totals.preempted_self_ns;
     row->unstored.inline_shift_ns += totals.inline_shift_ns;
     row->unstored.sampled |= totals.sampled;
     row->unstored.estimated |= totals.estimated;
@@ -246,6 +248,7 @@ void run_add_to_stack(Run *run, RunStack *stack, Totals totals) {
     if (!stack->parent) {
         threads.total_ns = totals.total_ns;
         threads.wait_total_ns = totals.wait_total_ns;
+        threads.preempted_total_ns = totals.preempted_total_ns;
         threads.estimated = totals.estimated;
     }
     if (run->thread)
@@ -257,12 +260,16 @@ void run_add_to_edge(Run *run, RunEdge *edge, Totals totals) {
     add_to_row(run->changed_edges, &edge->row, totals);
 }
 
-void run_mark_waiting(Run *run, RunStack *stack, int64_t total_ns, int64_t self_ns) {
-    for (Totals wait = {.wait_total_ns = total_ns, .wait_self_ns = self_ns}; stack; stack = stack->parent) {
+void run_mark_waiting(Run *run, RunStack *stack, int64_t blocked_ns, int64_t preempted_ns, bool is_self_time) {
+    Totals wait = {.wait_total_ns = blocked_ns + preempted_ns,
+                   .wait_self_ns = is_self_time ? blocked_ns + preempted_ns : 0,
+                   .preempted_total_ns = preempted_ns,
+                   .preempted_self_ns = is_self_time ? preempted_ns : 0};
+    for (; stack; stack = stack->parent) {
         run_add_to_stack(run, stack, wait);
         if (stack->function)
             run_add_to_function(run, stack->function, wait, 0);
-        wait.wait_self_ns = 0;
+        wait.wait_self_ns = wait.preempted_self_ns = 0;
     }
 }
 

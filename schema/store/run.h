@@ -13,10 +13,15 @@ enum { RUN_MOST_STACKS = 1 << 21, RUN_NO_EXIT_STATUS = -1 };
 
 #define RUN_REGIONS "[region]" /* the module that regions are functions of */
 #define RUN_OTHER_LOCKS "[other locks]"
+/* Stand in a stack for time that no sample saw. */
+#define RUN_WITHHELD "[kernel, not sampled]"
+#define RUN_NOT_SAMPLED "[not sampled]"
+#define RUN_UNKNOWN_WAIT "[waiting, stack unknown]"
 
 typedef struct {
     int64_t calls, total_ns, self_ns;
-    int64_t wait_total_ns, wait_self_ns; /* the parts of those two that were spent off the cores */
+    int64_t wait_total_ns, wait_self_ns;           /* the parts of those two that were spent off the cores */
+    int64_t preempted_total_ns, preempted_self_ns; /* the parts of those that were spent waiting for a core */
     int64_t inline_shift_ns;
     bool estimated, self_estimated;
     bool sampled; /* known from samples alone, so with no count of calls */
@@ -178,7 +183,7 @@ void run_add_to_edge(Run *run, RunEdge *edge, Totals totals);
 SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals);
 void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns);
 /* Of the time that the stack and its callers have, says how much was spent off the cores. */
-void run_mark_waiting(Run *run, RunStack *stack, int64_t total_ns, int64_t self_ns);
+void run_mark_waiting(Run *run, RunStack *stack, int64_t blocked_ns, int64_t preempted_ns, bool is_self_time);
 void run_drop_calls(Run *run, int64_t calls); /* from a timeline */
 
 /* A sample shows no region, so it cannot tell a function's own time from that of its regions. */

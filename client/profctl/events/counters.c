@@ -26,7 +26,7 @@ bool counter_encode(const char *name, WireCounter *counter, GError **error) {
            fail_usage(error, "the event's name is too long; it may have %zu bytes", sizeof counter->name - 1);
 }
 
-int counter_try(const WireCounter *counter) {
+static int try_event(const WireCounter *counter, bool needs_kernel) {
     struct perf_event_attr attributes = {.size = sizeof attributes,
                                          .type = counter->type,
                                          .config = counter->config,
@@ -35,19 +35,23 @@ int counter_try(const WireCounter *counter) {
                                          .sample_period = 1000000,
                                          .disabled = 1,
                                          .exclude_user = counter->skips_user,
-                                         .exclude_kernel = !counter->skips_user,
+                                         .exclude_kernel = !needs_kernel,
                                          .exclude_hv = 1};
     int fd = perf_event_open(&attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? errno : close(fd);
 }
 
+int counter_try(const WireCounter *counter) { return try_event(counter, counter->skips_user); }
+
 static bool is_software(const WireCounter *counter, uint64_t config) {
     return counter->type == PERF_TYPE_SOFTWARE && counter->config == config;
 }
 
+/* Cycles that may not be counted in the kernel do not, since its time would go to the next sample outside it. */
 static bool measures_time(const WireCounter *counter) {
     return is_software(counter, PERF_COUNT_SW_CPU_CLOCK) || is_software(counter, PERF_COUNT_SW_TASK_CLOCK) ||
-           (counter->type == PERF_TYPE_HARDWARE && counter->config == PERF_COUNT_HW_CPU_CYCLES);
+           (counter->type == PERF_TYPE_HARDWARE && counter->config == PERF_COUNT_HW_CPU_CYCLES &&
+            try_event(counter, true) == 0);
 }
 
 /* By name, since that is how queries find it: "faults" does not stand in for "page-faults". */
@@ -93,7 +97,8 @@ static bool is_hybrid_processor(void) {
 
 bool counters_choose(char **names, WireSampling *sampling, GError **error) {
     sampling->counter_count = 1;
-    bool has_cycles = !is_hybrid_processor() && is_available("cycles", &sampling->counters[0]);
+    bool has_cycles = !is_hybrid_processor() && is_available("cycles", &sampling->counters[0]) &&
+                      measures_time(&sampling->counters[0]);
     if (!has_cycles && !counter_encode("cpu-clock", &sampling->counters[0], error))
         return false;
     bool has_own_clock = false;

@@ -10,15 +10,16 @@
 #include <unistd.h>
 
 enum {
-    COUNTER_SIDEBAND = COUNTER_WAITING + 1, /* owns the buffers, and reports mappings, forks and switches */
+    COUNTER_SIDEBAND = COUNTER_QUICK + 1, /* owns the buffers, and reports mappings, forks and switches */
     COUNTER_SLOTS,
     LARGEST_BUFFER = 4 << 20,
     SMALLEST_BUFFER = 32 << 10,
     ALL_BUFFERS = 128 << 20,
     LARGEST_STACK = 32 << 10,
     STACKS_PER_BUFFER = 16,
-    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
-    THREAD_SEARCHES = 4,  /* a thread that is not attached to yet may start another */
+    QUICK_STACK_DIVISOR = 4, /* short threads have shallow stacks */
+    FORMAT_LOST = 1 << 4,    /* PERF_FORMAT_LOST, from Linux 6.0 */
+    THREAD_SEARCHES = 4,     /* a thread that is not attached to yet may start another */
 };
 
 typedef struct {
@@ -178,6 +179,11 @@ static void choose_counters(EventSet *events, const WireSampling *sampling, uint
     else
         g_ptr_array_add(notes, g_strdup("the kernel withholds its own time and the stacks of short waits; "
                                         "'sysctl kernel.perf_event_paranoid=1' shows them"));
+    WireCounter quick = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .period = QUICK_PERIOD_NS, .takes_stacks = true};
+    events->attributes[COUNTER_QUICK] = counter_attributes(events, sampling, &quick, buffer_size);
+    events->attributes[COUNTER_QUICK].enable_on_exec = 0;
+    events->attributes[COUNTER_QUICK].sample_stack_user /= QUICK_STACK_DIVISOR;
     for (unsigned i = 0; i < sampling->counter_count; i++) {
         struct perf_event_attr attributes = counter_attributes(events, sampling, &sampling->counters[i], buffer_size);
         /* Events can be scaled up, but time that passed while its counter was off the PMU would have no stack. */
@@ -249,7 +255,8 @@ static void control(EventSet *events, unsigned counter, unsigned long request) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, events->events);
     for (const Event *event; g_hash_table_iter_next(&all, (void **)&event, NULL);)
-        if (counter == COUNTER_SLOTS || event->counter == counter)
+        if (counter == COUNTER_SLOTS ? request == PERF_EVENT_IOC_DISABLE || event->counter != COUNTER_QUICK
+                                     : event->counter == counter)
             ioctl(event->fd, request, 0);
 }
 
@@ -333,8 +340,10 @@ void event_set_read(EventSet *events, uint64_t until_ns, RecordHandler *handle, 
     }
 }
 
-void event_set_take_waiting_stacks(EventSet *events, bool is_wanted) {
-    control(events, COUNTER_WAITING, is_wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+bool event_set_sees_kernel(const EventSet *events) { return events->sees_kernel; }
+
+void event_set_switch(EventSet *events, unsigned counter, bool is_on) {
+    control(events, counter, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
 }
 
 void event_set_disable(EventSet *events) { control(events, COUNTER_SLOTS, PERF_EVENT_IOC_DISABLE); }

@@ -8,8 +8,11 @@
 
 typedef struct EventSet EventSet;
 
-/* The counter number of samples that are taken as a thread leaves its core. */
-enum { COUNTER_WAITING = WIRE_MAX_COUNTERS };
+enum {
+    COUNTER_WAITING = WIRE_MAX_COUNTERS, /* takes a sample as a thread leaves its core */
+    COUNTER_QUICK,                       /* a quicker clock for short threads, which is off to begin with */
+    QUICK_PERIOD_NS = 100000,
+};
 
 EventSet *event_set_open(const WireSampling *sampling, GPtrArray *notes, GError **error);
 void event_set_free(EventSet *events);
@@ -22,7 +25,8 @@ void event_set_wait(EventSet *events, int wake_fd, int timeout_ms);
 typedef void RecordHandler(const Record *record, void *data);
 void event_set_read(EventSet *events, uint64_t until_ns, RecordHandler *handle, void *data);
 
-void event_set_take_waiting_stacks(EventSet *events, bool is_wanted);
+bool event_set_sees_kernel(const EventSet *events);
+void event_set_switch(EventSet *events, unsigned counter, bool is_on);
 void event_set_disable(EventSet *events);
 /* The kernel reports a loss only with the buffer's next record, and at the end none comes. */
 uint64_t event_set_take_unreported_losses(EventSet *events);

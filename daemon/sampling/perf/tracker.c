@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 
-enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, SAMPLES_AHEAD = 8, BETWEEN_REPAIRS_NS = 250000000 };
+enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, BETWEEN_REPAIRS_NS = 250000000 };
 
 typedef struct {
     AddressSpace *space;
@@ -15,25 +15,34 @@ typedef struct {
 
 typedef enum { THREAD_UNSEEN, THREAD_RUNNING, THREAD_WAITING } ThreadState;
 
+/* One of the two clocks that sample a running thread. */
+typedef struct {
+    int64_t unsampled_ns; /* on a core since its last sample */
+    RawStack *last_stack; /* may be NULL */
+} ThreadClock;
+
 typedef struct {
     ThreadLabel label;
-    bool has_origin, is_preempted, was_inspected, is_wait_counted, is_gone;
+    bool has_origin, is_preempted, was_inspected, is_wait_counted, is_gone, was_adopted;
     unsigned origin;
     ThreadState state;
-    uint64_t since_ns;                /* up to which its state has been tallied */
-    int64_t unsampled_ns;             /* on a core, and not yet given to a sample */
-    RawStack *last_running, *waiting; /* each may be NULL */
+    uint64_t since_ns; /* up to which its state is in the batch */
+    int64_t running_ns;
+    ThreadClock clocks[SEEN_QUICKLY + 1];
+    RawStack *waiting; /* may be NULL */
 } Thread;
 
 struct Tracker {
     bool time_is_counted; /* the first counter is a clock, so a sample's period is its time */
-    int64_t longest_sample_ns;
+    bool sees_kernel;
+    int64_t periods_ns[SEEN_QUICKLY + 1];
+    uint64_t quick_from_ns, quick_until_ns;
     Images *images;
     GHashTable *processes, *threads;
-    Tally *tally;
-    RawStack *unknown;
+    Batch *batch;
     GArray *places;
     uint64_t waiting_stacks, next_repair_ns;
+    int64_t short_threads_ns;
     bool has_lost_records; /* since the last repair */
 };
 
@@ -43,22 +52,23 @@ static void free_process(void *process) {
 }
 
 static void free_thread(void *thread) {
-    raw_stack_unref(((Thread *)thread)->last_running);
+    raw_stack_unref(((Thread *)thread)->clocks[SEEN_RUNNING].last_stack);
+    raw_stack_unref(((Thread *)thread)->clocks[SEEN_QUICKLY].last_stack);
     raw_stack_unref(((Thread *)thread)->waiting);
     g_free(thread);
 }
 
-Tracker *tracker_new(const WireSampling *sampling) {
+Tracker *tracker_new(const WireSampling *sampling, bool sees_kernel) {
     const WireCounter *time = &sampling->counters[0];
     Tracker *tracker = g_new(Tracker, 1);
     *tracker =
         (Tracker){.time_is_counted = time->type == PERF_TYPE_SOFTWARE && time->config <= PERF_COUNT_SW_TASK_CLOCK,
-                  .longest_sample_ns = INT64_C(2000000000) / sampling->rate_hz,
+                  .sees_kernel = sees_kernel,
+                  .periods_ns = {INT64_C(1000000000) / sampling->rate_hz, QUICK_PERIOD_NS},
                   .images = images_new(),
                   .processes = g_hash_table_new_full(NULL, NULL, NULL, free_process),
                   .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
-                  .tally = tally_new(),
-                  .unknown = raw_stack_new(NULL, false),
+                  .batch = batch_new(),
                   .places = g_array_new(FALSE, FALSE, sizeof(Place))};
     return tracker;
 }
@@ -66,8 +76,7 @@ Tracker *tracker_new(const WireSampling *sampling) {
 void tracker_free(Tracker *tracker) {
     g_hash_table_unref(tracker->threads);
     g_hash_table_unref(tracker->processes);
-    tally_free(tracker->tally);
-    raw_stack_unref(tracker->unknown);
+    batch_free(tracker->batch);
     g_array_unref(tracker->places);
     images_free(tracker->images);
     g_free(tracker);
@@ -107,30 +116,48 @@ static void replace_stack(RawStack **stack, RawStack *other) {
     *stack = other;
 }
 
-/* A thread that was put off its core was most likely doing what it was last seen to do. */
-static RawStack *stack_of_wait(const Tracker *tracker, const Thread *thread) {
-    if (thread->waiting)
-        return thread->waiting;
-    return thread->is_preempted && thread->last_running ? thread->last_running : tracker->unknown;
+static bool is_young(const Tracker *tracker, const Thread *thread) {
+    return !thread->was_adopted && thread->running_ns < SHORT_THREAD_PERIODS * tracker->periods_ns[SEEN_RUNNING];
 }
 
-static void tally_until(Tracker *tracker, Thread *thread, uint64_t now_ns) {
-    int64_t ns = now_ns > thread->since_ns ? (int64_t)(now_ns - thread->since_ns) : 0;
-    thread->since_ns = MAX(thread->since_ns, now_ns);
+static void add_running(Tracker *tracker, Thread *thread, uint64_t from_ns, uint64_t until_ns) {
+    uint64_t quick_from_ns = MAX(from_ns, tracker->quick_from_ns),
+             quick_until_ns = MIN(until_ns, tracker->quick_until_ns);
+    if (quick_from_ns < quick_until_ns && is_young(tracker, thread))
+        thread->clocks[SEEN_QUICKLY].unsampled_ns += (int64_t)(quick_until_ns - quick_from_ns);
+    thread->clocks[SEEN_RUNNING].unsampled_ns += (int64_t)(until_ns - from_ns);
+    thread->running_ns += (int64_t)(until_ns - from_ns);
+}
+
+/* A preemption has no entry of its own but for its switch, since it falls wherever the thread runs. */
+static void add_wait(Tracker *tracker, Thread *thread, int64_t ns) {
+    Amount amount = {!thread->is_wait_counted, !thread->is_wait_counted, thread->is_preempted ? 0 : ns};
+    RawStack *stack =
+        thread->waiting || !thread->is_preempted ? thread->waiting : thread->clocks[SEEN_RUNNING].last_stack;
+    if (amount.samples || amount.ns)
+        batch_add(tracker->batch,
+                  &(BatchEntry){.thread = thread->label, .sighting = SEEN_BLOCKED, .stack = stack, .amount = amount});
+    thread->is_wait_counted = true;
+}
+
+static void account_until(Tracker *tracker, Thread *thread, uint64_t now_ns) {
+    uint64_t from_ns = thread->since_ns;
+    thread->since_ns = MAX(from_ns, now_ns);
+    int64_t ns = (int64_t)(thread->since_ns - from_ns);
+    StateTimes *times = &batch_thread(tracker->batch, &thread->label)->times;
     if (thread->state == THREAD_RUNNING) {
-        tracker->tally->on_cpu_ns += ns;
-        thread->unsampled_ns += ns;
+        times->running_ns += ns;
+        add_running(tracker, thread, from_ns, thread->since_ns);
     } else if (thread->state == THREAD_WAITING) {
-        Amount amount = {.samples = !thread->is_wait_counted, .events = !thread->is_wait_counted, .ns = ns};
-        tally_add(tracker->tally, &thread->label, COUNTER_WAITING, stack_of_wait(tracker, thread), amount);
-        thread->is_wait_counted = true;
+        *(thread->is_preempted ? &times->preempted_ns : &times->blocked_ns) += ns;
+        add_wait(tracker, thread, ns);
     }
 }
 
 /* If records were lost, the thread may not be in the state that it was thought to be in. That time is left out. */
 static void change_state(Tracker *tracker, Thread *thread, ThreadState from, ThreadState to, uint64_t now_ns) {
     if (thread->state == from)
-        tally_until(tracker, thread, now_ns);
+        account_until(tracker, thread, now_ns);
     if (thread->state == THREAD_WAITING)
         replace_stack(&thread->waiting, NULL);
     thread->state = to;
@@ -165,37 +192,60 @@ static RawStack *stack_of_sample(Tracker *tracker, const Record *record) {
     return raw_stack_new(places, is_whole);
 }
 
-/* Cycles come at no fixed rate, so such a sample stands for the time on a core since the last one, within reason. */
-static int64_t time_of_cycles(const Tracker *tracker, Thread *thread) {
-    int64_t ns = MIN(thread->unsampled_ns, tracker->longest_sample_ns);
-    thread->unsampled_ns = 0;
-    return ns;
+/* A clock's samples come a period apart, so those that should have come and did not were withheld. */
+static void add_withheld(Tracker *tracker, Thread *thread, Sighting sighting, RawStack *next_stack) {
+    ThreadClock *clock = &thread->clocks[sighting];
+    int64_t period_ns = tracker->periods_ns[sighting];
+    int64_t ns = (clock->unsampled_ns - period_ns / 2) / period_ns * period_ns;
+    if (tracker->sees_kernel || ns <= 0)
+        return;
+    clock->unsampled_ns -= ns;
+    batch_add(tracker->batch, &(BatchEntry){.thread = thread->label,
+                                            .sighting = sighting,
+                                            .stack = clock->last_stack,
+                                            .is_withheld = true,
+                                            .next_stack = next_stack,
+                                            .amount.ns = ns});
 }
 
-/* A clock also runs for part of each switch, which is waiting already. So a thread's samples may run only a little
- * ahead of its time on a core. */
-static int64_t time_of_clock(Thread *thread, int64_t period_ns) {
-    int64_t ns = CLAMP(thread->unsampled_ns + SAMPLES_AHEAD * period_ns, 0, period_ns);
-    thread->unsampled_ns -= ns;
-    return ns;
+static void add_all_withheld(Tracker *tracker, Thread *thread) {
+    add_withheld(tracker, thread, SEEN_RUNNING, NULL);
+    add_withheld(tracker, thread, SEEN_QUICKLY, NULL);
 }
 
 static void note_sample(Tracker *tracker, Thread *thread, const Record *record) {
+    if (record->counter == COUNTER_QUICK && !is_young(tracker, thread))
+        return;
     g_autoptr(RawStack) stack = stack_of_sample(tracker, record);
     if (record->counter == COUNTER_WAITING) { /* the switch itself comes next */
         tracker->waiting_stacks++;
         replace_stack(&thread->waiting, g_steal_pointer(&stack));
         return;
     }
-    Amount amount = {.samples = 1, .events = (int64_t)record->sample.period};
-    if (record->counter == 0) {
-        amount.ns = tracker->time_is_counted ? time_of_clock(thread, amount.events) : time_of_cycles(tracker, thread);
-        replace_stack(&thread->last_running, raw_stack_ref(stack));
+    BatchEntry entry = {.thread = thread->label,
+                        .sighting = record->counter == 0               ? SEEN_RUNNING
+                                    : record->counter == COUNTER_QUICK ? SEEN_QUICKLY
+                                                                       : SEEN_EVENT,
+                        .counter = record->counter == COUNTER_QUICK ? 0 : record->counter,
+                        .stack = stack,
+                        .amount = {.samples = 1, .events = (int64_t)record->sample.period}};
+    if (entry.sighting != SEEN_EVENT) {
+        ThreadClock *clock = &thread->clocks[entry.sighting];
+        add_withheld(tracker, thread, entry.sighting, stack);
+        /* Cycles come at no fixed rate, so such a sample stands for the time on a core since the last one. */
+        bool is_clock = tracker->time_is_counted || entry.sighting == SEEN_QUICKLY;
+        entry.amount.ns = is_clock ? entry.amount.events : clock->unsampled_ns;
+        clock->unsampled_ns = 0;
+        replace_stack(&clock->last_stack, raw_stack_ref(stack));
     }
-    tally_add(tracker->tally, &thread->label, record->counter, stack, amount);
+    batch_thread(tracker->batch, &thread->label);
+    batch_add(tracker->batch, &entry);
 }
 
 static void forget_thread(Tracker *tracker, Thread *thread) {
+    add_all_withheld(tracker, thread);
+    batch_thread(tracker->batch, &thread->label)->has_ended = true;
+    tracker->short_threads_ns += is_young(tracker, thread) ? thread->running_ns : 0;
     if (--process_of(tracker, thread->label.pid)->threads == 0)
         g_hash_table_remove(tracker->processes, GUINT_TO_POINTER(thread->label.pid));
     g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(thread->label.tid));
@@ -205,6 +255,12 @@ static void replace_space(Tracker *tracker, uint32_t pid, const TrackedProcess *
     TrackedProcess *process = process_of(tracker, pid);
     address_space_free(process->space);
     process->space = address_space_new(parent ? parent->space : NULL);
+}
+
+static void note_exec(Tracker *tracker, Thread *thread) {
+    replace_space(tracker, thread->label.pid, NULL);
+    replace_stack(&thread->clocks[SEEN_RUNNING].last_stack, NULL);
+    replace_stack(&thread->clocks[SEEN_QUICKLY].last_stack, NULL);
 }
 
 static void note_fork(Tracker *tracker, const Record *record) {
@@ -242,7 +298,7 @@ static bool may_be_part_of_switch(const Record *record) {
 void tracker_handle(const Record *record, void *data) {
     Tracker *tracker = data;
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
-        tracker->tally->lost_samples += (int64_t)record->lost;
+        tracker->batch->lost_samples += (int64_t)record->lost;
         tracker->has_lost_records = true;
         return;
     }
@@ -266,7 +322,7 @@ void tracker_handle(const Record *record, void *data) {
     else if (record->type == PERF_RECORD_MMAP2)
         address_space_map(process_of(tracker, record->pid)->space, tracker->images, record->pid, &record->mapping);
     else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
-        replace_space(tracker, record->pid, NULL);
+        note_exec(tracker, thread);
     else if (record->type == PERF_RECORD_EXIT)
         forget_thread(tracker, thread);
 }
@@ -287,7 +343,7 @@ void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t 
         if (g_file_get_contents(path, &name, NULL, NULL))
             name_thread(thread, g_strchomp(name));
         thread->since_ns = now_ns;
-        thread->is_wait_counted = true;
+        thread->is_wait_counted = thread->was_adopted = true;
         if (blocked_now(thread->label.tid)) {
             thread->state = THREAD_WAITING;
             inspect(tracker, thread);
@@ -322,26 +378,36 @@ void tracker_repair_losses(Tracker *tracker, uint64_t now_ns) {
                                 GPOINTER_TO_UINT(pid));
 }
 
+void tracker_note_quick_clock(Tracker *tracker, bool is_on, uint64_t since_ns) {
+    if (is_on)
+        tracker->quick_from_ns = since_ns;
+    tracker->quick_until_ns = is_on ? UINT64_MAX : since_ns;
+}
+
 /* A tid ends without a record if that was lost, or if its thread execs and so takes the process's number.
- * The record may also be yet to come, so the thread is kept for one more tally. */
-static void tally_living_threads(Tracker *tracker, uint64_t now_ns) {
+ * The record may also be yet to come, so the thread is kept for one more batch. */
+static void account_for_living_threads(Tracker *tracker, uint64_t now_ns) {
     g_autoptr(GList) threads = g_hash_table_get_values(tracker->threads);
     for (const GList *link = threads; link; link = link->next) {
         Thread *thread = link->data;
-        if (thread->is_gone)
+        if (thread->is_gone) {
             forget_thread(tracker, thread);
-        else if (kill((pid_t)thread->label.tid, 0) != 0 && errno == ESRCH)
+        } else if (kill((pid_t)thread->label.tid, 0) != 0 && errno == ESRCH) {
             thread->is_gone = true;
-        else
-            tally_until(tracker, thread, now_ns);
+        } else {
+            account_until(tracker, thread, now_ns);
+            add_all_withheld(tracker, thread);
+        }
     }
 }
 
-Tally *tracker_take_tally(Tracker *tracker, uint64_t now_ns) {
-    tally_living_threads(tracker, now_ns);
-    Tally *tally = tracker->tally;
-    tracker->tally = tally_new();
-    return tally;
+Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns) {
+    account_for_living_threads(tracker, now_ns);
+    Batch *batch = tracker->batch;
+    tracker->batch = batch_new();
+    return batch;
 }
+
+int64_t tracker_short_threads_ns(const Tracker *tracker) { return tracker->short_threads_ns; }
 
 uint64_t tracker_waiting_stacks(const Tracker *tracker) { return tracker->waiting_stacks; }

@@ -1,13 +1,14 @@
-/* Tracker: follows the sampled processes and threads through their perf records, and tallies where they ran and
- * waited. Records must come oldest first. One thread at a time. */
+/* Tracker: follows the sampled processes and threads through their perf records, and makes batches of where they ran
+ * and waited. Records must come oldest first. One thread at a time. */
 #pragma once
 
 #include "daemon/sampling/batch.h"
+#include "daemon/sampling/perf/event_set.h"
 
 typedef struct Tracker Tracker;
 
-Tracker *tracker_new(const WireSampling *sampling);
-void tracker_free(Tracker *tracker); /* and with it the images that its tallies point to */
+Tracker *tracker_new(const WireSampling *sampling, bool sees_kernel);
+void tracker_free(Tracker *tracker); /* and with it the images that its batches point to */
 
 /* For a process that was running before its records began. */
 void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t now_ns);
@@ -16,7 +17,9 @@ void tracker_handle(const Record *record, void *tracker);
 void tracker_inspect_waits(Tracker *tracker, uint64_t now_ns);
 /* Reads the processes' mappings anew if records were lost, since some may have told of those. */
 void tracker_repair_losses(Tracker *tracker, uint64_t now_ns);
+void tracker_note_quick_clock(Tracker *tracker, bool is_on, uint64_t since_ns);
 
-/* Waits that go on are tallied up to `now_ns`. */
-Tally *tracker_take_tally(Tracker *tracker, uint64_t now_ns);
-uint64_t tracker_waiting_stacks(const Tracker *tracker); /* taken by the kernel so far */
+/* It has every thread's time up to `now_ns`. */
+Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns);
+uint64_t tracker_waiting_stacks(const Tracker *tracker);  /* taken by the kernel so far */
+int64_t tracker_short_threads_ns(const Tracker *tracker); /* for which threads that proved short have run so far */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/symbols/unwinding/address_space.h"
+#include "daemon/symbols/unwinding/snapshot.h"
 
 enum { DEEPEST_STACK = 512 };
 

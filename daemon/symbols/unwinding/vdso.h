@@ -1,7 +1,7 @@
 /* The vDSO is the kernel's library, which every process has mapped and which no file holds. */
 #pragma once
 
-#include "daemon/sampling/perf/record.h"
+#include "daemon/symbols/unwinding/images.h"
 
 #define VDSO_NAME "[vdso]"
 

@@ -1,0 +1,288 @@
+#include "daemon/attribute/hooked_time.h"
+
+#include "daemon/attribute/credit.h"
+#include "daemon/attribute/divider.h"
+#include "daemon/attribute/states.h"
+
+typedef struct {
+    StateTimes times;
+    RunThread *thread;
+    RunStack *hooked; /* the innermost stack with hooks that it was seen in; NULL if its stack does not tell */
+    bool is_in_hooks; /* themselves, whose time is the run's overhead */
+    SourceLine site;  /* of the call of the first frame */
+    bool is_whole;
+    size_t count; /* of frames beneath `hooked`, or of all */
+    Frame frames[];
+} Sample;
+
+/* The stacks of one thread that samples cannot tell apart, since they differ in regions or in a function's file. */
+typedef struct {
+    GPtrArray *stacks;  /* of MeasuredStack */
+    GPtrArray *samples; /* borrowed */
+    int64_t self_ns, noted_blocked_ns;
+    StateTimes seen;
+} Group;
+
+typedef struct {
+    uint64_t key;         /* first; the pid above the tid */
+    GHashTable *measured; /* of MeasuredStack, by its stack */
+    GPtrArray *samples;
+} Thread;
+
+struct HookedTime {
+    Run *run;
+    HookedStacks *stacks;
+    GHashTable *threads; /* of this round */
+    /* By pid: time that hooks measured before the kernel's account had it. That may follow a round later. */
+    GHashTable *ahead_ns, *ahead_before_ns;
+};
+
+static void free_thread(void *thread) {
+    g_hash_table_unref(((Thread *)thread)->measured);
+    g_ptr_array_unref(((Thread *)thread)->samples);
+    g_free(thread);
+}
+
+static void free_group(void *group) {
+    g_ptr_array_unref(((Group *)group)->stacks);
+    g_ptr_array_unref(((Group *)group)->samples);
+    g_free(group);
+}
+
+HookedTime *hooked_time_new(Run *run, HookedStacks *stacks) {
+    HookedTime *hooked = g_new(HookedTime, 1);
+    *hooked = (HookedTime){.run = run,
+                           .stacks = stacks,
+                           .threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_thread, NULL),
+                           .ahead_ns = g_hash_table_new(NULL, NULL),
+                           .ahead_before_ns = g_hash_table_new(NULL, NULL)};
+    return hooked;
+}
+
+void hooked_time_free(HookedTime *hooked) {
+    g_hash_table_unref(hooked->threads);
+    g_hash_table_unref(hooked->ahead_ns);
+    g_hash_table_unref(hooked->ahead_before_ns);
+    g_free(hooked);
+}
+
+static Thread *find_thread(const HookedTime *hooked, uint32_t pid, uint32_t tid) {
+    return g_hash_table_lookup(hooked->threads, &(uint64_t){(uint64_t)pid << 32 | tid});
+}
+
+static Thread *add_thread(HookedTime *hooked, uint32_t pid, uint32_t tid) {
+    Thread *thread = g_new(Thread, 1);
+    *thread = (Thread){.key = (uint64_t)pid << 32 | tid,
+                       .measured = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .samples = g_ptr_array_new_with_free_func(g_free)};
+    g_hash_table_add(hooked->threads, thread);
+    return thread;
+}
+
+void hooked_time_add_measured(HookedTime *hooked, const MeasuredStack *measured) {
+    hooked_stacks_meet(hooked->stacks, measured->stack);
+    if (!measured->self_ns && !measured->hooks_ns && !measured->blocked_ns && !measured->preempted_ns)
+        return;
+    Thread *thread = find_thread(hooked, measured->pid, measured->thread->tid);
+    if (!thread)
+        thread = add_thread(hooked, measured->pid, measured->thread->tid);
+    MeasuredStack *known = g_hash_table_lookup(thread->measured, measured->stack);
+    if (!known) {
+        g_hash_table_insert(thread->measured, measured->stack, g_memdup2(measured, sizeof *measured));
+        return;
+    }
+    known->self_ns = add_capped(known->self_ns, measured->self_ns);
+    known->hooks_ns = add_capped(known->hooks_ns, measured->hooks_ns);
+    known->blocked_ns = add_capped(known->blocked_ns, measured->blocked_ns);
+    known->preempted_ns = add_capped(known->preempted_ns, measured->preempted_ns);
+}
+
+void hooked_time_add_sampled(HookedTime *hooked, const BatchEntry *entry, FrameList list) {
+    bool is_placed = batch_entry_has_own_stack(entry);
+    HookedPlace place = is_placed ? hooked_stacks_place(hooked->stacks, list) : (HookedPlace){0};
+    if (is_placed && !place.stack && list.is_whole) { /* outside all functions with hooks */
+        if (!place.is_shim)
+            credit_time(hooked->run, NULL, (SourceLine){0}, list, entry->times);
+        return;
+    }
+    size_t depth = place.stack ? place.depth : is_placed ? 0 : list.count - 1;
+    Sample *sample = g_malloc(sizeof *sample + (list.count - depth) * sizeof(Frame));
+    *sample = (Sample){.times = entry->times,
+                       .thread = hooked->run->thread,
+                       .hooked = place.stack,
+                       .is_in_hooks = place.is_shim,
+                       .site = place.stack ? list.frames[depth - 1].line : (SourceLine){0},
+                       .is_whole = place.stack || !is_placed,
+                       .count = list.count - depth};
+    memcpy(sample->frames, list.frames + depth, sample->count * sizeof(Frame));
+    /* Threads that follow each other quickly in one lane are measured as one. */
+    Thread *thread = find_thread(hooked, entry->thread.pid, entry->thread.tid);
+    if (!thread && !(thread = find_thread(hooked, entry->thread.pid, 0)))
+        thread = add_thread(hooked, entry->thread.pid, entry->thread.tid);
+    g_ptr_array_add(thread->samples, sample);
+}
+
+/* Returns the groups, by the stack that samples go to, and fills in the busiest of each function's, by its name. */
+static GHashTable *group_stacks(const Thread *thread, GHashTable *busiest) {
+    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, free_group);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, thread->measured);
+    for (MeasuredStack *measured; g_hash_table_iter_next(&all, NULL, (void **)&measured);) {
+        RunStack *plain = hooked_stacks_plain(measured->stack);
+        Group *group = g_hash_table_lookup(groups, plain);
+        if (!group) {
+            g_hash_table_insert(groups, plain, group = g_new(Group, 1));
+            *group = (Group){.stacks = g_ptr_array_new(), .samples = g_ptr_array_new()};
+        }
+        g_ptr_array_add(group->stacks, measured);
+        group->self_ns = add_capped(group->self_ns, measured->self_ns);
+        group->noted_blocked_ns = add_capped(group->noted_blocked_ns, measured->blocked_ns);
+        const Group *rival = plain && plain->function ? g_hash_table_lookup(busiest, plain->function->name) : group;
+        if (!rival || rival->self_ns < group->self_ns)
+            g_hash_table_insert(busiest, (void *)plain->function->name, group);
+    }
+    return groups;
+}
+
+static void sort_samples(const Thread *thread, GHashTable *groups, GHashTable *busiest) {
+    for (guint i = 0; i < thread->samples->len; i++) {
+        Sample *sample = thread->samples->pdata[i];
+        if (!sample->hooked || sample->is_in_hooks)
+            continue;
+        Group *group = g_hash_table_lookup(groups, sample->hooked);
+        if (!group && !(group = g_hash_table_lookup(busiest, sample->hooked->function->name)))
+            continue;
+        g_ptr_array_add(group->samples, sample);
+        state_times_add(&group->seen, sample->times);
+    }
+}
+
+/* Two for each stack: its self time, and its hooks', which never block. */
+static void describe_group(const Group *group, GArray *all) {
+    Divider running = {group->seen.running_ns, group->self_ns};
+    Divider blocked = {group->seen.blocked_ns, group->noted_blocked_ns ? group->noted_blocked_ns : group->self_ns};
+    for (guint i = 0; i < group->stacks->len; i++) {
+        const MeasuredStack *stack = group->stacks->pdata[i];
+        Measured both[] = {
+            {.ns = stack->self_ns,
+             .seen_running_ns = divider_take(&running, stack->self_ns),
+             .seen_blocked_ns = divider_take(&blocked, group->noted_blocked_ns ? stack->blocked_ns : stack->self_ns),
+             .noted_blocked_ns = stack->blocked_ns,
+             .noted_preempted_ns = stack->preempted_ns},
+            {.ns = stack->hooks_ns, .seen_running_ns = stack->hooks_ns}};
+        g_array_append_vals(all, both, G_N_ELEMENTS(both));
+    }
+}
+
+/* Returns the part of the stack's self time that has gone to callees without hooks. */
+static StateTimes give_to_callees(Run *run, const Group *group, RunStack *stack, const Measured *self) {
+    RunningDivider running = running_divider(self->times, group->seen.running_ns);
+    Divider blocked = {MIN(self->times.blocked_ns, self->seen_blocked_ns), group->seen.blocked_ns};
+    StateTimes given = {0};
+    for (guint i = 0; i < group->samples->len; i++) {
+        const Sample *sample = group->samples->pdata[i];
+        StateTimes times = running_divider_take(&running, sample->times.running_ns);
+        times.blocked_ns = divider_take(&blocked, sample->times.blocked_ns);
+        if (!sample->count || !state_times_sum(times))
+            continue;
+        credit_time(run, stack, sample->site, (FrameList){sample->frames, sample->count, true}, times);
+        state_times_add(&given, times);
+    }
+    Totals debit = {.self_ns = -state_times_sum(given), .self_estimated = true};
+    run_add_to_stack(run, stack, debit);
+    run_add_to_function(run, stack->function, debit, 0);
+    return given;
+}
+
+static void credit_group(Run *run, const Group *group, const Measured *measured) {
+    for (guint i = 0; i < group->stacks->len; i++, measured += 2) {
+        const MeasuredStack *own = group->stacks->pdata[i];
+        const StateTimes self = measured[0].times, hooks = measured[1].times;
+        run->thread = own->thread;
+        bool is_seen = group->samples->len && own->stack->function && !run_is_hidden_from_samples(own->stack);
+        StateTimes given = is_seen ? give_to_callees(run, group, own->stack, measured) : (StateTimes){0};
+        run_mark_waiting(run, own->stack, self.blocked_ns - given.blocked_ns, self.preempted_ns - given.preempted_ns,
+                         true);
+        run_mark_waiting(run, own->stack, given.blocked_ns, given.preempted_ns + hooks.preempted_ns, false);
+    }
+}
+
+static int64_t measured_ns(const Thread *thread) {
+    int64_t ns = 0;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, thread->measured);
+    for (const MeasuredStack *measured; g_hash_table_iter_next(&all, NULL, (void **)&measured);)
+        ns = add_capped(ns, add_capped(measured->self_ns, measured->hooks_ns));
+    return ns;
+}
+
+/* Of `ns`, returns what the hooks had not already measured in the round before. */
+static int64_t without_time_ahead(HookedTime *hooked, void *pid, int64_t ns) {
+    int64_t ahead_ns = (intptr_t)g_hash_table_lookup(hooked->ahead_before_ns, pid), settled_ns = MIN(ahead_ns, ns);
+    g_hash_table_insert(hooked->ahead_before_ns, pid, (void *)(intptr_t)(ahead_ns - settled_ns));
+    return ns - settled_ns;
+}
+
+/* Samples whose stacks do not tell are inside the measured time as far as that has room for them. The rest of them are
+ * credited as in a program without hooks. Returns the kernel's account of the measured time. */
+static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) {
+    Run *run = hooked->run;
+    void *pid = GUINT_TO_POINTER(thread->key >> 32);
+    StateTimes account = {0};
+    int64_t unplaced_ns = 0;
+    for (guint i = 0; i < thread->samples->len; i++) {
+        const Sample *sample = thread->samples->pdata[i];
+        state_times_add(&account, sample->times);
+        unplaced_ns += sample->hooked ? 0 : state_times_sum(sample->times);
+    }
+    int64_t surplus_ns = state_times_sum(account) - measured_ns(thread);
+    if (surplus_ns < 0) {
+        intptr_t ahead_ns = (intptr_t)g_hash_table_lookup(hooked->ahead_ns, pid);
+        g_hash_table_insert(hooked->ahead_ns, pid, (void *)(intptr_t)add_capped(ahead_ns, -surplus_ns));
+    }
+    if (surplus_ns <= 0 || run->was_paused || run->rules->len) /* those two leave time out on purpose */
+        return account;
+    Divider outside = {MIN(without_time_ahead(hooked, pid, surplus_ns), unplaced_ns), unplaced_ns};
+    for (guint i = 0; i < thread->samples->len; i++) {
+        const Sample *sample = thread->samples->pdata[i];
+        if (sample->hooked)
+            continue;
+        Divider states = {divider_take(&outside, state_times_sum(sample->times)), state_times_sum(sample->times)};
+        StateTimes times = {.running_ns = divider_take(&states, sample->times.running_ns)};
+        times.blocked_ns = divider_take(&states, sample->times.blocked_ns);
+        times.preempted_ns = states.left;
+        run->thread = sample->thread;
+        if (state_times_sum(times))
+            credit_time(run, NULL, sample->site, (FrameList){sample->frames, sample->count, sample->is_whole}, times);
+        state_times_add(&account, (StateTimes){-times.running_ns, -times.blocked_ns, -times.preempted_ns});
+    }
+    return account;
+}
+
+static void finish_thread(HookedTime *hooked, const Thread *thread) {
+    StateTimes account = credit_time_outside(hooked, thread);
+    g_autoptr(GHashTable) busiest = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_stack = group_stacks(thread, busiest);
+    sort_samples(thread, by_stack, busiest);
+    g_autoptr(GList) groups = g_hash_table_get_values(by_stack);
+    g_autoptr(GArray) measured = g_array_new(FALSE, FALSE, sizeof(Measured));
+    for (const GList *link = groups; link; link = link->next)
+        describe_group(link->data, measured);
+    states_divide((Measured *)measured->data, measured->len, account);
+    const Measured *next = (const Measured *)measured->data;
+    for (const GList *link = groups; link; link = link->next) {
+        credit_group(hooked->run, link->data, next);
+        next += 2 * ((const Group *)link->data)->stacks->len;
+    }
+}
+
+void hooked_time_finish_round(HookedTime *hooked) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, hooked->threads);
+    for (const Thread *thread; g_hash_table_iter_next(&all, (void **)&thread, NULL);)
+        finish_thread(hooked, thread);
+    g_hash_table_remove_all(hooked->threads);
+    g_hash_table_unref(hooked->ahead_before_ns);
+    hooked->ahead_before_ns = hooked->ahead_ns;
+    hooked->ahead_ns = g_hash_table_new(NULL, NULL);
+}

@@ -1,0 +1,86 @@
+-- The rules for numbers, from docs/guarantees.md. Each row of the result is a breach. It reads the tables, since a view
+-- might hide one.
+WITH RECURSIVE
+-- Functions that were only counted for a time have estimated totals, which are not held to rules 3 and 5.
+estimating(run_id) AS (SELECT DISTINCT run_id FROM functions WHERE estimated AND calls > 0),
+-- Filters and pauses leave time out on purpose.
+whole(run_id) AS (SELECT id FROM run_records WHERE NOT was_paused AND id NOT IN (SELECT run_id FROM rules)),
+rows_with_times(run_id, name, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns) AS (
+    SELECT run_id, name, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns FROM functions
+    WHERE NOT (estimated AND calls > 0)
+    UNION ALL
+    SELECT run_id, 'stack ' || id, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns FROM stacks
+    UNION ALL
+    SELECT run_id, 'thread ' || tid, total_ns, 0, wait_total_ns, 0, preempted_total_ns FROM threads),
+-- Each stack, with the functions of its callers between commas.
+paths(id, run_id, function_id, total_ns, callers) AS (
+    SELECT id, run_id, function_id, total_ns, ',' FROM stacks
+    WHERE parent_id = 0 AND run_id IN (SELECT run_id FROM stacks GROUP BY run_id HAVING count(*) < 50000)
+    UNION ALL
+    SELECT s.id, s.run_id, s.function_id, s.total_ns, p.callers || p.function_id || ','
+    FROM paths AS p JOIN stacks AS s ON s.run_id = p.run_id AND s.parent_id = p.id WHERE length(p.callers) < 20000)
+
+SELECT 1 AS rule, r.id AS run, printf('threads have %d ns of CPU and the kernel counted %d', t.ns, r.kernel_cpu_ns)
+FROM run_records AS r JOIN (SELECT run_id, sum(total_ns - wait_total_ns) AS ns FROM threads GROUP BY run_id) AS t
+  ON t.run_id = r.id
+WHERE r.id IN whole AND abs(t.ns - r.kernel_cpu_ns) > 0.03 * r.kernel_cpu_ns + :stolen_ns + 5e6
+
+UNION ALL
+SELECT 2, run_id, printf('%s has total %d, self %d, waits %d and %d, preempted %d', name, total_ns, self_ns,
+                         wait_total_ns, wait_self_ns, preempted_total_ns)
+FROM rows_with_times
+WHERE min(total_ns, self_ns) < 0 OR max(self_ns, wait_total_ns) > total_ns * 1.001 + 1e6 OR wait_self_ns < 0
+   OR wait_self_ns > min(self_ns, wait_total_ns) OR preempted_total_ns NOT BETWEEN 0 AND wait_total_ns
+UNION ALL
+SELECT 2, p.run_id, printf('the callees of stack %d have %d ns of its %d', p.id, sum(s.total_ns), p.total_ns)
+FROM stacks AS p JOIN stacks AS s ON s.run_id = p.run_id AND s.parent_id = p.id
+GROUP BY p.id HAVING sum(s.total_ns) + p.self_ns > p.total_ns
+UNION ALL
+SELECT 2, c.run_id, printf('call %d lasts until %d ns in a run of %d', c.id, c.start_ns + c.duration_ns, r.duration_ns)
+FROM kept_calls AS c JOIN run_records AS r ON r.id = c.run_id
+WHERE r.has_ended AND c.start_ns + c.duration_ns > r.duration_ns * 1.001 + 1e6
+UNION ALL
+SELECT 2, c.run_id, printf('a part of call %d has %d ns of its %d', c.id, p.total_ns, c.duration_ns)
+FROM kept_calls AS c JOIN call_parts AS p ON p.call_id = c.id
+WHERE c.parts IS NOT NULL AND NOT p.estimated AND p.total_ns > c.duration_ns
+
+UNION ALL
+SELECT 3, f.run_id, printf('%s has %d ns and its stacks have %d', f.name, f.total_ns, s.ns)
+FROM functions AS f JOIN (SELECT function_id, sum(total_ns) AS ns FROM paths
+                          WHERE instr(callers, ',' || function_id || ',') = 0 GROUP BY function_id) AS s
+  ON s.function_id = f.id
+WHERE f.run_id NOT IN estimating AND abs(f.total_ns - s.ns) > 0.001 * s.ns + 1e6
+
+UNION ALL
+SELECT 4, s.run_id, printf('stack %d has a call that no edge has', s.id)
+FROM stacks AS s JOIN stacks AS p ON p.id = s.parent_id
+WHERE p.function_id AND s.total_ns > 0 AND NOT EXISTS (
+    SELECT 1 FROM edges WHERE run_id = s.run_id AND caller_id = p.function_id AND callee_id = s.function_id)
+
+UNION ALL
+SELECT 5, f.run_id, printf('the histogram of %s has %d of its %d calls', f.name, sum(b.calls), f.calls)
+FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
+WHERE f.run_id NOT IN estimating GROUP BY f.id HAVING sum(b.calls) > f.calls
+UNION ALL
+-- A recursive function's total has its outermost calls only, and a coroutine's calls last while it is switched away.
+SELECT 5, f.run_id, printf('the histogram of %s has %d ns of its %d', f.name, total(b.calls * b.high_ns), f.total_ns)
+FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
+WHERE f.run_id NOT IN estimating AND f.run_id IN whole
+  AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING count(*) <= 2)
+GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 1e6
+
+UNION ALL
+SELECT 6, s.run_id, printf('stack %d has %d ns of running in %s', s.id, s.self_ns - s.wait_self_ns, f.name)
+FROM stacks AS s JOIN functions AS f ON f.id = s.function_id
+WHERE f.name = '[waiting, stack unknown]' AND s.self_ns > s.wait_self_ns
+UNION ALL
+SELECT 6, s.run_id, printf('stack %d is split into running and waiting in a run without samples', s.id)
+FROM stacks AS s JOIN run_records AS r ON r.id = s.run_id
+WHERE r.sample_event IS NULL AND r.imported_from IS NULL AND s.wait_total_ns IS NOT NULL
+
+UNION ALL
+SELECT 7, id, 'it has a gap, and is not marked as incomplete' FROM run_records
+WHERE NOT incomplete AND id IN (SELECT run_id FROM run_gaps)
+UNION ALL
+SELECT 7, run_id, 'a gap has no cause, or ends before it begins' FROM run_gaps WHERE cause = '' OR end_ns < start_ns
+LIMIT 10

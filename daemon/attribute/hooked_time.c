@@ -242,7 +242,8 @@ static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) 
     }
     if (surplus_ns <= 0 || run->was_paused || run->rules->len) /* those two leave time out on purpose */
         return account;
-    Divider outside = {MIN(without_time_ahead(hooked, pid, surplus_ns), unplaced_ns), unplaced_ns};
+    surplus_ns = without_time_ahead(hooked, pid, surplus_ns);
+    Divider outside = {MIN(surplus_ns, unplaced_ns), unplaced_ns};
     for (guint i = 0; i < thread->samples->len; i++) {
         const Sample *sample = thread->samples->pdata[i];
         if (sample->hooked)

@@ -77,13 +77,17 @@ static bool store(Settings *settings, const GPtrArray *files, GError **error) {
     g_autoptr(Database) database = database_open_for_writing(settings->database_path, error);
     if (!database)
         return false;
+    int64_t began_at_ns = command_now_ns();
     Writer writer = writer_begin(database);
     for (guint file = 0; file < files->len; file++) {
         const GArray *runs = files->pdata[file];
         for (guint i = 0; i < runs->len; i++)
             writer_add_run(&writer, g_array_index(runs, ImportedRun, i).run);
     }
-    return writer_commit(&writer, error);
+    if (!writer_commit(&writer, error))
+        return false;
+    command_after_adding(settings, database, began_at_ns);
+    return true;
 }
 
 static void report(const GArray *runs, bool has_clock_rate) {

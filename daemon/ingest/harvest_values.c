@@ -45,7 +45,8 @@ static bool read_choice(uint32_t index, const void *now, const void *before, voi
     if (site.function && choice->kind == WIRE_CHOICE_TARGET) {
         g_autofree char *target = names_callee(harvest->names, choice->value);
         pending_add(harvest->run, site.function,
-                    "INSERT INTO call_targets VALUES (?1, ?2, ?, ?, ?, ?, ?)"
+                    "INSERT INTO call_targets (run_id, function_id, address, target, file, line, count)"
+                    " VALUES (?1, ?2, ?, ?, ?, ?, ?)"
                     " ON CONFLICT DO UPDATE SET count = count + excluded.count",
                     site.address, SQL_TEXT(target), site.file, site.line, count);
     } else if (site.function) {
@@ -58,7 +59,8 @@ static bool read_choice(uint32_t index, const void *now, const void *before, voi
                                                                        : "more between";
         bool has_value = choice->kind == WIRE_CHOICE_CASE || g_str_equal(kind, "between");
         pending_add(harvest->run, site.function,
-                    "INSERT INTO cases VALUES (?1, ?2, ?, ?, ?, ?, ?, ?)"
+                    "INSERT INTO cases (run_id, function_id, address, kind, value, file, line, count)"
+                    " VALUES (?1, ?2, ?, ?, ?, ?, ?, ?)"
                     " ON CONFLICT DO UPDATE SET count = count + excluded.count",
                     site.address, SQL_TEXT(kind), SQL_INT(has_value ? integer_of(choice->value, choice->bits) : 0),
                     site.file, site.line, count);
@@ -86,7 +88,9 @@ static SqlValue value_of(const WireCommonValues *values, uint64_t bits) {
 static void add_values(Run *run, const Site *site, SqlValue kind, SqlValue name, const WireCommonValues *values,
                        const WireCommonValues *old) {
     pending_add(run, site->function,
-                "INSERT INTO value_sites VALUES (NULL, ?1, coalesce(?2, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                "INSERT INTO value_sites (id, run_id, function_id, address, kind, name, file, line, col,"
+                " count, zeros, ones)"
+                " VALUES (NULL, ?1, coalesce(?2, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
                 " zeros = zeros + excluded.zeros, ones = ones + excluded.ones",
                 site->address, kind, name, site->file, site->line, site->column,
@@ -98,7 +102,7 @@ static void add_values(Run *run, const Site *site, SqlValue kind, SqlValue name,
         int64_t count = meter_rise(values->common[i].count, has_stayed ? old->common[i].count : 0);
         if (count)
             pending_add(run, site->function,
-                        "INSERT INTO site_values VALUES (?1, " SITE_ID
+                        "INSERT INTO site_values (run_id, site_id, value, count) VALUES (?1, " SITE_ID
                         ", ?6, ?7) ON CONFLICT DO UPDATE SET count = count + excluded.count",
                         site->address, kind, name, value_of(values, values->common[i].value), SQL_INT(count));
     }
@@ -146,7 +150,9 @@ static void read_trace(const Harvest *harvest, HarvestedLane *lane) {
         if (function && harvest->run->traced_steps++ >= MOST_TRACED_STEPS)
             harvest->run->unstored.dropped_events++;
         else if (function)
-            pending_add(harvest->run, function, "INSERT OR REPLACE INTO traced_blocks VALUES (?1, ?3, ?4, ?5, ?2, ?6)",
+            pending_add(harvest->run, function,
+                        "INSERT OR REPLACE INTO traced_blocks (run_id, pid, tid, step, function_id, address)"
+                        " VALUES (?1, ?3, ?4, ?5, ?2, ?6)",
                         SQL_INT(harvest->pid), SQL_INT(tid), SQL_INT(step), SQL_INT(wire_address_offset(address)));
     }
 }

@@ -50,7 +50,7 @@ Test(annotations, when_disabled_the_header_needs_no_library_and_warns_of_nothing
         must("%s -O0 -Wall -Wextra -pedantic -Werror -DPROFSHIM_DISABLE $PROGRAMS/annotated/regions.c " INCLUDED
              "-lm -o regions && ./regions",
              compilers[i]);
-        assert_text(must("nm -u regions | grep -c profshim || true"), "0");
+        cr_assert_null(strstr(must("nm -u regions"), "profshim"));
     }
 }
 
@@ -100,8 +100,7 @@ Test(annotations, a_recording_can_begin_paused) {
 Test(annotations, a_sleep_beneath_a_region_is_waiting_by_whichever_path_and_a_region_ends_in_a_pause) {
     build("gcc", "annotated/paths.c", INCLUDED LINKED);
     must("profctl record ./paths");
-    assert_text(sql("SELECT coalesce(cpu_total_ns < total_ns / 4, 1) FROM function_stats WHERE function = 'fetch'"),
-                "1");
+    assert_text(sql("SELECT cpu_total_ns < total_ns / 4 FROM function_stats WHERE function = 'fetch'"), "1");
     assert_text(sql("SELECT stack, tags FROM call_log JOIN stack_stats USING (stack_id) WHERE function = 'later'"),
                 "main;later|");
 }

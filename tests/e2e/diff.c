@@ -48,9 +48,10 @@ Test(diff, the_table_tells_more_calls_from_slower_calls_and_the_gate_names_them)
     assert_number(shell("profctl diff new old --fail-above 10%%").status, 0);
     assert_number(shell("profctl diff 1 2 --fail-above 100%%").status, 0);
     assert_number(shell("profctl diff 1 2 --fail-above 10%% --match 'pa*'").status, 0);
-    assert_text(must("profctl diff old new --match emit --format json >rows; sqlite3 :memory: \"SELECT value->>'a_ns',"
-                     " value->>'per_call_change_percent', value->>'verdict' FROM json_each(readfile('rows') || '')\""),
-                "100000000|50.0|slower calls");
+    assert_text(
+        must("profctl diff old new --match emit --format json >rows && sqlite3 :memory: \"SELECT value->>'a_ns',"
+             " value->>'per_call_change_percent', value->>'verdict' FROM json_each(readfile('rows') || '')\""),
+        "100000000|50.0|slower calls");
 }
 
 Test(diff, a_label_is_all_its_runs_and_one_of_them_may_be_disturbed) {

@@ -3,7 +3,7 @@
 SANDBOXED(filters);
 
 static const char *stacks_with(const char *options) {
-    must("profctl record %s -- ./nesting; true", options);
+    must("profctl record %s -- ./nesting", options);
     return sql("SELECT stack, calls FROM stack_stats WHERE calls AND run_id = (SELECT max(id) FROM runs) ORDER BY 1");
 }
 

@@ -75,6 +75,13 @@ Test(import_samples, perf_may_leave_out_any_field) {
     }
 }
 
+Test(import_samples, diff_takes_the_noise_from_the_number_of_samples_and_not_from_their_periods) {
+    must("for n in 10 14 100; do { seq $n | sed 's/.*/f/'; seq 100 | sed 's/.*/g/'; } |"
+         " sed 's,.*,app 7 1.5: 1000000 cycles: 4010 & (/a),' >$n; done && profctl import 10 14 100");
+    assert_text(must("profctl diff 1 2 --match f --format csv | grep ^f, | cut -d, -f12"), "within noise");
+    assert_number(shell("profctl diff 1 3 --fail-above 10%%").status, 3);
+}
+
 Test(import_samples, a_line_of_folded_stacks_that_starts_with_a_hash_is_a_comment) {
     assert_text(imported("printf '# made in 2026\\nmain;f#1 5\\n# no number\\n  #main 7\\n'"), "main;f#1 5 counts");
 }

@@ -57,7 +57,7 @@ Test(merge, runs_arrive_whole_among_others_and_only_once) {
     must("profctl export --db all.db --format db --with-arguments --run 3-4 -o sent.db");
     assert_text(count_rows("sent.db"), count_rows("one.db"));
     assert_text(digest_of_views("sent.db", 1), digest_of_views("one.db", 1));
-    assert_text(must("profctl merge sent.db --db one.db; ls sent.db*"),
+    assert_text(must("profctl merge sent.db --db one.db && ls sent.db*"),
                 "sent.db: 0 added, 0 updated, 2 already there\nsent.db");
 }
 

@@ -8,10 +8,10 @@ Test(package, the_deb_names_its_libraries_and_does_the_main_job) {
     g_auto(GStrv) needed =
         g_strsplit(must("readelf -d root/usr/bin/* | grep -oP 'Shared library: \\[\\K[^]]+' | sort -u"), "\n", -1);
     for (char **library = needed; *library; library++)
-        assert_contains(depends, must("dpkg -S '*/x86_64-linux-gnu/%s' | head -1 | cut -d: -f1", *library));
+        assert_contains(depends, must("dpkg -S '*/x86_64-linux-gnu/%s' | sed -n 1p | cut -d: -f1", *library));
     assert_text(must("grep -h ExecStart root/usr/lib/systemd/*/*.service | cut -d' ' -f1 | sort -u"),
                 "ExecStart=\"/usr/bin/profctl\"\nExecStart=\"/usr/bin/profd\"");
-    assert_text(must("dpkg-deb -c profd_*.deb | grep -v ' ./usr/' | wc -l"), "0");
+    assert_text(must("dpkg-deb -c profd_*.deb | sed '\\, ./usr/,d'"), "");
     assert_text(must("PATH=$PWD/root/usr/bin:/usr/bin:/bin; gcc -O2 $PROGRAMS/cases/nesting.c $(profctl flags)"
                      " && profd start >log && ./a.out;"
                      " profctl query top functions --sort calls --limit 1 --format csv | cut -d, -f3,7 | tail -1;"

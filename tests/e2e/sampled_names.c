@@ -7,7 +7,7 @@ SANDBOXED(sampled_names);
 #define HOTTEST "SELECT stack FROM stack_stats ORDER BY cpu_self_ns DESC LIMIT 1"
 
 static void check_rust(const char *flags, const char *method) {
-    must("rustc -O -g %s " NAMES "traits.rs && profctl record -- ./traits", flags);
+    must("/usr/bin/rustc -O -g %s " NAMES "traits.rs && profctl record -- ./traits", flags);
     assert_text(sql("SELECT substr(stack, instr(stack, 'traits::main')) FROM (" HOTTEST ")"),
                 g_strdup_printf("traits::main;traits::cold::run;%s;traits::cold::spin", method));
     assert_contains(must("profctl query callers Job::go"), "traits::cold::run");

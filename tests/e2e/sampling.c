@@ -126,7 +126,7 @@ Test(sampling, asking_for_an_event_by_another_name_leaves_its_column_filled) {
 }
 
 Test(sampling, every_listed_event_can_be_recorded_and_cycles_are_used_if_listed) {
-    bool has_cycles = shell("profctl events | grep -q '^cycles '").status == 0;
+    bool has_cycles = g_regex_match_simple("^cycles ", must("profctl events"), G_REGEX_MULTILINE, 0);
     must("profctl events | cut -d' ' -f1 >names && grep -qx cpu-clock names");
     must("for name in $(head -20 names); do profctl record --event $name -- true || exit 1; done");
     assert_number(sql_integer("SELECT count(*) FROM runs WHERE sampling_note LIKE '%%cannot be sampled%%'"), 0);

@@ -48,7 +48,7 @@ Test(service, a_file_at_the_path_of_the_socket_is_left_alone) {
     assert_text(must("cat profd.sock"), "precious");
 }
 
-Test(service, start_works_with_its_standard_descriptors_closed) { must("profd start <&- >&- 2>&-; profd status"); }
+Test(service, start_works_with_its_standard_descriptors_closed) { must("profd start <&- >&- 2>&- && profd status"); }
 
 Test(service, sigterm_stores_what_a_running_program_has_counted_and_removes_the_socket) {
     build("gcc", "daemon/scripted.c", LINKED);

@@ -69,6 +69,12 @@ Test(size_cap, under_a_daemon_the_command_the_log_and_the_status_all_tell) {
     cr_assert(status_says("the size cap deleted runs 1-2"));
 }
 
+Test(size_cap, import_tells_what_went_for_it) {
+    start_daemon("--size-cap 100kB");
+    must("profctl record true");
+    assert_contains(must("profctl import " FOLDED " 2>&1"), "the size cap deleted run 1");
+}
+
 Test(size_cap, a_daemon_tells_what_prune_removed) {
     start_daemon("");
     must("profctl record true && profctl record true && profctl prune --size-cap 100kB");

@@ -66,7 +66,8 @@ void case_check(const char *file, const char *compiler, const char *flags) {
 }
 
 void case_check_as_recommended(const char *file, const char *compiler) {
-    const char *text = must("cd \"$PROGRAMS/cases\"; grep -oP '^(INLINED|.*always_inline).*?\\K\\w+(?=\\((?!\\())' %s |"
+    const char *text = must("cd \"$PROGRAMS/cases\" &&"
+                            " { grep -oP '^(INLINED|.*always_inline).*?\\K\\w+(?=\\((?!\\())' %s || [ $? = 1 ]; } |"
                             " sed -E 's,.*,^// (edge:|stack:|calls: & ),' | grep -Evf - %s",
                             file, file);
     const char *flags = must("echo %s -fno-inline $(profctl flags --cc %s)",

@@ -33,6 +33,7 @@ static inline void assert_no_child_exceeds_its_parent(void) {
 
 static inline void assert_selves_add_up(void) {
     int64_t roots = sql_integer("SELECT sum(total_ns) FROM stack_stats WHERE parent_id IS NULL");
+    cr_assert_gt(roots, 0);
     assert_number(sql_integer("SELECT sum(self_ns) FROM stack_stats"), roots);
     assert_number(sql_integer("SELECT sum(self_ns) FROM function_stats"), roots);
     assert_number(sql_integer("SELECT sum(source_self_ns) FROM function_stats"), roots);

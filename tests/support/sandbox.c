@@ -54,19 +54,22 @@ void sandbox_leave(void) {
 
 static int shell_status(int raw) { return WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw); }
 
-Outcome shell(const char *format, ...) {
-    FORMATTED(command, format);
+static Outcome run(char **words) {
     g_autofree char *out = NULL;
     g_autofree char *err = NULL;
     int raw = 0;
-    cr_assert(
-        g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", command, NULL}, NULL, 0, NULL, NULL, &out, &err, &raw, NULL));
+    cr_assert(g_spawn_sync(NULL, words, NULL, 0, NULL, NULL, &out, &err, &raw, NULL));
     return (Outcome){shell_status(raw), g_string_chunk_insert(texts, out), g_string_chunk_insert(texts, err)};
+}
+
+Outcome shell(const char *format, ...) {
+    FORMATTED(command, format);
+    return run((char *[]){"/bin/sh", "-c", command, NULL});
 }
 
 const char *must(const char *format, ...) {
     FORMATTED(command, format);
-    Outcome outcome = shell("%s", command);
+    Outcome outcome = run((char *[]){"/bin/bash", "-o", "pipefail", "-c", command, NULL});
     cr_assert_eq(outcome.status, 0, "%s\nexited with %d:\n%s%s", command, outcome.status, outcome.out, outcome.err);
     return g_strchomp((char *)outcome.out);
 }

@@ -19,7 +19,8 @@ typedef struct {
 
 /* Texts that these return last until the test ends. Commands go to /bin/sh. */
 G_GNUC_PRINTF(1, 2) Outcome shell(const char *format, ...);
-/* Asserts that the command succeeds, and returns its output without the last line end. */
+/* Asserts that the command succeeds, and returns its output without the last line end. It goes to bash, so that every
+ * part of a pipeline must succeed. */
 G_GNUC_PRINTF(1, 2) const char *must(const char *format, ...);
 
 /* Builds $PROGRAMS/SOURCE at -O2 -g with hooks into ./NAME, which is the source's name without folder or suffix.

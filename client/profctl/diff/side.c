@@ -54,7 +54,10 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
         " iif(coalesce(sampling_note, '') = '', max(on_cpu_ns - sampled_cpu_ns - 2e9 / sample_rate_hz, 0), 0),"
         " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
         " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0),"
-        " imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
+        " imported_from IS NOT NULL, amount_unit,"
+        " coalesce((SELECT total(coalesce(self_amount, self_ns)) FROM functions WHERE run_id = runs.id) / "
+        "nullif(samples, 0),"
+        " 1e9 / clock_rate, 1)"
         " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ? || ']')) ORDER BY id",
         SQL_TEXT(list));
     const char *reason = NULL;
@@ -74,7 +77,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .on_cpu_ns = sqlite3_column_double(query, 12),
                        .is_imported = sqlite3_column_int(query, 13),
                        .unit = sql_lasting_text(query, 14)};
-        if (run.is_imported && !run.has_hooks) /* each count of folded stacks is taken for a sample */
+        if (run.is_imported && !run.has_hooks) /* if its file does not count its samples, each count is one */
             run.sample_ns = sqlite3_column_double(query, 15);
         reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
         if (reason)

@@ -1,5 +1,6 @@
 /* Dies if anything reads the TSC while it makes its calls. */
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 static volatile int sink;
 
@@ -10,8 +11,15 @@ __attribute__((noinline)) void work(void) {
         leaf();
 }
 
+/* Not through libc, where the shim would notice and stop reading the clock. */
+__attribute__((no_instrument_function)) static long set_tsc(long mode) {
+    long result = SYS_prctl;
+    __asm__ volatile("syscall" : "+a"(result) : "D"((long)PR_SET_TSC), "S"(mode) : "rcx", "r11", "memory");
+    return result;
+}
+
 int main(void) {
-    prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+    set_tsc(PR_TSC_SIGSEGV);
     work();
-    return prctl(PR_SET_TSC, PR_TSC_ENABLE);
+    return (int)set_tsc(PR_TSC_ENABLE);
 }

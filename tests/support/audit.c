@@ -2,13 +2,12 @@
 
 #include "schema/store/format.h"
 
-#include <criterion/criterion.h>
 #include <unistd.h>
 
 int64_t audit_stolen_ns(void) {
     enum { STEAL_COLUMN = 8 };
     g_autofree char *text = NULL;
-    cr_assert(g_file_get_contents("/proc/stat", &text, NULL, NULL));
+    g_assert_true(g_file_get_contents("/proc/stat", &text, NULL, NULL));
     g_auto(GStrv) words = g_regex_split_simple("\\s+", text, 0, 0);
     return g_ascii_strtoll(words[STEAL_COLUMN], NULL, 10) * (1000000000 / sysconf(_SC_CLK_TCK));
 }
@@ -16,7 +15,7 @@ int64_t audit_stolen_ns(void) {
 char *audit_database(const char *path, int64_t stolen_ns) {
     g_autoptr(Database) database = database_open_for_reading(path, NULL);
     g_autofree char *query = NULL;
-    cr_assert(g_file_get_contents(TEST_SOURCE "/tests/support/audit.sql", &query, NULL, NULL));
+    g_assert_true(g_file_get_contents(TEST_SOURCE "/tests/support/audit.sql", &query, NULL, NULL));
     if (!database)
         return NULL;
     GString *breaches = g_string_new(NULL);

@@ -1,5 +1,7 @@
 #include "tests/support/sandbox.h"
 
+#include "tests/support/audit.h"
+
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <sqlite3.h>
@@ -9,6 +11,8 @@
 static char *folder;
 static GStringChunk *texts;
 static GHashTable *started;
+static int64_t stolen_before_ns;
+static bool has_made_up_numbers;
 
 #define FORMATTED(text, format)                                    \
     va_list arguments;                                             \
@@ -24,6 +28,7 @@ static void set_inside(const char *variable, const char *name) {
 void sandbox_enter(void) {
     folder = g_mkdtemp(g_strdup("/tmp/profd-test-XXXXXX")); /* short, since sockets go there */
     cr_assert(folder && g_chdir(folder) == 0);
+    stolen_before_ns = audit_stolen_ns();
     texts = g_string_chunk_new(4096);
     started = g_hash_table_new(NULL, NULL);
     g_autofree char *path = g_strconcat(TEST_PREFIX "/bin:", g_getenv("PATH"), NULL);
@@ -44,9 +49,25 @@ static void end_process(void *pid, void *value, void *unused) {
     waitpid(GPOINTER_TO_INT(pid), NULL, 0);
 }
 
+void sandbox_has_made_up_numbers(void) { has_made_up_numbers = true; }
+
+/* Criterion takes no notice of an assertion that fails after a test, but it does of a crash. */
+static void audit_all(void) {
+    g_auto(GStrv) paths = g_strsplit(shell("find '%s' -name '*.db' -type f", folder).out, "\n", 0);
+    for (char **path = paths; *path && **path && !has_made_up_numbers; path++) {
+        g_autofree char *breaches = audit_database(*path, audit_stolen_ns() - stolen_before_ns);
+        if (breaches && *breaches) {
+            g_printerr("%s fails the audit, and is left there:\n%s", *path, breaches);
+            abort();
+        }
+    }
+}
+
 void sandbox_leave(void) {
     g_hash_table_foreach(started, end_process, NULL);
-    shell("profd stop --socket '%s/profd.sock'; cd /; rm -rf '%s'", folder, folder);
+    shell("profd stop --socket '%s/profd.sock'", folder);
+    audit_all();
+    shell("cd /; rm -rf '%s'", folder);
     g_hash_table_unref(started);
     g_string_chunk_free(texts);
     g_free(folder);

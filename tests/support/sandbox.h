@@ -7,9 +7,11 @@
 #include <stdint.h>
 
 /* For a suite's .init and .fini. The working directory becomes the sandbox, PATH starts with the installed copy,
- * $PROGRAMS is tests/programs, and $PROFD_SOCKET and $PROFD_DB are set. Leaving ends what start() began. */
+ * $PROGRAMS is tests/programs, and $PROFD_SOCKET and $PROFD_DB are set. Leaving ends what start() began, and
+ * holds each database in the sandbox to the rules for numbers. */
 void sandbox_enter(void);
 void sandbox_leave(void);
+void sandbox_has_made_up_numbers(void); /* which need not keep those rules */
 #define SANDBOXED(suite) TestSuite(suite, .init = sandbox_enter, .fini = sandbox_leave, .timeout = 240)
 
 typedef struct {

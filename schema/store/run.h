@@ -131,6 +131,7 @@ typedef struct {
     const char *tags; /* as in tags.h; may be NULL */
     bool is_recorded; /* so its label, command and tags replace any that are stored */
     int64_t started_at_ns, duration_ns;
+    int64_t kernel_cpu_ns; /* the kernel's own count of a recorded command's CPU time; 0 if unknown */
     int exit_status;
     bool has_ended, is_incomplete, is_untimed, was_paused;
     const char *sample_event, *sampling_note; /* NULL if it is not sampled, and if nothing is amiss */

@@ -74,13 +74,13 @@ static void write_run_record(Writer *writer, Run *run) {
                  " exit_status = coalesce(nullif(?, -1), exit_status), dropped_events = dropped_events + ?,"
                  " uncounted_calls = uncounted_calls + ?, overhead_ns = overhead_ns + ?, incomplete = incomplete OR ?,"
                  " is_timed = is_timed AND ?, was_paused = was_paused OR ?, timeline_calls = ?,"
-                 " dropped_calls = dropped_calls + ? "
+                 " dropped_calls = dropped_calls + ?, kernel_cpu_ns = coalesce(nullif(?, 0), kernel_cpu_ns) "
                  "WHERE id = ?",
                  SQL_INT(run->duration_ns), SQL_INT(run->has_ended), SQL_INT(run->exit_status),
                  SQL_INT(run->unstored.dropped_events), SQL_INT(run->unstored.uncounted_calls),
                  SQL_INT(run->unstored.overhead_ns), SQL_INT(run->is_incomplete), SQL_INT(!run->is_untimed),
                  SQL_INT(run->was_paused), SQL_INT(run->timeline_calls), SQL_INT(run->unstored.dropped_calls),
-                 SQL_INT(run->id));
+                 SQL_INT(run->kernel_cpu_ns), SQL_INT(run->id));
 }
 
 static void write_module(Writer *writer, const Run *run, RunModule *module) {

@@ -1,8 +1,7 @@
 #include "client/profctl/record/launch.h"
 
 #include "client/profctl/command.h"
-#include "schema/wire/environment.h"
-#include "schema/wire/key.h"
+#include "client/profctl/record/environment.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,40 +25,6 @@ int launch_check(const char *program) {
     }
     remark("profctl record: cannot run %s: command not found%s", program, exists ? "; put ./ before its name" : "");
     return NOT_FOUND;
-}
-
-static char **append_to_list(char **environment, const char *variable, const char *item) {
-    const char *list = g_environ_getenv(environment, variable);
-    g_autofree char *longer = list && *list ? g_strconcat(list, ":", item, NULL) : g_strdup(item);
-    return g_environ_setenv(environment, variable, longer, TRUE);
-}
-
-static char **make_environment(const char *socket_path, const WireIdentity *recorder, GError **error) {
-    g_autofree char *shim = installed_path("lib/profd/" WIRE_SHIM_NAME);
-    g_autofree char *folder = installed_path("lib/profd/${PLATFORM}"); /* see the shim's CMakeLists.txt */
-    g_autofree char *preload = g_build_filename(folder, WIRE_SHIM_NAME, NULL);
-    if (access(shim, R_OK) != 0) {
-        (void)fail(error, "cannot read %s: %s; install profd again", shim, g_strerror(errno));
-        return NULL;
-    }
-    g_autoptr(GString) run_text = g_string_new(NULL);
-    for (size_t i = 0; i < sizeof recorder->run.bytes; i++)
-        g_string_append_printf(run_text, "%02x", recorder->run.bytes[i]);
-    char **environment = g_environ_setenv(g_get_environ(), WIRE_RUN_VARIABLE, run_text->str, TRUE);
-    environment = g_environ_setenv(environment, WIRE_SOCKET_VARIABLE, socket_path, TRUE);
-    g_autofree char *key_path = g_strconcat(socket_path, WIRE_LOCK_SUFFIX, NULL);
-    g_autofree char *key = NULL;
-    g_file_get_contents(key_path, &key, NULL, NULL);
-    environment = g_environ_setenv(environment, WIRE_KEY_VARIABLE, key ? key : "", TRUE);
-    char modes[] = {(char)('0' + recorder->modes), '\0'};
-    environment = recorder->modes ? g_environ_setenv(environment, WIRE_MODES_VARIABLE, modes, TRUE)
-                                  : g_environ_unsetenv(environment, WIRE_MODES_VARIABLE);
-    /* A program built with AddressSanitizer refuses to start after any other preloaded library. */
-    environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    if (!strchr(shim, ' '))
-        return append_to_list(environment, "LD_PRELOAD", preload);
-    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
-    return append_to_list(append_to_list(environment, "LD_LIBRARY_PATH", folder), "LD_PRELOAD", WIRE_SHIM_NAME);
 }
 
 /* Returns whether any descendant is left. */
@@ -111,7 +76,7 @@ static _Noreturn void become_command(char **command, char **environment, int sta
 
 bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireIdentity *recorder,
                     GError **error) {
-    g_auto(GStrv) environment = make_environment(socket_path, recorder, error);
+    g_auto(GStrv) environment = environment_for_command(socket_path, recorder, error);
     if (!environment)
         return false;
     int starter[2];

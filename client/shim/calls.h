@@ -1,23 +1,27 @@
-/* Begins and ends calls on a lane's shadow stack, timed or only counted, and decides which is which. */
+/* Begins and ends timed calls on a lane's shadow stack. In a lane that only counts, the clock stands still. */
 #pragma once
 
 #include "client/shim/lane.h"
 
-/* Begins a call of `node`, a child of the top frame's whose layout is known. */
-void calls_begin(Lane *lane, Node *node, uintptr_t sp);
-/* Begins a call beneath the top frame, finding its node first. */
-void calls_begin_placed(Lane *lane, const Call *call);
+/* Begins a call of `node`, whose layout is known. Finding its callers has taken `extra_ticks`. */
+void calls_begin(Lane *lane, Node *node, uintptr_t sp, uint64_t extra_ticks);
+/* The same beneath `caller`, the top frame's node or a counted call's beneath that, finding its own node first. */
+void calls_begin_placed(Lane *lane, Node *caller, const Call *call, uint64_t extra_ticks);
 /* Takes up a call that was counted before: a coroutine's, after `elapsed_ticks`, or an inherited one. */
 void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool has_no_duration);
 
-/* From now on the node's calls are counted, and only a few are timed. */
-void calls_count_only(Lane *lane, Node *node);
-
-/* The opposite, for the top call's function. Returns whether that call is timed. */
-bool calls_keep_timing(Lane *lane);
-
 void calls_end(Lane *lane);
 void calls_abandon(Lane *lane); /* ends a call that did not return */
+
+/* An open call of a function that is now counted may never see its exit. It is let go, with no duration, as soon as it is
+ * the top one. */
+static inline void calls_drop_counted(Lane *lane) {
+    while (unlikely(!probe_is_timed(lane->top->node->probe)) && lane->top != lane->frames) {
+        lane->top->has_no_duration = true;
+        calls_end(lane);
+    }
+}
+
 /* Takes the top call off without ending it, and returns how long it has run. */
 uint64_t calls_suspend(Lane *lane);
 

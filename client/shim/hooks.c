@@ -1,139 +1,121 @@
-/* The hooks' slow paths: timed calls, new nodes, repairs, and a thread's first call. */
+/* The hooks' slow paths: timed calls, a counted call's first, and a thread's first. */
 #include "client/shim/hooks.h"
 
 #include "client/shim/assembly.h"
-#include "client/shim/calls.h"
 #include "client/shim/hooks_layout.h"
-#include "client/shim/process.h"
+#include "client/shim/probes/counted_calls.h"
 #include "client/shim/repair.h"
 #include "client/shim/tree.h"
 #include "client/shim/visit.h"
 
 #include <cpuid.h>
 
-LIES_AT(0, ProcessPage, generation);
-LIES_AT(PROCESS_IS_PAUSED, ProcessPage, is_paused);
-LIES_AT(DOOR_GATE, Door, gate);
-LIES_AT(DOOR_LANE, Door, lane);
-LIES_AT(LANE_WIRE, Lane, wire);
-LIES_AT(LANE_TOP, Lane, top);
-LIES_AT(LANE_SHORTCUTS, Lane, shortcuts);
-LIES_AT(LANE_SHORTCUT_MASK, Lane, shortcut_mask);
-LIES_AT(SHARED_POSITION, WireLane, position);
-LIES_AT(SHARED_COUNTDOWN, WireLane, countdown);
-LIES_AT(SHARED_DETOURS, WireLane, detours);
-LIES_AT(NODE_PARENT_AND_ID, Node, parent_id);
-LIES_AT(NODE_PARENT_AND_ID + 4, Node, id);
-_Static_assert(SHARED_DETOUR_COUNT == WIRE_DETOURS, "hooks_layout.h: detours");
-LIES_AT(SHORTCUT_FUNCTION, Shortcut, key.function);
-LIES_AT(SHORTCUT_SITE, Shortcut, key.site);
-LIES_AT(SHORTCUT_HOOK, Shortcut, key.hook);
-LIES_AT(SHORTCUT_PARENT_ID, Shortcut, parent_id);
-LIES_AT(SHORTCUT_EXIT_OFFSET, Shortcut, exit_offset);
-LIES_AT(SHORTCUT_DROP, Shortcut, drop);
-LIES_AT(SHORTCUT_STEP, Shortcut, step);
-LIES_AT(SHORTCUT_CALLS, Shortcut, calls);
-LIES_AT(SHORTCUT_NODE, Shortcut, node);
-LIES_AT(FRAME_NODE, Frame, node);
-LIES_AT(FRAME_SP, Frame, sp);
-LIES_AT(FRAME_EXIT_SP, Frame, exit_sp);
-LIES_AT(FRAME_POSITION, Frame, position);
-LIES_AT(FRAME_COUNTED_FUNCTION, Frame, counted_function);
-_Static_assert(sizeof(Frame) == FRAME_SIZE && sizeof(Shortcut) == 1 << SHORTCUT_SIZE_BITS, "hooks_layout.h: sizes");
+enum { PAUSED_EXITS_BETWEEN_PATCHES = 1021 }; /* prime, so that no loop hides one of its exits */
 
-static inline Hook hook_at(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+LIES_AT(0, ProcessPage, generation);
+LIES_AT(DOOR_GATE, Door, gate);
+LIES_AT(DOOR_PAUSED_EXITS, Door, paused_exits);
+LIES_AT(HEADER_ORDERS, WireHeader, orders);
+_Static_assert((uint64_t)ORDERS_PAUSE_BIT << 8 * ORDERS_PAUSE_BYTE == WIRE_ORDERS_PAUSED, "hooks_layout.h: pause");
+
+#define IN_HOOK __attribute__((always_inline)) static inline
+
+/* With a fence at each end, a timed function's work cannot overlap its hooks', whose duration is later taken off. */
+IN_HOOK void fence(void) { __asm__ volatile("lfence"); }
+
+__attribute__((noinline)) static void begin_unusually(Lane *lane, const Hook *hook, const Node *node, uint64_t orders) {
+    Probe *probe = node && !node->is_stale ? node->probe : tree_probe_of(lane, hook->key);
+    if (probe && !probe_is_timed(probe))
+        counted_calls_enter(lane, hook, probe, orders);
+    else
+        repair_and_begin(lane, hook);
+}
+
+IN_HOOK void enter(Hook hook, bool can_be_counted) {
+    uint64_t orders = process_orders();
+    Admission admission = threads_enter(&hook, true);
+    if (unlikely(!admission.door))
+        return;
+    Lane *lane = admission.door->lane;
+    Node *node = tree_find_child(lane, lane->top->node, hook.key);
+    if (likely(tree_fits(node, lane->top, &hook) && probe_is_timed(node->probe)))
+        calls_begin(lane, node, hook.sp, 0);
+    else
+        begin_unusually(lane, &hook, node, orders);
+    if (unlikely(!can_be_counted) && lane->top->node->key.hook == hook.key.hook)
+        lane->top->node->probe->stays_timed = true;
+    visit_end(admission);
+    fence();
+}
+
+__attribute__((noinline)) static void end_unusually(Lane *lane, const Hook *hook, uintptr_t returns_to, uint64_t orders) {
+    repair_and_end(lane, hook);
+    CallKey key = {.function = hook->key.function, .hook = returns_to};
+    Probe *probe = probes_any_were_counted ? counted_calls_probe_of_exit(lane->rules, key) : NULL;
+    if (!probe || probe_is_timed(probe))
+        return;
+    calls_drop_counted(lane);
+    counted_calls_exit(lane, key, probe, orders);
+}
+
+__attribute__((cold, noinline)) static void exit_while_paused(uintptr_t function, uintptr_t returns_to) {
+    thread_door.paused_exits = PAUSED_EXITS_BETWEEN_PATCHES;
+    const Region *region = process_page.region;
+    if (!region || quiet_depth || !wire_is_paused(region->header))
+        return;
+    Quiet quiet = quiet_begin();
+    counted_calls_exit_while_paused(region, (CallKey){.function = function, .hook = returns_to});
+    quiet_end(quiet);
+}
+
+IN_HOOK void leave(Hook hook, uintptr_t returns_to) {
+    fence();
+    uint64_t orders = process_orders();
+    Admission admission = threads_enter(&hook, false);
+    if (unlikely(!admission.door)) {
+        if (thread_door.paused_exits < 0)
+            exit_while_paused(hook.key.function, returns_to);
+        return;
+    }
+    Lane *lane = admission.door->lane;
+    if (likely(exit_matches(lane->top, hook.key, hook.sp)))
+        calls_end(lane);
+    else
+        end_unusually(lane, &hook, returns_to, orders);
+    visit_end(admission);
+}
+
+IN_HOOK Hook hook_at(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
     CallKey key = {.function = function, .site = site, .hook = *(const uintptr_t *)sp};
     return (Hook){.key = key, .sp = sp, .frame_pointer = frame_pointer};
 }
 
-static inline void leave_thread_door(uintptr_t generation) {
-    if (unlikely(thread_door.lane->last_ticks >= thread_door.lane->next_tending_ticks))
-        visit_tend(thread_door.lane);
-    door_leave(&thread_door, generation);
+void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+    enter(hook_at(function, site, sp, frame_pointer), true);
 }
 
-/* With a fence at each end, a timed function's work cannot overlap its hooks', whose duration is later taken off. */
-static inline void finish_entering(uintptr_t generation) {
-    leave_thread_door(generation);
-    if (!thread_door.lane->top->counted_function)
-        __asm__ volatile("lfence");
+void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
+    leave(hook_at(function, site, sp, frame_pointer), *(const uintptr_t *)sp);
 }
 
-static inline void begin(Lane *lane, Hook hook) {
-    Node *node = tree_find_child(lane, lane->top->node, hook.key);
-    if (tree_fits(node, lane->top, &hook))
-        calls_begin(lane, node, hook.sp);
-    else
-        repair_and_begin(lane, &hook);
-}
-
-static inline void end(Lane *lane, Hook hook) {
-    if (unlikely(!exit_matches(lane->top, hook.key, hook.sp))) {
-        repair_and_end(lane, &hook);
-        return;
-    }
-    lane->top->node->exits_by_tail_call = exit_is_tail_call(hook.key);
-    calls_end(lane);
-}
-
-static void pass_shut_gate(Hook hook, bool is_entry) {
-    Admission admission = threads_admit(&hook, is_entry);
-    if (!admission.door)
-        return;
-    (is_entry ? begin : end)(admission.door->lane, hook);
-    door_leave(admission.door, admission.generation);
-}
-
-void profshim_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
-    pass_shut_gate(hook_at(function, site, sp, frame_pointer), true);
-}
-
-void profshim_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer) {
-    pass_shut_gate(hook_at(function, site, sp, frame_pointer), false);
-}
-
-void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
-                           uintptr_t generation) {
-    if (door_shuts_for_pause(&thread_door))
-        return;
-    begin(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
-    finish_entering(generation);
-}
-
-void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
-                          uintptr_t generation) {
-    if (door_shuts_for_pause(&thread_door))
-        return;
-    end(lane_follow_stack(thread_door.lane), hook_at(function, site, sp, frame_pointer));
-    leave_thread_door(generation);
-}
-
-void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation) {
+/* A nested function has put its static chain above the hook's slot, where the fast path expects the call site. */
+void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer) {
     uintptr_t returns_to = sp[0];
     const uint8_t *next = (const uint8_t *)returns_to;
-    sp += next[0] == 0x41 && next[1] == 0x5a; /* pop %r10: a nested function has put that above the hook's slot */
-    Hook hook = {.key = {.function = returns_to, .site = sp[1], .hook = returns_to},
+    bool is_nested = next[0] == 0x41 && next[1] == 0x5a; /* pop %r10 */
+    sp += is_nested;
+    enter((Hook){.key = {.function = returns_to, .site = sp[1], .hook = returns_to},
                  .sp = (uintptr_t)sp,
-                 .frame_pointer = frame_pointer};
-    if (!generation) {
-        pass_shut_gate(hook, true);
-    } else if (!door_shuts_for_pause(&thread_door)) {
-        begin(lane_follow_stack(thread_door.lane), hook);
-        finish_entering(generation);
-    }
+                 .frame_pointer = frame_pointer},
+          !is_nested);
 }
 
 /* The frame is gone, so it is as if the function had jumped to an exit hook. */
-void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation) {
-    Hook hook = {.key = {.function = ANY_BARE_FUNCTION, .site = sp[1], .hook = sp[1]},
+void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer) {
+    leave((Hook){.key = {.function = ANY_BARE_FUNCTION, .site = sp[1], .hook = sp[1]},
                  .sp = (uintptr_t)(sp + 1),
-                 .frame_pointer = frame_pointer};
-    if (!generation) {
-        pass_shut_gate(hook, false);
-    } else if (!door_shuts_for_pause(&thread_door)) {
-        end(lane_follow_stack(thread_door.lane), hook);
-        leave_thread_door(generation);
-    }
+                 .frame_pointer = frame_pointer},
+          sp[0]);
 }
 
 /* From glibc, since cpuid takes a virtual machine some 70 microseconds. */

@@ -7,7 +7,8 @@
 void profshim_enter(void *function, void *site);
 void profshim_exit(void *function, void *site);
 
-void profshim_with_bare_hooks(void); /* in bare_hooks_x86_64.S */
+void profshim_exit_bare(void); /* gcc's __return__ */
+void profshim_with_bare_hooks(void);
 
 void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
 
@@ -15,15 +16,9 @@ void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
 long profshim_syscall(long number, long a, long b, long c, long d, long e, long f);
 int profshim_prctl(int option, long b, long c, long d, long e);
 
-/* The hooks jump to these, and profd knows a sample in the shim by their prefix.
- * All but the first two hold the thread's door, and leave it with `generation`. */
-void profshim_enter_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
-void profshim_exit_at_shut_gate(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
-void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
-                           uintptr_t generation);
-void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer,
-                          uintptr_t generation);
-/* The same for the bare hooks. A `generation` of 0 says that the gate was shut. */
-void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation);
-void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer, uintptr_t generation);
+/* The hooks go on to these, and profd knows a sample in the shim by their prefix. */
+void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
+void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
+void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer);
+void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer);
 int hooks_choose_vector_query(void); /* touches no vector register */

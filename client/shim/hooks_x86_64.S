@@ -1,120 +1,162 @@
-/* The hooks' fast paths: a counted call that is laid out as it was last time. Anything else jumps to hooks.c.
- * They are in assembly because each instruction here shows in the cost of a call.
+/* The hooks' fast paths, which look for the hook in the thread's table of counted ones; see count_table.h. Anything else
+ * goes to hooks.c. They are in assembly because each instruction here shows in the cost of a call.
  *
- * %rdi the function   %r8  the generation   %r10 the thread's Door, from %fs
- * %rsi the call site  %r9  the WireLane     %r11 the Lane          %rdx the top Frame */
-#include "client/shim/gates_x86_64.h"
+ * The hooks of -finstrument-functions are ordinary calls, with the function in %rdi and its call site in %rsi. Those of
+ * gcc's -mfentry and -minstrument-return=call are bare: they are called before the prologue and after the epilogue, are
+ * told nothing, and find the function's arguments or results in the registers. On entry only %r10 and %r11 are free, and
+ * on return none, since a tail call may follow. profd knows a sample in these by their prefix. */
+#include "client/shim/assembly.h"
+#include "client/shim/hooks_layout.h"
+#include "client/shim/probes/count_table.h"
 
-.macro enter_door shut, taken
-    mov thread_door@gottpoff(%rip), %r10
-    mov %fs:DOOR_GATE(%r10), %r8
-    cmp process_page(%rip), %r8
-    jne \shut
-    take_gate %r10, %r8
-    jne \taken
-    mov %fs:DOOR_LANE(%r10), %r11
-    mov LANE_WIRE(%r11), %r9
-    mov LANE_TOP(%r11), %rdx
-    movb $1, SHARED_IN_HOOK(%r9)
+#define ORDERS (process_orders_page + HEADER_ORDERS)(%rip)
+#define PAUSE_BYTE (process_orders_page + HEADER_ORDERS + ORDERS_PAUSE_BYTE)(%rip)
+#define SLOT_SIZE (1 << COUNT_SLOT_BITS)
+
+/* From a sum in %r10d to the place of its slot in %r10. */
+.macro find_place
+    mov thread_counts@gottpoff(%rip), %r11
+    shl $COUNT_SLOT_BITS, %r10d
+    mov %fs:(%r11), %r11
+    and (%r11), %r10d
+    add %r11, %r10
 .endm
 
-.macro jump_to slow_path
-    mov %rsp, %rdx
-    mov %rbp, %rcx
-    jmp \slow_path
+.macro unless_same_hook otherwise
+    mov (%rsp), %r11
+    add ORDERS, %r11
+    cmp %r11, COUNT_HOOK(%r10)
+    jne \otherwise
+.endm
+
+.macro unless_slot_is_free compare
+    add $SLOT_SIZE, %r10
+    cmpq $0, COUNT_HOOK - SLOT_SIZE(%r10)
+    jne \compare
+.endm
+
+.macro count_and_return
+    mov COUNT_COUNTER(%r10), %r11
+    incq (%r10, %r11)
+    ret
+.endm
+
+/* Until its lane has stopped for the pause, a thread takes the slow path. So does a child that has yet to attach. */
+.macro unless_paused otherwise
+    mov thread_door@gottpoff(%rip), %r11
+    cmpq $GATE_PAUSED, %fs:DOOR_GATE(%r11)
+    jne \otherwise
+    cmpq $0, process_page(%rip)
+    je \otherwise
+    testb $ORDERS_PAUSE_BIT, PAUSE_BYTE
+    jz \otherwise
+.endm
+
+/* `site` is an operand, and `function` a register or blank. Goes on below if the call is not counted here. */
+.macro count_entry site, function
+    mov \site, %r10
+    add (%rsp), %r10d
+    find_place
+1:  unless_same_hook 2f
+    mov \site, %r11
+    cmp %r11, COUNT_SITE(%r10)
+    jne 2f
+    .ifnb \function
+    cmp \function, COUNT_FUNCTION(%r10)
+    jne 2f
+    .endif
+    count_and_return
+2:  unless_slot_is_free 1b
+    unless_paused 3f
+    ret
+
+3:  mov %rsp, %r10 /* perhaps it came through code without hooks */
+    shr $4, %r10
+    add \site, %r10
+    add (%rsp), %r10d
+    find_place
+4:  unless_same_hook 5f
+    mov \site, %r11
+    not %r11
+    cmp %r11, COUNT_SITE(%r10)
+    jne 5f
+    .ifnb \function
+    cmp \function, COUNT_FUNCTION(%r10)
+    jne 5f
+    .endif
+    mov COUNT_CALLER_SLOT(%r10), %r11
+    cmp %rsp, COUNT_SP(%r10)
+    jne 5f
+    mov (%r11), %r11
+    cmp %r11, COUNT_RETURNS_TO_CALLER(%r10)
+    jne 5f
+    count_and_return
+5:  unless_slot_is_free 4b
+.endm
+
+/* Goes on below if the exit needs nothing done. */
+.macro ignore_exit slowly, function
+    mov (%rsp), %r10d
+    find_place
+1:  unless_same_hook 2f
+    cmpq $0, COUNT_SITE(%r10)
+    jne 2f
+    .ifnb \function
+    cmp \function, COUNT_FUNCTION(%r10)
+    jne 2f
+    .endif
+    decq COUNT_COUNTER(%r10)
+    js \slowly
+    jmp 3f
+2:  unless_slot_is_free 1b
+    unless_paused \slowly
+    decl %fs:DOOR_PAUSED_EXITS(%r11)
+    js \slowly
+3:
 .endm
 
 begin_function profshim_enter
-    enter_door .Lenter_at_shut_gate, .Lenter_at_taken_gate
-    mov (%rsp), %rcx
-    lea (%rcx, %rsi, 2), %eax /* as shortcuts_for() in shortcuts.h */
-    add FRAME_POSITION(%rdx), %eax
-    and LANE_SHORTCUT_MASK(%r11), %eax
-    shl $SHORTCUT_SIZE_BITS + 1, %eax
-    add LANE_SHORTCUTS(%r11), %rax
-.Lcompare:
-    cmp SHORTCUT_HOOK(%rax), %rcx
-    jne .Lmissed
-    cmp SHORTCUT_SITE(%rax), %rsi
-    jne .Lmissed
-    cmp SHORTCUT_FUNCTION(%rax), %rdi
-    jne .Lmissed
-    mov FRAME_SP(%rdx), %rcx
-    sub %rsp, %rcx
-    cmp SHORTCUT_DROP(%rax), %rcx
-    jne .Lmissed
-    mov FRAME_POSITION(%rdx), %rcx
-    cmp SHORTCUT_PARENT_ID(%rax), %ecx
-    jne .Lother_parent
-.Lmatched:
-    decl SHARED_COUNTDOWN(%r9)
-    js .Lcountdown_is_over
-
-    mov SHORTCUT_CALLS(%rax), %rsi
-    incq (%rsi)
-    add SHORTCUT_STEP(%rax), %rcx
-    mov SHORTCUT_EXIT_OFFSET(%rax), %esi
-    mov SHORTCUT_NODE(%rax), %rax
-    add %rsp, %rsi
-    add $FRAME_SIZE, %rdx
-    mov %rax, FRAME_NODE(%rdx)
-    mov %rsp, FRAME_SP(%rdx)
-    mov %rcx, FRAME_POSITION(%rdx)
-    mov %rdi, FRAME_COUNTED_FUNCTION(%rdx)
-    mov %rsi, FRAME_EXIT_SP(%rdx)
-    mov %rdx, LANE_TOP(%r11)
-    mov %rcx, SHARED_POSITION(%r9)
-    mov %r8, %fs:DOOR_GATE(%r10)
-    ret
-
-.Lcountdown_is_over:
-    incl SHARED_COUNTDOWN(%r9)
-    jmp .Lenter_slowly
-.Lother_parent:
-    try_detour %r9, .Lmatched, .Lmissed
-.Lmissed:
-    mov (%rsp), %rcx
-    try_second_shortcut .Lcompare
-.Lenter_slowly:
-    jump_to profshim_enter_slowly
-.Lenter_at_taken_gate:
-    give_back_gate %r10
-.Lenter_at_shut_gate:
-    unless_paused %r8, 1f
-    ret
-1:  jump_to profshim_enter_at_shut_gate
+    count_entry %rsi, %rdi
+    mov %rsp, %rdx
+    mov %rbp, %rcx
+    jmp profshim_enter_slowly
 end_function profshim_enter
 
-/* Ending a counted call takes one store, so it does without the gate. A handler that interrupted a hook cannot match
- * the top frame, whose exit_sp is not on its part of the stack. One that interrupts this finds the lane whole; see
- * lane_grow_stack() and process_retire_parent_region() for what it must leave readable. */
 begin_function profshim_exit
-    mov thread_door@gottpoff(%rip), %r10
-    mov %fs:DOOR_LANE(%r10), %r11
-    mov LANE_TOP(%r11), %rdx
-    cmp FRAME_COUNTED_FUNCTION(%rdx), %rdi
-    jne .Lexit_slowly
-    cmp FRAME_EXIT_SP(%rdx), %rsp
-    jne .Lexit_slowly
-    mov FRAME_POSITION - FRAME_SIZE(%rdx), %rcx
-    mov LANE_WIRE(%r11), %r9
-    sub $FRAME_SIZE, %rdx
-    mov %rdx, LANE_TOP(%r11)
-    mov %rcx, SHARED_POSITION(%r9)
+    ignore_exit .Lexit_slowly, %rdi
     ret
-
 .Lexit_slowly:
-    mov %fs:DOOR_GATE(%r10), %r8
-    unless_paused %r8, 1f
-    ret
-1:  enter_door .Lexit_at_shut_gate, .Lexit_at_taken_gate
-    lfence /* see finish_entering() in hooks.c */
-    jump_to profshim_exit_slowly
-.Lexit_at_taken_gate:
-    give_back_gate %r10
-.Lexit_at_shut_gate:
-    jump_to profshim_exit_at_shut_gate
+    mov %rsp, %rdx
+    mov %rbp, %rcx
+    jmp profshim_exit_slowly
 end_function profshim_exit
+
+/* These are in the red zone, which no signal disturbs, and profshim_call_keeping_registers takes its function there. */
+#define KEPT_R10 -8(%rsp)
+#define KEPT_R11 -24(%rsp)
+#define SLOW_PATH -16(%rsp)
+
+begin_function profshim_enter_bare
+    count_entry 8(%rsp)
+    lea profshim_enter_bare_slowly(%rip), %r11
+    mov %r11, SLOW_PATH
+    jmp profshim_call_keeping_registers
+end_function profshim_enter_bare
+
+begin_function profshim_exit_bare
+    mov %r10, KEPT_R10
+    mov %r11, KEPT_R11
+    ignore_exit .Lexit_bare_slowly
+    mov KEPT_R10, %r10
+    mov KEPT_R11, %r11
+    ret
+.Lexit_bare_slowly:
+    lea profshim_exit_bare_slowly(%rip), %r11
+    mov %r11, SLOW_PATH
+    mov KEPT_R10, %r10
+    mov KEPT_R11, %r11
+    jmp profshim_call_keeping_registers
+end_function profshim_exit_bare
 
 /* Here, so that a program that takes the hooks from the archive gets these too. */
 .irp name, finalize, syscall, prctl
@@ -151,5 +193,34 @@ export __cxa_finalize, forward_finalize
     export \name, forward_\name
 #endif
 .endr
+
+/* For rehearsal.c: a function as gcc would make it. */
+begin_function profshim_with_bare_hooks
+    call profshim_enter_bare
+    call profshim_exit_bare
+    ret
+end_function profshim_with_bare_hooks
+.hidden profshim_with_bare_hooks
+
+/* Linked with -pg, the start-up files would have these start SIGPROF and write gmon.out. */
+begin_function profshim_no_gmon
+    ret
+end_function profshim_no_gmon
+
+/* Only for code that was linked against the shim. Other code that asks glibc for them is built for gprof. */
+.macro export_bare name, target
+    .hidden \target
+#ifdef PROFSHIM_SHARED
+    .globl \name /* mold would prefer glibc's to a weak one */
+#else
+    .weak \name
+#endif
+    .set \name, \target
+.endm
+
+export_bare __fentry__, profshim_enter_bare
+export_bare __return__, profshim_exit_bare
+export_bare __monstartup, profshim_no_gmon
+export_bare _mcleanup, profshim_no_gmon
 
 .section .note.GNU-stack, "", @progbits

@@ -71,6 +71,9 @@ static bool read_environment(WireIdentity *identity) {
     identity->modes = identity->run_is_given && modes ? (uint32_t)(*modes - '0') : 0;
     for (size_t i = 0; i < WIRE_RANK_VARIABLES && !identity->rank_plus_one; i++)
         identity->rank_plus_one = wire_parse_rank(find_variable(&start, wire_rank_variables[i]));
+    const char *budget = find_variable(&start, WIRE_OVERHEAD_VARIABLE);
+    if (!budget || !wire_parse_budget(budget, &identity->budget_per_million))
+        identity->budget_per_million = WIRE_BUDGET_DEFAULT;
     const char *tags = find_variable(&start, WIRE_TAGS_VARIABLE);
     for (size_t i = 0; tags && tags[i] && i < sizeof identity->tags; i++)
         identity->tags[i] = tags[i];

@@ -1,6 +1,6 @@
 #include "client/shim/lane.h"
 
-#include "client/shim/shortcuts.h"
+#include "client/shim/probes/budget.h"
 #include "client/shim/tree.h"
 
 enum { FIRST_FRAMES = 32, FIRST_TENDING_TICKS = 1 << 19 };
@@ -31,8 +31,7 @@ bool lane_grow_stack(Lane *lane, size_t spare_frames) {
     for (size_t i = 0; lane->frames && lane->frames + i <= lane->last_frame && lane->frames[i].node; i++) {
         if (i <= depth)
             frames[i] = lane->frames[i];
-        lane->frames[i].sp = MOVED_SP; /* these three fail all fast paths */
-        lane->frames[i].counted_function = lane->frames[i].counted_function ? MOVED_SP : 0;
+        lane->frames[i].sp = MOVED_SP;
         lane->frames[i].moved_to = &frames[i < depth ? i : depth];
     }
     lane->frames = frames;
@@ -60,6 +59,7 @@ static bool furnish(Lane *lane) {
         return false;
     lane->nodes.wire = &lane->wire->nodes;
     lane->functions.wire = &lane->wire->functions;
+    lane->counters.table.wire = &lane->wire->counts;
     lane->latency_rows.wire = &lane->wire->latency_rows;
     lane->waits.wire = &lane->wire->waits;
     lane->values.wire = &lane->wire->values;
@@ -74,10 +74,10 @@ static bool furnish(Lane *lane) {
     if (!lane_grow_stack(lane, FIRST_FRAMES) || !tree_plant(lane))
         return false;
     lane->top->node = lane->root;
-    shortcuts_start(lane);
     lane->anchor = lane->root->wire;
     lane->last_ticks = lane_now(lane);
     lane->next_tending_ticks = lane->is_rehearsal ? UINT64_MAX : lane->last_ticks + FIRST_TENDING_TICKS;
+    budget_start(lane);
     lane->random = hash_word(lane->last_ticks);
     return true;
 }
@@ -89,8 +89,8 @@ Lane *lane_create(Region *region, bool is_rehearsal) {
         return NULL;
     lane->arena = arena;
     lane->region = region;
-    static const _Atomic uint32_t never;
-    lane->is_paused = is_rehearsal ? &never : &region->header->is_paused;
+    static const WireHeader never_paused;
+    lane->header = is_rehearsal ? &never_paused : region->header;
     lane->counts_only = (region->identity.modes & WIRE_MODE_COUNT_ONLY) || confinement_forbids_clock;
     lane->keeps_all = !is_rehearsal && (region->identity.modes & WIRE_MODE_KEEP_ALL);
     lane->clock = lane->counts_only ? WIRE_CLOCK_MONOTONIC_RAW : region->identity.clock;
@@ -111,7 +111,6 @@ Setup lane_setup_begin(Lane *lane) {
 }
 
 void lane_setup_end(Lane *lane, Setup setup) {
-    lane->stretch_frame = NULL;
     /* A timed call may have begun or ended within the section; only the time since is the anchor's. */
     uint64_t since = setup.start_ticks > lane->last_ticks ? setup.start_ticks : lane->last_ticks;
     if (quiet_depth == 1)

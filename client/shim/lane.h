@@ -7,27 +7,11 @@
 #include "client/shim/frame_rule.h"
 #include "client/shim/hooks_layout.h"
 #include "client/shim/memory.h"
+#include "client/shim/probes/count_table.h"
+#include "client/shim/probes/probe.h"
 #include "client/shim/region.h"
 #include "schema/wire/lowest.h"
 #include "schema/wire/ticks.h"
-
-typedef struct {
-    uintptr_t function, site, hook;
-} CallKey;
-
-/* A bare entry hook is not told its function, and stands for it. A bare exit hook knows only that it had such a one. */
-enum { ANY_BARE_FUNCTION = 1 };
-static inline bool key_is_bare(CallKey key) { return key.function == key.hook; }
-static inline bool key_is_of(CallKey key, uintptr_t function) {
-    return function == ANY_BARE_FUNCTION ? key_is_bare(key) : key.function == function;
-}
-
-/* One firing of a hook. A slot is the address at which a return address is stored. */
-typedef struct {
-    CallKey key;
-    uintptr_t sp; /* the hook's own slot, which is also that of any function that its caller calls */
-    uintptr_t frame_pointer;
-} Hook;
 
 /* Where a function's machine code is and where it returns to. An inlined function has its host's. */
 typedef struct {
@@ -44,17 +28,31 @@ typedef struct {
     Host host;
     uintptr_t sp, slot;
     CallLink link;
+    /* If it was made by counted calls: the innermost one's node, and that of the timed call beneath which they were. */
+    const struct Node *counted_caller, *timed_caller;
 } Call;
+
+/* What timing a function has cost its lane since the budget's last review. */
+typedef struct {
+    uint64_t ticks;
+    uint64_t calls; /* ever */
+    Probe *probe;
+    struct Function *next; /* that has cost anything */
+} Spending;
+
+typedef struct {
+    uint64_t call_ticks, unreviewed_ticks, review_ticks;
+    struct Function *spenders;
+    int64_t credit_ticks;
+    uint64_t reviewed_at_ticks, preempted_ticks;
+} Budget;
 
 enum { LATENCY_ROWS_AT_HAND = 8 };
 
 typedef struct Function {
     WireFunction *wire;
     uint32_t outermost_depth; /* of the open timed call whose `total` runs, or 0 */
-    uint32_t window_calls;
-    uint64_t busy_ticks, window_start_busy_ticks;
-    bool is_hot_and_tiny;
-    bool stays_timed; /* it is a region, or its calls have tags */
+    Spending spending;
     uint32_t id;
     Lowest quickness, lots;
     uintptr_t rows_at_hand[LATENCY_ROWS_AT_HAND];
@@ -72,32 +70,18 @@ typedef struct Node {
     struct Node *next_in_bucket;
     uintptr_t drop;       /* from the caller's sp down to this one's, when last checked */
     uint32_t slot_offset; /* from there up to the function's slot, likewise */
-    bool is_counted, is_detour;
     CallLink link;
-    bool has_varying_frame, exits_by_tail_call;
     bool is_stale; /* a module was unloaded, so its addresses may be another's */
     WireNode *wire;
     Function *function;
+    Probe *probe;
     struct Node *parent, *context, *previous_in_lane;
     struct Node *twin; /* the same stack in the nested lane `twin_lane` */
     struct Lane *twin_lane;
     Host host;
     WireAddress site, hook;
-    uint32_t window_calls;
-    uint64_t window_ticks;
     _Atomic uint64_t *unreturned; /* may be NULL */
 } Node;
-
-/* All that the fast path needs to count a call of a node, in one cache line that it finds without a search. */
-typedef struct {
-    alignas(64) CallKey key;
-    uint32_t parent_id;
-    uint32_t exit_offset; /* from the entry hook's slot up to the exit hook's */
-    uintptr_t drop;
-    int64_t step; /* from the caller's position to this one's */
-    _Atomic uint64_t *calls;
-    Node *node;
-} Shortcut;
 
 enum { MOVED_SP = 2 };
 
@@ -105,18 +89,15 @@ enum { MOVED_SP = 2 };
 typedef struct Frame {
     alignas(64) Node *node;
     uintptr_t sp; /* MOVED_SP once the stack has moved */
-    uint64_t position;
-    uintptr_t counted_function; /* 0 if the call is timed; for bare hooks, which know no function, `sp` */
     union {
-        uintptr_t exit_sp; /* counted: where the fast path expects the exit hook */
-        uintptr_t timed_slot;
+        uintptr_t slot;
         struct Frame *moved_to;
     };
-    /* For timed calls only. */
     uint64_t start_ticks;
     WireNode *outer_anchor;
     bool has_no_duration; /* it began in another process or region, or was open during a pause */
     bool has_ended;       /* for a region: during a pause */
+    bool has_counted_callers;
     bool was_resumed;     /* so the journal since its start is not all its own */
 } Frame;
 
@@ -125,6 +106,17 @@ typedef struct {
     WireTableBlock *block;
     uint32_t count;
 } Table;
+
+typedef struct {
+    Table table;
+    struct Counter **chains;
+    size_t chain_count;
+} Counters;
+
+typedef struct {
+    CallKey *keys;
+    size_t room;
+} CallerList;
 
 typedef struct {
     struct JournalEntry *entries;
@@ -139,6 +131,7 @@ typedef struct {
 typedef struct {
     uintptr_t gate;
     struct Lane *lane;
+    int32_t paused_exits; /* until one of them takes the slow path */
 } Door;
 
 enum { GATE_CATCH_UP = 1 }; /* and GATE_PAUSED */
@@ -146,20 +139,17 @@ enum { GATE_CATCH_UP = 1 }; /* and GATE_PAUSED */
 typedef struct Lane {
     WireLane *wire;
     Frame *top;
-    Shortcut *shortcuts;
-    uint32_t shortcut_mask, counted_nodes;
-    Frame *last_frame; /* kept further above the top than the countdown reaches */
+    Frame *last_frame;
+    _Atomic bool is_in_hook; /* for other threads to see */
     Node **buckets;
     uint32_t bucket_mask;
 
     WireClock clock;
     WireNode *anchor; /* the innermost timed call's node, whose `own` runs */
     uint64_t last_ticks, next_tending_ticks, random;
-    const Frame *stretch_frame; /* the top when the clock was last read */
-    int32_t stretch_countdown;
-    uint64_t timing_paid_until, preempted_at_ticks, preempted_ticks; /* see thrift.h */
+    Budget budget;
     uint32_t tid;
-    const _Atomic uint32_t *is_paused;
+    const WireHeader *header; /* that says whether it is paused */
     bool counts_only, keeps_all;
     bool is_frozen; /* its stopwatches stand still for a pause */
     uint32_t tag_count;
@@ -169,6 +159,10 @@ typedef struct Lane {
 
     Frame *frames; /* frames[0] is the root's and never ends */
     Table nodes, functions;
+    Counters counters;
+    CountTables counted_hooks;
+    CallerList callers;
+    const Hook *visitor; /* during a visit */
     Node *root, *truncated_root, *newest_node;
     Function **function_buckets;
     uint32_t function_bucket_shift;
@@ -235,23 +229,27 @@ static inline uint32_t lane_random(Lane *lane) {
     return (uint32_t)(lane->random >> 32);
 }
 
-/* An exit hook that was interrupted while the stack moved leaves `top` in the old one. */
+/* A hook that was given up for lost, and then went on after all, may leave `top` in a stack that has since moved. */
 static inline Lane *lane_follow_stack(Lane *lane) {
     while (unlikely(lane->top->sp == MOVED_SP))
         lane->top = lane->top->moved_to;
     return lane;
 }
 
-static inline uint32_t frame_context(const Frame *frame) { return wire_position_context(frame->position); }
-
-static inline uintptr_t frame_slot(const Frame *frame) {
-    return frame->counted_function ? frame->sp + frame->node->slot_offset : frame->timed_slot;
+/* Roughly, for thresholds: the shim does not know the TSC's rate. */
+static inline uint64_t lane_ticks_in(const Lane *lane, uint64_t ns) {
+    enum { USUAL_TSC_TICKS_PER_NS = 3 };
+    return lane->clock == WIRE_CLOCK_TSC ? ns * USUAL_TSC_TICKS_PER_NS : ns;
 }
+
+static inline uintptr_t frame_slot(const Frame *frame) { return frame->slot; }
 
 static inline Call frame_call(const Frame *frame) {
     return (Call){.key = frame->node->key,
                   .host = frame->node->host,
                   .sp = frame->sp,
                   .slot = frame_slot(frame),
-                  .link = frame->node->link};
+                  .link = frame->node->link,
+.counted_caller = frame->has_counted_callers ? frame->node->parent : NULL,
+.timed_caller = frame->has_counted_callers ? frame[-1].node->context : NULL};
 }

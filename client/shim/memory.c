@@ -39,6 +39,19 @@ void memory_unmap(void *memory, size_t size) {
     reserved -= size;
 }
 
+void *memory_for_good(size_t size) {
+    static _Atomic uintptr_t next; /* in the newest page, of which other threads' may be left unused */
+    size = (size + sizeof(uintptr_t) - 1) & -sizeof(uintptr_t);
+    uintptr_t start = next;
+    while (start && start % PAGE_BYTES + size < PAGE_BYTES)
+        if (atomic_compare_exchange_weak(&next, &start, start + size))
+            return (void *)start;
+    char *page = memory_map(PAGE_BYTES);
+    if (page)
+        next = (uintptr_t)page + size;
+    return page;
+}
+
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
 static bool arena_grow(Arena *arena, size_t needed) {

@@ -18,3 +18,5 @@ typedef struct {
 void *arena_allocate(Arena *arena, size_t size);       /* zeroed and aligned to a cache line; NULL if refused */
 void *arena_allocate_small(Arena *arena, size_t size); /* the same, but aligned to a word */
 void arena_free(Arena arena);                          /* by value: an arena may live in its own memory */
+
+void *memory_for_good(size_t size); /* zeroed, for any thread, and much less than a page */

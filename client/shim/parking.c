@@ -95,6 +95,7 @@ static ParkedCall *take_spare(Lane *lane) {
 
 void parking_park(Lane *lane, const Frame *base) {
     Setup setup = lane_setup_begin(lane);
+    lane->top->node->probe->stays_timed = true; /* only its hooks tell of such a switch */
     ParkedStack *stack =
         claim_stack(lane, lane->top->sp < frame_slot(base) ? lane->top->sp : frame_slot(base), frame_slot(base));
     while (lane->top >= base) {
@@ -106,7 +107,7 @@ void parking_park(Lane *lane, const Frame *base) {
         }
         *parked = (ParkedCall){.callee = stack->outermost,
                                .call = frame_call(frame),
-                               .has_no_duration = frame->counted_function || frame->has_no_duration};
+                               .has_no_duration = frame->has_no_duration};
         parked->elapsed_ticks = calls_suspend(lane);
         stack->outermost = parked;
     }

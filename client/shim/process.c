@@ -3,6 +3,7 @@
 #include "client/shim/handover.h"
 #include "client/shim/identity.h"
 #include "client/shim/modules.h"
+#include "client/shim/probes/patches.h"
 #include "client/shim/threads.h"
 
 #include <stdlib.h>
@@ -11,12 +12,13 @@
 enum { MISSED_HEARTBEAT_TENDINGS = 6, REMEMBERED_UNLOADS = 64 };
 
 ProcessPage process_page;
+union OrdersPage process_orders_page;
 _Atomic unsigned process_unloads;
 
 static Span unloaded_spans[REMEMBERED_UNLOADS];
 
 /* These outlive a fork. */
-_Atomic uintptr_t process_last_generation = GATE_PAUSED;
+static _Atomic uintptr_t process_last_generation = GATE_PAUSED;
 static _Atomic(Region *) latest_region, parent_region, retired_region;
 
 static void raise_generation(void) { process_page.generation = process_last_generation += 2; }
@@ -33,12 +35,12 @@ static Region *create_region(const Region *ancestor, WireGap *cause) {
     }
     WireHeader *header = region->header;
     header->identity = region->identity;
-    header->was_paused = header->is_paused =
-        ancestor ? PEEK(ancestor->header->is_paused) : region->identity.modes & WIRE_MODE_PAUSED;
+    header->orders = process_orders();
+    wire_renew_orders(header);
+    wire_set_paused(header, ancestor ? wire_is_paused(ancestor->header) : (region->identity.modes & WIRE_MODE_PAUSED) != 0);
     if (ancestor) {
         header->timed_call_cost = PEEK(ancestor->header->timed_call_cost);
         header->empty_call_duration = PEEK(ancestor->header->empty_call_duration);
-        header->counted_call_cost = PEEK(ancestor->header->counted_call_cost);
     }
     header->version = WIRE_VERSION;
     return region;
@@ -49,7 +51,7 @@ static void announce(Region *region) {
     atomic_thread_fence(memory_order_release);
     region->header->magic = WIRE_REGION_MAGIC;
     latest_region = region;
-    process_page.is_paused = &region->header->is_paused;
+    system_call(SYS_mmap, &process_orders_page, PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_FIXED, descriptor_get(&region->file), 0L);
     raise_generation();
     if (handover_is_connected(region))
         handover_region(region, descriptor_get(&region->file));
@@ -107,6 +109,7 @@ Region *process_attach(void) {
         descriptor_close(&parent->file);
         parent_region = parent;
     }
+    patches_prepare();
     announce(fresh);
     return fresh;
 }
@@ -114,6 +117,7 @@ Region *process_attach(void) {
 static void free_retired(Region *region) {
     for (Lane *lane = region->newest_lane, *previous; lane; lane = previous) {
         previous = lane->previous_in_region;
+        count_table_free_all(&lane->counted_hooks);
         arena_free(lane->arena);
     }
     modules_free(region);
@@ -179,12 +183,17 @@ void process_tend(Region *region, uint64_t now) {
     atomic_flag_clear(&region->tending);
 }
 
+void process_forget_counted_hooks(void) {
+    Region *region = process_page.region;
+    if (region)
+        wire_renew_orders(region->header);
+}
+
 void process_set_paused(bool is_paused) {
     Region *region = process_attach();
     if (!region)
         return;
-    region->header->was_paused |= is_paused;
-    region->header->is_paused = is_paused;
+    wire_set_paused(region->header, is_paused);
     if (is_paused)
         raise_generation();
 }
@@ -202,7 +211,9 @@ void process_note_unload(const void *address) {
     _dl_find_object((void *)address, &module);
     unloaded_spans[process_unloads % REMEMBERED_UNLOADS] =
         (Span){(uintptr_t)module.dlfo_map_start, (uintptr_t)module.dlfo_map_end};
+    probes_forget((uintptr_t)module.dlfo_map_start, (uintptr_t)module.dlfo_map_end);
     process_unloads++;
+    process_forget_counted_hooks();
     if (process_page.region)
         raise_generation();
 }

@@ -7,13 +7,20 @@
 typedef struct {
     /* Odd, and raised whenever lanes must catch up: a new region, or an unloaded module. 0 before attaching. */
     alignas(PAGE_BYTES) _Atomic uintptr_t generation;
-    const _Atomic uint32_t *is_paused; /* the region's */
     _Atomic(Region *) region;
     _Atomic bool is_refused; /* the process runs unprofiled */
+    _Atomic bool is_patching;
 } ProcessPage;
 
 extern ProcessPage process_page;
-extern _Atomic uintptr_t process_last_generation;
+/* The region's header once more, at an address that the hooks know. Zeroes before attaching. */
+extern union OrdersPage {
+    alignas(PAGE_BYTES) char bytes[PAGE_BYTES];
+    WireHeader header;
+} process_orders_page;
+
+static inline uint64_t process_orders(void) { return process_orders_page.header.orders & ~WIRE_ORDERS_PAUSED; }
+
 extern _Atomic unsigned process_unloads;
 
 typedef struct {
@@ -33,6 +40,7 @@ Region *process_attach(void); /* NULL if the process runs unprofiled */
 void process_retire_parent_region(const Region *in_use);
 /* Call about once a second: offers the region again if no daemon is reading it. */
 void process_tend(Region *region, uint64_t now);
+void process_forget_counted_hooks(void); /* in all threads' tables */
 void process_set_paused(bool is_paused);
 void process_note_unload(const void *address);
 

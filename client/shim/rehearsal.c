@@ -47,15 +47,10 @@ void rehearsal_measure_hooks(Region *region, bool are_bare) {
     thread_door = (Door){.gate = generation, .lane = lane};
     uint32_t bare = cost_of_a_call(lane->clock, without_hooks), timed = cost_of_a_call(lane->clock, hooked);
     uint32_t duration = median_duration(lane->newest_node->function);
-    lane->wire->countdown = ROUNDS * CALLS_PER_ROUND;
-    for (Node *node = lane->newest_node; node; node = node->previous_in_lane)
-        calls_count_only(lane, node);
-    uint32_t counted = cost_of_a_call(lane->clock, hooked);
     thread_door = real;
     arena_free(lane->arena);
     if (generation == process_page.generation) { /* otherwise the hooks were turned away */
         region->header->empty_call_duration = duration;
-        region->header->counted_call_cost = counted > bare ? counted - bare : 1;
         region->header->timed_call_cost = timed > bare ? timed - bare : 1;
     }
 }

@@ -3,6 +3,7 @@
 #include "client/shim/calls.h"
 #include "client/shim/parking.h"
 #include "client/shim/placement.h"
+#include "client/shim/probes/callers.h"
 #include "client/shim/tree.h"
 #include "client/shim/unwind.h"
 
@@ -12,6 +13,7 @@ enum {
     LARGEST_SIGNAL_FRAME_BYTES = 1 << 15,
     SPLIT_FRAME_BYTES = 1 << 16,
     FRAMES_CHECKED = 32,
+    LONGEST_UNWINDING_NS = 500000,
 };
 
 static bool may_start_a_stack(const Lane *lane, const Frame *frame) {
@@ -176,10 +178,35 @@ static void find_caller(Lane *lane, const Hook *hook, Call *call) {
     return_to_caller(lane, hook, call);
 }
 
+static bool is_made_by(const Call *open, const Call *call) {
+    return shares_frame(open, call) || (gap_beneath(open, call) == 0 && returns_into(open, call));
+}
+
 void repair_and_begin(Lane *lane, const Hook *hook) {
     Call call = lane_place_call(lane, hook);
-    find_caller(lane, hook, &call);
-    calls_begin_placed(lane, &call);
+    Call top = frame_call(lane->top);
+    if (likely(!probes_any_were_counted) || is_made_by(&top, &call)) {
+        find_caller(lane, hook, &call);
+        top = frame_call(lane->top);
+        if (likely(!probes_any_were_counted) || is_made_by(&top, &call)) {
+            calls_begin_placed(lane, lane->top->node, &call, 0);
+            return;
+        }
+    }
+    uint64_t start_ticks = lane_now(lane) - PEEK(lane->anchor->setup_ticks);
+    const WireNode *anchor = lane->anchor;
+    Node *caller = callers_node(lane, hook, true);
+    if (caller) {
+        call.link = LINK_SAME_STACK;
+    } else {
+        find_caller(lane, hook, &call);
+        caller = callers_node(lane, hook, false);
+    }
+    uint64_t ticks = lane_now(lane) - PEEK(anchor->setup_ticks) - start_ticks;
+    ticks = ticks < lane_ticks_in(lane, LONGEST_UNWINDING_NS) ? ticks : 0; /* or the thread was switched out */
+    if (anchor == lane->anchor)
+        RAISE(lane->anchor->setup_ticks, ticks);
+    calls_begin_placed(lane, caller, &call, ticks);
 }
 
 void repair_top(Lane *lane, const Hook *hook) {

@@ -1,5 +1,7 @@
 #include "client/shim/system.h"
 
+#include "client/shim/probes/count_table.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -35,6 +37,7 @@ Quiet quiet_begin(void) {
         quiet.holds_signals = system_call(SYS_rt_sigprocmask, SIG_BLOCK, &held, &quiet.signal_mask, sizeof held) == 0;
     }
     quiet_depth++;
+    thread_counts = count_table_empty; /* the next hook that is the program's own puts the table back */
     return quiet;
 }
 

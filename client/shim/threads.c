@@ -21,7 +21,7 @@ enum {
  * fire after that, so the lane passes on only when the kernel says that the thread is gone. */
 #define OWNER_IS_ENDING (UINT64_C(1) << 63)
 
-/* Stands in until a thread has a lane, so that the exit hook need not ask. Its frame matches no call. */
+/* Stands in until a thread has a lane. */
 static Frame no_frame;
 static Lane no_lane = {.top = &no_frame};
 
@@ -36,6 +36,7 @@ static _Atomic unsigned ending_key_plus_one;
 __attribute__((used)) static void (*shut_door_while_loading(void))(void) {
     if (!thread_door.lane) {
         thread_door = (Door){.gate = GATE_CATCH_UP, .lane = &no_lane};
+        thread_counts = count_table_empty;
         cursor_reset();
         quiet_depth = 1;
     }
@@ -185,7 +186,7 @@ static bool continues_handler(const Door *nested, const Hook *hook, bool is_entr
         return false;
     if (!is_entry)
         return exit_matches(lane->top, hook->key, hook->sp);
-    return tree_fits(tree_find(lane, frame_context(lane->top), hook->key), lane->top, hook);
+    return tree_fits(tree_find(lane, lane->top->node->context->id, hook->key), lane->top, hook);
 }
 
 static void reopen_abandoned(Door *door, uintptr_t holder_sp) {
@@ -250,7 +251,7 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         if (!gate_is_held(holder_sp))
             continue;
         lane_follow_stack(door->lane);
-        if (holder_sp % 2 == 0 && !continues_handler(&door->lane->nested, hook, is_entry) &&
+        if (!continues_handler(&door->lane->nested, hook, is_entry) &&
             repair_hook_was_abandoned(door->lane, holder_sp, hook)) {
             reopen_abandoned(door, holder_sp);
             continue;
@@ -262,12 +263,16 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         return turn_away(is_entry);
     Admission admission = {.door = door, .generation = generation};
     Lane *lane = lane_follow_stack(door->lane);
-    POKE(lane->wire->position, lane->top->position | UINT64_C(1) << 56);
+    POKE(lane->is_in_hook, true);
+    signal_fence();
     if (door_shuts_for_pause(door))
         return (Admission){0};
     if (unlikely(lane->is_frozen)) {
         calls_thaw(lane);
         repair_after_pause(lane, hook);
+        Quiet quiet = quiet_begin();
+        probes_end_pause();
+        quiet_end(quiet);
     }
     if (outer && lane->top == lane->frames) {
         if (lane->tid != outer->tid)
@@ -275,7 +280,6 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
         if (!lane->counts_only) /* what has happened since the last handler is the outer lane's */
             calls_skip_stretch(lane, lane_now(lane));
         lane->frames->node = tree_twin(lane, outer->top->node);
-        lane->frames->position = lane->frames->node->context->id;
     }
     return admission;
 }

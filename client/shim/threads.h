@@ -7,8 +7,7 @@
 
 extern THREAD_LOCAL Door thread_door;
 
-/* An odd value that is no generation is there for a moment, while a hook that has lost the gate gives it back. */
-static inline bool gate_is_held(uintptr_t gate) { return gate % 2 == 0 || gate > process_last_generation; }
+static inline bool gate_is_held(uintptr_t gate) { return gate % 2 == 0; }
 
 /* A hook's hold on a lane. */
 typedef struct {
@@ -29,16 +28,32 @@ static inline void threads_shut_gate(void) {
 }
 
 static inline void door_leave(Door *door, uintptr_t generation) {
-    POKE(door->lane->wire->position, door->lane->top->position);
+    Lane *lane = door->lane;
+    calls_drop_counted(lane);
+    if (door == &thread_door)
+        thread_counts = lane->counted_hooks.table && !lane->is_frozen ? lane->counted_hooks.table : count_table_empty;
+    atomic_store_explicit(&lane->is_in_hook, false, memory_order_release); /* pairs with is_awaited() in patches.c */
     signal_fence();
     door->gate = generation;
 }
 
 /* For a hook that has entered. If this is true, it has left again. */
 static inline bool door_shuts_for_pause(Door *door) {
-    if (likely(!PEEK(*door->lane->is_paused)))
+    if (likely(!wire_is_paused(door->lane->header)))
         return false;
     calls_freeze(lane_follow_stack(door->lane));
     door_leave(door, GATE_PAUSED);
     return true;
+}
+
+/* As threads_admit(), but quick while the way is clear. Only a signal handler can race for the gate. */
+__attribute__((always_inline)) static inline Admission threads_enter(const Hook *hook, bool is_entry) {
+    uintptr_t generation = PEEK(process_page.generation), found = generation;
+    if (likely(!quiet_depth))
+        __asm__ volatile("cmpxchg %2, %1" : "+a"(found), "+m"(thread_door.gate) : "r"(hook->sp) : "cc", "memory");
+    if (unlikely(found != generation || quiet_depth))
+        return threads_admit(hook, is_entry);
+    POKE(lane_follow_stack(thread_door.lane)->is_in_hook, true);
+    signal_fence();
+    return unlikely(door_shuts_for_pause(&thread_door)) ? (Admission){0} : (Admission){&thread_door, generation};
 }

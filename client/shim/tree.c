@@ -2,7 +2,6 @@
 
 #include "client/shim/api/names.h"
 #include "client/shim/modules.h"
-#include "client/shim/shortcuts.h"
 
 #include <string.h>
 
@@ -66,7 +65,6 @@ static Function *add_function(Lane *lane, WireAddress address) {
     if (!function || !(function->wire = lane_reserve_record(lane, &lane->functions, sizeof *function->wire)))
         return NULL;
     function->address = function->wire->address = address;
-    function->stays_timed = wire_is_name(address);
     function->id = table_publish(&lane->functions);
     return function;
 }
@@ -85,9 +83,13 @@ static Function *find_or_add_function(Lane *lane, WireAddress address) {
 /* What a node is, in terms that outlast the loader's addresses. */
 typedef struct {
     Function *function;
+    Probe *probe; /* NULL if it is no function's */
     WireAddress site, hook;
     uint32_t flags;
 } Origin;
+
+/* Of the nodes that are no function's call, such as the root and regions. */
+static Probe always_timed = {.stays_timed = true};
 
 /* With no `context` the node is its own. */
 static Node *add_node(Lane *lane, Node *parent, Node *context, Origin origin) {
@@ -101,6 +103,7 @@ static Node *add_node(Lane *lane, Node *parent, Node *context, Origin origin) {
                    .drop = DROP_UNKNOWN,
                    .wire = wire,
                    .function = origin.function,
+                   .probe = origin.probe ? origin.probe : &always_timed,
                    .parent = parent,
                    .context = context ? context : node,
                    .previous_in_lane = lane->newest_node,
@@ -159,6 +162,7 @@ static Node *revive(Lane *lane, const Node *parent, CallKey key, Origin origin) 
             node->hook == origin.hook && memcmp(&node->key, &key, sizeof key) == 0) {
             *link = node->next_in_bucket;
             link_node(lane, node);
+            node->probe = origin.probe ? origin.probe : &always_timed;
             node->is_stale = false;
             return node;
         }
@@ -182,8 +186,6 @@ static Node *add_child(Lane *lane, Node *caller, CallKey key, Origin origin) {
     }
     if (!(node = add_node(lane, parent, context, origin)))
         return NULL;
-    /* In a full tree one node serves callers from many contexts. */
-    node->is_detour = context && (context != parent || lane->truncated_root);
     node->key = key;
     link_node(lane, node);
     spread_nodes(lane);
@@ -206,7 +208,22 @@ static uintptr_t function_start(Lane *lane, CallKey key) {
     return key.hook - start <= FARTHEST_HOOK ? start : key.hook - 1;
 }
 
+Probe *tree_probe_of(Lane *lane, CallKey key) {
+    return probes_any_were_counted && !lane->is_rehearsal ? probes_find(function_start(lane, key)) : NULL;
+}
+
+Function *tree_function_of(Lane *lane, CallKey key) {
+    WireAddress address;
+    return locate_function(lane->region, function_start(lane, key), &address) ? find_or_add_function(lane, address) : NULL;
+}
+
 static bool locate(Lane *lane, CallKey key, Origin *origin) {
+    origin->flags = probes_any_were_counted ? WIRE_NODE_MAY_LACK_CALLERS : 0;
+    if (!lane->is_rehearsal && !(key.function & NAMED_FUNCTION)) {
+        uintptr_t start = function_start(lane, key);
+        if (!(origin->probe = probes_find_or_add(start, key, frame_rule_cached(lane->rules, key.hook))))
+            return false;
+    }
     WireAddress function = 0;
     if (!lane->is_rehearsal && !(locate_function(lane->region, function_start(lane, key), &function) &&
                                  modules_locate(lane->region, key.hook, true, &origin->hook) &&
@@ -243,7 +260,7 @@ static Node *add_twin(Lane *lane, const Node *foreign) {
         return NULL;
     if (!foreign->key.hook)
         return truncated_context(lane, function);
-    Origin origin = {.function = function, .site = foreign->site, .hook = foreign->hook};
+    Origin origin = {.function = function, .probe = foreign->probe, .flags = foreign->wire->key.flags, .site = foreign->site, .hook = foreign->hook};
     return add_child(lane, foreign->parent->parent ? foreign->parent->twin : lane->root, foreign->key, origin);
 }
 
@@ -271,7 +288,6 @@ void tree_doubt_addresses(Lane *lane) {
         node->is_stale = true;
         node->drop = DROP_UNKNOWN;
     }
-    shortcuts_clear(lane);
     memset(lane->rules, 0, sizeof lane->rules);
     memset(lane->unwinding_rules, 0, sizeof lane->unwinding_rules);
 }

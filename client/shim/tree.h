@@ -32,6 +32,9 @@ Node *tree_find_or_add(Lane *lane, Node *caller, CallKey key);
 /* The node of this lane that has the same stack as `foreign` has in the outer lane. */
 Node *tree_twin(Lane *lane, Node *foreign);
 
+Probe *tree_probe_of(Lane *lane, CallKey key); /* NULL if it has none, or while all are timed */
+
 /* These need a quiet section. */
+Function *tree_function_of(Lane *lane, CallKey key); /* NULL only if memory is refused */
 bool tree_plant(Lane *lane);
 void tree_doubt_addresses(Lane *lane); /* after a module was unloaded */

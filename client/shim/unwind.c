@@ -2,7 +2,7 @@
 
 #include <ucontext.h>
 
-enum { MOST_STEPS = 128 };
+enum { MOST_STEPS = 4096 };
 
 static bool read_word(Unwinder *unwinder, uintptr_t address, uintptr_t *word) {
     if (address % sizeof address || (address / PAGE_BYTES != unwinder->readable_page && !system_can_read(address)))

@@ -1,24 +1,32 @@
 #include "client/shim/visit.h"
 
+#include "client/shim/probes/callers.h"
 #include "client/shim/process.h"
 #include "client/shim/rehearsal.h"
 #include "client/shim/repair.h"
 
 Lane *visit_begin(Visit *visit, const Hook *hook) {
-    *visit = threads_admit(hook, false);
+    *visit = threads_enter(hook, false);
     if (!visit->door)
         return NULL;
     Lane *lane = visit->door->lane;
     if (lane->parking || (lane->top != lane->frames && frame_slot(lane->top) <= hook->sp))
         repair_top(lane, hook);
+    lane->visitor = hook;
     return lane;
 }
 
-void visit_end(Visit visit) {
-    Lane *lane = visit.door->lane;
-    if (unlikely(lane->last_ticks >= lane->next_tending_ticks) && !lane->outer)
-        visit_tend(lane);
-    door_leave(visit.door, visit.generation);
+Node *visit_node(Lane *lane) { return callers_node(lane, lane->visitor, false); }
+
+bool visit_keep_timing(Lane *lane) {
+    Node *node = visit_node(lane);
+    node->probe->stays_timed = true;
+    if (likely(probe_is_timed(node->probe)))
+        return node == lane->top->node;
+    Setup setup = lane_setup_begin(lane);
+    probes_time_again(node->probe);
+    lane_setup_end(lane, setup);
+    return false;
 }
 
 __attribute__((cold)) void visit_tend(Lane *lane) {

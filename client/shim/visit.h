@@ -13,6 +13,16 @@ typedef Admission Visit;
 
 /* NULL, and no visit_end(), if the process is paused or unprofiled. Calls that were jumped out of have been ended. */
 Lane *visit_begin(Visit *visit, const Hook *hook);
-void visit_end(Visit visit);
+
+/* These two are for the function with hooks that has made the visit, which may be a counted one. */
+Node *visit_node(Lane *lane);
+bool visit_keep_timing(Lane *lane); /* returns whether this call of it is timed */
 
 void visit_tend(Lane *lane); /* what is due about once a second */
+
+static inline void visit_end(Visit visit) {
+    Lane *lane = visit.door->lane;
+    if (unlikely(lane->last_ticks >= lane->next_tending_ticks) && !lane->outer)
+        visit_tend(lane);
+    door_leave(visit.door, visit.generation);
+}

@@ -1,11 +1,16 @@
 /* How the shim, profd and profctl find each other. */
 #pragma once
 
+#include "schema/wire/region.h"
+
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define WIRE_RUN_VARIABLE "PROFD_RUN"     /* set by `profctl record`: a WireUuid as 32 hexadecimal digits */
 #define WIRE_CLOCK_VARIABLE "PROFD_CLOCK" /* "monotonic" keeps a program off the TSC */
 #define WIRE_MODES_VARIABLE "PROFD_MODES" /* set by `profctl record`: '0' plus the WIRE_MODE_ values */
+#define WIRE_OVERHEAD_VARIABLE "PROFD_OVERHEAD" /* as in 5%, 0.5% or unlimited */
 #define WIRE_TAGS_VARIABLE "PROFD_TAGS"   /* NAME=VALUE, with commas between */
 #define WIRE_KEY_VARIABLE "PROFD_KEY"     /* set by `profctl record`: a WireKey */
 #define WIRE_SOCKET_VARIABLE "PROFD_SOCKET"
@@ -34,4 +39,21 @@ static inline unsigned wire_parse_rank(const char *text) {
     for (; text && text[digits] >= '0' && text[digits] <= '9' && digits < 9; digits++)
         rank = 10 * rank + (unsigned)(text[digits] - '0');
     return digits && !text[digits] ? rank + 1 : 0;
+}
+
+/* Reads a percentage from 0% to 100%, or "unlimited", as millionths. */
+static inline bool wire_parse_budget(const char *text, uint32_t *per_million) {
+    uint64_t number = 0, unit = WIRE_BUDGET_UNLIMITED / 100;
+    const char *at = text;
+    for (; *at >= '0' && *at <= '9' && number <= WIRE_BUDGET_UNLIMITED; at++)
+        number = 10 * number + (uint64_t)(*at - '0') * unit;
+    bool has_digits = at > text;
+    for (at += *at == '.'; at > text && *at >= '0' && *at <= '9'; at++, has_digits = true)
+        number += (uint64_t)(*at - '0') * (unit /= 10);
+    if (strcmp(text, "unlimited") == 0)
+        number = WIRE_BUDGET_UNLIMITED;
+    else if (!has_digits || strcmp(at, "%") != 0 || number > WIRE_BUDGET_UNLIMITED)
+        return false;
+    *per_million = (uint32_t)number;
+    return true;
 }

@@ -8,7 +8,6 @@ typedef enum {
     WIRE_EVENT_WAIT,     /* `span`, of wait `subject` */
     /* The rest are attachments, which come just before their call. First, what happened inside it: */
     WIRE_EVENT_CALLEE,         /* `part`: timed calls of node `subject` */
-    WIRE_EVENT_SAMPLED_CALLEE, /* the same for a counted node, so each stands for WIRE_COUNTED_PER_TIMED */
     WIRE_EVENT_INNER_WAIT,     /* `part`, of wait `subject` */
     WIRE_EVENT_INTEGER_TAG,    /* `tag` */
     WIRE_EVENT_REAL_TAG,
@@ -20,8 +19,6 @@ enum {
     WIRE_CALL_IS_ABRIDGED = 1,   /* some of its parts are missing */
     WIRE_CALL_IS_ORDINARY = 2,   /* reported for a timeline alone */
     WIRE_CALL_MAY_BE_KEPT = 4,   /* on a timeline */
-    WIRE_PART_IS_OF_COUNTED = 8, /* so it has only the calls that were timed and proved long */
-    WIRE_COUNTED_PER_TIMED = 512,
     WIRE_TAG_TEXT_SIZE = 96,
     /* A lane reports each call that is among so many of its function's slowest in its state, or has one of as many
      * lowest lots. Lots are drawn evenly, so the lowest of all lanes together are an even sample of all their calls. */

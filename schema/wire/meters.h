@@ -21,7 +21,7 @@ enum { WIRE_UNKEPT_BUCKET = WIRE_BUCKETS };
 
 typedef struct {
     uint32_t function, first_bucket;
-    _Atomic uint64_t calls[WIRE_BUCKETS_PER_ROW]; /* a timed call of a counted node adds all that it stands for */
+    _Atomic uint64_t calls[WIRE_BUCKETS_PER_ROW];
 } WireLatencyRow;
 
 /* What a thread is doing. Only the holder of a lock can be the last two. */

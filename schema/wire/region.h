@@ -20,7 +20,7 @@
 #define WIRE_REGION_NAME "profshim"
 
 enum {
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 2,
     WIRE_BLOCK_SIZE = 4096,
     WIRE_MAX_BLOCKS = 1 << 18, /* 1 GiB */
     WIRE_MAX_LANES = 16384,
@@ -80,9 +80,13 @@ typedef struct {
 enum {
     WIRE_MODE_COUNT_ONLY = 1,
     WIRE_MODE_KEEP_ALL = 2,
-    WIRE_MODE_PAUSED = 4,
-    /* to begin with */ WIRE_MODE_TRACE_BLOCKS = 8,
+    WIRE_MODE_PAUSED = 4, /* to begin with */
+    WIRE_MODE_TRACE_BLOCKS = 8,
+    WIRE_MODE_FILTERED = 16, /* so profd will give advice on each function */
 };
+
+/* The share of a thread's time that timing may take, in millionths. */
+enum { WIRE_BUDGET_DEFAULT = 50000, WIRE_BUDGET_UNLIMITED = 1000000 };
 
 /* Who the process is. Fixed before the region is handed over. */
 typedef struct {
@@ -92,6 +96,7 @@ typedef struct {
     uint32_t clock;        /* WireClock: the unit of every "ticks" in the region */
     uint32_t modes;
     uint32_t rank_plus_one; /* under MPI; otherwise 0 */
+    uint32_t budget_per_million;
     uint64_t start_ticks;
     int64_t started_at_ns; /* start_ticks as Unix time */
     uint64_t pid_namespace;
@@ -112,13 +117,28 @@ typedef struct {
     _Atomic uint64_t end_ticks;       /* when the process left this region in good order, else 0 */
     _Atomic uint32_t exit_status;     /* WIRE_EXITED | status, once exit() was called */
     _Atomic uint32_t timed_call_cost; /* what the two hooks of a call cost; 0 until measured */
-    _Atomic uint32_t counted_call_cost;
     _Atomic uint32_t empty_call_duration;   /* the part of a timed call's cost that lies between its two readings */
     _Atomic uint64_t uncounted_calls;       /* made while there was no memory to count them in */
     _Atomic uint64_t heartbeat;             /* profd's: rises about once a second while it reads the region */
-    _Atomic uint32_t is_paused, was_paused; /* set by either side; profd then zeroes each lane's countdown */
+    _Atomic uint32_t was_paused;
     _Atomic uint32_t gaps; /* a bit for each WireGap, set by the process or by a child that it forked */
+    /* Set by either side. Any change sends each counted hook through the shim's slow path once, where it sees advice. */
+    alignas(1024) _Atomic uint64_t orders;
 } WireHeader;
+
+#define WIRE_ORDERS_PAUSED (UINT64_C(1) << 47)
+
+static inline int wire_is_paused(const WireHeader *header) { return (PEEK(header->orders) & WIRE_ORDERS_PAUSED) != 0; }
+
+static inline void wire_set_paused(WireHeader *header, int is_paused) {
+    header->was_paused |= is_paused;
+    if (is_paused)
+        header->orders |= WIRE_ORDERS_PAUSED;
+    else
+        header->orders &= ~WIRE_ORDERS_PAUSED;
+}
+
+static inline void wire_renew_orders(WireHeader *header) { header->orders += 2 * WIRE_ORDERS_PAUSED; }
 
 /* What tells a module without a build ID from its next build. */
 typedef struct {
@@ -150,17 +170,37 @@ typedef struct {
 
 #define WIRE_RECORDS_PER_BLOCK(record_size) (sizeof(((WireTableBlock *)0)->records) / (record_size))
 
-/* What a run's filters say of a function. */
-typedef enum { WIRE_UNADVISED, WIRE_RECORD, WIRE_SKIP, WIRE_KEEP_ALL } WireAdvice;
+/* What profd says of a function. */
+typedef enum {
+    WIRE_UNADVISED,
+    WIRE_RECORD,
+    WIRE_SKIP,       /* the run's filters hide it, so it need not be timed */
+    WIRE_KEEP_ALL,   /* and timed */
+    WIRE_KEEP_TIMED, /* the user has named it */
+    WIRE_WAS_SLOW,   /* while it was counted, so it is to be timed again; the shim then makes this WIRE_RECORD */
+} WireAdvice;
 
-/* Function 0 is no function. A stretch is the time from one hook to the next, during which this function ran. */
+/* Function 0 is no function. */
 typedef struct {
     WireAddress address;
     _Atomic uint64_t max_ticks; /* the longest call that was timed */
-    _Atomic uint64_t stretches; /* those short ones that happened to have both ends timed */
-    _Atomic uint64_t stretch_ticks;
-    _Atomic uint32_t advice; /* profd's: WireAdvice */
+    _Atomic uint32_t advice;    /* profd's: WireAdvice */
 } WireFunction;
+
+/* The calls of a function from one place while it was counted. Those have no node. */
+typedef struct {
+    uint32_t function;
+    /* The nearest function with hooks whose machine code leads to it; 0 if there is none. Only debug information can
+     * tell whether the call was made in a function that is inlined there, or in a part that was split off another. */
+    uint32_t caller;
+    WireAddress site, hook; /* as a node's */
+    WireAddress returns_to_caller; /* the site, unless the call came through code without hooks */
+} WireCountKey;
+
+typedef struct {
+    WireCountKey key;
+    _Atomic uint64_t calls;
+} WireCount;
 
 /* Node 0 is the root, where a thread is while no function with hooks is open. Parents precede their children.
  * Callees hang off `context`. That is the node itself, or the ancestor with the same function (recursion), or, in a
@@ -171,49 +211,38 @@ typedef struct {
     WireAddress hook; /* where the entry hook returns to */
 } WireNodeKey;
 
-enum { WIRE_NODE_TRUNCATED = 1 };
+enum {
+    WIRE_NODE_TRUNCATED = 1,
+    /* Some function was counted by the time that the node was made. The shim finds those among a call's callers by
+     * unwinding, and gives them nodes without calls, but it cannot see the inlined ones or those in split-off parts. */
+    WIRE_NODE_MAY_LACK_CALLERS = 2,
+};
 
 typedef struct {
     WireNodeKey key;
-    _Atomic uint64_t counted_calls; /* entered without reading the clock */
-    _Atomic uint64_t timed_calls;
+    _Atomic uint64_t calls; /* that were timed; in a lane that only counts, all */
     WireStopwatch own;            /* runs while this is the innermost timed call */
     WireStopwatch total;          /* runs while this is the outermost timed call of its function */
     _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables */
 } WireNode;
 
-enum { WIRE_RING_BLOCKS = 512, WIRE_DETOURS = 128, WIRE_THREAD_NAME_SIZE = 16 };
-
-/* A detour is an open call whose context is neither itself nor its caller's: it leaves open calls off the path. */
-typedef struct {
-    _Atomic uint32_t caller_context, node;
-} WireDetour;
-
-/* A position says where a thread is: its context in the low half, above that the number of open detours, and in the
- * top byte whether a hook is running. */
-static inline uint32_t wire_position_context(uint64_t position) { return (uint32_t)position; }
-static inline uint32_t wire_position_detours(uint64_t position) { return (uint32_t)(position >> 32) & 0xffffff; }
-static inline uint32_t wire_position_in_hook(uint64_t position) { return position >> 56 != 0; }
+enum { WIRE_RING_BLOCKS = 512, WIRE_THREAD_NAME_SIZE = 16 };
 
 typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's word has a cache line to itself
-    _Atomic uint64_t position;
-    _Atomic uint64_t last_ticks;  /* when a hook last read the clock */
-    _Atomic int32_t countdown;    /* falls with each counted call, so these three show whether the thread has moved */
-    _Atomic uint32_t is_counting; /* some calls go untimed, so the lane needs sampling */
+    _Atomic uint64_t last_ticks; /* when a hook last read the clock */
     _Atomic uint32_t tid;         /* a lane passes to a new thread when its own has ended */
     _Atomic uint32_t tenancy;     /* rises when a thread comes and when it goes, so it is odd while there is one */
     char thread_name[WIRE_THREAD_NAME_SIZE];
     WireBlock previous_lane;
-    WireTable nodes, functions;
+    WireTable nodes, functions, counts;
     WireTable latency_rows, waits, values;                                         /* see meters.h */
     WireTable jumps, stays, open_stays, unreturned, choices, common_values, trace; /* see code.h */
     WireTable checkpoints;                                                         /* see adjoint.h */
     _Atomic uint64_t trace_steps;
     _Atomic uint64_t ring_head, ring_dropped;
     alignas(64) _Atomic uint64_t ring_tail;       /* profd's */
-    alignas(64) WireDetour detours[WIRE_DETOURS]; /* the outermost */
     /* Event N is in ring_blocks[N / WIRE_EVENTS_PER_BLOCK % WIRE_RING_BLOCKS]. Drained blocks are used again. */
-    WireBlock ring_blocks[WIRE_RING_BLOCKS];
+    alignas(64) WireBlock ring_blocks[WIRE_RING_BLOCKS];
 } WireLane;
 
 _Static_assert(sizeof(WireHeader) <= WIRE_BLOCK_SIZE && sizeof(WireLane) <= WIRE_BLOCK_SIZE, "each fits a block");

@@ -14,12 +14,13 @@ PUBLIC ProfshimRegion profshim_region_begin(const char *name) {
     if (!lane)
         return NULL;
     const Name *region = names_find(lane, name);
+    visit_keep_timing(lane);
     Call call =
         lane->top == lane->frames ? (Call){.sp = ABOVE_ALL_STACKS, .slot = ABOVE_ALL_STACKS} : frame_call(lane->top);
     call.key = (CallKey){.function = (uintptr_t)region | NAMED_FUNCTION, .site = hook.key.hook, .hook = hook.key.hook};
     call.link = LINK_SAME_STACK;
     if (region)
-        calls_begin_placed(lane, &call);
+        calls_begin_placed(lane, visit_node(lane), &call, 0);
     visit_end(visit);
     return region;
 }

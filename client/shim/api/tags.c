@@ -9,7 +9,7 @@ enum { MOST_TAGS = 16, TEXT_PER_EVENT = sizeof((WireEvent *)0)->text };
 
 Tag *tags_set(Lane *lane, const Name *name, WireEventKind kind) {
     WireAddress address = name && !lane->counts_only ? names_locate(lane, name) : 0;
-    if (!address || !calls_keep_timing(lane))
+    if (!address || !visit_keep_timing(lane))
         return NULL;
     if (!lane->tags) {
         Setup setup = lane_setup_begin(lane);

@@ -86,7 +86,7 @@ static Coverage *adopt(Lane *lane) {
 
 static Lane *ready_lane(const Hook *hook) {
     uintptr_t gate = thread_door.gate;
-    if (gate == GATE_PAUSED && process_page.is_paused && PEEK(*process_page.is_paused))
+    if (gate == GATE_PAUSED && process_page.region && wire_is_paused(&process_orders_page.header))
         return NULL;
     if (gate % 2 && gate != process_page.generation) {
         Admission admission = threads_admit(hook, false);

@@ -82,7 +82,7 @@ static void forget_shortest(Journal *journal, Move *move) {
     move->count = kept;
 }
 
-static bool divides(const Frame *frame) { return !frame->counted_function && !frame->was_resumed; }
+static bool divides(const Frame *frame) { return !frame->was_resumed; }
 
 /* What came before the outermost call is of use only to the holder of a lock, so it is merged like the rest. */
 static void compact(Lane *lane) {

@@ -8,8 +8,7 @@ void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t l
 /* `frame` is the timed call that has just ended. */
 static inline void keeping_offer(Lane *lane, const Frame *frame, uint64_t ticks) {
     const Function *function = frame->node->function;
-    /* The few timed calls of a counted node stand for those of its calls that drew the lowest lots. */
-    uint32_t lot = lane_random(lane) / (frame->node->is_counted ? WIRE_COUNTED_PER_TIMED : 1);
+    uint32_t lot = lane_random(lane);
     if (unlikely(lowest_would_admit(&function->quickness, quickness_of(ticks)) ||
                  lowest_would_admit(&function->lots, lot) || lane->long_wait_ticks > frame->start_ticks ||
                  lane->keeps_all))

@@ -2,8 +2,8 @@
 
 #include "client/shim/detail/journal.h"
 #include "client/shim/modules.h"
+#include "client/shim/probes/budget.h"
 #include "client/shim/ring.h"
-#include "client/shim/thrift.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -155,25 +155,16 @@ static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
     return off_ticks > before.explained_ticks ? off_ticks - before.explained_ticks : 0;
 }
 
-/* Counted calls leave no trace of when they ran, so if there were any, a wait goes to the innermost timed call. */
-static uint32_t waiting_node(const Lane *lane) {
-    const Frame *frame = lane->top;
-    if (frame != lane->stretch_frame || PEEK(lane->wire->countdown) != lane->stretch_countdown)
-        while (frame->counted_function)
-            frame--;
-    return frame->node->context->id;
-}
-
 void waits_check(Lane *lane, uint64_t now) {
     WireState state;
     uint64_t stretch = now - lane->last_ticks, ticks = read_usage(lane, now, &state);
     if (stretch < LONG_TICKS || ticks < SHORTEST_SLEEP_TICKS)
         return;
     uint64_t start_ticks = now - (ticks < stretch ? ticks : stretch);
-    waits_add(lane, &(WaitKey){.node = waiting_node(lane), .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
+    waits_add(lane, &(WaitKey){.node = lane->top->node->context->id, .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
               now, 0);
     if (state == WIRE_PREEMPTED)
-        thrift_note_preemption(lane, start_ticks, now - start_ticks);
+        budget_note_preemption(lane, now - start_ticks);
 }
 
 void waits_skip(Lane *lane, uint64_t now) {

@@ -70,7 +70,7 @@ static Hold blame(const Contention *contention, uint64_t now) {
 static void count_wait(Lane *lane, const Contention *contention, Hold culprit, uint64_t start, uint64_t end) {
     LockOrigin origin = origins_of_contended(lane->region, contention->lock, contention->hook->key.hook);
     struct dl_find_object module;
-    WaitKey key = {.node = frame_context(lane->top),
+    WaitKey key = {.node = visit_node(lane)->context->id,
                    .state = WIRE_LOCKED_OUT,
                    .holder_state = culprit.state,
                    .lock_kind = contention->kind,
@@ -147,7 +147,7 @@ static void post_hold(Lane *lane, LockQueue *queue, const void *lock, bool is_st
     Hold hold = {.start_ticks = least(
                      now, most(PEEK(queue->hold_start_ticks), lane->last_lock == lock ? lane->last_lock_ticks : 0)),
                  .end_ticks = now,
-                 .node = {lane->block, frame_context(lane->top)},
+                 .node = {lane->block, visit_node(lane)->context->id},
                  .tid = lane->tid,
                  .state = WIRE_HOLDING_BRIEFLY};
     bool is_long = now - hold.start_ticks >= LONG_TICKS;

@@ -1,0 +1,108 @@
+#include "client/shim/probes/callers.h"
+
+#include "client/shim/tree.h"
+#include "client/shim/unwind.h"
+
+enum { FIRST_ROOM = 64, GROWTH = 8 };
+
+static bool is_visible(Lane *lane, const HookedCode *code) {
+    if (code && !code->probe->is_hidden && (lane->region->identity.modes & WIRE_MODE_FILTERED)) {
+        Setup setup = lane_setup_begin(lane);
+        const Function *function = tree_function_of(lane, code->entry);
+        code->probe->is_hidden = function && PEEK(function->wire->advice) == WIRE_SKIP;
+        lane_setup_end(lane, setup);
+    }
+    return code && !code->probe->is_hidden;
+}
+
+static const HookedCode *code_around(Lane *lane, uintptr_t address) {
+    return probes_find_code(frame_rule_cached(lane->unwinding_rules, address)->code_start);
+}
+
+/* Where unwinding fails, the shadow stack is the best that is known. */
+static Caller top_as_caller(const Lane *lane) {
+    const Frame *frame = lane->top;
+    while (frame > lane->frames && wire_is_name(frame->node->function->address))
+        frame--;
+    CallKey key = frame->node->key;
+    return (Caller){.entry = {.function = key.function, .hook = key.hook}, .returned_to = key.hook};
+}
+
+Caller callers_nearest(Lane *lane, const Hook *hook) {
+    const HookedCode *host = code_around(lane, hook->key.hook), *code = code_around(lane, hook->key.site);
+    if (is_visible(lane, host) && host->entry.hook != hook->key.hook) /* it is inlined */
+        return (Caller){.entry = host->entry, .returned_to = hook->key.site};
+    if (is_visible(lane, code))
+        return (Caller){.entry = code->entry, .returned_to = hook->key.site};
+    Unwinder unwinder;
+    bool is_steady = true, is_known = unwind_start(&unwinder, hook, lane->unwinding_rules);
+    while (is_known) {
+        Caller caller = {.returned_to = unwinder.returns_to, .slot = (const uintptr_t *)unwinder.slot};
+        if (!(is_known = unwind_step(&unwinder))) {
+            Caller top = top_as_caller(lane);
+            top.slot = is_steady && lane->top == lane->frames ? caller.slot : NULL;
+            return top;
+        }
+        is_steady &= !unwinder.was_interrupted;
+        if (is_visible(lane, code = probes_find_code(unwinder.code_start)))
+            return (Caller){code->entry, is_steady ? caller.returned_to : code->entry.hook, is_steady ? caller.slot : NULL};
+    }
+    return top_as_caller(lane);
+}
+
+static bool note_caller(Lane *lane, size_t index, CallKey key) {
+    CallerList *list = &lane->callers;
+    if (index == list->room) {
+        size_t room = index ? index * GROWTH : FIRST_ROOM;
+        Setup setup = lane_setup_begin(lane);
+        CallKey *keys = arena_allocate(&lane->arena, room * sizeof *keys);
+        for (size_t i = 0; keys && i < index; i++)
+            keys[i] = list->keys[i];
+        if (keys)
+            *list = (CallerList){keys, room};
+        lane_setup_end(lane, setup);
+        if (!keys)
+            return false;
+    }
+    list->keys[index] = key;
+    return true;
+}
+
+static Node *descend(Lane *lane, size_t count) {
+    Node *node = lane->top->node;
+    while (count--) {
+        Node *callee = tree_find_or_add(lane, node, lane->callers.keys[count]);
+        node = callee ? callee : node;
+    }
+    return node;
+}
+
+Node *callers_node(Lane *lane, const Hook *hook, bool must_meet_top) {
+    const Frame *top = lane->top;
+    size_t count = 0;
+    Unwinder unwinder;
+    if (!probes_any_were_counted)
+        return must_meet_top ? NULL : top->node;
+    for (bool is_known = unwind_start(&unwinder, hook, lane->unwinding_rules); is_known;
+         is_known = unwind_step(&unwinder)) {
+        if (unwinder.was_interrupted && (must_meet_top || lane->outer))
+            return must_meet_top ? NULL : descend(lane, count);
+        if (unwinder.slot == frame_slot(top) && unwinder.returns_to == top->node->host.returns_to)
+            return must_meet_top && unwinder.code_start != top->node->host.code_start ? NULL : descend(lane, count);
+        const HookedCode *code = probes_find_code(unwinder.code_start);
+        if (!code || (unwinder.steps == 1 && code->entry.hook == hook->key.hook))
+            continue;
+        if (must_meet_top && (top == lane->frames || unwinder.slot > frame_slot(top)))
+            return NULL;
+        count += note_caller(lane, count, (CallKey){code->entry.function, unwinder.returns_to, code->entry.hook});
+    }
+    return must_meet_top ? NULL : descend(lane, count);
+}
+
+Node *callers_repeat(Lane *lane, const Node *last, const Node *base) {
+    size_t count = 0;
+    const Node *node = last;
+    for (; node != base && node->key.hook && !node->is_stale; node = node->parent)
+        count += note_caller(lane, count, node->key);
+    return descend(lane, node == base || count == 0 ? count : 1); /* a cut has left only the last of them certain */
+}

@@ -1,0 +1,17 @@
+/* The instruction that calls a hook. One byte turns it into an instruction of the same length that does nothing, so no
+ * thread can ever be in the middle of it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint8_t *opcode;
+    uint8_t calling_opcode, idle_opcode;
+    uint8_t length;
+    int32_t displacement;
+} HookCall;
+
+/* False unless `returns_to` follows a call that always leads to an exit hook, as one through a register need not. */
+bool hook_call_find_exit(uintptr_t returns_to, HookCall *call);
+bool hook_call_is_there(const HookCall *call); /* its module may have been unloaded */

@@ -5,7 +5,7 @@
 #include "client/profctl/option.h"
 #include "client/profctl/verbs.h"
 
-enum { TABLE_ROWS = 20, EXIT_REGRESSION = 3 };
+enum { TABLE_ROWS = 20 };
 
 typedef struct {
     char *metric, *threshold, *pattern, *limit, *format, *databases[2];
@@ -113,7 +113,7 @@ static int answer(const Side sides[2], const Request *request, GError **error) {
     if (!print_changes(sides[0].database, changes, count, criteria->metric, unit, request->format, error))
         return 1;
     print_caveats(sides, criteria->metric);
-    return isnan(criteria->threshold) || print_gate(changes, criteria, unit) ? 0 : EXIT_REGRESSION;
+    return isnan(criteria->threshold) ? 0 : (int)print_gate(sides, changes, criteria, unit);
 }
 
 static int diff_on_server(const Options *options, char **texts, const Request *request, GError **error) {

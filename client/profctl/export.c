@@ -59,7 +59,7 @@ static bool parse(Request *request, int argc, char **argv, Settings *settings, G
          "From 90s into the run, -5m before its end, or an ISO 8601 time", "TIME"},
         {"until", 0, 0, G_OPTION_ARG_STRING, &request->until, "Up to this time, written in the same way", "TIME"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &request->time,
-         "For folded and speedscope: all time, that on a core, or that off it (default: wall)", "wall|cpu|wait"},
+         "For folded and speedscope: which time, as in 'profctl query' (default: wall)", TIME_KIND_CHOICES},
         SHARING_OPTION(&request->with_arguments),
         G_OPTION_ENTRY_NULL,
     };
@@ -113,6 +113,7 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     export->is_timed = export_run(export, "SELECT is_timed FROM runs WHERE id = ?1");
     export->is_sampled =
         export->is_timed && export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
+    export->is_split = export->is_sampled && times_are_split(database, export->run);
     export->has_calls = export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls LIMIT 1");
     export->amount_unit = amounts_unit(database, export->run);
     if (export->window.is_set && export_run(export, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?1"))
@@ -123,6 +124,8 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     if (export->time != TIME_WALL && !export->is_sampled)
         return fail(error, "%s has no CPU and waiting times, so drop --time; %s", run_name(database, export->run),
                     run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
+    if (!times_check_split(database, export->run, export->time, error))
+        return false;
     if (format->traits & HAS_TOTALS &&
         !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns OR self_amount) LIMIT 1"))
         return database_check(database, error) &&
@@ -155,6 +158,8 @@ static bool write_export(const Request *request, const ExportFormat *format, Exp
         return false;
     if (export->run)
         remark_on_caveats(export, format);
+    for (guint i = 0; export->runs && i < export->runs->len; i++)
+        caveats_tell_gaps(export->database, g_array_index(export->runs, int64_t, i));
     return true;
 }
 

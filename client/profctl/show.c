@@ -1,4 +1,5 @@
 #include "client/profctl/command.h"
+#include "client/profctl/query/caveats.h"
 #include "client/profctl/query/render.h"
 #include "client/profctl/show/print.h"
 #include "client/profctl/verbs.h"
@@ -35,6 +36,7 @@ static bool show(Database *database, int64_t id, Format format, GError **error) 
         return refuse_missing(database, id, error);
     if (format != FORMAT_TABLE) {
         render(stdout, format, NULL, database, database_query(database, rows, SQL_INT(id)));
+        caveats_tell_gaps(database, run);
         return database_check(database, error);
     }
     g_autoptr(Program) program = program_read(database, run);
@@ -42,6 +44,7 @@ static bool show(Database *database, int64_t id, Format format, GError **error) 
     if (!call)
         return refuse_missing(database, id, error);
     call_print(program, call);
+    caveats_tell_gaps(database, run);
     return database_check(database, error);
 }
 

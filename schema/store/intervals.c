@@ -7,10 +7,13 @@
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400, STACK_DELTAS_PER_SECOND = 250, MERGES_AT_ONCE = 32 };
 
+#define DELTA_FIGURES "calls, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns, preempted_self_ns"
 #define ADD_DELTA                                                                                         \
     " ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, total_ns = total_ns + excluded.total_ns," \
     " self_ns = self_ns + excluded.self_ns, wait_total_ns = wait_total_ns + excluded.wait_total_ns,"      \
-    " wait_self_ns = wait_self_ns + excluded.wait_self_ns"
+    " wait_self_ns = wait_self_ns + excluded.wait_self_ns,"                                               \
+    " preempted_total_ns = preempted_total_ns + excluded.preempted_total_ns,"                             \
+    " preempted_self_ns = preempted_self_ns + excluded.preempted_self_ns"
 
 static int64_t add_interval(Database *database, const Run *run, const char *subject, int64_t start_ns) {
     return database_insert(database, "INSERT INTO intervals (run_id, subject, start_ns, end_ns) VALUES (?, ?, ?, ?)",
@@ -45,14 +48,14 @@ static void add_deltas(Database *database, const Run *run, const char *subject, 
         const RunRow *row = changed->pdata[i];
         if (!row->unstored.calls && !row->unstored.total_ns && !row->unstored.self_ns)
             continue;
-        database_run(database,
-                     "INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns, wait_total_ns,"
-                     " wait_self_ns)"
-                     " VALUES (?, ?, ?, ?, ?, ?, ?)" ADD_DELTA,
-                     SQL_INT(interval), SQL_INT(row->id), SQL_INT(row->unstored.calls),
-                     writer_time(run, row->unstored.total_ns), writer_time(run, row->unstored.self_ns),
-                     samples_waiting(run, row->unstored.wait_total_ns),
-                     samples_waiting(run, row->unstored.wait_self_ns));
+        database_run(
+            database,
+            "INSERT INTO deltas (interval_id, subject_id, " DELTA_FIGURES ")"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)" ADD_DELTA,
+            SQL_INT(interval), SQL_INT(row->id), SQL_INT(row->unstored.calls), writer_time(run, row->unstored.total_ns),
+            writer_time(run, row->unstored.self_ns), samples_waiting(run, row->unstored.wait_total_ns),
+            samples_waiting(run, row->unstored.wait_self_ns), samples_preempted(run, row->unstored.preempted_total_ns),
+            samples_preempted(run, row->unstored.preempted_self_ns));
     }
 }
 
@@ -66,16 +69,18 @@ static void slice_stacks(Database *database, const Run *run) {
         return;
 #define UNSLICED " WHERE run_id = ? AND (calls != sliced_calls OR total_ns != sliced_total_ns)"
     database_run(database,
-                 "INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns, wait_total_ns,"
-                 " wait_self_ns)"
+                 "INSERT INTO deltas (interval_id, subject_id, " DELTA_FIGURES ")"
                  " SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns,"
                  " self_ns - sliced_self_ns, wait_total_ns - sliced_wait_total_ns,"
-                 " wait_self_ns - sliced_wait_self_ns FROM stacks" UNSLICED,
+                 " wait_self_ns - sliced_wait_self_ns, preempted_total_ns - sliced_preempted_total_ns,"
+                 " preempted_self_ns - sliced_preempted_self_ns FROM stacks" UNSLICED,
                  SQL_INT(add_interval(database, run, "stack", start_ns)), SQL_INT(run->id));
-    database_run(database,
-                 "UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
-                 " sliced_wait_total_ns = wait_total_ns, sliced_wait_self_ns = wait_self_ns" UNSLICED,
-                 SQL_INT(run->id));
+    database_run(
+        database,
+        "UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
+        " sliced_wait_total_ns = wait_total_ns, sliced_wait_self_ns = wait_self_ns,"
+        " sliced_preempted_total_ns = preempted_total_ns, sliced_preempted_self_ns = preempted_self_ns" UNSLICED,
+        SQL_INT(run->id));
     database_run(database,
                  "INSERT INTO deltas (interval_id, subject_id, calls, total_ns)"
                  " SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns FROM edges" UNSLICED,
@@ -106,9 +111,8 @@ typedef struct {
 static void merge_fellows(Database *database, int64_t id, const Stage *stage) {
     SqlValue first = SQL_INT(id), span = SQL_INT(stage->to_s * SECOND_NS);
     database_run(database,
-                 "INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns, wait_total_ns,"
-                 " wait_self_ns)"
-                 " SELECT ?1, subject_id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns FROM deltas "
+                 "INSERT INTO deltas (interval_id, subject_id, " DELTA_FIGURES ")"
+                 " SELECT ?1, subject_id, " DELTA_FIGURES " FROM deltas "
                  "WHERE interval_id IN (" FELLOWS ")" ADD_DELTA,
                  first, span);
     database_run(database, "DELETE FROM deltas WHERE interval_id IN (" FELLOWS ")", first, span);

@@ -11,3 +11,8 @@ void samples_write(Database *database, const Run *run);
 static inline SqlValue samples_waiting(const Run *run, int64_t ns) {
     return run->sample_event ? SQL_INT(ns) : SQL_NULL;
 }
+
+/* No other profiler's file tells how much of that was for a core. */
+static inline SqlValue samples_preempted(const Run *run, int64_t ns) {
+    return run->imported_from ? SQL_NULL : samples_waiting(run, ns);
+}

@@ -56,18 +56,19 @@ static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
             writer, &thread->row.id,
             database_integer(database,
                              "INSERT INTO threads (id, run_id, pid, tid, name, rank, is_first, partial, calls,"
-                             " total_ns, wait_total_ns, estimated)"
-                             " VALUES (NULL, ?, ?, ?, NULL, NULL, ?, 0, 0, ?, ?, 0)"
+                             " total_ns, wait_total_ns, preempted_total_ns, estimated)"
+                             " VALUES (NULL, ?, ?, ?, NULL, NULL, ?, 0, 0, ?, ?, ?, 0)"
                              " ON CONFLICT DO UPDATE SET partial = partial RETURNING id",
                              SQL_INT(run->id), SQL_INT(thread->pid), SQL_INT(thread->tid), SQL_INT(thread->is_first),
-                             writer_time(run, 0), samples_waiting(run, 0)));
+                             writer_time(run, 0), samples_waiting(run, 0), samples_preempted(run, 0)));
     database_run(database,
                  "UPDATE threads SET name = coalesce(?, name), rank = coalesce(nullif(?, 0) - 1, rank),"
                  " partial = partial OR ?, calls = calls + ?, total_ns = total_ns + ?,"
-                 " wait_total_ns = wait_total_ns + ?, estimated = estimated OR ? WHERE id = ?",
+                 " wait_total_ns = wait_total_ns + ?, preempted_total_ns = preempted_total_ns + ?,"
+                 " estimated = estimated OR ? WHERE id = ?",
                  SQL_TEXT(thread->name), SQL_INT(thread->rank_plus_one), SQL_INT(thread->is_partial),
                  SQL_INT(added->calls), SQL_INT(added->total_ns), SQL_INT(added->wait_total_ns),
-                 SQL_INT(added->estimated), SQL_INT(thread->row.id));
+                 SQL_INT(added->preempted_total_ns), SQL_INT(added->estimated), SQL_INT(thread->row.id));
 }
 
 static void write_share(Database *database, Run *run, const Share *share) {

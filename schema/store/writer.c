@@ -96,12 +96,16 @@ static void write_module(Writer *writer, const Run *run, RunModule *module) {
 #define TOTALS(run, totals)                                                                           \
     SQL_INT((totals).calls), writer_time(run, (totals).total_ns), writer_time(run, (totals).self_ns), \
         SQL_INT((totals).estimated), SQL_INT((totals).self_estimated), SQL_INT((totals).sampled),     \
-        samples_waiting(run, (totals).wait_total_ns), samples_waiting(run, (totals).wait_self_ns)
-#define TOTALS_COLUMNS "calls, total_ns, self_ns, estimated, self_estimated, sampled, wait_total_ns, wait_self_ns"
+        samples_waiting(run, (totals).wait_total_ns), samples_waiting(run, (totals).wait_self_ns),    \
+        samples_preempted(run, (totals).preempted_total_ns), samples_preempted(run, (totals).preempted_self_ns)
+#define TOTALS_COLUMNS                                                                                               \
+    "calls, total_ns, self_ns, estimated, self_estimated, sampled, wait_total_ns, wait_self_ns, preempted_total_ns," \
+    " preempted_self_ns"
 #define ADD_TOTALS                                                                                                   \
     "calls = calls + ?, total_ns = total_ns + ?, self_ns = self_ns + ?, estimated = estimated OR ?, "                \
     "self_estimated = self_estimated OR ?, sampled = sampled OR ?, wait_total_ns = wait_total_ns + coalesce(?, 0), " \
-    "wait_self_ns = wait_self_ns + coalesce(?, 0)"
+    "wait_self_ns = wait_self_ns + coalesce(?, 0), preempted_total_ns = preempted_total_ns + coalesce(?, 0), "       \
+    "preempted_self_ns = preempted_self_ns + coalesce(?, 0)"
 
 /* Each of the next three inserts a row that has no id yet. If an earlier daemon has stored it, they add to that one. */
 static void write_function(Writer *writer, const Run *run, RunFunction *function) {
@@ -115,7 +119,7 @@ static void write_function(Writer *writer, const Run *run, RunFunction *function
                 database,
                 "INSERT OR IGNORE INTO functions (run_id, module_id, address, name, symbol, file, line, max_ns,"
                 " inline_shift_ns, " TOTALS_COLUMNS ") "
-                "VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_INT(run->id), SQL_INT(function->module->id), SQL_INT(function->address), SQL_TEXT(function->name),
                 SQL_TEXT(function->symbol), SQL_TEXT(function->defined_at.file), SQL_INT(function->defined_at.line),
                 SQL_INT(function->max_ns), SQL_INT(row->unstored.inline_shift_ns), TOTALS(run, row->unstored)));
@@ -143,7 +147,7 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack) {
                       database_insert(database,
                                       "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, " TOTALS_COLUMNS
                                       ") "
-                                      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                                       SQL_INT(run->id), parent, function, TOTALS(run, row->unstored)));
         if (row->id)
             return;

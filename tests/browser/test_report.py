@@ -77,10 +77,10 @@ class Report(unittest.TestCase):
             self.skipTest("this machine does not allow sampling")
         self.open("server.html", "flame")
         widths = {}
-        for measure in ["CPU time", "Waiting"]:
+        for measure in ["CPU time", "Blocked"]:
             self.named("button", measure).click()
             widths[measure] = sum(frame.size["width"] for frame in self.all(".frame") if frame.text == "render")
-        self.assertGreater(widths["CPU time"], widths["Waiting"])
+        self.assertGreater(widths["CPU time"], widths["Blocked"])
 
     def test_the_table_sorts_and_leads_to_callers_latency_and_source(self):
         self.open("server.html", "functions")

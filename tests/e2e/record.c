@@ -133,7 +133,7 @@ Test(record, the_summary_leaves_out_chance_samples_beside_counted_functions) {
     assert_contains(must("profctl query top functions"), "clock_nanosleep");
     summary = must("profctl record ./doze 2>&1");
     assert_contains(summary, "clock_nanosleep");
-    assert_contains(summary, "The first row is waiting");
+    assert_contains(summary, "The first row is blocked");
 }
 
 Test(record, the_summary_says_when_samples_are_too_few_to_rank_by) {

@@ -161,13 +161,13 @@ Test(comparison, a_namesake_in_another_file_of_both_builds_is_another_function) 
 /* main calls work, which runs for 100 ms and waits as long for a core, and sleeps for 50 ms in libc. */
 static const char *measured_ms(Metric metric, bool hooks_only) {
     const FunctionRow functions[] = {{"main", .calls = 1, .total = 252 * MS},
-                                     {"work", .calls = 4, .total = 252 * MS, .self = 200 * MS, .wait_self = 100 * MS},
-                                     {"sleep", .calls = NAN, .total = 50 * MS, .self = 50 * MS, .wait_self = 50 * MS}};
+                                     {"work", .calls = 4, .total = 252 * MS, .self = 200 * MS, .preempted = 100 * MS},
+                                     {"sleep", .calls = NAN, .total = 50 * MS, .self = 50 * MS, .blocked = 50 * MS}};
     RunRows rows = {g_array_new(FALSE, FALSE, sizeof(FunctionRow)), g_array_new(FALSE, FALSE, sizeof(StackRow)),
                     .sample_ns = MS, .overhead_ns = 2 * MS};
     for (int i = 0; i < 3; i++) {
         const FunctionRow *row = &functions[i];
-        StackRow stack = {i - 1, i, row->calls, row->total, row->self, row->wait_self, 0};
+        StackRow stack = {i - 1, i, row->calls, row->total, row->self, row->blocked, row->preempted};
         g_array_append_vals(rows.functions, row, 1);
         g_array_append_val(rows.stacks, stack);
     }

@@ -4,27 +4,25 @@
 
 #include "client/profctl/diff/profile.h"
 
-/* Times are nanoseconds, as in the views, and waits are 0 where they are unknown. */
+/* Times are nanoseconds, as in the views, and the two parts of self time are 0 where they are unknown. */
 typedef struct {
     const char *name, *module, *file; /* interned */
     double calls;                     /* NAN without hooks */
-    double total, self, wait_self;
+    double total, self, blocked, preempted;
     bool is_estimated;
 } FunctionRow;
 
 typedef struct {
     int parent, function; /* indexes, or -1 for none; a parent comes before its children */
     double calls;         /* NAN without hooks */
-    double total, self, wait_self;
-    double preempted; /* as the hooks measured it */
+    double total, self, blocked, preempted;
 } StackRow;
 
 typedef struct {
-    GArray *functions, *stacks;    /* of the rows above */
-    double sample_ns;              /* 0 if the run was not sampled */
-    double overhead_ns, on_cpu_ns; /* the second is 0 if unknown */
-    double stolen_ns;              /* on a core but without samples, as when a virtual machine is held up */
-    bool has_amounts;              /* in an import's own unit, in place of all times */
+    GArray *functions, *stacks; /* of the rows above */
+    double sample_ns;           /* 0 if the run was not sampled */
+    double overhead_ns;         /* on a core */
+    bool has_amounts;           /* in an import's own unit, in place of all times */
 } RunRows;
 
 /* With `hooks_only`, code without hooks counts as its nearest caller with them, as it does in a run without samples. */

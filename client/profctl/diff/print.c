@@ -143,16 +143,18 @@ static void describe_side(const Side *side, char letter, Metric metric) {
         g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
     if (metric != METRIC_CALLS && preempted_ns > time_ns / 20) {
         g_autofree char *lost = format_duration(llround(preempted_ns / side->runs->len));
-        g_string_append_printf(text, "; about %s a run of waiting for a core is left out", lost);
+        g_string_append_printf(text, "; about %s a run of preempted time is left out", lost);
     }
     remark("%s", text->str);
+    for (guint i = 0; i < side->runs->len; i++)
+        caveats_tell_gaps(side->database, g_array_index(side->runs, SideRun, i).id);
 }
 
 void print_caveats(const Side sides[2], Metric metric) {
     describe_side(&sides[0], 'A', metric);
     describe_side(&sides[1], 'B', metric);
     const SideRun *first = &g_array_index(sides[0].runs, SideRun, 0), *other_filters = NULL, *other_host = NULL;
-    bool hooks_differ = false, is_partial = false, lacks_samples = false;
+    bool hooks_differ = false, is_partial = false, lacks_samples = false, lacks_split = false;
     for (const Side *side = sides; side < sides + 2; side++)
         for (guint i = 0; i < side->runs->len; i++) {
             const SideRun *run = &g_array_index(side->runs, SideRun, i);
@@ -160,6 +162,7 @@ void print_caveats(const Side sides[2], Metric metric) {
             other_host = run->host && first->host && run->host != first->host ? run : other_host;
             hooks_differ |= run->has_hooks != first->has_hooks;
             is_partial |= run->was_paused || run->is_incomplete || run->is_running;
+            lacks_split |= run->has_unsplit_waiting && !run->is_imported;
             lacks_samples |= run->sample_ns == 0 && !run->is_imported;
         }
     if (other_filters)
@@ -176,12 +179,23 @@ void print_caveats(const Side sides[2], Metric metric) {
     if (lacks_samples)
         remark("not all runs were sampled, so code without hooks counts as its caller,"
                " and a busy machine may pass for a change");
+    if (lacks_split)
+        remark("some runs are of an earlier profd, which left out time that it did not sample and did not tell"
+               " preempted from blocked time; record them anew");
     if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
         remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
 }
 
-bool print_gate(const GArray *changes, const Criteria *criteria, const char *unit) {
-    unsigned failures = 0, blurred = 0;
+static unsigned count_runs_with_gaps(const Side sides[2]) {
+    unsigned count = 0;
+    for (const Side *side = sides; side < sides + 2; side++)
+        for (guint i = 0; i < side->runs->len; i++)
+            count += g_array_index(side->runs, SideRun, i).has_gap;
+    return count;
+}
+
+Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *criteria, const char *unit) {
+    unsigned failures = 0, blurred = 0, lacking = count_runs_with_gaps(sides);
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
         blurred +=
@@ -197,8 +211,11 @@ bool print_gate(const GArray *changes, const Criteria *criteria, const char *uni
     if (failures)
         remark("failed: %u regression%s beyond both %g%% and the noise", failures, plural(failures),
                100 * criteria->threshold);
+    else if (lacking)
+        remark("undecided: no regression was seen, but one may lie in what is missing from %u run%s; record anew",
+               lacking, plural(lacking));
     else
         remark("passed: no regression beyond both %g%% and the noise%s", 100 * criteria->threshold,
                blurred ? "; the whole run's rise is within the noise, so more runs may show one" : "");
-    return !failures;
+    return failures ? GATE_FAILED : lacking ? GATE_UNDECIDED : GATE_PASSED;
 }

@@ -10,5 +10,6 @@
 bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit,
                    Format format, GError **error);
 void print_caveats(const Side sides[2], Metric metric);
-/* Names what failed the gate, or says that nothing did. Returns whether it was passed. */
-bool print_gate(const GArray *changes, const Criteria *criteria, const char *unit);
+typedef enum { GATE_PASSED = 0, GATE_UNDECIDED = 1, GATE_FAILED = 3 } Gate; /* as exit statuses */
+/* Names the regressions. Runs with gaps can fail the gate, but not pass it. */
+Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *criteria, const char *unit);

@@ -2,6 +2,7 @@
 
 #include "client/profctl/diff/measure.h"
 #include "client/profctl/query/lookup.h"
+#include "client/profctl/query/times.h"
 #include "client/profctl/run_choice.h"
 
 static double number_or_nan(sqlite3_stmt *query, int column) {
@@ -49,14 +50,21 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
         database,
         "SELECT id, host, (SELECT group_concat(action || ' ' || pattern, ', ') FROM filter_rules"
         "                  WHERE run_id = runs.id AND action != 'keep-all'),"
-        " exit_status, iif(sample_event IS NULL, 0, 1e9 / sample_rate_hz), overhead_ns,"
-        /* With a note, the time without samples may be the kernel's, and so the program's own. */
-        " iif(coalesce(sampling_note, '') = '', max(on_cpu_ns - sampled_cpu_ns - 2e9 / sample_rate_hz, 0), 0),"
-        " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
-        " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, on_cpu_ns * (lost_samples = 0),"
-        " imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
-        " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ? || ']')) ORDER BY id",
-        SQL_TEXT(list));
+        " exit_status, iif(sample_event IS NULL, 0, 1e9 / sample_rate_hz), "
+        /* Preemption that is in a total but in no self time fell in the hooks. */
+        " iif(overhead_ns, overhead_ns - (SELECT total((parent_id = 0) * preempted_total_ns - preempted_self_ns)"
+        "                                 FROM stacks WHERE run_id = runs.id), 0),"
+        " " HAS_UNSPLIT_WAITING(
+            "runs.id") ","
+                       " is_timed, (SELECT max(calls IS NOT NULL) FROM function_stats WHERE run_id = runs.id),"
+                       " was_paused, incomplete OR uncounted_calls > 0, ended_at IS NULL, "
+                       /* Samples give the time of a process that was not counted, and hooks that of a run without
+                          samples. */
+                       " EXISTS (SELECT 1 FROM gaps WHERE run_id = runs.id AND iif(?2, missing = 'calls',"
+                       "         missing != iif(sample_event IS NULL, 'samples', 'calls'))),"
+                       " imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
+                       " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ?1 || ']')) ORDER BY id",
+        SQL_TEXT(list), SQL_INT(metric == METRIC_CALLS));
     const char *reason = NULL;
     while (database_next_row(database, query)) {
         SideRun run = {.id = sqlite3_column_int64(query, 0),
@@ -65,13 +73,13 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .exit_status = sqlite3_column_int(query, 3),
                        .sample_ns = sqlite3_column_double(query, 4),
                        .overhead_ns = sqlite3_column_double(query, 5),
-                       .stolen_ns = sqlite3_column_double(query, 6),
+                       .has_unsplit_waiting = sqlite3_column_int(query, 6),
                        .is_timed = sqlite3_column_int(query, 7),
                        .has_hooks = sqlite3_column_int(query, 8),
                        .was_paused = sqlite3_column_int(query, 9),
                        .is_incomplete = sqlite3_column_int(query, 10),
                        .is_running = sqlite3_column_int(query, 11),
-                       .on_cpu_ns = sqlite3_column_double(query, 12),
+                       .has_gap = sqlite3_column_int(query, 12),
                        .is_imported = sqlite3_column_int(query, 13),
                        .unit = sql_lasting_text(query, 14)};
         if (run.is_imported && !run.has_hooks) /* each count of folded stacks is taken for a sample */
@@ -106,14 +114,16 @@ static void note_index(GHashTable *indexes, int64_t id, const GArray *rows) {
     g_hash_table_insert(indexes, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(rows->len));
 }
 
+#define BLOCKED "coalesce(blocked_self_ns, wait_self_ns)"
+
 static void read_functions(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes) {
-    sqlite3_stmt *query =
-        database_query(database,
-                       run->unit ? "SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0"
-                                   " FROM function_amounts WHERE run_id = ?1"
-                                 : "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
-                                   " wait_self_ns, estimated FROM function_stats WHERE run_id = ?1",
-                       SQL_INT(run->id));
+    sqlite3_stmt *query = database_query(
+        database,
+        run->unit ? "SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0, 0"
+                    " FROM function_amounts WHERE run_id = ?1"
+                  : "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
+                    " " BLOCKED ", estimated, preempted_self_ns FROM function_stats WHERE run_id = ?1",
+        SQL_INT(run->id));
     while (database_next_row(database, query)) {
         FunctionRow row = {.name = sql_lasting_text(query, 1),
                            .module = sql_lasting_text(query, 2),
@@ -121,21 +131,23 @@ static void read_functions(Database *database, const SideRun *run, GArray *rows,
                            .calls = number_or_nan(query, 4),
                            .total = sqlite3_column_double(query, 5),
                            .self = sqlite3_column_double(query, 6),
-                           .wait_self = sqlite3_column_double(query, 7),
+                           .blocked = sqlite3_column_double(query, 7),
+                           .preempted = sqlite3_column_double(query, 9),
                            .is_estimated = sqlite3_column_int(query, 8)};
         g_array_append_val(rows, row);
         note_index(indexes, sqlite3_column_int64(query, 0), rows);
     }
 }
 
-static void read_stacks(Database *database, const SideRun *run, GArray *rows, GHashTable *function_indexes) {
-    g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+static void read_stacks(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes,
+                        GHashTable *function_indexes) {
     sqlite3_stmt *query =
         database_query(database,
-                       run->unit ? "SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0"
+                       run->unit ? "SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0, 0"
                                    " FROM stack_amounts WHERE run_id = ?1 ORDER BY stack_id"
                                  : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
-                                   " wait_self_ns FROM stack_stats WHERE run_id = ?1 ORDER BY stack_id",
+                                   " " BLOCKED ", preempted_self_ns FROM stack_stats"
+                                   " WHERE run_id = ?1 ORDER BY stack_id",
                        SQL_INT(run->id));
     while (database_next_row(database, query)) {
         StackRow row = {.parent = index_of(indexes, sqlite3_column_int64(query, 1)),
@@ -143,17 +155,33 @@ static void read_stacks(Database *database, const SideRun *run, GArray *rows, GH
                         .calls = number_or_nan(query, 3),
                         .total = sqlite3_column_double(query, 4),
                         .self = sqlite3_column_double(query, 5),
-                        .wait_self = sqlite3_column_double(query, 6)};
+                        .blocked = sqlite3_column_double(query, 6),
+                        .preempted = sqlite3_column_double(query, 7)};
         g_array_append_val(rows, row);
         note_index(indexes, sqlite3_column_int64(query, 0), rows);
     }
-    query =
-        database_query(database, "SELECT stack_id, wait_ns FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'",
+}
+
+/* For a run whose samples do not tell, the hooks know of the longer preemptions. */
+static void read_hooks_preemption(Database *database, const SideRun *run, const RunRows *rows, GHashTable *indexes) {
+    sqlite3_stmt *query =
+        database_query(database,
+                       "SELECT stack_id, sum(wait_ns) FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'"
+                       " GROUP BY stack_id",
                        SQL_INT(run->id));
     while (database_next_row(database, query)) {
         int index = index_of(indexes, sqlite3_column_int64(query, 0));
-        if (index >= 0)
-            g_array_index(rows, StackRow, index).preempted += sqlite3_column_double(query, 1);
+        StackRow *stack = index >= 0 ? &g_array_index(rows->stacks, StackRow, index) : NULL;
+        if (!stack || stack->function < 0)
+            continue;
+        FunctionRow *function = &g_array_index(rows->functions, FunctionRow, stack->function);
+        stack->preempted =
+            fmin(sqlite3_column_double(query, 1), run->has_unsplit_waiting ? stack->blocked : stack->self);
+        function->preempted += stack->preempted;
+        if (run->has_unsplit_waiting) {
+            stack->blocked -= stack->preempted;
+            function->blocked -= stack->preempted;
+        }
     }
 }
 
@@ -161,12 +189,14 @@ static Profile *load_profile(Database *database, const SideRun *run, Metric metr
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
     g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackRow));
     g_autoptr(GHashTable) function_indexes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) stack_indexes = g_hash_table_new(NULL, NULL);
+    RunRows rows = {functions, stacks, run->sample_ns, run->overhead_ns, run->unit != NULL};
     read_functions(database, run, functions, function_indexes);
     if (metric != METRIC_CALLS)
-        read_stacks(database, run, stacks, function_indexes);
-    Profile *profile = measure(&(RunRows){functions, stacks, run->sample_ns, run->overhead_ns, run->on_cpu_ns,
-                                          run->stolen_ns, run->unit != NULL},
-                               metric, hooks_only);
+        read_stacks(database, run, stacks, stack_indexes, function_indexes);
+    if (run->sample_ns == 0 || run->has_unsplit_waiting)
+        read_hooks_preemption(database, run, &rows, stack_indexes);
+    Profile *profile = measure(&rows, metric, hooks_only);
     profile->filters = run->filters;
     return profile;
 }

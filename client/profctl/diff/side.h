@@ -9,7 +9,9 @@ typedef struct {
     const char *host, *filters; /* interned; the filters are NULL if there were none */
     const char *unit;           /* interned; NULL unless it is an import whose figures are not time */
     int exit_status;            /* 0 if unknown */
-    double sample_ns, overhead_ns, on_cpu_ns, stolen_ns;
+    double sample_ns, overhead_ns;
+    bool has_unsplit_waiting; /* so that its blocked time may have preemption in it */
+    bool has_gap;             /* in what the metric is made of */
     bool is_timed, has_hooks, was_paused, is_incomplete, is_running, is_imported;
 } SideRun;
 

@@ -1,6 +1,7 @@
 #include "client/profctl/explain/program.h"
 
 #include "client/profctl/query/names.h"
+#include "client/profctl/query/times.h"
 
 #include <string.h>
 
@@ -46,7 +47,8 @@ static void read_functions(Program *program) {
 static void read_stacks(Program *program) {
     sqlite3_stmt *row = database_query(program->database,
                                        "SELECT stack_id, parent_id, function_id, calls, total_ns,"
-                                       " coalesce(cpu_self_ns, self_ns), wait_self_ns, wait_total_ns"
+                                       " coalesce(cpu_self_ns, self_ns), coalesce(blocked_self_ns, wait_self_ns),"
+                                       " coalesce(blocked_total_ns, wait_total_ns), preempted_self_ns"
                                        " FROM stack_stats WHERE run_id = ? ORDER BY stack_id",
                                        SQL_INT(program->run));
     while (database_next_row(program->database, row)) {
@@ -57,7 +59,8 @@ static void read_stacks(Program *program) {
                          .total_ns = sqlite3_column_int64(row, 4),
                          .running_ns = sqlite3_column_int64(row, 5),
                          .off_core_ns = sqlite3_column_int64(row, 6),
-                         .all_off_ns = sqlite3_column_int64(row, 7)};
+                         .all_off_ns = sqlite3_column_int64(row, 7),
+                         .preempted_ns = sqlite3_column_int64(row, 8)};
         if (stack->parent) {
             stack->next_sibling = stack->parent->first_child;
             stack->parent->first_child = stack;
@@ -104,23 +107,27 @@ static void discount_waits(Program *program) {
 
 Program *program_read(Database *database, int64_t run) {
     Program *program = g_new(Program, 1);
-    *program =
-        (Program){.database = database,
-                  .run = run,
-                  .duration_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(run)),
-                  .is_timed = database_integer(database, "SELECT is_timed FROM runs WHERE id = ?", SQL_INT(run)),
-                  .is_imported = database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?",
-                                                  SQL_INT(run)),
-                  .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                  .stacks = g_hash_table_new(NULL, NULL),
-                  .waits = g_hash_table_new(NULL, NULL),
-                  .all_stacks = g_ptr_array_new_with_free_func(g_free),
-                  .all_waits = g_ptr_array_new_with_free_func(g_free),
-                  .texts = g_string_chunk_new(1 << 16)};
+    *program = (Program){
+        .database = database,
+        .run = run,
+        .duration_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(run)),
+        .is_timed = database_integer(database, "SELECT is_timed FROM runs WHERE id = ?", SQL_INT(run)),
+        .is_imported =
+            database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?", SQL_INT(run)),
+        .is_sampled =
+            database_integer(database, "SELECT count(wait_self_ns) FROM function_stats WHERE run_id = ?", SQL_INT(run)),
+        .is_split = times_are_split(database, run),
+        .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .stacks = g_hash_table_new(NULL, NULL),
+        .waits = g_hash_table_new(NULL, NULL),
+        .all_stacks = g_ptr_array_new_with_free_func(g_free),
+        .all_waits = g_ptr_array_new_with_free_func(g_free),
+        .texts = g_string_chunk_new(1 << 16)};
     read_functions(program);
     read_stacks(program);
     read_waits(program);
-    discount_waits(program);
+    if (!program->is_split)
+        discount_waits(program);
     return program;
 }
 

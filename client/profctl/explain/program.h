@@ -17,9 +17,9 @@ typedef struct Stack {
     const Function *function;
     struct Stack *parent, *first_child, *next_sibling;
     int64_t calls, total_ns;
-    int64_t running_ns;              /* in its own code */
-    int64_t off_core_ns, all_off_ns; /* from samples: without its callees, and with them */
-    int64_t waited_ns;               /* as the hooks measured it */
+    int64_t running_ns, preempted_ns; /* in its own code */
+    int64_t off_core_ns, all_off_ns;  /* the rest of the waiting, from samples: without its callees, and with them */
+    int64_t waited_ns;                /* as the hooks measured it */
 } Stack;
 
 /* All the waits of the run with one stack and cause. */
@@ -36,6 +36,8 @@ typedef struct {
     Database *database;
     int64_t run, duration_ns;
     bool is_timed, has_hooks, is_imported;
+    bool is_sampled; /* if not, what stands here as running is only time in which no wait was seen */
+    bool is_split;   /* it tells blocked from preempted time */
     GHashTable *functions, *stacks, *waits; /* by id */
     GPtrArray *all_stacks, *all_waits;
     GStringChunk *texts;

@@ -46,6 +46,12 @@ static const Function *owner_of(const Stack *stack, const Function *function) {
     return stack->function;
 }
 
+static const char *activity_of(const Program *program, bool off_core) {
+    if (off_core)
+        return program->is_split ? "blocked" : "off the cores";
+    return program->is_sampled && !program->is_imported ? "running" : "spent";
+}
+
 static void add_own_times(const Program *program, const Function *function, bool off_core, GArray *shares) {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* a function's index in `shares`, plus 1 */
     for (guint i = 0; i < program->all_stacks->len; i++) {
@@ -56,10 +62,7 @@ static void add_own_times(const Program *program, const Function *function, bool
         const Function *owner = owner_of(stack, function);
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, owner));
         if (!place) {
-            Share share = {.function = owner,
-                           .activity = off_core               ? "off the cores"
-                                       : program->is_imported ? "spent"
-                                                              : "running"};
+            Share share = {.function = owner, .activity = activity_of(program, off_core)};
             place = g_array_append_val(shares, share)->len;
             g_hash_table_insert(places, (void *)owner, GUINT_TO_POINTER(place));
         }
@@ -76,6 +79,18 @@ static void add_waits(const Program *program, const GArray *waits, GArray *share
             preempted.ns += share.ns;
         else
             g_array_append_val(shares, share);
+    }
+    if (!program->is_split)
+        g_array_append_val(shares, preempted);
+}
+
+/* Where a thread loses its core says nothing of the code, so this has no place. */
+static void add_preemption(const Program *program, const Function *function, GArray *shares) {
+    Share preempted = {.activity = "preempted"};
+    for (guint i = 0; i < program->all_stacks->len; i++) {
+        const Stack *stack = program->all_stacks->pdata[i];
+        if (stack->preempted_ns && (!function || stack_has(stack, function)))
+            preempted.ns += (double)stack->preempted_ns;
     }
     g_array_append_val(shares, preempted);
 }
@@ -103,13 +118,16 @@ static void describe_share(const Program *program, const Share *share, double wh
 void totals_describe(const Program *program, const Function *function, GArray *findings) {
     g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(Share));
     /* The waits of a function that is only counted are booked to its caller. */
-    g_autoptr(GArray) waits = function && !function->is_estimated ? totals_of_waits(program, function) : NULL;
+    bool has_waits = function ? !function->is_estimated : !program->is_sampled;
+    g_autoptr(GArray) waits = has_waits ? totals_of_waits(program, function) : NULL;
     add_own_times(program, function, false, shares);
-    bool is_on_core = !function && shares->len;
+    bool is_on_core = !function && shares->len && program->is_sampled;
     if (waits && waits->len)
         add_waits(program, waits, shares);
     else if (!is_on_core)
         add_own_times(program, function, true, shares);
+    if (!is_on_core)
+        add_preemption(program, function, shares);
     g_array_sort(shares, largest_share_first);
     double whole_ns = 0;
     for (guint i = 0; i < shares->len; i++)

@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CALLS = 1, COUNT, CPU, WAIT, WALL, NANOSECONDS, AMOUNT, FIRST_NAME };
-enum { MAPPING_ID = 1 };
+enum { CALLS = 1, COUNT, CPU, WAIT, BLOCKED, PREEMPTED, WALL, NANOSECONDS, AMOUNT, FIRST_NAME };
+enum { MAPPING_ID = 1, MOST_VALUES = TIME_KINDS + 1 };
 
 typedef struct {
     ProtobufCBuffer buffer;
@@ -20,13 +20,18 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
 }
 
 /* The last is the one that pprof shows at first. */
-static size_t values_of(const Export *export, int64_t values[4], int64_t calls, int64_t amount, const int64_t ns[3]) {
+static size_t values_of(const Export *export, int64_t values[MOST_VALUES], int64_t calls, int64_t amount,
+                        const int64_t ns[TIME_KINDS]) {
     size_t count = 0;
     if (export->has_calls)
         values[count++] = calls;
     if (export->is_sampled) {
         values[count++] = ns[TIME_CPU];
         values[count++] = ns[TIME_WAIT];
+    }
+    if (export->is_split) {
+        values[count++] = ns[TIME_BLOCKED];
+        values[count++] = ns[TIME_PREEMPTED];
     }
     if (export->is_timed)
         values[count++] = ns[TIME_WALL];
@@ -37,13 +42,17 @@ static size_t values_of(const Export *export, int64_t values[4], int64_t calls, 
 
 static void write_head(const Export *export, Stream *stream) {
     char *strings[FIRST_NAME] = {
-        "",     "calls", "count",       "cpu",
-        "wait", "wall",  "nanoseconds", export->amount_unit ? (char *)export->amount_unit : ""};
-    int64_t names[4];
-    Pprof__ValueType types[4], *pointers[4];
+        "",        "calls",     "count", "cpu",         "wait",
+        "blocked", "preempted", "wall",  "nanoseconds", export->amount_unit ? (char *)export->amount_unit : ""};
+    int64_t names[MOST_VALUES];
+    Pprof__ValueType types[MOST_VALUES], *pointers[MOST_VALUES];
     Pprof__Profile head = PPROF__PROFILE__INIT;
-    head.n_sample_types =
-        values_of(export, names, CALLS, AMOUNT, (int64_t[]){[TIME_WALL] = WALL, [TIME_CPU] = CPU, [TIME_WAIT] = WAIT});
+    head.n_sample_types = values_of(export, names, CALLS, AMOUNT,
+                                    (int64_t[]){[TIME_WALL] = WALL,
+                                                [TIME_CPU] = CPU,
+                                                [TIME_WAIT] = WAIT,
+                                                [TIME_BLOCKED] = BLOCKED,
+                                                [TIME_PREEMPTED] = PREEMPTED});
     for (size_t i = 0; i < head.n_sample_types; i++) {
         pprof__value_type__init(pointers[i] = &types[i]);
         types[i].name = names[i];
@@ -94,7 +103,7 @@ static void write_sample(const Export *export, const WalkedStack *stack, void *d
     Stream *stream = data;
     if (!stack->calls && !stack->amount && !stack->ns[TIME_WALL])
         return;
-    int64_t values[4];
+    int64_t values[MOST_VALUES];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     sample.n_values = values_of(export, sample.values = values, stack->calls, stack->amount, stack->ns);
     sample.n_location_ids = stack->depth;

@@ -13,7 +13,7 @@ typedef struct {
     const Step *steps; /* outermost first */
     size_t depth;
     int64_t calls, amount;
-    int64_t ns[3]; /* by TimeKind */
+    int64_t ns[TIME_KINDS];
 } WalkedStack;
 
 typedef void StackVisitor(const Export *export, const WalkedStack *stack, void *data);

@@ -20,14 +20,13 @@ static GHashTable *read_names(const Question *question) {
 
 /* In the order of their ids, which puts parents first. A stack without a share may still have a child with one. */
 static sqlite3_stmt *ask_stacks(const Question *question) {
-    static const char *const times[] = {"", "cpu_", "wait_"};
     bool is_whole = share_is_whole(question);
-    const char *s = is_whole ? "k" : "s", *time = times[question->time];
+    const char *s = is_whole ? "k" : "s";
     bool has_amounts = amounts_unit(question->database, question->run);
-    const char *figures =
-        has_amounts ? "k.total_amount, k.self_amount, 0, 0 FROM stack_amounts"
-                    : sql_format("%s.%stotal_ns, %s.%sself_ns, k.estimated, k.self_estimated FROM stack_stats", s, time,
-                                 s, time);
+    const char *figures = has_amounts
+                              ? "k.total_amount, k.self_amount, 0, 0 FROM stack_amounts"
+                              : sql_format("%s.%s, %s.%s, k.estimated, k.self_estimated FROM stack_stats", s,
+                                           time_total_column(question->time), s, time_self_column(question->time));
     return question_ask(
         question,
         sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s.calls, %s AS k %s"

@@ -2,6 +2,7 @@
 
 #include "client/profctl/command.h"
 #include "client/profctl/query/render.h"
+#include "client/profctl/query/times.h"
 
 enum { MOST_RULES_NAMED = 4 };
 
@@ -14,8 +15,7 @@ static const struct {
     {"(SELECT round(100 * total(self_ns * (calls IS NULL)) / total(self_ns)) FROM function_stats"
      " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls) AND count(self_ns) = count(*))",
      "%s%% of the time was in code without hooks", false, true},
-    {"iif(on_cpu_ns - sampled_cpu_ns > max(on_cpu_ns / 10, 20e6), on_cpu_ns - sampled_cpu_ns, 0)",
-     "%s on a core was not sampled", true, true},
+    {HAS_UNSPLIT_WAITING("?1"), "how much of the waiting was blocked and how much preempted is unknown", false, true},
     {"lost_samples", "%s samples lost", false, false},
     {"cut_samples", "the stack was cut short in %s of the samples", false, false},
     {"EXISTS (SELECT 1 FROM stacks"
@@ -45,7 +45,7 @@ static void add_rules(Database *database, int64_t run, GString *remarks) {
         g_string_append_printf(remarks, " and %d more in filter_rules", count - MOST_RULES_NAMED);
 }
 
-static void add_gaps(Database *database, int64_t run, GString *remarks) {
+void caveats_add_gaps(Database *database, int64_t run, GString *remarks) {
     sqlite3_stmt *gap = database_query(
         database,
         "SELECT missing || ' are missing' || iif(count(end_ns) = 0, '', iif(count(*) > 1, ' at times', '')"
@@ -54,6 +54,13 @@ static void add_gaps(Database *database, int64_t run, GString *remarks) {
         SQL_INT(run));
     while (database_next_row(database, gap))
         g_string_append_printf(remarks, "; incomplete, %s", (const char *)sqlite3_column_text(gap, 0));
+}
+
+void caveats_tell_gaps(Database *database, int64_t run) {
+    g_autoptr(GString) gaps = g_string_new(NULL);
+    caveats_add_gaps(database, run, gaps);
+    if (gaps->len)
+        remark("run %ld%s", run, gaps->str);
 }
 
 void caveats_add_import(Database *database, int64_t run, GString *remarks) {
@@ -80,7 +87,7 @@ void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GStri
         g_string_append(remarks, "; ");
         g_string_append_printf(remarks, caveats[i].text, text);
     }
-    add_gaps(database, run, remarks);
+    caveats_add_gaps(database, run, remarks);
 }
 
 sqlite3_stmt *caveats_warnings(Database *database, int64_t run) {

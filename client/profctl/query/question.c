@@ -1,18 +1,9 @@
 #include "client/profctl/query/question.h"
 
 #include "client/profctl/command.h"
-#include "client/profctl/option.h"
 #include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
-
-bool time_kind_parse(const char *text, TimeKind *time, GError **error) {
-    static const char *const names[] = {[TIME_WALL] = "wall", [TIME_CPU] = "cpu", [TIME_WAIT] = "wait", NULL};
-    int choice;
-    bool is_known = option_choice("--time", text, names, &choice, error);
-    *time = choice;
-    return is_known;
-}
 
 sqlite3_stmt *question_ask(const Question *question, const char *sql) {
     return database_query(question->database, g_intern_string(sql), SQL_INT(question->run), SQL_TEXT(question->event),
@@ -52,9 +43,29 @@ bool question_settle_sort(Question *question, Sort usual, GError **error) {
         question->sort = question_is_timed(question) ? usual : SORT_CALLS;
     if ((question->sort != SORT_CALLS || question->time != TIME_WALL) && !question_needs_times(question, error))
         return false;
-    return question->time == TIME_WALL || question_is_sampled(question) ||
-           fail(error, "%s was not sampled, so it has wall time only; 'profctl record' samples",
-                run_name(question->database, question->run));
+    if (question->time != TIME_WALL && !question_is_sampled(question))
+        return fail(error, "%s was not sampled, so it has wall time only; 'profctl record' samples",
+                    run_name(question->database, question->run));
+    return times_check_split(question->database, question->run, question->time, error);
+}
+
+WaitColumns question_wait_columns(const Question *question, const char *source, const char *(*column_of)(TimeKind)) {
+    WaitColumns columns = {{"Blocked", NULL, CELL_DURATION, ALWAYS_ESTIMATED},
+                           {"Preempted", NULL, CELL_DURATION, ALWAYS_ESTIMATED}};
+    if (!source || !question_is_sampled(question))
+        return columns;
+    if (!times_are_split(question->database, question->run)) {
+        columns.blocked.heading = "Waiting";
+        columns.blocked.column = column_of(TIME_WAIT);
+        return columns;
+    }
+    columns.blocked.column = column_of(TIME_BLOCKED);
+    sqlite3_stmt *sums = question_ask(question, sql_format("SELECT total(%s), total(%s) FROM %s",
+                                                           column_of(TIME_PREEMPTED), column_of(TIME_CPU), source));
+    while (database_next_row(question->database, sums))
+        if (times_preemption_is_notable(sqlite3_column_double(sums, 0), sqlite3_column_double(sums, 1)))
+            columns.preempted.column = column_of(TIME_PREEMPTED);
+    return columns;
 }
 
 const char *question_functions(const Question *question, const char *column) {

@@ -3,6 +3,7 @@
 
 #include "client/profctl/query/filter.h"
 #include "client/profctl/query/render.h"
+#include "client/profctl/query/times.h"
 #include "client/profctl/query/window.h"
 #include "client/profctl/run_choice.h"
 
@@ -17,8 +18,6 @@ typedef enum {
     SORT_COUNT,
     SORT_SOURCE
 } Sort;
-typedef enum { TIME_WALL, TIME_CPU, TIME_WAIT } TimeKind;
-bool time_kind_parse(const char *text, TimeKind *time, GError **error); /* NULL is wall time */
 
 typedef struct {
     Database *database;
@@ -48,6 +47,12 @@ bool question_is_timed(const Question *question);
 bool question_needs_times(const Question *question, GError **error); /* fails if calls were only counted */
 /* Fills in the default, which for a run without times is calls. Fails if the run lacks the times that are asked for. */
 bool question_settle_sort(Question *question, Sort usual, GError **error);
+/* The two columns of a table for time off the cores, of which either may be left out. `source` is a table of all the
+ * rows, or NULL if those have wall time only. */
+typedef struct {
+    TableColumn blocked, preempted;
+} WaitColumns;
+WaitColumns question_wait_columns(const Question *question, const char *source, const char *(*column_of)(TimeKind));
 /* A condition: that the column has one of the ids that FUNCTION names, if there is a FUNCTION. */
 const char *question_functions(const Question *question, const char *column);
 

@@ -14,32 +14,31 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
         amounts_settle_sort(question, SORT_SELF, error) ? share_table(question, ranked->kind, error) : NULL;
     if (!share)
         return false;
-    static const char *const totals[] = {"total_ns", "cpu_total_ns", "wait_total_ns"};
-    static const char *const selves[] = {"self_ns", "cpu_self_ns", "wait_self_ns"};
-    const char *self = question->splits_inlined ? "source_self_ns" : selves[question->time];
+    const char *self = question->splits_inlined ? "source_self_ns" : time_self_column(question->time);
     const char *unit = amounts_unit(question->database, question->run);
     const char *keys[] = {[SORT_SELF] = unit ? "self_amount" : self,
-                          [SORT_TOTAL] = unit ? "total_amount" : totals[question->time],
+                          [SORT_TOTAL] = unit ? "total_amount" : time_total_column(question->time),
                           [SORT_CALLS] = "calls"};
     if (question->by)
         return groups_compare(question, ranked->kind, keys[question->sort], error);
     bool is_wall = question->time == TIME_WALL;
-    bool shows_waits =
-        is_wall && question_is_sampled(question) && !question->splits_inlined && !question->filter.thread_ids;
+    const char *is_sure =
+        question->least_sampled_ns ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns) : "1";
+    const char *source = sql_format("(SELECT * FROM %s WHERE %s AND (%s))", share,
+                                    filter_functions(&question->filter, "function_id"), is_sure);
+    bool has_waits = is_wall && !question->splits_inlined && !question->filter.thread_ids;
+    WaitColumns waits = question_wait_columns(question, has_waits ? source : NULL, time_self_column);
     const TableColumn columns[] = {
-        {"Total", totals[question->time], CELL_DURATION, is_wall ? "estimated" : ALWAYS_ESTIMATED},
+        {"Total", time_total_column(question->time), CELL_DURATION, is_wall ? "estimated" : ALWAYS_ESTIMATED},
         {"Self", self, CELL_DURATION, is_wall ? "self_estimated" : ALWAYS_ESTIMATED},
-        {"Waiting", shows_waits ? "wait_self_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
+        waits.blocked,
+        waits.preempted,
         amounts_total_column(unit),
         amounts_self_column(unit),
         {"Calls", "calls", CELL_NUMBER, NULL},
         {ranked->heading, ranked->name, CELL_TEXT, NULL},
         {0},
     };
-    const char *is_sure =
-        question->least_sampled_ns ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns) : "1";
-    const char *source = sql_format("(SELECT * FROM %s WHERE %s AND (%s))", share,
-                                    filter_functions(&question->filter, "function_id"), is_sure);
     const char *order = sql_format("ORDER BY %s DESC, %s", keys[question->sort], ranked->tie_breakers);
     /* The rows are chosen first, so that a stack's text is built only for those. */
     const char *rows = sql_format("SELECT * FROM %s WHERE %s IN (SELECT %s FROM %s %s LIMIT ?5) %s", source, ranked->id,

@@ -2,7 +2,9 @@
 
 #include "client/profctl/query/amounts.h"
 
-#define SPLIT_TIMES ", w.cpu_total_ns, w.cpu_self_ns, w.wait_total_ns, w.wait_self_ns"
+#define SPLIT_TIMES                                                     \
+    ", w.cpu_total_ns, w.cpu_self_ns, w.wait_total_ns, w.wait_self_ns," \
+    " w.preempted_total_ns, w.preempted_self_ns, w.blocked_total_ns, w.blocked_self_ns"
 
 static const struct {
     const char *view, *by_thread, *by_interval, *in_amounts, *id;
@@ -47,19 +49,24 @@ bool share_add_up(Question *question, ShareKind kind, GError **error) {
         window_fit(question->database, question->run, kind != SHARE_OF_FUNCTIONS, &question->window);
     database_run_script(question->database,
                         "CREATE TEMP TABLE IF NOT EXISTS share (id INTEGER PRIMARY KEY, calls, total_ns, self_ns,"
-                        " cpu_total_ns, cpu_self_ns, wait_total_ns, wait_self_ns); DELETE FROM share");
-    question_count(question,
-                   sql_format("INSERT INTO share (id, calls, total_ns, self_ns, cpu_total_ns, cpu_self_ns,"
-                              " wait_total_ns, wait_self_ns)"
-                              " SELECT id, calls, total, min(self, total), max(total - wait_total, 0),"
-                              " max(self - wait_self, 0), min(wait_total, total), min(wait_self, self)"
-                              " FROM (SELECT %s AS id, sum(calls) AS calls, sum(total_ns) AS total, sum(%s) AS self,"
-                              " sum(%s) AS wait_total, sum(%s) AS wait_self FROM %s WHERE %s AND %s GROUP BY 1)",
-                              kinds[kind].id, has_self ? "self_ns" : "NULL",
-                              has_self && by_time ? "wait_total_ns" : "NULL",
-                              has_self && by_time ? "wait_self_ns" : "NULL",
-                              by_time ? kinds[kind].by_interval : kinds[kind].by_thread,
-                              by_time ? IN_WINDOW : "run_id = ?1", filter_threads(&question->filter, "thread_id")));
+                        " cpu_total_ns, cpu_self_ns, wait_total_ns, wait_self_ns, preempted_total_ns,"
+                        " preempted_self_ns, blocked_total_ns, blocked_self_ns); DELETE FROM share");
+    question_count(
+        question,
+        sql_format("INSERT INTO share (id, calls, total_ns, self_ns, cpu_total_ns, cpu_self_ns,"
+                   " wait_total_ns, wait_self_ns, preempted_total_ns, preempted_self_ns, blocked_total_ns,"
+                   " blocked_self_ns)"
+                   " SELECT id, calls, total, min(self, total), max(total - wait_total, 0),"
+                   " max(self - wait_self, 0), min(wait_total, total), min(wait_self, self),"
+                   " preempted_total, preempted_self, wait_total - preempted_total, wait_self - preempted_self"
+                   " FROM (SELECT %s AS id, sum(calls) AS calls, sum(total_ns) AS total, sum(%s) AS self,"
+                   " sum(%s) AS wait_total, sum(%s) AS wait_self, sum(%s) AS preempted_total,"
+                   " sum(%s) AS preempted_self FROM %s WHERE %s AND %s GROUP BY 1)",
+                   kinds[kind].id, has_self ? "self_ns" : "NULL", has_self && by_time ? "wait_total_ns" : "NULL",
+                   has_self && by_time ? "wait_self_ns" : "NULL", has_self && by_time ? "preempted_total_ns" : "NULL",
+                   has_self && by_time ? "preempted_self_ns" : "NULL",
+                   by_time ? kinds[kind].by_interval : kinds[kind].by_thread, by_time ? IN_WINDOW : "run_id = ?1",
+                   filter_threads(&question->filter, "thread_id")));
     return database_check(question->database, error);
 }
 

@@ -1,22 +1,23 @@
 /* The subject that lists a run's threads. */
 #include "client/profctl/query/subjects.h"
 
-#define THREADS_WITH(sums)                                                                                      \
-    "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns,"      \
-    " max(w.total_ns - w.wait_total_ns, 0) AS cpu_total_ns, min(w.wait_total_ns, w.total_ns) AS wait_total_ns," \
-    " estimated, partial, rank FROM (SELECT thread_id, sum(calls) AS calls, " sums " GROUP BY 1) AS w"          \
+#define THREADS_WITH(sums)                                                                                        \
+    "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns,"        \
+    " max(w.total_ns - w.wait_total_ns, 0) AS cpu_total_ns, min(w.wait_total_ns, w.total_ns) AS wait_total_ns,"   \
+    " estimated, partial, rank, w.preempted_total_ns, w.wait_total_ns - w.preempted_total_ns AS blocked_total_ns" \
+    " FROM (SELECT thread_id, sum(calls) AS calls, " sums " GROUP BY 1) AS w"                                     \
     " JOIN thread_stats AS t USING (thread_id))"
 
 static const char *thread_table(Question *question) {
     if (filter_chooses_functions(&question->filter)) /* self times, since totals would count a callee twice */
-        return sql_format(THREADS_WITH("sum(self_ns) AS total_ns, NULL AS wait_total_ns FROM thread_functions"
-                                       " WHERE run_id = ?1 AND %s"),
+        return sql_format(THREADS_WITH("sum(self_ns) AS total_ns, NULL AS wait_total_ns, NULL AS preempted_total_ns"
+                                       " FROM thread_functions WHERE run_id = ?1 AND %s"),
                           filter_functions(&question->filter, "function_id"));
     if (!question->window.is_set)
         return "(SELECT * FROM thread_stats WHERE run_id = ?1)";
     window_fit(question->database, question->run, false, &question->window);
-    return THREADS_WITH("sum(total_ns) AS total_ns, sum(wait_total_ns) AS wait_total_ns FROM thread_intervals"
-                        " WHERE " IN_WINDOW);
+    return THREADS_WITH("sum(total_ns) AS total_ns, sum(wait_total_ns) AS wait_total_ns,"
+                        " sum(preempted_total_ns) AS preempted_total_ns FROM thread_intervals WHERE " IN_WINDOW);
 }
 
 bool answer_threads(Question *question, GError **error) {
@@ -29,10 +30,14 @@ bool answer_threads(Question *question, GError **error) {
         return false;
     bool is_split = question_is_sampled(question) && !is_of_functions;
     bool has_ranks = question_count(question, "SELECT count(rank) FROM thread_stats WHERE run_id = ?1");
+    const char *source = sql_format("(SELECT * FROM %s WHERE %s)", thread_table(question),
+                                    filter_threads(&question->filter, "thread_id"));
+    WaitColumns waits = question_wait_columns(question, is_of_functions ? NULL : source, time_total_column);
     const TableColumn columns[] = {
         {is_of_functions ? "Self" : "Total", "total_ns", CELL_DURATION, "estimated"},
         {"CPU", is_split ? "cpu_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
-        {"Waiting", is_split ? "wait_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
+        waits.blocked,
+        waits.preempted,
         {"Calls", "calls", CELL_NUMBER, NULL},
         {"Rank", has_ranks ? "rank" : NULL, CELL_NUMBER, NULL},
         {"PID", "pid", CELL_NUMBER, NULL},
@@ -40,18 +45,15 @@ bool answer_threads(Question *question, GError **error) {
         {"Thread", "title", CELL_TEXT, NULL},
         {0},
     };
-    static const char *const totals[] = {"total_ns", "cpu_total_ns", "wait_total_ns"};
     const char *title =
         ", iif(tid IS NULL, '[several]', coalesce(name, '-')) || iif(partial, ' [partial]', '') AS title";
-    const char *source = sql_format("(SELECT * FROM %s WHERE %s)", thread_table(question),
-                                    filter_threads(&question->filter, "thread_id"));
     bool has_partial = question_count(question, sql_format("SELECT max(partial) FROM %s", source));
     Listing listing = {
         .noun = "threads",
         .columns = columns,
         .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, pid, tid LIMIT ?5",
                            question->format == FORMAT_TABLE ? title : "", source,
-                           question->sort == SORT_CALLS ? "calls" : totals[question->time]),
+                           question->sort == SORT_CALLS ? "calls" : time_total_column(question->time)),
         .source = source,
         .if_any = has_partial ? "a partial thread has some of its calls and time in a row for several" : NULL,
     };

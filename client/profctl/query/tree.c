@@ -68,12 +68,10 @@ bool answer_tree(Question *question, GError **error) {
     if (!amounts_settle_sort(question, SORT_TOTAL, error) || !share_add_up(question, SHARE_OF_STACKS, error))
         return false;
     g_auto(Branches) branches = branches_grow(question);
-    static const char *const totals[] = {"total_ns", "cpu_total_ns", "wait_total_ns"};
-    static const char *const selves[] = {"self_ns", "cpu_self_ns", "wait_self_ns"};
     const char *unit = amounts_unit(question->database, question->run);
     const TableColumn all_columns[] = {
-        {"Total", totals[question->time], CELL_DURATION, "estimated"},
-        {"Self", selves[question->time], CELL_DURATION, "self_estimated"},
+        {"Total", time_total_column(question->time), CELL_DURATION, "estimated"},
+        {"Self", time_self_column(question->time), CELL_DURATION, "self_estimated"},
         amounts_total_column(unit),
         amounts_self_column(unit),
         {"Share", "share", CELL_NUMBER, NULL},
@@ -82,11 +80,11 @@ bool answer_tree(Question *question, GError **error) {
         {0},
     };
     Listing listing = {.noun = "stacks", .columns = all_columns};
-    listing.rows =
-        sql_format("SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
-                   " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id",
-                   question->format == FORMAT_TABLE ? "share" : "stack", unit ? "total_amount" : totals[question->time],
-                   unit ? "self_amount" : selves[question->time]);
+    listing.rows = sql_format(
+        "SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
+        " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id",
+        question->format == FORMAT_TABLE ? "share" : "stack", unit ? "total_amount" : time_total_column(question->time),
+        unit ? "self_amount" : time_self_column(question->time));
     g_autofree TableColumn *columns = question_columns(question, &listing);
     sqlite3_stmt *shape = database_query(question->database, listing.rows);
     if (!database_check(question->database, error))

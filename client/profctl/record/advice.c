@@ -28,10 +28,15 @@ void advise_on_few_samples(const Question *question) {
 
 /* In a program with threads, the first row is usually one that has nothing to do. */
 void advise_on_waiting(const Question *question) {
-    if (question_count(question, sql_format("SELECT wait_self_ns > 0.9 * self_ns AND self_ns > %de6 FROM function_stats"
-                                            " WHERE run_id = ?1 ORDER BY self_ns DESC LIMIT 1",
+    if (question_count(question, sql_format("SELECT blocked_self_ns > 0.9 * self_ns AND self_ns > %de6"
+                                            " FROM function_stats WHERE run_id = ?1 ORDER BY self_ns DESC LIMIT 1",
                                             NOTABLE_MS)))
-        remark("The first row is waiting; 'profctl query top functions --time cpu' ranks by time on a core.");
+        remark("The first row is blocked; 'profctl query top functions --time cpu' ranks by time on a core.");
+    else if (question_count(question,
+                            sql_format("SELECT 100 * total(preempted_self_ns) > %d * total(self_ns) AND"
+                                       " total(preempted_self_ns) > %de6 FROM function_stats WHERE run_id = ?1",
+                                       NOTABLE_PERCENT, NOTABLE_MS)))
+        remark("Preempted time went to waiting for a core; 'profctl query top functions --time cpu' leaves it out.");
 }
 
 void advise_on_missing_hooks(const Question *question) {
@@ -48,12 +53,11 @@ void advise_on_missing_hooks(const Question *question) {
 void advise_on_overhead(const Question *question) {
     /* Their time includes waiting for a core, so the time that it is a share of must too. */
     int64_t percent = question_count(
-        question,
-        sql_format("SELECT min(100, round(100.0 * overhead_ns / iif(sample_event NOTNULL AND on_cpu_ns,"
-                   " on_cpu_ns + (SELECT total(wait_ns) FROM wait_stats WHERE run_id = ?1 AND state = 'preempted'),"
-                   " overhead_ns + (SELECT total(self_ns) FROM function_stats WHERE run_id = ?1))))"
-                   " FROM runs WHERE id = ?1 AND overhead_ns > %de6",
-                   NOTABLE_MS));
+        question, sql_format("SELECT min(100, round(100.0 * overhead_ns / iif(sample_event NOTNULL AND on_cpu_ns,"
+                             " on_cpu_ns + (SELECT total(preempted_total_ns) FROM thread_stats WHERE run_id = ?1),"
+                             " overhead_ns + (SELECT total(self_ns) FROM function_stats WHERE run_id = ?1))))"
+                             " FROM runs WHERE id = ?1 AND overhead_ns > %de6",
+                             NOTABLE_MS));
     if (percent < NOTABLE_PERCENT)
         return;
     sqlite3_stmt *row = question_ask(question, "SELECT function, 100.0 * calls / sum(calls) OVER () FROM function_stats"

@@ -2,6 +2,7 @@
 
 #include "client/profctl/diff/compare.h"
 #include "client/profctl/diff/side.h"
+#include "client/profctl/query/caveats.h"
 #include "client/profctl/report/stacks.h"
 #include "schema/store/sharing.h"
 
@@ -45,8 +46,16 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
                 " (SELECT substr(function, 1, 500) FROM function_stats WHERE function_id = s.function_id) AS name,"
                 " calls, self_ns FROM shown_stacks AS s ORDER BY place"));
     }
+    json_t *caveats = rows_caveats(database, run);
+    for (guint i = 0; i + 1 < side->runs->len; i++) {
+        const SideRun *earlier = &g_array_index(side->runs, SideRun, i);
+        g_autoptr(GString) gaps = g_string_new(NULL);
+        caveats_add_gaps(database, earlier->id, gaps);
+        if (gaps->len)
+            json_array_append_new(caveats, rows_text(sql_format("run %ld%s", earlier->id, gaps->str)));
+    }
     json_t *described = json_pack("{ss so so so so}", "name", name, "given", rows_text(given), "runs", runs, "stacks",
-                                  stacks, "caveats", rows_caveats(database, run));
+                                  stacks, "caveats", caveats);
     for (sqlite3_stmt *row = database_query(database, "SELECT " SHARED_COMMAND " FROM runs WHERE id = ?", SQL_INT(run));
          database_next_row(database, row);)
         json_object_set_new(described, "command", rows_text((const char *)sqlite3_column_text(row, 0)));

@@ -2,6 +2,7 @@
 
 #include "client/profctl/explain/findings.h"
 #include "client/profctl/query/amounts.h"
+#include "client/profctl/query/times.h"
 #include "client/profctl/report/stacks.h"
 #include "schema/store/sharing.h"
 
@@ -28,8 +29,25 @@ static json_t *describe_run(Database *database, int64_t run) {
         " (SELECT module FROM function_stats WHERE run_id = ?1 ORDER BY function != 'main', calls IS NULL,"
         "  total_ns DESC) AS module"
         " FROM runs AS r, (SELECT count(*) AS functions, sum(calls) AS calls, sum(self_ns) AS self_ns,"
+        "  sum(blocked_self_ns) AS blocked_ns, sum(preempted_self_ns) AS preempted_ns,"
         "  sum(estimated) AS estimated_functions FROM function_stats WHERE run_id = ?1) AS f WHERE r.id = ?1",
         SQL_INT(run));
+}
+
+/* The kinds of time off the cores that the page shows. */
+static json_t *list_waits(Database *database, int64_t run) {
+    json_t *kinds = json_array();
+    bool is_split = times_are_split(database, run);
+    sqlite3_stmt *sums = database_query(database,
+                                        "SELECT total(preempted_self_ns), total(cpu_self_ns) FROM function_stats"
+                                        " WHERE run_id = ? GROUP BY run_id HAVING count(wait_self_ns)",
+                                        SQL_INT(run));
+    while (database_next_row(database, sums)) {
+        json_array_append_new(kinds, json_string(is_split ? "blocked" : "wait"));
+        if (is_split && times_preemption_is_notable(sqlite3_column_double(sums, 0), sqlite3_column_double(sums, 1)))
+            json_array_append_new(kinds, json_string("preempted"));
+    }
+    return kinds;
 }
 
 static json_t *list_findings(Database *database, int64_t run) {
@@ -59,14 +77,14 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
                  run, SQL_INT(MOST_FUNCTIONS));
     json_object_set_new(
         data, "functions",
-        rows_query(
-            database,
-            "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
-            " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
-            " f.wait_self_ns AS wait_ns, f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns"
-            " FROM function_stats AS f " WITH_AMOUNTS
-            " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
-            " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC"));
+        rows_query(database,
+                   "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
+                   " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
+                   " f.wait_self_ns AS wait_ns, f.blocked_self_ns AS blocked_ns, f.preempted_self_ns AS preempted_ns,"
+                   " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns"
+                   " FROM function_stats AS f " WITH_AMOUNTS
+                   " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
+                   " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC"));
     json_object_set_new(
         data, "edges",
         rows_query(database,
@@ -143,13 +161,14 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     while (database_next_row(database, title))
         json_object_set_new(data, "title", rows_value(title, 0));
     json_object_set_new(data, "run", describe_run(database, run));
+    json_object_set_new(data, "waits", list_waits(database, run));
     json_object_set_new(data, "unit", rows_text(amounts_unit(database, run)));
     json_object_set_new(data, "caveats", caveats);
     json_object_set_new(data, "pruning", pruning);
     json_object_set_new(data, "findings", list_findings(database, run));
     json_object_set_new(data, "stacks",
-                        rows_query(database, "SELECT id, parent, function_id, calls, self_ns, wait_ns, estimated"
-                                             " FROM shown_stacks ORDER BY place"));
+                        rows_query(database, "SELECT id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
+                                             " estimated FROM shown_stacks ORDER BY place"));
     add_functions(data, database, SQL_INT(run));
     add_calls(data, database, SQL_INT(run));
 }

@@ -4,39 +4,41 @@
 
 /* Children come after their parents, so without times the first stacks also make a tree. */
 int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
-    database_run_script(database,
-                        "CREATE TEMP TABLE IF NOT EXISTS shown_stacks (place INTEGER PRIMARY KEY, id UNIQUE,"
-                        " parent, function_id, calls, self_ns, wait_ns, estimated); DELETE FROM shown_stacks");
+    database_run_script(database, "CREATE TEMP TABLE IF NOT EXISTS shown_stacks (place INTEGER PRIMARY KEY, id UNIQUE,"
+                                  " parent, function_id, calls, self_ns, wait_ns, preempted_ns, estimated);"
+                                  "DELETE FROM shown_stacks");
     database_run(
         database,
         amounts_unit(database, run)
-            ? "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns,"
+            ? "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
               " estimated)"
               " SELECT NULL, * FROM"
-              " (SELECT stack_id, parent_id, function_id, calls, self_amount, NULL, 0 FROM stack_amounts"
+              " (SELECT stack_id, parent_id, function_id, calls, self_amount, NULL, NULL, 0 FROM stack_amounts"
               " WHERE run_id = ? ORDER BY total_amount DESC, stack_id LIMIT ?) ORDER BY stack_id"
-            : "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns,"
+            : "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
               " estimated)"
               " SELECT NULL, * FROM"
-              " (SELECT stack_id, parent_id, function_id, calls, self_ns, wait_self_ns, self_estimated FROM stack_stats"
-              " WHERE run_id = ? ORDER BY total_ns DESC, stack_id LIMIT ?) ORDER BY stack_id",
+              " (SELECT stack_id, parent_id, function_id, calls, self_ns, wait_self_ns, preempted_self_ns,"
+              " self_estimated FROM stack_stats WHERE run_id = ? ORDER BY total_ns DESC, stack_id LIMIT ?) ORDER BY "
+              "stack_id",
         SQL_INT(run), SQL_INT(most));
     int64_t left_out = database_integer(
         database, "SELECT count(*) - (SELECT count(*) FROM shown_stacks) FROM stack_stats WHERE run_id = ?",
         SQL_INT(run));
     if (left_out)
         database_run(database,
-                     "WITH RECURSIVE left_out(id, above, calls, self_ns, wait_ns) AS ("
-                     " SELECT id, parent_id, calls, coalesce(self_amount, self_ns), wait_self_ns"
+                     "WITH RECURSIVE left_out(id, above, calls, self_ns, wait_ns, preempted_ns) AS ("
+                     " SELECT id, parent_id, calls, coalesce(self_amount, self_ns), wait_self_ns, preempted_self_ns"
                      " FROM stacks WHERE run_id = ?1 AND parent_id IN (SELECT id FROM shown_stacks UNION ALL SELECT 0)"
                      " AND id NOT IN (SELECT id FROM shown_stacks)"
-                     " UNION ALL SELECT s.id, above, s.calls, coalesce(s.self_amount, s.self_ns), s.wait_self_ns"
+                     " UNION ALL SELECT s.id, above, s.calls, coalesce(s.self_amount, s.self_ns), s.wait_self_ns,"
+                     " s.preempted_self_ns"
                      " FROM left_out JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = left_out.id"
                      " AND s.id > left_out.id WHERE s.id NOT IN (SELECT id FROM shown_stacks))"
-                     " INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns,"
+                     " INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
                      " estimated)"
                      " SELECT NULL, NULL, nullif(above, 0), NULL, sum(calls), sum(self_ns),"
-                     " sum(wait_ns), 1 FROM left_out GROUP BY above",
+                     " sum(wait_ns), sum(preempted_ns), 1 FROM left_out GROUP BY above",
                      SQL_INT(run));
     return left_out;
 }

@@ -1,5 +1,7 @@
 #include "client/profctl/top/data.h"
 
+#include "client/profctl/query/caveats.h"
+#include "client/profctl/query/times.h"
 #include "schema/wire/process_stat.h"
 
 #include <glib/gstdio.h>
@@ -59,6 +61,7 @@ static void forget_run(Data *data) {
     data->run_id = data->span_ns = data->silent_us = data->details.function_id = 0;
     data->time_rate = data->overhead_rate = 0;
     data->has_final_totals = false;
+    g_string_truncate(data->gaps, 0);
     forget_relatives(data);
 }
 
@@ -69,7 +72,10 @@ static void clear_run(void *run) {
 
 Data *data_new(const char *path, Database *database) {
     Data *data = g_new(Data, 1);
-    *data = (Data){.runs = g_array_new(FALSE, FALSE, sizeof(RunSummary)), .path = g_strdup(path), .database = database};
+    *data = (Data){.runs = g_array_new(FALSE, FALSE, sizeof(RunSummary)),
+                   .path = g_strdup(path),
+                   .database = database,
+                   .gaps = g_string_new(NULL)};
     g_array_set_clear_func(data->runs, clear_run);
     forget_run(data);
     return data;
@@ -83,6 +89,7 @@ void data_free(Data *data) {
     rows_free(data->relative_rows);
     g_array_unref(data->runs);
     g_free(data->details.place);
+    g_string_free(data->gaps, TRUE);
     g_free(data->problem);
     g_free(data->path);
     g_free(data);
@@ -213,6 +220,8 @@ static double sum_of_self(const Data *data, bool of_rates) {
     return sum;
 }
 
+#define WAITS "coalesce(blocked_self_ns, wait_self_ns), preempted_self_ns"
+
 /* The first reading has none before it, so its rates are those of the latest stored intervals. */
 static void read_first_rates(Data *data, const RunSummary *run) {
     SqlValue id = SQL_INT(run->id), since = SQL_INT(run->duration_ns - SHORTEST_SPAN_NS);
@@ -223,7 +232,7 @@ static void read_first_rates(Data *data, const RunSummary *run) {
     if (data->span_ns <= 0)
         return;
     sqlite3_stmt *query = database_query(data->database,
-                                         "SELECT function_id, total_ns, self_ns, wait_self_ns, calls "
+                                         "SELECT function_id, total_ns, self_ns, " WAITS ", calls "
                                          "FROM function_intervals WHERE run_id = ? AND end_ns > ?",
                                          id, since);
     while (database_next_row(data->database, query)) {
@@ -235,8 +244,8 @@ static void read_first_rates(Data *data, const RunSummary *run) {
     data->overhead_rate = self_ns > 0 ? (double)run->overhead_ns * sum_of_self(data, true) / self_ns : 0;
 }
 
-#define FUNCTIONS                                                                                          \
-    "SELECT function_id, ?3, function, estimated, self_estimated, total_ns, self_ns, wait_self_ns, calls " \
+#define FUNCTIONS                                                                                       \
+    "SELECT function_id, ?3, function, estimated, self_estimated, total_ns, self_ns, " WAITS ", calls " \
     "FROM function_stats WHERE "
 
 static void read_functions(Data *data, const RunSummary *run) {
@@ -247,6 +256,9 @@ static void read_functions(Data *data, const RunSummary *run) {
                                                                                 : FUNCTIONS
                           "function_id IN (SELECT function_id FROM function_intervals"
                           " WHERE run_id = ?1 AND end_ns >= ?2)";
+    if (!rows->all->len) /* it takes a look at every function, and the first ones tell */
+        data->is_split = !database_integer(data->database, "SELECT " HAS_UNSPLIT_WAITING("?"), SQL_INT(run->id));
+    caveats_add_gaps(data->database, run->id, g_string_truncate(data->gaps, 0));
     data->span_ns = is_first ? 0 : run->duration_ns - rows->read_at_ns;
     read_rows(
         data, rows,
@@ -280,7 +292,8 @@ static void estimate_rates(const Data *data, Row *row) {
     row->rates_are_estimated = !callee || callee->totals[FIGURE_CALLS] != row->totals[FIGURE_CALLS];
 }
 
-#define EDGE_SUMS " max(estimated), 0, sum(total_ns), NULL, NULL, sum(calls) FROM call_edges WHERE run_id = ?1 AND "
+#define EDGE_SUMS \
+    " max(estimated), 0, sum(total_ns), NULL, NULL, NULL, sum(calls) FROM call_edges WHERE run_id = ?1 AND "
 
 static void read_relatives(Data *data, const RunSummary *run) {
     bool is_first = data->relative_rows->read_at_ns < 0;

@@ -5,7 +5,7 @@
 
 #include "schema/store/database.h"
 
-typedef enum { FIGURE_TOTAL, FIGURE_SELF, FIGURE_WAITING, FIGURE_CALLS, FIGURE_COUNT } Figure;
+typedef enum { FIGURE_TOTAL, FIGURE_SELF, FIGURE_BLOCKED, FIGURE_PREEMPTED, FIGURE_CALLS, FIGURE_COUNT } Figure;
 typedef enum { ROW_CALLER, ROW_FUNCTION, ROW_CALLEE } RowKind;
 
 /* A function, or the calls between it and the one in focus. Times are in nanoseconds, and what is unknown is NAN. */
@@ -49,6 +49,8 @@ typedef struct {
     int64_t span_ns;  /* that the rates are over; 0 if there are none */
     gint64 silent_us; /* how long nothing new had been stored at the last refresh */
     Details details;
+    bool is_split; /* if not, FIGURE_BLOCKED has all the waiting */
+    GString *gaps; /* each after "; " */
 
     /* Private. */
     char *path;

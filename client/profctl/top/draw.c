@@ -2,6 +2,7 @@
 
 #include "client/profctl/command.h"
 #include "client/profctl/query/render.h"
+#include "client/profctl/query/times.h"
 #include "client/profctl/top/terminal.h"
 #include "client/profctl/top/text.h"
 
@@ -92,14 +93,14 @@ static char *format_age(int64_t ns) {
 static char *format_cell(const State *state, const Row *row, int column) {
     bool is_rate = !state_shows_totals(state), is_rough = is_rate && row->rates_are_estimated;
     const double *figures = is_rate ? row->rates : row->totals;
-    if (row->kind != ROW_FUNCTION && (column == FIGURE_SELF || column == FIGURE_WAITING))
+    bool is_wait = column == FIGURE_BLOCKED || column == FIGURE_PREEMPTED;
+    if (row->kind != ROW_FUNCTION && (column == FIGURE_SELF || is_wait))
         return g_strdup("");
     if (is_rate && state->data->span_ns <= 0)
         return g_strdup("-");
     if (column == FIGURE_CALLS)
         return format_count(figures[column], is_rate, is_rough);
-    bool is_estimated =
-        is_rough || column == FIGURE_WAITING || (column == FIGURE_SELF ? row->self_is_estimated : row->is_estimated);
+    bool is_estimated = is_rough || is_wait || (column == FIGURE_SELF ? row->self_is_estimated : row->is_estimated);
     if (column == COLUMN_PER_CALL)
         return format_time(figures[FIGURE_CALLS] > 0 ? figures[FIGURE_TOTAL] / figures[FIGURE_CALLS] : NAN,
                            is_estimated);
@@ -115,15 +116,36 @@ typedef struct {
     int name_width;
 } Columns;
 
+/* Since the start or now, so that the column stays while a busy machine has a quiet second. */
+static bool has_notable_preemption(const Data *data) {
+    for (int of_rates = 0; of_rates <= 1; of_rates++) {
+        double preempted = 0, cpu = 0;
+        for (guint i = 0; i < data->functions->len; i++) {
+            const Row *row = data->functions->pdata[i];
+            const double *figures = of_rates ? row->rates : row->totals;
+            if (isnan(figures[FIGURE_PREEMPTED]))
+                continue;
+            preempted += figures[FIGURE_PREEMPTED];
+            cpu += figures[FIGURE_SELF] - figures[FIGURE_BLOCKED] - figures[FIGURE_PREEMPTED];
+        }
+        if (times_preemption_is_notable(preempted, cpu))
+            return true;
+    }
+    return false;
+}
+
 static Columns choose_columns(const State *state, const RunSummary *run) {
-    const int by_worth[] = {state_sort(state), FIGURE_SELF,    FIGURE_TOTAL,
-                            FIGURE_CALLS,      FIGURE_WAITING, COLUMN_PER_CALL};
+    const int by_worth[] = {state_sort(state), FIGURE_SELF,      FIGURE_TOTAL,   FIGURE_CALLS,
+                            FIGURE_BLOCKED,    FIGURE_PREEMPTED, COLUMN_PER_CALL};
     Columns columns = {.shows_kinds = state_level(state)->focus_id};
     columns.name_width = COLS - 2 - (columns.shows_kinds ? KIND_WIDTH : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(by_worth); i++) {
         int column = by_worth[i];
         bool fits = columns.name_width - CELL_WIDTH >= (i == 0 ? 4 : NAME_WIDTH);
-        if (fits && !columns.shows[column] && (column != FIGURE_WAITING || run->is_sampled)) {
+        bool is_wanted = column == FIGURE_BLOCKED
+                             ? run->is_sampled
+                             : column != FIGURE_PREEMPTED || i == 0 || has_notable_preemption(state->data);
+        if (fits && !columns.shows[column] && is_wanted) {
             columns.shows[column] = true;
             columns.name_width -= CELL_WIDTH;
         }
@@ -132,7 +154,12 @@ static Columns choose_columns(const State *state, const RunSummary *run) {
 }
 
 static void draw_headings(const State *state, const Columns *columns, int y) {
-    const char *headings[] = {"Total", "Self", "Waiting", state_shows_totals(state) ? "Calls" : "Calls/s", "Per call"};
+    const char *headings[] = {"Total",
+                              "Self",
+                              state->data->is_split ? "Blocked" : "Waiting",
+                              "Preempted",
+                              state_shows_totals(state) ? "Calls" : "Calls/s",
+                              "Per call"};
     const char *mark = state->is_reversed ? "^" : "*";
     g_autoptr(GString) line = g_string_new(NULL);
     for (int column = 0; column < COLUMN_COUNT; column++) {
@@ -310,7 +337,7 @@ static void draw_help(State *state, Area area) {
         "  Enter Right   Show the selected function's callers and callees",
         "  Esc Left      Clear the search, or go back",
         "  /             Search names; Enter keeps the search",
-        "  s t w c n     Sort by self, total, waiting, calls or name",
+        "  s t w p c n   Sort by self, total, blocked, preempted, calls or name",
         "  i             Invert the order",
         "  a             Switch between now and all the time since the start",
         "  f             Freeze the figures, or let them go on",
@@ -320,7 +347,8 @@ static void draw_help(State *state, Area area) {
         "Columns",
         "  Total         Time with callees; for now, as a share of all threads' time",
         "  Self          Time without callees and hooks",
-        "  Waiting       The part of Self that was off a core, in a sampled run",
+        "  Blocked       The part of Self that was asleep or in I/O, in a sampled run",
+        "  Preempted     The part of Self that was waiting for a core",
         "  Per call      Total time divided by calls",
         "  p50 p99 max   Durations of the selected function's calls since the start",
         "  caller callee Rows with only the calls between it and the ====== function",
@@ -363,9 +391,11 @@ static char *format_warning(const State *state, const RunSummary *run) {
     if (state->data->problem)
         return g_strdup(state->data->problem);
     gint64 silent_s = state->data->silent_us / G_USEC_PER_SEC;
-    if (!run || !run->is_running || silent_s < STALE_S)
-        return NULL;
-    return g_strdup_printf("Nothing new was stored for %ld s; see 'profd status'", silent_s);
+    if (run && run->is_running && silent_s >= STALE_S)
+        return g_strdup_printf("Nothing new was stored for %ld s; see 'profd status'", silent_s);
+    const GString *gaps = state->data->gaps;
+    return run && gaps->len && state->screen == SCREEN_FUNCTIONS ? g_strdup_printf("Run %ld%s", run->id, gaps->str)
+                                                                 : NULL;
 }
 
 void draw(State *state) {

@@ -24,7 +24,9 @@ Figure state_sort(const State *state) {
         return FIGURE_CALLS;
     if (state_level(state)->focus_id && state->sort != FIGURE_CALLS)
         return FIGURE_TOTAL; /* an edge has no other time */
-    return run && !run->is_sampled && state->sort == FIGURE_WAITING ? FIGURE_SELF : state->sort;
+    if (run && !run->is_sampled && (state->sort == FIGURE_BLOCKED || state->sort == FIGURE_PREEMPTED))
+        return FIGURE_SELF;
+    return state->sort;
 }
 
 static void clear_level(void *level) { g_string_free(((Level *)level)->search, TRUE); }
@@ -247,8 +249,8 @@ static void go_back(State *state) {
 }
 
 static bool choose_sort(State *state, gunichar key) {
-    static const gunichar keys[] = {
-        [FIGURE_TOTAL] = 't', [FIGURE_SELF] = 's', [FIGURE_WAITING] = 'w', [FIGURE_CALLS] = 'c', [FIGURE_COUNT] = 'n'};
+    static const gunichar keys[] = {[FIGURE_TOTAL] = 't',     [FIGURE_SELF] = 's',  [FIGURE_BLOCKED] = 'w',
+                                    [FIGURE_PREEMPTED] = 'p', [FIGURE_CALLS] = 'c', [FIGURE_COUNT] = 'n'};
     for (Figure figure = 0; figure <= FIGURE_COUNT; figure++)
         if (key == keys[figure]) {
             state->sorts_by_name = figure == FIGURE_COUNT;

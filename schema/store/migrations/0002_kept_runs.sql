@@ -23,3 +23,14 @@ CREATE TABLE run_gaps (  -- Behind the view `gaps`.
     end_ns INTEGER,
     PRIMARY KEY (run_id, missing, cause, start_ns)
 ) WITHOUT ROWID;
+
+-- The parts of the wait_ times that were spent waiting for a core. Format 1 did not know them.
+ALTER TABLE functions ADD COLUMN preempted_total_ns INTEGER;
+ALTER TABLE functions ADD COLUMN preempted_self_ns INTEGER;
+ALTER TABLE stacks ADD COLUMN preempted_total_ns INTEGER;
+ALTER TABLE stacks ADD COLUMN preempted_self_ns INTEGER;
+ALTER TABLE stacks ADD COLUMN sliced_preempted_total_ns INTEGER DEFAULT 0;
+ALTER TABLE stacks ADD COLUMN sliced_preempted_self_ns INTEGER DEFAULT 0;
+ALTER TABLE threads ADD COLUMN preempted_total_ns INTEGER;
+ALTER TABLE deltas ADD COLUMN preempted_total_ns INTEGER;
+ALTER TABLE deltas ADD COLUMN preempted_self_ns INTEGER;

@@ -12,12 +12,13 @@ SELECT id,           -- rises; the latest run has the highest
        overhead_ns,      -- spent in the hooks, over all threads: part of total_ns, but of no self_ns
        uncounted_calls,  -- made while the program had no memory to count them in
        incomplete OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = run_records.id)
-           AS incomplete,  -- 1 if a process ended unseen or damaged its region, so that its last calls may be missing
+                  OR EXISTS (SELECT 1 FROM run_gaps WHERE run_id = run_records.id)
+           AS incomplete,  -- 1 if it has `gaps`, or a process ended unseen or damaged its region and so may lack calls
        pruned_until_ns,  -- the size cap has removed detail, such as intervals, from before this time
        sample_event, sample_rate_hz,  -- what measured time; NULL if the run was not sampled
        samples, lost_samples,         -- the lost ones include other records that did not fit the buffers
        cut_samples,                   -- whose stacks are under [truncated]
-       on_cpu_ns, sampled_cpu_ns,     -- the first from context switches; the rest of it is mostly withheld kernel time
+       on_cpu_ns, sampled_cpu_ns,     -- all time on a core, and the part of it that samples saw
        imported_from, import_note,    -- for a run from `profctl import`: the format, and what it lacks
        amount_unit, clock_rate,       -- an import's unit if that is not time; the rate that made times of it
        is_timed,                      -- 0 if calls were only counted, so that all times are NULL
@@ -57,7 +58,11 @@ SELECT f.run_id,
        -- The two times split into on a core and off it. Estimates, and NULL if the run was not sampled.
        max(f.total_ns - f.wait_total_ns, 0) AS cpu_total_ns, max(f.self_ns - f.wait_self_ns, 0) AS cpu_self_ns,
        min(f.wait_total_ns, f.total_ns) AS wait_total_ns, min(f.wait_self_ns, f.self_ns) AS wait_self_ns,
-       coalesce(f.symbol, f.name) AS symbol  -- as the linker knows it
+       coalesce(f.symbol, f.name) AS symbol,  -- as the linker knows it
+       -- The waiting split into ready to run but without a core, and asleep or in I/O. NULL if that is unknown.
+       f.preempted_total_ns, f.preempted_self_ns,
+       f.wait_total_ns - f.preempted_total_ns AS blocked_total_ns,
+       f.wait_self_ns - f.preempted_self_ns AS blocked_self_ns
 FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
 WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0 OR f.total_amount > 0;
 
@@ -92,7 +97,10 @@ SELECT s.run_id,
        nullif(s.parent_id, 0) AS parent_id,
        nullif(s.function_id, 0) AS function_id,
        max(s.total_ns - s.wait_total_ns, 0) AS cpu_total_ns, max(s.self_ns - s.wait_self_ns, 0) AS cpu_self_ns,
-       min(s.wait_total_ns, s.total_ns) AS wait_total_ns, min(s.wait_self_ns, s.self_ns) AS wait_self_ns
+       min(s.wait_total_ns, s.total_ns) AS wait_total_ns, min(s.wait_self_ns, s.self_ns) AS wait_self_ns,
+       s.preempted_total_ns, s.preempted_self_ns,
+       s.wait_total_ns - s.preempted_total_ns AS blocked_total_ns,
+       s.wait_self_ns - s.preempted_self_ns AS blocked_self_ns
 FROM stacks AS s;
 
 CREATE VIEW thread_stats AS  -- One row per thread.
@@ -104,7 +112,8 @@ SELECT run_id, id AS thread_id,
        max(total_ns - wait_total_ns, 0) AS cpu_total_ns, min(wait_total_ns, total_ns) AS wait_total_ns,
        estimated,
        partial,   -- 1 if some of its calls and time are in a row for several
-       rank       -- of its process under MPI, if it has hooks
+       rank,      -- of its process under MPI, if it has hooks
+       preempted_total_ns, wait_total_ns - preempted_total_ns AS blocked_total_ns
 FROM threads WHERE calls > 0 OR total_ns > 0;
 
 CREATE VIEW thread_functions AS  -- Each thread's part of function_stats.
@@ -173,23 +182,33 @@ CREATE VIEW function_intervals AS  -- What each function added between two times
 SELECT i.run_id, i.start_ns, i.end_ns,
        d.subject_id AS function_id,
        (SELECT name FROM functions WHERE id = d.subject_id) AS function,
-       d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns
+       d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns,
+       d.preempted_total_ns, d.preempted_self_ns,
+       d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
+       d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'function';
 
 CREATE VIEW thread_intervals AS  -- The same for threads.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS thread_id, d.calls, d.total_ns, d.wait_total_ns
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS thread_id, d.calls, d.total_ns, d.wait_total_ns,
+       d.preempted_total_ns, d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'thread';
 
 CREATE VIEW stack_intervals AS  -- The same for stacks, in intervals of up to a minute where there are many.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns,
+       d.preempted_total_ns, d.preempted_self_ns,
+       d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
+       d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns
 FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'stack'
 UNION ALL  -- the newest interval, which is not cut off yet
 SELECT s.run_id, r.stacks_sliced_until_ns, r.duration_ns, s.id,
        s.calls - s.sliced_calls, s.total_ns - s.sliced_total_ns, s.self_ns - s.sliced_self_ns,
-       s.wait_total_ns - s.sliced_wait_total_ns, s.wait_self_ns - s.sliced_wait_self_ns
+       s.wait_total_ns - s.sliced_wait_total_ns, s.wait_self_ns - s.sliced_wait_self_ns,
+       s.preempted_total_ns - s.sliced_preempted_total_ns, s.preempted_self_ns - s.sliced_preempted_self_ns,
+       (s.wait_total_ns - s.sliced_wait_total_ns) - (s.preempted_total_ns - s.sliced_preempted_total_ns),
+       (s.wait_self_ns - s.sliced_wait_self_ns) - (s.preempted_self_ns - s.sliced_preempted_self_ns)
 FROM stacks AS s JOIN run_records AS r ON r.id = s.run_id
 WHERE s.calls != s.sliced_calls OR s.total_ns != s.sliced_total_ns;
 

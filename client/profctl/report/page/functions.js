@@ -1,6 +1,6 @@
 /* The table of functions, and the page of one. */
 /* global data, functionsById, make, card, facts, remark, searchBox, words, functionLink, plotLatency */
-/* global Table, durationColumn, countColumn, callTable */
+/* global Table, durationColumn, countColumn, callTable, WAIT_NAMES */
 /* exported functionTable, functionsView, functionView */
 "use strict";
 
@@ -8,7 +8,7 @@ function functionTable(rows, isBrief) {
     const columns = [
         durationColumn("Self", "self_ns", "self_estimated", true),
         durationColumn("Total", "total_ns", "estimated"),
-        !isBrief && durationColumn("Waiting", "wait_ns", true),
+        ...(isBrief ? [] : data.waits).map(kind => durationColumn(WAIT_NAMES[kind], `${kind}_ns`, true)),
         countColumn("Calls", "calls"),
         !isBrief && durationColumn("p50", "p50_ns", "estimated"),
         !isBrief && durationColumn("p99", "p99_ns", "estimated"),
@@ -70,6 +70,7 @@ function functionView(id) {
         card(make("code", null, entry.name), facts([
             ["Total", time("total_ns", entry.estimated)],
             ["Self", time("self_ns", entry.self_estimated)],
+            ...data.waits.map(kind => [WAIT_NAMES[kind], entry[`${kind}_ns`] && time(`${kind}_ns`, true)]),
             ["Calls", words.count(entry.calls)],
             ...["p50", "p90", "p99", "p99.9"].map(name => [name, time(`${name.replace(".", "")}_ns`, entry.estimated)]),
             ["Max", time("max_ns", entry.estimated)],

@@ -1,6 +1,6 @@
 /* The first two views of a run: what matters most, and its flame graph. */
 /* global data, functionsById, make, card, facts, remark, choice, words, functionLink, functionTable, plotActivity */
-/* global Flame, MEASURES, newTree, addStacks, invertStacks */
+/* global Flame, MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks */
 /* exported overviewView, flameView, caveatList */
 "use strict";
 
@@ -22,6 +22,7 @@ function runCard(run) {
     return card(null, facts([
         ["Duration", run.duration_ns && words.duration(run.duration_ns)],
         ["On the cores", run.on_cpu_ns && words.duration(run.on_cpu_ns)],
+        ...data.waits.map(kind => [WAIT_NAMES[kind], run[`${kind}_ns`] && words.duration(run[`${kind}_ns`], true)]),
         ["Calls", words.count(run.calls)],
         ["Samples", run.samples && words.count(run.samples)],
         ["Threads", run.threads && words.count(run.threads)],
@@ -70,8 +71,8 @@ function hueOf(node) {
 function flameView() {
     const run = data.run[0];
     const measures = run.is_timed ? {wall: "Wall time"} : data.unit ? {wall: `In ${data.unit}`} : {calls: "Calls"};
-    if (data.stacks.some(row => row.wait_ns !== null))
-        Object.assign(measures, {cpu: "CPU time", wait: "Waiting"});
+    if (data.waits.length)
+        Object.assign(measures, {cpu: "CPU time"}, ...data.waits.map(kind => ({[kind]: WAIT_NAMES[kind]})));
     let measure = Object.keys(measures)[0], direction = "down";
     const flame = new Flame(hueOf, (node, root) => {
         const isEstimated = node.data.isEstimated || measure !== "wall" || run.calls === null;

@@ -1,6 +1,6 @@
 /* Turns rows of stacks into the trees that a flame graph shows. A tree's node has a name, its `own` weight, and
  * children by key. */
-/* exported MEASURES, newTree, addStacks, invertStacks, PRUNED */
+/* exported MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks, PRUNED */
 "use strict";
 
 const PRUNED = "[smaller stacks]";
@@ -10,8 +10,12 @@ const MEASURES = {
     wall: row => row.self_ns || 0,
     cpu: row => Math.max(row.self_ns - row.wait_ns, 0),
     wait: row => Math.min(row.wait_ns, row.self_ns) || 0,
+    blocked: row => row.wait_ns - row.preempted_ns,
+    preempted: row => row.preempted_ns || 0,
     calls: row => row.calls || 0,
 };
+
+const WAIT_NAMES = {wait: "Waiting", blocked: "Blocked", preempted: "Preempted"};
 
 function newTree(name, entry) {
     return {name, entry, own: 0, before: 0, calls: null, isEstimated: false, byKey: new Map()};

@@ -1,0 +1,28 @@
+/* Times: the kinds of time that a run's figures split into, and which of them a run knows.
+ * Wall time is CPU time and waiting. Waiting is blocked time and preempted time. */
+#pragma once
+
+#include "schema/store/database.h"
+
+typedef enum { TIME_WALL, TIME_CPU, TIME_WAIT, TIME_BLOCKED, TIME_PREEMPTED, TIME_KINDS } TimeKind;
+#define TIME_KIND_CHOICES "wall|cpu|wait|blocked|preempted"
+
+bool time_kind_parse(const char *text, TimeKind *time, GError **error); /* NULL is wall time */
+
+/* The views' columns. */
+const char *time_total_column(TimeKind time);
+const char *time_self_column(TimeKind time);
+
+/* SQL for whether the run with this id has waiting that is not split into blocked and preempted time. */
+#define HAS_UNSPLIT_WAITING(run) \
+    "EXISTS (SELECT 1 FROM functions WHERE run_id = " run " AND wait_self_ns NOTNULL AND preempted_self_ns IS NULL)"
+
+/* Whether the run tells blocked from preempted time. */
+bool times_are_split(Database *database, int64_t run);
+/* Of a sampled run. Fails if it lacks that kind. */
+bool times_check_split(Database *database, int64_t run, TimeKind time, GError **error);
+
+/* Nearly every thread is preempted for a moment, which is not worth a column. */
+static inline bool times_preemption_is_notable(double preempted_ns, double cpu_ns) {
+    return preempted_ns > cpu_ns / 100;
+}

@@ -24,6 +24,9 @@ static void tell(const RoundReport *report) {
                plural(report->snapshots), report->rows);
     else
         remark("nothing new to push");
+    if (report->has_old_tables)
+        remark("the server's tables have no columns for preempted time and gaps; to add them, see \"Older tables\" in "
+               "clickhouse.md");
     if (report->imported_runs)
         remark("left out, as imported from other profilers: %ld run%s", report->imported_runs,
                plural(report->imported_runs));

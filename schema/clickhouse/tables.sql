@@ -37,7 +37,9 @@ CREATE TABLE IF NOT EXISTS profd_function_totals (  -- As in the views function_
     source_self_ns Nullable(Int64),
     bucket_low_ns Array(Int64),
     bucket_high_ns Array(Int64),
-    bucket_calls Array(Int64)
+    bucket_calls Array(Int64),
+    preempted_total_ns Nullable(Int64),  -- these two are in every snapshot
+    preempted_self_ns Nullable(Int64)
 ) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (minute, run, at_ns, edition, function_id)
 SETTINGS index_granularity = 512;
 
@@ -54,7 +56,9 @@ CREATE TABLE IF NOT EXISTS profd_stack_totals (  -- As in the view stack_stats.
     wait_self_ns Nullable(Int64),
     estimated UInt8,
     self_estimated UInt8,
-    preempted_ns Nullable(Int64)  -- from wait_stats; NULL in a snapshot that was worked out afterwards
+    preempted_ns Nullable(Int64),  -- from wait_stats; NULL in a snapshot that was worked out afterwards
+    preempted_total_ns Nullable(Int64),
+    preempted_self_ns Nullable(Int64)
 ) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (minute, run, at_ns, edition, stack_id)
 SETTINGS index_granularity = 512;
 
@@ -91,6 +95,7 @@ CREATE TABLE IF NOT EXISTS profd_snapshots (  -- A row comes last, once the othe
     overhead_ns Int64,      -- in proportion to the calls if it was worked out afterwards, and the next three NULL
     samples Nullable(Int64),
     on_cpu_ns Nullable(Int64),
-    sampled_cpu_ns Nullable(Int64)
+    sampled_cpu_ns Nullable(Int64),
+    gaps String             -- JSON, from the view gaps; a run that has some is incomplete whatever that column says
 ) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (run, at_ns, edition)
 SETTINGS index_granularity = 512;

@@ -162,7 +162,7 @@ Test(top, a_process_without_hooks_is_found_by_pid_under_a_private_daemon) {
     wait_until(sql_integer("SELECT count(*) FROM runs") == 2 && shell("test -s pid").status == 0);
     open_top("", "-p $(cat pid)");
     await_screen("^Run 2  running");
-    await_screen("Waiting(?s).*^ +~[\\d.]+% +~?[\\d.]+% +~?[\\d.]+% +- +-  \\w*sleep$");
+    await_screen("Blocked(?s).*^ +~[\\d.]+%( +~?[\\d.]+%){2,3} +-( +-)?  \\w*sleep$");
     must("touch stop");
     assert_number(finish(recorder), 7);
     await_screen("^Run 2  exited 7");

@@ -73,8 +73,9 @@ void simulate_host(const char *file, const char *host, const char *record_option
 }
 
 static void assert_view_matches(const char *url, const char *subject, const char *view, const char *name) {
-    static const char *const columns[] = {"calls",        "total_ns",  "self_ns",       "wait_total_ns",
-                                          "wait_self_ns", "estimated", "self_estimated"};
+    static const char *const columns[] = {"calls",         "total_ns",           "self_ns",           "wait_total_ns",
+                                          "wait_self_ns",  "preempted_total_ns", "preempted_self_ns", "estimated",
+                                          "self_estimated"};
     g_autoptr(GString) sums = g_string_new(name);
     g_autoptr(GString) fields = g_string_new(NULL);
     g_string_printf(fields, "value ->> '%1$s' AS %1$s", name);

@@ -1,5 +1,6 @@
 #include "client/profctl/clickhouse/fetch.h"
 
+#include "client/profctl/clickhouse/later_columns.h"
 #include "client/profctl/clickhouse/rows.h"
 #include "client/profctl/command.h"
 #include "client/profctl/run_choice.h"
@@ -18,7 +19,8 @@ typedef struct {
 /* A figure is known only if it is in every snapshot. */
 #define GAIN(column) "if(count(" column ") = count(), sum(sign * " column "), NULL)"
 #define TIME_GAINS GAIN("total_ns") ", " GAIN("self_ns") ", " GAIN("wait_total_ns") ", " GAIN("wait_self_ns")
-#define GAINS GAIN("calls") ", " TIME_GAINS
+#define GAINS GAIN("calls") ", " TIME_GAINS ", " GAIN("preempted_total_ns") ", " GAIN("preempted_self_ns")
+#define UNKNOWN(column) "CAST(NULL AS Nullable(Int64)) AS " column
 /* A window has none, and a run in which the function did nothing needs none. */
 #define LONGEST_CALL                                                                                      \
     "if(min(sign) > 0 AND max(max_ns IS NULL AND (ifNull(calls, 0) > 0 OR ifNull(total_ns, 0) > 0)) = 0," \
@@ -26,7 +28,7 @@ typedef struct {
 #define STORED_COLUMNS "sampled, " FIGURES ", estimated, self_estimated"
 #define STORED_VALUES                                                                                                \
     "t.calls IS NULL, max(coalesce(t.calls, 0), 0), max(t.total_ns, 0), max(t.self_ns, 0), max(t.wait_total_ns, 0)," \
-    " max(t.wait_self_ns, 0), t.estimated, t.self_estimated"
+    " max(t.wait_self_ns, 0), t.preempted_total_ns, t.preempted_self_ns, t.estimated, t.self_estimated"
 
 static const Subject functions = {
     "function",
@@ -85,14 +87,17 @@ static bool fetch_totals(Server *server, Database *database, const Subject *subj
     const char *sql = sql_format(
         "SELECT %3$s, %1$s_id, count(), abs(sum(sign * toFloat64(ifNull(total_ns, 0)))) > 9e18, " GAINS ","
         " max(estimated), max(self_estimated), %2$s"
-        " FROM (SELECT run, at_ns, %1$s_id, if((run, at_ns) IN ends, 1, -1) AS sign, " FIGURES ","
+        " FROM (SELECT run, at_ns, %1$s_id, if((run, at_ns) IN ends, 1, -1) AS sign, " FIRST_FIGURES ", %6$s,"
         "  estimated, self_estimated, %5$s"
         "  FROM profd_%1$s_totals WHERE (minute, run, at_ns, edition) IN bounds LIMIT 1 BY run, at_ns, %1$s_id)"
         " GROUP BY %4$s%1$s_id",
-        noun, subject->own_sums, is_summed ? "-1" : "run", is_summed ? "" : "run, ", subject->own_sources);
+        noun, subject->own_sums, is_summed ? "-1" : "run", is_summed ? "" : "run, ", subject->own_sources,
+        later_columns_exist(database) ? LATER_FIGURES
+                                      : UNKNOWN("preempted_total_ns") ", " UNKNOWN("preempted_self_ns"));
     const char *columns =
         sql_format("run_id INT, key INT, rows INT, overflows INT, calls INT, total_ns INT, self_ns INT,"
-                   " wait_total_ns INT, wait_self_ns INT, estimated INT, self_estimated INT, %s",
+                   " wait_total_ns INT, wait_self_ns INT, preempted_total_ns INT, preempted_self_ns INT,"
+                   " estimated INT, self_estimated INT, %s",
                    subject->own_columns);
     if (!rows_fetch(server, sql, sent, database, sql_format("%s_totals", noun), columns, error))
         return false;

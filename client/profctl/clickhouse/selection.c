@@ -1,6 +1,7 @@
 /* Only times are chosen on the server. Names are matched here, by the code that matches those of a file. */
 #include "client/profctl/clickhouse/selection.h"
 
+#include "client/profctl/clickhouse/later_columns.h"
 #include "client/profctl/clickhouse/rows.h"
 #include "client/profctl/command.h"
 #include "client/profctl/query/lookup.h"
@@ -70,12 +71,14 @@ static bool fetch_spans(const Selection *selection, Server *server, Database *da
 static bool fetch_snapshots(Server *server, Database *database, GError **error) {
     g_autoptr(GString) times = rows_as_text(database, "SELECT run, last_ns FROM spans UNION ALL"
                                                       " SELECT run, first_ns FROM spans WHERE first_ns >= 0");
-    if (!rows_fetch(server,
-                    "SELECT run, at_ns, toUInt32(minute), arrayStringConcat(tags, ','), " OF_SNAPSHOTS
-                    " FROM profd_snapshots WHERE (run, at_ns) IN times"
-                    " ORDER BY progress DESC, edition LIMIT 1 BY run, at_ns",
+    if (!later_columns_look_for(server, database, error) ||
+        !rows_fetch(server,
+                    sql_format("SELECT run, at_ns, toUInt32(minute), arrayStringConcat(tags, ','), %s, " OF_SNAPSHOTS
+                               " FROM profd_snapshots WHERE (run, at_ns) IN times"
+                               " ORDER BY progress DESC, edition LIMIT 1 BY run, at_ns",
+                               later_columns_exist(database) ? "gaps" : "''"),
                     (SentTable[]){{"times", "run UUID, at_ns Int64", times}, {0}}, database, "snapshots",
-                    "run, at_ns INT, minute INT, tags, " OF_SNAPSHOTS ", PRIMARY KEY (run, at_ns)", error))
+                    "run, at_ns INT, minute INT, tags, gaps, " OF_SNAPSHOTS ", PRIMARY KEY (run, at_ns)", error))
         return false;
     return database_integer(database, "SELECT (SELECT count(*) FROM snapshots) = count(*) + total(first_ns >= 0)"
                                       " FROM spans") ||
@@ -116,7 +119,11 @@ static void add_records(Database *database) {
         "UPDATE run_records SET overhead_ns = 0 WHERE overhead_ns < 0;"
         "INSERT INTO rules (run_id, position, action, pattern, matched)"
         " SELECT b.id, key, json_extract(value, '$[0]'), json_extract(value, '$[1]'),"
-        " json_extract(value, '$[2]') FROM bounds AS b, json_each(b.filter_rules) WHERE sign = 1");
+        " json_extract(value, '$[2]') FROM bounds AS b, json_each(b.filter_rules) WHERE sign = 1;"
+        "INSERT INTO run_gaps (run_id, missing, cause, start_ns, end_ns)"
+        " SELECT b.id, json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]') AS since,"
+        " json_extract(value, '$[3]') AS until FROM bounds AS b, json_each(nullif(b.gaps, ''))"
+        " WHERE sign = 1 AND (until IS NULL OR (until > first_ns AND since < last_ns))");
     sqlite3_stmt *row = database_query(database, "SELECT id, run, tags FROM bounds WHERE sign = 1");
     while (database_next_row(database, row)) {
         add_uuid(database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1));

@@ -118,6 +118,17 @@ bool print_changes(Database *scratch, const GArray *changes, size_t count, Metri
     return true;
 }
 
+/* Each once, since a whole fleet's runs may have the same. */
+static void tell_gaps(const Side *side, char letter) {
+    g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < side->runs->len; i++) {
+        g_autoptr(GString) gaps = g_string_new(NULL);
+        caveats_add_gaps(side->database, g_array_index(side->runs, SideRun, i).id, gaps);
+        if (gaps->len && g_hash_table_add(told, g_strdup(gaps->str)))
+            remark("%c:%s", letter, gaps->str + 1);
+    }
+}
+
 static void describe_side(const Side *side, char letter, Metric metric) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%c: %s", letter, side->name ? side->name : side->runs->len > 1 ? "runs" : "run");
@@ -146,8 +157,7 @@ static void describe_side(const Side *side, char letter, Metric metric) {
         g_string_append_printf(text, "; about %s a run of preempted time is left out", lost);
     }
     remark("%s", text->str);
-    for (guint i = 0; i < side->runs->len; i++)
-        caveats_tell_gaps(side->database, g_array_index(side->runs, SideRun, i).id);
+    tell_gaps(side, letter);
 }
 
 void print_caveats(const Side sides[2], Metric metric) {
@@ -180,8 +190,7 @@ void print_caveats(const Side sides[2], Metric metric) {
         remark("not all runs were sampled, so code without hooks counts as its caller,"
                " and a busy machine may pass for a change");
     if (lacks_split)
-        remark("some runs are of an earlier profd, which left out time that it did not sample and did not tell"
-               " preempted from blocked time; record them anew");
+        remark("some runs do not tell preempted from blocked time, so a busy machine may pass for a change");
     if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
         remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
 }

@@ -1,5 +1,6 @@
 #include "client/profctl/push/round.h"
 
+#include "client/profctl/clickhouse/later_columns.h"
 #include "client/profctl/clickhouse/rows.h"
 #include "client/profctl/push/snapshots.h"
 #include "schema/clickhouse/tables.h"
@@ -64,6 +65,9 @@ bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport 
     g_autoptr(GArray) all = find_due(database);
     *report = (RoundReport){.runs = all->len,
                             .imported_runs = database_integer(database, "SELECT count(imported_from) FROM runs")};
+    if (all->len && !later_columns_look_for(server, database, error))
+        return false;
+    report->has_old_tables = all->len && !later_columns_exist(database);
     g_autoptr(Outbox) outbox = outbox_new(server);
     for (guint i = 0; i < all->len; i++) {
         const Due *due = &g_array_index(all, Due, i);

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     int64_t runs, snapshots, rows, imported_runs;
+    bool has_old_tables;
 } RoundReport;
 
 /* Makes the server's tables if it lacks them. Call it once for a connection. */

@@ -2,6 +2,7 @@
  * totals are then found backwards, by taking deltas away, which needs none that the size cap has removed. */
 #include "client/profctl/push/snapshots.h"
 
+#include "client/profctl/clickhouse/later_columns.h"
 #include "client/profctl/clickhouse/rows.h"
 #include "schema/clickhouse/tables.h"
 #include "schema/store/sharing.h"
@@ -30,7 +31,7 @@ static void quote_for_array(sqlite3_context *context, int count, sqlite3_value *
     "host, label, started_at_ns, duration_ns, has_ended, exit_status, is_timed, was_paused, uncounted_calls,"        \
     " dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples, overhead_ns, samples," \
     " on_cpu_ns, sampled_cpu_ns"
-#define DERIVED "command, run, edition, progress, is_incomplete, calls, tags, filter_rules"
+#define DERIVED "command, run, edition, progress, is_incomplete, calls, tags, filter_rules, gaps"
 
 void snapshots_prepare(Database *database) {
     database_add_function(database, "hash", hash_values);
@@ -50,7 +51,7 @@ void snapshots_prepare(Database *database) {
 
 #define KNOWN_FIGURES                                                                                        \
     "iif(t.sampled AND t.calls = 0, NULL, t.calls), t.total_ns, t.self_ns, t.wait_total_ns, t.wait_self_ns," \
-    " t.estimated, t.self_estimated"
+    " t.preempted_total_ns, t.preempted_self_ns, t.estimated, t.self_estimated"
 #define LATER_DELTAS(subject)                                                             \
     "INSERT INTO held_deltas (subject, twice_middle_ns, id, " FIGURES ")"                 \
     " SELECT '" subject "', start_ns + end_ns, " subject "_id, " FIGURES " FROM " subject \
@@ -63,11 +64,12 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         " (SELECT uuid FROM runs WHERE id = ?1),"
         " hash(r.duration_ns, " RUN_PROGRESS ", r.pruned_until_ns,"
         "  (SELECT count(*) FROM intervals WHERE run_id = ?1)), " RUN_PROGRESS ","
-        " (SELECT incomplete FROM runs WHERE id = ?1),"
+        " incomplete OR EXISTS (SELECT 1 FROM processes WHERE state = 'lost' AND run_id = ?1),"
         " (SELECT total(calls) FROM functions WHERE run_id = ?1),"
         " (SELECT group_concat(quote_for_array(name || '=' || value)) FROM run_tags WHERE run_id = ?1 AND NOT"
         "  (name = 'rank' AND EXISTS (SELECT 1 FROM threads WHERE run_id = ?1 AND CAST(rank AS TEXT) != value))),"
-        " (SELECT json_group_array(json_array(action, pattern, matched)) FROM filter_rules WHERE run_id = ?1)"
+        " (SELECT json_group_array(json_array(action, pattern, matched)) FROM filter_rules WHERE run_id = ?1),"
+        " (SELECT json_group_array(json_array(missing, cause, start_ns, end_ns)) FROM gaps WHERE run_id = ?1)"
         " FROM run_records AS r WHERE id = ?1",
         /* Functions that are alike in one run, such as a constructor's variants, are numbered. */
         "INSERT INTO held_functions (id, key, line, " FIGURES ", estimated, self_estimated,"
@@ -124,9 +126,13 @@ static void add_names(Database *database, Cursor cursor, Outbox *outbox) {
 static void go_back(Database *database, const char *subject, int64_t from_ns, int64_t to_ns) {
     static const char update[] =
         "UPDATE held_%ss SET calls = calls - d.calls_since, total_ns = total_ns - total, self_ns = self_ns - self,"
-        " wait_total_ns = wait_total_ns - wait_total, wait_self_ns = wait_self_ns - wait_self"
+        " wait_total_ns = wait_total_ns - wait_total, wait_self_ns = wait_self_ns - wait_self,"
+        " preempted_total_ns = preempted_total_ns - preempted_total,"
+        " preempted_self_ns = preempted_self_ns - preempted_self"
         " FROM (SELECT id AS changed, sum(calls) AS calls_since, sum(total_ns) AS total, sum(self_ns) AS self,"
-        "  coalesce(sum(wait_total_ns), 0) AS wait_total, coalesce(sum(wait_self_ns), 0) AS wait_self FROM held_deltas"
+        "  coalesce(sum(wait_total_ns), 0) AS wait_total, coalesce(sum(wait_self_ns), 0) AS wait_self,"
+        "  coalesce(sum(preempted_total_ns), 0) AS preempted_total,"
+        "  coalesce(sum(preempted_self_ns), 0) AS preempted_self FROM held_deltas"
         "  WHERE subject = ?1 AND twice_middle_ns > 2 * ?2 AND twice_middle_ns <= 2 * ?3 GROUP BY id) AS d"
         " WHERE id = changed";
     database_run(database, sql_format(update, subject), SQL_TEXT(subject), SQL_INT(to_ns), SQL_INT(from_ns));
@@ -149,29 +155,35 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
 
 static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox *outbox) {
     static const char functions[] =
-        "SELECT " IDENTITY ", key AS function_id, line, calls, total_ns, min(self_ns, total_ns) AS self_ns, " WAITS ","
-        " estimated, self_estimated, iif(?2, max_ns, NULL) AS max_ns,"
-        " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns, " BUCKETS " FROM held_functions"
-        " WHERE " HAS_RUN " OR key IN (SELECT function_key FROM " KNOWN_STACKS ")";
+        IDENTITY ", key AS function_id, line, calls, total_ns, min(self_ns, total_ns) AS self_ns, " WAITS ","
+                 " estimated, self_estimated, iif(?2, max_ns, NULL) AS max_ns,"
+                 " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns, " BUCKETS " FROM held_functions"
+                 " WHERE " HAS_RUN " OR key IN (SELECT function_key FROM " KNOWN_STACKS ")";
     static const char stacks[] =
-        "SELECT " IDENTITY ", key AS stack_id, calls, total_ns, self_ns, " WAITS ", estimated, self_estimated,"
-        " iif(?2, preempted_ns, NULL) AS preempted_ns FROM " KNOWN_STACKS;
-    static const char snapshot[] =
-        "SELECT " IDENTITY ", ?2 * progress AS progress, ?3 AS function_rows, ?4 AS stack_rows,"
+        IDENTITY ", key AS stack_id, calls, total_ns, self_ns, " WAITS ", estimated, self_estimated,"
+                 " iif(?2, preempted_ns, NULL) AS preempted_ns FROM " KNOWN_STACKS;
+    static const char snapshot[] = IDENTITY
+        ", ?2 * progress AS progress, ?3 AS function_rows, ?4 AS stack_rows,"
         " (SELECT count(*) FROM held_functions) AS named_functions, (SELECT count(*) FROM held_stacks) AS named_stacks,"
         " calls > 0 AS has_calls,"
         " CAST('[' || coalesce(tags, '') || ']' AS BLOB) AS tags, filter_rules, host, label, command, started_at_ns,"
-        " ?2 AND has_ended AS has_ended, exit_status, is_timed, was_paused, is_incomplete AS incomplete,"
+        " ?2 AND has_ended AS has_ended, exit_status, is_timed, was_paused, "
+        " is_incomplete OR (NOT ?5 AND gaps != '[]') AS incomplete,"
         " uncounted_calls, dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples,"
         " iif(?2, overhead_ns, CAST(overhead_ns * (SELECT total(calls) FROM held_functions) / max(calls, 1) AS INT))"
         " AS overhead_ns, iif(?2, samples, NULL) AS samples, iif(?2, on_cpu_ns, NULL) AS on_cpu_ns,"
         " iif(?2, sampled_cpu_ns, NULL) AS sampled_cpu_ns FROM held_run";
+    bool has_later = later_columns_exist(database);
+    const char *figures = has_later ? LATER_FIGURES ", " : "";
     SqlValue at = SQL_INT(at_ns), now = SQL_INT(is_now);
     int64_t function_rows =
-        outbox_add(outbox, TO_FUNCTION_TOTALS, database, database_query(database, functions, at, now));
-    int64_t stack_rows = outbox_add(outbox, TO_STACK_TOTALS, database, database_query(database, stacks, at, now));
+        outbox_add(outbox, TO_FUNCTION_TOTALS, database,
+                   database_query(database, sql_format("SELECT %s%s", figures, functions), at, now));
+    int64_t stack_rows = outbox_add(outbox, TO_STACK_TOTALS, database,
+                                    database_query(database, sql_format("SELECT %s%s", figures, stacks), at, now));
     outbox_add(outbox, TO_SNAPSHOTS, database,
-               database_query(database, snapshot, at, now, SQL_INT(function_rows), SQL_INT(stack_rows)));
+               database_query(database, sql_format("SELECT %s%s", has_later ? "gaps, " : "", snapshot), at, now,
+                              SQL_INT(function_rows), SQL_INT(stack_rows), SQL_INT(has_later)));
 }
 
 bool snapshots_send(Database *database, int64_t run, Cursor cursor, int64_t spacing_ns, Outbox *outbox, int64_t *count,

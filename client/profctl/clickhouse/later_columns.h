@@ -1,0 +1,10 @@
+/* Later columns: those that tables made by the first release lack, for preempted time and gaps. Such tables keep
+ * working without them. They are not altered unasked, since on a cluster each shard's would have to come first. */
+#pragma once
+
+#include "client/profctl/clickhouse/server.h"
+#include "schema/store/database.h"
+
+/* Asks the server, and keeps the answer in a temporary table for the next function. */
+bool later_columns_look_for(Server *server, Database *database, GError **error);
+bool later_columns_exist(Database *database);

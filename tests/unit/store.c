@@ -1,5 +1,6 @@
 #include "schema/store/calls.h"
 #include "schema/store/prune.h"
+#include "schema/store/threads.h"
 #include "schema/store/writer.h"
 #include "tests/support/daemon_steps.h"
 
@@ -71,6 +72,33 @@ static PruneReport prune(int64_t size_cap, int64_t now_ns) {
 
 static void assert_sums(const char *view, const char *expected) {
     assert_text(sql("SELECT sum(calls), sum(total_ns), sum(self_ns) FROM %s", view), expected);
+}
+
+Test(store, blocked_and_preempted_time_is_kept_by_interval_and_is_unknown_in_an_import) {
+    g_autoptr(Run) run = new_run(1), import = new_run(2);
+    run->sample_event = import->sample_event = "cpu-clock";
+    import->imported_from = "perf";
+    threads_choose(run, 7, 7);
+    for (int step = 0; step < 10; step++) {
+        let_time_pass(run, 20 * SECOND_NS, 1);
+        run_mark_waiting(run, stack_of(run, 0), 1, 2, true);
+        run_mark_waiting(run, stack_of(run, 0), 0, 4, false);
+        cr_assert(store(run));
+    }
+    let_time_pass(import, SECOND_NS, 1);
+    cr_assert(store(import));
+    prune(INT64_MAX, START_NS + 3 * HOUR_NS);
+    static const char *const views[] = {"function_stats", "function_intervals", "stack_stats", "stack_intervals"};
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+        assert_text(
+            sql("SELECT sum(wait_total_ns), sum(blocked_total_ns), sum(preempted_total_ns), sum(blocked_self_ns),"
+                " sum(preempted_self_ns) FROM %s WHERE run_id = 1",
+                views[i]),
+            "70|10|60|10|20");
+    assert_text(sql("SELECT blocked_total_ns, preempted_total_ns FROM thread_stats UNION ALL"
+                    " SELECT sum(blocked_total_ns), sum(preempted_total_ns) FROM thread_intervals"),
+                "10|60\n10|60");
+    assert_text(sql("SELECT blocked_self_ns, preempted_self_ns FROM function_stats WHERE run_id = 2"), "|");
 }
 
 Test(store, intervals_roll_up_into_minutes_hours_and_days_with_their_sums_unchanged) {

@@ -46,14 +46,14 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     *recording = (Recording){.sampling = *sampling};
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) refusal = NULL;
-    if ((sampling->counter_count || sampling->is_attached) && !is_same_process(sampling->target)) {
+    if ((sampling->counter_count || sampling->is_attached) && !is_same_process(sampling->targets[0])) {
         (void)fail(&refusal, "the daemon cannot see that process; run both as one user and in one PID namespace");
     } else {
         recording->source = sampling->counter_count ? perf_reader_start(sampling, notes, &refusal) : NULL;
-        recording->visited = sampling->is_attached ? visit_region((int)sampling->target.pid) : NULL;
+        recording->visited = sampling->is_attached ? visit_region((int)sampling->targets[0].pid) : NULL;
     }
     if (sampling->is_attached && !recording->source && !recording->visited) {
-        (void)fail(error, "cannot attach to %lu: %s", sampling->target.pid,
+        (void)fail(error, "cannot attach to %lu: %s", sampling->targets[0].pid,
                    refusal ? refusal->message : "it has no shim to count its calls; leave out --no-sample");
         recording_free(recording);
         return NULL;

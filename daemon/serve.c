@@ -82,7 +82,7 @@ static struct event_base *new_loop(void) {
 }
 
 static void close_listener(Listener *listener, const ServeOptions *options) {
-    if (options->is_private)
+    if (options->is_private && !options->stands_in)
         listener_remove_folder(listener);
     listener_close(listener);
 }
@@ -99,12 +99,12 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
     }
     Daemon daemon = {
         .loop = new_loop(), .storer = storer_new(database, settings->size_cap), .sampler = sampler_start()};
-    storer_set_tags(daemon.storer, settings->tags);
+    storer_configure(daemon.storer, (LinkedRuns){settings->tags, settings->rate_hz, options->stands_in});
     daemon.clients = clients_new(daemon.loop, daemon.storer, daemon.sampler);
-    if (!options->is_private) {
+    if (!options->is_private || options->resumes)
         clients_add_running(daemon.clients, listener.path);
+    if (!options->is_private)
         g_message("listening at %s and storing in %s", listener.path, settings->database_path);
-    }
     storer_start(daemon.storer);
     Connections *connections = connections_new(&daemon, &listener);
     run_loop(daemon.loop, &listener, connections, options);

@@ -33,6 +33,7 @@ struct Storer {
     GThread *thread;
     int synced_fd;
     int64_t size_cap;
+    LinkedRuns linked;
 
     /* The thread's own. */
     Database *database;
@@ -290,7 +291,10 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     return storer;
 }
 
-void storer_set_tags(Storer *storer, const char *tags) { roster_set_tags(storer->roster, tags); }
+void storer_configure(Storer *storer, LinkedRuns linked) {
+    storer->linked = linked;
+    roster_configure(storer->roster, linked);
+}
 
 void storer_start(Storer *storer) { storer->thread = g_thread_new("storer", keep_storing, storer); }
 
@@ -369,6 +373,8 @@ void storer_describe(Storer *storer, GKeyFile *status) {
     g_key_file_set_string(status, STATUS_GROUP, "clock", storer->clock_text);
     g_key_file_set_int64(status, STATUS_GROUP, "dropped_events", storer->dropped_events);
     g_key_file_set_boolean(status, STATUS_GROUP, "is_remote", storer->is_remote);
+    g_key_file_set_boolean(status, STATUS_GROUP, "stands_in", storer->linked.are_left_out);
+    g_key_file_set_int64(status, STATUS_GROUP, "rate_hz", storer->linked.rate_hz);
     if (storer->removals_text)
         g_key_file_set_string(status, STATUS_GROUP, "removals", storer->removals_text);
     if (storer->problem || storer->warning) {

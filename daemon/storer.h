@@ -9,7 +9,7 @@ typedef struct Storer Storer;
 
 /* Takes the database over. */
 Storer *storer_new(Database *database, int64_t size_cap);
-void storer_set_tags(Storer *storer, const char *tags); /* before the start; see roster_set_tags() */
+void storer_configure(Storer *storer, LinkedRuns linked); /* before the start */
 /* Call once the programs that were already running have been added, so that parents come before their children. */
 void storer_start(Storer *storer);
 void storer_stop(Storer *storer); /* without storing: sync first */

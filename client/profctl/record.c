@@ -74,8 +74,8 @@ static int record_command(Settings *settings, const Options *options, const Wire
     if (refusal || !session_open(&session, settings, wanted, error) ||
         !launch_prepare(&launch, command, session_socket(&session), &session.run.recorder, error))
         return refusal;
-    session.run.sampling.target.pid = (uint64_t)launch.pid;
-    control_identify_process(&session.run.sampling.target);
+    session.run.sampling.targets[0].pid = (uint64_t)launch.pid;
+    control_identify_process(&session.run.sampling.targets[0]);
     if (!session_begin(&session, command, options->label, error)) {
         launch_cancel(&launch);
         return 1;
@@ -102,7 +102,7 @@ static int record_process(Settings *settings, const Options *options, const Wire
     g_auto(Session) session = {0};
     if (!attachment_open(&attachment, (int)pid, error) || !session_open(&session, settings, wanted, error))
         return 1;
-    session.run.sampling.target = attachment.process;
+    session.run.sampling.targets[0] = attachment.process;
     session.run.sampling.is_attached = true;
     if (!session_begin(&session, attachment.command, options->label, error))
         return 1;
@@ -142,7 +142,7 @@ int verb_record(int argc, char **argv, GError **error) {
                    .more_options = filter_entries,
                    .takes_command = true};
     g_auto(Settings) settings = {0};
-    WireRun wanted = {0};
+    WireRun wanted = {.sampling.target_count = 1};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||
         !filters_apply(&options.filters, &wanted, error) || !choose_tags(&options, &settings, &wanted.recorder, error))
         return 1;

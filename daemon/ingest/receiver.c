@@ -70,7 +70,7 @@ static bool check_run(WireRun *run) {
     for (size_t i = 0; i < WIRE_MAX_COUNTERS; i++)
         sampling->counters[i].name[WIRE_COUNTER_NAME_SIZE - 1] = '\0';
     bool has_rate = sampling->rate_hz > 0 && sampling->rate_hz <= WIRE_MAX_RATE_HZ;
-    return region_check_identity(&run->recorder) && sampling->target.pid <= G_MAXINT &&
+    return region_check_identity(&run->recorder) && sampling->target_count <= WIRE_MAX_TARGETS &&
            sampling->counter_count <= WIRE_MAX_COUNTERS && (has_rate || !sampling->counter_count);
 }
 

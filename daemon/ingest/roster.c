@@ -46,7 +46,7 @@ struct Roster {
     GPtrArray *processes;  /* oldest first */
     GHashTable *relatives; /* those that are not stored yet */
     GHashTable *regions;   /* the uuids of `processes` */
-    const char *tags;
+    LinkedRuns linked;
     int64_t dropped_events;
     unsigned regular_rounds;
 };
@@ -84,7 +84,7 @@ Roster *roster_new(Database *database, Clock *clock) {
     return roster;
 }
 
-void roster_set_tags(Roster *roster, const char *tags) { roster->tags = tags; }
+void roster_configure(Roster *roster, LinkedRuns linked) { roster->linked = linked; }
 
 void roster_free(Roster *roster) {
     if (!roster)
@@ -144,7 +144,7 @@ static RosterRun *find_or_add_run(Roster *roster, const WireUuid *uuid, const Wi
     if (!database_check(roster->database, NULL))
         return NULL;
     name_run(run, first);
-    tag_run(run, first, roster->tags);
+    tag_run(run, first, roster->linked.tags);
     entry = g_new0(RosterRun, 1);
     entry->run = g_steal_pointer(&run);
     g_hash_table_insert(roster->runs, &entry->run->uuid, entry);
@@ -242,7 +242,7 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
 }
 
 void roster_move(Roster *from, Roster *to) {
-    to->tags = from->tags;
+    to->linked = from->linked;
     for (GList *link = from->run_order.head; link; link = link->next)
         if (((RosterRun *)link->data)->order)
             roster_note_recorder(to, ((RosterRun *)link->data)->order, &((RosterRun *)link->data)->recording);

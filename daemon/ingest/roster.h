@@ -13,10 +13,16 @@ typedef struct {
     WireRun run;
 } RecorderOrder;
 
+/* What is done with the runs that no `profctl record` began. */
+typedef struct {
+    const char *tags; /* beneath their own; borrowed, and may be NULL */
+    uint32_t rate_hz; /* 0 if they are not sampled */
+    bool are_left_out;
+} LinkedRuns;
+
 /* Borrows both. */
 Roster *roster_new(Database *database, Clock *clock);
-/* For the runs of linked programs, beneath their own. Borrows the text, which may be NULL. */
-void roster_set_tags(Roster *roster, const char *tags);
+void roster_configure(Roster *roster, LinkedRuns linked);
 void roster_free(Roster *roster);
 
 /* These two are false, with nothing done, if the database could not be read. */

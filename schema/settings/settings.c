@@ -3,6 +3,7 @@
 #include "schema/settings/tags.h"
 #include "schema/text_file.h"
 #include "schema/wire/environment.h"
+#include "schema/wire/sampling.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -41,8 +42,17 @@ static bool parse_size(const char *text, int64_t *bytes, GError **error) {
     return true;
 }
 
+static bool parse_rate(const char *text, uint32_t *rate_hz, GError **error) {
+    guint64 rate = WIRE_DEFAULT_RATE_HZ;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 0, WIRE_MAX_RATE_HZ, &rate, NULL))
+        return fail_usage(error, "the rate cannot be '%s'; give samples a second, up to %d, or 0 for no sampling", text,
+                          WIRE_MAX_RATE_HZ);
+    *rate_hz = (uint32_t)rate;
+    return true;
+}
+
 static bool check_keys(GKeyFile *file, GError **error) {
-    static const char *const known[] = {"db", "size-cap", "tags", NULL};
+    static const char *const known[] = {"db", "rate", "size-cap", "tags", NULL};
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++)
         if (!g_str_equal(*group, GROUP))
@@ -50,7 +60,7 @@ static bool check_keys(GKeyFile *file, GError **error) {
     g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
     for (char **key = keys; key && *key; key++)
         if (!g_strv_contains(known, *key))
-            return fail(error, "unknown setting '%s'; the settings are db, size-cap and tags", *key);
+            return fail(error, "unknown setting '%s'; the settings are db, rate, size-cap and tags", *key);
         else if (g_strv_contains((const char *const *)key + 1, *key))
             return fail(error, "%s is set twice; keep one line", *key);
     return true;
@@ -91,7 +101,9 @@ static bool apply_file(Settings *settings, const char *path, GError **error) {
     if (!tags_check(settings->tags, error))
         return false;
     g_autofree char *size_cap = file_value(file, "size-cap");
-    return parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error);
+    g_autofree char *rate = file_value(file, "rate");
+    return parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error) &&
+           parse_rate(rate, &settings->rate_hz, error);
 }
 
 static char *variable_with_suffix(const char *variable, const char *suffix) {
@@ -125,14 +137,23 @@ bool settings_resolve(Settings *settings, GError **error) {
         return fail_usage(error, "--socket and --db need a path");
     make_absolute(&settings->socket_path);
     make_absolute(&settings->database_path);
-    return !settings->size_cap_text || parse_size(settings->size_cap_text, &settings->size_cap, error);
+    return (!settings->size_cap_text || parse_size(settings->size_cap_text, &settings->size_cap, error)) &&
+           (!settings->rate_text || parse_rate(settings->rate_text, &settings->rate_hz, error));
 }
 
 void settings_clear(Settings *settings) {
     g_clear_pointer(&settings->socket_path, g_free);
     g_clear_pointer(&settings->database_path, g_free);
     g_clear_pointer(&settings->size_cap_text, g_free);
+    g_clear_pointer(&settings->rate_text, g_free);
     g_clear_pointer(&settings->tags, g_free);
+}
+
+uint32_t settings_highest_rate_hz(void) {
+    g_autofree char *limit = NULL;
+    g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL);
+    guint64 rate = limit ? g_ascii_strtoull(limit, NULL, 10) : 0;
+    return rate && rate < WIRE_MAX_RATE_HZ ? (uint32_t)rate : WIRE_MAX_RATE_HZ;
 }
 
 bool settings_same_file(const char *path, const char *other_path) {

@@ -1,4 +1,4 @@
-/* Settings: where the socket and the database are, and how large the database may grow.
+/* Settings: where the socket and the database are, how large that may grow, and how linked programs are sampled.
  * A flag comes first, then the environment, then the settings file, then the XDG defaults. */
 #pragma once
 
@@ -8,9 +8,10 @@
 
 typedef struct {
     char *socket_path, *database_path; /* absolute once resolved */
-    char *size_cap_text;
+    char *size_cap_text, *rate_text;
     char *tags;             /* from the file, as in tags.h; may be NULL */
     int64_t size_cap;       /* bytes */
+    uint32_t rate_hz;       /* for linked programs; 0 if they are not sampled */
     bool database_is_named; /* by a flag or the environment */
 } Settings;
 
@@ -21,4 +22,5 @@ bool settings_resolve(Settings *settings, GError **error);
 void settings_clear(Settings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
 
+uint32_t settings_highest_rate_hz(void); /* that the kernel allows at the moment */
 bool settings_same_file(const char *path, const char *other_path);

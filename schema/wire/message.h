@@ -43,8 +43,9 @@ typedef struct {
     char label[WIRE_LABEL_SIZE];
     WireSampling sampling;
     char rules[WIRE_RULES_SIZE];
-    int64_t duration_ns; /* these two at the end */
-    int32_t exit_status; /* -1 for none */
+    int64_t duration_ns;   /* these three at the end */
+    int64_t kernel_cpu_ns; /* of the command and all its descendants; 0 if unknown */
+    int32_t exit_status;   /* -1 for none */
 } WireRun;
 
 static inline WireMessageHeader wire_message_header(WireMessageKind kind, uint32_t size) {

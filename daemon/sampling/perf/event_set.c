@@ -265,12 +265,12 @@ static bool open_all(EventSet *events, const WireSampling *sampling, GPtrArray *
     *sideband = common_attributes(sampling, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     sideband->mmap = sideband->mmap2 = sideband->comm = sideband->comm_exec = sideband->task =
         sideband->context_switch = 1;
-    uint32_t first = find_live_thread(events, sampling->target.pid);
+    uint32_t first = find_live_thread(events, sampling->targets[0].pid);
     size_t buffer_size = open_buffers(events, first, notes, error);
     if (!buffer_size)
         return false;
     choose_counters(events, sampling, first, buffer_size, notes);
-    if (!open_on_all_threads(events, sampling->target.pid, first, error))
+    if (!open_on_all_threads(events, sampling->targets[0].pid, first, error))
         return false;
     if (sampling->is_attached)
         control(events, COUNTER_SLOTS, PERF_EVENT_IOC_ENABLE);

@@ -130,7 +130,7 @@ Source *perf_reader_start(const WireSampling *sampling, GPtrArray *notes, GError
         .events = events,
         .tracker = tracker_new(sampling, event_set_sees_kernel(events))};
     if (sampling->is_attached)
-        tracker_adopt(reader->tracker, (uint32_t)sampling->target.pid, event_set_first_threads(events),
+        tracker_adopt(reader->tracker, (uint32_t)sampling->targets[0].pid, event_set_first_threads(events),
                       wire_clock_ns(CLOCK_MONOTONIC));
     g_mutex_init(&reader->lock);
     reader->thread = g_thread_new("perf", keep_reading, reader);

@@ -170,6 +170,14 @@ Test(top, a_process_without_hooks_is_found_by_pid_under_a_private_daemon) {
     await_screen("^Run 1  exited 7");
 }
 
+Test(top, a_gap_is_said_with_its_cause) {
+    record_one_round();
+    edit_database("INSERT INTO run_gaps VALUES (1, 'calls', 'a limit was too low', 0, NULL)");
+    open_top("", "--run 1");
+    await_screen("^Run 1; incomplete, calls are missing: a limit was too low");
+    assert_contains(must("profctl show %ld 2>&1", sql_integer("SELECT max(id) FROM call_log")), "a limit was too low");
+}
+
 Test(top, percentiles_and_unknown_times_are_shown_as_stored) {
     record_one_round();
     edit_database("UPDATE functions SET max_ns = 9000000, estimated = 1 WHERE name = 'early';"

@@ -102,6 +102,15 @@ Test(comparison, sleep_says_nothing_of_the_machine_and_hides_no_regression) {
     assert_text(verdicts(METRIC_SELF), "all: within noise\nf: slower calls!\nsleep: same");
 }
 
+Test(comparison, longer_sleep_is_a_regression_unless_the_machine_was_busier) {
+    RUN(A, TIMED("f", 100, 1), {"sleep", .reading = {100 * MS, 1, .blocked = 100 * MS, .methods = METHOD_TIMED}});
+    Profile *after =
+        RUN(B, TIMED("f", 100, 1), {"sleep", .reading = {800 * MS, 1, .blocked = 800 * MS, .methods = METHOD_TIMED}});
+    assert_text(verdicts(METRIC_SELF), "all: slower!\nsleep: slower calls!\nf: same");
+    after->whole.preempted_share = g_array_index(after->functions, ProfileFunction, 1).reading.preempted_share = 0.3;
+    assert_text(verdicts(METRIC_SELF), "all: within noise\nsleep: within noise\nf: same");
+}
+
 Test(comparison, steady_runs_show_a_rise_that_single_ones_cannot) {
     for (int i = 0; i < 4; i++) {
         RUN(A, TIMED("f", i == 2 ? 300 : 100 + i, 1));

@@ -44,6 +44,7 @@ static Reading absent_reading(const Comparison *comparison, const Profile *run, 
     return (Reading){.value = run->sample_ns > 0 && !comparison->is_exact ? 0 : NAN,
                      .calls = NAN,
                      .variance = run->sample_ns * run->sample_ns,
+                     .preempted_share = run->whole.preempted_share,
                      .is_amount = run->whole.is_amount};
 }
 
@@ -81,7 +82,8 @@ static Pair steadied_whole(const Comparison *comparison) {
         const Reading *whole = &comparison->runs[i]->whole;
         readings[i] = (Reading){.value = share * (whole->value + whole->hooks),
                                 .calls = whole->calls,
-                                .doubt = share * whole->doubt,
+                                .blocked = share * whole->blocked,
+                                .preempted_share = whole->preempted_share,
                                 .methods = whole->methods};
     }
     return summarize(comparison, NULL, readings);

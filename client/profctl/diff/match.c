@@ -52,7 +52,7 @@ static void add_reading(Reading *sum, const Reading *part) {
     sum->calls = isnan(sum->calls) ? part->calls : sum->calls + (isnan(part->calls) ? 0 : part->calls);
     sum->variance += part->variance;
     sum->blocked += part->blocked;
-    sum->doubt += part->doubt;
+    sum->preempted_share = part->preempted_share; /* the same in all of a run */
     sum->hooks += part->hooks;
     sum->methods |= part->methods;
 }

@@ -3,6 +3,8 @@
 static const double LANE_SAMPLE_NS = 1e6; /* how often profd looks at functions that are only counted */
 /* On a busy machine those looks come late, and a good part of the time goes to the wrong function. */
 static const double LATE_LOOKS_ERROR = 0.28;
+/* A program that is ready to run for less than this says little of how busy the machine is. */
+static const double TELLING_NS = 20e6;
 
 /* Of a stack or a function: by itself, or with all beneath it. */
 typedef struct {
@@ -99,9 +101,9 @@ static Reading reading_of(const Scene *scene, const Amounts *amounts, double cal
     reading.value = running + blocked;
     reading.blocked = blocked;
     reading.hooks = amounts->hook_ns;
+    reading.preempted_share = scene->preempted_share;
     /* A thread may be blocked on another that is waiting for a core. */
-    reading.doubt = blocked * scene->preempted_share;
-    reading.variance = pow(reading.doubt / 2, 2);
+    reading.variance = pow(blocked * scene->preempted_share / 2, 2);
     if (amounts->sampled > 0 || method == METHOD_SAMPLED)
         reading.variance += sampling_variance(amounts->sampled, scene->running, scene->rows->sample_ns);
     if (amounts->counted > 0)
@@ -149,7 +151,7 @@ Profile *measure(const RunRows *rows, Metric metric, bool hooks_only) {
         preempted += row->preempted;
     }
     double running = whole.time - whole.blocked;
-    Scene scene = {rows, metric, running, preempted > 0 ? preempted / (preempted + running) : 0};
+    Scene scene = {rows, metric, running, preempted / (preempted + running + TELLING_NS)};
     sum_stacks(rows, sums, hook_cost, hooks_only);
 
     Profile *profile = profile_new();

@@ -9,6 +9,8 @@ static const double ASSUMED_RUNS = 3;
  * Where the runs scatter more than was assumed, it drifts more too. */
 static const double DRIFT_SHARE = 0.03, MOST_DRIFTS = 4;
 static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3;
+/* A side ran on a busier machine if its preempted share is higher by this much. */
+static const double BUSIER_SHARE = 0.05;
 
 static double square(double value) { return value * value; }
 
@@ -29,7 +31,7 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
         summary.squares += deviation * (reading->value - mean->value);
         mean->variance += (reading->variance - mean->variance) / runs;
         mean->blocked += (reading->blocked - mean->blocked) / runs;
-        mean->doubt += (reading->doubt - mean->doubt) / runs;
+        mean->preempted_share += (reading->preempted_share - mean->preempted_share) / runs;
         mean->hooks += (reading->hooks - mean->hooks) / runs;
         mean->methods |= reading->methods;
         mean->is_amount |= reading->is_amount;
@@ -73,6 +75,13 @@ double noise_quantile(size_t comparisons) {
     return low;
 }
 
+/* A thread stays blocked until it has a core again, and so does any that waits for it. So on a busier machine, no rise
+ * in blocked time is evidence. */
+static double owed_to_load(const Reading *faster, const Reading *slower) {
+    bool is_busier = slower->preempted_share > faster->preempted_share + BUSIER_SHARE;
+    return is_busier ? fmax(0, slower->blocked - faster->blocked) : 0;
+}
+
 double noise_of_change(const Summary *a, const Summary *b, Caution caution) {
     double assumed_a = assumed_variance(&a->mean, caution);
     double assumed_b = assumed_variance(&b->mean, caution);
@@ -84,9 +93,7 @@ double noise_of_change(const Summary *a, const Summary *b, Caution caution) {
                       (1 + (square(caution.quantile) + 1) / (4 * all_runs) * fmin(1, measured_runs / ASSUMED_RUNS));
     double chance = quantile * sqrt(scale * (assumed_a / a->runs + assumed_b / b->runs));
 
-    /* A machine that was busy for both sides has slowed both. */
-    double doubt =
-        fmax(0, b->mean.value > a->mean.value ? b->mean.doubt - a->mean.doubt : a->mean.doubt - b->mean.doubt);
+    double doubt = b->mean.value > a->mean.value ? owed_to_load(&a->mean, &b->mean) : owed_to_load(&b->mean, &a->mean);
     bool methods_differ = a->mean.methods && b->mean.methods && a->mean.methods != b->mean.methods;
     return hypot(chance, DRIFT_SHARE * CLAMP(scale, 1, MOST_DRIFTS) * a->mean.value) + doubt +
            (methods_differ ? fmax(a->mean.hooks, b->mean.hooks) : 0);

@@ -14,10 +14,10 @@ typedef enum { METHOD_TIMED = 1, METHOD_COUNTED = 2, METHOD_SAMPLED = 4 } Method
 /* One function's metric in one run: nanoseconds, or calls. NAN is unknown. */
 typedef struct {
     double value, calls;
-    double blocked;  /* the part of the value that was spent off the cores */
-    double variance; /* from sampling, and from waits on a busy machine */
-    double doubt;    /* how much of the value may still be owed to a busy machine */
-    double hooks;    /* the hooks' time that was taken out of it, which is itself an estimate */
+    double blocked;         /* the part of the value that was spent off the cores */
+    double variance;        /* from sampling, and from waits on a busy machine */
+    double preempted_share; /* of the time in which the run's threads were ready to run */
+    double hooks;           /* the hooks' time that was taken out of it, which is itself an estimate */
     unsigned methods;
     bool is_amount; /* in an import's own unit, and not nanoseconds */
 } Reading;

@@ -111,6 +111,18 @@ Test(comparison, longer_sleep_is_a_regression_unless_the_machine_was_busier) {
     assert_text(verdicts(METRIC_SELF), "all: within noise\nsleep: within noise\nf: same");
 }
 
+Test(comparison, on_a_busier_machine_the_kernel_fails_the_gate_only_with_the_whole_run) {
+    RUN(A, TIMED("f", 500, 1), {"k", "[kernel]", .reading = {60 * MS, 1, .methods = METHOD_TIMED}});
+    Profile *after = RUN(B, TIMED("f", 500, 1), {"k", "[kernel]", .reading = {100 * MS, 1, .methods = METHOD_TIMED}});
+    Reading *kernel = &g_array_index(after->functions, ProfileFunction, 1).reading;
+    assert_text(verdicts(METRIC_SELF), "all: within noise\nk: slower calls!\nf: same");
+    after->whole.preempted_share = kernel->preempted_share = 0.3;
+    assert_text(verdicts(METRIC_SELF), "all: within noise\nk: slower calls\nf: same");
+    kernel->value += 300 * MS;
+    after->whole.value += 300 * MS;
+    assert_text(verdicts(METRIC_SELF), "all: slower!\nk: slower calls!\nf: same");
+}
+
 Test(comparison, steady_runs_show_a_rise_that_single_ones_cannot) {
     for (int i = 0; i < 4; i++) {
         RUN(A, TIMED("f", i == 2 ? 300 : 100 + i, 1));

@@ -191,6 +191,10 @@ static bool fails(const Comparison *comparison, const Pair *pair, const Change *
         return false;
     if (!pair->match)
         return true;
+    /* On a busier machine the kernel has more to do for the same threads. */
+    if (g_strcmp0(change->module, "[kernel]") == 0 && noise_is_busier(&pair->b.mean, &pair->a.mean) &&
+        comparison->speed_may_explain)
+        return false;
     /* A new function may be an old one renamed, and a name made of an address may be another function's by now. */
     bool may_be_misnamed = !pair->a.mean.methods || strstr(change->name, "+0x");
     return rise >= negligible(comparison) && (!may_be_misnamed || comparison->whole.fails);

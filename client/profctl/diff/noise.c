@@ -75,11 +75,14 @@ double noise_quantile(size_t comparisons) {
     return low;
 }
 
+bool noise_is_busier(const Reading *one, const Reading *other) {
+    return one->preempted_share > other->preempted_share + BUSIER_SHARE;
+}
+
 /* A thread stays blocked until it has a core again, and so does any that waits for it. So on a busier machine, no rise
  * in blocked time is evidence. */
 static double owed_to_load(const Reading *faster, const Reading *slower) {
-    bool is_busier = slower->preempted_share > faster->preempted_share + BUSIER_SHARE;
-    return is_busier ? fmax(0, slower->blocked - faster->blocked) : 0;
+    return noise_is_busier(slower, faster) ? fmax(0, slower->blocked - faster->blocked) : 0;
 }
 
 double noise_of_change(const Summary *a, const Summary *b, Caution caution) {

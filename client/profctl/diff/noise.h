@@ -26,5 +26,8 @@ typedef struct {
 #define WHOLE_SPEED_SHARE 0.06
 #define FUNCTION_SPEED_SHARE 0.035
 
+/* Whether the one was taken on a clearly busier machine. */
+bool noise_is_busier(const Reading *one, const Reading *other);
+
 /* The largest change of time from a to b, in the direction that it took, that is not evidence of anything. */
 double noise_of_change(const Summary *a, const Summary *b, Caution caution);

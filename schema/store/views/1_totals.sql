@@ -196,7 +196,8 @@ FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'thread';
 
 CREATE VIEW stack_intervals AS  -- The same for stacks, in intervals of up to a minute where there are many.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns,
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id,
+       d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns,
        d.preempted_total_ns, d.preempted_self_ns,
        d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
        d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns

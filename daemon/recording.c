@@ -1,104 +1,182 @@
 #include "daemon/recording.h"
 
 #include "daemon/attribute/attribution.h"
-#include "daemon/ingest/process.h"
-#include "daemon/ingest/scan.h"
-#include "daemon/sampling/perf/perf_reader.h"
+#include "daemon/ingest/visits.h"
+#include "daemon/sampling/perf/perf_source.h"
 #include "schema/control/control.h"
+#include "schema/settings/settings.h"
+#include "schema/store/gaps.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+
+/* Of the limit on open files, in percent. Counting comes first, and linked programs may come in any number. */
+enum { DESCRIPTORS_FOR_RECORDERS = 60, DESCRIPTORS_FOR_LINKED = 25 };
 
 struct Recording {
     WireSampling sampling;
-    char *note;
-    Source *source;  /* NULL if nothing is sampled */
-    Region *visited; /* the attached process's, or NULL */
-    bool has_stopped;
+    bool is_linked, has_stopped;
+    int64_t started_at_ns; /* Unix time */
+    Shortfalls shortfalls;
+    Source *source; /* NULL if nothing is sampled */
+    Visits *visits; /* NULL unless it is attached */
     /* Once it has joined a run. */
     Run *run;
     Attribution *attribution;
-    Process *visitor;
 };
 
-static Region *visit_region(int pid) {
-    g_autoptr(GArray) found = scan_process_for_regions(pid);
-    const FoundRegion *newest = found->len ? &g_array_index(found, FoundRegion, found->len - 1) : NULL;
-    int fd = newest && newest->pid ? open(newest->link, O_RDWR | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (fd < 0)
-        return NULL;
-    Region *region = region_open(fd, pid, NULL);
-    close(fd);
-    if (region)
-        region->is_visited = true;
-    return region;
+static Recording *recording_new(const WireSampling *sampling) {
+    Recording *recording = g_new(Recording, 1);
+    *recording = (Recording){.sampling = *sampling,
+                             .shortfalls = {g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)}};
+    return recording;
 }
 
-static bool is_same_process(WireProcessId wanted) {
-    WireProcessId found = {.pid = wanted.pid};
-    control_identify_process(&found);
-    return found.start_time && found.start_time == wanted.start_time;
+/* The one place where a source is started, for any kind of run. */
+static void start_source(Recording *recording, const Targets *targets, GError **refusal) {
+    recording->source = perf_source_start(&recording->sampling, targets, &recording->shortfalls, refusal);
+}
+
+static void finish_start(Recording *recording, const GError *refusal) {
+    recording->started_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME);
+    if (refusal && !recording->shortfalls.gaps->len)
+        g_ptr_array_add(recording->shortfalls.notes,
+                        g_strdup_printf("none, so only functions with hooks were recorded: %s", refusal->message));
+}
+
+static int share_of_descriptors(int percent) {
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    return (int)(MIN(descriptors.rlim_cur, G_MAXINT) * (rlim_t)percent / 100);
+}
+
+static GArray *find_targets(const WireSampling *sampling) {
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (const WireProcessId *wanted = sampling->targets; wanted < sampling->targets + sampling->target_count; wanted++)
+        if (control_is_same_process(*wanted))
+            g_array_append_vals(pids, &(uint32_t){(uint32_t)wanted->pid}, 1);
+    return pids;
 }
 
 Recording *recording_start(const WireRun *order, Sampler *sampler, GError **error) {
     const WireSampling *sampling = &order->sampling;
-    Recording *recording = g_new(Recording, 1);
-    *recording = (Recording){.sampling = *sampling};
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    Recording *recording = recording_new(sampling);
+    g_autoptr(GArray) pids = find_targets(sampling);
+    Targets targets = {pids, (uint32_t)order->recorder.lineage[0].pid, wire_targets_are_running(sampling),
+                       share_of_descriptors(DESCRIPTORS_FOR_RECORDERS)};
     g_autoptr(GError) refusal = NULL;
-    if ((sampling->counter_count || sampling->is_attached) && !is_same_process(sampling->targets[0])) {
+    if ((sampling->counter_count || sampling->is_attached) && !pids->len && !sampling->is_resumed)
         (void)fail(&refusal, "the daemon cannot see that process; run both as one user and in one PID namespace");
-    } else {
-        recording->source = sampling->counter_count ? perf_reader_start(sampling, notes, &refusal) : NULL;
-        recording->visited = sampling->is_attached ? visit_region((int)sampling->targets[0].pid) : NULL;
-    }
-    if (sampling->is_attached && !recording->source && !recording->visited) {
-        (void)fail(error, "cannot attach to %lu: %s", sampling->targets[0].pid,
+    else if (sampling->counter_count)
+        start_source(recording, &targets, &refusal);
+    if (sampling->is_attached)
+        recording->visits = visits_start(pids, sampler);
+    if (sampling->is_attached && !sampling->is_resumed && !recording->source && visits_are_empty(recording->visits)) {
+        (void)fail(error, "cannot attach to %lu%s: %s", sampling->targets[0].pid,
+                   sampling->target_count > 1 ? " and the others" : "",
                    refusal ? refusal->message : "it has no shim to count its calls; leave out --no-sample");
         recording_free(recording);
         return NULL;
     }
-    if (refusal)
-        g_ptr_array_add(notes,
-                        g_strdup_printf("none, so only functions with hooks were recorded: %s", refusal->message));
-    g_ptr_array_add(notes, NULL);
-    recording->note = notes->len > 1 ? g_strjoinv(". Also, ", (char **)notes->pdata) : NULL;
-    if (recording->visited)
-        sampler_watch(sampler, recording->visited);
+    finish_start(recording, refusal);
     return recording;
 }
 
-static void leave_run(Recording *recording) {
-    g_clear_pointer(&recording->attribution, attribution_free);
-    g_clear_pointer(&recording->visitor, process_free);
+/* Without the PMU's counters, which a daemon that is always there would keep from other tools. */
+static WireSampling linked_sampling(uint32_t rate_hz) {
+    return (WireSampling){
+        .rate_hz = MIN(rate_hz, settings_highest_rate_hz()),
+        .counter_count = 2,
+        .counters = {{.name = "cpu-clock",
+                      .type = PERF_TYPE_SOFTWARE,
+                      .config = PERF_COUNT_SW_CPU_CLOCK,
+                      .takes_stacks = true},
+                     {.name = "page-faults",
+                      .type = PERF_TYPE_SOFTWARE,
+                      .config = PERF_COUNT_SW_PAGE_FAULTS,
+                      .period = WIRE_FAULTS_PER_SAMPLE}}};
+}
+
+static Targets linked_targets(GArray *pids, uint32_t pid) {
+    g_array_append_val(pids, pid);
+    return (Targets){.pids = pids, .are_running = true, .fd_limit = share_of_descriptors(DESCRIPTORS_FOR_LINKED)};
+}
+
+Recording *recording_start_linked(uint32_t pid, uint32_t rate_hz) {
+    WireSampling sampling = linked_sampling(rate_hz);
+    Recording *recording = recording_new(&sampling);
+    recording->is_linked = true;
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    Targets targets = linked_targets(pids, pid);
+    g_autoptr(GError) refusal = NULL;
+    start_source(recording, &targets, &refusal);
+    finish_start(recording, refusal);
+    return recording;
+}
+
+static void note_gap(Run *run, const char *missing, const char *cause, int64_t start_ns, int64_t end_ns) {
+    gaps_note(run, missing, cause, start_ns, end_ns);
+    run->is_incomplete = true;
+}
+
+static void note_unsampled_processes(Recording *recording) {
+    const GPtrArray *causes = recording->shortfalls.gaps;
+    for (guint i = 0; i < causes->len; i++)
+        note_gap(recording->run, "samples", causes->pdata[i], 0, GAP_UNTIL_UNKNOWN);
+}
+
+void recording_add_linked(Recording *recording, uint32_t pid) {
+    if (!recording->source)
+        return;
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    Targets targets = linked_targets(pids, pid);
+    g_ptr_array_set_size(recording->shortfalls.gaps, 0);
+    perf_source_add(recording->source, &targets, &recording->shortfalls);
+    note_unsampled_processes(recording);
 }
 
 void recording_free(Recording *recording) {
     if (!recording)
         return;
-    leave_run(recording);
+    attribution_free(recording->attribution);
+    visits_free(recording->visits);
     if (recording->source)
         recording->source->free(recording->source);
-    if (recording->visited) {
-        recording->visited->has_ended = true; /* so that the sampler lets go */
-        region_unref(recording->visited);
-    }
-    g_free(recording->note);
+    g_ptr_array_unref(recording->shortfalls.notes);
+    g_ptr_array_unref(recording->shortfalls.gaps);
     g_free(recording);
 }
 
+static const char *join_notes(Run *run, const GPtrArray *notes) {
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (guint i = 0; i < notes->len; i++)
+        g_string_append_printf(all, "%s%s", i ? ". Also, " : "", (const char *)notes->pdata[i]);
+    return notes->len ? run_text(run, all->str) : NULL;
+}
+
 void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Clock *clock) {
-    leave_run(recording);
+    g_clear_pointer(&recording->attribution, attribution_free);
     recording->run = run;
-    run->sampling_note = run_text(run, recording->note);
+    run->sampling_note = join_notes(run, recording->shortfalls.notes);
+    note_unsampled_processes(recording);
     if (recording->source)
         recording->attribution = attribution_new(run, &recording->sampling, recording->source, cache);
-    if (recording->visited) {
-        region_release_tables(recording->visited);
-        recording->visitor = process_new(recording->visited, run, &(StoredProcess){0}, cache);
-        process_skip_past(recording->visitor, clock);
-        recording_note_region(recording, recording->visited);
-    }
+    if (!recording->visits)
+        return;
+    visits_join(recording->visits, run, cache, clock);
+    const GPtrArray *regions = visits_regions(recording->visits);
+    for (guint i = 0; i < regions->len; i++)
+        recording_note_region(recording, regions->pdata[i]);
+}
+
+void recording_note_late_start(Recording *recording, int64_t from_ns, const char *cause) {
+    int64_t until_ns = recording->started_at_ns - recording->run->started_at_ns;
+    if (from_ns >= until_ns)
+        return;
+    if (recording->source)
+        note_gap(recording->run, "samples", cause, from_ns, until_ns);
+    if (!visits_are_empty(recording->visits))
+        note_gap(recording->run, "calls", cause, from_ns, until_ns);
 }
 
 bool recording_is_sampling(const Recording *recording) { return recording && recording->source; }
@@ -122,7 +200,7 @@ void recording_stop(Recording *recording) {
 /* The run is aged here, since reading symbols afterwards may outlast the program. */
 void recording_before_harvest(Recording *recording) {
     Run *run = recording->run;
-    if (!recording->has_stopped) /* a run without hooks has nothing else to tell its age by */
+    if (!recording->has_stopped && !recording->is_linked) /* a run without hooks has nothing else to tell its age by */
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
     if (recording->attribution)
         attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
@@ -133,8 +211,29 @@ Witness recording_witness(Recording *recording) {
 }
 
 void recording_after_harvest(Recording *recording, const Clock *clock) {
-    if (recording->visitor)
-        process_harvest(recording->visitor, clock, NULL, recording_witness(recording), true);
+    if (recording->visits)
+        visits_harvest(recording->visits, clock, recording_witness(recording));
     if (recording->attribution)
         attribution_finish_round(recording->attribution, g_get_monotonic_time(), recording->has_stopped);
+}
+
+static int64_t cpu_of_threads_ns(const Run *run, Database *database) {
+    int64_t ns = database_integer(database,
+                                  "SELECT sum(total_ns - coalesce(wait_total_ns, 0)) FROM threads"
+                                  " WHERE run_id = (SELECT id FROM run_records WHERE uuid = ?)",
+                                  SQL_BLOB(&run->uuid, sizeof run->uuid));
+    for (guint i = 0; i < run->changed_threads->len; i++) {
+        const Totals *unstored = &((const RunThread *)run->changed_threads->pdata[i])->row.unstored;
+        ns = add_capped(ns, unstored->total_ns - unstored->wait_total_ns);
+    }
+    return ns;
+}
+
+void recording_add_unsampled(Recording *recording, Database *database) {
+    const Run *run = recording->run;
+    if (!recording->attribution || !run->kernel_cpu_ns || run->was_paused || run->rules->len)
+        return; /* pauses and filters leave time out on purpose */
+    int64_t known_ns = cpu_of_threads_ns(run, database);
+    if (database_check(database, NULL) && known_ns < run->kernel_cpu_ns)
+        attribution_add_unsampled(recording->attribution, run->kernel_cpu_ns - known_ns);
 }

@@ -40,6 +40,7 @@ struct Storer {
     Clock *clock;
     Roster *roster;
     GQueue admitting;
+    gint64 next_advice_us; /* or 0 */
     gint64 next_harvest_us, next_upkeep_us, stored_at_us;
     bool is_over_cap, owes_space;
     int64_t pruned_at_milestone, told_removal_ns;
@@ -74,6 +75,7 @@ static bool admit_arrivals(Storer *storer, GError **error) {
             return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);
         free_arrival(g_queue_pop_head(&storer->admitting));
     }
+    roster_sample_linked(storer->roster);
     return true;
 }
 
@@ -236,10 +238,13 @@ static void take_arrivals(Storer *storer) {
 
 /* Returns with the lock held again, perhaps early. */
 static void advise_and_wait(Storer *storer, gint64 wake_us) {
-    if (roster_has_rules(storer->roster) || storer->arrivals.length)
-        wake_us = MIN(wake_us, g_get_monotonic_time() + ADVICE_US);
+    if (!storer->next_advice_us && (roster_needs_attention(storer->roster) || storer->arrivals.length))
+        storer->next_advice_us = g_get_monotonic_time() + ADVICE_US;
+    if (storer->next_advice_us)
+        wake_us = MIN(wake_us, storer->next_advice_us);
     if (g_cond_wait_until(&storer->wake, &storer->lock, wake_us))
         return;
+    storer->next_advice_us = 0;
     take_arrivals(storer);
     g_mutex_unlock(&storer->lock);
     if (!database_has_moved(storer->database) && admit_arrivals(storer, NULL))

@@ -1,8 +1,8 @@
 #include "daemon/ingest/roster.h"
 
-#include "schema/settings/tags.h"
+#include "daemon/ingest/describe_run.h"
+#include "schema/control/control.h"
 #include "schema/store/rules.h"
-#include "schema/wire/environment.h"
 
 #include <string.h>
 
@@ -12,7 +12,12 @@ enum {
     /* Most of a busy run's early kept calls are soon displaced, so they are stored in every so many. */
     KEPT_CALL_ROUNDS = 10,
     FEW_FUNCTIONS = 64,
+    /* Sampling a linked program begins at this age, so that very short ones cost nothing. Later than that is a gap. */
+    SAMPLED_FROM_NS = 10000000,
+    LATE_START_NS = 2000000000,
 };
+
+#define NO_DAEMON "profd was not running"
 
 typedef struct {
     Run *run;
@@ -20,7 +25,11 @@ typedef struct {
     RecorderOrder *order;   /* the latest, or NULL if this daemon has heard from no recorder */
     StoredProcess recorder; /* if there is an order */
     Recording *recording;   /* may be NULL */
+    int64_t stored_until_ns; /* by the time when it came into memory */
+    bool has_recorder;       /* though that may have yet to reach this daemon */
     bool is_changed;
+    /* Of the current round. */
+    bool has_active_process, has_living_process, is_due;
 } RosterRun;
 
 static bool is_recording(const RosterRun *entry) { return entry->order && !entry->recorder.has_ended; }
@@ -44,10 +53,11 @@ struct Roster {
     GQueue run_order;      /* of RosterRun, oldest first, so that ids rise with time */
     GHashTable *runs;      /* by uuid */
     GPtrArray *processes;  /* oldest first */
+    GQueue unsampled;      /* those of them that are to be sampled as linked programs; oldest first */
     GHashTable *relatives; /* those that are not stored yet */
     GHashTable *regions;   /* the uuids of `processes` */
     LinkedRuns linked;
-    int64_t dropped_events;
+    int64_t began_at_ns, dropped_events;
     unsigned regular_rounds;
 };
 
@@ -76,6 +86,7 @@ Roster *roster_new(Database *database, Clock *clock) {
     Roster *roster = g_new(Roster, 1);
     *roster = (Roster){.database = database,
                        .clock = clock,
+                       .began_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME),
                        .symbols = symbol_cache_new(),
                        .runs = g_hash_table_new_full(uuid_hash, uuid_equal, NULL, free_run),
                        .processes = g_ptr_array_new(),
@@ -92,6 +103,7 @@ void roster_free(Roster *roster) {
     for (guint i = 0; i < roster->processes->len; i++)
         process_free(roster->processes->pdata[i]);
     g_ptr_array_unref(roster->processes);
+    g_queue_clear(&roster->unsampled);
     g_queue_clear(&roster->run_order);
     g_hash_table_unref(roster->runs);
     g_hash_table_unref(roster->relatives);
@@ -100,39 +112,10 @@ void roster_free(Roster *roster) {
     g_free(roster);
 }
 
-/* As it would be typed to a shell. */
-static char *command_line(const WireIdentity *identity) {
-    GString *line = g_string_new(NULL);
-    for (const char *word = identity->command; word < identity->command + identity->command_size;
-         word += strlen(word) + 1) {
-        bool is_plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%")];
-        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, line->len == 0);
-}
-
-static void tag_run(Run *run, const WireIdentity *identity, const char *usual_tags) {
-    g_autofree char *own = g_strndup(identity->tags, sizeof identity->tags);
-    g_autoptr(GError) trouble = NULL;
-    if (strlen(own) == sizeof identity->tags) {
-        char *last_comma = strrchr(own, ',');
-        *(last_comma ? last_comma : own) = '\0';
-        g_message("left out the tags in " WIRE_TAGS_VARIABLE " that go beyond %d bytes", WIRE_TAGS_SIZE - 1);
-    } else if (!tags_check(own, &trouble)) {
-        g_autofree char *reason = text_for_terminal(trouble->message);
-        g_message("left out a part of " WIRE_TAGS_VARIABLE ": %s", reason);
-    }
-    g_autofree char *rank = identity->rank_plus_one ? g_strdup_printf("rank=%u", identity->rank_plus_one - 1) : NULL;
-    g_autofree char *all = g_strjoin(",", usual_tags ? usual_tags : "", rank ? rank : "", own, NULL);
-    run->tags = run_text(run, all);
-}
-
-static void name_run(Run *run, const WireIdentity *identity) {
-    g_autofree char *command = command_line(identity);
-    g_autofree char *label = identity->rank_plus_one ? g_strdup_printf("rank %u", identity->rank_plus_one - 1) : NULL;
-    run->command = run_text(run, command);
-    run->label = run_text(run, label);
+/* A recorder is stored under its run's uuid, as a linked program's first process is. */
+static bool has_stored_recorder(Roster *roster, const WireUuid *run) {
+    StoredProcess first = {.region = *run};
+    return processes_find_region(roster->database, &first) && !first.is_root;
 }
 
 static RosterRun *find_or_add_run(Roster *roster, const WireUuid *uuid, const WireIdentity *first) {
@@ -141,15 +124,24 @@ static RosterRun *find_or_add_run(Roster *roster, const WireUuid *uuid, const Wi
         return entry;
     g_autoptr(Run) run = run_new(uuid, first->started_at_ns);
     writer_recall_run(roster->database, run);
+    int64_t stored_until_ns = database_integer(roster->database, "SELECT duration_ns FROM run_records WHERE uuid = ?",
+                                               SQL_BLOB(uuid, sizeof *uuid));
+    bool has_recorder = first->run_is_given || has_stored_recorder(roster, uuid);
     if (!database_check(roster->database, NULL))
         return NULL;
-    name_run(run, first);
-    tag_run(run, first, roster->linked.tags);
+    describe_run(run, first, roster->linked.tags);
     entry = g_new0(RosterRun, 1);
+    entry->stored_until_ns = stored_until_ns;
+    entry->has_recorder = has_recorder;
     entry->run = g_steal_pointer(&run);
     g_hash_table_insert(roster->runs, &entry->run->uuid, entry);
     g_queue_push_tail(&roster->run_order, entry);
     return entry;
+}
+
+static void forget_run(Roster *roster, RosterRun *entry) {
+    g_queue_remove(&roster->run_order, entry);
+    g_hash_table_remove(roster->runs, &entry->run->uuid);
 }
 
 static void add_relative(Roster *roster, const WireIdentity *identity, Relative relative) {
@@ -196,6 +188,10 @@ bool roster_add_region(Roster *roster, Region *region) {
     RosterRun *entry = find_or_add_run(roster, &stored.run, identity);
     if (!entry)
         return false;
+    if (roster->linked.are_left_out && !entry->has_recorder) {
+        forget_run(roster, entry);
+        return true;
+    }
     Process *process = process_new(region, entry->run, &stored, roster->symbols);
     g_ptr_array_add(roster->processes, process);
     g_hash_table_add(roster->regions, &process->stored.region);
@@ -203,7 +199,54 @@ bool roster_add_region(Roster *roster, Region *region) {
     entry->live_processes++;
     if (entry->recording)
         recording_note_region(entry->recording, region);
+    if (roster->linked.rate_hz && !entry->has_recorder && !(identity->modes & WIRE_MODE_COUNT_ONLY))
+        g_queue_push_tail(&roster->unsampled, process);
     return true;
+}
+
+static RosterRun *run_of(const Roster *roster, const Process *process) {
+    return g_hash_table_lookup(roster->runs, &process->stored.run);
+}
+
+static void join_recording(Roster *roster, RosterRun *entry, Recording *recording) {
+    entry->recording = recording;
+    entry->is_changed = true;
+    recording_join(recording, entry->run, roster->symbols, roster->clock);
+    for (guint i = 0; i < roster->processes->len; i++) {
+        const Process *process = roster->processes->pdata[i];
+        if (process->run == entry->run && process->region)
+            recording_note_region(recording, process->region);
+    }
+}
+
+static void sample_linked(Roster *roster, RosterRun *entry, const Region *region, int64_t now_ns) {
+    if (entry->recording) {
+        recording_add_linked(entry->recording, (uint32_t)region->pid);
+        return;
+    }
+    join_recording(roster, entry, recording_start_linked((uint32_t)region->pid, roster->linked.rate_hz));
+    int64_t started_at_ns = region->identity.started_at_ns;
+    int64_t from_ns = MAX(entry->stored_until_ns, started_at_ns - entry->run->started_at_ns);
+    if (started_at_ns < roster->began_at_ns)
+        recording_note_late_start(entry->recording, from_ns, NO_DAEMON);
+    else if (started_at_ns < now_ns - LATE_START_NS)
+        recording_note_late_start(entry->recording, from_ns, "profd was held up");
+}
+
+void roster_sample_linked(Roster *roster) {
+    int64_t now_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME);
+    for (const Process *process; (process = g_queue_peek_head(&roster->unsampled));) {
+        const Region *region = process->region;
+        if (region && region->identity.started_at_ns > now_ns - SAMPLED_FROM_NS &&
+            region->identity.started_at_ns <= now_ns)
+            return;
+        g_queue_pop_head(&roster->unsampled);
+        RosterRun *entry = run_of(roster, process);
+        if (region && !region->gone_ticks && !entry->has_recorder &&
+            control_is_same_process((WireProcessId){.pid = (uint64_t)region->pid,
+                                                    .start_time = region->identity.lineage[0].start_time}))
+            sample_linked(roster, entry, region, now_ns);
+    }
 }
 
 bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording **recording) {
@@ -212,13 +255,12 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
     if (!entry)
         return false;
     Run *run = entry->run;
-    name_run(run, recorder);
-    tag_run(run, recorder, NULL);
+    describe_run(run, recorder, NULL);
     if (*order->run.label)
         run->label = run_text(run, order->run.label);
     rules_adopt(run, order->run.rules);
     run->is_untimed |= recorder->modes & WIRE_MODE_COUNT_ONLY;
-    run->is_recorded = entry->is_changed = true;
+    run->is_recorded = entry->has_recorder = entry->is_changed = true;
     g_free(entry->order);
     entry->order = g_memdup2(order, sizeof *order);
     entry->recorder = (StoredProcess){.region = recorder->run,
@@ -229,14 +271,17 @@ bool roster_note_recorder(Roster *roster, const RecorderOrder *order, Recording 
                                       .has_ended = order->news != RECORDER_BEGINS};
     add_relative(roster, recorder, (Relative){.run = recorder->run});
     if (*recording && !entry->recording) {
-        entry->recording = g_steal_pointer(recording);
-        recording_join(entry->recording, run, roster->symbols, roster->clock);
+        join_recording(roster, entry, g_steal_pointer(recording));
+        if (order->run.sampling.is_resumed)
+            recording_note_late_start(entry->recording, entry->stored_until_ns, NO_DAEMON);
     }
     if (entry->recording && order->news != RECORDER_BEGINS)
         recording_stop(entry->recording);
     if (order->news == RECORDER_ENDS) {
         run->exit_status = order->run.exit_status < 0 ? RUN_NO_EXIT_STATUS : order->run.exit_status & 0xff;
         run->duration_ns = CLAMP(order->run.duration_ns, run->duration_ns, INT64_MAX / 2);
+        if (order->run.kernel_cpu_ns > 0 && order->run.kernel_cpu_ns < INT64_MAX / 2)
+            run->kernel_cpu_ns = order->run.kernel_cpu_ns;
     }
     return true;
 }
@@ -255,30 +300,53 @@ void roster_move(Roster *from, Roster *to) {
     }
 }
 
-static RosterRun *run_of(const Roster *roster, const Process *process) {
-    return g_hash_table_lookup(roster->runs, &process->stored.run);
+static bool is_active(const Roster *roster, const Process *process) {
+    return process->idle_rounds < IDLE_ROUNDS || roster->regular_rounds % IDLE_ROUNDS == 0;
+}
+
+static bool has_finished(const RosterRun *entry) {
+    return entry->order ? !is_recording(entry) : !entry->has_living_process;
 }
 
 /* A sampled run is read whole or not at all, since its samples are matched against all its processes' times. */
-static bool is_due(const Roster *roster, Process *process, Round round) {
+static void choose_due_recordings(Roster *roster, Round round) {
+    for (GList *link = roster->run_order.head; link; link = link->next)
+        ((RosterRun *)link->data)->has_active_process = ((RosterRun *)link->data)->has_living_process = false;
+    for (guint i = 0; i < roster->processes->len; i++) {
+        Process *process = roster->processes->pdata[i];
+        if (!process->region)
+            continue;
+        if (round == ROUND_REGULAR)
+            process->idle_rounds = atomic_exchange(&process->region->has_moved, false) ? 0 : process->idle_rounds + 1;
+        RosterRun *entry = run_of(roster, process);
+        entry->has_active_process |= process->region->has_ended || is_active(roster, process);
+        entry->has_living_process |= !process->region->has_ended;
+    }
+    for (GList *link = roster->run_order.head; link; link = link->next) {
+        RosterRun *entry = link->data;
+        entry->is_due = entry->recording && (round == ROUND_EVERYTHING || has_finished(entry) ||
+                                             (round == ROUND_REGULAR && (entry->order || entry->has_active_process)));
+    }
+}
+
+static bool is_due(const Roster *roster, const Process *process, Round round) {
+    const RosterRun *entry = run_of(roster, process);
     if (!process->region)
         return false;
-    if (recording_is_sampling(run_of(roster, process)->recording))
-        return round != ROUND_OF_ENDED;
-    if (round != ROUND_REGULAR || process->region->has_ended)
-        return round == ROUND_EVERYTHING || process->region->has_ended;
-    process->idle_rounds = atomic_exchange(&process->region->has_moved, false) ? 0 : process->idle_rounds + 1;
-    return process->idle_rounds < IDLE_ROUNDS || roster->regular_rounds % IDLE_ROUNDS == 0;
+    if (entry->is_due || recording_is_sampling(entry->recording))
+        return entry->is_due;
+    return round == ROUND_EVERYTHING || process->region->has_ended ||
+           (round == ROUND_REGULAR && is_active(roster, process));
 }
 
 static void harvest_processes(Roster *roster, Round round) {
     for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
-        if (!is_due(roster, process, round) ||
-            !process_harvest(process, roster->clock, roster->database,
-                             recording_witness(run_of(roster, process)->recording), round == ROUND_EVERYTHING))
-            continue;
         RosterRun *entry = run_of(roster, process);
+        bool takes_all = round == ROUND_EVERYTHING || has_finished(entry);
+        if (!is_due(roster, process, round) ||
+            !process_harvest(process, roster->clock, roster->database, recording_witness(entry->recording), takes_all))
+            continue;
         entry->is_changed = true;
         entry->live_processes -= process->stored.has_ended;
         if (process->stored.has_ended && entry->recording)
@@ -288,11 +356,11 @@ static void harvest_processes(Roster *roster, Round round) {
 
 static bool needs_advice(const Process *process) { return process->region && process->run->rules->len; }
 
-bool roster_has_rules(const Roster *roster) {
+bool roster_needs_attention(const Roster *roster) {
     for (const GList *link = roster->run_order.head; link; link = link->next)
         if (((const RosterRun *)link->data)->run->rules->len)
             return true;
-    return false;
+    return roster->unsampled.length;
 }
 
 void roster_advise(Roster *roster) {
@@ -301,32 +369,35 @@ void roster_advise(Roster *roster) {
             process_advise(roster->processes->pdata[i]);
 }
 
+static void finish_round(Roster *roster, RosterRun *entry) {
+    recording_after_harvest(entry->recording, roster->clock);
+    entry->is_changed = true;
+    if (!has_finished(entry))
+        return;
+    recording_add_unsampled(entry->recording, roster->database);
+    g_clear_pointer(&entry->recording, recording_free);
+}
+
 void roster_harvest(Roster *roster, Round round) {
-    for (GList *link = roster->run_order.head; link; link = link->next) {
-        const RosterRun *entry = link->data;
-        if (entry->recording && !is_recording(entry))
-            round = ROUND_EVERYTHING; /* its last chance */
-    }
+    roster->regular_rounds += round == ROUND_REGULAR;
+    choose_due_recordings(roster, round);
     /* Naming new nodes takes long, and samples and counters must be read at nearly the same moment. */
-    for (guint i = 0; i < roster->processes->len && round != ROUND_OF_ENDED; i++) {
+    for (guint i = 0; i < roster->processes->len; i++) {
         Process *process = roster->processes->pdata[i];
-        if (process->region && recording_is_sampling(run_of(roster, process)->recording))
+        if (process->region && run_of(roster, process)->is_due)
             process_advise(process);
     }
-    roster->regular_rounds += round == ROUND_REGULAR;
-    for (GList *link = roster->run_order.head; link && round != ROUND_OF_ENDED; link = link->next)
-        if (((RosterRun *)link->data)->recording)
-            recording_before_harvest(((RosterRun *)link->data)->recording);
-    harvest_processes(roster, round);
-    for (GList *link = roster->run_order.head; link && round != ROUND_OF_ENDED; link = link->next) {
-        RosterRun *entry = link->data;
-        if (!entry->recording)
-            continue;
-        recording_after_harvest(entry->recording, roster->clock);
-        entry->is_changed = true;
-        if (!is_recording(entry))
-            g_clear_pointer(&entry->recording, recording_free);
+    for (GList *link = roster->run_order.head; link; link = link->next) {
+        const RosterRun *entry = link->data;
+        if (entry->is_due && has_finished(entry))
+            recording_stop(entry->recording);
+        if (entry->is_due)
+            recording_before_harvest(entry->recording);
     }
+    harvest_processes(roster, round);
+    for (GList *link = roster->run_order.head; link; link = link->next)
+        if (((RosterRun *)link->data)->is_due)
+            finish_round(roster, link->data);
 }
 
 /* A run's id is given when it is first stored, so an older run must not wait for a newer one. */
@@ -382,6 +453,7 @@ static void forget_what_has_ended(Roster *roster) {
         process_mark_stored(process);
         if (process->stored.has_ended) {
             g_hash_table_remove(roster->regions, &process->stored.region);
+            g_queue_remove(&roster->unsampled, process);
             process_free(process);
         } else {
             roster->processes->pdata[kept++] = process;
@@ -392,10 +464,8 @@ static void forget_what_has_ended(Roster *roster) {
         RosterRun *entry = link->data;
         next = link->next;
         entry->is_changed = false;
-        if (!entry->live_processes && !is_recording(entry)) {
-            g_queue_delete_link(&roster->run_order, link);
-            g_hash_table_remove(roster->runs, &entry->run->uuid);
-        }
+        if (!entry->live_processes && !is_recording(entry) && !entry->recording)
+            forget_run(roster, entry);
     }
     g_hash_table_remove_all(roster->relatives);
 }

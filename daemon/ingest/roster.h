@@ -38,9 +38,11 @@ typedef enum {
     ROUND_EVERYTHING, /* for a sync */
 } Round;
 
-/* While a run has rules, its shims should hear often what those say. */
-bool roster_has_rules(const Roster *roster);
+/* While this holds, the next two should be called often: shims wait to hear what their run's rules say, or a linked
+ * program is still too young to be sampled. */
+bool roster_needs_attention(const Roster *roster);
 void roster_advise(Roster *roster);
+void roster_sample_linked(Roster *roster);
 
 void roster_harvest(Roster *roster, Round round);
 bool roster_store(Roster *roster, Round round, GError **error);

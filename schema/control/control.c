@@ -90,6 +90,8 @@ static char *exchange(Control *control, WireMessageKind kind, const void *body, 
     return g_steal_pointer(&text);
 }
 
+int control_fd(const Control *control) { return control->fd; }
+
 bool control_is_connected(const Control *control) { return poll(&(struct pollfd){.fd = control->fd}, 1, 0) == 0; }
 
 bool control_order(Control *control, WireMessageKind kind, const WireRun *run, GError **error) {
@@ -117,6 +119,10 @@ char *control_status_database(GKeyFile *status) {
     return path ? path : g_strdup("");
 }
 
+bool control_status_stands_in(GKeyFile *status) {
+    return g_key_file_get_boolean(status, STATUS_GROUP, "stands_in", NULL);
+}
+
 bool control_stop(Control *control, GError **error) {
     if (!control_order(control, WIRE_ORDER_STOP, NULL, error))
         return false;
@@ -133,4 +139,10 @@ bool control_identify_process(WireProcessId *process) {
         return false;
     process->start_time = stat.start_time;
     return !stat.is_zombie;
+}
+
+bool control_is_same_process(WireProcessId process) {
+    WireProcessId found = {.pid = process.pid};
+    control_identify_process(&found);
+    return found.start_time && found.start_time == process.start_time;
 }

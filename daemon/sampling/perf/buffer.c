@@ -1,18 +1,29 @@
 #include "daemon/sampling/perf/buffer.h"
 
+#include "daemon/sampling/perf/event.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-bool buffer_map(Buffer *buffer, int fd, size_t size) {
+bool buffer_map(Buffer *buffer, int cpu, size_t size) {
+    struct perf_event_attr idle = event_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    int fd = event_open(&idle, (uint32_t)getpid(), cpu);
+    if (fd < 0)
+        return false;
     void *page = mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    *buffer = page == MAP_FAILED ? (Buffer){0} : (Buffer){.page = page, .size = size, .fd = fd};
-    return buffer->page;
+    if (page == MAP_FAILED)
+        close(fd);
+    else
+        *buffer = (Buffer){.page = page, .size = size, .fd = fd};
+    return page != MAP_FAILED;
 }
 
 void buffer_unmap(Buffer *buffer) {
-    if (buffer->page)
-        munmap(buffer->page, (size_t)getpagesize() + buffer->size);
+    if (!buffer->page)
+        return;
+    munmap(buffer->page, (size_t)getpagesize() + buffer->size);
+    close(buffer->fd);
     *buffer = (Buffer){0};
 }
 

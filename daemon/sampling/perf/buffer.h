@@ -1,4 +1,4 @@
-/* Buffer: the reading end of one perf ring buffer. One thread at a time. */
+/* Buffer: the reading end of one core's perf ring buffer. One thread at a time. */
 #pragma once
 
 #include "daemon/sampling/perf/record.h"
@@ -6,11 +6,12 @@
 typedef struct {
     struct perf_event_mmap_page *page; /* NULL if it is not mapped */
     size_t size;
-    int fd; /* borrowed */
+    int fd; /* of an idle event on the daemon, so that the buffer outlasts every sampled thread */
     uint64_t head, tail;
 } Buffer;
 
-bool buffer_map(Buffer *buffer, int fd, size_t size); /* sets errno */
+bool buffer_map(Buffer *buffer, int cpu, size_t size); /* sets errno */
+/* The kernel then drops what the events that wrote here have to say, until they are given another buffer. */
 void buffer_unmap(Buffer *buffer);
 
 void buffer_look_for_more(Buffer *buffer);

@@ -1,9 +1,8 @@
-/* EventSet: the perf events on one process and all that it starts, and their buffers, one for each core.
- * It takes smaller buffers, or leaves the kernel out, where it must, and notes why. One thread at a time. */
+/* EventSet: the perf events of one run. It leaves out the kernel, or a counter, where it must, and notes why.
+ * One thread at a time. */
 #pragma once
 
-#include "daemon/sampling/perf/record.h"
-#include "schema/error.h"
+#include "daemon/sampling/perf/buffers.h"
 #include "schema/wire/sampling.h"
 
 typedef struct EventSet EventSet;
@@ -14,22 +13,31 @@ enum {
     QUICK_PERIOD_NS = 100000,
 };
 
-EventSet *event_set_open(const WireSampling *sampling, GPtrArray *notes, GError **error);
-void event_set_free(EventSet *events);
+/* NULL if perf events are refused. The records of its events go to `owner`. */
+EventSet *event_set_new(const WireSampling *sampling, bool starts_at_exec, void *owner, GPtrArray *notes,
+                        GError **error);
+void event_set_free(EventSet *events); /* after event_set_disconnect(), if any were connected */
 
-const GArray *event_set_first_threads(const EventSet *events); /* of uint32_t: the tids that it was opened on */
+/* The events on the threads of one process. They write nowhere until they are connected. */
+typedef struct {
+    uint32_t pid;
+    GArray *tids;          /* of uint32_t */
+    unsigned first_origin; /* the Record.origin of the first thread; the others' follow */
+    GPtrArray *events;
+} OpenedProcess;
 
-/* Returns when a buffer is filling, `wake_fd` is readable, or the time is up. */
-void event_set_wait(EventSet *events, int wake_fd, int timeout_ms);
-/* Passes on the records up to `until_ns` (CLOCK_MONOTONIC), oldest first. */
-typedef void RecordHandler(const Record *record, void *data);
-void event_set_read(EventSet *events, uint64_t until_ns, RecordHandler *handle, void *data);
+/* Opens on all threads or none; if none, sets errno. This alone may be called beside the other functions. */
+OpenedProcess *event_set_open(EventSet *events, uint32_t pid, const GArray *cpus, int fd_limit);
+void event_set_connect(EventSet *events, const OpenedProcess *process, Buffers *buffers); /* and takes the events */
+void event_set_disconnect(EventSet *events, Buffers *buffers);
+void opened_process_free(OpenedProcess *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpenedProcess, opened_process_free)
 
 bool event_set_sees_kernel(const EventSet *events);
 void event_set_switch(EventSet *events, unsigned counter, bool is_on);
 void event_set_disable(EventSet *events);
-/* The kernel reports a loss only with the buffer's next record, and at the end none comes. */
-uint64_t event_set_take_unreported_losses(EventSet *events);
+/* How many of its records have found no room so far. False before Linux 6.0, which counts them only by buffer. */
+bool event_set_count_losses(const EventSet *events, uint64_t *lost);
 /* By how much the counter's samples since the last call fall short, because it shared the PMU with others. */
 double event_set_scale(EventSet *events, unsigned counter);
 

@@ -334,10 +334,15 @@ static void inspect(Tracker *tracker, Thread *thread) {
         replace_stack(&thread->waiting, g_steal_pointer(&stack));
 }
 
-void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t now_ns) {
-    address_space_read_maps(process_of(tracker, pid)->space, tracker->images, pid, g_array_index(tids, uint32_t, 0));
-    for (guint i = 0; i < tids->len; i++) {
-        Thread *thread = add_thread(tracker, pid, g_array_index(tids, uint32_t, i));
+void tracker_adopt(Tracker *tracker, const OpenedProcess *process, uint64_t now_ns) {
+    const uint32_t pid = process->pid, *tids = (const uint32_t *)process->tids->data;
+    address_space_read_maps(process_of(tracker, pid)->space, tracker->images, pid, tids[0]);
+    for (guint i = 0; i < process->tids->len; i++) {
+        Thread *known = find_thread(tracker, tids[i]), *thread = known ? known : add_thread(tracker, pid, tids[i]);
+        thread->origin = process->first_origin + i; /* it may have inherited only some of another thread's events */
+        thread->has_origin = true;
+        if (known)
+            continue;
         g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/comm", pid, thread->label.tid);
         g_autofree char *name = NULL;
         if (g_file_get_contents(path, &name, NULL, NULL))

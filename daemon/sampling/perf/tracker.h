@@ -11,7 +11,7 @@ Tracker *tracker_new(const WireSampling *sampling, bool sees_kernel);
 void tracker_free(Tracker *tracker); /* and with it the images that its batches point to */
 
 /* For a process that was running before its records began. */
-void tracker_adopt(Tracker *tracker, uint32_t pid, const GArray *tids, uint64_t now_ns);
+void tracker_adopt(Tracker *tracker, const OpenedProcess *process, uint64_t now_ns);
 void tracker_handle(const Record *record, void *tracker);
 /* Looks up the stacks of waits that lack a whole one. Call when the records up to `now_ns` have been handled. */
 void tracker_inspect_waits(Tracker *tracker, uint64_t now_ns);

@@ -1,0 +1,9 @@
+/* Lists processes and threads that are running, from /proc. Each list is of uint32_t, and the caller's. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* The roots and then their descendants, parents first and each once. */
+GArray *process_tree(const GArray *roots);
+GArray *process_threads(uint32_t pid);

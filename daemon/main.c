@@ -1,12 +1,13 @@
-#include "daemon/serve.h"
 #include "daemon/service.h"
+#include "daemon/stand_in.h"
 #include "daemon/verbs.h"
+#include "schema/wire/sampling.h"
 
 #include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static gboolean is_private, wants_version;
+static gboolean is_private, resumes, stands_in, wants_version;
 
 /* `profctl record` waits for this line. */
 static void announce_ready(void *unused) {
@@ -16,8 +17,11 @@ static void announce_ready(void *unused) {
 }
 
 static bool verb_run(const Settings *settings, GError **error) {
-    return serve(settings, &(ServeOptions){.is_private = is_private, .on_ready = is_private ? announce_ready : NULL},
-                 error);
+    if (!is_private)
+        return serve_in_place_of_stand_in(settings, &(ServeOptions){0}, error);
+    ServeOptions options = {
+        .is_private = true, .resumes = resumes || stands_in, .stands_in = stands_in, .on_ready = announce_ready};
+    return serve(settings, &options, error);
 }
 
 static const struct {
@@ -41,8 +45,14 @@ static GOptionContext *describe_usage(Settings *settings) {
         context,
         "Settings are also read from ~/.config/profd/profd.conf. 'profctl --help' tells how to ask for results.");
     GOptionEntry entries[] = {
+        {"rate", 0, 0, G_OPTION_ARG_STRING, &settings->rate_text,
+         "Samples a second of each thread of a linked program; 0 for none (default " G_STRINGIFY(
+             WIRE_DEFAULT_RATE_HZ) ")",
+         "HZ"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &wants_version, "Print the version", NULL},
         {"private", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_private, "Serve one `profctl record`", NULL},
+        {"resume", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &resumes, "Follow a private daemon", NULL},
+        {"stand-in", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &stands_in, "Follow the user's own daemon", NULL},
         G_OPTION_ENTRY_NULL,
     };
     settings_add_options(settings, context, true);

@@ -27,8 +27,9 @@ struct Recording {
 
 static Recording *recording_new(const WireSampling *sampling) {
     Recording *recording = g_new(Recording, 1);
-    *recording = (Recording){.sampling = *sampling,
-                             .shortfalls = {g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)}};
+    *recording =
+        (Recording){.sampling = *sampling,
+                    .shortfalls = {g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)}};
     return recording;
 }
 
@@ -87,14 +88,12 @@ static WireSampling linked_sampling(uint32_t rate_hz) {
     return (WireSampling){
         .rate_hz = MIN(rate_hz, settings_highest_rate_hz()),
         .counter_count = 2,
-        .counters = {{.name = "cpu-clock",
-                      .type = PERF_TYPE_SOFTWARE,
-                      .config = PERF_COUNT_SW_CPU_CLOCK,
-                      .takes_stacks = true},
-                     {.name = "page-faults",
-                      .type = PERF_TYPE_SOFTWARE,
-                      .config = PERF_COUNT_SW_PAGE_FAULTS,
-                      .period = WIRE_FAULTS_PER_SAMPLE}}};
+        .counters = {
+            {.name = "cpu-clock", .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .takes_stacks = true},
+            {.name = "page-faults",
+             .type = PERF_TYPE_SOFTWARE,
+             .config = PERF_COUNT_SW_PAGE_FAULTS,
+             .period = WIRE_FAULTS_PER_SAMPLE}}};
 }
 
 static Targets linked_targets(GArray *pids, uint32_t pid) {

@@ -1,5 +1,5 @@
 /* profd start: runs the daemon in the background, and returns once it is ready. */
-#include "daemon/serve.h"
+#include "daemon/stand_in.h"
 #include "daemon/verbs.h"
 #include "schema/control/control.h"
 
@@ -12,7 +12,7 @@
 /* The daemon's report through the pipe: a ProfdError as a digit followed by its message, or this. */
 #define READY "ready"
 
-enum { REPORT_FD = 3, RIVAL_ATTEMPTS = 250, RIVAL_PAUSE_US = 20000 };
+enum { REPORT_FD = 3 };
 
 static void redirect(int fd, const char *path, int flags) {
     int opened = open(path, flags | O_NOFOLLOW, 0600);
@@ -39,7 +39,8 @@ static _Noreturn void become_daemon(const Settings *settings, int report_fd) {
         redirect(fd, "/dev/null", O_RDWR);
     g_autoptr(GError) error = NULL;
     if (chdir("/") == 0 &&
-        serve(settings, &(ServeOptions){.on_ready = report_ready, .data = settings->socket_path}, &error))
+        serve_in_place_of_stand_in(settings, &(ServeOptions){.on_ready = report_ready, .data = settings->socket_path},
+                                   &error))
         _exit(0);
     if (error) {
         g_warning("%s", error->message);
@@ -84,23 +85,13 @@ static bool accept_running(const Settings *settings, GKeyFile *status, GError **
 }
 
 bool verb_start(const Settings *settings, GError **error) {
-    /* A daemon that holds the lock and does not answer yet is starting or stopping, and will soon have done so. */
-    for (int attempt = 0;; attempt++) {
-        g_autoptr(GError) failure = NULL;
-        if (launch(settings, &failure))
-            return true;
-        if (failure->code != PROFD_ERROR_ALREADY_RUNNING || attempt == RIVAL_ATTEMPTS) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-        gint64 asked_at_us = g_get_monotonic_time();
-        g_autoptr(Control) control = control_connect(settings->socket_path, NULL);
-        g_clear_error(&failure);
-        g_autoptr(GKeyFile) status = control ? control_status(control, &failure) : NULL;
-        if (status)
-            return accept_running(settings, status, error);
-        if (failure && g_get_monotonic_time() - asked_at_us > G_USEC_PER_SEC)
-            return fail(error, "%s", failure->message);
-        g_usleep(RIVAL_PAUSE_US);
-    }
+    if (launch(settings, error))
+        return true;
+    g_autoptr(Control) control =
+        (*error)->code == PROFD_ERROR_ALREADY_RUNNING ? control_connect(settings->socket_path, NULL) : NULL;
+    g_autoptr(GKeyFile) status = control ? control_status(control, NULL) : NULL;
+    if (!status)
+        return false;
+    g_clear_error(error);
+    return accept_running(settings, status, error);
 }

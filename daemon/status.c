@@ -4,19 +4,23 @@
 
 #include <stdio.h>
 
-static Control *connect_or_say_so(const Settings *settings, GError **error) {
+static Control *connect_or_say_so(const Settings *settings, GKeyFile **status, GError **error) {
     g_autoptr(GError) failure = NULL;
-    Control *control = control_connect(settings->socket_path, &failure);
+    g_autoptr(Control) control = control_connect(settings->socket_path, &failure);
+    *status = control ? control_status(control, &failure) : NULL;
+    if (*status && !control_status_stands_in(*status))
+        return g_steal_pointer(&control);
     g_autofree char *path = text_for_terminal(settings->socket_path);
-    if (g_error_matches(failure, PROFD_ERROR, PROFD_ERROR_NO_DAEMON))
-        printf("profd is not running at %s\n", path);
-    else if (failure)
+    if (*status || g_error_matches(failure, PROFD_ERROR, PROFD_ERROR_NO_DAEMON))
+        printf("profd is not running at %s%s\n", path, *status ? ", except for a 'profctl record' that goes on" : "");
+    else
         g_propagate_error(error, g_steal_pointer(&failure));
-    return control;
+    return NULL;
 }
 
 bool verb_stop(const Settings *settings, GError **error) {
-    g_autoptr(Control) control = connect_or_say_so(settings, error);
+    g_autoptr(GKeyFile) status = NULL;
+    g_autoptr(Control) control = connect_or_say_so(settings, &status, error);
     if (!control)
         return !*error;
     if (!control_stop(control, error)) {
@@ -41,9 +45,9 @@ static char *size_of(GKeyFile *status, const char *key) {
 }
 
 bool verb_status(const Settings *settings, GError **error) {
-    g_autoptr(Control) control = connect_or_say_so(settings, error);
-    g_autoptr(GKeyFile) status = control ? control_status(control, error) : NULL;
-    if (!status)
+    g_autoptr(GKeyFile) status = NULL;
+    g_autoptr(Control) control = connect_or_say_so(settings, &status, error);
+    if (!control)
         return false;
     g_autofree char *database = control_status_database(status);
     g_autofree char *size = size_of(status, "database_bytes");
@@ -59,6 +63,8 @@ bool verb_status(const Settings *settings, GError **error) {
     if (g_key_file_get_boolean(status, STATUS_GROUP, "is_remote", NULL))
         print_row("journal", "rollback, since the database may be on a network file system");
     print_row("clients", "%d", g_key_file_get_integer(status, STATUS_GROUP, "clients", NULL));
+    int64_t rate_hz = g_key_file_get_int64(status, STATUS_GROUP, "rate_hz", NULL);
+    print_row("rate", "%ld samples a second of linked programs", rate_hz);
     print_row("clock", "%s", clock ? clock : "");
     print_row("samples", "%.1f%% late", g_key_file_get_double(status, STATUS_GROUP, "late_samples_percent", NULL));
     print_row("dropped", "%ld events", g_key_file_get_int64(status, STATUS_GROUP, "dropped_events", NULL));

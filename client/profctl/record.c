@@ -9,12 +9,9 @@
 #include "schema/settings/tags.h"
 #include "schema/wire/environment.h"
 
-/* Prime, so that it does not fall in step with a program's timers. */
-#define DEFAULT_RATE_HZ 997
-
 typedef struct {
-    char *label, *duration, *rate, *pid;
-    char **events, **tags;
+    char *label, *duration, *rate;
+    char **pids, **events, **tags;
     gboolean no_sample;
     Filters filters;
 } Options;
@@ -23,7 +20,7 @@ static void options_clear(Options *options) {
     g_free(options->label);
     g_free(options->duration);
     g_free(options->rate);
-    g_free(options->pid);
+    g_strfreev(options->pids);
     g_strfreev(options->events);
     g_strfreev(options->tags);
     filters_clear(&options->filters);
@@ -34,11 +31,7 @@ static bool choose_sampling(const Options *options, WireSampling *sampling, GErr
     if (options->no_sample || options->filters.counts_only)
         return (!options->events && !options->rate) || fail_usage(error, "--%s leaves no use for --event or --rate",
                                                                   options->no_sample ? "no-sample" : "count-only");
-    g_autofree char *limit = NULL;
-    guint64 most = WIRE_MAX_RATE_HZ;
-    if (g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL))
-        most = CLAMP(g_ascii_strtoull(limit, NULL, 10), 1, most);
-    guint64 rate = MIN(DEFAULT_RATE_HZ, most);
+    guint64 most = settings_highest_rate_hz(), rate = MIN(WIRE_DEFAULT_RATE_HZ, most);
     if (options->rate && !g_ascii_string_to_unsigned(options->rate, 10, 1, most, &rate, NULL))
         return fail_usage(
             error, "--rate cannot be '%s'; give samples a second, from 1 to %lu (kernel.perf_event_max_sample_rate)",
@@ -72,8 +65,9 @@ static int record_command(Settings *settings, const Options *options, const Wire
     g_auto(Session) session = {0};
     Launch launch = {0};
     if (refusal || !session_open(&session, settings, wanted, error) ||
-        !launch_prepare(&launch, command, session_socket(&session), &session.run.recorder, error))
+        !launch_prepare(&launch, command, session.socket_path, &session.run.recorder, error))
         return refusal;
+    session.run.sampling.target_count = 1;
     session.run.sampling.targets[0].pid = (uint64_t)launch.pid;
     control_identify_process(&session.run.sampling.targets[0]);
     if (!session_begin(&session, command, options->label, error)) {
@@ -81,7 +75,8 @@ static int record_command(Settings *settings, const Options *options, const Wire
         return 1;
     }
     /* Once the command has run, its status is ours, whatever else goes wrong. */
-    int status = launch_and_wait(&launch);
+    int status = launch_and_wait(&launch, &session);
+    session.run.kernel_cpu_ns = launch.cpu_ns;
     session_end(&session, status);
     launch_pass_on_interrupt(&launch);
     return status;
@@ -91,27 +86,27 @@ static int record_process(Settings *settings, const Options *options, const Wire
     if (wanted->recorder.modes)
         return fail_usage(error, "--count-only, --keep-all, --paused and --trace-blocks go with a command; a running "
                                  "process keeps its ways");
-    guint64 pid;
     double duration_ns = 0;
-    if (!g_ascii_string_to_unsigned(options->pid, 10, 1, G_MAXINT, &pid, NULL))
-        return fail_usage(error, "-p cannot be '%s'; give the id of one process", options->pid);
     if (options->duration &&
         !(window_parse_duration(options->duration, &duration_ns) && duration_ns >= 1 && duration_ns < 1e18))
         return fail_usage(error, "--duration cannot be '%s'; write it as in 500ms, 5s or 2m", options->duration);
     g_auto(Attachment) attachment;
     g_auto(Session) session = {0};
-    if (!attachment_open(&attachment, (int)pid, error) || !session_open(&session, settings, wanted, error))
+    if (!attachment_open(&attachment, options->pids, error) || !session_open(&session, settings, wanted, error))
         return 1;
-    session.run.sampling.targets[0] = attachment.process;
+    guint count = session.run.sampling.target_count = attachment.processes->len;
+    memcpy(session.run.sampling.targets, attachment.processes->data, count * sizeof(WireProcessId));
     session.run.sampling.is_attached = true;
     if (!session_begin(&session, attachment.command, options->label, error))
         return 1;
     /* Fixed before the sync, which takes as long as the symbols do while sampling is under way. */
     gint64 deadline_us = options->duration ? g_get_monotonic_time() + (gint64)(duration_ns / 1000) : 0;
     control_order(session.control, WIRE_ORDER_SYNC, NULL, NULL); /* after which its calls count */
-    if (!options->duration)
-        remark("profctl record: recording process %lu until it ends, or Ctrl-C", pid);
-    attachment_wait(&attachment, deadline_us);
+    if (!options->duration && count == 1)
+        remark("profctl record: recording process %lu until it ends, or Ctrl-C", session.run.sampling.targets[0].pid);
+    else if (!options->duration)
+        remark("profctl record: recording %u processes until they end, or Ctrl-C", count);
+    attachment_wait(&attachment, &session, deadline_us);
     return !session_end(&session, -1);
 }
 
@@ -121,13 +116,13 @@ int verb_record(int argc, char **argv, GError **error) {
         {"label", 0, 0, G_OPTION_ARG_STRING, &options.label, "Name the run, for --run; labels may repeat", "LABEL"},
         {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.tags, "Describe the run, for --tag and --by. May be repeated",
          "NAME=VALUE"},
-        {"pid", 'p', 0, G_OPTION_ARG_STRING, &options.pid, "Record a running process instead, and leave it running",
-         "PID"},
+        {"pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &options.pids,
+         "Record running processes and their descendants instead, and leave them running. May be repeated", "PID,..."},
         {"duration", 0, 0, G_OPTION_ARG_STRING, &options.duration, "With -p, stop after this long, such as 5s", "TIME"},
         {"event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.events,
          "Sample this event too; see 'profctl events'. May be repeated", "NAME"},
         {"rate", 0, 0, G_OPTION_ARG_STRING, &options.rate,
-         "Samples a second of each thread (default: " G_STRINGIFY(DEFAULT_RATE_HZ) ")", "HZ"},
+         "Samples a second of each thread (default: " G_STRINGIFY(WIRE_DEFAULT_RATE_HZ) ")", "HZ"},
         {"no-sample", 0, 0, G_OPTION_ARG_NONE, &options.no_sample, "Only count and time the functions that have hooks",
          NULL},
         G_OPTION_ENTRY_NULL,
@@ -142,15 +137,15 @@ int verb_record(int argc, char **argv, GError **error) {
                    .more_options = filter_entries,
                    .takes_command = true};
     g_auto(Settings) settings = {0};
-    WireRun wanted = {.sampling.target_count = 1};
+    WireRun wanted = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||
         !filters_apply(&options.filters, &wanted, error) || !choose_tags(&options, &settings, &wanted.recorder, error))
         return 1;
-    if ((argc > 1) == (options.pid != NULL))
+    if ((argc > 1) == (options.pids != NULL))
         return fail_usage(error, "give a command, as in 'profctl record -- ./a.out', or else -p PID");
     if (options.label && strlen(options.label) >= WIRE_LABEL_SIZE)
         return fail_usage(error, "the label is too long; it may have %d bytes", WIRE_LABEL_SIZE - 1);
     argv[argc] = NULL;
-    return options.pid ? record_process(&settings, &options, &wanted, error)
-                       : record_command(&settings, &options, &wanted, argv + 1, error);
+    return options.pids ? record_process(&settings, &options, &wanted, error)
+                        : record_command(&settings, &options, &wanted, argv + 1, error);
 }

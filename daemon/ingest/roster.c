@@ -22,10 +22,10 @@ enum {
 typedef struct {
     Run *run;
     unsigned live_processes, rounds_holding_calls;
-    RecorderOrder *order;   /* the latest, or NULL if this daemon has heard from no recorder */
-    StoredProcess recorder; /* if there is an order */
-    Recording *recording;   /* may be NULL */
-    int64_t stored_until_ns; /* by the time when it came into memory */
+    RecorderOrder *order;    /* the latest, or NULL if this daemon has heard from no recorder */
+    StoredProcess recorder;  /* if there is an order */
+    Recording *recording;    /* may be NULL */
+    int64_t stored_until_ns; /* by an earlier daemon or recording */
     bool has_recorder;       /* though that may have yet to reach this daemon */
     bool is_changed;
     /* Of the current round. */
@@ -243,8 +243,8 @@ void roster_sample_linked(Roster *roster) {
         g_queue_pop_head(&roster->unsampled);
         RosterRun *entry = run_of(roster, process);
         if (region && !region->gone_ticks && !entry->has_recorder &&
-            control_is_same_process((WireProcessId){.pid = (uint64_t)region->pid,
-                                                    .start_time = region->identity.lineage[0].start_time}))
+            control_is_same_process(
+                (WireProcessId){.pid = (uint64_t)region->pid, .start_time = region->identity.lineage[0].start_time}))
             sample_linked(roster, entry, region, now_ns);
     }
 }
@@ -375,6 +375,7 @@ static void finish_round(Roster *roster, RosterRun *entry) {
     if (!has_finished(entry))
         return;
     recording_add_unsampled(entry->recording, roster->database);
+    entry->stored_until_ns = entry->run->duration_ns;
     g_clear_pointer(&entry->recording, recording_free);
 }
 

@@ -18,14 +18,21 @@ static void release(int program) {
     assert_number(finish(program), 0);
 }
 
+/* The one run is incomplete only for the samples of the time without a daemon. */
+static void assert_outcome_with_gap(const char *ended_and_status) {
+    assert_text(run_outcomes(), must("echo '%s|1'", ended_and_status));
+    assert_text(sql("SELECT DISTINCT missing, cause FROM gaps"), "samples|profd was not running");
+    assert_number(sql_integer("SELECT count(*) FROM processes WHERE state = 'lost'"), 0);
+}
+
 Test(restart, a_sleeping_program_that_started_before_the_daemon_is_picked_up) {
     int program = start("./scripted work=100 mark=ready await=go work=11");
     await_file("ready");
     start_daemon("");
-    assert_text(run_outcomes(), "0||0");
+    assert_outcome_with_gap("0|");
     assert_number(calls_of("work"), 100);
     release(program);
-    assert_text(run_outcomes(), "1|0|0");
+    assert_outcome_with_gap("1|0");
     assert_number(calls_of("work"), 111);
 }
 
@@ -39,16 +46,16 @@ Test(restart, a_program_and_its_children_stay_one_run_with_every_call_once) {
     await_file("third");
     start_daemon("");
     release(program);
-    assert_text(run_outcomes(), "1|0|0");
+    assert_outcome_with_gap("1|0");
     assert_number(calls_of("work"), 204531);
     assert_number(calls_of("main"), 1);
 }
 
 Test(restart, a_program_that_closed_its_descriptors_hands_its_calls_over_at_exit) {
-    int daemon = start_daemon("");
+    int daemon = start_daemon("--rate 0");
     int program = start("./scripted work=100 close mark=ready await=go work=11");
     kill_once_stored(daemon, "ready");
-    start_daemon("");
+    start_daemon("--rate 0");
     assert_text(run_outcomes(), "0||0");
     release(program);
     assert_text(run_outcomes(), "1|0|0");
@@ -56,10 +63,10 @@ Test(restart, a_program_that_closed_its_descriptors_hands_its_calls_over_at_exit
 }
 
 Test(restart, a_busy_program_that_closed_its_descriptors_is_found_again_while_it_runs) {
-    int daemon = start_daemon("");
+    int daemon = start_daemon("--rate 0");
     int program = start("./scripted close mark=ready await=up work=7 busy=go >count");
     kill_once_stored(daemon, "ready");
-    start_daemon("");
+    start_daemon("--rate 0");
     must("touch up");
     wait_until(calls_of("work") == 7);
     release(program);
@@ -75,9 +82,9 @@ Test(restart, a_recorded_command_stays_one_open_run_between_its_programs) {
               "until [ -e go ] || [ ! -e ready ]; do sleep 0.01; done; env -u PROFD_RUN ./scripted work=11' 2>summary");
     kill_once_stored(daemon, "ready");
     start_daemon("");
-    assert_text(run_outcomes(), "0||0");
+    assert_outcome_with_gap("0|");
     release(recorder);
-    assert_text(run_outcomes(), "1|0|0");
+    assert_outcome_with_gap("1|0");
     assert_text(sql("SELECT label FROM runs"), "whole");
     assert_number(calls_of("work"), 111);
 }
@@ -88,7 +95,7 @@ Test(restart, a_recorded_program_that_outlives_the_daemon_has_every_call_once) {
     kill_once_stored(daemon, "ready");
     start_daemon("");
     release(recorder);
-    assert_text(run_outcomes(), "1|0|0");
+    assert_outcome_with_gap("1|0");
     assert_number(calls_of("work"), 111);
 }
 
@@ -138,13 +145,13 @@ Test(restart, a_second_recording_in_one_database_leaves_the_first_alone) {
 }
 
 Test(restart, a_daemon_whose_socket_was_deleted_gives_way_and_nothing_counts_twice) {
-    int old = start_daemon("");
+    int old = start_daemon("--rate 0");
     int program = start("./scripted work=100 mark=ready await=up work=11 mark=more await=go");
     await_file("ready");
     must("profctl sync");
     pause_process(old);
     must("rm profd.sock profd.sock.lock");
-    start_daemon("");
+    start_daemon("--rate 0");
     must("touch up");
     await_file("more");
     must("profctl sync");
@@ -224,7 +231,7 @@ Test(restart, kills_at_random_moments_lose_nothing_that_was_committed_and_count_
     }
     wait_until(status_says("clients   2"));
     release(program);
-    assert_text(run_outcomes(), "1|0|0");
+    assert_outcome_with_gap("1|0");
     const char *calls = must("awk '{ sum += $1 } END { printf \"%%d\", sum }' counts");
     assert_text(sql("SELECT calls FROM function_stats WHERE function = 'spin'"), calls);
     assert_text(sql("SELECT sum(calls) FROM function_intervals WHERE function = 'spin'"), calls);

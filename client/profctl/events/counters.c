@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-/* Faults come in bursts that a rate would follow too slowly. Odd, so that it does not fall in step with a loop. */
-enum { FAULTS_PER_SAMPLE = 7 };
-
 bool counter_encode(const char *name, WireCounter *counter, GError **error) {
     struct perf_event_attr attributes = {.size = sizeof attributes};
     pfm_perf_encode_arg_t encoding = {.attr = &attributes, .size = sizeof encoding};
@@ -112,7 +109,7 @@ bool counters_choose(char **names, WireSampling *sampling, GError **error) {
         if (!is_available(usual[i], &counter) || has_event(sampling, usual[i]))
             continue;
         counter.takes_stacks = false;
-        counter.period = is_software(&counter, PERF_COUNT_SW_PAGE_FAULTS) ? FAULTS_PER_SAMPLE : 0;
+        counter.period = is_software(&counter, PERF_COUNT_SW_PAGE_FAULTS) ? WIRE_FAULTS_PER_SAMPLE : 0;
         sampling->counters[sampling->counter_count++] = counter;
     }
     return true;

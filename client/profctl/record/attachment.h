@@ -1,18 +1,20 @@
-/* Recording a process that is already running. It is never stopped, signalled or changed. */
+/* Recording processes that are already running. They are never stopped, signalled or changed. */
 #pragma once
 
-#include "schema/error.h"
-#include "schema/wire/region.h"
+#include "client/profctl/record/session.h"
 
 typedef struct {
-    WireProcessId process;
-    char **command;
-    int pidfd, signals;
+    GArray *processes; /* of WireProcessId */
+    GArray *endings;   /* of struct pollfd: a pidfd for each */
+    char **command;    /* of the first */
+    int signals;
 } Attachment;
 
-/* From here on Ctrl-C and SIGTERM end the wait, and not profctl. */
-bool attachment_open(Attachment *attachment, int pid, GError **error);
+/* `lists` are the values of -p, each of pids with commas between. From here on Ctrl-C and SIGTERM end the wait, and
+ * not profctl. It must be closed even if this fails. */
+bool attachment_open(Attachment *attachment, char **lists, GError **error);
 void attachment_close(Attachment *attachment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attachment, attachment_close)
-/* Until the process ends, a signal comes, or the monotonic clock reaches `deadline_us` if that is not 0. */
-void attachment_wait(const Attachment *attachment, gint64 deadline_us);
+/* Until all have ended, a signal comes, or the monotonic clock reaches `deadline_us` if that is not 0. Resumes the
+ * session whenever its daemon goes. */
+void attachment_wait(const Attachment *attachment, Session *session, gint64 deadline_us);

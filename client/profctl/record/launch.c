@@ -2,17 +2,21 @@
 
 #include "client/profctl/command.h"
 #include "client/profctl/record/environment.h"
+#include "schema/control/process_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, SIGNALLED = 128, QUIET_WAIT_S = 3, RUNNING = -1 };
+enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, SIGNALLED = 128, QUIET_WAIT_MS = 3000, RUNNING = -1 };
 
 int launch_check(const char *program) {
     g_autofree char *path = g_find_program_in_path(program);
@@ -27,16 +31,28 @@ int launch_check(const char *program) {
     return NOT_FOUND;
 }
 
-/* Returns whether any descendant is left. */
-static bool reap(Launch *launch, int *status) {
+static int64_t in_ns(struct timeval time) { return time.tv_sec * INT64_C(1000000000) + time.tv_usec * 1000; }
+
+static bool has_descendants_besides(GHashTable *daemons) {
+    g_autoptr(GArray) self = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) family = process_tree(g_array_append_vals(self, &(uint32_t){(uint32_t)getpid()}, 1));
+    return family->len > self->len + g_hash_table_size(daemons);
+}
+
+/* Returns whether the command or any descendant of it is left. */
+static bool reap(Launch *launch, GHashTable *daemons, int *status) {
     int raw;
     pid_t pid;
-    while ((pid = waitpid(-1, &raw, WNOHANG | __WALL)) > 0)
+    struct rusage usage;
+    while ((pid = wait4(-1, &raw, WNOHANG | __WALL, &usage)) > 0) {
+        if (!g_hash_table_remove(daemons, GINT_TO_POINTER(pid)))
+            launch->cpu_ns += in_ns(usage.ru_utime) + in_ns(usage.ru_stime);
         if (pid == launch->pid) {
             *status = WIFSIGNALED(raw) ? SIGNALLED + WTERMSIG(raw) : WEXITSTATUS(raw);
             launch->was_interrupted = WIFSIGNALED(raw) && WTERMSIG(raw) == SIGINT;
         }
-    return pid == 0;
+    }
+    return pid == 0 && (*status == RUNNING || !g_hash_table_size(daemons) || has_descendants_besides(daemons));
 }
 
 /* As under nohup. A blocked signal arrives even so. */
@@ -45,20 +61,28 @@ static bool is_ignored(int number) {
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-static int wait_for_all(Launch *launch, const sigset_t *signals) {
+/* Returns whether the wait goes on. */
+static bool take_signal(const Launch *launch, int signals, int status) {
+    struct signalfd_siginfo info;
+    if (read(signals, &info, sizeof info) != sizeof info || info.ssi_signo == SIGCHLD)
+        return true;
+    if (status == RUNNING && info.ssi_code != SI_KERNEL) /* what the terminal sends, the command gets anyway */
+        kill(launch->pid, (int)info.ssi_signo);
+    return status == RUNNING || is_ignored((int)info.ssi_signo);
+}
+
+static int wait_for_all(Launch *launch, Session *session, int signals) {
     int status = RUNNING;
-    for (bool has_explained = false; reap(launch, &status);) {
-        siginfo_t info;
-        int number = sigtimedwait(
-            signals, &info, status == RUNNING || has_explained ? NULL : &(struct timespec){.tv_sec = QUIET_WAIT_S});
-        if (number < 0 && errno == EAGAIN) {
+    for (bool has_explained = false; reap(launch, session->child_daemons, &status);) {
+        struct pollfd news[] = {{.fd = signals, .events = POLLIN}, {.fd = session_fd(session), .events = POLLIN}};
+        if (poll(news, G_N_ELEMENTS(news), status == RUNNING || has_explained ? -1 : QUIET_WAIT_MS) == 0) {
             remark("profctl record: the command has ended, but not all that it started; Ctrl-C stops the wait");
             has_explained = true;
-        } else if (number > 0 && number != SIGCHLD) {
-            if (status != RUNNING && !is_ignored(number))
-                break;
-            if (status == RUNNING && info.si_code != SI_KERNEL) /* what the terminal sends, the command gets anyway */
-                kill(launch->pid, number);
+        } else if (news[0].revents && !take_signal(launch, signals, status)) {
+            launch->cpu_ns = 0;
+            break;
+        } else if (news[1].revents) {
+            session_resume(session);
         }
     }
     return status;
@@ -99,7 +123,7 @@ void launch_cancel(const Launch *launch) {
     waitpid(launch->pid, NULL, 0);
 }
 
-int launch_and_wait(Launch *launch) {
+int launch_and_wait(Launch *launch, Session *session) {
     static const int awaited[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     sigset_t signals, inherited_mask;
     sigemptyset(&signals);
@@ -109,7 +133,9 @@ int launch_and_wait(Launch *launch) {
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     dprintf(launch->starter, "!");
     close(launch->starter);
-    int status = wait_for_all(launch, &signals);
+    int signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK); /* in the place that this has freed */
+    int status = wait_for_all(launch, session, signal_fd);
+    close(signal_fd);
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
     /* A signal that came with the command's end must not cut the storing short. */
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {

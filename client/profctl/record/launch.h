@@ -1,8 +1,7 @@
 /* Runs the recorded command with the shim preloaded, and waits for it and all its descendants. */
 #pragma once
 
-#include "schema/error.h"
-#include "schema/wire/region.h"
+#include "client/profctl/record/session.h"
 
 #include <sys/types.h>
 
@@ -13,12 +12,14 @@ typedef struct {
     pid_t pid;
     int starter; /* the command runs when a byte is written here */
     bool was_interrupted;
+    int64_t cpu_ns; /* of the command and its descendants, by the kernel; 0 if some were not waited for */
 } Launch;
 
 /* Starts a process that waits to become the command, so that it can be sampled from its first instruction. */
 bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireIdentity *recorder,
                     GError **error);
 void launch_cancel(const Launch *launch);
-int launch_and_wait(Launch *launch); /* returns the command's status as a shell reports it */
+/* Returns the command's status as a shell reports it. Resumes the session whenever its daemon goes. */
+int launch_and_wait(Launch *launch, Session *session);
 /* Dies of SIGINT if the command did. A shell ends its loop or script only then, and not for a status of 130. */
 void launch_pass_on_interrupt(const Launch *launch);

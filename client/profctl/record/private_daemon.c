@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 #define SOCKET_NAME "sock"
 
@@ -11,6 +13,9 @@
 static void leave_session(void *unused) {
     (void)unused;
     setsid();
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 static bool wait_until_ready(const PrivateDaemon *daemon, int complaints, GError **error) {
@@ -54,26 +59,47 @@ char **private_daemon_sockets(void) {
     return g_strv_builder_end(sockets);
 }
 
-PrivateDaemon *private_daemon_start(const Settings *settings, GError **error) {
-    g_autofree char *folder = make_socket_folder(error);
-    if (!folder)
+PrivateDaemon *private_daemon_start(const Settings *settings, PrivateRole role, const char *socket_path,
+                                    GError **error) {
+    g_autofree char *folder = socket_path ? NULL : make_socket_folder(error);
+    if (!socket_path && !folder)
         return NULL;
     PrivateDaemon *daemon = g_new(PrivateDaemon, 1);
-    *daemon = (PrivateDaemon){.socket_path = g_build_filename(folder, SOCKET_NAME, NULL), .lifeline = -1, .output = -1};
+    *daemon =
+        (PrivateDaemon){.socket_path = folder ? g_build_filename(folder, SOCKET_NAME, NULL) : g_strdup(socket_path),
+                        .lifeline = -1,
+                        .output = -1};
     g_autofree char *program = installed_path("bin/profd");
     g_autofree char *size_cap = g_strdup_printf("%ld", settings->size_cap);
-    char *argv[] = {
-        program,      "run",    "--private", "--socket", daemon->socket_path, "--db", settings->database_path,
-        "--size-cap", size_cap, NULL};
+    static char *const role_options[] = {[PRIVATE_RESUMING] = "--resume", [PRIVATE_STAND_IN] = "--stand-in"};
+    char *argv[] = {program,
+                    "run",
+                    "--private",
+                    "--socket",
+                    daemon->socket_path,
+                    "--db",
+                    settings->database_path,
+                    "--size-cap",
+                    size_cap,
+                    "--rate=0",
+                    role_options[role],
+                    NULL};
+    /* While the command runs this process takes in orphans, so a daemon would become its child in any case. */
+    bool is_child = role != PRIVATE_FIRST;
     int complaints = -1;
-    bool is_ready = g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_CLOEXEC_PIPES, leave_session, NULL, NULL,
-                                             &daemon->lifeline, &daemon->output, &complaints, error) &&
-                    wait_until_ready(daemon, complaints, error);
+    bool is_ready =
+        g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_CLOEXEC_PIPES | (is_child ? G_SPAWN_DO_NOT_REAP_CHILD : 0),
+                                 leave_session, NULL, is_child ? &daemon->child : NULL, &daemon->lifeline,
+                                 &daemon->output, &complaints, error) &&
+        wait_until_ready(daemon, complaints, error);
     close(complaints);
     if (is_ready)
         return daemon;
+    if (daemon->child)
+        waitpid(daemon->child, NULL, 0);
     private_daemon_release(daemon, false);
-    g_rmdir(folder);
+    if (folder)
+        g_rmdir(folder);
     return NULL;
 }
 

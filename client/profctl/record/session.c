@@ -10,14 +10,56 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SUMMARY_FUNCTIONS = 10 };
+enum {
+    SUMMARY_FUNCTIONS = 10,
+    RETRY_US = 10000,
+    SUCCESSOR_US = 300000, /* for which the socket is left to the daemon that has sent a stand-in away */
+    RESUMING_US = 5000000,
+};
 
-static bool reach_daemon(Session *session, GError **error) {
+/* Returns whether the daemon stores in our database. One that follows it must not prune what it would have kept. */
+static bool learn_about_daemon(Session *session, GKeyFile *status) {
+    g_autofree char *database = control_status_database(status);
+    if (!settings_same_file(database, session->settings->database_path))
+        return false;
+    session->settings->size_cap = g_key_file_get_int64(status, STATUS_GROUP, "size_cap", NULL);
+    session->daemon_stands_in = control_status_stands_in(status);
+    return true;
+}
+
+static bool start_daemon(Session *session, PrivateRole role, const char *socket_path, GError **error) {
+    if (!(session->private = private_daemon_start(session->settings, role, socket_path, error)))
+        return false;
+    if (session->private->child)
+        g_hash_table_add(session->child_daemons, GINT_TO_POINTER(session->private->child));
+    session->daemon_stands_in = role == PRIVATE_STAND_IN;
+    session->control = control_connect(session->private->socket_path, error);
+    return session->control;
+}
+
+static bool reach_first_daemon(Session *session, GError **error) {
     session->control = command_find_daemon(session->settings);
     session->settings->database_is_named = true; /* whatever daemon comes next */
-    if (!session->control && (session->private = private_daemon_start(session->settings, error)))
-        session->control = control_connect(session->private->socket_path, error);
-    return session->control;
+    g_autoptr(GKeyFile) status = session->control ? control_status(session->control, NULL) : NULL;
+    if (status)
+        learn_about_daemon(session, status);
+    if (!session->control && !start_daemon(session, PRIVATE_FIRST, NULL, error))
+        return false;
+    session->socket_is_private = session->private;
+    session->socket_path = g_strdup(session->private ? session->private->socket_path : session->settings->socket_path);
+    return true;
+}
+
+/* At the same socket if at all possible, since only there do the programs' counts arrive. */
+static bool reach_next_daemon(Session *session, bool may_start_one, GError **error) {
+    g_autoptr(Control) control = control_connect(session->socket_path, NULL);
+    g_autoptr(GKeyFile) status = control ? control_status(control, NULL) : NULL;
+    if (status && learn_about_daemon(session, status))
+        return (session->control = g_steal_pointer(&control));
+    if (status)
+        return start_daemon(session, PRIVATE_RESUMING, NULL, error);
+    return may_start_one && start_daemon(session, session->socket_is_private ? PRIVATE_RESUMING : PRIVATE_STAND_IN,
+                                         session->socket_path, error);
 }
 
 static void leave_daemon(Session *session, bool wait) {
@@ -26,16 +68,19 @@ static void leave_daemon(Session *session, bool wait) {
 }
 
 bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error) {
-    *session = (Session){.settings = settings, .run = *wanted, .opened_at_ns = command_now_ns()};
+    *session = (Session){.settings = settings,
+                         .run = *wanted,
+                         .child_daemons = g_hash_table_new(NULL, NULL),
+                         .opened_at_ns = command_now_ns()};
     if (getentropy(&session->run.recorder.run, sizeof session->run.recorder.run) != 0)
         return fail(error, "cannot make up the run's id: %s", g_strerror(errno));
-    return reach_daemon(session, error);
+    return reach_first_daemon(session, error);
 }
 
-void session_close(Session *session) { leave_daemon(session, false); }
-
-const char *session_socket(const Session *session) {
-    return session->private ? session->private->socket_path : session->settings->socket_path;
+void session_close(Session *session) {
+    leave_daemon(session, false);
+    g_clear_pointer(&session->child_daemons, g_hash_table_unref);
+    g_free(session->socket_path);
 }
 
 static void describe_recorder(WireIdentity *recorder, char **command) {
@@ -61,15 +106,41 @@ bool session_begin(Session *session, char **command, const char *label, GError *
     return control_order(session->control, WIRE_ORDER_BEGIN_RUN, &session->run, error);
 }
 
-/* If the daemon has died meanwhile, its successor or a new private one takes the news. */
+int session_fd(const Session *session) { return session->control ? control_fd(session->control) : -1; }
+
+static bool resume(Session *session, GError **error) {
+    WireSampling *sampling = &session->run.sampling;
+    sampling->is_resumed = true;
+    if (!sampling->is_attached) /* the command's orphans are this process's children */
+        sampling->targets[0] = session->run.recorder.lineage[0];
+    gint64 began_us = g_get_monotonic_time(), start_at_us = began_us + (session->daemon_stands_in ? SUCCESSOR_US : 0);
+    for (;; g_usleep(RETRY_US)) {
+        leave_daemon(session, false);
+        gint64 now_us = g_get_monotonic_time();
+        GError **last_error = now_us > began_us + RESUMING_US ? error : NULL;
+        if (reach_next_daemon(session, now_us >= start_at_us, last_error) &&
+            control_order(session->control, WIRE_ORDER_BEGIN_RUN, &session->run, last_error))
+            return true;
+        if (last_error)
+            break;
+    }
+    leave_daemon(session, false);
+    return false;
+}
+
+void session_resume(Session *session) {
+    g_autoptr(GError) error = NULL;
+    if (!resume(session, &error))
+        remark("profctl record: the daemon has gone, and no other takes the run for now: %s", error->message);
+}
+
 static bool store(Session *session, GError **error) {
-    if (control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error))
+    if (session->control && control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error))
         return true;
-    if (control_is_connected(session->control))
+    if (session->control && control_is_connected(session->control))
         return false;
     g_clear_error(error);
-    leave_daemon(session, false);
-    return reach_daemon(session, error) && control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error);
+    return resume(session, error) && control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error);
 }
 
 static bool summarise(const Session *session, GError **error) {

@@ -1,7 +1,7 @@
 /* Buffers: one for each core, which the events of all the daemon's runs write to. One thread at a time.
  *
- * They count as locked memory, of which a user has 516 KB a core, and each process `ulimit -l` on top. Where that is too
- * little for all, as with many daemons on a large machine, only the cores in use get a buffer that holds stacks. */
+ * They count as locked memory, of which a user has 516 KB a core, and each process `ulimit -l` on top. Where that is
+ * too little for all, as with many daemons on a large machine, only the cores in use get a buffer that holds stacks. */
 #pragma once
 
 #include "daemon/sampling/perf/event.h"
@@ -12,7 +12,7 @@ typedef struct Buffers Buffers;
 Buffers *buffers_new(GError **error);
 void buffers_free(Buffers *buffers);
 
-const GArray *buffers_cpus(const Buffers *buffers); /* of int; never changes */
+const GArray *buffers_cpus(const Buffers *buffers);      /* of int; never changes */
 char *buffers_describe_shortage(const Buffers *buffers); /* NULL if there is none */
 
 void buffers_add_event(Buffers *buffers, Event *event); /* borrows it until it is removed */

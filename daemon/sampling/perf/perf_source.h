@@ -5,7 +5,8 @@
 #include "daemon/sampling/targets.h"
 #include "schema/error.h"
 
-/* NULL if perf events are refused, for all processes or for each of these. If all have ended, it has nothing to tell. */
+/* NULL if perf events are refused, for all processes or for each of these. If all have ended, it has nothing to tell.
+ */
 Source *perf_source_start(const WireSampling *sampling, const Targets *targets, Shortfalls *shortfalls, GError **error);
 /* Takes in those of these running processes that it does not sample yet. Does nothing to a source of another kind. */
 void perf_source_add(Source *source, const Targets *targets, Shortfalls *shortfalls);

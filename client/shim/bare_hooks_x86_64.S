@@ -45,12 +45,11 @@ begin_function profshim_enter_bare
     jne .Lmissed
     mov FRAME_POSITION(%rdx), %rcx
     cmp SHORTCUT_PARENT_ID(%rax), %ecx
-    jne .Lother_parent
-.Lmatched:
+    jne .Lmissed
     decl SHARED_COUNTDOWN(%r10)
     js .Lcountdown_is_over
 
-    add SHORTCUT_STEP(%rax), %rcx
+    mov SHORTCUT_POSITION(%rax), %rcx
     add $FRAME_SIZE, %rdx
     mov %rcx, FRAME_POSITION(%rdx)
     mov %rsp, FRAME_SP(%rdx)
@@ -80,8 +79,6 @@ begin_function profshim_enter_bare
 .Lcountdown_is_over:
     incl SHARED_COUNTDOWN(%r10)
     jmp .Lenter_slowly
-.Lother_parent:
-    try_detour %r10, .Lmatched, .Lmissed
 .Lmissed:
     mov 8(%rsp), %rcx
     try_second_shortcut .Lcompare

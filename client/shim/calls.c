@@ -67,20 +67,12 @@ __attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint
 
 /* Fills in the frame above the top. It counts once lane->top points to it. */
 static inline Frame *prepare_frame(Lane *lane, Node *node, uintptr_t sp, uintptr_t counted_function) {
-    Frame *top = lane->top, *frame = top + 1;
+    Frame *frame = lane->top + 1;
     frame->node = node;
     frame->sp = sp;
-    frame->position = top->position - frame_context(top) + node->context->id;
+    frame->position = node->context->id;
     frame->counted_function = counted_function;
     frame->has_ended = false;
-    if (unlikely(node->is_detour)) {
-        uint64_t detours = wire_position_detours(top->position);
-        frame->position = (detours + 1) << 32 | node->context->id;
-        if (detours < WIRE_DETOURS) {
-            POKE(lane->wire->detours[detours].caller_context, frame_context(top));
-            POKE(lane->wire->detours[detours].node, node->id);
-        }
-    }
     return frame;
 }
 

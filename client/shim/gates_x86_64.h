@@ -37,22 +37,5 @@
     test $1 << SHORTCUT_SIZE_BITS, %al
     jnz \compare
 .endm
-
-/* For a shortcut in %rax that fits but for its parent, with the top Frame in %rdx and its position in %rcx. */
-.macro try_detour wire, matched, missed
-    btc $DETOUR_BIT, %rcx
-    cmp SHORTCUT_PARENT_ID(%rax), %ecx
-    jne \missed
-    shr $32, %rcx
-    cmp $SHARED_DETOUR_COUNT, %ecx
-    jae 1f
-    mov %rdx, -40(%rsp)
-    mov SHORTCUT_NODE(%rax), %rdx
-    mov NODE_PARENT_AND_ID(%rdx), %rdx
-    mov %rdx, SHARED_DETOURS(\wire, %rcx, 8)
-    mov -40(%rsp), %rdx
-1:  mov FRAME_POSITION(%rdx), %rcx
-    jmp \matched
-.endm
 // clang-format on
 #endif

@@ -21,11 +21,6 @@
 #define SHARED_POSITION 0
 #define SHARED_IN_HOOK 7
 #define SHARED_COUNTDOWN 16
-#define SHARED_DETOURS 256
-#define SHARED_DETOUR_COUNT 128
-
-#define NODE_PARENT_AND_ID 24
-#define DETOUR_BIT 31 /* set in a detour's shortcut's parent, so that the usual path need not look for it */
 
 #define SHORTCUT_FUNCTION 0
 #define SHORTCUT_SITE 8
@@ -33,7 +28,7 @@
 #define SHORTCUT_PARENT_ID 24
 #define SHORTCUT_EXIT_OFFSET 28
 #define SHORTCUT_DROP 32
-#define SHORTCUT_STEP 40
+#define SHORTCUT_POSITION 40
 #define SHORTCUT_CALLS 48
 #define SHORTCUT_NODE 56
 #define SHORTCUT_SIZE_BITS 6

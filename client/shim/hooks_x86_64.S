@@ -45,14 +45,13 @@ begin_function profshim_enter
     jne .Lmissed
     mov FRAME_POSITION(%rdx), %rcx
     cmp SHORTCUT_PARENT_ID(%rax), %ecx
-    jne .Lother_parent
-.Lmatched:
+    jne .Lmissed
     decl SHARED_COUNTDOWN(%r9)
     js .Lcountdown_is_over
 
     mov SHORTCUT_CALLS(%rax), %rsi
     incq (%rsi)
-    add SHORTCUT_STEP(%rax), %rcx
+    mov SHORTCUT_POSITION(%rax), %rcx
     mov SHORTCUT_EXIT_OFFSET(%rax), %esi
     mov SHORTCUT_NODE(%rax), %rax
     add %rsp, %rsi
@@ -70,8 +69,6 @@ begin_function profshim_enter
 .Lcountdown_is_over:
     incl SHARED_COUNTDOWN(%r9)
     jmp .Lenter_slowly
-.Lother_parent:
-    try_detour %r9, .Lmatched, .Lmissed
 .Lmissed:
     mov (%rsp), %rcx
     try_second_shortcut .Lcompare

@@ -72,14 +72,16 @@ typedef struct Node {
     struct Node *next_in_bucket;
     uintptr_t drop;       /* from the caller's sp down to this one's, when last checked */
     uint32_t slot_offset; /* from there up to the function's slot, likewise */
-    bool is_counted, is_detour;
+    bool is_counted;
+    bool is_repeat; /* its function stands further out in its stack too */
     CallLink link;
     bool has_varying_frame, exits_by_tail_call;
     bool is_stale; /* a module was unloaded, so its addresses may be another's */
     WireNode *wire;
     Function *function;
     struct Node *parent, *context, *previous_in_lane;
-    struct Node *twin; /* the same stack in the nested lane `twin_lane` */
+    struct Node *newest_repeat, *previous_repeat; /* a list of its children that are repeats and their own context */
+    struct Node *twin;                            /* the same stack in the nested lane `twin_lane` */
     struct Lane *twin_lane;
     Host host;
     WireAddress site, hook;
@@ -94,7 +96,7 @@ typedef struct {
     uint32_t parent_id;
     uint32_t exit_offset; /* from the entry hook's slot up to the exit hook's */
     uintptr_t drop;
-    int64_t step; /* from the caller's position to this one's */
+    uint64_t position;
     _Atomic uint64_t *calls;
     Node *node;
 } Shortcut;

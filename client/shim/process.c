@@ -40,7 +40,7 @@ static Region *create_region(const Region *ancestor, WireGap *cause) {
         header->empty_call_duration = PEEK(ancestor->header->empty_call_duration);
         header->counted_call_cost = PEEK(ancestor->header->counted_call_cost);
     }
-    header->version = WIRE_VERSION;
+    header->version = WIRE_REGION_VERSION;
     return region;
 }
 
@@ -65,7 +65,7 @@ static void report_refusal(Region *parent, WireGap cause) {
     } else if (libc_can_identify() && !confinement_forbids_clock && !atomic_flag_test_and_set(&is_taken) &&
                identity_describe(&header.identity, NULL)) {
         header.magic = WIRE_REGION_MAGIC;
-        header.version = WIRE_VERSION;
+        header.version = WIRE_REGION_VERSION;
         header.gaps = 1U << cause;
         handover_refusal(&header);
     }

@@ -36,10 +36,10 @@ static inline void shortcuts_add(Lane *lane, Node *node) {
     shortcut->key.hook = 0; /* it matches nothing until it is whole */
     signal_fence();
     *shortcut = (Shortcut){.key = {.function = node->key.function, .site = node->key.site},
-                           .parent_id = node->parent_id | (uint32_t)node->is_detour << DETOUR_BIT,
+                           .parent_id = node->parent_id,
                            .exit_offset = shortcut_exit_offset(node),
                            .drop = node->drop,
-                           .step = (int64_t)node->context->id - node->parent_id + ((int64_t)node->is_detour << 32),
+                           .position = node->context->id,
                            .calls = &node->wire->counted_calls,
                            .node = node};
     signal_fence();

@@ -145,10 +145,31 @@ static bool is_full(const Lane *lane) {
            (lane->nodes.count >= NODES_EVERY_LANE_GETS && lane->region->tree_nodes >= REGION_NODES);
 }
 
-static Node *open_ancestor(Node *parent, const Function *function) {
-    while (parent && parent->function != function)
-        parent = parent->parent;
-    return parent;
+static Node *nearest_place(Node *stack, const Function *function) {
+    while (stack && stack->function != function)
+        stack = stack->parent;
+    return stack;
+}
+
+/* The context for a recursive call, or NULL if it needs a new one. It is the function's earlier place, unless another
+ * function has appeared for the first time since. Otherwise all of the parent's call sites share one: only a function's
+ * first place has a time for each call site, and a context for each would multiply the nodes beneath. */
+static Node *recursive_context(Node *parent, Node *place) {
+    const Node *step = parent;
+    while (step != place && step->is_repeat)
+        step = step->parent;
+    if (step == place)
+        return place;
+    Node *sibling = parent->newest_repeat;
+    while (sibling && sibling->function != place->function)
+        sibling = sibling->previous_repeat;
+    return sibling;
+}
+
+static void mark_repeat(Node *node) {
+    node->is_repeat = true;
+    node->previous_repeat = node->parent->newest_repeat;
+    node->parent->newest_repeat = node;
 }
 
 /* Finds the node among those whose addresses coincide, and puts it where the fast path will meet it first. */
@@ -167,7 +188,7 @@ static Node *revive(Lane *lane, const Node *parent, CallKey key, Origin origin) 
 }
 
 static Node *add_child(Lane *lane, Node *caller, CallKey key, Origin origin) {
-    Node *parent = caller->context, *context = NULL, *node = revive(lane, parent, key, origin);
+    Node *parent = caller->context, *place = NULL, *context = NULL, *node = revive(lane, parent, key, origin);
     if (node)
         return node;
     if (is_full(lane)) {
@@ -177,13 +198,14 @@ static Node *add_child(Lane *lane, Node *caller, CallKey key, Origin origin) {
         if ((node = revive(lane, parent, key, origin)))
             return node;
     } else {
-        context = open_ancestor(parent, origin.function);
+        place = nearest_place(parent, origin.function);
+        context = place ? recursive_context(parent, place) : NULL;
         lane->region->tree_nodes++;
     }
     if (!(node = add_node(lane, parent, context, origin)))
         return NULL;
-    /* In a full tree one node serves callers from many contexts. */
-    node->is_detour = context && (context != parent || lane->truncated_root);
+    if (place && !context)
+        mark_repeat(node);
     node->key = key;
     link_node(lane, node);
     spread_nodes(lane);

@@ -1,4 +1,5 @@
-/* A lane's calling-context tree: a node for each (context, function, call site), with recursion folded. */
+/* A lane's calling-context tree: a node for each (context, function, call site), with repeats cut out of
+ * recursion by the rule of schema/store/stacks.h. */
 #pragma once
 
 #include "client/shim/lane.h"

@@ -1,5 +1,7 @@
 #include "daemon/attribute/credit.h"
 
+#include "schema/store/stacks.h"
+
 static Totals sampled(StateTimes times, bool is_total, bool is_self) {
     int64_t ns = state_times_sum(times), wait_ns = times.blocked_ns + times.preempted_ns;
     return (Totals){.total_ns = is_total ? ns : 0,
@@ -14,23 +16,14 @@ static Totals sampled(StateTimes times, bool is_total, bool is_self) {
 }
 
 static void credit_stacks(Run *run, RunStack *base, FrameList list, StateTimes times) {
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    for (size_t i = 0; i < list.count; i++) {
-        guint ancestor;
-        if (g_ptr_array_find(path, list.frames[i].function, &ancestor))
-            g_ptr_array_set_size(path, (gint)ancestor + 1);
-        else
-            g_ptr_array_add(path, list.frames[i].function);
-    }
-    RunStack *stack = base;
-    if (!list.is_whole) {
-        stack = run_stack(run, NULL, NULL);
-        run_add_to_stack(run, stack, sampled(times, true, false));
-    }
-    for (guint i = 0; i < path->len; i++) {
-        stack = run_stack(run, stack, path->pdata[i]);
-        run_add_to_stack(run, stack, sampled(times, true, i + 1 == path->len));
-    }
+    g_autofree RunFunction **functions = g_new(RunFunction *, list.count);
+    for (size_t i = 0; i < list.count; i++)
+        functions[i] = list.frames[i].function;
+    RunStack *innermost =
+        run_stack_of_chain(run, list.is_whole ? base : run_stack(run, NULL, NULL), functions, list.count);
+    /* The base's callers have this time already, also where a full run puts it beneath [truncated]. */
+    for (RunStack *stack = innermost; stack && stack != base && (stack->function || !base); stack = stack->parent)
+        run_add_to_stack(run, stack, sampled(times, true, stack == innermost));
 }
 
 void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {

@@ -1,4 +1,4 @@
-/* Adds sampled time to a run's functions, stacks and edges, folding recursion as the shim does. */
+/* Adds sampled time to a run's functions, stacks and edges. */
 #pragma once
 
 #include "daemon/attribute/frames.h"

@@ -1,5 +1,7 @@
 #include "daemon/attribute/hooked_stacks.h"
 
+#include "schema/store/stacks.h"
+
 struct HookedStacks {
     Frames *frames;
     /* Stacks go by names, since a static function in a header has a row for each file that includes it. */
@@ -78,14 +80,17 @@ size_t hooked_stacks_depth(const HookedStacks *stacks, FrameList list) {
     return depth;
 }
 
+/* An inlined frame may have had no hooks of its own. Any other that fits nowhere shows that callers are missing. */
 static RunStack *step_into(const HookedStacks *stacks, RunStack *stack, const Frame *frame) {
-    for (RunStack *ancestor = stack; ancestor && ancestor->function; ancestor = ancestor->parent)
-        if (ancestor->function->name == frame->function->name)
-            return ancestor;
     RunStack *child = g_hash_table_lookup(stacks->children, &(RunStack){.parent = stack, .function = frame->function});
-    if (child || (frame->is_inlined && stack))
-        return child ? child : stack;
-    return g_hash_table_lookup(stacks->by_name, frame->function->name);
+    if (child)
+        return child;
+    RunStack *place = stack;
+    while (place && !(place->function && place->function->name == frame->function->name))
+        place = place->parent;
+    if (place && run_stack_goes_back(stack, place))
+        return hooked_stacks_plain(place);
+    return frame->is_inlined && stack ? stack : g_hash_table_lookup(stacks->by_name, frame->function->name);
 }
 
 static RunStack *step_by_line(const HookedStacks *stacks, RunStack *stack, const Frame *frame) {

@@ -271,8 +271,6 @@ static void total_up(const Interval *interval, Context *contexts) {
         node->stack_total = MIN(node->stack_total + node->self + node->overhead, INT64_MAX / 4);
         node->self_is_estimated = pool->members > 1;
         node->total_is_estimated = context->is_counted;
-        double seen = node->sampled + node->sampled_in_hook + node->still + node->still_in_hook;
-        node->time_per_sampled = seen > 0 ? (double)(node->self + node->overhead) / seen : 0;
         if (i > 0)
             interval->nodes[node->parent].stack_total =
                 MIN(interval->nodes[node->parent].stack_total + node->stack_total, INT64_MAX / 4);
@@ -281,6 +279,8 @@ static void total_up(const Interval *interval, Context *contexts) {
 
 static double call_total(const Interval *interval, const Context *contexts, uint32_t index) {
     const EstimateNode *node = &interval->nodes[index], *context = &interval->nodes[node->context];
+    if (node->is_repeat)
+        return 0;
     if (!node->is_counted)
         return node->total;
     if (node == context)

@@ -41,13 +41,13 @@ typedef struct {
     double timed_calls, counted_calls, own, total, setup;
     double sampled, sampled_in_hook, still, still_in_hook; /* for contexts */
     bool is_counted;                                       /* some of its calls, now or earlier, were not timed */
+    bool is_repeat;                                        /* its function stands further out in its stack too */
     bool is_stand_in;                                      /* a context beneath [truncated] */
 
     /* Results. For a context: */
     bool self_is_estimated, total_is_estimated;
     int64_t self, overhead, stack_total;
-    double time_per_sampled; /* what one nanosecond of its samples turned out to be worth */
-    /* For any node: the time of its calls that were their function's outermost, before detours. */
+    /* For any node: the time of its calls that were their function's outermost. */
     double call_total;
 } EstimateNode;
 

@@ -1,6 +1,5 @@
 #include "daemon/ingest/harvest.h"
 
-#include "daemon/ingest/detours.h"
 #include "schema/store/threads.h"
 
 #include <string.h>
@@ -48,6 +47,18 @@ static GArray *read_changes(const Harvest *harvest, HarvestedLane *lane) {
     return changes;
 }
 
+/* The nodes of a tree that take part in one interval. */
+typedef struct {
+    const Tree *tree;
+    GArray *ids;             /* of uint32_t, rising */
+    uint32_t *places;        /* by id: the index in `ids` */
+    EstimateNode *estimates; /* by that index */
+} ActiveNodes;
+
+static EstimateNode *active_estimate(const ActiveNodes *active, uint32_t id) {
+    return &active->estimates[active->places[id]];
+}
+
 static void mark_path(const Tree *tree, uint32_t *places, uint32_t id) {
     for (; !places[id]; id = tree_node(tree, id)->parent)
         places[id] = 1;
@@ -66,14 +77,6 @@ static ActiveNodes select_nodes(const Tree *tree, const GArray *changes, const S
         uint32_t context = wire_position_context(g_array_index(samples->stays, Sample, i).position);
         if (tree_is_context(tree, context))
             mark_path(tree, active.places, context);
-    }
-    for (guint i = 0; samples->detours && i < samples->detours->len; i++) {
-        const SampledDetour *detour = &g_array_index(samples->detours, SampledDetour, i);
-        if (detours_is_sound(tree, detour)) {
-            mark_path(tree, active.places, detour->caller_context);
-            mark_path(tree, active.places, detour->node);
-            mark_path(tree, active.places, tree_node(tree, detour->node)->context);
-        }
     }
     active.ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t id = 0; id < tree->nodes->len; id++)
@@ -112,6 +115,7 @@ static void describe_nodes(const Harvest *harvest, const ActiveNodes *active, co
                            .context = active->places[node->context],
                            .model = &tree_function(tree, node->function)->model,
                            .is_counted = id && g_array_index(tree->counters, Counters, id).counted_calls,
+                           .is_repeat = node->is_repeat,
                            .is_stand_in = node->is_stand_in};
     }
     for (guint i = 0; i < changes->len; i++) {
@@ -193,6 +197,18 @@ void harvest_tell_measured(const Harvest *harvest, MeasuredStack measured) {
         harvest->witness.measure(harvest->witness.self, &measured);
 }
 
+/* With functions hidden by the rules, or two that the run takes for one, a stack may be cut where the shim's is not.
+ * The node's time then leaves the stacks that are cut off, and the one that it goes back to has it already. */
+static void add_to_stack(Run *run, const Tree *tree, const TreeNode *node, Totals totals) {
+    if (node->goes_back) {
+        for (RunStack *left = tree_node(tree, node->caller)->stack; left != node->stack; left = left->parent)
+            run_add_to_stack(run, left, (Totals){.total_ns = -totals.total_ns});
+        totals.total_ns = 0;
+    }
+    node->stack->has_hooks = true;
+    run_add_to_stack(run, node->stack, totals);
+}
+
 static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
     Run *run = harvest->run;
     const Tree *tree = active->tree;
@@ -217,8 +233,7 @@ static void add_to_run(const Harvest *harvest, const ActiveNodes *active) {
             add_to_visible_caller(run, node->stack, totals);
             continue;
         }
-        node->stack->has_hooks = true;
-        run_add_to_stack(run, node->stack, totals);
+        add_to_stack(run, tree, node, totals);
         if (node->function == 0)
             continue;
         totals.total_ns = (int64_t)CLAMP(estimate->call_total, 0, harvest_ns(harvest, UINT64_MAX));
@@ -278,7 +293,6 @@ void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleB
                                   .idle_tick_ns = (double)samples->idle_tick_ns,
                                   .hook_history = &lane->hook_history,
                                   .sighted = describe_sightings(harvest, lane, &active)});
-    detours_credit_open_calls(&active, samples);
     add_to_run(harvest, &active);
     g_free(active.places);
     g_free(active.estimates);

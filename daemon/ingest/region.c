@@ -56,8 +56,8 @@ Region *region_open(int fd, int pid, GError **error) {
     bool is_region = header->magic == WIRE_REGION_MAGIC;
     atomic_thread_fence(memory_order_acquire); /* pairs with the fence in the shim's announce() */
     region->identity = header->identity;
-    if (is_region && header->version != WIRE_VERSION)
-        (void)fail(error, "its libprofshim is another version than this profd; install both from one build");
+    if (is_region && header->version != WIRE_REGION_VERSION)
+        (void)fail(error, "its libprofshim is another version than this profd; relink it with this profd's");
     else if (!is_region || !region_check_identity(&region->identity))
         (void)fail(error, "its header is not a region's");
     else

@@ -1,6 +1,7 @@
 #include "daemon/ingest/tree.h"
 
 #include "schema/store/rules.h"
+#include "schema/store/stacks.h"
 
 void tree_init(Tree *tree, RegionLane *lane) {
     *tree = (Tree){.lane = lane,
@@ -59,6 +60,20 @@ static void resolve_function(Tree *tree, const WireNodeKey *key, Names *names, c
         wire->advice = rules_advice(run, function->stored);
 }
 
+static bool leads_to(const RunStack *outer, const RunStack *stack) {
+    while (stack && stack != outer)
+        stack = stack->parent;
+    return stack;
+}
+
+/* Asks the lane's tree, because the run's stacks lose their callers once there are too many. */
+static bool is_shown_from(const Tree *tree, uint32_t id, const RunFunction *function) {
+    for (; id; id = tree_node(tree, id)->parent)
+        if (!tree_node(tree, id)->is_hidden && tree_function(tree, tree_node(tree, id)->function)->stored == function)
+            return true;
+    return false;
+}
+
 static void place_in_run(Tree *tree, uint32_t id, TreeNode *node, Run *run) {
     TreeFunction *function = tree_function(tree, node->function);
     const TreeNode *parent = tree_node(tree, node->caller);
@@ -66,11 +81,14 @@ static void place_in_run(Tree *tree, uint32_t id, TreeNode *node, Run *run) {
         const TreeNode *context = tree_node(tree, node->context);
         node->is_hidden = context->is_hidden;
         node->stack = context->stack;
+        node->is_repeat = !context->is_stand_in;
         return;
     }
     node->is_under = parent->is_under || (function->stored && rules_choose_under(function->stored));
     node->is_hidden = function->stored && rules_hide(run, function->stored, node->is_under);
     node->stack = node->is_hidden ? parent->stack : run_stack(run, parent->stack, function->stored);
+    node->is_repeat = function->stored && is_shown_from(tree, node->parent, function->stored);
+    node->goes_back = node->is_repeat && !node->is_hidden && leads_to(node->stack, parent->stack);
     if (function->stored)
         function->stored->has_run_under |= node->is_under;
     function->is_shown |= !node->is_hidden;

@@ -14,6 +14,8 @@ typedef struct {
     uint32_t parent, context, function;
     uint32_t caller; /* the parent, unless that is an inlined call that was jumped out of */
     bool is_stand_in;
+    bool is_repeat;           /* its function stands further out in its stack too */
+    bool goes_back;           /* it is its own context, yet its stack is its caller's or one further out */
     bool is_hidden, is_under; /* by the run's rules */
     RunStack *stack;          /* its context's; if hidden, that of its nearest caller that is not, or NULL */
     RunEdge *edge;            /* NULL if it is no call */

@@ -1,7 +1,7 @@
 #include "daemon/sampler/samples.h"
 
 /* If the storer is held up, sampling stops here, and the time counts as unseen. */
-enum { MOST_STAYS = 1 << 14, MOST_DETOURS = 1 << 18, STANDSTILL_NS = 1500000, LATE_PERIODS = 3 };
+enum { MOST_STAYS = 1 << 14, STANDSTILL_NS = 1500000, LATE_PERIODS = 3 };
 
 static GArray *array_in(GArray **array, size_t element_size) {
     if (!*array)
@@ -9,18 +9,11 @@ static GArray *array_in(GArray **array, size_t element_size) {
     return *array;
 }
 
-static Sample *add_stay(SampleBatch *batch, WireLane *lane, uint64_t position) {
-    GArray *stays = array_in(&batch->stays, sizeof(Sample)),
-           *detours = array_in(&batch->detours, sizeof(SampledDetour));
-    if (stays->len >= MOST_STAYS || detours->len >= MOST_DETOURS)
+static Sample *add_stay(SampleBatch *batch, uint64_t position) {
+    GArray *stays = array_in(&batch->stays, sizeof(Sample));
+    if (stays->len >= MOST_STAYS)
         return NULL;
-    Sample sample = {.position = position,
-                     .first_detour = detours->len,
-                     .detour_count = MIN(wire_position_detours(position), WIRE_DETOURS)};
-    for (uint32_t i = 0; i < sample.detour_count; i++) {
-        SampledDetour detour = {PEEK(lane->detours[i].caller_context), PEEK(lane->detours[i].node)};
-        g_array_append_val(detours, detour);
-    }
+    Sample sample = {.position = position};
     g_array_append_val(stays, sample);
     return &g_array_index(stays, Sample, stays->len - 1);
 }
@@ -32,11 +25,11 @@ static void finish_stay(Samples *samples) {
     samples->stay_ns = 0;
 }
 
-static void continue_stay(Samples *samples, WireLane *lane, int64_t elapsed_ns, const Look *look) {
+static void continue_stay(Samples *samples, int64_t elapsed_ns, const Look *look) {
     GArray *stays = samples->batch.stays;
     Sample *last = stays && stays->len ? &g_array_index(stays, Sample, stays->len - 1) : NULL;
     if (!last || last->position != samples->position)
-        last = add_stay(&samples->batch, lane, samples->position);
+        last = add_stay(&samples->batch, samples->position);
     if (last)
         last->still_ns += elapsed_ns;
     samples->stay.end_ticks = look->now_ticks;
@@ -51,7 +44,7 @@ bool samples_take(Samples *samples, WireLane *lane, const Look *look) {
     samples->looked_at_ns = look->now_ns;
     if (!is_first && position == samples->position && last_ticks == samples->last_ticks &&
         countdown == samples->countdown) {
-        continue_stay(samples, lane, elapsed_ns, look);
+        continue_stay(samples, elapsed_ns, look);
         return false;
     }
     finish_stay(samples);
@@ -62,7 +55,7 @@ bool samples_take(Samples *samples, WireLane *lane, const Look *look) {
         .context = wire_position_context(position), .tid = PEEK(lane->tid), .start_ticks = look->now_ticks};
     if (!PEEK(lane->is_counting))
         return true;
-    Sample *sample = add_stay(&samples->batch, lane, position);
+    Sample *sample = add_stay(&samples->batch, position);
     /* A late look is biased, since the sampler tends to get a shared core just when the thread sleeps. */
     if (look->is_idle_tick)
         samples->batch.idle_tick_ns += elapsed_ns / 2;
@@ -81,7 +74,6 @@ SampleBatch samples_hand_over(Samples *samples, bool is_last) {
 
 void sample_batch_clear(SampleBatch *batch) {
     g_clear_pointer(&batch->stays, g_array_unref);
-    g_clear_pointer(&batch->detours, g_array_unref);
     g_clear_pointer(&batch->standstills, g_array_unref);
 }
 

@@ -6,17 +6,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* A stay in one position, over one or more looks. The position and the detours are as untrusted as the region. */
+/* A stay in one position, over one or more looks. The position is as untrusted as the region. */
 typedef struct {
     uint64_t position;
-    uint32_t first_detour, detour_count; /* in Samples.detours */
-    int64_t moving_ns;                   /* the time for which the look that found it stands */
-    int64_t still_ns;                    /* the time for which it then provably stayed there */
+    int64_t moving_ns; /* the time for which the look that found it stands */
+    int64_t still_ns;  /* the time for which it then provably stayed there */
 } Sample;
-
-typedef struct {
-    uint32_t caller_context, node;
-} SampledDetour;
 
 /* A finished stay that was long: a lower bound for the duration of one call. */
 typedef struct {
@@ -25,8 +20,8 @@ typedef struct {
 } Standstill;
 
 typedef struct {
-    GArray *stays, *detours, *standstills; /* each NULL until needed */
-    int64_t idle_tick_ns;                  /* time in which the thread probably slept, although it was seen to move */
+    GArray *stays, *standstills; /* each NULL until needed */
+    int64_t idle_tick_ns;        /* time in which the thread probably slept, although it was seen to move */
 } SampleBatch;
 
 typedef struct {

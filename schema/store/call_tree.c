@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Branch branches[MOST_BRANCHES];
     unsigned count, placed;
+    const GArray *parts; /* of CallPart, in the order in which they ended */
 } CallTree;
 
 static bool is_above(const RunStack *stack, const RunStack *root) {
@@ -31,18 +32,36 @@ static unsigned find(const CallTree *tree, const RunStack *stack) {
     return index;
 }
 
-/* Recursion can lead back into one of the call's own callers, which then hangs directly beneath it. */
+static bool is_among(const RunStack *const *stacks, unsigned count, const RunStack *stack) {
+    while (count && stacks[count - 1] != stack)
+        count--;
+    return count;
+}
+
+/* Recursion can lead back into one of the call's own callers. That hangs beneath the stack that called it last, since
+ * the outermost of nested calls ends last; or beneath the call itself if none is known. */
+static const RunStack *caller_of(const CallTree *tree, const RunStack *stack) {
+    if (!is_above(stack, tree->branches[0].stack))
+        return stack->parent;
+    for (guint i = tree->parts->len; i-- > 0;) {
+        const CallPart *part = &g_array_index(tree->parts, CallPart, i);
+        if (part->stack == stack && part->caller && part->caller != stack)
+            return part->caller;
+    }
+    return NULL;
+}
+
 static Branch *branch_for(CallTree *tree, const RunStack *stack) {
     const RunStack *missing[MOST_BRANCHES];
     unsigned count = 0, parent = 0;
-    for (; stack && count < MOST_BRANCHES; stack = stack->parent) {
+    for (; stack && count < MOST_BRANCHES && !is_among(missing, count, stack); stack = caller_of(tree, stack)) {
         unsigned index = find(tree, stack);
         if (index < tree->count) {
             parent = index;
             break;
         }
         missing[count++] = stack;
-        if (is_above(stack, tree->branches[0].stack))
+        if (tree->count == MOST_BRANCHES && is_above(stack, tree->branches[0].stack))
             break;
     }
     while (count && tree->count < MOST_BRANCHES) {
@@ -174,6 +193,7 @@ void call_tree_describe(const KeptCall *call, char **parts, char **waits) {
                                 .self_ns = call->duration_ns,
                                 .has_calls = true,
                                 .is_estimated = call->estimated};
+    tree.parts = call->parts;
     tree.count = 1;
     tree.placed = 0;
     for (guint i = 0; i < call->parts->len; i++)

@@ -184,18 +184,9 @@ void run_set_symbol(Run *run, RunFunction *function, const char *symbol) {
         function->symbol = run_text(run, symbol);
 }
 
-static RunStack *find_or_add_stack(Run *run, RunStack wanted) {
+RunStack *run_find_or_add_stack(Run *run, RunStack wanted) {
     RunStack *stack = g_hash_table_lookup(run->stacks, &wanted);
     return stack ? stack : add_part(run->stacks, run->changed_stacks, &wanted, sizeof wanted);
-}
-
-RunStack *run_stack(Run *run, RunStack *parent, RunFunction *function) {
-    RunStack wanted = {.parent = parent, .function = function};
-    if (function && g_hash_table_size(run->stacks) >= RUN_MOST_STACKS && !g_hash_table_contains(run->stacks, &wanted))
-        wanted.parent = find_or_add_stack(run, (RunStack){0});
-    if (wanted.parent && function && function->is_region)
-        wanted.parent->has_regions = true;
-    return find_or_add_stack(run, wanted);
 }
 
 RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine site) {
@@ -267,8 +258,11 @@ void run_mark_waiting(Run *run, RunStack *stack, int64_t blocked_ns, int64_t pre
                    .preempted_self_ns = is_self_time ? preempted_ns : 0};
     for (; stack; stack = stack->parent) {
         run_add_to_stack(run, stack, wait);
+        Totals of_function = wait;
+        if (stack->is_repeat) /* the function's total is that of its first place */
+            of_function.wait_total_ns = of_function.preempted_total_ns = 0;
         if (stack->function)
-            run_add_to_function(run, stack->function, wait, 0);
+            run_add_to_function(run, stack->function, of_function, 0);
         wait.wait_self_ns = wait.preempted_self_ns = 0;
     }
 }

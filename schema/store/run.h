@@ -64,6 +64,7 @@ typedef struct RunStack {
     struct RunStack *parent; /* NULL at the root */
     RunFunction *function;   /* NULL for [truncated] */
     struct RunStack *plain;  /* the one that samples go to, of all that differ only in their regions; may be NULL */
+    bool is_repeat;          /* its function stands further out in it too */
     bool has_hooks, has_regions;
 } RunStack;
 
@@ -174,7 +175,6 @@ const char *run_text(Run *run, const char *text); /* the run's own copy, made va
 RunModule *run_module(Run *run, const char *build_id, const char *path);
 RunFunction *run_function(Run *run, RunModule *module, uint64_t address, const char *name, SourceLine defined_at);
 void run_set_symbol(Run *run, RunFunction *function, const char *symbol); /* before it is first stored; accepts NULL */
-RunStack *run_stack(Run *run, RunStack *parent, RunFunction *function);
 RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine site);
 
 void run_add_to_function(Run *run, RunFunction *function, Totals totals, int64_t max_ns);
@@ -195,6 +195,7 @@ static inline bool run_is_hidden_from_samples(const RunStack *stack) {
 /* For the source modules that keep a run's other parts. */
 guint run_hash(uint64_t one, uint64_t other);
 void *run_find_or_copy(GHashTable *set, const void *wanted, size_t size);
+RunStack *run_find_or_add_stack(Run *run, RunStack wanted); /* others use stacks.h */
 void run_mark_changed(GPtrArray *changed, RunRow *row);
 
 void run_mark_stored(Run *run);

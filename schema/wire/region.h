@@ -20,7 +20,8 @@
 #define WIRE_REGION_NAME "profshim"
 
 enum {
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 1,        /* of the socket's messages */
+    WIRE_REGION_VERSION = 2, /* apart, so that a region of another version still arrives and can be refused by name */
     WIRE_BLOCK_SIZE = 4096,
     WIRE_MAX_BLOCKS = 1 << 18, /* 1 GiB */
     WIRE_MAX_LANES = 16384,
@@ -163,8 +164,8 @@ typedef struct {
 } WireFunction;
 
 /* Node 0 is the root, where a thread is while no function with hooks is open. Parents precede their children.
- * Callees hang off `context`. That is the node itself, or the ancestor with the same function (recursion), or, in a
- * full tree, the function's one node beneath the WIRE_NODE_TRUNCATED node. */
+ * Callees hang off `context`. That is the node itself; or in recursion an ancestor or a sibling with the same function;
+ * or, in a full tree, the function's one node beneath the WIRE_NODE_TRUNCATED node. */
 typedef struct {
     uint32_t parent, context, function, flags;
     WireAddress site; /* where the call returns to; for an inlined function, where its host does */
@@ -182,17 +183,10 @@ typedef struct {
     _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables */
 } WireNode;
 
-enum { WIRE_RING_BLOCKS = 512, WIRE_DETOURS = 128, WIRE_THREAD_NAME_SIZE = 16 };
+enum { WIRE_RING_BLOCKS = 512, WIRE_THREAD_NAME_SIZE = 16 };
 
-/* A detour is an open call whose context is neither itself nor its caller's: it leaves open calls off the path. */
-typedef struct {
-    _Atomic uint32_t caller_context, node;
-} WireDetour;
-
-/* A position says where a thread is: its context in the low half, above that the number of open detours, and in the
- * top byte whether a hook is running. */
+/* A position says where a thread is: its context in the low half, and in the top byte whether a hook is running. */
 static inline uint32_t wire_position_context(uint64_t position) { return (uint32_t)position; }
-static inline uint32_t wire_position_detours(uint64_t position) { return (uint32_t)(position >> 32) & 0xffffff; }
 static inline uint32_t wire_position_in_hook(uint64_t position) { return position >> 56 != 0; }
 
 typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's word has a cache line to itself
@@ -210,10 +204,9 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's wo
     WireTable checkpoints;                                                         /* see adjoint.h */
     _Atomic uint64_t trace_steps;
     _Atomic uint64_t ring_head, ring_dropped;
-    alignas(64) _Atomic uint64_t ring_tail;       /* profd's */
-    alignas(64) WireDetour detours[WIRE_DETOURS]; /* the outermost */
+    alignas(64) _Atomic uint64_t ring_tail; /* profd's */
     /* Event N is in ring_blocks[N / WIRE_EVENTS_PER_BLOCK % WIRE_RING_BLOCKS]. Drained blocks are used again. */
-    WireBlock ring_blocks[WIRE_RING_BLOCKS];
+    alignas(64) WireBlock ring_blocks[WIRE_RING_BLOCKS];
 } WireLane;
 
 _Static_assert(sizeof(WireHeader) <= WIRE_BLOCK_SIZE && sizeof(WireLane) <= WIRE_BLOCK_SIZE, "each fits a block");

@@ -89,8 +89,7 @@ static void add_lane(const MadeRegion *region, WireBlock block) {
     lane->ring_blocks[0] = block + RING;
     lane->ring_head = EVENTS;
     lane->is_counting = 1;
-    lane->position = UINT64_C(1) << 32 | 2;
-    lane->detours[0] = (WireDetour){3, 4};
+    lane->position = 2;
     lane->previous_lane = atomic_exchange(&region->header->newest_lane, block);
 }
 
@@ -101,7 +100,7 @@ MadeRegion made_region_new(bool is_sealed) {
         g_error("cannot make a region");
     WireHeader *header = region.header = mmap(NULL, MADE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, region.fd, 0);
     header->magic = WIRE_REGION_MAGIC;
-    header->version = WIRE_VERSION;
+    header->version = WIRE_REGION_VERSION;
     header->identity = (WireIdentity){.clock = WIRE_CLOCK_MONOTONIC_RAW,
                                       .start_ticks = wire_ticks(WIRE_CLOCK_MONOTONIC_RAW) - LIFETIME_NS,
                                       .started_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME) - LIFETIME_NS,

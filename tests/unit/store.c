@@ -1,5 +1,6 @@
 #include "schema/store/calls.h"
 #include "schema/store/prune.h"
+#include "schema/store/stacks.h"
 #include "schema/store/threads.h"
 #include "schema/store/writer.h"
 #include "tests/support/daemon_steps.h"

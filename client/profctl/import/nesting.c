@@ -1,46 +1,31 @@
 #include "client/profctl/import/nesting.h"
 
-typedef struct {
-    guint open_calls;
-    guint place; /* where in the path it was last put */
-} Presence;
+#include "schema/store/stacks.h"
 
 typedef struct {
     RunFunction *function;
     RunEdge *edge;
+    RunStack *stack; /* of a sample's frames, only the innermost has one */
     int64_t start, in_callees;
-    guint place;           /* of its stack in the path, which ends there */
-    guint earlier_place;   /* these two are put back when it ends */
-    RunStack *overwritten; /* in the path */
 } Call;
 
 struct Nesting {
     Import *import;
-    Totals kind;       /* of figures: exact or sampled */
-    GArray *presences; /* of Presence, by the function's address, which import_function() counts up from 0 */
-    GArray *calls;     /* the open ones */
-    GPtrArray *path;   /* of RunStack: the innermost call's, after its ancestors */
+    GArray *open_counts; /* of guint, by the function's address, which import_function() counts up from 0 */
+    GArray *calls;       /* the open ones */
 };
 
-Nesting *nesting_new(Import *import, bool counts_calls) {
+Nesting *nesting_new(Import *import) {
     Nesting *nesting = g_new(Nesting, 1);
-    bool is_estimated = !counts_calls && !import->run->is_untimed;
     *nesting = (Nesting){.import = import,
-                         .kind = {.calls = counts_calls,
-                                  .sampled = !counts_calls,
-                                  .estimated = is_estimated,
-                                  .self_estimated = is_estimated},
-                         .presences = g_array_new(FALSE, TRUE, sizeof(Presence)),
-                         .calls = g_array_new(FALSE, FALSE, sizeof(Call)),
-                         .path = g_ptr_array_new()};
-    g_ptr_array_set_size(nesting->path, IMPORT_MOST_DEPTH);
+                         .open_counts = g_array_new(FALSE, TRUE, sizeof(guint)),
+                         .calls = g_array_new(FALSE, FALSE, sizeof(Call))};
     return nesting;
 }
 
 void nesting_free(Nesting *nesting) {
-    g_array_unref(nesting->presences);
+    g_array_unref(nesting->open_counts);
     g_array_unref(nesting->calls);
-    g_ptr_array_unref(nesting->path);
     g_free(nesting);
 }
 
@@ -50,52 +35,62 @@ static Call *innermost(const Nesting *nesting) {
     return nesting->calls->len ? &g_array_index(nesting->calls, Call, nesting->calls->len - 1) : NULL;
 }
 
-static Presence *presence_of(Nesting *nesting, const RunFunction *function) {
-    if (function->address >= nesting->presences->len)
-        g_array_set_size(nesting->presences, (guint)function->address + 1);
-    return &g_array_index(nesting->presences, Presence, function->address);
+static guint *open_count(Nesting *nesting, const RunFunction *function) {
+    if (function->address >= nesting->open_counts->len)
+        g_array_set_size(nesting->open_counts, (guint)function->address + 1);
+    return &g_array_index(nesting->open_counts, guint, function->address);
 }
 
-bool nesting_enter(Nesting *nesting, RunFunction *function, int64_t time, GError **error) {
+static bool open_call(Nesting *nesting, RunFunction *function, int64_t time, GError **error) {
     if (nesting->calls->len == IMPORT_MOST_DEPTH)
         return import_fail(nesting->import, error, "a stack is deeper than the limit of %d calls; shorten it",
                            IMPORT_MOST_DEPTH);
-    Run *run = nesting->import->run;
-    RunStack **path = (RunStack **)nesting->path->pdata;
     const Call *caller = innermost(nesting);
-    Presence *presence = presence_of(nesting, function);
-    guint length = caller ? caller->place + 1 : 0;
-    bool is_in_path = presence->place < length && path[presence->place]->function == function;
     Call call = {.function = function,
-                 .edge = run_edge(run, caller ? caller->function : NULL, function, (SourceLine){0}),
-                 .start = time,
-                 .place = is_in_path ? presence->place : length,
-                 .earlier_place = presence->place};
-    call.overwritten = path[call.place];
-    if (!is_in_path)
-        path[length] = run_stack(run, length ? path[length - 1] : NULL, function);
-    *presence = (Presence){presence->open_calls + 1, call.place};
+                 .edge = run_edge(nesting->import->run, caller ? caller->function : NULL, function, (SourceLine){0}),
+                 .start = time};
+    ++*open_count(nesting, function);
     g_array_append_val(nesting->calls, call);
-    return import_check_rows(nesting->import, error);
+    return true;
 }
 
-void nesting_leave(Nesting *nesting, int64_t time) {
+/* `totals` says what kind of figures these are: counted or sampled. */
+static void close_call(Nesting *nesting, int64_t time, Totals totals) {
     Run *run = nesting->import->run;
     Call call = *innermost(nesting);
     g_array_set_size(nesting->calls, nesting->calls->len - 1);
     int64_t duration = time - call.start;
     if (nesting->calls->len)
         innermost(nesting)->in_callees += duration;
-    Totals totals = nesting->kind;
     totals.total_ns = totals.self_ns = duration - call.in_callees;
-    run_add_to_stack(run, nesting->path->pdata[call.place], totals);
-    nesting->path->pdata[call.place] = call.overwritten;
-
-    Presence *presence = presence_of(nesting, call.function);
-    *presence = (Presence){presence->open_calls - 1, call.earlier_place};
-    totals.total_ns = presence->open_calls ? 0 : duration;
+    if (call.stack)
+        run_add_to_stack(run, call.stack, totals);
+    totals.total_ns = --*open_count(nesting, call.function) ? 0 : duration;
     run_add_to_function(run, call.function, totals, totals.calls && !run->is_untimed ? duration : 0);
     run_add_to_edge(run, call.edge, totals);
+}
+
+bool nesting_enter(Nesting *nesting, RunFunction *function, int64_t time, GError **error) {
+    RunStack *caller = nesting->calls->len ? innermost(nesting)->stack : NULL;
+    if (!open_call(nesting, function, time, error))
+        return false;
+    innermost(nesting)->stack = run_stack(nesting->import->run, caller, function);
+    return import_check_rows(nesting->import, error);
+}
+
+void nesting_leave(Nesting *nesting, int64_t time) { close_call(nesting, time, (Totals){.calls = 1}); }
+
+bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth, int64_t amount, GError **error) {
+    Run *run = nesting->import->run;
+    g_autofree RunFunction **chain = g_new(RunFunction *, depth);
+    for (guint i = 0; i < depth; i++)
+        if (!open_call(nesting, chain[i] = stack[depth - 1 - i], 0, error))
+            return false;
+    innermost(nesting)->stack = run_stack_of_chain(run, NULL, chain, depth);
+    Totals kind = {.sampled = true, .estimated = !run->is_untimed, .self_estimated = !run->is_untimed};
+    while (nesting->calls->len)
+        close_call(nesting, amount, kind);
+    return import_check_rows(nesting->import, error);
 }
 
 /* So far a stack's total is its own time alone. Children come after their parents. */
@@ -103,7 +98,12 @@ void nesting_finish(Nesting *nesting) {
     Run *run = nesting->import->run;
     for (guint i = run->changed_stacks->len; i-- > 0;) {
         const RunStack *stack = run->changed_stacks->pdata[i];
+        Totals totals = stack->row.unstored;
         if (stack->parent)
-            run_add_to_stack(run, stack->parent, (Totals){.total_ns = stack->row.unstored.total_ns});
+            run_add_to_stack(run, stack->parent,
+                             (Totals){.total_ns = totals.total_ns,
+                                      .sampled = totals.sampled,
+                                      .estimated = totals.estimated,
+                                      .self_estimated = totals.self_estimated});
     }
 }

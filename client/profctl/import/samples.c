@@ -53,7 +53,7 @@ bool samples_add_measure(Samples *samples, const char *name, Unit unit, GError *
     Run *run = import_add_run(import, name);
     set_unit(import, name, unit);
     samples->current = &samples->measures[samples->count++];
-    *samples->current = (Measure){.name = g_strdup(name), .run = run, .nesting = nesting_new(import, false)};
+    *samples->current = (Measure){.name = g_strdup(name), .run = run, .nesting = nesting_new(import)};
     return true;
 }
 
@@ -75,15 +75,10 @@ bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, GErro
     if (!import_amount(import, (uint64_t)(measure->weight += weight), &amount, error) || /* the sum must fit too */
         !import_amount(import, (uint64_t)weight, &amount, error))
         return false;
-    if (!stack->len &&
-        !nesting_enter(measure->nesting, import_module_function(import, "", "", (SourceLine){0}), 0, error))
-        return false;
-    for (guint i = stack->len; i-- > 0;)
-        if (!nesting_enter(measure->nesting, stack->pdata[i], 0, error))
-            return false;
-    while (nesting_depth(measure->nesting))
-        nesting_leave(measure->nesting, amount);
-    return true;
+    if (stack->len)
+        return nesting_add_sample(measure->nesting, (RunFunction **)stack->pdata, stack->len, amount, error);
+    RunFunction *unknown = import_module_function(import, "", "", (SourceLine){0});
+    return nesting_add_sample(measure->nesting, &unknown, 1, amount, error);
 }
 
 static int compare_runs(const void *one, const void *other, void *main_run) {

@@ -128,7 +128,7 @@ bool tapenade_read(Import *import, GError **error) {
     import_add_run(import, NULL);
     import_set_unit(import, "cycles");
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Event));
-    g_autoptr(Nesting) nesting = nesting_new(import, true);
+    g_autoptr(Nesting) nesting = nesting_new(import);
     g_autoptr(Checkpoints) checkpoints = checkpoints_new();
     Reader reader = {.import = import,
                      .is_big_endian = !starts_with_name_count(import->bytes, false),

@@ -186,6 +186,19 @@ static bool claim(const Clients *clients, int file, GError **error) {
     return fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 || fail(error, "another daemon reads it");
 }
 
+/* Regions of all versions begin alike, so the run of an older one can say why its calls are missing. */
+static void add_gap_if_older(Clients *clients, int file, int pid) {
+    WireHeader old;
+    if (pread(file, &old, sizeof old, 0) == sizeof old && old.magic == WIRE_REGION_MAGIC &&
+        old.version < WIRE_REGION_VERSION)
+        clients_add_refused(clients,
+                            &(WireHeader){.magic = WIRE_REGION_MAGIC,
+                                          .version = WIRE_REGION_VERSION,
+                                          .identity = old.identity,
+                                          .gaps = 1U << WIRE_GAP_OLD_SHIM},
+                            pid);
+}
+
 bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error) {
     int file = open_again(fd, O_RDWR, error);
     close(fd); /* it holds the shim's lock, and would hide that the process has gone */
@@ -194,6 +207,8 @@ bool clients_add(Clients *clients, int fd, int pid, WireUuid *id, GError **error
     g_autoptr(Region) region = region_open(file, pid, error);
     if (region)
         *id = region->identity.id;
+    else
+        add_gap_if_older(clients, file, pid);
     bool is_known = region && g_hash_table_contains(clients->by_region, id);
     if (region && !is_known && claim(clients, file, error)) {
         watch(clients, region, file);

@@ -18,6 +18,7 @@ static const char *const sentences[WIRE_GAP_CAUSES] = {
                          "and a network of its own",
     [WIRE_GAP_NO_CLOCK] = "a process turned its clock off (strict seccomp or PR_SET_TSC), so its later calls were "
                           "counted but not timed",
+    [WIRE_GAP_OLD_SHIM] = "a program has an older libprofshim, whose counts this profd cannot read; relink it",
 };
 
 void gaps_of_region_note(Run *run, uint32_t causes) {

@@ -218,6 +218,27 @@ FrameRule frame_rule_find(uintptr_t hook) {
     return rule;
 }
 
+uintptr_t frame_rule_personality(uintptr_t hook) {
+    struct dl_find_object found;
+    const IndexRow *row = _dl_find_object((void *)hook, &found) == 0 ? find_row(found.dlfo_eh_frame, hook - 1) : NULL;
+    if (!row)
+        return 0;
+    Cursor cursor = open_record((const uint8_t *)found.dlfo_eh_frame + row->entry);
+    const uint8_t *common_entry = cursor.at;
+    cursor = open_record(common_entry - read_fixed(&cursor, 4));
+    cursor.at += 5; /* its id and version */
+    if (cursor.at[0] != 'z' || cursor.at[1] != 'P')
+        return 0;
+    while (*cursor.at++) {
+    }
+    for (int i = 0; i < 4; i++) /* two factors, the return address's column, and the size of what follows */
+        read_leb(&cursor, false);
+    if (*cursor.at++ != (DW_EH_PE_indirect | DW_EH_PE_pcrel | DW_EH_PE_sdata4))
+        return 0;
+    uintptr_t pointer = (uintptr_t)cursor.at;
+    return *(const uintptr_t *)(pointer + (int32_t)read_fixed(&cursor, 4));
+}
+
 const FrameRule *frame_rule_cached(FrameRule *cache, uintptr_t hook) {
     FrameRule *cached = &cache[(hash_word(hook) >> 32) % FRAME_RULE_CACHE];
     if (cached->hook != hook) {

@@ -19,6 +19,8 @@ typedef struct {
 enum { FRAME_RULE_CACHE = 128 };
 
 FrameRule frame_rule_find(uintptr_t hook);
+/* The routine that handles exceptions in position-independent code at this return address, or 0. */
+uintptr_t frame_rule_personality(uintptr_t hook);
 /* Through a zeroed array of FRAME_RULE_CACHE rules. */
 const FrameRule *frame_rule_cached(FrameRule *cache, uintptr_t hook);
 

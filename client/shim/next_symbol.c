@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    uintptr_t address; /* for symbol_beside() */
     bool has_passed_shim;
     void *found;
 } Search;
@@ -76,6 +77,11 @@ static uint32_t find_among_all(const Exports *exports, const char *name) {
     return 0;
 }
 
+static void *find_in(const struct dl_phdr_info *module, const Exports *exports, const char *name) {
+    uint32_t index = (exports->gnu_hash ? find_by_gnu_hash : find_among_all)(exports, name);
+    return index ? (void *)(module->dlpi_addr + exports->symbols[index].st_value) : NULL;
+}
+
 static int search_module(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     Search *search = data;
@@ -86,10 +92,33 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data) {
         search->has_passed_shim = true;
         return 0;
     }
-    uint32_t index = (exports.gnu_hash ? find_by_gnu_hash : find_among_all)(&exports, search->name);
-    if (index)
-        search->found = (void *)(module->dlpi_addr + exports.symbols[index].st_value);
-    return index && search->has_passed_shim;
+    void *found = find_in(module, &exports, search->name);
+    if (found)
+        search->found = found;
+    return found && search->has_passed_shim;
+}
+
+static int search_if_holder(struct dl_phdr_info *module, size_t size, void *data) {
+    (void)size;
+    Search *search = data;
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD && search->address - module->dlpi_addr - part->p_vaddr < part->p_memsz) {
+            Exports exports = exports_of(module);
+            search->found = exports.symbols && exports.names ? find_in(module, &exports, search->name) : NULL;
+            return 1;
+        }
+    return 0;
+}
+
+void *symbol_beside(uintptr_t address, const char *name) {
+    Search search = {.name = name, .address = address};
+    dl_iterate_phdr(search_if_holder, &search);
+    return search.found;
+}
+
+void *symbol_after_shim(const char *name) {
+    Search search = {.name = name};
+    return dl_iterate_phdr(search_module, &search) ? search.found : NULL;
 }
 
 void *next_symbol(const char *name) {

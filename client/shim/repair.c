@@ -107,25 +107,29 @@ static const Frame *find_unwound(const Lane *lane, const Frame *frame, const Unw
     return in_other_code;
 }
 
+/* Returns to the innermost open call that is in the unwinder's frame or further out. None lies beyond `depth`, unless a
+ * signal came between. */
+static bool return_to_unwound(Lane *lane, size_t depth, Unwinder *unwinder, CallLink *link) {
+    do {
+        if (unwinder->was_interrupted)
+            *link = LINK_SIGNAL;
+        const Frame *caller = find_unwound(lane, *link == LINK_SIGNAL ? lane->top : lane->frames + depth, unwinder);
+        if (caller == lane->frames && parking_resume_frame(lane, unwinder->slot, unwinder->returns_to))
+            caller = find_unwound(lane, lane->top, unwinder);
+        if (caller != lane->frames) {
+            return_to(lane, caller);
+            *link = *link == LINK_SIGNAL ? LINK_SIGNAL : LINK_SAME_STACK;
+            return true;
+        }
+    } while (unwind_step(unwinder));
+    return false;
+}
+
 /* The sure way to the caller, where there are unwind tables. The first frame above the call is at `depth`. */
 static bool return_to_unwound_caller(Lane *lane, size_t depth, const Hook *hook, Call *call) {
     Unwinder unwinder;
-    if (!unwind_start(&unwinder, hook, lane->unwinding_rules))
-        return false;
-    while (unwind_step(&unwinder)) {
-        if (unwinder.was_interrupted)
-            call->link = LINK_SIGNAL;
-        const Frame *caller =
-            find_unwound(lane, call->link == LINK_SIGNAL ? lane->top : lane->frames + depth, &unwinder);
-        if (caller == lane->frames && parking_resume_frame(lane, unwinder.slot, unwinder.returns_to))
-            caller = find_unwound(lane, lane->top, &unwinder);
-        if (caller != lane->frames) {
-            return_to(lane, caller);
-            call->link = call->link == LINK_SIGNAL ? LINK_SIGNAL : LINK_SAME_STACK;
-            return true;
-        }
-    }
-    return false;
+    return unwind_start(&unwinder, hook, lane->unwinding_rules) && unwind_step(&unwinder) &&
+           return_to_unwound(lane, depth, &unwinder, &call->link);
 }
 
 static void return_to_caller(Lane *lane, const Hook *hook, Call *call) {
@@ -186,6 +190,12 @@ void repair_top(Lane *lane, const Hook *hook) {
     Call call = lane_place_call(lane, hook);
     call.key.function = UINTPTR_MAX; /* so that it starts no open call again */
     find_caller(lane, hook, &call);
+}
+
+void repair_for_jump(Lane *lane, const Hook *target) {
+    Unwinder unwinder;
+    if (unwind_start(&unwinder, target, lane->unwinding_rules))
+        return_to_unwound(lane, (size_t)(lane->top - lane->frames), &unwinder, &(CallLink){LINK_UNKNOWN});
 }
 
 void repair_after_pause(Lane *lane, const Hook *hook) {

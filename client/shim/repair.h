@@ -8,6 +8,8 @@ void repair_and_begin(Lane *lane, const Hook *hook);
 void repair_and_end(Lane *lane, const Hook *hook);
 /* Makes the top the innermost call that leads to the hook, and begins nothing. */
 void repair_top(Lane *lane, const Hook *hook);
+/* Before a jump to where `target` would return. It does nothing unless the unwind tables lead to an open call. */
+void repair_for_jump(Lane *lane, const Hook *target);
 void repair_after_pause(Lane *lane, const Hook *hook);
 void repair_end_from(Lane *lane, const Frame *first_dead);
 

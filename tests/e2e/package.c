@@ -39,7 +39,7 @@ Test(package, the_library_has_a_soname_and_exports_only_what_programs_call) {
              " grep -viP "
              "'^(__cyg_profile_func_|__(fentry|return)__$|__monstartup$|_mcleanup$|__sanitizer_cov_|__cxa_finalize$|"
              "f?exec[lv][a-z]*$|posix_spawnp?$|popen$|system$|prctl$|syscall$|pthread_(mutex|rwlock|cond)_|"
-             "adprofileadj_|("
+             "_?longjmp$|siglongjmp$|__longjmp_chk$|__cxa_begin_catch$|adprofileadj_|("
              "print)?profile\\w*_$)' |"
              " while read -r name; do grep -q \" $name(\" " TEST_PREFIX "/include/profshim.h || echo $name; done"),
         "");

@@ -196,8 +196,8 @@ RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine
 }
 
 static void add_to_row(GPtrArray *changed, RunRow *row, Totals totals) {
-    if (!totals.calls && !totals.total_ns && !totals.self_ns && !totals.wait_total_ns && !totals.inline_shift_ns &&
-        !totals.sampled)
+    if (!totals.calls && !totals.total_ns && !totals.self_ns && !totals.wait_total_ns && !totals.wait_self_ns &&
+        !totals.inline_shift_ns && !totals.sampled)
         return;
     row->unstored.calls = add_capped(row->unstored.calls, totals.calls);
     row->unstored.total_ns = add_capped(row->unstored.total_ns, totals.total_ns);

@@ -13,7 +13,7 @@ Test(call_trees, a_kept_call_has_what_ran_inside_it_and_its_parts_add_up) {
     must("profctl record --no-sample ./trees");
     assert_text(sql("SELECT function, calls, self_ns >= 20e6 FROM call_parts"
                     " WHERE call_id = " FIRST_CALL("even") " ORDER BY part"),
-                "even|4|0\nnap|1|1\nodd|3|0");
+                "even|1|0\nodd|3|0\neven|3|0\nnap|1|1");
     assert_text(
         sql("SELECT function, calls, estimated FROM call_parts WHERE call_id = " FIRST_CALL("batch") " ORDER BY 1"),
         "batch|1|0\nitem|20000|0\nnap|1|0");

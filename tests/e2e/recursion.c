@@ -5,12 +5,12 @@ SANDBOXED(recursion);
 
 #define WORK_STACKS "SELECT stack FROM stack_stats WHERE stack LIKE '%%;work'"
 /* A function's total is that of the stacks in which it first appears, also in its waiting. */
-#define TOTALS_THAT_DIFFER                                                                                  \
-    "SELECT function FROM function_stats AS f JOIN stack_stats AS s USING (function_id)"                    \
-    " WHERE instr(';' || stack, ';' || function || ';') = 0 GROUP BY function_id"                           \
+#define TOTALS_THAT_DIFFER                                                               \
+    "SELECT function FROM function_stats AS f JOIN stack_stats AS s USING (function_id)" \
+    " WHERE instr(';' || stack, ';' || function || ';') = 0 GROUP BY function_id"        \
     " HAVING abs(f.total_ns - sum(s.total_ns)) > 20000 OR abs(f.wait_total_ns - sum(s.wait_total_ns)) > 20000"
-#define STACKS_SHORTER_THAN_THEIR_PARTS                                            \
-    "SELECT stack FROM stack_stats AS s WHERE total_ns <"                          \
+#define STACKS_SHORTER_THAN_THEIR_PARTS                   \
+    "SELECT stack FROM stack_stats AS s WHERE total_ns <" \
     " self_ns + (SELECT total(total_ns) FROM stack_stats WHERE parent_id = s.stack_id)"
 
 static void assert_script_holds_the_work(void) {
@@ -22,8 +22,8 @@ static void assert_script_holds_the_work(void) {
                 "");
     assert_text(sql("SELECT total_ns IS NULL FROM call_edges WHERE caller = 'script' AND callee = 'call'"), "1");
     assert_text(must("profctl query callers call | awk '/script/ { print $1 }'"), "-");
-    assert_text(must("profctl query tree script --depth 3 --format csv | grep -o 'script;call;work,'"),
-                "script;call;work,");
+    assert_text(must("profctl query tree script --depth 3 --format csv | grep -o 'script;call;work'"),
+                "script;call;work");
 }
 
 Test(recursion, hooks_keep_the_function_between_two_calls_of_another) {

@@ -43,6 +43,13 @@ static Amounts own_amounts(double self, double blocked, double preempted) {
 
 static double known(double calls) { return isnan(calls) ? 0 : calls; }
 
+static bool is_repeat(const RunRows *rows, const StackRow *row) {
+    int outer = row->parent;
+    while (outer >= 0 && stack_at(rows, (size_t)outer)->function != row->function)
+        outer = stack_at(rows, (size_t)outer)->parent;
+    return outer >= 0;
+}
+
 /* Goes from the leaves up, so that each stack is complete when its parent takes it in. */
 static void sum_stacks(const RunRows *rows, Sums *sums, double hook_cost, bool hooks_only) {
     g_autofree Amounts *totals = g_new0(Amounts, rows->stacks->len);
@@ -58,8 +65,10 @@ static void sum_stacks(const RunRows *rows, Sums *sums, double hook_cost, bool h
         own.sampled = has_hooks ? 0 : own.time - own.blocked;
         own.counted = is_counted ? own.time - own.blocked : 0;
         add(&totals[i], &own);
-        add(&sum->total, &totals[i]);
-        sum->stack_total += row->total;
+        if (!is_repeat(rows, row)) {
+            add(&sum->total, &totals[i]);
+            sum->stack_total += row->total;
+        }
         if (!has_hooks)
             add(&unhooked[i], &own);
         else if (hooks_only)
@@ -117,7 +126,7 @@ static Reading function_reading(const Scene *scene, const FunctionRow *row, cons
     Method method = isnan(row->calls) ? METHOD_SAMPLED : row->is_estimated ? METHOD_COUNTED : METHOD_TIMED;
     Amounts amounts = sums->self;
     if (scene->metric == METRIC_TOTAL) {
-        /* Folded recursion leaves part of a total in other stacks, so the stacks give only the proportions. */
+        /* Part of a total may be under [truncated], or in an older file elsewhere, so stacks give only proportions. */
         double scale = sums->stack_total > 0 ? row->total / sums->stack_total : 0;
         amounts = (Amounts){.time = sums->stack_total > 0 ? sums->total.time * scale : row->total,
                             .blocked = sums->total.blocked * scale,

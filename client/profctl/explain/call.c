@@ -29,6 +29,14 @@ static Part *part_numbered(const Call *call, int64_t number) {
     return call->parts->pdata[number > 0 && number < call->parts->len ? number : 0];
 }
 
+bool call_recurses(const Call *call) {
+    const Part *root = call_root(call);
+    for (guint i = 1; i < call->parts->len; i++)
+        if (((const Part *)call->parts->pdata[i])->function == root->function)
+            return true;
+    return root->calls > 1;
+}
+
 Part *part_child(const Part *part, const Function *function) {
     Part *child = part ? part->first_child : NULL;
     while (child && child->function != function)

@@ -38,4 +38,5 @@ void call_free(Call *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 
 static inline Part *call_root(const Call *call) { return call->parts->pdata[0]; }
+bool call_recurses(const Call *call);                         /* its function was called again inside it */
 Part *part_child(const Part *part, const Function *function); /* NULL if there is none, or `part` is NULL */

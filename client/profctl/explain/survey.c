@@ -84,8 +84,8 @@ static bool is_worth_telling(const Cause *cause) {
     if (found->state != STATE_RUNNING)
         return share >= 0.01 || found->extra_ns >= STALL_NS;
     /* An outer call is longer than those it contains, and the outermost may be the whole run's work. */
-    bool has_recursed = !found->part->parent && found->manner == MANNER_MORE_CALLS;
-    if (has_recursed || (call_root(found->call)->calls > 1 && found->extra_ns > run_ns / 2))
+    bool has_recursed = found->part->function == call_root(found->call)->function && found->manner == MANNER_MORE_CALLS;
+    if (has_recursed || (call_recurses(found->call) && found->extra_ns > run_ns / 2))
         return false;
     if (found->extra_ns >= STALL_NS)
         return true;

@@ -11,6 +11,7 @@ enum { ID, MODULE, FILE_NAME, NAME, LINE, COST, CALLS, CALL_LINE };
     "INSERT INTO costs (function_id, cost)"                                             \
     " SELECT s.function_id, coalesce(sum(max(w.self_ns, 0)), 0) FROM (" stacks ") AS w" \
     " JOIN stacks AS s ON s.id = w.stack_id GROUP BY 1"
+/* Readers add up a function's calls to its total, so a call that only recurses costs nothing. */
 #define CALL_COSTS_FROM(edges)                                                                   \
     "INSERT INTO call_costs (caller_id, callee_id, line, calls, cost)"                           \
     " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), w.calls, max(w.total_ns, 0)" \

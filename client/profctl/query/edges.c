@@ -7,7 +7,7 @@
 #define FOR_PEOPLE                                                                                          \
     ", substr(file, length(rtrim(file, replace(file, '/', ''))) + 1) || coalesce(':' || line, '') AS site," \
     " coalesce(caller, '[no caller]') AS caller_or_none"
-#define MEAN ", nullif(total_ns, 0) / calls AS mean_ns"
+#define MEAN ", total_ns / calls AS mean_ns"
 
 /* What the rows are parts of. */
 static char *describe_totals(const Question *question) {

@@ -76,7 +76,9 @@ const char *share_table(Question *question, ShareKind kind, GError **error) {
                           amounts_unit(question->database, question->run) ? kinds[kind].in_amounts : kinds[kind].view);
     if (!share_add_up(question, kind, error))
         return NULL;
-    return sql_format("(SELECT %s, iif(v.calls IS NULL, NULL, w.calls) AS calls, w.total_ns, %s"
+    return sql_format("(SELECT %s, iif(v.calls IS NULL, NULL, w.calls) AS calls, %s, %s"
                       " FROM share AS w JOIN %s AS v ON v.%s = w.id)",
-                      kinds[kind].before_calls, kinds[kind].after_total, kinds[kind].view, kinds[kind].id);
+                      kinds[kind].before_calls,
+                      kind == SHARE_OF_EDGES ? "nullif(w.total_ns, 0) AS total_ns" : "w.total_ns",
+                      kinds[kind].after_total, kinds[kind].view, kinds[kind].id);
 }

@@ -87,12 +87,13 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
                    " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC"));
     json_object_set_new(
         data, "edges",
-        rows_query(database,
-                   "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
-                   " calls, coalesce((SELECT total_amount FROM edges WHERE id = edge_id), total_ns) AS total_ns,"
-                   " estimated FROM call_edges WHERE run_id = ? AND callee_id IN shown_functions"
-                   " ORDER BY 6 DESC, calls DESC LIMIT ?",
-                   run, SQL_INT(MOST_EDGES)));
+        rows_query(
+            database,
+            "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
+            " calls, coalesce((SELECT nullif(total_amount, 0) FROM edges WHERE id = edge_id), total_ns) AS total_ns,"
+            " estimated FROM call_edges WHERE run_id = ? AND callee_id IN shown_functions"
+            " ORDER BY 6 DESC, calls DESC LIMIT ?",
+            run, SQL_INT(MOST_EDGES)));
     json_object_set_new(
         data, "buckets",
         rows_query(database,

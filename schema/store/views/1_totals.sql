@@ -72,7 +72,7 @@ SELECT e.run_id,
        callee.name AS callee,
        nullif(e.file, '') AS file, nullif(e.line, 0) AS line,  -- of the call site
        iif(e.sampled AND e.calls = 0, NULL, e.calls) AS calls,
-       e.total_ns,             -- of the callee's outermost calls, so 0 on an edge that only recurses
+       nullif(e.total_ns, 0) AS total_ns,  -- of the callee's outermost calls; NULL on an edge that only recurses
        e.estimated,
        nullif(e.caller_id, 0) AS caller_id, e.callee_id,  -- function_stats.function_id
        e.id AS edge_id
@@ -81,7 +81,7 @@ JOIN functions AS callee ON callee.id = e.callee_id
 LEFT JOIN functions AS caller ON caller.id = e.caller_id
 WHERE e.calls > 0 OR e.total_ns > 0 OR e.sampled;
 
-CREATE VIEW stack_stats AS  -- One row per chain of functions. A recursive call counts in its first ancestor's row.
+CREATE VIEW stack_stats AS  -- One row per chain of functions, with some repeats of a recursion cut out.
 SELECT s.run_id,
        s.id AS stack_id,
        (WITH RECURSIVE path(next_id, names) AS (

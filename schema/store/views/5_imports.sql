@@ -11,7 +11,7 @@ FROM stack_stats AS v JOIN stacks AS s ON s.id = v.stack_id JOIN run_records AS 
 WHERE r.amount_unit IS NOT NULL;
 
 CREATE VIEW edge_amounts AS  -- The same for call_edges.
-SELECT v.run_id, v.caller, v.callee, v.file, v.line, v.calls, e.total_amount, r.amount_unit AS unit,
-       v.caller_id, v.callee_id, v.edge_id
+SELECT v.run_id, v.caller, v.callee, v.file, v.line, v.calls, nullif(e.total_amount, 0) AS total_amount,
+       r.amount_unit AS unit, v.caller_id, v.callee_id, v.edge_id
 FROM call_edges AS v JOIN edges AS e ON e.id = v.edge_id JOIN run_records AS r ON r.id = v.run_id
 WHERE r.amount_unit IS NOT NULL;

@@ -33,12 +33,14 @@ struct Storer {
     GThread *thread;
     int synced_fd;
     int64_t size_cap;
+    LinkedRuns linked;
 
     /* The thread's own. */
     Database *database;
     Clock *clock;
     Roster *roster;
     GQueue admitting;
+    gint64 next_advice_us; /* or 0 */
     gint64 next_harvest_us, next_upkeep_us, stored_at_us;
     bool is_over_cap, owes_space;
     int64_t pruned_at_milestone, told_removal_ns;
@@ -73,6 +75,7 @@ static bool admit_arrivals(Storer *storer, GError **error) {
             return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);
         free_arrival(g_queue_pop_head(&storer->admitting));
     }
+    roster_sample_linked(storer->roster);
     return true;
 }
 
@@ -235,10 +238,13 @@ static void take_arrivals(Storer *storer) {
 
 /* Returns with the lock held again, perhaps early. */
 static void advise_and_wait(Storer *storer, gint64 wake_us) {
-    if (roster_has_rules(storer->roster) || storer->arrivals.length)
-        wake_us = MIN(wake_us, g_get_monotonic_time() + ADVICE_US);
+    if (!storer->next_advice_us && (roster_needs_attention(storer->roster) || storer->arrivals.length))
+        storer->next_advice_us = g_get_monotonic_time() + ADVICE_US;
+    if (storer->next_advice_us)
+        wake_us = MIN(wake_us, storer->next_advice_us);
     if (g_cond_wait_until(&storer->wake, &storer->lock, wake_us))
         return;
+    storer->next_advice_us = 0;
     take_arrivals(storer);
     g_mutex_unlock(&storer->lock);
     if (!database_has_moved(storer->database) && admit_arrivals(storer, NULL))
@@ -290,7 +296,10 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     return storer;
 }
 
-void storer_set_tags(Storer *storer, const char *tags) { roster_set_tags(storer->roster, tags); }
+void storer_configure(Storer *storer, LinkedRuns linked) {
+    storer->linked = linked;
+    roster_configure(storer->roster, linked);
+}
 
 void storer_start(Storer *storer) { storer->thread = g_thread_new("storer", keep_storing, storer); }
 
@@ -369,6 +378,8 @@ void storer_describe(Storer *storer, GKeyFile *status) {
     g_key_file_set_string(status, STATUS_GROUP, "clock", storer->clock_text);
     g_key_file_set_int64(status, STATUS_GROUP, "dropped_events", storer->dropped_events);
     g_key_file_set_boolean(status, STATUS_GROUP, "is_remote", storer->is_remote);
+    g_key_file_set_boolean(status, STATUS_GROUP, "stands_in", storer->linked.are_left_out);
+    g_key_file_set_int64(status, STATUS_GROUP, "rate_hz", storer->linked.rate_hz);
     if (storer->removals_text)
         g_key_file_set_string(status, STATUS_GROUP, "removals", storer->removals_text);
     if (storer->problem || storer->warning) {

@@ -162,12 +162,20 @@ Test(top, a_process_without_hooks_is_found_by_pid_under_a_private_daemon) {
     wait_until(sql_integer("SELECT count(*) FROM runs") == 2 && shell("test -s pid").status == 0);
     open_top("", "-p $(cat pid)");
     await_screen("^Run 2  running");
-    await_screen("Waiting(?s).*^ +~[\\d.]+% +~?[\\d.]+% +~?[\\d.]+% +- +-  \\w*sleep$");
+    await_screen("Blocked(?s).*^ +~[\\d.]+%( +~?[\\d.]+%){2,3} +-( +-)?  \\w*sleep$");
     must("touch stop");
     assert_number(finish(recorder), 7);
     await_screen("^Run 2  exited 7");
     open_top("", "--run once");
     await_screen("^Run 1  exited 7");
+}
+
+Test(top, a_gap_is_said_with_its_cause) {
+    record_one_round();
+    edit_database("INSERT INTO run_gaps VALUES (1, 'calls', 'a limit was too low', 0, NULL)");
+    open_top("", "--run 1");
+    await_screen("^Run 1; incomplete, calls are missing: a limit was too low");
+    assert_contains(must("profctl show %ld 2>&1", sql_integer("SELECT max(id) FROM call_log")), "a limit was too low");
 }
 
 Test(top, percentiles_and_unknown_times_are_shown_as_stored) {

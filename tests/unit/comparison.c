@@ -102,6 +102,27 @@ Test(comparison, sleep_says_nothing_of_the_machine_and_hides_no_regression) {
     assert_text(verdicts(METRIC_SELF), "all: within noise\nf: slower calls!\nsleep: same");
 }
 
+Test(comparison, longer_sleep_is_a_regression_unless_the_machine_was_busier) {
+    RUN(A, TIMED("f", 100, 1), {"sleep", .reading = {100 * MS, 1, .blocked = 100 * MS, .methods = METHOD_TIMED}});
+    Profile *after =
+        RUN(B, TIMED("f", 100, 1), {"sleep", .reading = {800 * MS, 1, .blocked = 800 * MS, .methods = METHOD_TIMED}});
+    assert_text(verdicts(METRIC_SELF), "all: slower!\nsleep: slower calls!\nf: same");
+    after->whole.preempted_share = g_array_index(after->functions, ProfileFunction, 1).reading.preempted_share = 0.3;
+    assert_text(verdicts(METRIC_SELF), "all: within noise\nsleep: within noise\nf: same");
+}
+
+Test(comparison, on_a_busier_machine_the_kernel_fails_the_gate_only_with_the_whole_run) {
+    RUN(A, TIMED("f", 500, 1), {"k", "[kernel]", .reading = {60 * MS, 1, .methods = METHOD_TIMED}});
+    Profile *after = RUN(B, TIMED("f", 500, 1), {"k", "[kernel]", .reading = {100 * MS, 1, .methods = METHOD_TIMED}});
+    Reading *kernel = &g_array_index(after->functions, ProfileFunction, 1).reading;
+    assert_text(verdicts(METRIC_SELF), "all: within noise\nk: slower calls!\nf: same");
+    after->whole.preempted_share = kernel->preempted_share = 0.3;
+    assert_text(verdicts(METRIC_SELF), "all: within noise\nk: slower calls\nf: same");
+    kernel->value += 300 * MS;
+    after->whole.value += 300 * MS;
+    assert_text(verdicts(METRIC_SELF), "all: slower!\nk: slower calls!\nf: same");
+}
+
 Test(comparison, steady_runs_show_a_rise_that_single_ones_cannot) {
     for (int i = 0; i < 4; i++) {
         RUN(A, TIMED("f", i == 2 ? 300 : 100 + i, 1));
@@ -161,13 +182,13 @@ Test(comparison, a_namesake_in_another_file_of_both_builds_is_another_function) 
 /* main calls work, which runs for 100 ms and waits as long for a core, and sleeps for 50 ms in libc. */
 static const char *measured_ms(Metric metric, bool hooks_only) {
     const FunctionRow functions[] = {{"main", .calls = 1, .total = 252 * MS},
-                                     {"work", .calls = 4, .total = 252 * MS, .self = 200 * MS, .wait_self = 100 * MS},
-                                     {"sleep", .calls = NAN, .total = 50 * MS, .self = 50 * MS, .wait_self = 50 * MS}};
+                                     {"work", .calls = 4, .total = 252 * MS, .self = 200 * MS, .preempted = 100 * MS},
+                                     {"sleep", .calls = NAN, .total = 50 * MS, .self = 50 * MS, .blocked = 50 * MS}};
     RunRows rows = {g_array_new(FALSE, FALSE, sizeof(FunctionRow)), g_array_new(FALSE, FALSE, sizeof(StackRow)),
                     .sample_ns = MS, .overhead_ns = 2 * MS};
     for (int i = 0; i < 3; i++) {
         const FunctionRow *row = &functions[i];
-        StackRow stack = {i - 1, i, row->calls, row->total, row->self, row->wait_self, 0};
+        StackRow stack = {i - 1, i, row->calls, row->total, row->self, row->blocked, row->preempted};
         g_array_append_vals(rows.functions, row, 1);
         g_array_append_val(rows.stacks, stack);
     }

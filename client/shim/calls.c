@@ -48,7 +48,8 @@ __attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint
 
 static inline void push(Lane *lane, Node *node, uintptr_t sp, uint64_t now) {
     Frame *frame = lane->top + 1;
-    *frame = (Frame){.node = node, .sp = sp, .slot = sp + node->slot_offset, .start_ticks = now, .outer_anchor = lane->anchor};
+    *frame = (Frame){
+        .node = node, .sp = sp, .slot = sp + node->slot_offset, .start_ticks = now, .outer_anchor = lane->anchor};
     signal_fence();
     lane->top = frame;
     signal_fence();
@@ -116,7 +117,8 @@ void calls_begin_placed(Lane *lane, Node *caller, const Call *call, uint64_t ext
 }
 
 void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool has_no_duration) {
-    Node *caller = call->counted_caller ? callers_repeat(lane, call->counted_caller, call->timed_caller) : lane->top->node;
+    Node *caller =
+        call->counted_caller ? callers_repeat(lane, call->counted_caller, call->timed_caller) : lane->top->node;
     bool has_counted_callers = caller != lane->top->node;
     Node *node = find_node(lane, caller, call);
     if (!node || !make_room(lane))
@@ -158,7 +160,9 @@ static inline void note_finished(Lane *lane, const Frame *frame, uint64_t ticks,
     latency_count(lane, node->function, wire_bucket(ticks), 1);
     keeping_offer(lane, frame, ticks);
     if (likely(!frame->was_resumed)) /* or most of its time was not inside the calls that are open now */
-        journal_add(lane, (JournalEntry){.node = node->id, .kind = WIRE_EVENT_CALLEE, .count = 1, .ticks = ticks, .end_ticks = now});
+        journal_add(
+            lane,
+            (JournalEntry){.node = node->id, .kind = WIRE_EVENT_CALLEE, .count = 1, .ticks = ticks, .end_ticks = now});
 }
 
 void calls_end(Lane *lane) {

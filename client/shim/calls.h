@@ -13,8 +13,8 @@ void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool has
 void calls_end(Lane *lane);
 void calls_abandon(Lane *lane); /* ends a call that did not return */
 
-/* An open call of a function that is now counted may never see its exit. It is let go, with no duration, as soon as it is
- * the top one. */
+/* An open call of a function that is now counted may never see its exit. It is let go, with no duration, as soon as it
+ * is the top one. */
 static inline void calls_drop_counted(Lane *lane) {
     while (unlikely(!probe_is_timed(lane->top->node->probe)) && lane->top != lane->frames) {
         lane->top->has_no_duration = true;

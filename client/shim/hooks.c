@@ -48,7 +48,8 @@ IN_HOOK void enter(Hook hook, bool can_be_counted) {
     fence();
 }
 
-__attribute__((noinline)) static void end_unusually(Lane *lane, const Hook *hook, uintptr_t returns_to, uint64_t orders) {
+__attribute__((noinline)) static void end_unusually(Lane *lane, const Hook *hook, uintptr_t returns_to,
+                                                    uint64_t orders) {
     repair_and_end(lane, hook);
     CallKey key = {.function = hook->key.function, .hook = returns_to};
     Probe *probe = probes_any_were_counted ? counted_calls_probe_of_exit(lane->rules, key) : NULL;

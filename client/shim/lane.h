@@ -70,13 +70,15 @@ typedef struct Node {
     struct Node *next_in_bucket;
     uintptr_t drop;       /* from the caller's sp down to this one's, when last checked */
     uint32_t slot_offset; /* from there up to the function's slot, likewise */
+    bool is_repeat;       /* its function stands further out in its stack too */
     CallLink link;
     bool is_stale; /* a module was unloaded, so its addresses may be another's */
     WireNode *wire;
     Function *function;
     Probe *probe;
     struct Node *parent, *context, *previous_in_lane;
-    struct Node *twin; /* the same stack in the nested lane `twin_lane` */
+    struct Node *newest_repeat, *previous_repeat; /* a list of its children that are repeats and their own context */
+    struct Node *twin;                            /* the same stack in the nested lane `twin_lane` */
     struct Lane *twin_lane;
     Host host;
     WireAddress site, hook;
@@ -98,7 +100,7 @@ typedef struct Frame {
     bool has_no_duration; /* it began in another process or region, or was open during a pause */
     bool has_ended;       /* for a region: during a pause */
     bool has_counted_callers;
-    bool was_resumed;     /* so the journal since its start is not all its own */
+    bool was_resumed; /* so the journal since its start is not all its own */
 } Frame;
 
 typedef struct {
@@ -250,6 +252,6 @@ static inline Call frame_call(const Frame *frame) {
                   .sp = frame->sp,
                   .slot = frame_slot(frame),
                   .link = frame->node->link,
-.counted_caller = frame->has_counted_callers ? frame->node->parent : NULL,
-.timed_caller = frame->has_counted_callers ? frame[-1].node->context : NULL};
+                  .counted_caller = frame->has_counted_callers ? frame->node->parent : NULL,
+                  .timed_caller = frame->has_counted_callers ? frame[-1].node->context : NULL};
 }

@@ -105,9 +105,8 @@ void parking_park(Lane *lane, const Frame *base) {
             calls_end(lane);
             continue;
         }
-        *parked = (ParkedCall){.callee = stack->outermost,
-                               .call = frame_call(frame),
-                               .has_no_duration = frame->has_no_duration};
+        *parked = (ParkedCall){
+            .callee = stack->outermost, .call = frame_call(frame), .has_no_duration = frame->has_no_duration};
         parked->elapsed_ticks = calls_suspend(lane);
         stack->outermost = parked;
     }

@@ -37,12 +37,13 @@ static Region *create_region(const Region *ancestor, WireGap *cause) {
     header->identity = region->identity;
     header->orders = process_orders();
     wire_renew_orders(header);
-    wire_set_paused(header, ancestor ? wire_is_paused(ancestor->header) : (region->identity.modes & WIRE_MODE_PAUSED) != 0);
+    wire_set_paused(header,
+                    ancestor ? wire_is_paused(ancestor->header) : (region->identity.modes & WIRE_MODE_PAUSED) != 0);
     if (ancestor) {
         header->timed_call_cost = PEEK(ancestor->header->timed_call_cost);
         header->empty_call_duration = PEEK(ancestor->header->empty_call_duration);
     }
-    header->version = WIRE_VERSION;
+    header->version = WIRE_REGION_VERSION;
     return region;
 }
 
@@ -51,7 +52,8 @@ static void announce(Region *region) {
     atomic_thread_fence(memory_order_release);
     region->header->magic = WIRE_REGION_MAGIC;
     latest_region = region;
-    system_call(SYS_mmap, &process_orders_page, PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_FIXED, descriptor_get(&region->file), 0L);
+    system_call(SYS_mmap, &process_orders_page, PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_FIXED,
+                descriptor_get(&region->file), 0L);
     raise_generation();
     if (handover_is_connected(region))
         handover_region(region, descriptor_get(&region->file));
@@ -67,7 +69,7 @@ static void report_refusal(Region *parent, WireGap cause) {
     } else if (libc_can_identify() && !confinement_forbids_clock && !atomic_flag_test_and_set(&is_taken) &&
                identity_describe(&header.identity, NULL)) {
         header.magic = WIRE_REGION_MAGIC;
-        header.version = WIRE_VERSION;
+        header.version = WIRE_REGION_VERSION;
         header.gaps = 1U << cause;
         handover_refusal(&header);
     }

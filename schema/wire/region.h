@@ -20,7 +20,8 @@
 #define WIRE_REGION_NAME "profshim"
 
 enum {
-    WIRE_VERSION = 2,
+    WIRE_VERSION = 1,        /* of the socket's messages */
+    WIRE_REGION_VERSION = 2, /* apart, so that a region of another version still arrives and can be refused by name */
     WIRE_BLOCK_SIZE = 4096,
     WIRE_MAX_BLOCKS = 1 << 18, /* 1 GiB */
     WIRE_MAX_LANES = 16384,
@@ -114,15 +115,16 @@ typedef struct {
     uint32_t version;
     _Atomic WireBlock newest_lane;
     WireIdentity identity;
-    _Atomic uint64_t end_ticks;       /* when the process left this region in good order, else 0 */
-    _Atomic uint32_t exit_status;     /* WIRE_EXITED | status, once exit() was called */
-    _Atomic uint32_t timed_call_cost; /* what the two hooks of a call cost; 0 until measured */
-    _Atomic uint32_t empty_call_duration;   /* the part of a timed call's cost that lies between its two readings */
-    _Atomic uint64_t uncounted_calls;       /* made while there was no memory to count them in */
-    _Atomic uint64_t heartbeat;             /* profd's: rises about once a second while it reads the region */
+    _Atomic uint64_t end_ticks;           /* when the process left this region in good order, else 0 */
+    _Atomic uint32_t exit_status;         /* WIRE_EXITED | status, once exit() was called */
+    _Atomic uint32_t timed_call_cost;     /* what the two hooks of a call cost; 0 until measured */
+    _Atomic uint32_t empty_call_duration; /* the part of a timed call's cost that lies between its two readings */
+    _Atomic uint64_t uncounted_calls;     /* made while there was no memory to count them in */
+    _Atomic uint64_t heartbeat;           /* profd's: rises about once a second while it reads the region */
     _Atomic uint32_t was_paused;
     _Atomic uint32_t gaps; /* a bit for each WireGap, set by the process or by a child that it forked */
-    /* Set by either side. Any change sends each counted hook through the shim's slow path once, where it sees advice. */
+    /* Set by either side. Any change sends each counted hook through the shim's slow path once, where it sees advice.
+     */
     alignas(1024) _Atomic uint64_t orders;
 } WireHeader;
 
@@ -193,7 +195,7 @@ typedef struct {
     /* The nearest function with hooks whose machine code leads to it; 0 if there is none. Only debug information can
      * tell whether the call was made in a function that is inlined there, or in a part that was split off another. */
     uint32_t caller;
-    WireAddress site, hook; /* as a node's */
+    WireAddress site, hook;        /* as a node's */
     WireAddress returns_to_caller; /* the site, unless the call came through code without hooks */
 } WireCountKey;
 
@@ -203,8 +205,8 @@ typedef struct {
 } WireCount;
 
 /* Node 0 is the root, where a thread is while no function with hooks is open. Parents precede their children.
- * Callees hang off `context`. That is the node itself, or the ancestor with the same function (recursion), or, in a
- * full tree, the function's one node beneath the WIRE_NODE_TRUNCATED node. */
+ * Callees hang off `context`. That is the node itself; or in recursion an ancestor or a sibling with the same function;
+ * or, in a full tree, the function's one node beneath the WIRE_NODE_TRUNCATED node. */
 typedef struct {
     uint32_t parent, context, function, flags;
     WireAddress site; /* where the call returns to; for an inlined function, where its host does */
@@ -220,7 +222,7 @@ enum {
 
 typedef struct {
     WireNodeKey key;
-    _Atomic uint64_t calls; /* that were timed; in a lane that only counts, all */
+    _Atomic uint64_t calls;       /* that were timed; in a lane that only counts, all */
     WireStopwatch own;            /* runs while this is the innermost timed call */
     WireStopwatch total;          /* runs while this is the outermost timed call of its function */
     _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables */
@@ -230,8 +232,8 @@ enum { WIRE_RING_BLOCKS = 512, WIRE_THREAD_NAME_SIZE = 16 };
 
 typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's word has a cache line to itself
     _Atomic uint64_t last_ticks; /* when a hook last read the clock */
-    _Atomic uint32_t tid;         /* a lane passes to a new thread when its own has ended */
-    _Atomic uint32_t tenancy;     /* rises when a thread comes and when it goes, so it is odd while there is one */
+    _Atomic uint32_t tid;        /* a lane passes to a new thread when its own has ended */
+    _Atomic uint32_t tenancy;    /* rises when a thread comes and when it goes, so it is odd while there is one */
     char thread_name[WIRE_THREAD_NAME_SIZE];
     WireBlock previous_lane;
     WireTable nodes, functions, counts;
@@ -240,7 +242,7 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's wo
     WireTable checkpoints;                                                         /* see adjoint.h */
     _Atomic uint64_t trace_steps;
     _Atomic uint64_t ring_head, ring_dropped;
-    alignas(64) _Atomic uint64_t ring_tail;       /* profd's */
+    alignas(64) _Atomic uint64_t ring_tail; /* profd's */
     /* Event N is in ring_blocks[N / WIRE_EVENTS_PER_BLOCK % WIRE_RING_BLOCKS]. Drained blocks are used again. */
     alignas(64) WireBlock ring_blocks[WIRE_RING_BLOCKS];
 } WireLane;

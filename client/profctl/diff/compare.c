@@ -44,6 +44,7 @@ static Reading absent_reading(const Comparison *comparison, const Profile *run, 
     return (Reading){.value = run->sample_ns > 0 && !comparison->is_exact ? 0 : NAN,
                      .calls = NAN,
                      .variance = run->sample_ns * run->sample_ns,
+                     .preempted_share = run->whole.preempted_share,
                      .is_amount = run->whole.is_amount};
 }
 
@@ -81,7 +82,8 @@ static Pair steadied_whole(const Comparison *comparison) {
         const Reading *whole = &comparison->runs[i]->whole;
         readings[i] = (Reading){.value = share * (whole->value + whole->hooks),
                                 .calls = whole->calls,
-                                .doubt = share * whole->doubt,
+                                .blocked = share * whole->blocked,
+                                .preempted_share = whole->preempted_share,
                                 .methods = whole->methods};
     }
     return summarize(comparison, NULL, readings);
@@ -189,6 +191,10 @@ static bool fails(const Comparison *comparison, const Pair *pair, const Change *
         return false;
     if (!pair->match)
         return true;
+    /* On a busier machine the kernel has more to do for the same threads. */
+    if (g_strcmp0(change->module, "[kernel]") == 0 && noise_is_busier(&pair->b.mean, &pair->a.mean) &&
+        comparison->speed_may_explain)
+        return false;
     /* A new function may be an old one renamed, and a name made of an address may be another function's by now. */
     bool may_be_misnamed = !pair->a.mean.methods || strstr(change->name, "+0x");
     return rise >= negligible(comparison) && (!may_be_misnamed || comparison->whole.fails);

@@ -161,8 +161,8 @@ void waits_check(Lane *lane, uint64_t now) {
     if (stretch < LONG_TICKS || ticks < SHORTEST_SLEEP_TICKS)
         return;
     uint64_t start_ticks = now - (ticks < stretch ? ticks : stretch);
-    waits_add(lane, &(WaitKey){.node = lane->top->node->context->id, .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
-              now, 0);
+    waits_add(lane, &(WaitKey){.node = lane->top->node->context->id, .state = state, .holder_state = WIRE_UNSEEN},
+              start_ticks, now, 0);
     if (state == WIRE_PREEMPTED)
         budget_note_preemption(lane, now - start_ticks);
 }

@@ -1,7 +1,7 @@
 /* Budget: decides which functions are too dear to time.
  *
- * A thread earns a share of its time for timing, and starts with an allowance that lets a small program be wholly timed.
- * When that is spent, the functions that have lately cost most become counted. Waiting for a core earns nothing:
+ * A thread earns a share of its time for timing, and starts with an allowance that lets a small program be wholly
+ * timed. When that is spent, the functions that have lately cost most become counted. Waiting for a core earns nothing:
  * otherwise the more threads shared a core, the more each of their calls would cost. */
 #pragma once
 

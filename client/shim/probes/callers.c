@@ -45,7 +45,8 @@ Caller callers_nearest(Lane *lane, const Hook *hook) {
         }
         is_steady &= !unwinder.was_interrupted;
         if (is_visible(lane, code = probes_find_code(unwinder.code_start)))
-            return (Caller){code->entry, is_steady ? caller.returned_to : code->entry.hook, is_steady ? caller.slot : NULL};
+            return (Caller){code->entry, is_steady ? caller.returned_to : code->entry.hook,
+                            is_steady ? caller.slot : NULL};
     }
     return top_as_caller(lane);
 }

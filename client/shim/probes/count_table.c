@@ -43,12 +43,14 @@ static CountSlot *home_of(CountTable *table, const CountSlot *slot) {
     return &table->slots[sum & (slot_count(table) - 1)];
 }
 
-/* Its own slot, or else the free one where a search for it ends. The orders have none of the bits that choose a home. */
+/* Its own slot, or else the free one where a search for it ends. The orders have none of the bits that choose a home.
+ */
 static CountSlot *search(CountTable *table, const CountSlot *wanted) {
     CountSlot *slot = home_of(table, wanted);
-    while (slot->hook && (slot->hook != wanted->hook || slot->site != wanted->site || slot->function != wanted->function ||
-                          slot->sp != wanted->sp || slot->caller_slot != wanted->caller_slot ||
-                          slot->returns_to_caller != wanted->returns_to_caller))
+    while (slot->hook &&
+           (slot->hook != wanted->hook || slot->site != wanted->site || slot->function != wanted->function ||
+            slot->sp != wanted->sp || slot->caller_slot != wanted->caller_slot ||
+            slot->returns_to_caller != wanted->returns_to_caller))
         slot++;
     return slot;
 }

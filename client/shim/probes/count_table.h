@@ -19,7 +19,7 @@
 #include "client/shim/system.h"
 
 typedef struct {
-    uintptr_t hook; /* 0 in a free slot */
+    uintptr_t hook;     /* 0 in a free slot */
     uintptr_t site;     /* 0 for an exit; inverted for a call that comes through code without hooks */
     uintptr_t function; /* as a CallKey's; a bare hook does not compare it */
     /* For an entry, its counter's distance from the slot's place. For an exit, the firings until it is looked at. */

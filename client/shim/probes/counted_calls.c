@@ -105,18 +105,25 @@ static void obey_advice(Function *function, Probe *probe) {
         probes_time_again(probe);
 }
 
-static bool can_be_cached(const Lane *lane, const Probe *probe) { return !lane->outer && probe->state == PROBE_COUNTED; }
+static bool can_be_cached(const Lane *lane, const Probe *probe) {
+    return !lane->outer && probe->state == PROBE_COUNTED;
+}
 
 void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t orders) {
     Caller caller = callers_nearest(lane, hook);
     CountSlot slot = {.hook = hook->key.hook, .site = hook->key.site, .function = hook->key.function};
     bool is_direct = caller.returned_to == hook->key.site;
     if (!is_direct)
-        slot = (CountSlot){.hook = slot.hook, .site = ~slot.site, .function = slot.function, .sp = hook->sp,
-                           .caller_slot = caller.slot, .returns_to_caller = caller.slot ? *caller.slot : 0};
+        slot = (CountSlot){.hook = slot.hook,
+                           .site = ~slot.site,
+                           .function = slot.function,
+                           .sp = hook->sp,
+                           .caller_slot = caller.slot,
+                           .returns_to_caller = caller.slot ? *caller.slot : 0};
     bool is_steady = is_direct || (caller.slot && (uintptr_t)caller.slot - hook->sp <= FARTHEST_CALLER_BYTES);
     Counter *counter = find(lane, hook->key, caller.returned_to);
-    if (counter && (!is_steady || !can_be_cached(lane, probe) || count_table_find(&lane->counted_hooks, &slot, orders)) &&
+    if (counter &&
+        (!is_steady || !can_be_cached(lane, probe) || count_table_find(&lane->counted_hooks, &slot, orders)) &&
         PEEK(counter->function->wire->advice) != WIRE_WAS_SLOW) {
         RAISE(counter->wire->calls, 1);
         return;
@@ -137,7 +144,8 @@ void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t or
 }
 
 static const HookedCode *code_around(FrameRule *cache, uintptr_t address) {
-    return probes_find_code(cache ? frame_rule_cached(cache, address)->code_start : frame_rule_find(address).code_start);
+    return probes_find_code(cache ? frame_rule_cached(cache, address)->code_start
+                                  : frame_rule_find(address).code_start);
 }
 
 Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key) {

@@ -34,8 +34,8 @@ static bool write_code(uint8_t *at, uint8_t byte) {
     return true;
 }
 
-/* A hook takes the calls of counted functions off the top of its lane before it leaves, so only a top can need the exit.
- * A lane that has stopped for a pause finds out by itself which of its calls have ended. */
+/* A hook takes the calls of counted functions off the top of its lane before it leaves, so only a top can need the
+ * exit. A lane that has stopped for a pause finds out by itself which of its calls have ended. */
 static bool is_awaited(const Probe *probe, const Region *region, const Lane *own_lane) {
     for (const Lane *lane = region->newest_lane; lane; lane = lane->previous_in_region) {
         if (lane == own_lane)

@@ -21,7 +21,7 @@ typedef struct Probe {
     _Atomic bool has_been_slow; /* so it is worth more of the budget */
     _Atomic bool is_hidden;     /* by the run's filters */
     _Atomic bool is_counted_for_pause;
-    _Atomic bool cannot_return; /* writing its code has been forbidden since */
+    _Atomic bool cannot_return;        /* writing its code has been forbidden since */
     struct RemovedExit *removed_exits; /* guarded by the lock of patches.h */
 } Probe;
 

@@ -7,6 +7,7 @@ from statistics import median
 from harness import HOOKS, PROGRAMS, Bench, Figure, compile_object, interleave, median_ratio, require_equal
 
 CALLS = 40_000_000
+TIMED_CALLS = 4_000_000
 UFTRACE_CALLS = 4_000_000  # it writes 32 bytes a call
 SOURCE = PROGRAMS / "workloads/calls.c"
 ROUNDS = 15
@@ -34,7 +35,7 @@ def beside_uftrace(bench: Bench) -> Iterator[Figure]:
         rounds=7,
     )
     yield Figure(f"{HOOKS}: glibc's empty hooks", median(empty), "ns")
-    yield Figure("  profd against them", median_ratio(ours, empty), "times", at_most=1.35)
+    yield Figure("  profd against them", median_ratio(ours, empty), "times", at_most=1)
     yield Figure("  profd against uftrace", median_ratio(ours, uftrace), "times", at_most=0.1)
 
 
@@ -47,14 +48,19 @@ def as_recommended(bench: Bench, compiler: str) -> Iterator[Figure]:
         rounds=ROUNDS,
     )
     yield Figure(f"flags for {compiler}: empty hooks", median(empty), "ns")
-    yield Figure("  profd against them", median_ratio(ours, empty), "times", at_most=1.35)
-    yield Figure("  paused", median_ratio(paused, empty), "times", at_most=1.1)
+    yield Figure("  profd against them", median_ratio(ours, empty), "times", at_most=1)
+    yield Figure("  paused", median_ratio(paused, empty), "times", at_most=1)
+    timed, clock = interleave(
+        lambda: ns_per_call(bench, "profctl", "record", "--no-sample", "--overhead", "unlimited", linked, str(TIMED_CALLS)),
+        lambda: ns_per_call(bench, bench.link("clock", compile_object(PROGRAMS / "tools/clock_cost.c"))),
+    )
+    yield Figure("  a timed call", median(timed), "ns", at_most=2 * median(clock) + 25)
     bare, attached = interleave(lambda: bench.seconds(hollow, "4"), lambda: bench.seconds(linked, "4"), rounds=201)
     yield Figure("  attaching adds", 1000 * median(one - other for one, other in zip(attached, bare)), "ms", at_most=1)
     source = PROGRAMS / "workloads/calls_in_threads.c"
     hollow, linked = (bench.build(hooks, compiler, [source], hooks=hooks) for hooks in ("empty", "ours"))
     empty, ours = interleave(lambda: ns_per_call(bench, hollow), lambda: ns_per_call(bench, linked), rounds=ROUNDS)
-    yield Figure("  with two busy threads", median_ratio(ours, empty), "times", at_most=1.35)
+    yield Figure("  with two busy threads", median_ratio(ours, empty), "times", at_most=1)
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from bench_sampling import own_seconds
-from harness import HOOKS, JS, PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio, require_equal
-
-ROUNDS = "50"
+from harness import HOOKS, JS, PROGRAMS, Bench, Figure, compile_object, js_objects, require_equal
 
 
 def check_counts(bench: Bench) -> int:
@@ -21,26 +18,9 @@ def check_counts(bench: Bench) -> int:
     return len(stored)
 
 
-def cost(bench: Bench, compiler: str) -> Iterator[Figure]:
-    for hooks in None, "empty", "ours":
-        bench.build(hooks or "plain", compiler, JS, hooks=hooks)
-    plain, empty, ours, whole = interleave(
-        lambda: own_seconds(bench, f"./plain {ROUNDS}"),
-        lambda: own_seconds(bench, f"./empty {ROUNDS}"),
-        lambda: own_seconds(bench, f"./ours {ROUNDS}", "profctl", "record", "--"),
-        lambda: bench.seconds("profctl", "record", "./ours", ROUNDS),
-        rounds=9,
-    )
-    yield Figure(f"{compiler}: the plain run", median(plain), "s")
-    yield Figure("  empty hooks against it", median_ratio(empty, plain), "times")
-    yield Figure("  under profctl record", median_ratio(ours, plain), "times", at_most=2)
-    yield Figure("  with record's own start and end", median_ratio(whole, plain), "times")
-
-
 def measure(bench: Bench) -> Iterator[Figure]:
     yield Figure("functions counted as an independent hook does", check_counts(bench), "")
-    for compiler in "clang", "gcc":
-        yield from cost(bench, compiler)
+    bench.build("ours", "gcc", JS, hooks="ours")
     with bench.daemon() as daemon:
         share = median(daemon.share_of_core(lambda: bench.run("sh", "-c", "./ours 100 && profctl sync")) for _ in range(3))
         yield Figure("profd's share of a core", share, "%", at_most=10)

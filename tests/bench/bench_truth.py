@@ -9,6 +9,10 @@ from harness import JS, PROGRAMS, Bench, Figure, interleave
 JS_ROUNDS = "300"
 
 
+def self_shares(bench: Bench) -> dict[str, float]:
+    return shares(dict(bench.sql(f"SELECT function, sum(self_ns) FROM function_stats WHERE {LATEST} GROUP BY 1")))
+
+
 def against_perf(bench: Bench, compiler: str) -> Iterator[Figure]:
     for hooks in None, "empty", "ours":
         bench.build(hooks or "plain", compiler, JS, hooks=hooks)
@@ -17,8 +21,10 @@ def against_perf(bench: Bench, compiler: str) -> Iterator[Figure]:
     hollow = shares({name: share for name, share in hollow.items() if name in plain})
     yield Figure(f"{compiler}: overlap of perf with empty hooks", overlap(hollow, plain), "")
     bench.run("profctl", "record", "./ours", JS_ROUNDS)
-    ours = shares(dict(bench.sql(f"SELECT function, sum(self_ns) FROM function_stats WHERE {LATEST} GROUP BY 1")))
-    yield Figure("  overlap of traced self time", overlap(ours, plain), "", at_least=0.85)
+    yield Figure("  overlap of self time under profctl record", overlap(self_shares(bench), plain), "", at_least=0.88)
+    with bench.daemon():
+        bench.run("./ours", JS_ROUNDS)
+    yield Figure("  under profd start", overlap(self_shares(bench), plain), "", at_least=0.88)
 
 
 def overhead(bench: Bench, name: str, arguments: str) -> Figure:

@@ -9,10 +9,13 @@ static void set_up(void) {
 
 TestSuite(formats, .init = set_up, .fini = sandbox_leave, .timeout = 240);
 
-/* Asks `reader` for the columns that the release's views had. `quote` keeps types and NULLs apart. */
+/* Asks `reader` for the columns that the release's views had. `quote` keeps types and NULLs apart.
+ * The one change is that an edge that only recurses has no total, where it had 0. */
 static void assert_released_rows(const char *reader) {
     g_auto(GStrv) queries = g_strsplit(
-        must("sqlite3 released.db \"SELECT 'SELECT hex(' || group_concat('quote([' || c.name || '])', ' || 0 || ')"
+        must("sqlite3 released.db \"SELECT 'SELECT hex(' || group_concat(printf(iif(v.name || '.' || c.name IN"
+             " ('call_edges.total_ns', 'edge_amounts.total_amount'), 'quote(nullif([%%s], 0))', 'quote([%%s])'), "
+             "c.name), ' || 0 || ')"
              " || ') AS row FROM ' || v.name || ' ORDER BY 1' FROM sqlite_master AS v, pragma_table_info(v.name) AS c"
              " WHERE v.type = 'view' GROUP BY v.name\""),
         "\n", 0);

@@ -98,8 +98,8 @@ Test(import, folded_counts_rank_in_their_own_unit_and_are_never_nanoseconds) {
                 "        2000         1500      -  eval\n"
                 "        4200         1200      -  parse");
     assert_text(csv("stacks --sort total --match '[ml]*'", "3-7"),
-                "main,,6200,0,counts\n\"main;eval;look up\",,500,500,counts");
-    assert_text(csv("callers eval", "2,3,7"), "main,eval,2000\napply,eval,0");
+                "main,,6200,0,counts\n\"main;eval;apply;eval;look up\",,500,500,counts");
+    assert_text(csv("callers eval", "2,3,7"), "main,eval,2000\napply,eval,");
     assert_text(csv("tree --depth 2", "3,6,7"), "main,6200,0\nparse,4200,1200\neval,2000,1500");
     const char *answers = must("for s in 'top functions' stacks tree 'callers eval'; do"
                                " profctl query $s --format json && profctl query $s || exit; done");

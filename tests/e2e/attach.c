@@ -1,6 +1,7 @@
 #include "tests/support/sampling_steps.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 SANDBOXED(attach);
 
@@ -73,4 +74,31 @@ Test(attach, what_cannot_be_recorded_is_an_error_and_no_run) {
     assert_number(sql_integer("SELECT count(*) FROM runs"), 0);
     assert_still_runs(server);
     assert_contains(shell("profctl record -p %d", server).err, "No such process");
+}
+
+Test(attach, the_children_that_exist_already_are_taken_in) {
+    build_scenes("gcc", "");
+    int parent = start("sh -c 'sh -c \"./scenes serve; true\"; true'");
+    wait_until(g_file_test("ready", G_FILE_TEST_EXISTS));
+    must("profctl record -p %d --duration 500ms", parent);
+    assert_still_runs(parent);
+    assert_text(sql("SELECT name, count(*) FROM thread_stats WHERE name GLOB 's[hc]*' GROUP BY 1"), "scenes|2\nsh|2");
+    cr_assert_gt(cpu_of("heavy_caller"), 0);
+}
+
+Test(attach, several_processes_are_one_run_with_the_calls_of_each_and_it_ends_with_the_last) {
+    build("gcc", "daemon/scripted.c", LINKED);
+    int first = start("./scripted work=5 mark=ready1 await=go work=1");
+    int second = start("./scripted fork work=5 mark=ready2 await=go work=20 end await=go work=300 reap");
+    int third = start("./scripted work=5 mark=ready3 await=last work=4000");
+    wait_until(shell("test -e ready1 -a -e ready2 -a -e ready3").status == 0);
+    int recorder = start("profctl record -p %d,%d -p %d -p %d 2>summary", first, second, third, first);
+    wait_until(shell("grep -q Ctrl-C summary").status == 0);
+    must("touch go");
+    assert_number(finish(first) + finish(second), 0);
+    must("touch last");
+    assert_number(finish(recorder), 0);
+    assert_text(sql("SELECT count(*), incomplete FROM runs"), "1|0");
+    assert_number(calls_of("work"), 4321);
+    assert_contains(shell("profctl record -p %d,x", getpid()).err, "-p cannot be 'x'");
 }

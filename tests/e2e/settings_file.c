@@ -25,6 +25,7 @@ Test(settings_file, what_could_be_misread_is_refused_with_its_cause) {
         {"[profd]\nsize-cap[de]=1GB\n", "unknown setting"},
         {"[profd]\nsize-cap=1,5GB\n", "not a size"},
         {"[profd]\nsize-cap=500\n", "out of range"},
+        {"[profd]\nrate=-1\n", "0 for no sampling"},
         {"[profd]\nsize-cap=1GB\nsize-cap=2GB\n", "set twice"},
         {"[profd]\ndb=\"~/a.db\"\n", "without quotes"},
         {"[profd]\ndb=~/a.db # mine\n", "a line of its own"},

@@ -32,7 +32,7 @@ def follow(bench: Bench, name: str, *command: str | Path) -> Iterator[Figure]:
 def measure(bench: Bench) -> Iterator[Figure]:
     scenes = bench.link("scenes", compile_object(PROGRAMS / "sampled/scenes.c"))
     yield from follow(bench, "4 frames", scenes, "ratio", "2000")
-    yield from follow(bench, "js.c", bench.link("js", *js_objects()))
+    yield from follow(bench, "js.c", bench.link("js", *js_objects()), "100")
 
     idler = bench.link("idler", compile_object(ROOT / "tests/bench/idler.c", HOOKS), *bench.shim)
     with bench.daemon() as daemon, ExitStack() as programs:

@@ -31,7 +31,7 @@ Test(linked_sampling, threads_that_only_wait_have_no_time_on_a_core) {
     release(start_idle_workers());
     assert_text(sql("SELECT sample_event, sample_rate_hz, samples > 0, incomplete FROM runs"), "cpu-clock|997|1|0");
     cr_assert_lt(cpu_of("idle_worker"), column_of("total_ns", "idle_worker") / 50);
-    cr_assert_gt(cpu_of("work"), cpu_of("main") / 2);
+    cr_assert_gt(cpu_of("work"), 10 * cpu_of("idle_worker"));
 }
 
 Test(linked_sampling, the_rate_comes_from_the_flag_or_the_file_and_0_turns_it_off) {

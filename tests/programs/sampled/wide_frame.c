@@ -14,7 +14,8 @@ KEEP void spin(volatile char *room) {
 
 KEEP void wide(void) {
     volatile char room[20 << 10];
-    room[0] = 0;
+    for (size_t i = 0; i < sizeof room; i++) /* the kernel's copy ends at a page that was never touched */
+        room[i] = 0;
     spin(room);
     room[1] = 0;
 }

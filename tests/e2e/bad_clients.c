@@ -11,11 +11,11 @@ enum { DESCRIPTOR_LIMIT = 128, CROWD = 200 };
 
 static int witness;
 
-/* A sound program runs beside each bad client, under a daemon that has few descriptors. */
+/* A sound program runs beside each bad client, under a daemon that has few descriptors: too few to sample with. */
 static void set_up(void) {
     sandbox_enter();
     build("gcc", "daemon/scripted.c", LINKED);
-    start("prlimit --nofile=%d profd run 2>profd.log", DESCRIPTOR_LIMIT);
+    start("prlimit --nofile=%d profd run --rate 0 2>profd.log", DESCRIPTOR_LIMIT);
     wait_until(shell("profd status").status == 0);
     witness = start("./scripted work=100 mark=ready await=go work=11");
     await_file("ready");

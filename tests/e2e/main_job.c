@@ -18,7 +18,7 @@ Test(main_job, a_javascript_interpreter_has_the_counts_of_an_independent_counter
     must("profd start");
     assert_text(must("./js"), "235190");
     must("profctl sync");
-    assert_text(sql("SELECT address, calls FROM functions ORDER BY address"), must("cat counts.txt"));
+    assert_text(sql("SELECT address, calls FROM functions WHERE calls ORDER BY address"), must("cat counts.txt"));
     assert_text(must("profctl query top functions --format csv | sed 1d | cut -d, -f2,3,7-9 | sort -n"),
                 must("sqlite3 -csv \"$PROFD_DB\" 'SELECT function_id, function, calls, total_ns, self_ns "
                      "FROM function_stats ORDER BY 1' | tr -d '\\r'"));

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import HOOKS, PROGRAMS, ROOT, Bench, Daemon, Figure, compile_object, js_objects, require_equal
 
 RATE_HZ = 997
+CORES_IMITATED = 8
 IDLE_PROGRAMS = 200
 SHORT_PROGRAMS = 1000
 SETTLE_S = 7
@@ -21,9 +22,10 @@ def reader_seconds(daemon: Daemon) -> float:
 
 
 def follow(bench: Bench, name: str, *command: str | Path) -> Iterator[Figure]:
-    """An extrapolation: it leaves out that many cores' buffers do not fit the reader's caches."""
+    """An extrapolation from one thread that is sampled as often as several cores would be. It leaves out that more
+    cores' buffers do not fit the reader's caches."""
     with bench.daemon() as daemon:
-        bench.run("profctl", "record", "--", *command)
+        bench.run("profctl", "record", "--rate", str(CORES_IMITATED * RATE_HZ), "--", *command)
         each = reader_seconds(daemon) / bench.sql("SELECT samples FROM runs")[0][0]
     yield Figure(f"reader's CPU time a sample, {name}", each * 1e6, "us")
     yield Figure(f"busy cores that it would follow, {name}", 1 / each / RATE_HZ, "cores")
@@ -31,8 +33,8 @@ def follow(bench: Bench, name: str, *command: str | Path) -> Iterator[Figure]:
 
 def measure(bench: Bench) -> Iterator[Figure]:
     scenes = bench.link("scenes", compile_object(PROGRAMS / "sampled/scenes.c"))
-    yield from follow(bench, "4 frames", scenes, "ratio", "2000")
-    yield from follow(bench, "js.c", bench.link("js", *js_objects()), "100")
+    yield from follow(bench, "4 frames", scenes, "ratio", "600")
+    yield from follow(bench, "js.c", bench.link("js", *js_objects()), "30")
 
     idler = bench.link("idler", compile_object(ROOT / "tests/bench/idler.c", HOOKS), *bench.shim)
     with bench.daemon() as daemon, ExitStack() as programs:

@@ -2,7 +2,7 @@
 
 SANDBOXED(names);
 
-#define FUNCTIONS "SELECT function, calls FROM function_stats ORDER BY 1, 2"
+#define FUNCTIONS "SELECT function, calls FROM function_stats WHERE calls ORDER BY 1, 2"
 #define NESTING "leaf|1010\nmain|1\nmiddle|100\nouter|10"
 #define SHORT_FILE "replace(file, '" TEST_SOURCE "/tests/programs/names/', '')"
 #define OTHER_FILE "\"$PROGRAMS/names/other_file.c\""
@@ -88,7 +88,7 @@ static void rebuild_while_it_runs(const char *flags, bool daemon_comes_late) {
     must("profctl sync && touch go");
     assert_number(finish(program), 0);
     must("profctl sync");
-    assert_text(sql("SELECT function, module FROM function_stats ORDER BY 1"), "late|waits\nmain|waits");
+    assert_text(sql("SELECT function, module FROM function_stats WHERE calls ORDER BY 1"), "late|waits\nmain|waits");
 }
 
 Test(names, a_binary_that_is_rebuilt_while_it_runs_keeps_its_names) { rebuild_while_it_runs(LINKED, false); }

@@ -79,8 +79,8 @@ Test(resuming, an_attached_process_is_sampled_on) {
 
 Test(resuming, the_cpu_time_of_a_gap_has_a_row_so_that_the_threads_have_what_the_kernel_counted) {
     int daemon = start_daemon("");
-    int recorder = start("profctl record -- sh -c 'kill -STOP %d; ./scenes ratio; kill -KILL %d' 2>summary", daemon,
-                         daemon);
+    int recorder =
+        start("profctl record -- sh -c 'kill -STOP %d; ./scenes ratio; kill -KILL %d' 2>summary", daemon, daemon);
     assert_number(finish(recorder), 0);
     int64_t kernel_ns = sql_integer("SELECT kernel_cpu_ns FROM runs");
     assert_number(sql_integer("SELECT sum(cpu_total_ns) FROM thread_stats"), kernel_ns);

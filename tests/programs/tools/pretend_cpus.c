@@ -1,5 +1,6 @@
-/* Preloaded into profd, this makes a machine with the cores that $POSSIBLE_CPUS counts and that the file `online` lists.
- * The real ones come first, and $REAL_CPUS counts them. An event on any other is opened on core 0, and counts nothing. */
+/* Preloaded into profd, this makes a machine with the cores that $POSSIBLE_CPUS counts and that the file `online`
+ * lists. The real ones come first, and $REAL_CPUS counts them. An event on any other is opened on core 0, and counts
+ * nothing. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -13,6 +13,7 @@
 #define WIRE_OVERHEAD_VARIABLE "PROFD_OVERHEAD" /* as in 5%, 0.5% or unlimited */
 #define WIRE_TAGS_VARIABLE "PROFD_TAGS"         /* NAME=VALUE, with commas between */
 #define WIRE_KEY_VARIABLE "PROFD_KEY"           /* set by `profctl record`: a WireKey */
+#define WIRE_TIMERS_VARIABLE "PROFD_TIMERS"     /* set by `profctl record`: an offer, as in timers.h */
 #define WIRE_SOCKET_VARIABLE "PROFD_SOCKET"
 #define WIRE_SHIM_NAME "libprofshim.so.1"
 

@@ -21,7 +21,7 @@
     " -fno-ipa-cp-clone -fno-ipa-sra"
 /* Hooks on the standard library's inline functions would outnumber the program's own. */
 #define GXX_HOOKS HOOKS " -finstrument-functions-exclude-file-list=/include/c++/"
-/* See static_pie_x86_64.S in the shim. */
+/* See static_pie.S in the shim. */
 #define STATIC_PIE " -Wl,--wrap=_dl_relocate_static_pie,-u,__wrap__dl_relocate_static_pie"
 
 static const char *hook_flags(const Wishes *wishes, GError **error) {

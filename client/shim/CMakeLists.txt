@@ -1,5 +1,5 @@
 file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.S)
-list(REMOVE_ITEM shim_sources preload/empty.c static_pie_x86_64.S)
+list(REMOVE_ITEM shim_sources preload/empty.c arch/x86_64/static_pie.S)
 
 # The shim is a guest: always optimised, never sanitised or instrumented, and it leaves the vector registers alone.
 # It binds its symbols at load time, since the lazy resolver needs more stack than a signal handler may have.
@@ -23,8 +23,8 @@ target_link_libraries(profshim PRIVATE gcc)
 set_target_properties(profshim PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/profshim.map)
 
 # In a static program there would be no next definition of the locks and jumps to pass a call on to.
-list(FILTER shim_sources EXCLUDE REGEX "/interposed.c|preload/|timers/")
-add_library(profshim_static STATIC ${shim_sources} static_pie_x86_64.S)
+list(FILTER shim_sources EXCLUDE REGEX "/interposed.c|preload|timers")
+add_library(profshim_static STATIC ${shim_sources} arch/x86_64/static_pie.S)
 set_target_properties(profshim_static PROPERTIES OUTPUT_NAME profshim POSITION_INDEPENDENT_CODE ON
                       EXPORT_COMPILE_COMMANDS OFF)
 

@@ -2,7 +2,7 @@
  * One thread at a time. */
 #pragma once
 
-#include "schema/wire/ticks.h"
+#include "schema/arch/ticks.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 #include "daemon/ingest/region.h"
 
-#include "schema/wire/ticks.h"
+#include "schema/arch/ticks.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "daemon/sampler/sampler.h"
 
-#include "schema/wire/ticks.h"
+#include "schema/arch/ticks.h"
 
 #include <sys/prctl.h>
 #include <sys/syscall.h>

@@ -1,6 +1,7 @@
 #include "daemon/symbols/code_map.h"
 
 #include "daemon/symbols/sections.h"
+#include "schema/arch/machine.h"
 
 bool code_map_is_linkage_table(Elf *elf, uint64_t address) {
     static const char *const prefixes[] = {".plt", ".iplt"};
@@ -29,7 +30,8 @@ GHashTable *code_map_imports(Elf *elf) {
         GElf_Sym symbol;
         for (int i = 0; gelf_getshdr(symbols, &symbols_header) && gelf_getrela(elf_getdata(section, NULL), i, &entry);
              i++)
-            if ((GELF_R_TYPE(entry.r_info) == R_X86_64_JUMP_SLOT || GELF_R_TYPE(entry.r_info) == R_X86_64_GLOB_DAT) &&
+            if ((GELF_R_TYPE(entry.r_info) == MACHINE_RELOCATION_JUMP_SLOT ||
+                 GELF_R_TYPE(entry.r_info) == MACHINE_RELOCATION_GLOBAL) &&
                 gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
                 g_hash_table_insert(imports, GSIZE_TO_POINTER(entry.r_offset),
                                     elf_strptr(elf, symbols_header.sh_link, symbol.st_name));

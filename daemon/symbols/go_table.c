@@ -3,6 +3,7 @@
 
 #include "daemon/symbols/code_map.h"
 #include "daemon/symbols/sections.h"
+#include "schema/arch/machine.h"
 
 /* Each format is named after the release that brought it, and begins with this number. */
 typedef struct {
@@ -38,7 +39,7 @@ static GHashTable *read_relocations(Elf *elf) {
     GElf_Rela entry;
     for (Elf_Scn *section = NULL; (section = sections_next(elf, ".rela", section, &header));)
         for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &entry); i++)
-            if (GELF_R_TYPE(entry.r_info) == R_X86_64_RELATIVE)
+            if (GELF_R_TYPE(entry.r_info) == MACHINE_RELOCATION_RELATIVE)
                 g_hash_table_insert(words, GSIZE_TO_POINTER(entry.r_offset), GSIZE_TO_POINTER(entry.r_addend));
     return words;
 }

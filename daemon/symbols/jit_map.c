@@ -1,8 +1,8 @@
 #include "daemon/symbols/jit_map.h"
 
 #include "daemon/symbols/address_list.h"
+#include "schema/arch/ticks.h"
 #include "schema/control/control.h"
-#include "schema/wire/ticks.h"
 
 #include <fcntl.h>
 #include <glib.h>

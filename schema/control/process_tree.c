@@ -1,7 +1,7 @@
 #include "schema/control/process_tree.h"
 
+#include "schema/arch/ticks.h"
 #include "schema/wire/process_stat.h"
-#include "schema/wire/ticks.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  *
  * A call of f goes back to an earlier place of f in its stack, unless a function has appeared for the first time since
  * that place. So main;a;b;a;b;a;c becomes main;a;b;a;c, and main;call;script;call;work stays. No cut removes a function
- * or joins two that did not call each other. The shim follows the same rule in client/shim/tree.c. */
+ * or joins two that did not call each other. The shim follows the same rule in client/shim/probes/timed/tree.c. */
 #pragma once
 
 #include "schema/store/run.h"

@@ -1,7 +1,7 @@
 #include "tests/fuzz/made_region.h"
 
+#include "schema/arch/ticks.h"
 #include "schema/wire/event.h"
-#include "schema/wire/ticks.h"
 
 #include <fcntl.h>
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "client/shim/seccomp_filter.h"
+#include "client/shim/core/seccomp_filter.h"
 
 #include <criterion/criterion.h>
 

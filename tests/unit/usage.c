@@ -1,4 +1,4 @@
-#include "client/shim/detail/usage.h"
+#include "client/shim/probes/detail/usage.h"
 
 #include <criterion/criterion.h>
 

@@ -3,8 +3,8 @@
 #include "client/profctl/command.h"
 #include "client/profctl/query/subjects.h"
 #include "client/profctl/record/advice.h"
+#include "schema/arch/ticks.h"
 #include "schema/wire/environment.h"
-#include "schema/wire/ticks.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/shim/adjoint/sites.h"
-#include "client/shim/visit.h"
+#include "client/shim/probes/visit.h"
 
 typedef struct {
     Visit visit;

@@ -27,6 +27,7 @@ Adjoint *sites_of_lane(Lane *lane) {
         adjoint->state.resize = resize;
         adjoint->state.doubts = lane->counts_only ? WIRE_CHECKPOINT_LACKS_TIMES : 0;
         adjoint->lane = lane;
+        adjoint->checkpoints.wire = &lane->wire->checkpoints;
     }
     lane_setup_end(lane, setup);
     return adjoint;
@@ -51,7 +52,7 @@ static Site *add(Adjoint *adjoint, Site **chain, Site key) {
     WireAddress callee = names_publish(lane->region, key.callee);
     WireAddress file = key.file ? names_publish(lane->region, key.file) : 0;
     Site *site = callee && (file || !key.file) ? arena_allocate_small(&lane->arena, sizeof *site) : NULL;
-    WireCheckpoint *wire = site ? lane_reserve_record(lane, &lane->checkpoints, sizeof *wire) : NULL;
+    WireCheckpoint *wire = site ? lane_reserve_record(lane, &adjoint->checkpoints, sizeof *wire) : NULL;
     if (!wire)
         return NULL;
     wire->callee = callee;
@@ -60,7 +61,7 @@ static Site *add(Adjoint *adjoint, Site **chain, Site key) {
     *site = key;
     site->next = *chain;
     checkpointing_add_site(&adjoint->state, &site->site, sites_callee_name(names_text(key.callee)), wire);
-    table_publish(&lane->checkpoints);
+    table_publish(&adjoint->checkpoints);
     return *chain = site;
 }
 

@@ -1,7 +1,7 @@
 /* A lane's checkpointed call sites, and the state of its sweeps. Only the lane's thread, during a visit. */
 #pragma once
 
-#include "client/shim/api/names.h"
+#include "client/shim/probes/detail/names.h"
 #include "schema/wire/checkpointing.h"
 
 enum { ADJOINT_CHAINS = 256 };
@@ -9,6 +9,7 @@ enum { ADJOINT_CHAINS = 256 };
 typedef struct Adjoint {
     Checkpointing state; /* first, so that it leads here */
     Lane *lane;
+    Table checkpoints;
     uint32_t tid;
     bool is_busy; /* stays set if a signal handler jumps out of an event */
     struct Site *chains[ADJOINT_CHAINS];

@@ -1,7 +1,7 @@
-#include "client/shim/api/names.h"
-#include "client/shim/process.h"
+#include "client/shim/probes/detail/names.h"
+#include "client/shim/probes/process.h"
+#include "client/shim/probes/visit.h"
 #include "client/shim/profshim.h"
-#include "client/shim/visit.h"
 
 static void set_paused(bool is_paused, const Hook *hook) {
     Quiet quiet = quiet_begin();

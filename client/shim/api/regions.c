@@ -1,11 +1,11 @@
 /* A region is a call that shares the frame of the innermost call with hooks, as an inlined function does. So it may
  * begin and end in any function without hooks, and it is repaired, parked and inherited with that call. */
-#include "client/shim/api/names.h"
-#include "client/shim/calls.h"
-#include "client/shim/placement.h"
+#include "client/shim/probes/detail/names.h"
+#include "client/shim/probes/timed/calls.h"
+#include "client/shim/probes/timed/placement.h"
+#include "client/shim/probes/timed/repair.h"
+#include "client/shim/probes/visit.h"
 #include "client/shim/profshim.h"
-#include "client/shim/repair.h"
-#include "client/shim/visit.h"
 
 PUBLIC ProfshimRegion profshim_region_begin(const char *name) {
     Hook hook = HOOK_HERE;

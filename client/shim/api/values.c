@@ -1,8 +1,8 @@
 /* Named values. This is the shim's only file with floating-point arithmetic, which no hook reaches. */
-#include "client/shim/api/tags.h"
 #include "client/shim/blocks/common_values.h"
+#include "client/shim/probes/detail/tags.h"
+#include "client/shim/probes/visit.h"
 #include "client/shim/profshim.h"
-#include "client/shim/visit.h"
 
 #include <xmmintrin.h>
 
@@ -15,26 +15,31 @@ typedef struct Value {
     WireCommonValues *common[2]; /* of whole numbers, and of others; each may be NULL */
 } Value;
 
+typedef struct Values {
+    Table table;
+    Value *chains[CHAINS];
+} Values;
+
 static Value **chain_of(const Lane *lane, const Name *name) {
-    return &lane->value_chains[(hash_word((uintptr_t)name) >> 40) % CHAINS];
+    return &lane->values->chains[(hash_word((uintptr_t)name) >> 40) % CHAINS];
 }
 
 static Value *add(Lane *lane, const Name *name) {
-    if (!lane->value_chains)
-        lane->value_chains = arena_allocate(&lane->arena, CHAINS * sizeof(Value *));
-    WireAddress address = lane->value_chains ? names_publish(lane->region, name) : 0;
+    if (!lane->values && (lane->values = arena_allocate(&lane->arena, sizeof *lane->values)))
+        lane->values->table.wire = &lane->wire->values;
+    WireAddress address = lane->values ? names_publish(lane->region, name) : 0;
     Value *value = address ? arena_allocate_small(&lane->arena, sizeof *value) : NULL;
-    WireValue *wire = value ? lane_reserve_record(lane, &lane->values, sizeof *wire) : NULL;
+    WireValue *wire = value ? lane_reserve_record(lane, &lane->values->table, sizeof *wire) : NULL;
     if (!wire)
         return NULL;
     wire->name = address;
-    table_publish(&lane->values);
+    table_publish(&lane->values->table);
     *value = (Value){.next = *chain_of(lane, name), .name = name, .wire = wire};
     return *chain_of(lane, name) = value;
 }
 
 static Value *find_or_add(Lane *lane, const Name *name) {
-    Value *value = lane->value_chains ? *chain_of(lane, name) : NULL;
+    Value *value = lane->values ? *chain_of(lane, name) : NULL;
     while (value && value->name != name)
         value = value->next;
     if (!value) {
@@ -55,7 +60,7 @@ static void count_common(Lane *lane, Value *value, bool is_real, uint64_t bits) 
     if (common)
         common_values_count(common, bits);
     if (common && !is_real && bits <= 1)
-        count_once(bits ? &common->ones : &common->zeros);
+        machine_increment(bits ? &common->ones : &common->zeros);
 }
 
 static void add_to_sums(Lane *lane, WireValue *value, double number) {

@@ -1,5 +1,5 @@
 /* The slow paths of a block's callback. */
-#include "client/shim/assembly.h"
+#include "client/shim/arch/x86_64/assembly.h"
 #include "client/shim/blocks/stays.h"
 
 LIES_AT(CURSOR_LAST_BLOCKS, Cursor, last_blocks);
@@ -24,11 +24,11 @@ enum { STEPS_PER_BLOCK = WIRE_RECORDS_PER_BLOCK(sizeof(WireAddress)) };
 __attribute__((cold)) static bool lengthen_trace(Coverage *coverage) {
     Lane *lane = coverage->lane;
     Quiet quiet = quiet_begin();
-    uint32_t count = lane->trace.count;
+    uint32_t count = lane->blocks->trace.count;
     WireAddress *steps = coverage->trace[count / STEPS_PER_BLOCK] =
-        lane_reserve_record(lane, &lane->trace, sizeof *steps);
-    while (steps && lane->trace.count < count + STEPS_PER_BLOCK)
-        table_publish(&lane->trace);
+        lane_reserve_record(lane, &lane->blocks->trace, sizeof *steps);
+    while (steps && lane->blocks->trace.count < count + STEPS_PER_BLOCK)
+        table_publish(&lane->blocks->trace);
     quiet_end(quiet);
     return steps;
 }
@@ -36,8 +36,8 @@ __attribute__((cold)) static bool lengthen_trace(Coverage *coverage) {
 static void trace(Coverage *coverage, const Block *block) {
     WireLane *wire = coverage->lane->wire;
     uint32_t index = PEEK(wire->trace_steps) % WIRE_TRACE_STEPS;
-    if (unlikely(index >= coverage->lane->trace.count) &&
-        (index > coverage->lane->trace.count || !lengthen_trace(coverage)))
+    if (unlikely(index >= coverage->lane->blocks->trace.count) &&
+        (index > coverage->lane->blocks->trace.count || !lengthen_trace(coverage)))
         return;
     coverage->trace[index / STEPS_PER_BLOCK][index % STEPS_PER_BLOCK] = block->located;
     signal_fence();
@@ -68,7 +68,7 @@ void profshim_block_slowly(uintptr_t from, uintptr_t to, uintptr_t sp, uintptr_t
     *cursor_last_block(sp) = to;
     const Jump *jump = graph_link(coverage, is_first ? 0 : from, to);
     if (jump)
-        count_once(&jump->wire->count);
+        machine_increment(&jump->wire->count);
     else
         coverage->region->header->uncounted_calls++;
     if (jump && graph_is_watched(coverage, jump))

@@ -1,7 +1,7 @@
 /* The callbacks for switches and indirect calls, which count each case and each target exactly. */
 #include "client/shim/blocks/cursor.h"
-#include "client/shim/modules.h"
-#include "client/shim/visit.h"
+#include "client/shim/core/modules.h"
+#include "client/shim/probes/visit.h"
 
 enum { MOST_UNLISTED_VALUES = 256 /* of a switch that are remembered */ };
 
@@ -18,10 +18,10 @@ typedef struct {
 
 static WireChoice *add_choice(Coverage *coverage, WireChoice choice) {
     Lane *lane = coverage->lane;
-    WireChoice *wire = lane_reserve_record(lane, &lane->choices, sizeof *wire);
+    WireChoice *wire = lane_reserve_record(lane, &lane->blocks->choices, sizeof *wire);
     if (wire) {
         *wire = choice;
-        table_publish(&lane->choices);
+        table_publish(&lane->blocks->choices);
     }
     return wire;
 }
@@ -69,7 +69,7 @@ static WireChoice *choose_unlisted(Coverage *coverage, Switch *found, uintptr_t 
 __attribute__((noinline)) static void profshim_switch_slowly(uint64_t value, const Cases *cases, uintptr_t site) {
     Switch *found = find_switch(block_cursor.choices, site);
     if (found && found->unlisted_values >= MOST_UNLISTED_VALUES) {
-        count_once(lies_between(cases, value) ? &found->more_between->count : &found->others->count);
+        machine_increment(lies_between(cases, value) ? &found->more_between->count : &found->others->count);
         return;
     }
     Hook hook = HOOK_HERE;
@@ -80,7 +80,7 @@ __attribute__((noinline)) static void profshim_switch_slowly(uint64_t value, con
     if ((found = find_switch(coverage->choices.current, site)) || (found = add_switch(coverage, site, cases))) {
         WireChoice *choice = links_find(coverage->choices.current, value, site)->target;
         if (choice || (choice = choose_unlisted(coverage, found, site, value, cases)))
-            count_once(&choice->count);
+            machine_increment(&choice->count);
     }
     cursor_leave(quiet);
 }
@@ -97,14 +97,14 @@ __attribute__((noinline)) static void profshim_target_slowly(uintptr_t callee, u
         modules_locate(coverage->region, callee, true, &fresh.value))
         link_choice(coverage, callee, site, choice = add_choice(coverage, fresh));
     if (choice)
-        count_once(&choice->count);
+        machine_increment(&choice->count);
     cursor_leave(quiet);
 }
 
 static inline bool count_known(uint64_t value, uintptr_t site) {
     Link link = links_read(block_cursor.choices, value, site);
     if (likely(link.to))
-        count_once(&((WireChoice *)link.target)->count);
+        machine_increment(&((WireChoice *)link.target)->count);
     return link.to;
 }
 

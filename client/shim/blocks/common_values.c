@@ -16,7 +16,7 @@ void common_values_miss(WireCommonValues *values, uint64_t value, uint32_t home)
         if (!PEEK(place->count))
             take_place(values, home ^ way, value);
         else if (PEEK(place->value) == value)
-            count_once(&place->count);
+            machine_increment(&place->count);
         else
             continue;
         return;
@@ -32,13 +32,14 @@ void common_values_miss(WireCommonValues *values, uint64_t value, uint32_t home)
 }
 
 WireCommonValues *common_values_add(Lane *lane, WireAddress site, WireOperand operand, unsigned bits, bool is_real) {
-    WireCommonValues *values = lane_reserve_record(lane, &lane->common_values, sizeof *values);
+    BlockTables *tables = block_tables_of(lane);
+    WireCommonValues *values = tables ? lane_reserve_record(lane, &tables->common_values, sizeof *values) : NULL;
     if (!values)
         return NULL;
     values->site = site;
     values->operand = operand;
     values->bits = (uint8_t)bits;
     values->is_real = is_real;
-    table_publish(&lane->common_values);
+    table_publish(&tables->common_values);
     return values;
 }

@@ -9,12 +9,12 @@ enum { VALUE_WAYS = 4 };
 void common_values_miss(WireCommonValues *values, uint64_t value, uint32_t home);
 
 static inline void common_values_count(WireCommonValues *values, uint64_t value) {
-    count_once(&values->count);
+    machine_increment(&values->count);
     uint32_t home = (uint32_t)(hash_word(value) >> 60);
     for (uint32_t way = 0; way < VALUE_WAYS; way++) {
         __auto_type place = &values->common[home ^ way];
         if (PEEK(place->value) == value && likely(PEEK(place->count))) {
-            count_once(&place->count);
+            machine_increment(&place->count);
             return;
         }
     }

@@ -1,8 +1,8 @@
 #include "client/shim/blocks/cursor.h"
 
 #include "client/shim/blocks/stays.h"
-#include "client/shim/process.h"
-#include "client/shim/threads.h"
+#include "client/shim/probes/process.h"
+#include "client/shim/probes/threads.h"
 
 /* Stack pointers are 16 bytes apart, so the first tells apart all that lie within 16 MiB. Only what is used is touched.
  */
@@ -15,9 +15,15 @@ static uintptr_t any_block;
 
 THREAD_LOCAL Cursor block_cursor = NEW_CURSOR;
 
-void cursor_reset(void) { block_cursor = (Cursor)NEW_CURSOR; }
+static void reset_while_loading(void) {
+    if (!block_cursor.jumps)
+        block_cursor = (Cursor)NEW_CURSOR;
+}
 
-void cursor_suspend(bool is_pause) {
+WHILE_LOADING(cursor, reset_while_loading)
+
+/* Sends the thread's next callback down its slow path. */
+static void cursor_suspend(bool is_pause) {
     block_cursor.jumps = block_cursor.choices = block_cursor.values = &no_links;
     if (block_cursor.coverage)
         block_cursor.coverage->was_paused |= is_pause;
@@ -58,7 +64,8 @@ static void catch_up(Coverage *coverage, Lane *lane) {
         coverage->lane = lane;
         coverage->region = lane->region;
         coverage->is_tracing = lane->region->identity.modes & WIRE_MODE_TRACE_BLOCKS;
-        lane->coverage = coverage;
+        lane->blocks->coverage = coverage;
+        lane->counts_blocks = true;
     }
     if (coverage->was_paused)
         stays_interrupt(coverage);
@@ -73,7 +80,7 @@ static void catch_up(Coverage *coverage, Lane *lane) {
 }
 
 static Coverage *adopt(Lane *lane) {
-    Coverage *coverage = lane->coverage ? lane->coverage : create();
+    Coverage *coverage = lane->blocks->coverage ? lane->blocks->coverage : create();
     if (!coverage)
         return NULL;
     stays_close_all(coverage); /* of the lane's last thread */
@@ -81,6 +88,7 @@ static Coverage *adopt(Lane *lane) {
     coverage->busy_sp = 0;
     block_cursor.last_blocks = coverage->last_blocks;
     block_cursor.last_mask = coverage->last_mask;
+    thread_listener = cursor_suspend;
     return block_cursor.coverage = coverage;
 }
 
@@ -105,7 +113,9 @@ Coverage *cursor_enter(const Hook *hook, Quiet *quiet) {
     *quiet = quiet_begin();
     Coverage *coverage = block_cursor.coverage;
     /* After a fork in a signal handler, the callback that it interrupted may yet go on with the old one. */
-    if (!coverage || (coverage->lane != lane && coverage->busy_sp))
+    if (!block_tables_of(lane))
+        coverage = NULL;
+    else if (!coverage || (coverage->lane != lane && coverage->busy_sp))
         coverage = adopt(lane);
     cursor_suspend(false); /* the shim may call functions that the program has replaced, and those do not count */
     if (coverage)

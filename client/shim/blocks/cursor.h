@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/shim/blocks/links.h"
-#include "client/shim/lane.h"
+#include "client/shim/blocks/tables.h"
 #include "schema/wire/code.h"
 
 enum { TRACE_BLOCKS = WIRE_TRACE_STEPS / WIRE_RECORDS_PER_BLOCK(sizeof(WireAddress)) + 1 };
@@ -40,10 +40,3 @@ static inline uintptr_t *cursor_last_block(uintptr_t sp) {
 /* For a callback's slow path. If it is not NULL, a quiet section has begun, which cursor_leave() ends. */
 Coverage *cursor_enter(const Hook *hook, Quiet *quiet);
 void cursor_leave(Quiet quiet);
-
-/* Sends the thread's next callback down its slow path, for a pause, a new region or an unloaded module. */
-void cursor_suspend(bool is_pause);
-void cursor_reset(void); /* before the loader has given thread-local variables their values */
-
-/* One instruction, so that a signal handler cannot come between. */
-static inline void count_once(_Atomic uint64_t *count) { __asm__("incq %0" : "+m"(*(uint64_t *)count)); }

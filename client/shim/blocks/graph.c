@@ -1,6 +1,6 @@
 #include "client/shim/blocks/graph.h"
 
-#include "client/shim/modules.h"
+#include "client/shim/core/modules.h"
 
 enum { BLOCK_KEY, FUNCTION_KEY, LONGEST_PROLOGUE = 1024 };
 
@@ -127,12 +127,12 @@ static Jump *find_or_add_jump(Coverage *coverage, Block *from, Block *to) {
 static bool publish(Coverage *coverage, Jump *jump) {
     Lane *lane = coverage->lane;
     WireAddress from = jump->from ? graph_locate(coverage, jump->from) : 0, to = graph_locate(coverage, jump->to);
-    WireJump *wire = to ? lane_reserve_record(lane, &lane->jumps, sizeof *wire) : NULL;
+    WireJump *wire = to ? lane_reserve_record(lane, &lane->blocks->jumps, sizeof *wire) : NULL;
     if (!wire)
         return false;
     wire->from = from;
     wire->to = to;
-    table_publish(&lane->jumps);
+    table_publish(&lane->blocks->jumps);
     jump->wire = wire;
     jump->epoch = coverage->epoch;
     return true;

@@ -1,4 +1,4 @@
-/* Where callbacks_x86_64.S finds the fields that it uses. callbacks.c checks each against its struct. */
+/* Where block_callbacks.S finds the fields that it uses. callbacks.c checks each against its struct. */
 #pragma once
 
 #define CURSOR_LAST_BLOCKS 0

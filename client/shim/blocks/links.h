@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/shim/blocks/layout.h"
-#include "client/shim/memory.h"
+#include "client/shim/core/memory.h"
 
 typedef struct {
     uintptr_t from; /* of a jump, inverted if it is watched */

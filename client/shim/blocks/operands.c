@@ -1,7 +1,7 @@
 /* The callbacks for comparisons and divisions. Those for reals only move their bits. */
 #include "client/shim/blocks/common_values.h"
-#include "client/shim/modules.h"
-#include "client/shim/visit.h"
+#include "client/shim/core/modules.h"
+#include "client/shim/probes/visit.h"
 
 typedef struct {
     uint8_t operand, bits; /* the first; WIRE_OPERAND_LEFT has a right one too */

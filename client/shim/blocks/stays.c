@@ -14,11 +14,11 @@ __attribute__((cold)) static Ending *add_ending(Coverage *coverage, Loop *loop, 
     Lane *lane = coverage->lane;
     Quiet quiet = quiet_begin();
     Ending *ending = arena_allocate_small(&coverage->arena, sizeof *ending);
-    WireStays *wire = ending ? lane_reserve_record(lane, &lane->stays, sizeof *wire) : NULL;
+    WireStays *wire = ending ? lane_reserve_record(lane, &lane->blocks->stays, sizeof *wire) : NULL;
     if (wire) {
         wire->header = loop->header->located;
         wire->exit = exit;
-        table_publish(&lane->stays);
+        table_publish(&lane->blocks->stays);
         *ending = (Ending){loop->endings, exit, wire};
         loop->endings = ending;
     }
@@ -59,9 +59,9 @@ __attribute__((cold)) static void add_spare(Coverage *coverage, Loop *loop) {
     Lane *lane = coverage->lane;
     Quiet quiet = quiet_begin();
     Stay *stay = arena_allocate_small(&coverage->arena, sizeof *stay);
-    if (stay && (stay->wire = lane_reserve_record(lane, &lane->open_stays, sizeof *stay->wire))) {
+    if (stay && (stay->wire = lane_reserve_record(lane, &lane->blocks->open_stays, sizeof *stay->wire))) {
         stay->wire->header = loop->header->located;
-        table_publish(&lane->open_stays);
+        table_publish(&lane->blocks->open_stays);
         loop->spare = stay;
     }
     quiet_end(quiet);

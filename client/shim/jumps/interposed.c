@@ -3,9 +3,10 @@
  *
  * The symbols have their libraries' versions but are no default. So only code that was linked against libstdc++.so or
  * glibc binds to them, and neither the linker, dlsym() nor a weak reference finds a C++ runtime where there is none. */
-#include "client/shim/next_symbol.h"
-#include "client/shim/repair.h"
-#include "client/shim/visit.h"
+#include "client/shim/core/next_symbol.h"
+#include "client/shim/probes/timed/repair.h"
+#include "client/shim/probes/visit.h"
+#include "schema/arch/contexts.h"
 
 #include <setjmp.h>
 
@@ -62,23 +63,14 @@ void *interposed_begin_catch(void *exception) {
     return (next ? next : begin_catch_of((uintptr_t)__builtin_return_address(0)))(exception);
 }
 
-/* glibc hides a saved pointer by an exclusive or with a word of the thread's, and a rotation. */
-static uintptr_t saved_pointer(const struct __jmp_buf_tag *buffer, size_t index) {
-    enum { ROTATION = 17 };
-    uintptr_t word = (uintptr_t)buffer->__jmpbuf[index], guard;
-    __asm__("mov %%fs:0x30, %0" : "=r"(guard));
-    return (word >> ROTATION | word << (64 - ROTATION)) ^ guard;
-}
-
 __attribute__((noinline)) static void end_calls_left_by(const struct __jmp_buf_tag *buffer, Hook jumper) {
-    enum { SAVED_FRAME_POINTER = 1, SAVED_SP = 6, SAVED_RETURN_ADDRESS = 7 };
     Visit visit;
     Lane *lane = visit_begin(&visit, &jumper);
     if (!lane)
         return;
-    repair_for_jump(lane, &(Hook){.key.hook = saved_pointer(buffer, SAVED_RETURN_ADDRESS),
-                                  .sp = saved_pointer(buffer, SAVED_SP) - sizeof(uintptr_t),
-                                  .frame_pointer = saved_pointer(buffer, SAVED_FRAME_POINTER)});
+    repair_for_jump(lane, &(Hook){.key.hook = machine_jump_register(buffer, JUMP_RETURN_ADDRESS),
+                                  .sp = machine_jump_register(buffer, JUMP_STACK_POINTER) - sizeof(uintptr_t),
+                                  .frame_pointer = machine_jump_register(buffer, JUMP_FRAME_POINTER)});
     visit_end(visit);
 }
 

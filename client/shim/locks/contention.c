@@ -1,12 +1,18 @@
 #include "client/shim/locks/contention.h"
 
-#include "client/shim/calls.h"
-#include "client/shim/detail/journal.h"
-#include "client/shim/detail/waits.h"
 #include "client/shim/locks/origins.h"
-#include "client/shim/visit.h"
+#include "client/shim/probes/detail/journal.h"
+#include "client/shim/probes/detail/waits.h"
+#include "client/shim/probes/timed/calls.h"
+#include "client/shim/probes/visit.h"
 
 #include <dlfcn.h>
+
+/* The lock that the thread last waited for. */
+static THREAD_LOCAL struct {
+    const void *lock;
+    uint64_t ended_ticks;
+} last_wait;
 
 static uint64_t least(uint64_t one, uint64_t other) { return one < other ? one : other; }
 static uint64_t most(uint64_t one, uint64_t other) { return one > other ? one : other; }
@@ -80,8 +86,8 @@ static void count_wait(Lane *lane, const Contention *contention, Hold culprit, u
                    .lock = _dl_find_object((void *)contention->lock, &module) == 0 ? (uintptr_t)contention->lock : 0,
                    .origin_site = origin.site};
     waits_add(lane, &key, start, end, culprit.tid);
-    lane->last_lock = contention->lock;
-    lane->last_lock_ticks = end;
+    last_wait.lock = contention->lock;
+    last_wait.ended_ticks = end;
 }
 
 /* A thread that has been signalled still has to get its mutex back. If that was held for long, it is a second wait. */
@@ -102,7 +108,7 @@ static void count_waits(Lane *lane, const Contention *contention) {
     if (is_second_wait)
         count_wait(lane, &retaking, holder, retaking.start_ticks, now);
     if (contention->mutex)
-        lane->last_lock = contention->mutex;
+        last_wait.lock = contention->mutex;
 }
 
 void contention_end(const Contention *contention) {
@@ -145,12 +151,12 @@ static void describe_long_hold(const Lane *lane, Hold *hold) {
 static void post_hold(Lane *lane, LockQueue *queue, const void *lock, bool is_still_held) {
     uint64_t now = calls_end_stretch(lane);
     Hold hold = {.start_ticks = least(
-                     now, most(PEEK(queue->hold_start_ticks), lane->last_lock == lock ? lane->last_lock_ticks : 0)),
+                     now, most(PEEK(queue->hold_start_ticks), last_wait.lock == lock ? last_wait.ended_ticks : 0)),
                  .end_ticks = now,
                  .node = {lane->block, visit_node(lane)->context->id},
                  .tid = lane->tid,
                  .state = WIRE_HOLDING_BRIEFLY};
-    bool is_long = now - hold.start_ticks >= LONG_TICKS;
+    bool is_long = now - hold.start_ticks >= lane_ticks_in(lane, LONG_STRETCH_NS);
     if (is_long) {
         journal_merge(lane, journal_since(&lane->journal, most(hold.start_ticks, calls_innermost_start(lane))));
         describe_long_hold(lane, &hold);
@@ -185,7 +191,7 @@ void contention_note_overtaking(const void *lock, const Hook *hook) {
     Lane *lane = visit_begin(&visit, hook);
     if (!lane)
         return;
-    lane->last_lock = lock;
-    lane->last_lock_ticks = calls_end_stretch(lane);
+    last_wait.lock = lock;
+    last_wait.ended_ticks = calls_end_stretch(lane);
     visit_end(visit);
 }

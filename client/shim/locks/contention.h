@@ -4,7 +4,7 @@
  * since they came, and each waiter, once it is through, blames the hold that covers most of its wait. */
 #pragma once
 
-#include "client/shim/lane.h"
+#include "client/shim/probes/lane.h"
 
 typedef struct {
     const void *lock;

@@ -3,11 +3,11 @@
  *
  * The symbols have glibc's versions but are no default, so a program binds to them when it runs and not when it is
  * linked. profd knows these functions in a sample by their prefix. */
+#include "client/shim/core/next_symbol.h"
 #include "client/shim/locks/contention.h"
 #include "client/shim/locks/origins.h"
-#include "client/shim/next_symbol.h"
-#include "client/shim/process.h"
-#include "client/shim/visit.h"
+#include "client/shim/probes/process.h"
+#include "client/shim/probes/visit.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "client/shim/locks/origins.h"
 
-#include "client/shim/threads.h"
+#include "client/shim/probes/threads.h"
 
 /* Holds a place while it is filled in. */
 enum { CLAIMED = 1 };

@@ -1,7 +1,7 @@
 /* Where each lock was made or first taken, which names it if it has no symbol. Any thread, without its lane. */
 #pragma once
 
-#include "client/shim/lane.h"
+#include "client/shim/probes/lane.h"
 
 static inline LockOrigin *origins_pair(Region *region, const void *lock) {
     return &region->locks.origins[hash_word((uintptr_t)lock) >> (64 - LOCK_ORIGIN_BITS) & ~(size_t)1];

@@ -1,7 +1,7 @@
 /* After chroot, or as another user, a program may no longer reach the shim that `profctl record` has it preload, and
  * the loader would print an error in each program that it starts. So the shim then takes itself out of LD_PRELOAD. */
-#include "client/shim/next_symbol.h"
-#include "client/shim/system.h"
+#include "client/shim/core/next_symbol.h"
+#include "client/shim/core/system.h"
 #include "client/shim/timers/timers.h"
 #include "schema/wire/environment.h"
 
@@ -10,7 +10,7 @@
 
 #define PRELOAD "LD_PRELOAD="
 
-/* exec_x86_64.S makes one for each function that starts a program, ends one or unloads a library. */
+/* preload_exec.S makes one for each function that starts a program, ends one or unloads a library. */
 typedef struct {
     void *next;
     const char *name;

@@ -14,7 +14,7 @@ enum {
 void budget_start(Lane *lane) {
     lane->budget = (Budget){.credit_ticks = (int64_t)lane_ticks_in(lane, ALLOWANCE_NS),
                             .call_ticks = lane_ticks_in(lane, GUESSED_CALL_NS),
-                            .review_ticks = lane->is_rehearsal ? UINT64_MAX : lane_ticks_in(lane, REVIEW_NS),
+                            .review_ticks = lane->measures_hooks ? UINT64_MAX : lane_ticks_in(lane, REVIEW_NS),
                             .reviewed_at_ticks = lane->last_ticks};
 }
 
@@ -60,7 +60,7 @@ static void forget_spending(Budget *budget) {
 }
 
 /* Block counts need to know which calls did not return. */
-static bool must_keep_stack(const Lane *lane) { return lane->coverage; }
+static bool must_keep_stack(const Lane *lane) { return lane->counts_blocks; }
 
 void budget_review(Lane *lane) {
     uint64_t now = lane_now(lane);

@@ -5,7 +5,7 @@
  * otherwise the more threads shared a core, the more each of their calls would cost. */
 #pragma once
 
-#include "client/shim/lane.h"
+#include "client/shim/probes/lane.h"
 
 void budget_start(Lane *lane);
 void budget_review(Lane *lane);

@@ -1,7 +1,7 @@
 #include "client/shim/probes/callers.h"
 
-#include "client/shim/tree.h"
-#include "client/shim/unwind.h"
+#include "client/shim/probes/timed/tree.h"
+#include "client/shim/probes/timed/unwind.h"
 
 enum { FIRST_ROOM = 64, GROWTH = 8 };
 

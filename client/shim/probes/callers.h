@@ -1,7 +1,7 @@
 /* Counted calls are not on the shadow stack, so they are found among a hook's callers by unwinding the machine's. */
 #pragma once
 
-#include "client/shim/lane.h"
+#include "client/shim/probes/lane.h"
 
 typedef struct {
     CallKey entry;         /* of the function, without a site; all 0 if there is none */

@@ -1,9 +1,9 @@
 #include "client/shim/probes/counted_calls.h"
 
-#include "client/shim/modules.h"
+#include "client/shim/core/modules.h"
 #include "client/shim/probes/callers.h"
 #include "client/shim/probes/patches.h"
-#include "client/shim/tree.h"
+#include "client/shim/probes/timed/tree.h"
 
 enum {
     FIRST_CHAINS = 64,
@@ -58,7 +58,7 @@ static bool same_call(const Counter *counter, CallKey key, uintptr_t returns_to_
 
 static Counter *find(const Lane *lane, CallKey key, uintptr_t returns_to_caller) {
     Counter *counter = lane->counters.chains ? *chain_of(&lane->counters, key, returns_to_caller) : NULL;
-    while (counter && !(same_call(counter, key, returns_to_caller) && counter->unloads == lane->unloads_seen))
+    while (counter && !(same_call(counter, key, returns_to_caller) && counter->unloads == lane->tree.unloads_seen))
         counter = counter->next;
     return counter;
 }
@@ -70,7 +70,7 @@ static bool same_place(const WireCountKey *a, const WireCountKey *b) {
 
 static Counter *add(Lane *lane, CallKey key, const Caller *caller) {
     Function *function = tree_function_of(lane, key);
-    Function *calling = caller->entry.hook ? tree_function_of(lane, caller->entry) : lane->root->function;
+    Function *calling = caller->entry.hook ? tree_function_of(lane, caller->entry) : lane->tree.root->function;
     WireCountKey located = {0};
     if (!function || !calling || !make_room(lane) || !modules_locate(lane->region, key.hook, true, &located.hook) ||
         !modules_locate(lane->region, key.site, false, &located.site) ||
@@ -91,7 +91,7 @@ static Counter *add(Lane *lane, CallKey key, const Caller *caller) {
         *counter = (Counter){.key = key, .returns_to_caller = caller->returned_to, .function = function, .wire = wire};
         link_counter(&lane->counters, counter);
     }
-    counter->unloads = lane->unloads_seen;
+    counter->unloads = lane->tree.unloads_seen;
     return counter;
 }
 

@@ -4,7 +4,7 @@
  * `orders` are the region's, as they were before the function's state was read. */
 #pragma once
 
-#include "client/shim/lane.h"
+#include "client/shim/probes/lane.h"
 
 void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t orders);
 /* `key.hook` is where the exit hook returns to. Now and then this takes the call of the hook out of the code. */

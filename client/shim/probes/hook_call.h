@@ -14,4 +14,5 @@ typedef struct {
 
 /* False unless `returns_to` follows a call that always leads to an exit hook, as one through a register need not. */
 bool hook_call_find_exit(uintptr_t returns_to, HookCall *call);
-bool hook_call_is_there(const HookCall *call); /* its module may have been unloaded */
+bool hook_call_is_there(const HookCall *call);              /* its module may have been unloaded */
+bool hook_call_is_in_nested_function(uintptr_t returns_to); /* of gcc's, which saves its static chain around the call */

@@ -1,7 +1,7 @@
 #include "client/shim/probes/patches.h"
 
 #include "client/shim/probes/hook_call.h"
-#include "client/shim/process.h"
+#include "client/shim/probes/process.h"
 
 #include <linux/membarrier.h>
 #include <sys/mman.h>

@@ -2,8 +2,8 @@
  * running that code. Where writing code is forbidden the calls stay, and cost a little more. Quiet sections only. */
 #pragma once
 
+#include "client/shim/core/region.h"
 #include "client/shim/probes/probe.h"
-#include "client/shim/region.h"
 
 /* Early, while a process mostly has one thread: with more, the kernel takes milliseconds over it. */
 void patches_prepare(void);

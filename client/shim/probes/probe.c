@@ -1,8 +1,8 @@
 #include "client/shim/probes/probe.h"
 
-#include "client/shim/memory.h"
+#include "client/shim/core/memory.h"
 #include "client/shim/probes/patches.h"
-#include "client/shim/process.h"
+#include "client/shim/probes/process.h"
 
 enum {
     BUCKET_BITS = 13,

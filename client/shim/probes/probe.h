@@ -4,8 +4,8 @@
  * nothing, so the calls of that are taken out of the code. Records are never freed, and any thread may read them. */
 #pragma once
 
-#include "client/shim/frame_rule.h"
 #include "client/shim/probes/call_key.h"
+#include "client/shim/probes/timed/frame_rule.h"
 
 #include <stdatomic.h>
 

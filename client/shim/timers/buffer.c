@@ -1,8 +1,8 @@
 #include "client/shim/timers/buffer.h"
 
-#include "client/shim/handover.h"
-#include "client/shim/memory.h"
-#include "client/shim/timers/machine_x86_64.h"
+#include "client/shim/core/handover.h"
+#include "client/shim/core/memory.h"
+#include "client/shim/timers/handler_call.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 #include "client/shim/timers/handler.h"
 
 #include "client/shim/timers/buffer.h"
-#include "client/shim/timers/machine_x86_64.h"
+#include "client/shim/timers/handler_call.h"
 #include "client/shim/timers/snapshot.h"
 
 #include <linux/futex.h>

@@ -1,8 +1,8 @@
 /* Stands in for the functions of libc that start threads or concern alternate signal stacks. While the timers are off,
  * each only passes its call on. profd leaves these functions out of stacks by their prefix. */
-#include "client/shim/next_symbol.h"
+#include "client/shim/core/next_symbol.h"
 #include "client/shim/timers/handler.h"
-#include "client/shim/timers/machine_x86_64.h"
+#include "client/shim/timers/handler_call.h"
 #include "client/shim/timers/sampled_thread.h"
 
 #include <threads.h>

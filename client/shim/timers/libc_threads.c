@@ -1,7 +1,7 @@
 /* With these functions glibc may start a thread by itself. If that is the process's first, glibc installs its handler
  * in place of the timers', so each puts theirs back. Before 2.34 glibc installed it at the start. */
-#include "client/shim/next_symbol.h"
-#include "client/shim/system.h"
+#include "client/shim/core/next_symbol.h"
+#include "client/shim/core/system.h"
 #include "client/shim/timers/buffer.h"
 #include "client/shim/timers/handler.h"
 

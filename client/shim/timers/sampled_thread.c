@@ -2,10 +2,10 @@
  * one might stand in for. */
 #include "client/shim/timers/sampled_thread.h"
 
-#include "client/shim/memory.h"
+#include "client/shim/core/memory.h"
 #include "client/shim/timers/buffer.h"
 #include "client/shim/timers/handler.h"
-#include "client/shim/timers/machine_x86_64.h"
+#include "client/shim/timers/handler_call.h"
 #include "client/shim/timers/readings.h"
 
 enum {

@@ -2,7 +2,7 @@
  * no room for it. Both are set up as the thread starts, and kept for another thread when it ends. */
 #pragma once
 
-#include "client/shim/system.h"
+#include "client/shim/core/system.h"
 
 #include <signal.h>
 

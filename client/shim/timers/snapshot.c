@@ -1,6 +1,6 @@
 #include "client/shim/timers/snapshot.h"
 
-#include "client/shim/timers/machine_x86_64.h"
+#include "client/shim/timers/handler_call.h"
 
 #include <sys/uio.h>
 

@@ -1,7 +1,7 @@
 #include "client/shim/timers/timers.h"
 
-#include "client/shim/identity.h"
-#include "client/shim/next_symbol.h"
+#include "client/shim/core/identity.h"
+#include "client/shim/core/next_symbol.h"
 #include "client/shim/timers/buffer.h"
 #include "client/shim/timers/handler.h"
 #include "client/shim/timers/readings.h"

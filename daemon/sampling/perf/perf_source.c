@@ -2,8 +2,8 @@
 
 #include "daemon/sampling/perf/reader.h"
 #include "daemon/sampling/perf/tracker.h"
+#include "schema/arch/ticks.h"
 #include "schema/control/process_tree.h"
-#include "schema/wire/ticks.h"
 
 #include <errno.h>
 #include <unistd.h>

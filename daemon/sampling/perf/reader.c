@@ -1,6 +1,6 @@
 #include "daemon/sampling/perf/reader.h"
 
-#include "schema/wire/ticks.h"
+#include "schema/arch/ticks.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>

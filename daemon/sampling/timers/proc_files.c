@@ -1,6 +1,6 @@
 #include "daemon/sampling/timers/proc_files.h"
 
-#include "schema/wire/ticks.h"
+#include "schema/arch/ticks.h"
 
 #include <fcntl.h>
 #include <unistd.h>

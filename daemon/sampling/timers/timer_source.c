@@ -1,7 +1,7 @@
 #include "daemon/sampling/timers/timer_source.h"
 
 #include "daemon/sampling/timers/timed_process.h"
-#include "schema/wire/ticks.h"
+#include "schema/arch/ticks.h"
 
 #include <unistd.h>
 

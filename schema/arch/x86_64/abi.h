@@ -1,0 +1,15 @@
+/* The numbers that DWARF, ELF and seccomp give to this machine's registers, relocations and system calls. */
+#pragma once
+
+#include <elf.h>
+#include <linux/audit.h>
+
+enum { MACHINE_FRAME_POINTER = 6, MACHINE_STACK_POINTER = 7 };
+
+enum {
+    MACHINE_RELOCATION_RELATIVE = R_X86_64_RELATIVE,
+    MACHINE_RELOCATION_JUMP_SLOT = R_X86_64_JUMP_SLOT,
+    MACHINE_RELOCATION_GLOBAL = R_X86_64_GLOB_DAT,
+};
+
+#define MACHINE_SECCOMP_ARCH AUDIT_ARCH_X86_64

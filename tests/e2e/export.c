@@ -113,7 +113,7 @@ Test(export, an_import_keeps_its_own_unit) {
 
 Test(export, a_window_has_only_its_own_calls) {
     build("gcc", "usage/phases.c", LINKED);
-    start_daemon("");
+    start_daemon("--rate 0");
     int program = start("./phases");
     wait_until(g_file_test("waiting", G_FILE_TEST_EXISTS));
     must("profctl sync");

@@ -51,7 +51,7 @@ Test(query, a_copied_file_needs_no_daemon_and_no_program) {
 
 Test(query, a_running_program_shows_its_time_so_far_and_windows_divide_its_calls) {
     build("gcc", "usage/phases.c", LINKED);
-    start_daemon("");
+    start_daemon("--rate 0");
     int program = start("./phases");
     wait_until(g_file_test("waiting", G_FILE_TEST_EXISTS));
     assert_text(csv("top functions --sort calls", "3,7"), "early,3\nmain,1");

@@ -61,7 +61,7 @@ static void record_one_round(void) {
 
 Test(top, rates_follow_the_program_while_totals_and_the_selection_stay) {
     build("gcc", "top/shifting.c", LINKED);
-    start_daemon("");
+    start_daemon("--rate 0");
     int program = start("./shifting stop");
     wait_until(shell("profctl query top functions | grep early").status == 0);
     open_top("", "");

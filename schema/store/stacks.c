@@ -24,7 +24,7 @@ static RunStack *add(Run *run, RunStack draft) {
         RunStack *truncated = run_find_or_add_stack(run, (RunStack){0});
         draft = (RunStack){.parent = truncated, .function = draft.function};
     }
-    if (draft.parent && draft.function->is_region)
+    if (draft.parent && draft.function && draft.function->is_region)
         draft.parent->has_regions = true;
     return run_find_or_add_stack(run, draft);
 }

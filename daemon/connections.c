@@ -1,6 +1,7 @@
 #include "daemon/connections.h"
 
 #include "daemon/ingest/receiver.h"
+#include "daemon/sampling/timers/timer_buffer.h"
 #include "schema/control/control.h"
 
 #include <errno.h>
@@ -152,6 +153,8 @@ static bool act(Connection *connection, const Message *message) {
     case WIRE_MESSAGE_MODULE_FILE:
         clients_add_module_file(daemon->clients, &message->body.module_file, message->fd);
         return true;
+    case WIRE_MESSAGE_TIMERS:
+        return timer_buffers_add(message->fd, message->pid, &message->body.identity);
     case WIRE_ORDER_STATUS:
         return reply_status(connection);
     case WIRE_ORDER_BEGIN_RUN:

@@ -3,6 +3,8 @@
 #include "daemon/attribute/attribution.h"
 #include "daemon/ingest/visits.h"
 #include "daemon/sampling/perf/perf_source.h"
+#include "daemon/sampling/timers/offer.h"
+#include "daemon/sampling/timers/timer_source.h"
 #include "schema/control/control.h"
 #include "schema/settings/settings.h"
 #include "schema/store/gaps.h"
@@ -34,8 +36,10 @@ static Recording *recording_new(const WireSampling *sampling) {
 }
 
 /* The one place where a source is started, for any kind of run. */
-static void start_source(Recording *recording, const Targets *targets, GError **refusal) {
-    recording->source = perf_source_start(&recording->sampling, targets, &recording->shortfalls, refusal);
+static void start_source(Recording *recording, WireUuid run, const Targets *targets, GError **refusal) {
+    recording->source = timer_offer_is_needed()
+                            ? timer_source_start(&recording->sampling, run, targets, &recording->shortfalls)
+                            : perf_source_start(&recording->sampling, targets, &recording->shortfalls, refusal);
 }
 
 static void finish_start(Recording *recording, const GError *refusal) {
@@ -69,7 +73,7 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     if ((sampling->counter_count || sampling->is_attached) && !pids->len && !sampling->is_resumed)
         (void)fail(&refusal, "the daemon cannot see that process; run both as one user and in one PID namespace");
     else if (sampling->counter_count)
-        start_source(recording, &targets, &refusal);
+        start_source(recording, order->recorder.run, &targets, &refusal);
     if (sampling->is_attached)
         recording->visits = visits_start(pids, sampler);
     if (sampling->is_attached && !sampling->is_resumed && !recording->source && visits_are_empty(recording->visits)) {
@@ -108,7 +112,7 @@ Recording *recording_start_linked(uint32_t pid, uint32_t rate_hz) {
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     Targets targets = linked_targets(pids, pid);
     g_autoptr(GError) refusal = NULL;
-    start_source(recording, &targets, &refusal);
+    start_source(recording, (WireUuid){0}, &targets, &refusal);
     finish_start(recording, refusal);
     return recording;
 }
@@ -130,6 +134,7 @@ void recording_add_linked(Recording *recording, uint32_t pid) {
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     Targets targets = linked_targets(pids, pid);
     g_ptr_array_set_size(recording->shortfalls.gaps, 0);
+    timer_source_add(recording->source, &targets);
     perf_source_add(recording->source, &targets, &recording->shortfalls);
     note_unsampled_processes(recording);
 }
@@ -201,8 +206,13 @@ void recording_before_harvest(Recording *recording) {
     Run *run = recording->run;
     if (!recording->has_stopped && !recording->is_linked) /* a run without hooks has nothing else to tell its age by */
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
-    if (recording->attribution)
-        attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
+    if (!recording->attribution)
+        return;
+    attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
+    guint known_gaps = recording->shortfalls.gaps->len;
+    timer_source_take_gaps(recording->source, &recording->shortfalls);
+    if (recording->shortfalls.gaps->len > known_gaps)
+        note_unsampled_processes(recording);
 }
 
 Witness recording_witness(Recording *recording) {

@@ -2,6 +2,7 @@
 
 #include "daemon/connections.h"
 #include "daemon/listener.h"
+#include "daemon/sampling/timers/offer.h"
 #include "daemon/service.h"
 
 #include <signal.h>
@@ -82,6 +83,7 @@ static struct event_base *new_loop(void) {
 }
 
 static void close_listener(Listener *listener, const ServeOptions *options) {
+    timer_offer_withdraw(listener->path);
     if (options->is_private && !options->stands_in)
         listener_remove_folder(listener);
     listener_close(listener);
@@ -92,6 +94,7 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
     Listener listener;
     if (!listener_open(&listener, settings->socket_path, error))
         return false;
+    timer_offer_publish(listener.path, settings->rate_hz);
     Database *database = database_open_for_writing(settings->database_path, error);
     if (!database) {
         close_listener(&listener, options);

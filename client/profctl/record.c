@@ -65,7 +65,7 @@ static int record_command(Settings *settings, const Options *options, const Wire
     g_auto(Session) session = {0};
     Launch launch = {0};
     if (refusal || !session_open(&session, settings, wanted, error) ||
-        !launch_prepare(&launch, command, session.socket_path, &session.run.recorder, error))
+        !launch_prepare(&launch, command, session.socket_path, &session.run, error))
         return refusal;
     session.run.sampling.target_count = 1;
     session.run.sampling.targets[0].pid = (uint64_t)launch.pid;

@@ -5,6 +5,7 @@
 #include "client/shim/next_symbol.h"
 #include "client/shim/seccomp_filter.h"
 #include "client/shim/threads.h"
+#include "client/shim/timers/timers.h"
 
 #include <linux/audit.h>
 #include <linux/prctl.h>
@@ -29,16 +30,28 @@ static bool is_harmless(uint32_t verdict) {
     return action == SECCOMP_RET_ALLOW || (action == SECCOMP_RET_ERRNO && (verdict & SECCOMP_RET_DATA));
 }
 
-bool confinement_allows(long number, const long arguments[6]) {
+static bool is_success(uint32_t verdict) { return (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ALLOW; }
+
+static uint32_t run_filter(const Filter *filter, long number, const long arguments[6]) {
     struct seccomp_data call = {
         .nr = (int)number, .arch = AUDIT_ARCH_X86_64, .instruction_pointer = (uintptr_t)confinement_allows};
     for (size_t i = 0; i < 6; i++)
         call.args[i] = (uint64_t)arguments[i];
+    return seccomp_filter_run(filter->program, filter->length, &call);
+}
+
+static bool all_filters_give(bool (*is_good)(uint32_t verdict), long number, const long arguments[6]) {
     bool is_allowed = !is_strict && !uncopied_filters;
     for (const Filter *filter = newest_filter; filter && is_allowed; filter = filter->earlier)
-        is_allowed = !filter->is_in_force || is_harmless(seccomp_filter_run(filter->program, filter->length, &call));
+        is_allowed = !filter->is_in_force || is_good(run_filter(filter, number, arguments));
     return is_allowed;
 }
+
+bool confinement_allows(long number, const long arguments[6]) {
+    return all_filters_give(is_harmless, number, arguments);
+}
+
+bool confinement_lets_succeed(long number) { return all_filters_give(is_success, number, (const long[6]){0}); }
 
 static bool can_read_all(const void *start, size_t size) {
     for (size_t at = 0; at < size; at += PAGE_BYTES)
@@ -87,6 +100,8 @@ static inline long perform_prctl(long number, const long *a) {
 /* Other threads may be bound by the filter before the call returns, so it is in force from before the call. */
 static long add_filter(Perform *perform, long number, const long *arguments) {
     Filter *filter = copy_filter((const struct sock_fprog *)arguments[2]);
+    if (filter && !is_success(run_filter(filter, SYS_rt_sigreturn, (const long[6]){0})))
+        timers_stop(); /* since their handler could not return */
     if (filter)
         filter->is_in_force = true;
     else
@@ -102,6 +117,8 @@ static long add_filter(Perform *perform, long number, const long *arguments) {
 
 /* The vDSO's clocks read the TSC too. */
 static long turn_clock_off(Perform *perform, long number, const long *arguments, bool becomes_strict) {
+    if (becomes_strict)
+        timers_stop();
     long result = perform(number, arguments);
     if (result != 0)
         return result;

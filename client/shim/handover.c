@@ -111,3 +111,10 @@ void handover_refusal(const WireHeader *header) {
     send_on(connection, WIRE_MESSAGE_REFUSAL, header, sizeof *header, -1);
     system_close(connection);
 }
+
+bool handover_timers(const WireIdentity *identity, int fd) {
+    int connection = connect_to_daemon(identity);
+    bool sent = send_on(connection, WIRE_MESSAGE_TIMERS, identity, sizeof *identity, fd);
+    system_close(connection);
+    return sent;
+}

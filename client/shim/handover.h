@@ -14,3 +14,4 @@ void handover_take_key(const char *text); /* accepts NULL */
 bool handover_region(const Region *region, int fd);
 void handover_module_file(const Region *region, WireBlock module, int fd);
 void handover_refusal(const WireHeader *header);
+bool handover_timers(const WireIdentity *identity, int fd); /* `fd` is a WireTimerBuffer */

@@ -45,6 +45,10 @@ static bool find_socket(const StartEnvironment *start, char *path, size_t size) 
     return false;
 }
 
+const char *identity_find_variable(const char *name) { return find_variable(&(StartEnvironment){0}, name); }
+
+bool identity_find_socket(char *path, size_t size) { return find_socket(&(StartEnvironment){0}, path, size); }
+
 static bool parse_uuid(const char *text, WireUuid *uuid) {
     if (!text || strlen(text) != 2 * sizeof *uuid)
         return false;

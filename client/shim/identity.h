@@ -4,7 +4,12 @@
 #include "schema/wire/region.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* `inherited` is the identity of the process's parent or of its own earlier region, or NULL in a fresh program.
  * False if the process must not be profiled: it is setuid, or nothing says where profd would be. */
 bool identity_describe(WireIdentity *identity, const WireIdentity *inherited);
+
+/* These two look only at the environment as it is now, which is cheap. */
+const char *identity_find_variable(const char *name); /* NULL if it is unset or empty */
+bool identity_find_socket(char *path, size_t size);   /* appends to `path` */

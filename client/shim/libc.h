@@ -20,6 +20,7 @@
 
 static inline bool libc_can_count(void) { return _dl_find_object; }               /* 2.35, which has all of the above */
 static inline bool libc_can_identify(void) { return getauxval && clock_gettime; } /* 2.17 */
+static inline bool libc_can_time(void) { return libc_can_identify() && pthread_key_create; } /* 2.34, or libpthread */
 #else
 static inline bool libc_can_count(void) { return true; }
 static inline bool libc_can_identify(void) { return true; }

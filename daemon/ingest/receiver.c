@@ -19,6 +19,7 @@ static const Form *form_of(const WireMessageHeader *header) {
         {WIRE_MESSAGE_MODULE_FILE, sizeof(WireModuleFile), true},
         {WIRE_MESSAGE_REFUSAL, sizeof(WireHeader), false},
         {WIRE_MESSAGE_KEY, sizeof(WireKey), false},
+        {WIRE_MESSAGE_TIMERS, sizeof(WireIdentity), true},
         {WIRE_ORDER_STATUS, 0, false},
         {WIRE_ORDER_SYNC, 0, false},
         {WIRE_ORDER_STOP, 0, false},

@@ -14,6 +14,7 @@ typedef struct {
         WireModuleFile module_file;
         WireHeader refusal;
         WireKey key;
+        WireIdentity identity;
         WirePause pause;
         WireRun run;
     } body;

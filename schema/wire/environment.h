@@ -3,11 +3,12 @@
 
 #include <stddef.h>
 
-#define WIRE_RUN_VARIABLE "PROFD_RUN"     /* set by `profctl record`: a WireUuid as 32 hexadecimal digits */
-#define WIRE_CLOCK_VARIABLE "PROFD_CLOCK" /* "monotonic" keeps a program off the TSC */
-#define WIRE_MODES_VARIABLE "PROFD_MODES" /* set by `profctl record`: '0' plus the WIRE_MODE_ values */
-#define WIRE_TAGS_VARIABLE "PROFD_TAGS"   /* NAME=VALUE, with commas between */
-#define WIRE_KEY_VARIABLE "PROFD_KEY"     /* set by `profctl record`: a WireKey */
+#define WIRE_RUN_VARIABLE "PROFD_RUN"       /* set by `profctl record`: a WireUuid as 32 hexadecimal digits */
+#define WIRE_CLOCK_VARIABLE "PROFD_CLOCK"   /* "monotonic" keeps a program off the TSC */
+#define WIRE_MODES_VARIABLE "PROFD_MODES"   /* set by `profctl record`: '0' plus the WIRE_MODE_ values */
+#define WIRE_TAGS_VARIABLE "PROFD_TAGS"     /* NAME=VALUE, with commas between */
+#define WIRE_KEY_VARIABLE "PROFD_KEY"       /* set by `profctl record`: a WireKey */
+#define WIRE_TIMERS_VARIABLE "PROFD_TIMERS" /* set by `profctl record`: an offer, as in timers.h */
 #define WIRE_SOCKET_VARIABLE "PROFD_SOCKET"
 #define WIRE_SHIM_NAME "libprofshim.so.1"
 

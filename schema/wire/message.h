@@ -12,6 +12,7 @@ typedef enum {
     WIRE_MESSAGE_MODULE_FILE, /* WireModuleFile; the descriptor is that module, which may soon be deleted */
     WIRE_MESSAGE_REFUSAL,     /* WireHeader, from a process that could make no region; its gaps say why */
     WIRE_MESSAGE_KEY,         /* WireKey; the first message on the keyed socket */
+    WIRE_MESSAGE_TIMERS,      /* WireIdentity; the descriptor is a WireTimerBuffer */
     WIRE_ORDER_STATUS = 16,   /* no body; the reply is a key file with one group, [status] */
     WIRE_ORDER_SYNC,          /* no body; answered when everything so far is stored */
     WIRE_ORDER_STOP,          /* the same, and then profd exits */

@@ -44,12 +44,13 @@ Test(sampling_refused, a_small_locked_memory_limit_gets_smaller_buffers_or_traci
         assert_contains(summary, "ulimit -l");
 }
 
-Test(sampling_refused, under_a_seccomp_filter_tracing_goes_on_and_the_cause_is_named) {
+Test(sampling_refused, under_a_seccomp_filter_timers_sample_and_the_cause_is_named) {
     build_scenes("gcc", "-finstrument-functions");
     must("gcc \"$PROGRAMS/tools/without_perf.c\" -o without_perf");
     Outcome outcome = shell("./without_perf profctl record --event page-faults -- ./scenes ratio 10");
     assert_number(outcome.status, 0);
     assert_contains(outcome.err, "seccomp");
+    assert_text(sql("SELECT sample_event FROM runs"), "cpu-timer");
     assert_number(calls_of("leaf"), 20);
     assert_contains(shell("./without_perf profctl events").err, "no event can be opened");
 }

@@ -3,6 +3,7 @@
 #include "client/profctl/command.h"
 #include "schema/wire/environment.h"
 #include "schema/wire/key.h"
+#include "schema/wire/timers.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,7 +15,16 @@ static char **append_to_list(char **environment, const char *variable, const cha
     return g_environ_setenv(environment, variable, longer, TRUE);
 }
 
-char **environment_for_command(const char *socket_path, const WireIdentity *recorder, GError **error) {
+/* The daemon's offer with this run's rate, or a rate of 0 if it makes none. */
+static char *choose_timers(const char *socket_path, uint32_t rate_hz) {
+    g_autofree char *path = g_strconcat(socket_path, WIRE_TIMERS_SUFFIX, NULL);
+    g_autofree char *offer = NULL;
+    const char *after_rate = g_file_get_contents(path, &offer, NULL, NULL) ? strchr(offer, ' ') : NULL;
+    return after_rate ? g_strdup_printf("%u%s", rate_hz, after_rate) : g_strdup("0");
+}
+
+char **environment_for_command(const char *socket_path, const WireRun *run, GError **error) {
+    const WireIdentity *recorder = &run->recorder;
     g_autofree char *shim = installed_path("lib/profd/" WIRE_SHIM_NAME);
     g_autofree char *folder = installed_path("lib/profd/${PLATFORM}"); /* see the shim's CMakeLists.txt */
     g_autofree char *preload = g_build_filename(folder, WIRE_SHIM_NAME, NULL);
@@ -31,6 +41,8 @@ char **environment_for_command(const char *socket_path, const WireIdentity *reco
     g_autofree char *key = NULL;
     g_file_get_contents(key_path, &key, NULL, NULL);
     environment = g_environ_setenv(environment, WIRE_KEY_VARIABLE, key ? key : "", TRUE);
+    g_autofree char *timers = choose_timers(socket_path, run->sampling.rate_hz);
+    environment = g_environ_setenv(environment, WIRE_TIMERS_VARIABLE, timers, TRUE);
     char modes[] = {(char)('0' + recorder->modes), '\0'};
     environment = recorder->modes ? g_environ_setenv(environment, WIRE_MODES_VARIABLE, modes, TRUE)
                                   : g_environ_unsetenv(environment, WIRE_MODES_VARIABLE);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/error.h"
-#include "schema/wire/region.h"
+#include "schema/wire/message.h"
 
 /* Free it with g_strfreev(). */
-char **environment_for_command(const char *socket_path, const WireIdentity *recorder, GError **error);
+char **environment_for_command(const char *socket_path, const WireRun *run, GError **error);

@@ -98,9 +98,8 @@ static _Noreturn void become_command(char **command, char **environment, int sta
     _exit(cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
 }
 
-bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireIdentity *recorder,
-                    GError **error) {
-    g_auto(GStrv) environment = environment_for_command(socket_path, recorder, error);
+bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireRun *run, GError **error) {
+    g_auto(GStrv) environment = environment_for_command(socket_path, run, error);
     if (!environment)
         return false;
     int starter[2];

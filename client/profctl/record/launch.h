@@ -16,8 +16,7 @@ typedef struct {
 } Launch;
 
 /* Starts a process that waits to become the command, so that it can be sampled from its first instruction. */
-bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireIdentity *recorder,
-                    GError **error);
+bool launch_prepare(Launch *launch, char **command, const char *socket_path, const WireRun *run, GError **error);
 void launch_cancel(const Launch *launch);
 /* Returns the command's status as a shell reports it. Resumes the session whenever its daemon goes. */
 int launch_and_wait(Launch *launch, Session *session);

@@ -2,6 +2,7 @@
  * the loader would print an error in each program that it starts. So the shim then takes itself out of LD_PRELOAD. */
 #include "client/shim/next_symbol.h"
 #include "client/shim/system.h"
+#include "client/shim/timers/timers.h"
 #include "schema/wire/environment.h"
 
 #include <link.h>
@@ -9,14 +10,14 @@
 
 #define PRELOAD "LD_PRELOAD="
 
-/* exec_x86_64.S makes one for each function that starts a program. */
+/* exec_x86_64.S makes one for each function that starts a program, ends one or unloads a library. */
 typedef struct {
     void *next;
     const char *name;
-    long environment_argument; /* its position, or one of the two below */
+    long environment_argument; /* its position, or one of those below */
 } Starter;
 
-enum { USES_ENVIRON = -1, FOLLOWS_THE_LIST = -2 };
+enum { USES_ENVIRON = -1, FOLLOWS_THE_LIST = -2, STARTS_NOTHING = -3 };
 
 extern Starter starters[], starters_end[];
 
@@ -70,6 +71,10 @@ void *exec_prepare(Starter *starter, void *const *arguments) {
     int saved_errno = errno;
     if (!starter->next)
         find_starters();
+    timers_note_leaving();
+    if (starter->environment_argument == STARTS_NOTHING)
+        return starter->next;
+    timers_prepare_environment(environment_of(starter, arguments));
     if (shim_path && system_call(SYS_access, shim_path, R_OK) != 0 && errno != EPERM)
         for (char **entry = environment_of(starter, arguments); entry && *entry; entry++)
             if (strncmp(*entry, PRELOAD, strlen(PRELOAD)) == 0)

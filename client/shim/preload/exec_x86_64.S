@@ -1,9 +1,10 @@
-/* The functions that start a program. Each calls exec_prepare() and jumps on to libc with its arguments untouched,
+/* The functions that start a program, end one or unload a library. Each calls exec_prepare() and jumps on to libc with its arguments untouched,
  * which C cannot do for those that take a list. */
 #include "client/shim/assembly.h"
 
 USES_ENVIRON = -1
 FOLLOWS_THE_LIST = -2
+STARTS_NOTHING = -3
 
 .macro starter name, version, environment_argument
     .section .rodata
@@ -55,6 +56,10 @@ starter system, 2.2.5, USES_ENVIRON
 starter popen, 2.2.5, USES_ENVIRON
 starter posix_spawn, 2.15, 5
 starter posix_spawnp, 2.15, 5
+starter _exit, 2.2.5, STARTS_NOTHING
+starter _Exit, 2.2.5, STARTS_NOTHING
+starter dlclose, 2.2.5, STARTS_NOTHING
+.symver interposed_dlclose, dlclose@GLIBC_2.34
 .data
 starters_end:
 

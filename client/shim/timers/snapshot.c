@@ -1,0 +1,53 @@
+#include "client/shim/timers/snapshot.h"
+
+#include "client/shim/timers/machine_x86_64.h"
+
+#include <sys/uio.h>
+
+/* As system_can_read(). */
+static bool can_read(uintptr_t address) {
+    return address && handler_call(SYS_rt_sigprocmask, -1, (long)address, 0, sizeof(uint64_t)) == -EINVAL;
+}
+
+/* Nobody knows where a coroutine's stack ends, so the kernel copies until it meets a page that cannot be read. Where a
+ * seccomp filter forbids that, it is asked about each page. Returns how much was copied. */
+static size_t read_memory(const SampledThread *thread, void *to, uintptr_t from, size_t size) {
+    struct iovec local = {to, size}, remote = {(void *)from, size};
+    long result = handler_call(SYS_process_vm_readv, thread->tid, (long)&local, 1, (long)&remote, 1);
+    if (result >= 0 || result == -EFAULT)
+        return result < 0 ? 0 : (size_t)result;
+    size_t done = 0;
+    while (done < size && can_read((from + done) & -(uintptr_t)PAGE_BYTES)) {
+        size_t part = PAGE_BYTES - (from + done) % PAGE_BYTES;
+        part = part < size - done ? part : size - done;
+        machine_copy((char *)to + done, (const void *)(from + done), part);
+        done += part;
+    }
+    return done;
+}
+
+static void follow_frame_pointers(WireRecord *record, const SampledThread *thread) {
+    uintptr_t bottom = record->registers[MACHINE_STACK_POINTER], frame = record->registers[MACHINE_FRAME_POINTER];
+    uint32_t length = 0;
+    for (uintptr_t lowest = bottom; frame >= lowest && length < WIRE_TIMER_CHAIN_LENGTH;) {
+        uint64_t link[2] = {0};
+        if (frame - bottom <= WIRE_TIMER_STACK_SIZE - sizeof link)
+            machine_copy(link, record->bytes + (frame - bottom), sizeof link);
+        else if (read_memory(thread, link, frame, sizeof link) != sizeof link)
+            break;
+        record->chain[length++] = link[1];
+        lowest = frame + sizeof link;
+        frame = link[0];
+    }
+    record->chain_length = length;
+}
+
+void snapshot_take(WireRecord *record, const SampledThread *thread, const ucontext_t *context) {
+    machine_read_registers(context, record->registers);
+    uintptr_t bottom = record->registers[MACHINE_STACK_POINTER], to_top = thread->stack_top - bottom;
+    size_t size =
+        read_memory(thread, record->bytes, bottom, to_top < sizeof record->bytes ? to_top : sizeof record->bytes);
+    record->size = (uint32_t)size;
+    if (size == sizeof record->bytes)
+        follow_frame_pointers(record, thread);
+}

@@ -1,0 +1,85 @@
+#include "daemon/sampling/timers/proc_files.h"
+
+#include "schema/wire/ticks.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { FLAGS_FIELD = 9, USER_TICKS_FIELD = 14, SYSTEM_TICKS_FIELD, FORKED_WITHOUT_EXEC = 0x40 };
+
+static bool read_file(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size) {
+    char path[64];
+    g_snprintf(path, sizeof path, "/proc/%u/task/%u/%s", pid, tid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+    if (fd >= 0)
+        close(fd);
+    text[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+static int64_t stat_field(const char *text, int field) {
+    const char *at = strrchr(text, ')');
+    for (int i = 2; at && i < field; i++)
+        at = strchr(at + 1, ' ');
+    return at ? g_ascii_strtoll(at, NULL, 10) : 0;
+}
+
+bool proc_read_times(uint32_t pid, uint32_t tid, Reading *reading) {
+    char text[1024], *rest;
+    if (read_file(pid, tid, "schedstat", text, sizeof text)) {
+        reading->running_ns = g_ascii_strtoll(text, &rest, 10);
+        reading->queued_ns = g_ascii_strtoll(rest, NULL, 10);
+    } else if (read_file(pid, tid, "stat", text, sizeof text)) { /* a kernel may be built without the other */
+        reading->running_ns = (stat_field(text, USER_TICKS_FIELD) + stat_field(text, SYSTEM_TICKS_FIELD)) *
+                              (1000000000 / sysconf(_SC_CLK_TCK));
+    } else {
+        return false;
+    }
+    reading->at_ns = (int64_t)wire_clock_ns(CLOCK_MONOTONIC);
+    return true;
+}
+
+static const char *value_after(const char *text, const char *label) {
+    const char *at = strstr(text, label);
+    return at ? at + strlen(label) : "";
+}
+
+static int64_t last_number_after(const char *text, const char *label) {
+    int64_t number = 0;
+    for (char *at = (char *)value_after(text, label); *at == '\t' && g_ascii_isdigit(at[1]);)
+        number = g_ascii_strtoll(at, &at, 10);
+    return number;
+}
+
+bool proc_read_status(uint32_t pid, uint32_t tid, Reading *reading, ThreadStatus *status) {
+    char text[16384];
+    if (!read_file(pid, tid, "status", text, sizeof text))
+        return false;
+    char state = *value_after(text, "\nState:\t");
+    *status = (ThreadStatus){.own_tid = (uint32_t)last_number_after(text, "\nNSpid:"),
+                             .thread_count = (uint32_t)last_number_after(text, "\nThreads:"),
+                             .is_zombie = state == 'Z' || state == 'X'};
+    const char *name = value_after(text, "Name:\t");
+    g_strlcpy(status->name, name, MIN(strcspn(name, "\n") + 1, sizeof status->name));
+    reading->is_blocked = state != 'R' && !status->is_zombie;
+    reading->sleeps = last_number_after(text, "\nvoluntary_ctxt_switches:");
+    reading->preemptions = last_number_after(text, "\nnonvoluntary_ctxt_switches:");
+    return true;
+}
+
+bool proc_has_yet_to_exec(uint32_t pid) {
+    char text[1024];
+    return read_file(pid, pid, "stat", text, sizeof text) && (stat_field(text, FLAGS_FIELD) & FORKED_WITHOUT_EXEC);
+}
+
+GArray *proc_list_children(uint32_t pid, uint32_t tid) {
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/children", pid, tid);
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    uint32_t child;
+    for (char *at = text; at && (child = (uint32_t)g_ascii_strtoull(at, &at, 10));)
+        g_array_append_val(pids, child);
+    return pids;
+}

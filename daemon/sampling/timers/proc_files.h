@@ -1,0 +1,18 @@
+/* What /proc says of a thread. None of it needs the right to ptrace, and none of it disturbs the thread. */
+#pragma once
+
+#include "daemon/sampling/timers/account.h"
+
+typedef struct {
+    char name[WIRE_THREAD_NAME_SIZE];
+    uint32_t own_tid; /* in its PID namespace */
+    uint32_t thread_count;
+    bool is_zombie;
+} ThreadStatus;
+
+/* These two fill in their parts of `reading`, and return false if the thread is gone. The first is the cheaper. */
+bool proc_read_times(uint32_t pid, uint32_t tid, Reading *reading);
+bool proc_read_status(uint32_t pid, uint32_t tid, Reading *reading, ThreadStatus *status);
+
+bool proc_has_yet_to_exec(uint32_t pid);
+GArray *proc_list_children(uint32_t pid, uint32_t tid); /* of uint32_t */

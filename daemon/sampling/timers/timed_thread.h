@@ -1,0 +1,26 @@
+/* TimedThread: one thread's account and samples, on their way into batches. It is told all that it knows. */
+#pragma once
+
+#include "daemon/sampling/timers/account.h"
+
+typedef struct {
+    ThreadLabel label;
+    bool has_account;
+    Account account;
+    RawStack *waiting; /* where it was blocked at the last reading; may be NULL */
+    RawStack *last_sample;
+    int64_t running_ns, sampled_ns; /* in all batches */
+    int64_t active_at_ns;           /* the last reading by which it had run */
+    int64_t gone_at_ns;             /* 0 while it lives */
+    bool is_in_batch;
+} TimedThread;
+
+TimedThread *timed_thread_new(uint32_t pid, uint32_t tid);
+void timed_thread_free(TimedThread *thread);
+
+void timed_thread_name(TimedThread *thread, const char *name);
+/* `waiting` is where it is blocked, or NULL. */
+void timed_thread_add_reading(TimedThread *thread, Batch *batch, Reading reading, RawStack *waiting);
+void timed_thread_add_sample(TimedThread *thread, Batch *batch, RawStack *stack, int64_t ns);
+/* Call just before the batch is handed over. */
+void timed_thread_finish_batch(TimedThread *thread, Batch *batch);

@@ -27,8 +27,13 @@ def slowdown(bench: Bench, command: str, rounds: int) -> float:
     return 100 * (median_ratio(sampled, plain) - 1)
 
 
+def cpu_seconds(bench: Bench, command: str) -> float:
+    """Samples come by CPU time, of which a busy machine gives less in the same while."""
+    return float(bench.run("bash", "-c", f"TIMEFORMAT=%U; {{ time {command} >/dev/null; }} 2>&1"))
+
+
 def measure(bench: Bench) -> Iterator[Figure]:
     bench.link("js", *js_objects())
     bench.link("without_perf", compile_object(PROGRAMS / "tools/without_perf.c"))
-    yield from accuracy(bench, str(round(ACCURACY_S * 10 / own_seconds(bench, "./js 10"))))
+    yield from accuracy(bench, str(round(ACCURACY_S * 10 / cpu_seconds(bench, "./js 10"))))
     yield Figure("slowdown of js.c", slowdown(bench, "./js 10", 41), "%", at_most=5)

@@ -90,6 +90,11 @@ Test(timers, programs_with_sanitizers_are_unharmed_and_sampled) {
     assert_unharmed_and_sampled("thread");
 }
 
+Test(timers, a_stack_leads_from_c_back_into_go) {
+    must("go build -o calls_c \"$PROGRAMS/names/calls_c.go\" && ./without_perf profctl record -- ./calls_c");
+    assert_contains(sql("SELECT stack FROM stack_stats WHERE stack GLOB '*;in_c'"), "main.main;");
+}
+
 Test(timers, a_static_program_gets_its_time_and_a_gap_that_says_why_it_has_no_stacks) {
     build_habits("gcc", "-static");
     must("./without_perf profctl record -- ./habits plain");

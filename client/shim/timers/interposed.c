@@ -69,7 +69,7 @@ PUBLIC int interposed_sigaction(int number, const struct sigaction *wanted, stru
         return REAL(sigaction)(number, wanted, earlier);
     struct sigaction changed;
     if (wanted && (wanted->sa_flags & SA_ONSTACK)) {
-        machine_copy(&changed, wanted, sizeof changed);
+        changed = *wanted;
         changed.sa_mask.__val[0] |= TIMER_SIGNAL_BIT;
         wanted = &changed;
     }

@@ -26,17 +26,20 @@ static size_t read_memory(const SampledThread *thread, void *to, uintptr_t from,
     return done;
 }
 
-static void follow_frame_pointers(WireRecord *record, const SampledThread *thread) {
+/* The chain leads beyond the copy in a deep stack, and to another stack where Go calls C. The register may as well hold
+ * a pointer to anything, so a chain that keeps going down is given up. */
+static void follow_frame_pointers(WireRecord *record, const SampledThread *thread, size_t copied) {
+    enum { MOST_DESCENTS = 2, USUAL_LENGTH = 127 /* as the kernel's */ };
     uintptr_t bottom = record->registers[MACHINE_STACK_POINTER], frame = record->registers[MACHINE_FRAME_POINTER];
-    uint32_t length = 0;
-    for (uintptr_t lowest = bottom; frame >= lowest && length < WIRE_TIMER_CHAIN_LENGTH;) {
+    uint32_t length = 0, most = copied == sizeof record->bytes ? WIRE_TIMER_CHAIN_LENGTH : USUAL_LENGTH;
+    for (unsigned descents = 0; frame >= PAGE_BYTES && length < most && descents <= MOST_DESCENTS;) {
         uint64_t link[2] = {0};
-        if (frame - bottom <= WIRE_TIMER_STACK_SIZE - sizeof link)
+        if (copied >= sizeof link && frame - bottom <= copied - sizeof link)
             machine_copy(link, record->bytes + (frame - bottom), sizeof link);
         else if (read_memory(thread, link, frame, sizeof link) != sizeof link)
             break;
         record->chain[length++] = link[1];
-        lowest = frame + sizeof link;
+        descents += link[0] <= frame;
         frame = link[0];
     }
     record->chain_length = length;
@@ -48,6 +51,5 @@ void snapshot_take(WireRecord *record, const SampledThread *thread, const uconte
     size_t size =
         read_memory(thread, record->bytes, bottom, to_top < sizeof record->bytes ? to_top : sizeof record->bytes);
     record->size = (uint32_t)size;
-    if (size == sizeof record->bytes)
-        follow_frame_pointers(record, thread);
+    follow_frame_pointers(record, thread, size);
 }

@@ -68,15 +68,11 @@ static void start_child(void) {
 __attribute__((constructor)) static void start(void) {
     if (!libc_can_time() || !__register_atfork || getauxval(AT_SECURE))
         return;
-    int saved_errno = errno;
+    Quiet quiet = quiet_begin();
     find_offer();
-    if (offer.rate_hz && symbol_after_shim("sigaltstack")) {
-        Quiet quiet = quiet_begin();
-        if (start_process(NULL))
-            __register_atfork(NULL, NULL, start_child, NULL);
-        quiet_end(quiet);
-    }
-    errno = saved_errno;
+    if (offer.rate_hz && symbol_after_shim("sigaltstack") && start_process(NULL))
+        __register_atfork(NULL, NULL, start_child, NULL);
+    quiet_end(quiet);
 }
 
 /* A child of vfork() has its parent's memory. */

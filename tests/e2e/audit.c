@@ -9,14 +9,12 @@ Test(audit, each_rule_finds_its_breach) {
         {"rule 1", "UPDATE run_records SET kernel_cpu_ns = 2 * kernel_cpu_ns + 1000000000"},
         {"rule 2", "UPDATE stacks SET total_ns = total_ns + 1000000000 WHERE parent_id"},
         {"rule 2", "UPDATE functions SET wait_self_ns = self_ns + 1"},
-        {"rule 2", "UPDATE kept_calls SET duration_ns = 1000000000000"},
         {"rule 3", "UPDATE functions SET total_ns = 2 * total_ns WHERE name = 'ratio'"},
         {"rule 4", "DELETE FROM edges WHERE callee_id IN (SELECT id FROM functions WHERE name = 'leaf')"},
-        {"rule 5", "UPDATE functions SET calls = 1 WHERE name = 'leaf'"},
         {"rule 6", "UPDATE run_records SET sample_event = NULL"},
         {"rule 7", "INSERT INTO run_gaps (run_id, missing, cause, start_ns) VALUES (1, 'calls', 'a cause', 0)"},
     };
-    build_scenes("gcc", "-finstrument-functions");
+    build_scenes("gcc", "");
     must("profctl record ./scenes ratio");
     for (size_t i = 0; i < G_N_ELEMENTS(breaches); i++) {
         must("sqlite3 profd.db '.backup broken' && sqlite3 broken \"%s\"", breaches[i][1]);

@@ -18,7 +18,7 @@ static const char *read_pprof(const char *options, const char *type) {
     must("profctl export --format pprof %s -o p.gz", options);
     must("go tool pprof -top -nodefraction=0 -unit=ns -sample_index=%s p.gz >top 2>complaints && test ! -s complaints",
          type);
-    return must("sed -nE 's/^ *([1-9][0-9]*)(ns)? .*%% +(.*)/\\3|\\1/p' top | LC_ALL=C sort -t'|' -k1,1");
+    return must("sed -nE '/\\[hooks]/d; s/^ *([1-9][0-9]*)(ns)? .*%% +(.*)/\\3|\\1/p' top | LC_ALL=C sort -t'|' -k1,1");
 }
 
 static const char *read_speedscope(const char *options) {
@@ -28,7 +28,7 @@ static const char *read_speedscope(const char *options) {
                      " and (.samples | length) == (.weights | length)' s.json"),
                 "true");
     return must("jq -r '.shared.frames as $frames | .profiles[0] | [.samples, .weights] | transpose | "
-                "group_by($frames[.[0][-1]].name)[]"
+                "map(select($frames[.[0][-1]].name != \"[hooks]\")) | group_by($frames[.[0][-1]].name)[]"
                 " | \"\\($frames[.[0][0][-1]].name)|\\(map(.[1]) | add)\"' s.json");
 }
 
@@ -57,8 +57,10 @@ Test(export, every_reader_finds_each_functions_own_time) {
     assert_text(read_callgrind("", ""), own);
     assert_text(must("tr -d , <top | awk '/PROGRAM TOTALS/ { print $1 }'"),
                 sql("SELECT total_ns FROM stack_stats WHERE stack = 'main'"));
-    assert_text(folded_total(""), sql(SELF_TIME));
-    assert_text(must("sort folded"), sql("SELECT stack || ' ' || self_ns FROM stack_stats WHERE self_ns ORDER BY 1"));
+    assert_text(folded_total(""), sql("SELECT total_ns FROM stack_stats WHERE stack = 'main'"));
+    assert_text(must("awk '/;step/ { sum += $2 } END { print sum }' folded"),
+                sql("SELECT total_ns FROM function_stats WHERE function = 'step'"));
+    assert_text(must("grep -vF '[hooks]' folded | sort"), sql("SELECT stack || ' ' || self_ns FROM stack_stats WHERE self_ns ORDER BY 1"));
 }
 
 Test(export, callers_are_kept) {
@@ -177,7 +179,8 @@ Test(export, genhtml_finds_the_lines_branches_and_functions) {
 Test(export, odd_names_stay_names) {
     record_skewed("--no-sample");
     edit_database("UPDATE functions SET name = '(1) a;\"é\" 7' || char(10) || 'b' WHERE name = 'step';"
-                  "UPDATE stacks SET self_ns = 10, total_ns = 40");
+                  "UPDATE stacks SET self_ns = 10, total_ns = 40; UPDATE run_records SET overhead_ns = 0");
+    sandbox_has_made_up_numbers();
     const char *exact = "(1) a;\"é\" 7\nb|10\nmain|10\noften|10\nseldom|10";
     assert_text(read_speedscope(""), exact);
     assert_text(read_callgrind("", ""), "(1) a;\"é\" 7\\x0ab|10\nmain|10\noften|10\nseldom|10");

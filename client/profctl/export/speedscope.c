@@ -8,7 +8,8 @@ typedef struct {
 } Progress;
 
 static void write_frames(const Export *export, GHashTable *frames) {
-    fputs("\"shared\":{\"frames\":[{\"name\":\"[truncated]\"}", export->output);
+    fputs("\"shared\":{\"frames\":[{\"name\":\"[truncated]\"},{\"name\":\"" WALK_HOOKS_NAME "\"}", export->output);
+    g_hash_table_insert(frames, GSIZE_TO_POINTER(WALK_HOOKS_ID), GUINT_TO_POINTER(1));
     sqlite3_stmt *row =
         export_query(export, "SELECT id, json_patch('{}', json_object('name', name, 'file', file, 'line', line))"
                              " FROM functions WHERE run_id = ?1");

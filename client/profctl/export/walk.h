@@ -3,9 +3,18 @@
 
 #include "client/profctl/export/job.h"
 
+/* The time that hooks took in a stack is walked as a callee, so that each bar of a flame graph is as wide as its total. */
+#define WALK_HOOKS_NAME "[hooks]"
+#define WALK_HOOKS_ID (INT64_C(1) << 62)
+
+typedef struct {
+    int64_t wall_ns, wait_ns, preempted_ns;
+} WalkedTime;
+
 typedef struct {
     int64_t stack_id, function_id; /* the function is 0 for [truncated] */
     char *name;
+    WalkedTime unwalked; /* of its total */
 } Step;
 
 /* A stack's own share of the run or of the window. What is unknown is 0. */

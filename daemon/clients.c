@@ -31,7 +31,6 @@ typedef struct {
 struct Clients {
     struct event_base *loop;
     Storer *storer;
-    Sampler *sampler;
     GHashTable *by_region;
     struct event *drain_timer;
     gint64 busy_until_us, hurry_until_us, next_heartbeat_us;
@@ -124,13 +123,12 @@ static void on_drain(evutil_socket_t fd, short what, void *data) {
     schedule_drain(clients);
 }
 
-Clients *clients_new(struct event_base *loop, Storer *storer, Sampler *sampler) {
+Clients *clients_new(struct event_base *loop, Storer *storer) {
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     Clients *clients = g_new(Clients, 1);
     *clients = (Clients){.loop = loop,
                          .storer = storer,
-                         .sampler = sampler,
                          .first_reserved_fd = (int)(MIN(descriptors.rlim_cur, G_MAXINT) / 3 * 2),
                          .by_region = g_hash_table_new_full(uuid_hash, uuid_equal, NULL, free_client),
                          .drain_timer = evtimer_new(loop, on_drain, clients)};
@@ -162,7 +160,6 @@ static void watch(Clients *clients, Region *region, int file) {
         recheck_soon(client);
     }
     storer_add_region(clients->storer, region);
-    sampler_watch(clients->sampler, region);
     bool was_busy = g_get_monotonic_time() < clients->busy_until_us && evtimer_pending(clients->drain_timer, NULL);
     note_activity(clients, region);
     if (!was_busy || region_keeps_all(region))
@@ -277,7 +274,7 @@ guint clients_pause(Clients *clients, WirePause pause) {
     g_hash_table_iter_init(&all, clients->by_region);
     for (const Client *client; g_hash_table_iter_next(&all, NULL, (void **)&client);)
         if (!pause.pid || pause.pid == (uint32_t)client->region->pid) {
-            region_set_paused(client->region, pause.is_paused);
+            wire_set_paused(client->region->header, pause.is_paused);
             count++;
         }
     return count;

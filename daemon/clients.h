@@ -2,7 +2,6 @@
  * they have gone. The loop's thread only. */
 #pragma once
 
-#include "daemon/sampler/sampler.h"
 #include "daemon/storer.h"
 
 #include <event2/event.h>
@@ -10,7 +9,7 @@
 typedef struct Clients Clients;
 
 /* Borrows all three. */
-Clients *clients_new(struct event_base *loop, Storer *storer, Sampler *sampler);
+Clients *clients_new(struct event_base *loop, Storer *storer);
 void clients_free(Clients *clients);
 
 /* Takes `fd` over. A region that is known already is no error. `id` gets the region's. */

@@ -93,7 +93,6 @@ static bool reply_status(const Connection *connection) {
     g_autoptr(GKeyFile) status = g_key_file_new();
     g_key_file_set_integer(status, STATUS_GROUP, "pid", getpid());
     g_key_file_set_integer(status, STATUS_GROUP, "clients", (int)clients_count(daemon->clients));
-    g_key_file_set_double(status, STATUS_GROUP, "late_samples_percent", sampler_late_percent(daemon->sampler));
     storer_describe(daemon->storer, status);
     g_autofree char *text = g_key_file_to_data(status, NULL, NULL);
     return reply(connection, WIRE_REPLY_DONE, text);
@@ -124,7 +123,7 @@ static bool wait_for_storing(Connection *connection, WireMessageKind order) {
 static bool begin_run(Connection *connection, const Message *message) {
     const Daemon *daemon = &connection->connections->daemon;
     g_autoptr(GError) error = NULL;
-    Recording *recording = recording_start(&message->body.run, daemon->sampler, &error);
+    Recording *recording = recording_start(&message->body.run, &error);
     if (!recording)
         return reply(connection, WIRE_REPLY_FAILED, error->message);
     connection->recorded_run = g_new(RecorderOrder, 1);

@@ -11,7 +11,6 @@ typedef struct {
     struct event_base *loop;
     Clients *clients;
     Storer *storer;
-    Sampler *sampler;
 } Daemon;
 
 /* Borrows both. */

@@ -59,7 +59,7 @@ static GArray *find_targets(const WireSampling *sampling) {
     return pids;
 }
 
-Recording *recording_start(const WireRun *order, Sampler *sampler, GError **error) {
+Recording *recording_start(const WireRun *order, GError **error) {
     const WireSampling *sampling = &order->sampling;
     Recording *recording = recording_new(sampling);
     g_autoptr(GArray) pids = find_targets(sampling);
@@ -71,7 +71,7 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     else if (sampling->counter_count)
         start_source(recording, &targets, &refusal);
     if (sampling->is_attached)
-        recording->visits = visits_start(pids, sampler);
+        recording->visits = visits_start(pids);
     if (sampling->is_attached && !sampling->is_resumed && !recording->source && visits_are_empty(recording->visits)) {
         (void)fail(error, "cannot attach to %lu%s: %s", sampling->targets[0].pid,
                    sampling->target_count > 1 ? " and the others" : "",
@@ -205,13 +205,13 @@ void recording_before_harvest(Recording *recording) {
         attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
 }
 
-Witness recording_witness(Recording *recording) {
-    return recording && recording->attribution ? attribution_witness(recording->attribution) : (Witness){0};
+MeasuredSink recording_sink(Recording *recording) {
+    return recording && recording->attribution ? attribution_sink(recording->attribution) : (MeasuredSink){0};
 }
 
 void recording_after_harvest(Recording *recording, const Clock *clock) {
     if (recording->visits)
-        visits_harvest(recording->visits, clock, recording_witness(recording));
+        visits_harvest(recording->visits, clock, recording_sink(recording));
     if (recording->attribution)
         attribution_finish_round(recording->attribution, g_get_monotonic_time(), recording->has_stopped);
 }

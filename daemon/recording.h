@@ -4,8 +4,8 @@
 #pragma once
 
 #include "daemon/clock/clock.h"
-#include "daemon/ingest/sightings.h"
-#include "daemon/sampler/sampler.h"
+#include "daemon/ingest/measured.h"
+#include "daemon/ingest/region.h"
 #include "daemon/symbols/symbol_cache.h"
 #include "schema/store/database.h"
 #include "schema/wire/message.h"
@@ -13,7 +13,7 @@
 typedef struct Recording Recording;
 
 /* A launched command is traced even if it cannot be sampled, so this fails only where nothing could be recorded. */
-Recording *recording_start(const WireRun *order, Sampler *sampler, GError **error);
+Recording *recording_start(const WireRun *order, GError **error);
 /* Samples a linked program and its descendants, or else has a note or a gap that says why not. */
 Recording *recording_start_linked(uint32_t pid, uint32_t rate_hz);
 /* For a later process of that run, which may have left the family before sampling began. Call once it has joined. */
@@ -31,7 +31,7 @@ void recording_stop(Recording *recording);
 
 /* All the run's regions are harvested between these two, so that hooks have measured all the time that was sampled. */
 void recording_before_harvest(Recording *recording);
-Witness recording_witness(Recording *recording); /* accepts NULL */
+MeasuredSink recording_sink(Recording *recording); /* accepts NULL */
 void recording_after_harvest(Recording *recording, const Clock *clock);
 /* After the last harvest: gives a row to the CPU time that the kernel has counted and no thread has. */
 void recording_add_unsampled(Recording *recording, Database *database);

@@ -97,10 +97,9 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
         close_listener(&listener, options);
         return false;
     }
-    Daemon daemon = {
-        .loop = new_loop(), .storer = storer_new(database, settings->size_cap), .sampler = sampler_start()};
+    Daemon daemon = {.loop = new_loop(), .storer = storer_new(database, settings->size_cap)};
     storer_configure(daemon.storer, (LinkedRuns){settings->tags, settings->rate_hz, options->stands_in});
-    daemon.clients = clients_new(daemon.loop, daemon.storer, daemon.sampler);
+    daemon.clients = clients_new(daemon.loop, daemon.storer);
     if (!options->is_private || options->resumes)
         clients_add_running(daemon.clients, listener.path);
     if (!options->is_private)
@@ -111,7 +110,6 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
 
     bool stored_all = connections_stored_all(connections);
     clients_free(daemon.clients);
-    sampler_stop(daemon.sampler);
     connections_stop_listening(connections);
     storer_stop(daemon.storer);
     close_listener(&listener, options);

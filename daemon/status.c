@@ -66,7 +66,6 @@ bool verb_status(const Settings *settings, GError **error) {
     int64_t rate_hz = g_key_file_get_int64(status, STATUS_GROUP, "rate_hz", NULL);
     print_row("rate", "%ld samples a second of linked programs", rate_hz);
     print_row("clock", "%s", clock ? clock : "");
-    print_row("samples", "%.1f%% late", g_key_file_get_double(status, STATUS_GROUP, "late_samples_percent", NULL));
     print_row("dropped", "%ld events", g_key_file_get_int64(status, STATUS_GROUP, "dropped_events", NULL));
     if (removals)
         print_row("removed", "%s", removals);

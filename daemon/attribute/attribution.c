@@ -4,7 +4,6 @@
 #include "daemon/attribute/hooked_time.h"
 #include "daemon/attribute/late_names.h"
 #include "daemon/attribute/scaling.h"
-#include "daemon/attribute/witness.h"
 #include "schema/store/rules.h"
 #include "schema/store/threads.h"
 
@@ -29,7 +28,6 @@ struct Attribution {
     GArray *ended_pids;       /* whose regions have ended, and are still counted there; oldest first */
     guint ended_before_round; /* how many of those had ended by the last round */
     Batch *batch;
-    GHashTable *entries_by_tid; /* to arrays of the batch's; NULL until a lane asks */
     GQueue undecided;           /* oldest first */
     Batch *unnamed;             /* entries in code that a JIT compiler has yet to name */
 };
@@ -98,42 +96,12 @@ static bool is_hooked(const ThreadLabel *thread, void *attribution) {
 
 void attribution_begin_round(Attribution *attribution, Batch *batch) { attribution->batch = batch; }
 
-static GHashTable *index_by_tid(const Batch *batch) {
-    GHashTable *index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, batch->entries);
-    for (BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);) {
-        void *key = GUINT_TO_POINTER(entry->thread.tid);
-        if (!g_hash_table_contains(index, key))
-            g_hash_table_insert(index, key, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(index, key), entry);
-    }
-    return index;
-}
-
-static void tell(void *self, uint32_t pid, uint32_t tid, Sightings *sightings) {
-    Attribution *attribution = self;
-    if (!attribution->entries_by_tid)
-        attribution->entries_by_tid = index_by_tid(attribution->batch);
-    const GPtrArray *entries = g_hash_table_lookup(attribution->entries_by_tid, GUINT_TO_POINTER(tid));
-    const BatchThread *thread = g_hash_table_lookup(attribution->batch->threads, GUINT_TO_POINTER(tid));
-    for (guint i = 0; entries && thread->thread.pid == pid && i < entries->len; i++) {
-        const BatchEntry *entry = entries->pdata[i];
-        if (!entry->is_withheld && (entry->sighting == SEEN_RUNNING || entry->sighting == SEEN_BLOCKED))
-            witness_tell(attribution->hooked_stacks, entry,
-                         (double)thread->times.preempted_ns / (double)MAX(thread->times.running_ns, 1),
-                         frames_of(attribution->frames, entry), sightings);
-    }
-}
-
-static void meet(void *self, RunStack *stack) { hooked_stacks_meet(((Attribution *)self)->hooked_stacks, stack); }
-
 static void measure(void *self, const MeasuredStack *measured) {
     hooked_time_add_measured(((Attribution *)self)->hooked_time, measured);
 }
 
-Witness attribution_witness(Attribution *attribution) {
-    return (Witness){attribution->batch ? attribution : NULL, meet, tell, measure};
+MeasuredSink attribution_sink(Attribution *attribution) {
+    return (MeasuredSink){attribution->batch ? attribution : NULL, measure};
 }
 
 static void count_samples(Attribution *attribution, const BatchEntry *entry, FrameList list) {
@@ -250,7 +218,6 @@ static void exchange_undecided(Attribution *attribution, gint64 now_us, bool is_
 
 void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_last) {
     Batch *batch = attribution->batch;
-    g_clear_pointer(&attribution->entries_by_tid, g_hash_table_unref);
     frames_start_round(attribution->frames);
     exchange_undecided(attribution, now_us, is_last);
     scaling_apply(attribution->scaling, batch, is_last, is_hooked, attribution);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/attribute/hooked_stacks.h"
-#include "daemon/ingest/sightings.h"
+#include "daemon/ingest/measured.h"
 
 typedef struct HookedTime HookedTime;
 

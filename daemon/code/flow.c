@@ -144,8 +144,8 @@ static void blame_last_call(const Reading *reading, uint32_t id) {
 }
 
 static void add_open_calls(const Reading *reading) {
-    uint32_t id = wire_position_context(PEEK(reading->tree->lane->wire->position));
-    if (!id || !tree_is_context(reading->tree, id))
+    uint32_t id = tree_innermost_open_context(reading->tree);
+    if (!id)
         return;
     blame_last_call(reading, id);
     for (; id; id = tree_node(reading->tree, id)->parent)

@@ -3,9 +3,6 @@
 #include <jansson.h>
 #include <string.h>
 
-/* Timed calls come four in a row, so fewer than this say little about the rest. */
-enum { FEWEST_SAMPLED_CALLS = 8 };
-
 #define MOST_IN_A_PART (INT64_C(1) << 48) /* so that all of a call's parts can be added up */
 
 void attachments_add_part(KeptCall *call, CallPart part) {
@@ -15,7 +12,7 @@ void attachments_add_part(KeptCall *call, CallPart part) {
 }
 
 static CallPart measure_part(const Harvest *harvest, const WireEvent *event) {
-    return (CallPart){.count = (int64_t)MIN(event->part.count, MOST_IN_A_PART / WIRE_COUNTED_PER_TIMED),
+    return (CallPart){.count = (int64_t)MIN(event->part.count, MOST_IN_A_PART),
                       .ns = (int64_t)MIN(harvest_ns(harvest, event->part.ticks), MOST_IN_A_PART),
                       .end_ns = harvest_moment_ns(harvest, event->part.end_ticks)};
 }
@@ -29,18 +26,8 @@ static void read_callee(const Harvest *harvest, const Tree *tree, const WireEven
     part.caller = tree_node(tree, node->caller)->stack;
     if (node->is_hidden) { /* its time stays its caller's */
         part.count = 0;
-        if (part.stack == part.caller || event->kind != WIRE_EVENT_CALLEE)
+        if (part.stack == part.caller)
             return;
-    } else if (event->kind == WIRE_EVENT_SAMPLED_CALLEE) {
-        call->is_abridged |= part.count < FEWEST_SAMPLED_CALLS;
-        if (part.count < FEWEST_SAMPLED_CALLS)
-            return;
-        double hooks_ns = (double)part.count * (harvest->empty_call_ns - harvest->counted_call_cost_ns);
-        part.ns = (int64_t)CLAMP(((double)part.ns - hooks_ns) * WIRE_COUNTED_PER_TIMED, 0, MOST_IN_A_PART);
-        part.count *= WIRE_COUNTED_PER_TIMED;
-        part.basis = PART_SCALED;
-    } else if (event->flags & WIRE_PART_IS_OF_COUNTED) {
-        part.basis = PART_UNCOUNTED;
     }
     attachments_add_part(call, part);
 }
@@ -86,7 +73,7 @@ void attachments_read(const Harvest *harvest, HarvestedLane *lane, const WireEve
     if (events->kind <= WIRE_EVENT_INNER_WAIT)
         call->parts = g_array_sized_new(FALSE, FALSE, sizeof(CallPart), (guint)count);
     for (const WireEvent *event = events; event < events + count; event++) {
-        if (event->kind == WIRE_EVENT_CALLEE || event->kind == WIRE_EVENT_SAMPLED_CALLEE)
+        if (event->kind == WIRE_EVENT_CALLEE)
             read_callee(harvest, &lane->tree, event, call);
         else if (event->kind == WIRE_EVENT_INNER_WAIT)
             read_wait(harvest, lane, event, call);

@@ -10,7 +10,7 @@ typedef struct {
     Region *region;
     Names *names;
     GHashTable *lanes; /* HarvestedLane, by block */
-    Witness witness;
+    MeasuredSink sink;
     uint32_t pid;
     WireClock clock;
     bool is_visit;                   /* the run began later than the process */
@@ -18,15 +18,15 @@ typedef struct {
     bool takes_details;              /* otherwise large meters may wait for a later harvest */
     uint64_t start_ticks, now_ticks; /* open calls are read as of `now_ticks` */
     int64_t start_ns;                /* from the run's start to `start_ticks` */
-    double ns_per_tick, timed_call_cost_ns, counted_call_cost_ns, empty_call_ns;
+    double ns_per_tick, timed_call_cost_ns, empty_call_ns;
 } Harvest;
 
 void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it has counted so far is left out */
 
 /* Call these in this order. `events` may be NULL. */
-void harvest_counters(const Harvest *harvest, HarvestedLane *lane, const SampleBatch *samples);
+void harvest_counters(const Harvest *harvest, HarvestedLane *lane);
 void harvest_measures(const Harvest *harvest, HarvestedLane *lane);
-void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples);
+void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events);
 void harvest_values(const Harvest *harvest, HarvestedLane *lane);
 void harvest_adjoint(const Harvest *harvest, HarvestedLane *lane);
 

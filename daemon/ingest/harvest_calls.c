@@ -1,6 +1,5 @@
 /* The part of a harvest that keeps single calls and waits. */
 #include "daemon/ingest/attachments.h"
-#include "daemon/ingest/stalls.h"
 
 #include "schema/store/rules.h"
 #include "schema/wire/lowest.h"
@@ -35,7 +34,6 @@ static void keep_call(const Harvest *harvest, HarvestedLane *lane, const WireEve
     if (event->attachments && attached->len >= event->attachments)
         attachments_read(harvest, lane, &g_array_index(attached, WireEvent, attached->len - event->attachments),
                          event->attachments, &call);
-    stalls_add_inside(harvest, lane, event, &call);
     (is_on_timeline ? calls_keep_on_timeline : calls_keep)(run, call);
 }
 
@@ -88,12 +86,10 @@ static bool *find_displaced(const Tree *tree, const GArray *events) {
     return displaced;
 }
 
-void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events, const SampleBatch *samples) {
-    if (harvest->run->is_untimed || (!events && !samples->standstills))
+void harvest_calls(const Harvest *harvest, HarvestedLane *lane, const GArray *events) {
+    if (harvest->run->is_untimed || !events)
         return;
-    guint first_new_stall = stalls_find(harvest, lane, events, samples->standstills);
-    g_autofree bool *displaced = events ? find_displaced(&lane->tree, events) : NULL;
-    for (guint i = 0; events && i < events->len; i++)
+    g_autofree bool *displaced = find_displaced(&lane->tree, events);
+    for (guint i = 0; i < events->len; i++)
         take_event(harvest, lane, &g_array_index(events, WireEvent, i), displaced[i]);
-    stalls_keep(harvest, lane, first_new_stall);
 }

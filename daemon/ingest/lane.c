@@ -21,21 +21,16 @@ HarvestedLane *lane_new(RegionLane *shared) {
     meter_init(&lane->meters[METER_CHECKPOINTS], &shared->wire->checkpoints, sizeof(WireCheckpoint));
     lane->waits = g_ptr_array_new();
     lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
-    lane->long_events = g_array_new(FALSE, FALSE, sizeof(WireEvent));
-    lane->stalls = g_array_new(FALSE, FALSE, sizeof(Stall));
     return lane;
 }
 
 void lane_free(HarvestedLane *lane) {
-    g_clear_pointer(&lane->sightings.sighted, g_hash_table_unref);
     tree_clear(&lane->tree);
     g_hash_table_unref(lane->changed_parts);
     for (int i = 0; i < METERS; i++)
         meter_clear(&lane->meters[i]);
     g_ptr_array_unref(lane->waits);
     g_array_unref(lane->attachments);
-    g_array_unref(lane->long_events);
-    g_array_unref(lane->stalls);
     g_free(lane);
 }
 

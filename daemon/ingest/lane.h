@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/ingest/meter.h"
-#include "daemon/ingest/sightings.h"
+#include "daemon/ingest/measured.h"
 #include "daemon/ingest/tree.h"
 #include "schema/store/measures.h"
 
@@ -21,22 +21,12 @@ enum {
     METERS
 };
 
-/* A standstill in a counted function that no timed call accounts for. */
-typedef struct {
-    Standstill stay;
-    WireEvent wait; /* all zero unless one is known to have filled most of it */
-} Stall;
-
 typedef struct {
     Tree tree;
-    History hook_history;
-    Sightings sightings;       /* empty until the lane has counted calls and a witness */
     GHashTable *changed_parts; /* of its nodes' checkpoint, by number */
     Meter meters[METERS];
     GPtrArray *waits;    /* of RunWait, by the lane's numbers; NULL until needed */
     GArray *attachments; /* of WireEvent, since the last call */
-    GArray *long_events; /* of WireEvent: the latest, for the standstills that are reported after them */
-    GArray *stalls;      /* of Stall: the latest, for the calls around them that end later */
     RunThread *thread;   /* at the last harvest; may be NULL */
     bool shared_last_harvest;
     /* Also checkpointed. */

@@ -85,7 +85,6 @@ static Harvest describe_harvest(const Process *process, const Clock *clock) {
     const Region *region = process->region;
     double ns_per_tick = clock_ns_per_tick(clock, region->identity.clock), cost_unit = ns_per_tick / WIRE_COST_SCALE;
     double timed = PEEK(region->header->timed_call_cost) * cost_unit;
-    double counted = PEEK(region->header->counted_call_cost) * cost_unit;
     int64_t start_ns = region->identity.started_at_ns - process->run->started_at_ns;
     return (Harvest){.run = process->run,
                      .region = process->region,
@@ -99,8 +98,7 @@ static Harvest describe_harvest(const Process *process, const Clock *clock) {
                      .start_ns = region->is_visited ? start_ns : MAX(0, start_ns),
                      .ns_per_tick = ns_per_tick,
                      .timed_call_cost_ns = MIN(timed, MOST_CALL_COST_NS),
-                     .empty_call_ns = MIN(PEEK(region->header->empty_call_duration) * cost_unit, MOST_CALL_COST_NS),
-                     .counted_call_cost_ns = MIN(counted, MOST_CALL_COST_NS)};
+                     .empty_call_ns = MIN(PEEK(region->header->empty_call_duration) * cost_unit, MOST_CALL_COST_NS)};
 }
 
 /* Returns how far a counter of the region has risen, and remembers it. */
@@ -111,39 +109,31 @@ static int64_t rise(uint64_t *seen, uint64_t now) {
     return (int64_t)(*seen - before);
 }
 
-typedef struct {
-    SampleBatch samples;
-    GArray *events;
-} Gathered;
-
 /* Events that an earlier daemon drained and did not live to store count as dropped. */
-static void take_events(Process *process, HarvestedLane *lane, Gathered *gathered) {
+static GArray *take_events(Process *process, HarvestedLane *lane) {
     RegionLane *shared = lane->tree.lane;
-    gathered->events = g_steal_pointer(&shared->events);
+    GArray *events = g_steal_pointer(&shared->events);
     int64_t drained = rise(&lane->marks.events_seen, shared->ring_tail);
     int64_t dropped = rise(&lane->marks.events_dropped, PEEK(shared->wire->ring_dropped));
     lane->marks_have_changed |= drained || dropped;
-    dropped += MAX(0, drained - (gathered->events ? gathered->events->len : 0));
+    dropped += MAX(0, drained - (events ? events->len : 0));
     process->run->unstored.dropped_events = add_capped(process->run->unstored.dropped_events, dropped);
+    return events;
 }
 
-/* In this order, a call that was sampled has its event, and every event has its node when the tree is extended. */
-static Gathered *gather(Process *process, bool is_last) {
+/* By lane. Call this before the trees are extended, so that every event then has its node. */
+static GArray **gather_events(Process *process, bool is_last) {
     Region *region = process->region;
-    Gathered *gathered = g_new0(Gathered, process->lanes->len + 1);
-    g_mutex_lock(&region->lock);
-    for (guint i = 0; i < process->lanes->len; i++)
-        gathered[i].samples = samples_hand_over(&((RegionLane *)region->lanes->pdata[i])->samples, is_last);
-    g_mutex_unlock(&region->lock);
+    GArray **events = g_new0(GArray *, process->lanes->len + 1);
     if (region->is_visited) /* its rings are its own daemon's */
-        return gathered;
+        return events;
     region_drain(region, is_last);
     g_mutex_lock(&region->lock);
     for (guint i = 0; i < process->lanes->len; i++)
-        take_events(process, process->lanes->pdata[i], &gathered[i]);
+        events[i] = take_events(process, process->lanes->pdata[i]);
     region->waiting_events = 0;
     g_mutex_unlock(&region->lock);
-    return gathered;
+    return events;
 }
 
 static void update_run(Process *process, const Harvest *harvest) {
@@ -158,6 +148,17 @@ static void update_run(Process *process, const Harvest *harvest) {
     uint32_t status = PEEK(header->exit_status);
     if (process->stored.is_root && (status & WIRE_EXITED))
         run->exit_status = (int)(status & 0xff);
+}
+
+/* Asks the kernel, since a counted call leaves no mark but its own counter. */
+bool process_has_run(Process *process) {
+    clockid_t clock;
+    struct timespec cpu;
+    if (!process->region->pid || clock_getcpuclockid(process->region->pid, &clock) || clock_gettime(clock, &cpu))
+        return true;
+    int64_t before_ns = process->cpu_ns;
+    process->cpu_ns = cpu.tv_sec * 1000000000 + cpu.tv_nsec;
+    return process->cpu_ns != before_ns;
 }
 
 void process_advise(Process *process) {
@@ -184,29 +185,28 @@ void process_skip_past(Process *process, const Clock *clock) {
     rise(&process->uncounted_calls, PEEK(process->region->header->uncounted_calls));
 }
 
-bool process_harvest(Process *process, const Clock *clock, Database *database, Witness witness, bool takes_all) {
+bool process_harvest(Process *process, const Clock *clock, Database *database, MeasuredSink sink, bool takes_all) {
     bool is_last = process->region->has_ended;
     add_new_lanes(process);
     if (process->has_checkpoint && !read_checkpoint(process, database))
         return false;
     guint gathered_lanes = process->lanes->len;
-    g_autofree Gathered *gathered = gather(process, is_last);
+    g_autofree GArray **events = gather_events(process, is_last);
     extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
     harvest.is_last = is_last;
-    harvest.witness = witness;
+    harvest.sink = sink;
     harvest.takes_details = details_are_due(process, process->is_changed) || takes_all || is_last;
     for (guint i = 0; i < gathered_lanes; i++) {
-        harvest_counters(&harvest, process->lanes->pdata[i], &gathered[i].samples);
+        harvest_counters(&harvest, process->lanes->pdata[i]);
         harvest_measures(&harvest, process->lanes->pdata[i]);
-        harvest_calls(&harvest, process->lanes->pdata[i], gathered[i].events, &gathered[i].samples);
+        harvest_calls(&harvest, process->lanes->pdata[i], events[i]);
         if (harvest.takes_details) {
             harvest_values(&harvest, process->lanes->pdata[i]);
             harvest_adjoint(&harvest, process->lanes->pdata[i]);
             flow_harvest(&harvest, process->lanes->pdata[i]);
         }
-        sample_batch_clear(&gathered[i].samples);
-        g_clear_pointer(&gathered[i].events, g_array_unref);
+        g_clear_pointer(&events[i], g_array_unref);
     }
     if (harvest.takes_details)
         flow_finish(&harvest);

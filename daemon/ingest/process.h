@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *lanes_by_block;
     uint32_t records_left, idle_rounds, harvests;
     uint64_t uncounted_calls;
+    int64_t cpu_ns;
     bool is_changed; /* since it was last stored */
 } Process;
 
@@ -25,10 +26,11 @@ void process_free(Process *process);
 
 /* For a visited region: leaves out what it has counted so far. */
 void process_skip_past(Process *process, const Clock *clock);
+bool process_has_run(Process *process); /* on a core, since this was last asked */
 /* Between harvests: tells its shim what the run's rules say of the functions that are new. */
 void process_advise(Process *process);
 /* False, with nothing added, if its checkpoint could not be read. Without `takes_all`, histograms and blocks may lag.
  */
-bool process_harvest(Process *process, const Clock *clock, Database *database, Witness witness, bool takes_all);
+bool process_harvest(Process *process, const Clock *clock, Database *database, MeasuredSink sink, bool takes_all);
 void process_write(Process *process, Writer *writer);
 void process_mark_stored(Process *process);

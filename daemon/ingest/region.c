@@ -77,7 +77,6 @@ static void clear_region(void *data) {
     for (guint i = 0; i < region->lanes->len; i++) {
         RegionLane *lane = region->lanes->pdata[i];
         g_clear_pointer(&lane->events, g_array_unref);
-        samples_clear(&lane->samples);
         g_free(lane);
     }
     g_hash_table_foreach(region->module_files, close_file, NULL);
@@ -200,15 +199,6 @@ bool region_read_name(Region *region, WireAddress address, WireName *name) {
     *name = names[address % WIRE_NAMES_PER_BLOCK];
     name->text[sizeof name->text - 1] = '\0';
     return true;
-}
-
-void region_set_paused(Region *region, bool is_paused) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
-    region->header->was_paused |= is_paused;
-    region->header->is_paused = is_paused;
-    /* The fast path looks at nothing else. If a thread overwrites this, it is busy, and soon runs out by itself. */
-    for (guint i = 0, count = is_paused ? region_find_lanes(region) : 0; i < count; i++)
-        ((RegionLane *)region->lanes->pdata[i])->wire->countdown = 0;
 }
 
 void region_keep_module_file(Region *region, WireBlock module, int fd) {

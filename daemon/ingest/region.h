@@ -1,12 +1,13 @@
 /* Region: the daemon's view of one process's shared memory. Nothing in it is trusted: every offset is checked, every
  * block may serve one purpose only, and what fails a check marks the region as damaged and is left out.
  *
- * The loop, the sampler and the storer share a Region by counted references, and may call anything here at once. */
+ * The loop and the storer share a Region by counted references, and may call anything here at once. */
 #pragma once
 
-#include "daemon/sampler/samples.h"
 #include "schema/error.h"
 #include "schema/wire/event.h"
+
+#include <stdbool.h>
 
 typedef struct {
     WireBlock block;
@@ -14,7 +15,6 @@ typedef struct {
     /* Guarded by the region's lock. */
     uint64_t ring_tail;
     GArray *events; /* of WireEvent: drained, and waiting for the storer */
-    Samples samples;
 } RegionLane;
 
 typedef struct {
@@ -24,7 +24,6 @@ typedef struct {
     uint32_t block_count;
     bool is_visited; /* read for a while by `record -p`, beside whatever daemon it belongs to */
     _Atomic bool is_damaged;
-    _Atomic bool has_moved;      /* set by the sampler when it sees a thread do so, and cleared by the storer */
     _Atomic bool has_ended;      /* no process can write to it any more */
     _Atomic uint64_t gone_ticks; /* when its process was seen to have gone, or 0 */
 
@@ -50,7 +49,6 @@ guint region_find_lanes(Region *region);
 size_t region_drain(Region *region, bool is_last);
 
 static inline bool region_keeps_all(const Region *region) { return region->identity.modes & WIRE_MODE_KEEP_ALL; }
-void region_set_paused(Region *region, bool is_paused);
 
 /* A reader's place in a WireTable. */
 typedef struct {

@@ -317,7 +317,7 @@ static void choose_due_recordings(Roster *roster, Round round) {
         if (!process->region)
             continue;
         if (round == ROUND_REGULAR)
-            process->idle_rounds = atomic_exchange(&process->region->has_moved, false) ? 0 : process->idle_rounds + 1;
+            process->idle_rounds = process_has_run(process) ? 0 : process->idle_rounds + 1;
         RosterRun *entry = run_of(roster, process);
         entry->has_active_process |= process->region->has_ended || is_active(roster, process);
         entry->has_living_process |= !process->region->has_ended;
@@ -345,7 +345,7 @@ static void harvest_processes(Roster *roster, Round round) {
         RosterRun *entry = run_of(roster, process);
         bool takes_all = round == ROUND_EVERYTHING || has_finished(entry);
         if (!is_due(roster, process, round) ||
-            !process_harvest(process, roster->clock, roster->database, recording_witness(entry->recording), takes_all))
+            !process_harvest(process, roster->clock, roster->database, recording_sink(entry->recording), takes_all))
             continue;
         entry->is_changed = true;
         entry->live_processes -= process->stored.has_ended;

@@ -104,6 +104,7 @@ static TreeNode resolve(Tree *tree, uint32_t id, const WireNodeKey *key, Names *
     node.caller = function ? find_caller(tree, key, function, names) : key->parent;
     place_in_run(tree, id, &node, run);
     const TreeNode *parent = tree_node(tree, node.caller);
+    tree->is_full |= !function;
     node.is_stand_in = key->parent != 0 && parent->function == 0;
     if (function && !node.is_stand_in && !node.is_hidden)
         node.edge = run_edge(run, parent->stack ? parent->stack->function : NULL, function,
@@ -132,4 +133,11 @@ void tree_extend(Tree *tree, Region *region, Names *names, Run *run, uint32_t *n
         --*nodes_left;
     }
     g_array_set_size(tree->counters, tree->nodes->len);
+}
+
+uint32_t tree_innermost_open_context(const Tree *tree) {
+    for (uint32_t id = 1; id < tree->nodes->len; id++)
+        if (PEEK(tree_wire_node(tree, id)->own) < 0)
+            return tree_node(tree, id)->context;
+    return 0;
 }

@@ -2,12 +2,11 @@
  * counters that the run already includes. The storer's thread only. */
 #pragma once
 
-#include "daemon/ingest/estimate.h"
 #include "daemon/ingest/names.h"
 
 /* Stopwatches in ticks, read as if stopped. This is also the layout of a checkpoint, so it only ever grows. */
 typedef struct {
-    int64_t counted_calls, timed_calls, own, total, setup;
+    int64_t calls, own, total, setup;
 } Counters;
 
 typedef struct {
@@ -24,13 +23,11 @@ typedef struct {
 typedef struct {
     RunFunction *stored; /* NULL for function 0, and until a node needs it */
     bool is_shown;       /* by one of its nodes */
-    FunctionModel model;
-    uint64_t stretches, stretch_ticks; /* as last read */
-    double stretches_weighed;
 } TreeFunction;
 
 typedef struct {
     RegionLane *lane;
+    bool is_full;    /* so that some stacks have lost their callers */
     bool is_advised; /* its shim is told what the rules say */
     TableView node_view, function_view;
     GArray *nodes, *functions, *counters; /* of TreeNode, TreeFunction, and Counters by node */
@@ -40,6 +37,8 @@ void tree_init(Tree *tree, RegionLane *lane);
 void tree_clear(Tree *tree);
 /* Takes in new nodes. `nodes_left` is the region's allowance, which it lowers. */
 void tree_extend(Tree *tree, Region *region, Names *names, Run *run, uint32_t *nodes_left);
+
+uint32_t tree_innermost_open_context(const Tree *tree); /* of timed calls; 0 if there is none */
 
 static inline TreeNode *tree_node(const Tree *tree, uint32_t id) { return &g_array_index(tree->nodes, TreeNode, id); }
 

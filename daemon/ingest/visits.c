@@ -24,22 +24,15 @@ static Region *visit_region(int pid) {
     return region;
 }
 
-static void leave_region(void *region) {
-    ((Region *)region)->has_ended = true; /* so that the sampler lets go */
-    region_unref(region);
-}
-
-Visits *visits_start(const GArray *pids, Sampler *sampler) {
+Visits *visits_start(const GArray *pids) {
     Visits *visits = g_new(Visits, 1);
-    *visits = (Visits){g_ptr_array_new_with_free_func(leave_region),
+    *visits = (Visits){g_ptr_array_new_with_free_func((GDestroyNotify)region_unref),
                        g_ptr_array_new_with_free_func((GDestroyNotify)process_free)};
     g_autoptr(GArray) family = process_tree(pids);
     for (guint i = 0; i < family->len; i++) {
         Region *region = visit_region((int)g_array_index(family, uint32_t, i));
-        if (!region)
-            continue;
-        g_ptr_array_add(visits->regions, region);
-        sampler_watch(sampler, region);
+        if (region)
+            g_ptr_array_add(visits->regions, region);
     }
     return visits;
 }
@@ -75,12 +68,12 @@ static void note_if_gone(Region *region) {
     region->has_ended = true;
 }
 
-void visits_harvest(Visits *visits, const Clock *clock, Witness witness) {
+void visits_harvest(Visits *visits, const Clock *clock, MeasuredSink sink) {
     for (guint i = 0; i < visits->processes->len; i++) {
         Process *process = visits->processes->pdata[i];
         if (!process->region)
             continue;
         note_if_gone(process->region);
-        process_harvest(process, clock, NULL, witness, true);
+        process_harvest(process, clock, NULL, sink, true);
     }
 }

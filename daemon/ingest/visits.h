@@ -3,16 +3,15 @@
 #pragma once
 
 #include "daemon/ingest/process.h"
-#include "daemon/sampler/sampler.h"
 
 typedef struct Visits Visits;
 
 /* To those of `pids` (of uint32_t) and of their descendants that have a region. */
-Visits *visits_start(const GArray *pids, Sampler *sampler);
+Visits *visits_start(const GArray *pids);
 void visits_free(Visits *visits);            /* accepts NULL */
 bool visits_are_empty(const Visits *visits); /* accepts NULL */
 const GPtrArray *visits_regions(const Visits *visits);
 
 /* The calls from now on go to this run, and no longer to any other. Borrows the run and the cache. */
 void visits_join(Visits *visits, Run *run, SymbolCache *cache, const Clock *clock);
-void visits_harvest(Visits *visits, const Clock *clock, Witness witness);
+void visits_harvest(Visits *visits, const Clock *clock, MeasuredSink sink);

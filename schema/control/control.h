@@ -20,7 +20,7 @@ bool control_is_connected(const Control *control);
 bool control_order(Control *control, WireMessageKind kind, const WireRun *run, GError **error);
 bool control_pause(Control *control, WirePause pause, int *processes, GError **error); /* adds how many it reached */
 /* Keys: pid, database (a URI, since a path need not be UTF-8), database_bytes, log_bytes, size_cap, clients, clock,
- * dropped_events, late_samples_percent, is_remote, rate_hz, stands_in, and `removals` and `problem` or `warning` if
+ * dropped_events, is_remote, rate_hz, stands_in, and `removals` and `problem` or `warning` if
  * there are any. */
 GKeyFile *control_status(Control *control, GError **error);
 char *control_status_database(GKeyFile *status);

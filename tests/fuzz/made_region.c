@@ -24,23 +24,22 @@ static void *records_in(const MadeRegion *region, WireBlock block) {
 static void fill_tree(const MadeRegion *region, WireBlock block, WireLane *lane) {
     static const struct {
         WireNodeKey key;
-        uint64_t counted_calls, timed_calls;
+        uint64_t calls;
         int64_t ticks;
     } rows[] = {
-        {{0}, 0, 0, 0},
-        {{.parent = 0, .context = 1, .function = 1}, 0, 1, 9000000},
-        {{.parent = 1, .context = 2, .function = 2}, 0, 9, 500000},
-        {{.parent = 2, .context = 3, .function = 3}, 90, 10, 40000},
-        {{.parent = 3, .context = 2, .function = 2}, 0, 30, 3000},
-        {{.parent = 0, .context = 5, .flags = WIRE_NODE_TRUNCATED}, 0, 0, 0},
-        {{.parent = 5, .context = 6, .function = 3}, 8, 2, 200},
+        {{0}, 0, 0},
+        {{.parent = 0, .context = 1, .function = 1}, 1, 9000000},
+        {{.parent = 1, .context = 2, .function = 2}, 9, 500000},
+        {{.parent = 2, .context = 3, .function = 3}, 100, 40000},
+        {{.parent = 3, .context = 2, .function = 2}, 30, 3000},
+        {{.parent = 0, .context = 5, .flags = WIRE_NODE_TRUNCATED}, 0, 0},
+        {{.parent = 5, .context = 6, .function = 3}, 10, 200},
     };
     WireNode *nodes = records_in(region, block + NODES);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         nodes[i].key = rows[i].key;
         nodes[i].key.site = nodes[i].key.hook = wire_address(MADE_MODULE, 0x100 * i);
-        nodes[i].counted_calls = rows[i].counted_calls;
-        nodes[i].timed_calls = rows[i].timed_calls;
+        nodes[i].calls = rows[i].calls;
         nodes[i].total = rows[i].ticks;
         nodes[i].own = rows[i].ticks / 2;
     }
@@ -48,7 +47,7 @@ static void fill_tree(const MadeRegion *region, WireBlock block, WireLane *lane)
     lane->functions = (WireTable){block + FUNCTIONS, 4};
     WireFunction *functions = records_in(region, block + FUNCTIONS);
     for (uint64_t i = 1; i < lane->functions.count; i++)
-        functions[i] = (WireFunction){wire_address(MADE_MODULE, 0x1000 * i), 100, 5, 250, WIRE_UNADVISED};
+        functions[i] = (WireFunction){wire_address(MADE_MODULE, 0x1000 * i), 100, WIRE_UNADVISED};
 }
 
 static void fill_meters(const MadeRegion *region, WireBlock block, WireLane *lane) {
@@ -88,8 +87,6 @@ static void add_lane(const MadeRegion *region, WireBlock block) {
     fill_meters(region, block, lane);
     lane->ring_blocks[0] = block + RING;
     lane->ring_head = EVENTS;
-    lane->is_counting = 1;
-    lane->position = 2;
     lane->previous_lane = atomic_exchange(&region->header->newest_lane, block);
 }
 

@@ -17,7 +17,6 @@ static Connections *connections;
 
 static void tear_down(void) {
     clients_free(served.clients);
-    sampler_stop(served.sampler);
     connections_stop_listening(connections);
     storer_stop(served.storer);
     listener_close(&listener);
@@ -38,9 +37,8 @@ static void set_up(void) {
     g_autofree char *path = g_build_filename(folder, "profd.db", NULL);
     g_assert_true(listener_open(&listener, socket_path, NULL));
     served = (Daemon){.loop = event_base_new(),
-                      .storer = storer_new(database_open_for_writing(path, NULL), SIZE_CAP),
-                      .sampler = sampler_start()};
-    served.clients = clients_new(served.loop, served.storer, served.sampler);
+                      .storer = storer_new(database_open_for_writing(path, NULL), SIZE_CAP)};
+    served.clients = clients_new(served.loop, served.storer);
     storer_start(served.storer);
     connections = connections_new(&served, &listener);
     atexit(tear_down);

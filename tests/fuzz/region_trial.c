@@ -3,7 +3,7 @@
 #include "tests/fuzz/made_region.h"
 #include "tests/fuzz/trials.h"
 
-enum { MOST_STEPS = 64, BUSY_WORDS = 128, LOOK_NS = 1000000 };
+enum { MOST_STEPS = 64, BUSY_WORDS = 128 };
 
 static char *folder;
 static Database *database;
@@ -29,7 +29,6 @@ static void set_up(void) {
 typedef struct {
     Roster *roster;
     Region *regions[2]; /* NULL if refused */
-    uint64_t now_ns;
 } Reader;
 
 static Reader reader_start(const MadeRegion *made) {
@@ -52,17 +51,6 @@ static void store(const Reader *reader) {
     roster_harvest(reader->roster, ROUND_EVERYTHING);
     if (!roster_store(reader->roster, ROUND_EVERYTHING, &error))
         g_error("%s", error->message);
-}
-
-static void look(Reader *reader, Region *region) {
-    region_drain(region, false);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
-    Look look = {
-        .now_ns = reader->now_ns += LOOK_NS, .now_ticks = wire_ticks(region->identity.clock), .period_ns = LOOK_NS};
-    for (guint i = 0; i < region->lanes->len; i++) {
-        RegionLane *lane = region->lanes->pdata[i];
-        samples_take(&lane->samples, lane->wire, &look);
-    }
 }
 
 /* Most edits fall where a block has its records, and most values are small, or few would get past the first check. */
@@ -109,7 +97,6 @@ void region_trial(const uint8_t *bytes, size_t size) {
         } else if (choice < 3) {
             store(&reader);
         } else if (choice < 9 && reader.regions[0]) {
-            look(&reader, reader.regions[0]);
         } else {
             spoil(spoilt, &input);
         }

@@ -1,5 +1,6 @@
 /* Replays what hooks measured beside written-down samples. Functions with hooks are written in capitals. */
 #include "daemon/attribute/hooked_time.h"
+#include "schema/store/stacks.h"
 #include "schema/store/threads.h"
 #include "tests/support/replay.h"
 

@@ -74,6 +74,7 @@ static inline bool make_room(Lane *lane) {
 
 void calls_begin(Lane *lane, Node *node, uintptr_t sp, uint64_t extra_ticks) {
     RAISE(node->wire->calls, 1);
+    RAISE(node->function->wire->timed_calls, 1);
     if (unlikely(!make_room(lane)))
         return;
     if (unlikely(lane->counts_only)) {

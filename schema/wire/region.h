@@ -185,8 +185,9 @@ typedef enum {
 /* Function 0 is no function. */
 typedef struct {
     WireAddress address;
-    _Atomic uint64_t max_ticks; /* the longest call that was timed */
-    _Atomic uint32_t advice;    /* profd's: WireAdvice */
+    _Atomic uint64_t max_ticks;   /* the longest call that was timed */
+    _Atomic uint32_t advice;      /* profd's: WireAdvice */
+    _Atomic uint32_t timed_calls; /* wraps; tells profd that it is being entered although its counts do not rise */
 } WireFunction;
 
 /* The calls of a function from one place while it was counted. Those have no node. */

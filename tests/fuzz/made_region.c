@@ -47,7 +47,7 @@ static void fill_tree(const MadeRegion *region, WireBlock block, WireLane *lane)
     lane->functions = (WireTable){block + FUNCTIONS, 4};
     WireFunction *functions = records_in(region, block + FUNCTIONS);
     for (uint64_t i = 1; i < lane->functions.count; i++)
-        functions[i] = (WireFunction){wire_address(MADE_MODULE, 0x1000 * i), 100, WIRE_UNADVISED};
+        functions[i] = (WireFunction){wire_address(MADE_MODULE, 0x1000 * i), 100, WIRE_UNADVISED, 0};
 }
 
 static void fill_meters(const MadeRegion *region, WireBlock block, WireLane *lane) {

@@ -1,6 +1,7 @@
 #include "daemon/sampling/batch.h"
 
 enum { MOST_ENTRIES = 1 << 18 /* which only a storer that is held up lets it reach */ };
+enum { MOST_MOMENTS = 1 << 18, SHORT_WAIT_NS = 1000000 };
 
 RawStack *raw_stack_new(const GArray *places, bool is_whole) {
     guint count = places ? places->len : 0;
@@ -47,10 +48,17 @@ static void free_entry(void *entry) {
     g_free(entry);
 }
 
+static void clear_moment(void *moment) {
+    raw_stack_unref(((BatchMoment *)moment)->stack);
+    raw_stack_unref(((BatchMoment *)moment)->next_stack);
+}
+
 Batch *batch_new(void) {
     Batch *batch = g_new0(Batch, 1);
     batch->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     batch->entries = g_hash_table_new_full(hash_entry, same_entry, free_entry, NULL);
+    batch->moments = g_array_new(FALSE, FALSE, sizeof(BatchMoment));
+    g_array_set_clear_func(batch->moments, clear_moment);
     for (size_t i = 0; i < WIRE_MAX_COUNTERS; i++)
         batch->scales[i] = 1;
     return batch;
@@ -61,6 +69,7 @@ void batch_free(Batch *batch) {
         return;
     g_hash_table_unref(batch->threads);
     g_hash_table_unref(batch->entries);
+    g_array_unref(batch->moments);
     g_free(batch);
 }
 
@@ -86,6 +95,15 @@ void batch_add(Batch *batch, const BatchEntry *entry) {
         raw_stack_ref(entry->next_stack);
         g_hash_table_add(batch->entries, g_memdup2(entry, sizeof *entry));
     }
+}
+
+void batch_add_moment(Batch *batch, BatchMoment moment) {
+    bool is_short_wait = moment.state != WIRE_RUNNING && moment.ns < SHORT_WAIT_NS;
+    if (batch->moments->len >= (is_short_wait ? MOST_MOMENTS / 4 : MOST_MOMENTS))
+        return;
+    raw_stack_ref(moment.stack);
+    raw_stack_ref(moment.next_stack);
+    g_array_append_val(batch->moments, moment);
 }
 
 void batch_move(Batch *from, Batch *to, BatchFilter *chooses, void *data) {

@@ -1,11 +1,12 @@
 /* Batch: all that a source of samples has learnt since the last batch was taken. It is plain data, which a test can
  * write down.
  *
- * It has two parts. The kernel's account says for how long each thread ran, was blocked and was preempted. The entries
- * say where it was seen, and only ever divide those times. */
+ * The kernel's account says for how long each thread ran, was blocked and was preempted. The entries say where it was
+ * seen, and only ever divide those times. The moments say when, for the sake of single calls. */
 #pragma once
 
 #include "daemon/symbols/unwinding/address_space.h"
+#include "schema/wire/meters.h"
 #include "schema/wire/sampling.h"
 
 /* Immutable, and shared by counted references. With no places, nothing is known of it. */
@@ -82,9 +83,22 @@ static inline bool batch_entry_has_own_stack(const BatchEntry *entry) {
     return entry->stack && entry->stack->count && !entry->is_withheld && entry->sighting != SEEN_NOWHERE;
 }
 
+/* A sample of a running thread, or some that were withheld, or a wait or a part of one. Times are CLOCK_MONOTONIC. */
+typedef struct {
+    uint32_t pid, tid;
+    uint64_t start_ns, end_ns;
+    int64_t ns; /* that it stands for */
+    WireState state;
+    uint32_t count; /* of samples or waits; 0 for the rest of a wait */
+    bool is_withheld;
+    RawStack *stack, *next_stack; /* as an entry's */
+} BatchMoment;
+
 typedef struct {
     GHashTable *threads; /* of BatchThread, by tid */
     GHashTable *entries; /* a set of BatchEntry */
+    GArray *moments;     /* of BatchMoment; each thread's are in order */
+    uint64_t until_ns;   /* no later batch has an earlier moment */
     int64_t lost_samples;
     double scales[WIRE_MAX_COUNTERS]; /* by how much each counter's events fall short; 1 to begin with */
 } Batch;
@@ -97,6 +111,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
 BatchThread *batch_thread(Batch *batch, const ThreadLabel *label);
 /* Adds the amount to an equal entry, or else copies the entry and takes references to its stacks. */
 void batch_add(Batch *batch, const BatchEntry *entry);
+/* Takes references to its stacks. When there are very many, short waits are left out, and at last all. */
+void batch_add_moment(Batch *batch, BatchMoment moment);
 
 typedef bool BatchFilter(const ThreadLabel *thread, void *data);
 /* Moves the threads that `chooses`, or all if that is NULL, with their entries. */

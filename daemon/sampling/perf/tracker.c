@@ -129,6 +129,15 @@ static void add_running(Tracker *tracker, Thread *thread, uint64_t from_ns, uint
     thread->running_ns += (int64_t)(until_ns - from_ns);
 }
 
+/* For a moment that ends where the thread's account does. */
+static void add_moment(Tracker *tracker, const Thread *thread, int64_t length_ns, BatchMoment moment) {
+    moment.pid = thread->label.pid;
+    moment.tid = thread->label.tid;
+    moment.start_ns = thread->since_ns - (uint64_t)length_ns;
+    moment.end_ns = thread->since_ns;
+    batch_add_moment(tracker->batch, moment);
+}
+
 /* A preemption has no entry of its own but for its switch, since it falls wherever the thread runs. */
 static void add_wait(Tracker *tracker, Thread *thread, int64_t ns) {
     Amount amount = {!thread->is_wait_counted, !thread->is_wait_counted, thread->is_preempted ? 0 : ns};
@@ -137,6 +146,11 @@ static void add_wait(Tracker *tracker, Thread *thread, int64_t ns) {
     if (amount.samples || amount.ns)
         batch_add(tracker->batch,
                   &(BatchEntry){.thread = thread->label, .sighting = SEEN_BLOCKED, .stack = stack, .amount = amount});
+    add_moment(tracker, thread, ns,
+               (BatchMoment){.ns = ns,
+                             .state = thread->is_preempted ? WIRE_PREEMPTED : WIRE_SLEEPING,
+                             .count = !thread->is_wait_counted,
+                             .stack = thread->waiting});
     thread->is_wait_counted = true;
 }
 
@@ -206,6 +220,13 @@ static void add_withheld(Tracker *tracker, Thread *thread, Sighting sighting, Ra
                                             .is_withheld = true,
                                             .next_stack = next_stack,
                                             .amount.ns = ns});
+    if (sighting == SEEN_RUNNING)
+        add_moment(tracker, thread, ns,
+                   (BatchMoment){.ns = ns,
+                                 .count = (uint32_t)(ns / period_ns),
+                                 .is_withheld = true,
+                                 .stack = clock->last_stack,
+                                 .next_stack = next_stack});
 }
 
 static void add_all_withheld(Tracker *tracker, Thread *thread) {
@@ -238,6 +259,8 @@ static void note_sample(Tracker *tracker, Thread *thread, const Record *record) 
         clock->unsampled_ns = 0;
         replace_stack(&clock->last_stack, raw_stack_ref(stack));
     }
+    if (entry.sighting == SEEN_RUNNING)
+        add_moment(tracker, thread, 0, (BatchMoment){.ns = entry.amount.ns, .count = 1, .stack = stack});
     batch_thread(tracker->batch, &thread->label);
     batch_add(tracker->batch, &entry);
 }
@@ -409,6 +432,7 @@ static void account_for_living_threads(Tracker *tracker, uint64_t now_ns) {
 Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns) {
     account_for_living_threads(tracker, now_ns);
     Batch *batch = tracker->batch;
+    batch->until_ns = now_ns;
     tracker->batch = batch_new();
     return batch;
 }

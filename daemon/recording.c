@@ -23,6 +23,7 @@ struct Recording {
     /* Once it has joined a run. */
     Run *run;
     Attribution *attribution;
+    SlowCalls *slow_calls;
 };
 
 static Recording *recording_new(const WireSampling *sampling) {
@@ -137,6 +138,7 @@ void recording_add_linked(Recording *recording, uint32_t pid) {
 void recording_free(Recording *recording) {
     if (!recording)
         return;
+    slow_calls_free(recording->slow_calls);
     attribution_free(recording->attribution);
     visits_free(recording->visits);
     if (recording->source)
@@ -154,12 +156,15 @@ static const char *join_notes(Run *run, const GPtrArray *notes) {
 }
 
 void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Clock *clock) {
+    g_clear_pointer(&recording->slow_calls, slow_calls_free);
     g_clear_pointer(&recording->attribution, attribution_free);
     recording->run = run;
     run->sampling_note = join_notes(run, recording->shortfalls.notes);
     note_unsampled_processes(recording);
-    if (recording->source)
+    if (recording->source) {
         recording->attribution = attribution_new(run, &recording->sampling, recording->source, cache);
+        recording->slow_calls = slow_calls_new(run, attribution_frames(recording->attribution));
+    }
     if (!recording->visits)
         return;
     visits_join(recording->visits, run, cache, clock);
@@ -201,9 +206,14 @@ void recording_before_harvest(Recording *recording) {
     Run *run = recording->run;
     if (!recording->has_stopped && !recording->is_linked) /* a run without hooks has nothing else to tell its age by */
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
-    if (recording->attribution)
-        attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
+    if (!recording->attribution)
+        return;
+    Batch *batch = recording->source->take_batch(recording->source);
+    slow_calls_begin_round(recording->slow_calls, batch);
+    attribution_begin_round(recording->attribution, batch);
 }
+
+SlowCalls *recording_slow_calls(Recording *recording) { return recording ? recording->slow_calls : NULL; }
 
 MeasuredSink recording_sink(Recording *recording) {
     return recording && recording->attribution ? attribution_sink(recording->attribution) : (MeasuredSink){0};
@@ -211,9 +221,11 @@ MeasuredSink recording_sink(Recording *recording) {
 
 void recording_after_harvest(Recording *recording, const Clock *clock) {
     if (recording->visits)
-        visits_harvest(recording->visits, clock, recording_sink(recording));
+        visits_harvest(recording->visits, clock, recording_sink(recording), recording->slow_calls);
     if (recording->attribution)
         attribution_finish_round(recording->attribution, g_get_monotonic_time(), recording->has_stopped);
+    if (recording->slow_calls)
+        slow_calls_finish_round(recording->slow_calls, recording->has_stopped);
 }
 
 static int64_t cpu_of_threads_ns(const Run *run, Database *database) {

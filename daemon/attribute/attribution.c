@@ -28,8 +28,8 @@ struct Attribution {
     GArray *ended_pids;       /* whose regions have ended, and are still counted there; oldest first */
     guint ended_before_round; /* how many of those had ended by the last round */
     Batch *batch;
-    GQueue undecided;           /* oldest first */
-    Batch *unnamed;             /* entries in code that a JIT compiler has yet to name */
+    GQueue undecided; /* oldest first */
+    Batch *unnamed;   /* entries in code that a JIT compiler has yet to name */
 };
 
 Attribution *attribution_new(Run *run, const WireSampling *sampling, const Source *source, SymbolCache *cache) {
@@ -67,6 +67,8 @@ void attribution_free(Attribution *attribution) {
     g_array_unref(attribution->ended_pids);
     g_free(attribution);
 }
+
+Frames *attribution_frames(Attribution *attribution) { return attribution->frames; }
 
 static void count_regions(Attribution *attribution, uint32_t pid, int more) {
     int count = GPOINTER_TO_INT(g_hash_table_lookup(attribution->hooked_pids, GUINT_TO_POINTER(pid))) + more;

@@ -5,6 +5,7 @@
  * The storer's thread only. */
 #pragma once
 
+#include "daemon/attribute/frames.h"
 #include "daemon/ingest/measured.h"
 #include "daemon/sampling/source.h"
 #include "daemon/symbols/symbol_cache.h"
@@ -14,6 +15,7 @@ typedef struct Attribution Attribution;
 /* Borrows the run and the cache. */
 Attribution *attribution_new(Run *run, const WireSampling *sampling, const Source *source, SymbolCache *cache);
 void attribution_free(Attribution *attribution); /* accepts NULL */
+Frames *attribution_frames(Attribution *attribution);
 
 void attribution_note_hooked_process(Attribution *attribution, uint32_t pid);
 /* After two rounds its samples are a plain program's again, since it may have exec'd one. */

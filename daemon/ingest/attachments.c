@@ -5,12 +5,6 @@
 
 #define MOST_IN_A_PART (INT64_C(1) << 48) /* so that all of a call's parts can be added up */
 
-void attachments_add_part(KeptCall *call, CallPart part) {
-    if (!call->parts)
-        call->parts = g_array_new(FALSE, FALSE, sizeof part);
-    g_array_append_val(call->parts, part);
-}
-
 static CallPart measure_part(const Harvest *harvest, const WireEvent *event) {
     return (CallPart){.count = (int64_t)MIN(event->part.count, MOST_IN_A_PART),
                       .ns = (int64_t)MIN(harvest_ns(harvest, event->part.ticks), MOST_IN_A_PART),
@@ -29,7 +23,11 @@ static void read_callee(const Harvest *harvest, const Tree *tree, const WireEven
         if (part.stack == part.caller)
             return;
     }
-    attachments_add_part(call, part);
+    int64_t start_ns = harvest->run_start_ns + call->start_ns;
+    part.is_partial = harvest->count_watch && !node->is_hidden &&
+                      count_watch_may_have_counted(harvest->count_watch, tree->lane->block, node->function, start_ns,
+                                                   start_ns + call->duration_ns);
+    calls_add_part(call, part);
 }
 
 static void read_wait(const Harvest *harvest, HarvestedLane *lane, const WireEvent *event, KeptCall *call) {
@@ -37,7 +35,7 @@ static void read_wait(const Harvest *harvest, HarvestedLane *lane, const WireEve
     if (!(part.wait = harvest_wait(harvest, lane, event->subject)))
         return;
     part.stack = part.wait->stack ? part.wait->stack : call->stack;
-    attachments_add_part(call, part);
+    calls_add_part(call, part);
 }
 
 /* NULL if its text did not all arrive. */

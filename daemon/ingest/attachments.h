@@ -6,4 +6,3 @@
 
 void attachments_read(const Harvest *harvest, HarvestedLane *lane, const WireEvent *events, size_t count,
                       KeptCall *call);
-void attachments_add_part(KeptCall *call, CallPart part);

@@ -1,7 +1,9 @@
 /* Harvest: adds to a run what one lane has counted since the last time. The storer's thread only. */
 #pragma once
 
+#include "daemon/ingest/count_watch.h"
 #include "daemon/ingest/lane.h"
+#include "daemon/ingest/slow_calls.h"
 #include "schema/store/calls.h"
 
 /* What is the same for all lanes of a process. */
@@ -11,6 +13,9 @@ typedef struct {
     Names *names;
     GHashTable *lanes; /* HarvestedLane, by block */
     MeasuredSink sink;
+    CountWatch *count_watch; /* NULL if no function can become counted */
+    SlowCalls *slow_calls;   /* NULL if the run is not sampled */
+    int64_t run_start_ns;    /* on CLOCK_MONOTONIC */
     uint32_t pid;
     WireClock clock;
     bool is_visit;                   /* the run began later than the process */
@@ -23,6 +28,8 @@ typedef struct {
 
 void harvest_skip_past(const Harvest *harvest, HarvestedLane *lane); /* what it has counted so far is left out */
 
+/* Once for all lanes, before the rest. `stretches` is from the CountWatch, and may be NULL. */
+void harvest_stretches(const Harvest *harvest, const GArray *stretches);
 /* Call these in this order. `events` may be NULL. */
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane);
 void harvest_measures(const Harvest *harvest, HarvestedLane *lane);
@@ -32,8 +39,6 @@ void harvest_adjoint(const Harvest *harvest, HarvestedLane *lane);
 
 void harvest_tell_measured(const Harvest *harvest, MeasuredStack measured);      /* fills in whose it is */
 RunWait *harvest_wait(const Harvest *harvest, HarvestedLane *lane, uint32_t id); /* NULL if it cannot be made out */
-KeptCall harvest_describe_call(const Harvest *harvest, const HarvestedLane *lane, uint32_t node, uint32_t tid,
-                               uint64_t start_ticks, uint64_t ticks);
 void harvest_count_latency(const Harvest *harvest, RunFunction *function, uint32_t bucket, int64_t calls);
 
 /* No duration is longer than the process has run, whatever it claims. */

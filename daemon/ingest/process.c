@@ -24,11 +24,14 @@ Process *process_new(Region *region, Run *run, const StoredProcess *stored, Symb
                          .lanes_by_block = g_hash_table_new(NULL, NULL),
                          .records_left = MOST_RECORDS};
     run->is_untimed |= region->identity.modes & WIRE_MODE_COUNT_ONLY;
+    if (!(region->identity.modes & WIRE_MODE_COUNT_ONLY))
+        process->count_watch = count_watch_new(region);
     return process;
 }
 
 static void let_go_of_region(Process *process) {
     g_ptr_array_set_size(process->lanes, 0);
+    g_clear_pointer(&process->count_watch, count_watch_free);
     g_clear_pointer(&process->names, names_free);
     g_clear_pointer(&process->region, region_unref);
 }
@@ -79,6 +82,18 @@ static uint64_t reading_time(const Process *process) {
         end = MAX(end, last_hook);
     }
     return MAX(region->identity.start_ticks, MIN(end, now));
+}
+
+/* The two clocks are read again if this thread lost its core between them. */
+static int64_t monotonic_ns_at(const Region *region, uint64_t ticks, double ns_per_tick) {
+    enum { LONGEST_READING_NS = 20000, MOST_TRIES = 8 };
+    uint64_t now_ns, now_ticks;
+    int tries = 0;
+    do {
+        now_ns = wire_clock_ns(CLOCK_MONOTONIC);
+        now_ticks = wire_ticks(region->identity.clock);
+    } while (wire_clock_ns(CLOCK_MONOTONIC) - now_ns > LONGEST_READING_NS && ++tries < MOST_TRIES);
+    return (int64_t)now_ns - (int64_t)((double)(now_ticks - MIN(ticks, now_ticks)) * ns_per_tick);
 }
 
 static Harvest describe_harvest(const Process *process, const Clock *clock) {
@@ -185,18 +200,25 @@ void process_skip_past(Process *process, const Clock *clock) {
     rise(&process->uncounted_calls, PEEK(process->region->header->uncounted_calls));
 }
 
-bool process_harvest(Process *process, const Clock *clock, Database *database, MeasuredSink sink, bool takes_all) {
+bool process_harvest(Process *process, const Clock *clock, Database *database, MeasuredSink sink, SlowCalls *slow_calls,
+                     bool takes_all) {
     bool is_last = process->region->has_ended;
     add_new_lanes(process);
     if (process->has_checkpoint && !read_checkpoint(process, database))
         return false;
     guint gathered_lanes = process->lanes->len;
     g_autofree GArray **events = gather_events(process, is_last);
+    g_autoptr(GArray) stretches = process->count_watch ? count_watch_read(process->count_watch) : NULL;
     extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
     harvest.is_last = is_last;
     harvest.sink = sink;
     harvest.takes_details = details_are_due(process, process->is_changed) || takes_all || is_last;
+    harvest.count_watch = process->count_watch;
+    harvest.slow_calls = slow_calls;
+    harvest.run_start_ns =
+        monotonic_ns_at(process->region, harvest.start_ticks, harvest.ns_per_tick) - harvest.start_ns;
+    harvest_stretches(&harvest, stretches);
     for (guint i = 0; i < gathered_lanes; i++) {
         harvest_counters(&harvest, process->lanes->pdata[i]);
         harvest_measures(&harvest, process->lanes->pdata[i]);

@@ -12,7 +12,8 @@ typedef struct {
     StoredProcess stored;
     bool has_checkpoint; /* an earlier daemon's, which new lanes start from */
     Names *names;
-    GPtrArray *lanes; /* of HarvestedLane */
+    CountWatch *count_watch; /* may be NULL */
+    GPtrArray *lanes;        /* of HarvestedLane */
     GHashTable *lanes_by_block;
     uint32_t records_left, idle_rounds, harvests;
     uint64_t uncounted_calls;
@@ -31,6 +32,7 @@ bool process_has_run(Process *process); /* on a core, since this was last asked 
 void process_advise(Process *process);
 /* False, with nothing added, if its checkpoint could not be read. Without `takes_all`, histograms and blocks may lag.
  */
-bool process_harvest(Process *process, const Clock *clock, Database *database, MeasuredSink sink, bool takes_all);
+bool process_harvest(Process *process, const Clock *clock, Database *database, MeasuredSink sink, SlowCalls *slow_calls,
+                     bool takes_all);
 void process_write(Process *process, Writer *writer);
 void process_mark_stored(Process *process);

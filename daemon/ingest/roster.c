@@ -345,7 +345,8 @@ static void harvest_processes(Roster *roster, Round round) {
         RosterRun *entry = run_of(roster, process);
         bool takes_all = round == ROUND_EVERYTHING || has_finished(entry);
         if (!is_due(roster, process, round) ||
-            !process_harvest(process, roster->clock, roster->database, recording_sink(entry->recording), takes_all))
+            !process_harvest(process, roster->clock, roster->database, recording_sink(entry->recording),
+                             recording_slow_calls(entry->recording), takes_all))
             continue;
         entry->is_changed = true;
         entry->live_processes -= process->stored.has_ended;

@@ -68,12 +68,12 @@ static void note_if_gone(Region *region) {
     region->has_ended = true;
 }
 
-void visits_harvest(Visits *visits, const Clock *clock, MeasuredSink sink) {
+void visits_harvest(Visits *visits, const Clock *clock, MeasuredSink sink, SlowCalls *slow_calls) {
     for (guint i = 0; i < visits->processes->len; i++) {
         Process *process = visits->processes->pdata[i];
         if (!process->region)
             continue;
         note_if_gone(process->region);
-        process_harvest(process, clock, NULL, sink, true);
+        process_harvest(process, clock, NULL, sink, slow_calls, true);
     }
 }

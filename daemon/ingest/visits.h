@@ -14,4 +14,4 @@ const GPtrArray *visits_regions(const Visits *visits);
 
 /* The calls from now on go to this run, and no longer to any other. Borrows the run and the cache. */
 void visits_join(Visits *visits, Run *run, SymbolCache *cache, const Clock *clock);
-void visits_harvest(Visits *visits, const Clock *clock, MeasuredSink sink);
+void visits_harvest(Visits *visits, const Clock *clock, MeasuredSink sink, SlowCalls *slow_calls);

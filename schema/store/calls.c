@@ -4,15 +4,21 @@
 
 enum { ON_TIMELINE = -1, MOST_UNSTORED = 8 * WIRE_KEPT_CALLS };
 
-static void clear_call(void *data) {
-    KeptCall *call = data;
+void calls_clear(KeptCall *call) {
     g_free(call->tags);
     g_clear_pointer(&call->parts, g_array_unref);
+    g_clear_pointer(&call->samples, g_array_unref);
+}
+
+void calls_add_part(KeptCall *call, CallPart part) {
+    if (!call->parts)
+        call->parts = g_array_new(FALSE, FALSE, sizeof part);
+    g_array_append_val(call->parts, part);
 }
 
 static GArray *new_calls(void) {
     GArray *calls = g_array_new(FALSE, FALSE, sizeof(KeptCall));
-    g_array_set_clear_func(calls, clear_call);
+    g_array_set_clear_func(calls, (GDestroyNotify)calls_clear);
     return calls;
 }
 
@@ -59,14 +65,12 @@ void calls_keep_on_timeline(Run *run, KeptCall call) {
     if (!run->unstored_timeline)
         run->unstored_timeline = new_calls();
     g_array_append_val(run->unstored_timeline, call);
-    run->timeline_calls++;
 }
 
 static void write_call(Database *database, const Run *run, const KeptCall *call, int64_t lot) {
     g_autofree char *parts = NULL;
     g_autofree char *waits = NULL;
-    if (call->parts)
-        call_tree_describe(call, &parts, &waits);
+    bool has_all_parts = !(call->parts || call->samples) || call_tree_describe(call, &parts, &waits);
     database_run(database,
                  "INSERT INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns,"
                  " duration_ns, lot, estimated, state, abridged, tags, parts, waits)"
@@ -74,7 +78,7 @@ static void write_call(Database *database, const Run *run, const KeptCall *call,
                  SQL_INT(run->id), SQL_INT(call->stack->function->row.id), SQL_INT(call->stack->row.id),
                  SQL_INT(call->pid), SQL_INT(call->tid), SQL_INT(call->start_ns), SQL_INT(call->duration_ns),
                  SQL_INT(lot), SQL_INT(call->estimated), SQL_TEXT(measures_state_name(call->state)),
-                 SQL_INT(call->is_abridged), SQL_TEXT(call->tags), SQL_TEXT(parts), SQL_TEXT(waits));
+                 SQL_INT(call->is_abridged || !has_all_parts), SQL_TEXT(call->tags), SQL_TEXT(parts), SQL_TEXT(waits));
 }
 
 static void write_chosen(Database *database, const Run *run, RunFunction *function) {

@@ -11,13 +11,15 @@ typedef struct {
     RunStack *caller; /* of the calls: in recursion, not the stack's parent */
     RunWait *wait;    /* NULL for calls */
     int64_t count, ns, end_ns;
-    enum {
-        PART_EXACT,
-        PART_UNCOUNTED,  /* only the long ones among calls that were counted, not timed */
-        PART_SCALED,     /* up from a sample of such calls */
-        PART_STANDSTILL, /* one such call, as the sampler saw it */
-    } basis;
+    bool is_partial; /* the function may have had more calls there, which were only counted */
 } CallPart;
+
+/* The samples of a call's thread that fell in one stack while it lasted, or its waits there. */
+typedef struct {
+    RunStack *stack;
+    WireState state;
+    int64_t count, ns, end_ns;
+} CallSample;
 
 typedef struct {
     RunStack *stack;
@@ -25,12 +27,16 @@ typedef struct {
     uint32_t pid, tid, lot;
     WireState state;
     bool estimated, is_abridged;
-    char *tags;    /* a JSON object, or NULL */
-    GArray *parts; /* of CallPart, or NULL */
+    char *tags;      /* a JSON object, or NULL */
+    GArray *parts;   /* of CallPart, or NULL */
+    GArray *samples; /* of CallSample, or NULL */
 } KeptCall;
 
-/* Both take over the call's tags and parts. */
+void calls_add_part(KeptCall *call, CallPart part);
+void calls_clear(KeptCall *call);
+
+/* Both take over the call's tags, parts and samples. */
 void calls_keep(Run *run, KeptCall call);
-void calls_keep_on_timeline(Run *run, KeptCall call); /* the run must have room for it */
+void calls_keep_on_timeline(Run *run, KeptCall call); /* which `timeline_calls` must already count */
 
 void calls_write(Database *database, const Run *run); /* once the stacks and waits have ids */

@@ -76,12 +76,37 @@ static void read_waits(const Program *program, Call *call) {
     }
 }
 
+/* Short calls have no samples, so only parts with hooks can be compared with those of a typical call. */
+static void fold(Call *call) {
+    for (guint i = call->parts->len; i-- > 0;) {
+        Part *part = call->parts->pdata[i];
+        for (Part **child = &part->first_child; *child;)
+            if ((*child)->is_folded)
+                *child = (*child)->next_sibling;
+            else
+                child = &(*child)->next_sibling;
+        part->is_folded = part->parent && !part->first_child && !part->calls && !part->function->calls;
+    }
+}
+
+const Part *call_main_folded(const Call *call, const Part *part, State state) {
+    const Part *most = NULL;
+    for (guint i = 0; i < call->parts->len; i++) {
+        const Part *child = call->parts->pdata[i];
+        if (child->parent == part && child->is_folded && (!most || child->all_ns[state] > most->all_ns[state]))
+            most = child;
+    }
+    return most && 2 * most->all_ns[state] > part->own_ns[state] ? most : NULL;
+}
+
 static void total_up(Call *call) {
     for (guint i = call->parts->len; i-- > 0;) {
         Part *part = call->parts->pdata[i];
         for (State state = 0; state < STATES; state++) {
             part->all_ns[state] += part->own_ns[state];
-            if (part->parent)
+            if (part->is_folded)
+                part->parent->own_ns[state] += part->all_ns[state];
+            else if (part->parent)
                 part->parent->all_ns[state] += part->all_ns[state];
         }
     }
@@ -110,6 +135,7 @@ Call *call_read(const Program *program, int64_t id) {
     if (!call->parts->len)
         return NULL;
     read_waits(program, call);
+    fold(call);
     total_up(call);
     return g_steal_pointer(&call);
 }
@@ -118,6 +144,8 @@ static void add_share(Call *mean, const Call *call, double share) {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < call->parts->len; i++) {
         Part *part = call->parts->pdata[i], *parent = g_hash_table_lookup(places, part->parent);
+        if (part->is_folded)
+            continue;
         Part *sum = parent ? part_child(parent, part->function) : call_root(mean);
         sum = sum ? sum : add_part(mean, parent, part->function);
         g_hash_table_insert(places, part, sum);

@@ -3,7 +3,7 @@
 #include "client/profctl/explain/traits.h"
 #include "client/profctl/explain/words.h"
 
-enum { MOST_CALLEES = 4 };
+enum { MOST_CALLEES = 4, MOST_FOLDED = 5 };
 
 static const char *words_calls(const Program *program, const Part *part) {
     int64_t calls = part ? (int64_t)(part->calls + 0.5) : 0;
@@ -85,6 +85,23 @@ static void describe_slower_calls(const Program *program, const Diagnosis *found
         g_string_append_printf(lines, "Slower calls, not more of them: %s each, against %s.\n",
                                words_time(program, (part->total_ns - part->all_ns[STATE_PREEMPTED]) / part->calls),
                                words_time(program, usual->total_ns / usual->calls));
+}
+
+static void describe_samples(const Program *program, const Diagnosis *found, GString *lines) {
+    const Part *part = call_main_folded(found->call, found->part, STATE_RUNNING), *innermost = part;
+    if (found->state != STATE_RUNNING || !part)
+        return;
+    g_autoptr(GString) path = g_string_new(words_name(program, part->function));
+    for (int depth = 1; (part = call_main_folded(found->call, part, STATE_RUNNING)); depth++) {
+        innermost = part;
+        if (depth < MOST_FOLDED - 1 || !call_main_folded(found->call, part, STATE_RUNNING))
+            g_string_append_printf(path, " > %s", words_name(program, part->function));
+        else if (depth == MOST_FOLDED - 1)
+            g_string_append(path, " > ...");
+    }
+    g_string_append_printf(lines, "Samples put ~%s of that call in %s%s.\n",
+                           words_time(program, innermost->all_ns[STATE_RUNNING]), path->str,
+                           innermost->function->is_kernel ? ", in the kernel" : "");
 }
 
 static void describe_holder(const Program *program, const Wait *wait, Finding *finding, GString *lines) {
@@ -175,6 +192,8 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
         describe_holder(program, found->wait, &finding, lines);
     else if (found->manner == MANNER_ITSELF)
         describe_slower_calls(program, found, lines);
+    if (found->manner == MANNER_ITSELF)
+        describe_samples(program, found, lines);
     if (cause->blocked.count) {
         finding.lock = finding.lock ? finding.lock : cause->blocked.lock;
         g_string_append_printf(lines, "It held %s meanwhile, and kept other threads waiting: %s, %s in all.\n",

@@ -102,7 +102,8 @@ Diagnosis diagnose_state(const Call *call, const Call *typical, State state) {
     found.wait = wait ? wait->wait : NULL;
     if (wait && state == STATE_LOCK) {
         found.manner = MANNER_ITSELF;
-        for (found.part = wait->part; found.part->parent && found.part->function->is_library;)
+        for (found.part = wait->part;
+             found.part->parent && (found.part->function->is_library || found.part->is_folded);)
             found.part = found.part->parent;
     }
     return found;
@@ -121,7 +122,10 @@ Diagnosis diagnose(const Call *call, const Call *typical, double least_ns) {
 }
 
 const Function *diagnosis_sleeps_in(const Diagnosis *diagnosis) {
-    const Function *callee = stack_sleeps_in(diagnosis->part->stack);
+    const Part *folded = call_main_folded(diagnosis->call, diagnosis->part, STATE_SLEEPING);
+    while (folded && function_is_unnamed(folded->function))
+        folded = call_main_folded(diagnosis->call, folded, STATE_SLEEPING);
+    const Function *callee = folded ? folded->function : stack_sleeps_in(diagnosis->part->stack);
     return callee || !diagnosis->wait ? callee : stack_sleeps_in(diagnosis->wait->stack);
 }
 

@@ -27,9 +27,10 @@ static const char *verdict(const Study *study, int64_t slow_calls) {
         return "Those are too few calls to compare.";
     const char *limit = words_time(program, (double)spread->slow_ns);
     if (!slow_calls)
-        return words(program, "Its calls are much alike: none took over %s.", limit);
-    const char *count = words(program, "%s%s took over %s", study->function->is_estimated ? "About " : "",
-                              words_count(program, slow_calls, "call"), limit);
+        return words(program, "%s calls are much alike: none took over %s.", spread->is_partial ? "Those" : "Its",
+                     limit);
+    const char *doubt = spread->is_partial ? "At least " : study->function->is_estimated ? "About " : "";
+    const char *count = words(program, "%s%s took over %s", doubt, words_count(program, slow_calls, "call"), limit);
     if (!study->kept_slow)
         return words(program, "%s, but none of them is kept: they were dropped, or removed by the size cap.", count);
     const Cause *first = study->causes->pdata[0];
@@ -57,6 +58,10 @@ static Finding summarize(const Study *study) {
                                  words_typical(program, function, finding.typical_ns), mark,
                                  words_time(program, (double)function->max_ns));
     finding.details = verdict(study, finding.slow_calls);
+    if (study->spread.is_partial && study->spread.calls)
+        finding.details = words(program, "%s of them (%.3g%%) were timed, and the rest only counted. %s",
+                                words_count(program, study->spread.calls, NULL),
+                                100 * (double)study->spread.calls / (double)MAX(function->calls, 1), finding.details);
     return finding;
 }
 

@@ -170,14 +170,15 @@ const Function *stack_own_function(const Stack *stack) {
     return stack ? stack->function : NULL;
 }
 
+bool function_is_unnamed(const Function *function) { return strstr(function->name, "+0x"); }
+
 const Function *stack_sleeps_in(const Stack *stack) {
     const Stack *most = NULL;
     for (const Stack *child = stack ? stack->first_child : NULL; child; child = child->next_sibling)
         if (!child->function->calls && !child->function->is_kernel &&
             child->all_off_ns > (most ? most->all_off_ns : stack->off_core_ns))
             most = child;
-    /* An offset in a stripped library tells the reader nothing. */
-    while (most && strstr(most->function->name, "+0x"))
+    while (most && function_is_unnamed(most->function))
         most = most->first_child;
     return most && !most->function->is_kernel ? most->function : NULL;
 }

@@ -51,6 +51,9 @@ const Function *program_function(const Program *program, int64_t id); /* [trunca
 const Stack *program_stack(const Program *program, int64_t id);       /* these two may be NULL */
 const Wait *program_wait(const Program *program, int64_t id);
 
+/* It is known only by its offset in a stripped library, which tells the reader nothing. */
+bool function_is_unnamed(const Function *function);
+
 /* Each accepts NULL. */
 bool stack_has(const Stack *stack, const Function *function);
 const Function *stack_own_function(const Stack *stack); /* the innermost that is not the library's */

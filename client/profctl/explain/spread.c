@@ -9,7 +9,7 @@ int64_t spread_percentile(const Spread *spread, int percent) {
     int64_t so_far = 0;
     for (guint i = 0; i < spread->buckets->len; i++) {
         const Bucket *bucket = &g_array_index(spread->buckets, Bucket, i);
-        so_far += bucket->calls;
+        so_far += bucket->is_found ? 0 : bucket->calls;
         if (so_far * 100 >= spread->calls * percent)
             return middle(bucket);
     }
@@ -39,14 +39,20 @@ void spread_set_typical(Spread *spread, int64_t typical_ns) {
 Spread spread_read(const Program *program, const Function *function) {
     Spread spread = {.buckets = g_array_new(FALSE, FALSE, sizeof(Bucket))};
     sqlite3_stmt *row = database_query(
-        program->database, "SELECT low_ns, high_ns, calls FROM latency_buckets WHERE function_id = ? ORDER BY low_ns",
+        program->database,
+        "SELECT low_ns, high_ns, b.calls, b.estimated AND timed_calls NOT NULL, p50_ns, timed_calls IS NULL"
+        " FROM function_latency JOIN latency_buckets AS b USING (function_id) WHERE function_id = ? ORDER BY low_ns",
         SQL_INT(function->id));
+    int64_t median_ns = 0;
     while (database_next_row(program->database, row)) {
-        Bucket bucket = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)};
+        Bucket bucket = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
+                         sqlite3_column_int(row, 3)};
         g_array_append_val(spread.buckets, bucket);
-        spread.calls += bucket.calls;
+        spread.calls += bucket.is_found ? 0 : bucket.calls;
+        median_ns = sqlite3_column_int64(row, 4);
+        spread.is_partial = function->is_estimated && !sqlite3_column_int(row, 5);
     }
-    spread_set_typical(&spread, MIN(spread_percentile(&spread, 50), function->max_ns));
+    spread_set_typical(&spread, median_ns);
     return spread;
 }
 

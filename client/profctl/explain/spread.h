@@ -5,11 +5,13 @@
 
 typedef struct {
     int64_t low_ns, high_ns, calls;
+    bool is_found; /* long calls among the counted ones, which are no fair sample */
 } Bucket;
 
 typedef struct {
     GArray *buckets;             /* shortest first */
-    int64_t calls;               /* that finished */
+    int64_t calls;               /* that were timed to their end */
+    bool is_partial;             /* others were only counted */
     int64_t typical_ns, slow_ns; /* a call is slow from slow_ns on, which is a bucket's edge */
     int64_t slow_calls;
     double extra_ns; /* of all slow calls, over the typical */

@@ -56,6 +56,21 @@ static void add_percentiles(GString *bar, int64_t before, int64_t so_far, int64_
             g_string_append_printf(bar, " %s", percentiles[i].name);
 }
 
+/* They are no fair sample, so they get no bars. */
+static void tell_long_calls(const Question *question, int64_t function_id) {
+    sqlite3_stmt *row =
+        database_query(question->database,
+                       "SELECT sum(b.calls), min(low_ns) FROM function_latency JOIN latency_buckets AS b"
+                       " USING (function_id) WHERE function_id = ? AND b.estimated"
+                       " AND timed_calls NOT NULL GROUP BY function_id",
+                       SQL_INT(function_id));
+    while (database_next_row(question->database, row)) {
+        g_autofree char *shortest = format_duration(sqlite3_column_int64(row, 1));
+        fprintf(question->output, "Among the calls that were only counted, samples found %lld of ~%s or more.\n",
+                sqlite3_column_int64(row, 0), shortest);
+    }
+}
+
 void histogram_draw(const Question *question, int64_t function_id) {
     static const TableColumn columns[] = {
         {"From", "low_ns", CELL_DURATION, NULL},
@@ -64,9 +79,9 @@ void histogram_draw(const Question *question, int64_t function_id) {
         {"", "bar", CELL_TEXT, NULL},
         {0},
     };
-    static const char sql[] =
-        "SELECT ?1 AS low_ns, ?2 AS high_ns, ?3 AS calls, ?4 AS bar, estimated AND ?3 AS estimated"
-        " FROM function_stats WHERE function_id = ?5";
+    static const char sql[] = "SELECT ?1 AS low_ns, ?2 AS high_ns, ?3 AS calls, ?4 AS bar, estimated AND timed_calls "
+                              "IS NULL AND ?3 AS estimated"
+                              " FROM function_latency WHERE function_id = ?5";
     Database *database = question->database;
     g_autoptr(GArray) buckets = latency_read(database, function_id);
     g_autoptr(GArray) rows = fit_to_screen(buckets);
@@ -87,4 +102,5 @@ void histogram_draw(const Question *question, int64_t function_id) {
             renderer_add(renderer, row);
     }
     renderer_finish(renderer);
+    tell_long_calls(question, function_id);
 }

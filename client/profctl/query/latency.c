@@ -32,10 +32,14 @@ static bool list_buckets(const Question *question, GError **error) {
     Listing listing = {
         .noun = "buckets",
         .columns = columns,
-        .rows = sql_format("SELECT b.*, f.estimated FROM %s AS b JOIN function_stats AS f USING (function_id)"
-                           " ORDER BY b.function, function_id, low_ns LIMIT ?5",
-                           source),
+        .rows = sql_format("SELECT * FROM %s ORDER BY function, function_id, low_ns, estimated LIMIT ?5", source),
         .source = source,
+        .if_any =
+            question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_calls NOT NULL LIMIT 1",
+                                                chosen_rows(question, "function_latency")))
+                ? "some calls were only counted, and of those only the long ones are here, marked ~; leave out "
+                  "--buckets to see what share was timed"
+                : NULL,
         .if_none = explain_none(question),
         .has_no_totals = true,
     };
@@ -58,12 +62,6 @@ static void draw_histograms(const Question *question, const char *rows, int64_t 
 }
 
 bool answer_latency(Question *question, GError **error) {
-    static const TableColumn columns[] = {
-        {"p50", "p50_ns", CELL_DURATION, "estimated"}, {"p90", "p90_ns", CELL_DURATION, "estimated"},
-        {"p99", "p99_ns", CELL_DURATION, "estimated"}, {"p99.9", "p999_ns", CELL_DURATION, "estimated"},
-        {"Max", "max_ns", CELL_DURATION, "estimated"}, {"Calls", "calls", CELL_NUMBER, NULL},
-        {"Function", "function", CELL_TEXT, NULL},     {0},
-    };
     /* By default the likes of main come last, since a few calls have no tail. */
     static const char *const orders[] = {[SORT_DEFAULT] = "calls >= 10 DESC, p99_ns",
                                          [SORT_CALLS] = "calls",
@@ -75,10 +73,24 @@ bool answer_latency(Question *question, GError **error) {
     if (question->wants_buckets)
         return list_buckets(question, error);
     const char *source = chosen_rows(question, "function_latency");
+    bool is_partial =
+        question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_share < 1 LIMIT 1", source));
+    const TableColumn columns[] = {
+        {"p50", "p50_ns", CELL_DURATION, "estimated"},
+        {"p90", "p90_ns", CELL_DURATION, "estimated"},
+        {"p99", "p99_ns", CELL_DURATION, "estimated"},
+        {"p99.9", "p999_ns", CELL_DURATION, "estimated"},
+        {"Max", "max_ns", CELL_DURATION, "estimated"},
+        {"Calls", "calls", CELL_NUMBER, NULL},
+        {"Timed", is_partial ? "timed" : NULL, CELL_TEXT, NULL},
+        {"Function", "function", CELL_TEXT, NULL},
+        {0},
+    };
+    const char *for_people = question->format == FORMAT_TABLE ? ", printf('%.3g%%', 100 * timed_share) AS timed" : "";
     Listing listing = {
         .noun = "functions",
         .columns = columns,
-        .rows = sql_format("SELECT * FROM %s ORDER BY %s DESC, function, function_id LIMIT ?5", source,
+        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, function, function_id LIMIT ?5", for_people, source,
                            orders[question->sort]),
         .if_none = explain_none(question),
         .has_no_totals = true,
@@ -88,7 +100,7 @@ bool answer_latency(Question *question, GError **error) {
     if (draws)
         draw_histograms(question, listing.rows, shown.rows);
     g_autofree char *note = g_strconcat(
-        PRECISION, shown.has_estimates ? "; where there is a ~, only a sample of the calls was timed" : "",
+        PRECISION, shown.has_estimates ? "; where there is a ~, they rest only on the calls that were timed" : "",
         draws && shown.rows > MOST_DRAWN ? "; only the first few are drawn, so name one in full" : "", NULL);
     listing.if_any = note;
     int64_t count = question_count(question, sql_format("SELECT count(*) FROM %s", source));

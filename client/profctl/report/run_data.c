@@ -81,7 +81,7 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
                    "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
                    " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
                    " f.wait_self_ns AS wait_ns, f.blocked_self_ns AS blocked_ns, f.preempted_self_ns AS preempted_ns,"
-                   " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns"
+                   " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls"
                    " FROM function_stats AS f " WITH_AMOUNTS
                    " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
                    " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC"));
@@ -97,7 +97,7 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
     json_object_set_new(
         data, "buckets",
         rows_query(database,
-                   "SELECT function_id, low_ns, high_ns, calls FROM latency_buckets WHERE function_id IN"
+                   "SELECT function_id, low_ns, high_ns, calls, estimated FROM latency_buckets WHERE function_id IN"
                    " (SELECT function_id FROM function_stats WHERE run_id = ? AND calls ORDER BY total_ns DESC LIMIT ?)"
                    " ORDER BY function_id, low_ns",
                    run, SQL_INT(MOST_HISTOGRAMS)));

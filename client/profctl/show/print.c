@@ -27,8 +27,12 @@ static const char *words_duration(const Program *program, const Call *call) {
                              : times >= 1.25 ? words(program, "%.1f times", times)
                              : times > 0.8   ? "close to"
                                              : "less than";
+    const char *calls = words_count(program, function->calls, "call");
     return words(program, "%s, %s the typical %s of %s", duration, comparison,
-                 words_typical(program, function, spread.typical_ns), words_count(program, function->calls, "call"));
+                 words_typical(program, function, spread.typical_ns),
+                 spread.is_partial
+                     ? words(program, "the %s timed among %s", words_count(program, spread.calls, NULL), calls)
+                     : calls);
 }
 
 static const char *words_states(const Program *program, const Part *root) {
@@ -114,9 +118,9 @@ void call_print(const Program *program, const Call *call) {
     bool has_estimates = print_tree(program, call);
     fflush(stdout);
     if (call->is_estimated)
-        remark("~ is an estimate: this call was not timed, but was seen to last at least this long");
+        remark("~ is an estimate: this call was only counted, so its times come from samples");
     else if (has_estimates)
-        remark("~ is an estimate, for a function so hot and tiny that it was only counted");
+        remark("~ is an estimate from samples, for code that has no hooks or was only counted");
     if (call->is_abridged)
         remark("the tree is abridged: some callees are left in the self time of their callers");
 }

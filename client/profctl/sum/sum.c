@@ -159,12 +159,14 @@ static void sum_histograms(const Sum *sum) {
         return;
     sqlite3_stmt *row = database_query(
         sum->database,
-        "WITH parts AS MATERIALIZED (SELECT new, run_id, calls, buckets FROM same_functions"
+        "WITH parts AS MATERIALIZED (SELECT new, run_id, calls, buckets, long_buckets, timed_calls FROM same_functions"
         " CROSS JOIN main.functions ON id = old LEFT JOIN main.histograms ON function_id = old)"
-        " SELECT new, group_concat(buckets) FROM parts GROUP BY new HAVING count(buckets)"
+        " SELECT new, group_concat(buckets), group_concat(long_buckets), count(buckets) > count(timed_calls)"
+        " FROM parts GROUP BY new HAVING count(buckets)"
         " AND NOT max(calls > 0 AND run_id NOT IN (SELECT run_id FROM parts WHERE buckets IS NOT NULL))");
     while (database_next_row(sum->database, row))
-        latency_write_sum(sum->database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1));
+        latency_write_sum(sum->database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1),
+                          (const char *)sqlite3_column_text(row, 2), sqlite3_column_int(row, 3));
 }
 
 static void remark_on_differences(const Sum *sum, guint run_count) {

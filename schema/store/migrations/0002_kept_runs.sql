@@ -34,3 +34,12 @@ ALTER TABLE stacks ADD COLUMN sliced_preempted_self_ns INTEGER DEFAULT 0;
 ALTER TABLE threads ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE deltas ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE deltas ADD COLUMN preempted_self_ns INTEGER;
+
+-- Format 1 scaled a histogram up from the calls that were timed, and did not note how many those were.
+ALTER TABLE histograms ADD COLUMN timed_calls INTEGER;
+ALTER TABLE histograms ADD COLUMN long_buckets TEXT;
+-- It left it to the view to keep percentiles within the longest call.
+UPDATE histograms SET (p50_ns, p90_ns, p99_ns, p999_ns) = (
+    SELECT min(p50_ns, max_ns), min(p90_ns, max_ns), min(p99_ns, max_ns), min(p999_ns, max_ns)
+    FROM functions WHERE id = function_id)
+WHERE p999_ns > (SELECT max_ns FROM functions WHERE id = function_id);

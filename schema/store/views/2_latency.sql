@@ -1,15 +1,21 @@
 CREATE VIEW latency_buckets AS  -- Each function's histogram of finished calls: 16 buckets to a doubling of the duration.
 SELECT f.run_id, f.id AS function_id, f.name AS function,
        json_extract(b.value, '$[1]') AS low_ns, json_extract(b.value, '$[2]') AS high_ns,  -- from the one up to the other
-       json_extract(b.value, '$[3]') AS calls  -- where the function is estimated, scaled up from the calls that were timed
-FROM functions AS f JOIN histograms AS h ON h.function_id = f.id JOIN json_each(h.buckets) AS b;
+       json_extract(b.value, '$[3]') AS calls,
+       -- 0 for timed calls. 1 for the long calls that were found among those only counted, which are no fair sample,
+       -- and in a run of format 1 for a count that was scaled up.
+       k.is_long OR (h.timed_calls IS NULL AND f.estimated) AS estimated
+FROM functions AS f JOIN histograms AS h ON h.function_id = f.id CROSS JOIN (SELECT 0 AS is_long UNION ALL SELECT 1) AS k
+JOIN json_each(iif(k.is_long, h.long_buckets, h.buckets)) AS b;
 
-CREATE VIEW function_latency AS  -- Percentiles of the calls' durations: a bucket's middle, so within 3.2% and the clock's jitter.
+CREATE VIEW function_latency AS  -- Percentiles of the timed calls: a bucket's middle, so within 3.2% and the clock's jitter.
 SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.calls,
-       min(h.p50_ns, f.max_ns) AS p50_ns, min(h.p90_ns, f.max_ns) AS p90_ns,
-       min(h.p99_ns, f.max_ns) AS p99_ns, min(h.p999_ns, f.max_ns) AS p999_ns,
-       f.max_ns,
-       f.estimated  -- 1 if only a sample of its calls was timed
+       iif(h.timed_calls IS 0, NULL, h.p50_ns) AS p50_ns, iif(h.timed_calls IS 0, NULL, h.p90_ns) AS p90_ns,
+       iif(h.timed_calls IS 0, NULL, h.p99_ns) AS p99_ns, iif(h.timed_calls IS 0, NULL, h.p999_ns) AS p999_ns,
+       f.max_ns,       -- of the timed calls and the long ones that were found
+       f.estimated,    -- 1 if some of its calls were only counted
+       h.timed_calls,  -- that the percentiles rest on; NULL in a run of format 1
+       1.0 * h.timed_calls / f.calls AS timed_share
 FROM functions AS f JOIN histograms AS h ON h.function_id = f.id LEFT JOIN modules AS m ON m.id = f.module_id;
 
 CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, or all with --keep-all.
@@ -18,27 +24,27 @@ SELECT c.id, c.run_id, c.pid, c.tid,
        c.stack_id,
        c.start_ns,     -- from the run's start
        c.duration_ns,
-       c.estimated,    -- 1 if it was not timed, but seen to stand still for at least this long
+       c.estimated,    -- 1 if it was only counted, and its duration comes from samples
        c.function_id,
        c.state,        -- what it did for the most time: 'running', 'sleeping', 'lock' or 'preempted'
        c.tags,         -- a JSON object of its tags and values, and those of its callers
        c.abridged      -- 1 if call_parts leaves some callees in the self time of their callers
 FROM kept_calls AS c JOIN functions AS f ON f.id = c.function_id;
 
-CREATE VIEW slow_calls AS  -- The kept calls that were slower than nine in ten of their function's, and always its slowest.
+CREATE VIEW slow_calls AS  -- The kept calls that were slower than nine in ten of their function's, its slowest, and those that samples found.
 SELECT c.*, l.p50_ns AS typical_ns,
        iif(c.duration_ns > l.p50_ns * 1.032, c.duration_ns - l.p50_ns, 0) AS extra_ns  -- 0 within the histogram's error
 FROM function_latency AS l JOIN call_log AS c ON c.run_id = l.run_id AND c.function_id = l.function_id
-WHERE c.duration_ns > l.p90_ns * 1.032 OR c.duration_ns >= l.max_ns * 0.999;
+WHERE c.duration_ns > l.p90_ns * 1.032 OR c.duration_ns >= l.max_ns * 0.999 OR (c.estimated AND l.timed_calls NOT NULL);
 
 CREATE VIEW call_parts AS  -- The tree of what ran inside a kept call, in depth-first order. Part 0 is the call itself.
 SELECT c.run_id, c.id AS call_id,
        p.key AS part, json_extract(p.value, '$[0]') AS parent_part,
        coalesce(f.name, '[truncated]') AS function, f.id AS function_id, s.id AS stack_id,
-       json_extract(p.value, '$[2]') AS calls,     -- NULL if they were only counted, and too few to estimate
+       json_extract(p.value, '$[2]') AS calls,     -- NULL unless all of them were timed
        json_extract(p.value, '$[3]') AS total_ns,
-       json_extract(p.value, '$[4]') AS self_ns,   -- with its waits, its hooks, and callees that were only counted
-       json_extract(p.value, '$[5]') AS estimated
+       json_extract(p.value, '$[4]') AS self_ns,   -- with its waits, its hooks, and callees that have no part
+       json_extract(p.value, '$[5]') AS estimated  -- 1 if its times come from samples
 FROM kept_calls AS c
 JOIN json_each(coalesce(c.parts, json_array(json_array(NULL, c.stack_id, 1, c.duration_ns, c.duration_ns, c.estimated)))) AS p
 JOIN stacks AS s ON s.id = json_extract(p.value, '$[1]') LEFT JOIN functions AS f ON f.id = s.function_id;
@@ -51,7 +57,7 @@ SELECT w.run_id, w.id AS wait_id,
        -- What the thread that held the lock did for most of the wait; for a condition, the one that signalled it.
        nullif(w.holder_stack_id, 0) AS holder_stack_id, hf.name AS holder_function,
        nullif(w.holder_state, '') AS holder_state,  -- as `state`, 'running', or 'brief' if no one held it for long
-       w.waits, w.wait_ns, w.max_ns
+       w.waits, w.wait_ns, w.max_ns  -- 0 for a wait that only the samples of a kept call have shown
 FROM waits AS w LEFT JOIN locks AS l ON l.id = w.lock_id
 LEFT JOIN stacks AS s ON s.id = w.stack_id LEFT JOIN functions AS f ON f.id = s.function_id
 LEFT JOIN stacks AS hs ON hs.id = w.holder_stack_id LEFT JOIN functions AS hf ON hf.id = hs.function_id;

@@ -64,7 +64,8 @@ function functionView(id) {
     if (!entry)
         return [card("Function", remark("That function is not in this report."))];
     const time = (key, isEstimated) => words.duration(entry[key], isEstimated);
-    const buckets = data.buckets.filter(bucket => bucket.function_id === entry.id);
+    const isPartial = Boolean(entry.estimated) && typeof entry.timed_calls === "number";
+    const buckets = data.buckets.filter(bucket => bucket.function_id === entry.id && !(isPartial && bucket.estimated));
     const calls = data.calls.filter(call => call.function_id === entry.id);
     return [
         card(make("code", null, entry.name), facts([
@@ -72,6 +73,7 @@ function functionView(id) {
             ["Self", time("self_ns", entry.self_estimated)],
             ...data.waits.map(kind => [WAIT_NAMES[kind], entry[`${kind}_ns`] && time(`${kind}_ns`, true)]),
             ["Calls", words.count(entry.calls)],
+            ["Timed", isPartial && `${Number((100 * entry.timed_calls / entry.calls).toPrecision(3))}% of the calls`],
             ...["p50", "p90", "p99", "p99.9"].map(name => [name, time(`${name.replace(".", "")}_ns`, entry.estimated)]),
             ["Max", time("max_ns", entry.estimated)],
         ]), remark([entry.module, entry.file && words.place(entry.file, entry.line)].filter(Boolean).join(" · "))),
@@ -79,7 +81,8 @@ function functionView(id) {
             edgeCard("Callers", data.edges.filter(edge => edge.callee_id === entry.id), "caller_id"),
             edgeCard("Callees", data.edges.filter(edge => edge.caller_id === entry.id), "callee_id")),
         buckets.length > 0 && card("Latency", plotLatency(buckets),
-            remark("Percentiles are within 3.2%, plus the clock's jitter of some 20 ns.")),
+            remark("Percentiles are within 3.2%, plus the clock's jitter of some 20 ns." +
+                (isPartial ? ` They rest on the ${words.count(entry.timed_calls)} calls that were timed.` : ""))),
         calls.length > 0 && card("Slow calls", callTable(calls).element),
         sourceCard(entry),
     ];

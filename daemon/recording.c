@@ -25,6 +25,7 @@ struct Recording {
     /* Once it has joined a run. */
     Run *run;
     Attribution *attribution;
+    SlowCalls *slow_calls;
 };
 
 static Recording *recording_new(const WireSampling *sampling) {
@@ -63,7 +64,7 @@ static GArray *find_targets(const WireSampling *sampling) {
     return pids;
 }
 
-Recording *recording_start(const WireRun *order, Sampler *sampler, GError **error) {
+Recording *recording_start(const WireRun *order, GError **error) {
     const WireSampling *sampling = &order->sampling;
     Recording *recording = recording_new(sampling);
     g_autoptr(GArray) pids = find_targets(sampling);
@@ -75,7 +76,7 @@ Recording *recording_start(const WireRun *order, Sampler *sampler, GError **erro
     else if (sampling->counter_count)
         start_source(recording, order->recorder.run, &targets, &refusal);
     if (sampling->is_attached)
-        recording->visits = visits_start(pids, sampler);
+        recording->visits = visits_start(pids);
     if (sampling->is_attached && !sampling->is_resumed && !recording->source && visits_are_empty(recording->visits)) {
         (void)fail(error, "cannot attach to %lu%s: %s", sampling->targets[0].pid,
                    sampling->target_count > 1 ? " and the others" : "",
@@ -142,6 +143,7 @@ void recording_add_linked(Recording *recording, uint32_t pid) {
 void recording_free(Recording *recording) {
     if (!recording)
         return;
+    slow_calls_free(recording->slow_calls);
     attribution_free(recording->attribution);
     visits_free(recording->visits);
     if (recording->source)
@@ -159,12 +161,15 @@ static const char *join_notes(Run *run, const GPtrArray *notes) {
 }
 
 void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Clock *clock) {
+    g_clear_pointer(&recording->slow_calls, slow_calls_free);
     g_clear_pointer(&recording->attribution, attribution_free);
     recording->run = run;
     run->sampling_note = join_notes(run, recording->shortfalls.notes);
     note_unsampled_processes(recording);
-    if (recording->source)
+    if (recording->source) {
         recording->attribution = attribution_new(run, &recording->sampling, recording->source, cache);
+        recording->slow_calls = slow_calls_new(run, attribution_frames(recording->attribution));
+    }
     if (!recording->visits)
         return;
     visits_join(recording->visits, run, cache, clock);
@@ -208,22 +213,28 @@ void recording_before_harvest(Recording *recording) {
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
     if (!recording->attribution)
         return;
-    attribution_begin_round(recording->attribution, recording->source->take_batch(recording->source));
+    Batch *batch = recording->source->take_batch(recording->source);
+    slow_calls_begin_round(recording->slow_calls, batch);
+    attribution_begin_round(recording->attribution, batch);
     guint known_gaps = recording->shortfalls.gaps->len;
     timer_source_take_gaps(recording->source, &recording->shortfalls);
     if (recording->shortfalls.gaps->len > known_gaps)
         note_unsampled_processes(recording);
 }
 
-Witness recording_witness(Recording *recording) {
-    return recording && recording->attribution ? attribution_witness(recording->attribution) : (Witness){0};
+SlowCalls *recording_slow_calls(Recording *recording) { return recording ? recording->slow_calls : NULL; }
+
+MeasuredSink recording_sink(Recording *recording) {
+    return recording && recording->attribution ? attribution_sink(recording->attribution) : (MeasuredSink){0};
 }
 
 void recording_after_harvest(Recording *recording, const Clock *clock) {
     if (recording->visits)
-        visits_harvest(recording->visits, clock, recording_witness(recording));
+        visits_harvest(recording->visits, clock, recording_sink(recording), recording->slow_calls);
     if (recording->attribution)
         attribution_finish_round(recording->attribution, g_get_monotonic_time(), recording->has_stopped);
+    if (recording->slow_calls)
+        slow_calls_finish_round(recording->slow_calls, recording->has_stopped);
 }
 
 static int64_t cpu_of_threads_ns(const Run *run, Database *database) {

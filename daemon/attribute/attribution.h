@@ -5,7 +5,8 @@
  * The storer's thread only. */
 #pragma once
 
-#include "daemon/ingest/sightings.h"
+#include "daemon/attribute/frames.h"
+#include "daemon/ingest/measured.h"
 #include "daemon/sampling/source.h"
 #include "daemon/symbols/symbol_cache.h"
 
@@ -14,14 +15,15 @@ typedef struct Attribution Attribution;
 /* Borrows the run and the cache. */
 Attribution *attribution_new(Run *run, const WireSampling *sampling, const Source *source, SymbolCache *cache);
 void attribution_free(Attribution *attribution); /* accepts NULL */
+Frames *attribution_frames(Attribution *attribution);
 
 void attribution_note_hooked_process(Attribution *attribution, uint32_t pid);
 /* After two rounds its samples are a plain program's again, since it may have exec'd one. */
 void attribution_note_ended_region(Attribution *attribution, uint32_t pid);
 
-/* A round: this takes a batch over, the run's regions are harvested with the witness, and the round is finished. */
+/* A round: this takes a batch over, the run's regions are harvested into the sink, and the round is finished. */
 void attribution_begin_round(Attribution *attribution, Batch *batch);
-Witness attribution_witness(Attribution *attribution);
+MeasuredSink attribution_sink(Attribution *attribution);
 void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_last);
 
 /* For time on a core that the kernel has counted and no batch had. */

@@ -13,7 +13,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
         program = compile_object(PROGRAMS / "workloads/blocks.c", HOOKS, "-fno-plt", f"-fsanitize-coverage={coverage}")
         empty_program, linked = bench.link("empty", program, library), bench.link("linked", program, *bench.shim)
         with bench.daemon():
-            empty, ours = interleave(lambda: float(bench.run(empty_program)), lambda: float(bench.run(linked)), rounds=9)
+            empty, ours = interleave(lambda: float(bench.run(empty_program)), lambda: float(bench.run(linked)),
+                                     rounds=9)
             bench.run("profctl", "sync")
         [(blocks,)] = bench.sql("SELECT sum(count) FROM block_counts WHERE run_id = (SELECT max(id) FROM runs)")
         yield Figure(f"{what}: empty callbacks", median(empty) / blocks, "ns a block")

@@ -10,15 +10,18 @@ FORMATS = ["pprof", "chrome", "speedscope", "folded", "callgrind", "lcov", "llvm
 
 # A hundred functions, each of which calls all of them; the first of the numbers are left to the recorded rows.
 GROW = """
-CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) SELECT i FROM n;
+CREATE TEMP TABLE n AS
+WITH RECURSIVE n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) SELECT i FROM n;
 INSERT OR IGNORE INTO functions (id, run_id, module_id, address, name, file, line, calls, total_ns, self_ns, estimated,
                                  self_estimated, sampled, inline_shift_ns)
     SELECT i, 1, 0, i, 'function_' || i, 'file_' || i, 1, 1, 1, 1, 0, 0, 0, 0 FROM n WHERE i < 200;
-INSERT OR IGNORE INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled)
+INSERT OR IGNORE INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns,
+                              estimated, self_estimated, sampled)
     SELECT i, 1, iif(i < 200, 0, i / 100 + 98), 100 + i % 100, 1, i, i, 0, 0, 0 FROM n;
 INSERT OR IGNORE INTO edges (run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled)
     SELECT 1, 100 + i % 100, 100, 'file_' || (100 + i % 100), i / 100, 1, i, 0, 0 FROM n;
-INSERT OR IGNORE INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, estimated, abridged)
+INSERT OR IGNORE INTO kept_calls (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns,
+                                  lot, estimated, abridged)
     SELECT i, 1, 100 + i % 100, i, 1, 1, 1000 * i, 500, -1, 0, 0 FROM n;
 INSERT OR IGNORE INTO counted_lines SELECT 1, 100 + i % 100, i / 100, 'file_' || (100 + i % 100), i FROM n;
 """

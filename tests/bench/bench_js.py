@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench_sampling import own_seconds
-from harness import HOOKS, JS, PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio, require_equal
+from harness import (HOOKS, JS, PROGRAMS, Bench, Figure, compile_object, interleave, js_objects, median_ratio,
+                     require_equal)
 
 ROUNDS = "50"
 
@@ -42,7 +43,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
     for compiler in "clang", "gcc":
         yield from cost(bench, compiler)
     with bench.daemon() as daemon:
-        share = median(daemon.share_of_core(lambda: bench.run("sh", "-c", "./ours 100 && profctl sync")) for _ in range(3))
+        share = median(daemon.share_of_core(lambda: bench.run("sh", "-c", "./ours 100 && profctl sync"))
+                       for _ in range(3))
         yield Figure("profd's share of a core", share, "%", at_most=10)
         yield Figure("profd's peak memory", daemon.peak_megabytes(), "MB", at_most=100)
         query = median(bench.seconds("profctl", "query", "top", "functions") for _ in range(11))

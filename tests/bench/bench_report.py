@@ -16,4 +16,5 @@ def measure(bench: Bench) -> Iterator[Figure]:
                "--disable-component-update", f"--user-data-dir={bench.folder}/chromium", "--dump-dom",
                *(["--no-sandbox"] if os.geteuid() == 0 else []), f"{page.as_uri()}#flame"]
     require_equal("whether frames are drawn", 'class="frame' in bench.run(*browser), True)
-    yield Figure("Chromium's start to a drawn flame graph", median(bench.seconds(*browser) for _ in range(3)), "s", at_most=2)
+    yield Figure("Chromium's start to a drawn flame graph", median(bench.seconds(*browser) for _ in range(3)), "s",
+                 at_most=2)

@@ -35,7 +35,8 @@ class Figure:
                   if bound is not None]
         is_low = self.at_least is not None and self.value < self.at_least
         is_high = self.at_most is not None and self.value > self.at_most
-        return f"{text}target {', '.join(bounds)}: {'MISSED' if is_low or is_high else 'met'}" if bounds else text.rstrip()
+        verdict = "MISSED" if is_low or is_high else "met"
+        return f"{text}target {', '.join(bounds)}: {verdict}" if bounds else text.rstrip()
 
 
 def require_equal(what: str, actual: object, expected: object) -> None:

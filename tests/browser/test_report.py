@@ -99,7 +99,8 @@ class Report(unittest.TestCase):
 
     def test_a_slow_call_is_on_the_timeline_with_its_wait(self):
         self.open("server.html")
-        next(one for one in self.all(".finding") if "queued in cache_lookup" in one.text).find_element(By.TAG_NAME, "a").click()
+        finding = next(one for one in self.all(".finding") if "queued in cache_lookup" in one.text)
+        finding.find_element(By.TAG_NAME, "a").click()
         self.await_view("waiting for cache_lock")
         self.assertTrue(self.all(".span.wait"))
         before = self.all(".span.current")[0].size["width"]
@@ -179,8 +180,10 @@ class Report(unittest.TestCase):
             WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000),
                  f AS (SELECT max(run_id) AS run, min(id) AS first FROM functions
                        WHERE run_id = (SELECT max(id) FROM runs))
-            INSERT INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled)
-            SELECT 1e6 + i, run, iif(i = 1, 0, 1e6 + (i + 2) / 4), first + iif(i = 1, -1, i % 4), 1, 1e12 / i, 1000, 0, 0, 0
+            INSERT INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns,
+                                estimated, self_estimated, sampled)
+            SELECT 1e6 + i, run, iif(i = 1, 0, 1e6 + (i + 2) / 4), first + iif(i = 1, -1, i % 4),
+                   1, 1e12 / i, 1000, 0, 0, 0
             FROM n, f" && profctl report -o many.html""")
         self.assertLess((self.folder / "many.html").stat().st_size, 5e6)
         self.open("many.html", "flame")

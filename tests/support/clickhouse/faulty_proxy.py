@@ -20,7 +20,8 @@ struck, stalled = Path("struck"), Path("stalled")
 
 class Proxy(BaseHTTPRequestHandler):
     def forward(self, body: bytes, trouble: str | None) -> bytes:
-        head = f"POST {self.path} HTTP/1.0\r\n" + "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
+        head = f"POST {self.path} HTTP/1.0\r\n"
+        head += "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
         half = len(body) // 2
         with socket.create_connection(("127.0.0.1", int(server_port))) as server:
             server.sendall(f"{head}\r\n".encode() + body[:half])

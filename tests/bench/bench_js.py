@@ -22,7 +22,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
     yield Figure("functions counted as an independent hook does", check_counts(bench), "")
     bench.build("ours", "gcc", JS, hooks="ours")
     with bench.daemon() as daemon:
-        share = median(daemon.share_of_core(lambda: bench.run("sh", "-c", "./ours 100 && profctl sync")) for _ in range(3))
+        share = median(daemon.share_of_core(lambda: bench.run("sh", "-c", "./ours 100 && profctl sync"))
+                       for _ in range(3))
         yield Figure("profd's share of a core", share, "%", at_most=10)
         yield Figure("profd's peak memory", daemon.peak_megabytes(), "MB", at_most=100)
         query = median(bench.seconds("profctl", "query", "top", "functions") for _ in range(11))

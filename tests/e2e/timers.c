@@ -134,7 +134,7 @@ Test(timers, sampling_goes_on_after_the_daemon_is_killed) {
 Test(timers, the_hardest_cases_keep_their_counts) {
     static const char *const files[] = {"fork_in_handler.c",     "signal_storm.c", "coroutines_preempted.c",
                                         "sigaltstack.c",         "vfork_exec.c",   "stack_overflow_caught.c",
-                                        "thread_cancel_async.c", "dlopen_reuse.c"};
+                                        "thread_cancel_async.c", "dlopen_reuse.c", "libc_replaced.c"};
     start_daemon_without_perf();
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         case_check(files[i], "gcc", "");

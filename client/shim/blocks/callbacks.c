@@ -1,5 +1,4 @@
 /* The slow paths of a block's callback. */
-#include "client/shim/arch/x86_64/assembly.h"
 #include "client/shim/blocks/stays.h"
 
 LIES_AT(CURSOR_LAST_BLOCKS, Cursor, last_blocks);

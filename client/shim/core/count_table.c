@@ -1,6 +1,5 @@
 #include "client/shim/core/count_table.h"
 
-#include "client/shim/arch/x86_64/assembly.h"
 #include "client/shim/core/memory.h"
 
 #include <sys/mman.h>

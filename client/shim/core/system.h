@@ -17,6 +17,7 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define PUBLIC __attribute__((visibility("default")))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define LIES_AT(offset, type, field) _Static_assert(offsetof(type, field) == (offset), "the assembly's " #offset)
 
 /* The writing side of PEEK(). */
 #define POKE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)

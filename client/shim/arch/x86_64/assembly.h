@@ -1,7 +1,6 @@
 /* What the shim's assembly files share. */
 #pragma once
 
-#ifdef __ASSEMBLER__
 #include <cet.h>
 
 // clang-format off
@@ -20,6 +19,3 @@
     .size \name, . - \name
 .endm
 // clang-format on
-#else
-#define LIES_AT(offset, type, field) _Static_assert(offsetof(type, field) == (offset), "the assembly's " #offset)
-#endif

@@ -1,6 +1,5 @@
 #include "client/shim/arch/x86_64/hooks_layout.h"
 
-#include "client/shim/arch/x86_64/assembly.h"
 #include "client/shim/probes/hooks.h"
 #include "client/shim/probes/process.h"
 

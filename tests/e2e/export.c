@@ -180,7 +180,6 @@ Test(export, odd_names_stay_names) {
     record_skewed("--no-sample");
     edit_database("UPDATE functions SET name = '(1) a;\"é\" 7' || char(10) || 'b' WHERE name = 'step';"
                   "UPDATE stacks SET self_ns = 10, total_ns = 40; UPDATE run_records SET overhead_ns = 0");
-    sandbox_has_made_up_numbers();
     const char *exact = "(1) a;\"é\" 7\nb|10\nmain|10\noften|10\nseldom|10";
     assert_text(read_speedscope(""), exact);
     assert_text(read_callgrind("", ""), "(1) a;\"é\" 7\\x0ab|10\nmain|10\noften|10\nseldom|10");

@@ -114,7 +114,9 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     export->is_sampled =
         export->is_timed && export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
     export->is_split = export->is_sampled && times_are_split(database, export->run);
-    export->has_calls = export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls LIMIT 1");
+    /* Counted calls that have no stack would leave their functions with too few. */
+    export->has_calls = export_run(export, "SELECT sum(calls) > 0 AND sum(calls) <= (SELECT sum(calls) FROM stacks"
+                                           " WHERE run_id = ?1) FROM functions WHERE run_id = ?1");
     export->amount_unit = amounts_unit(database, export->run);
     if (export->window.is_set && export_run(export, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?1"))
         return fail(error, "%s was imported, so it has only totals; drop --since and --until",

@@ -10,7 +10,7 @@
 #include "schema/wire/environment.h"
 
 typedef struct {
-    char *label, *duration, *rate;
+    char *label, *duration, *rate, *overhead;
     char **pids, **events, **tags;
     gboolean no_sample;
     Filters filters;
@@ -20,6 +20,7 @@ static void options_clear(Options *options) {
     g_free(options->label);
     g_free(options->duration);
     g_free(options->rate);
+    g_free(options->overhead);
     g_strfreev(options->pids);
     g_strfreev(options->events);
     g_strfreev(options->tags);
@@ -38,6 +39,21 @@ static bool choose_sampling(const Options *options, WireSampling *sampling, GErr
             options->rate, most);
     sampling->rate_hz = (uint32_t)rate;
     return counters_choose(options->events, sampling, error);
+}
+
+/* The command inherits it. Only a timed call is known to be under a function. */
+static bool choose_overhead(const Options *options, const WireRun *wanted, GError **error) {
+    const char *budget = options->overhead ? options->overhead : g_getenv(WIRE_OVERHEAD_VARIABLE);
+    if (options->overhead && options->pids)
+        return fail_usage(error, "--overhead goes with a command; a running process keeps its budget");
+    if (budget && (*budget || options->overhead) && !wire_parse_budget(budget, &(uint32_t){0}))
+        return fail_usage(error, "%s cannot be '%s'; give a percentage up to 100%%, such as 5%%, or unlimited",
+                          options->overhead ? "--overhead" : WIRE_OVERHEAD_VARIABLE, budget);
+    if (g_regex_match_simple("^under ", wanted->rules, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        g_setenv(WIRE_OVERHEAD_VARIABLE, "unlimited", TRUE);
+    else if (options->overhead)
+        g_setenv(WIRE_OVERHEAD_VARIABLE, budget, TRUE);
+    return true;
 }
 
 static bool choose_tags(const Options *options, const Settings *settings, WireIdentity *recorder, GError **error) {
@@ -83,7 +99,7 @@ static int record_command(Settings *settings, const Options *options, const Wire
 }
 
 static int record_process(Settings *settings, const Options *options, const WireRun *wanted, GError **error) {
-    if (wanted->recorder.modes)
+    if (wanted->recorder.modes & ~(uint32_t)WIRE_MODE_FILTERED)
         return fail_usage(error, "--count-only, --keep-all, --paused and --trace-blocks go with a command; a running "
                                  "process keeps its ways");
     double duration_ns = 0;
@@ -123,6 +139,8 @@ int verb_record(int argc, char **argv, GError **error) {
          "Sample this event too; see 'profctl events'. May be repeated", "NAME"},
         {"rate", 0, 0, G_OPTION_ARG_STRING, &options.rate,
          "Samples a second of each thread (default: " G_STRINGIFY(WIRE_DEFAULT_RATE_HZ) ")", "HZ"},
+        {"overhead", 0, 0, G_OPTION_ARG_STRING, &options.overhead,
+         "The share of a thread's time that timing calls may take (default: 5%)", "PERCENT%|unlimited"},
         {"no-sample", 0, 0, G_OPTION_ARG_NONE, &options.no_sample, "Only count and time the functions that have hooks",
          NULL},
         G_OPTION_ENTRY_NULL,
@@ -139,7 +157,8 @@ int verb_record(int argc, char **argv, GError **error) {
     g_auto(Settings) settings = {0};
     WireRun wanted = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||
-        !filters_apply(&options.filters, &wanted, error) || !choose_tags(&options, &settings, &wanted.recorder, error))
+        !filters_apply(&options.filters, &wanted, error) || !choose_overhead(&options, &wanted, error) ||
+        !choose_tags(&options, &settings, &wanted.recorder, error))
         return 1;
     if ((argc > 1) == (options.pids != NULL))
         return fail_usage(error, "give a command, as in 'profctl record -- ./a.out', or else -p PID");

@@ -41,7 +41,7 @@ Attribution *attribution_new(Run *run, const WireSampling *sampling, const Sourc
                                  .hooked_pids = g_hash_table_new(NULL, NULL),
                                  .ended_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                                  .unnamed = batch_new()};
-    attribution->hooked_stacks = hooked_stacks_new(attribution->frames);
+    attribution->hooked_stacks = hooked_stacks_new(run, attribution->frames);
     attribution->hooked_time = hooked_time_new(run, attribution->hooked_stacks);
     run->sample_event = run_text(run, source->clock_name);
     run->sample_rate_hz = source->rate_hz;

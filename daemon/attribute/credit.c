@@ -15,33 +15,39 @@ static Totals sampled(StateTimes times, bool is_total, bool is_self) {
                     .sampled = true};
 }
 
-static void credit_stacks(Run *run, RunStack *base, FrameList list, StateTimes times) {
+/* Adds to the totals alone, and returns the innermost stack. */
+static RunStack *credit_totals(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
+    g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
+    for (const RunStack *stack = base; stack; stack = stack->parent)
+        g_hash_table_add(open, stack->function);
     g_autofree RunFunction **functions = g_new(RunFunction *, list.count);
-    for (size_t i = 0; i < list.count; i++)
-        functions[i] = list.frames[i].function;
+    RunFunction *caller = base ? base->function : NULL;
+    for (size_t i = 0; i < list.count; i++) {
+        RunFunction *function = functions[i] = list.frames[i].function;
+        Totals outermost = sampled(times, g_hash_table_add(open, function), false);
+        run_add_to_function(run, function, outermost, 0);
+        run_add_to_edge(run, run_edge(run, caller, function, site), outermost);
+        caller = function;
+        site = list.frames[i].line;
+    }
     RunStack *innermost =
         run_stack_of_chain(run, list.is_whole ? base : run_stack(run, NULL, NULL), functions, list.count);
-    /* The base's callers have this time already, also where a full run puts it beneath [truncated]. */
-    for (RunStack *stack = innermost; stack && stack != base && (stack->function || !base); stack = stack->parent)
-        run_add_to_stack(run, stack, sampled(times, true, stack == innermost));
+    run_move_total(run, base, innermost, sampled(times, true, false));
+    return innermost;
+}
+
+void credit_probe_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
+    credit_totals(run, base, site, list, times);
+    run->unstored.overhead_ns = add_capped(run->unstored.overhead_ns, state_times_sum(times));
 }
 
 void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
-    credit_stacks(run, base, list, times);
-    g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
-    RunFunction *caller = base ? base->function : NULL;
-    for (const Frame *frame = list.frames; frame < list.frames + list.count; frame++) {
-        Totals outermost = sampled(times, g_hash_table_add(open, frame->function), false);
-        run_add_to_function(run, frame->function, outermost, 0);
-        run_add_to_edge(run, run_edge(run, caller, frame->function, site), outermost);
-        caller = frame->function;
-        site = frame->line;
-    }
+    run_add_to_stack(run, credit_totals(run, base, site, list, times), sampled(times, false, true));
     /* As in perf, a function's self time includes what was inlined into it. The shift gives the other view. */
     Totals self = sampled(times, false, true);
     self.inline_shift_ns = -self.self_ns;
     run_add_to_function(run, frame_list_host(list)->function, self, 0);
-    run_add_to_function(run, caller, (Totals){.inline_shift_ns = self.self_ns}, 0);
+    run_add_to_function(run, list.frames[list.count - 1].function, (Totals){.inline_shift_ns = self.self_ns}, 0);
 }
 
 void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers) {

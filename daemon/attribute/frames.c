@@ -148,6 +148,8 @@ static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *fo
         run_set_symbol(frames->run, frame.function, one->symbol);
         frame.line = (SourceLine){run_text(frames->run, one->line.file), one->line.line};
         frame.is_inlined = i > 0;
+        frame.address = one->address;
+        frame.origin = one->origin;
         frame.is_libc |= g_strv_contains(thread_starters, name);
         frame.is_hook |= g_str_has_prefix(name, "profshim_") || g_str_has_prefix(name, "__sanitizer_cov_");
         g_array_append_val(found, frame);

@@ -7,7 +7,8 @@
 
 typedef struct {
     RunFunction *function;
-    SourceLine line; /* where it is: for a caller, at the call */
+    SourceLine line;          /* where it is: for a caller, at the call */
+    uint64_t address, origin; /* as a CodeIdentity's */
     bool is_inlined;
     bool is_libc;
     bool is_hook;        /* the shim's code, or the way there */

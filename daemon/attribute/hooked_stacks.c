@@ -1,9 +1,12 @@
 #include "daemon/attribute/hooked_stacks.h"
 
+#include "daemon/symbols/hooked_code.h"
 #include "schema/store/stacks.h"
 
 struct HookedStacks {
+    Run *run;
     Frames *frames;
+    GArray *callees; /* of Frame */
     /* Stacks go by names, since a static function in a header has a row for each file that includes it. */
     GHashTable *children; /* a set of the RunStacks that have hooks, by parent and name */
     GHashTable *by_line;  /* the same by parent and definition, as DWARF has no full name for some inlined functions */
@@ -33,9 +36,11 @@ static gboolean same_definition(const void *one, const void *other) {
     return plain_parent(a) == plain_parent(b) && at.file == other_at.file && at.line == other_at.line;
 }
 
-HookedStacks *hooked_stacks_new(Frames *frames) {
+HookedStacks *hooked_stacks_new(Run *run, Frames *frames) {
     HookedStacks *stacks = g_new(HookedStacks, 1);
-    *stacks = (HookedStacks){.frames = frames,
+    *stacks = (HookedStacks){.run = run,
+                             .frames = frames,
+                             .callees = g_array_new(FALSE, FALSE, sizeof(Frame)),
                              .children = g_hash_table_new(hash_child, same_child),
                              .by_line = g_hash_table_new(hash_definition, same_definition),
                              .by_name = g_hash_table_new(NULL, NULL)};
@@ -46,6 +51,7 @@ void hooked_stacks_free(HookedStacks *stacks) {
     g_hash_table_unref(stacks->children);
     g_hash_table_unref(stacks->by_line);
     g_hash_table_unref(stacks->by_name);
+    g_array_unref(stacks->callees);
     g_free(stacks);
 }
 
@@ -99,14 +105,105 @@ static RunStack *step_by_line(const HookedStacks *stacks, RunStack *stack, const
     return child ? child : stack;
 }
 
-HookedPlace hooked_stacks_place(const HookedStacks *stacks, FrameList list) {
-    size_t depth = frame_list_next_call(list, hooked_stacks_depth(stacks, list));
+/* The function that the frame's code is known to have hooks for, or NULL. */
+static RunFunction *hooked_function(const HookedStacks *stacks, const Frame *frame) {
+    if (!frame->may_have_hooks)
+        return NULL;
+    CodeIdentity code = {frame->function->module, frame->address, frame->origin, !frame->address && frame->origin};
+    RunFunction *function = hooked_code_find(stacks->run, code);
+    return function || frame->is_inlined || !(has_hooks(stacks, frame) || frame->function->is_counted)
+               ? function
+               : frame->function;
+}
+
+static bool was_counted(const RunFunction *function, GHashTable *timed) {
+    return function->is_counted && !(timed && g_hash_table_contains(timed, function->name));
+}
+
+static RunStack *follow(const HookedStacks *stacks, const Frame *frames, size_t count) {
     RunStack *stack = NULL;
-    for (const Frame *frame = list.frames; frame < list.frames + depth; frame++)
-        stack = (has_hooks(stacks, frame) ? step_into : step_by_line)(stacks, stack, frame);
-    /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
-    bool is_in_table =
-        stack && depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME);
-    return (HookedPlace){stack && stack->plain ? stack->plain : stack, depth,
-                         is_in_table || frame_list_enters_shim(list, depth)};
+    for (size_t i = 0; i < count; i++) {
+        Frame frame = frames[i];
+        RunFunction *function = hooked_function(stacks, &frame);
+        if (!function && frame.function->is_counted) /* inlined without its hooks */
+            continue;
+        frame.function = function ? function : frame.function;
+        stack = (has_hooks(stacks, &frame) ? step_into : step_by_line)(stacks, stack, &frame);
+    }
+    return stack && stack->plain ? stack->plain : stack;
+}
+
+/* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
+static bool enters_hooks(FrameList list, size_t depth) {
+    return frame_list_enters_shim(list, depth) ||
+           (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME));
+}
+
+static HookedPlace place_timed(const HookedStacks *stacks, FrameList list) {
+    size_t depth = frame_list_next_call(list, hooked_stacks_depth(stacks, list));
+    RunStack *stack = follow(stacks, list.frames, depth);
+    if (!stack)
+        return (HookedPlace){.callees = list, .is_shim = frame_list_enters_shim(list, depth)};
+    return (HookedPlace){.stack = stack,
+                         .site = list.frames[depth - 1].line,
+                         .callees = {list.frames + depth, list.count - depth, true},
+                         .is_shim = enters_hooks(list, depth)};
+}
+
+/* As on an edge, a call's line is that of the code that makes it, unless that is in a module without hooks. */
+static SourceLine line_of_call(FrameList list, size_t callee) {
+    return callee && list.frames[callee - 1].may_have_hooks ? list.frames[callee - 1].line : (SourceLine){0};
+}
+
+/* Adds those from `first` on to the callees, and returns the index after the last. */
+static size_t add_counted(HookedStacks *stacks, FrameList list, size_t first) {
+    GArray *callees = g_array_set_size(stacks->callees, 0);
+    size_t end = first;
+    for (size_t i = first; i < list.count; i++) {
+        RunFunction *function = hooked_function(stacks, &list.frames[i]);
+        Frame *caller = callees->len ? &g_array_index(callees, Frame, callees->len - 1) : NULL;
+        if (function && caller)
+            caller->line = line_of_call(list, i);
+        if (function && !(caller && caller->function == function)) /* it may be a piece of its caller */
+            g_array_append_vals(callees, &(Frame){.function = function}, 1);
+        end = function ? i + 1 : end;
+    }
+    return end;
+}
+
+/* For a sample that was cut short before any timed call: takes the callers that its first function is known to have. */
+static RunStack *add_known_callers(HookedStacks *stacks, GHashTable *timed) {
+    const RunStack *known =
+        g_hash_table_lookup(stacks->by_name, g_array_index(stacks->callees, Frame, 0).function->name);
+    RunStack *stack = known ? hooked_stacks_plain(known->parent) : NULL;
+    for (; stack && stack->function && was_counted(stack->function, timed); stack = hooked_stacks_plain(stack->parent))
+        g_array_prepend_vals(stacks->callees, &(Frame){.function = stack->function}, 1);
+    return stack && stack->function ? stack : NULL;
+}
+
+HookedPlace hooked_stacks_place(HookedStacks *stacks, FrameList list, GHashTable *timed) {
+    size_t first_counted = list.count, timed_depth = list.count;
+    for (; timed_depth; timed_depth--) {
+        const RunFunction *function = hooked_function(stacks, &list.frames[timed_depth - 1]);
+        if (function && !was_counted(function, timed))
+            break;
+        first_counted = function ? timed_depth - 1 : first_counted;
+    }
+    if (first_counted == list.count)
+        return place_timed(stacks, list);
+    size_t depth = frame_list_next_call(list, add_counted(stacks, list, first_counted));
+    HookedPlace place = {.stack = follow(stacks, list.frames, timed_depth),
+                         .site = line_of_call(list, first_counted),
+                         .has_counted = true,
+                         .is_shim = enters_hooks(list, depth)};
+    GArray *callees = stacks->callees;
+    g_array_index(callees, Frame, callees->len - 1).line = list.frames[depth - 1].line;
+    if (!place.is_shim)
+        g_array_append_vals(callees, list.frames + depth, (guint)(list.count - depth));
+    if (!place.stack && !list.is_whole) {
+        place.stack = add_known_callers(stacks, timed);
+        place.site = (SourceLine){0};
+    }
+    place.callees = (FrameList){(const Frame *)callees->data, callees->len, place.stack || list.is_whole};
+    return place;
 }

@@ -5,7 +5,7 @@
 
 typedef struct HookedStacks HookedStacks;
 
-HookedStacks *hooked_stacks_new(Frames *frames); /* borrows it */
+HookedStacks *hooked_stacks_new(Run *run, Frames *frames); /* borrows both */
 void hooked_stacks_free(HookedStacks *stacks);
 
 /* Makes a stack with hooks known, and sets its `plain`. Parents come first. */
@@ -17,9 +17,12 @@ RunStack *hooked_stacks_plain(RunStack *stack);
 size_t hooked_stacks_depth(const HookedStacks *stacks, FrameList list);
 
 typedef struct {
-    RunStack *stack; /* a `plain` one, or NULL */
-    size_t depth;    /* the frames from here on are its callees without hooks */
-    bool is_shim;
+    RunStack *stack;   /* a `plain` one that was timed, or NULL */
+    SourceLine site;   /* from which that calls the first of the callees */
+    FrameList callees; /* counted functions, and then code without hooks; they last until the next call */
+    bool has_counted;
+    bool is_shim; /* the hooks of the last counted function, or if there is none, of the stack */
 } HookedPlace;
 
-HookedPlace hooked_stacks_place(const HookedStacks *stacks, FrameList list);
+/* `timed` is a set of the names of the functions that the sample's thread has timed in this round; it may be NULL. */
+HookedPlace hooked_stacks_place(HookedStacks *stacks, FrameList list, GHashTable *timed);

@@ -7,8 +7,9 @@
 typedef struct {
     StateTimes times;
     RunThread *thread;
-    RunStack *hooked; /* the innermost stack with hooks that it was seen in; NULL if its stack does not tell */
+    RunStack *hooked; /* the innermost timed stack that it was seen in; NULL if its stack does not tell */
     bool is_in_hooks; /* themselves, whose time is the run's overhead */
+    bool has_counted; /* among its frames */
     SourceLine site;  /* of the call of the first frame */
     bool is_whole;
     size_t count; /* of frames beneath `hooked`, or of all */
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     uint64_t key;         /* first; the pid above the tid */
     GHashTable *measured; /* of MeasuredStack, by its stack */
+    GHashTable *timed;    /* a set of the names of those stacks' functions */
     GPtrArray *samples;
 } Thread;
 
@@ -40,6 +42,7 @@ struct HookedTime {
 static void free_thread(void *thread) {
     g_hash_table_unref(((Thread *)thread)->measured);
     g_ptr_array_unref(((Thread *)thread)->samples);
+    g_hash_table_unref(((Thread *)thread)->timed);
     g_free(thread);
 }
 
@@ -74,6 +77,7 @@ static Thread *add_thread(HookedTime *hooked, uint32_t pid, uint32_t tid) {
     Thread *thread = g_new(Thread, 1);
     *thread = (Thread){.key = (uint64_t)pid << 32 | tid,
                        .measured = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .timed = g_hash_table_new(NULL, NULL),
                        .samples = g_ptr_array_new_with_free_func(g_free)};
     g_hash_table_add(hooked->threads, thread);
     return thread;
@@ -86,6 +90,9 @@ void hooked_time_add_measured(HookedTime *hooked, const MeasuredStack *measured)
     Thread *thread = find_thread(hooked, measured->pid, measured->thread->tid);
     if (!thread)
         thread = add_thread(hooked, measured->pid, measured->thread->tid);
+    const RunStack *plain = hooked_stacks_plain(measured->stack);
+    if (plain && plain->function && (measured->self_ns || measured->hooks_ns))
+        g_hash_table_add(thread->timed, (void *)plain->function->name);
     MeasuredStack *known = g_hash_table_lookup(thread->measured, measured->stack);
     if (!known) {
         g_hash_table_insert(thread->measured, measured->stack, g_memdup2(measured, sizeof *measured));
@@ -97,29 +104,34 @@ void hooked_time_add_measured(HookedTime *hooked, const MeasuredStack *measured)
     known->preempted_ns = add_capped(known->preempted_ns, measured->preempted_ns);
 }
 
+static void credit_sample(Run *run, RunStack *base, const Sample *sample, StateTimes times) {
+    FrameList list = {sample->frames, sample->count, sample->is_whole};
+    (sample->is_in_hooks && sample->has_counted ? credit_probe_time : credit_time)(run, base, sample->site, list,
+                                                                                   times);
+}
+
 void hooked_time_add_sampled(HookedTime *hooked, const BatchEntry *entry, FrameList list) {
-    bool is_placed = batch_entry_has_own_stack(entry);
-    HookedPlace place = is_placed ? hooked_stacks_place(hooked->stacks, list) : (HookedPlace){0};
-    if (is_placed && !place.stack && list.is_whole) { /* outside all functions with hooks */
-        if (!place.is_shim)
-            credit_time(hooked->run, NULL, (SourceLine){0}, list, entry->times);
-        return;
-    }
-    size_t depth = place.stack ? place.depth : is_placed ? 0 : list.count - 1;
-    Sample *sample = g_malloc(sizeof *sample + (list.count - depth) * sizeof(Frame));
-    *sample = (Sample){.times = entry->times,
-                       .thread = hooked->run->thread,
-                       .hooked = place.stack,
-                       .is_in_hooks = place.is_shim,
-                       .site = place.stack ? list.frames[depth - 1].line : (SourceLine){0},
-                       .is_whole = place.stack || !is_placed,
-                       .count = list.count - depth};
-    memcpy(sample->frames, list.frames + depth, sample->count * sizeof(Frame));
     /* Threads that follow each other quickly in one lane are measured as one. */
     Thread *thread = find_thread(hooked, entry->thread.pid, entry->thread.tid);
     if (!thread && !(thread = find_thread(hooked, entry->thread.pid, 0)))
         thread = add_thread(hooked, entry->thread.pid, entry->thread.tid);
-    g_ptr_array_add(thread->samples, sample);
+    bool is_placed = batch_entry_has_own_stack(entry);
+    HookedPlace place = is_placed ? hooked_stacks_place(hooked->stacks, list, thread->timed)
+                                  : (HookedPlace){.callees = {list.frames + list.count - 1, 1, true}};
+    g_autofree Sample *sample = g_malloc(sizeof *sample + place.callees.count * sizeof(Frame));
+    *sample = (Sample){.times = entry->times,
+                       .thread = hooked->run->thread,
+                       .hooked = place.stack,
+                       .is_in_hooks = place.is_shim,
+                       .has_counted = place.has_counted,
+                       .site = place.site,
+                       .is_whole = place.callees.is_whole,
+                       .count = place.callees.count};
+    memcpy(sample->frames, place.callees.frames, sample->count * sizeof(Frame));
+    if (!is_placed || place.stack || !list.is_whole)
+        g_ptr_array_add(thread->samples, g_steal_pointer(&sample));
+    else if (place.has_counted ? !hooked->run->was_paused : !place.is_shim) /* outside all timed calls */
+        credit_sample(hooked->run, NULL, sample, entry->times);
 }
 
 /* Returns the groups, by the stack that samples go to, and fills in the busiest of each function's, by its name. */
@@ -147,7 +159,7 @@ static GHashTable *group_stacks(const Thread *thread, GHashTable *busiest) {
 static void sort_samples(const Thread *thread, GHashTable *groups, GHashTable *busiest) {
     for (guint i = 0; i < thread->samples->len; i++) {
         Sample *sample = thread->samples->pdata[i];
-        if (!sample->hooked || sample->is_in_hooks)
+        if (!sample->hooked || (sample->is_in_hooks && !sample->has_counted)) /* timed hooks' cost is measured */
             continue;
         Group *group = g_hash_table_lookup(groups, sample->hooked);
         if (!group && !(group = g_hash_table_lookup(busiest, sample->hooked->function->name)))
@@ -174,18 +186,51 @@ static void describe_group(const Group *group, GArray *all) {
     }
 }
 
-/* Returns the part of the stack's self time that has gone to callees without hooks. */
-static StateTimes give_to_callees(Run *run, const Group *group, RunStack *stack, const Measured *self) {
-    RunningDivider running = running_divider(self->times, group->seen.running_ns);
-    Divider blocked = {MIN(self->times.blocked_ns, self->seen_blocked_ns), group->seen.blocked_ns};
-    StateTimes given = {0};
+static bool has_called(Run *run, RunStack *stack, const Sample *sample) {
+    return g_hash_table_contains(run->stacks, &(RunStack){.parent = stack, .function = sample->frames[0].function});
+}
+
+/* A sample shows no region. Among a function and its regions, it belongs to those that are known to call its first
+ * counted function, and otherwise to their self times. Returns the factor for its weight in one of them. */
+static double share_among_regions(Run *run, const Group *group, RunStack *stack, const Sample *sample) {
+    if (!sample->has_counted || !has_called(run, stack, sample))
+        return 0;
+    int64_t callers_ns = 1;
+    for (guint i = 0; i < group->stacks->len; i++) {
+        const MeasuredStack *other = group->stacks->pdata[i];
+        callers_ns = add_capped(callers_ns, has_called(run, other->stack, sample) ? other->self_ns : 0);
+    }
+    return (double)group->self_ns / (double)callers_ns;
+}
+
+/* The weight of each of the group's samples in one of its stacks. `all` gets what they are parts of. */
+static StateTimes *weigh_samples(Run *run, const Group *group, RunStack *stack, StateTimes *all) {
+    StateTimes *weights = g_new0(StateTimes, group->samples->len), sum = {0};
     for (guint i = 0; i < group->samples->len; i++) {
         const Sample *sample = group->samples->pdata[i];
-        StateTimes times = running_divider_take(&running, sample->times.running_ns);
-        times.blocked_ns = divider_take(&blocked, sample->times.blocked_ns);
+        double factor = run_is_hidden_from_samples(stack) ? share_among_regions(run, group, stack, sample) : 1;
+        weights[i].running_ns = (int64_t)MIN((double)sample->times.running_ns * factor, (double)group->seen.running_ns);
+        weights[i].blocked_ns = (int64_t)MIN((double)sample->times.blocked_ns * factor, (double)group->seen.blocked_ns);
+        state_times_add(&sum, weights[i]);
+    }
+    *all = (StateTimes){.running_ns = MAX(sum.running_ns, group->seen.running_ns),
+                        .blocked_ns = MAX(sum.blocked_ns, group->seen.blocked_ns)};
+    return weights;
+}
+
+/* Returns the part of the stack's self time that has gone to callees that are counted or have no hooks. */
+static StateTimes give_to_callees(Run *run, const Group *group, RunStack *stack, const Measured *self) {
+    StateTimes all, given = {0};
+    g_autofree StateTimes *weights = weigh_samples(run, group, stack, &all);
+    RunningDivider running = running_divider(self->times, all.running_ns);
+    Divider blocked = {MIN(self->times.blocked_ns, self->seen_blocked_ns), all.blocked_ns};
+    for (guint i = 0; i < group->samples->len; i++) {
+        const Sample *sample = group->samples->pdata[i];
+        StateTimes times = running_divider_take(&running, weights[i].running_ns);
+        times.blocked_ns = divider_take(&blocked, weights[i].blocked_ns);
         if (!sample->count || !state_times_sum(times))
             continue;
-        credit_time(run, stack, sample->site, (FrameList){sample->frames, sample->count, true}, times);
+        credit_sample(run, stack, sample, times);
         state_times_add(&given, times);
     }
     Totals debit = {.self_ns = -state_times_sum(given), .self_estimated = true};
@@ -199,7 +244,7 @@ static void credit_group(Run *run, const Group *group, const Measured *measured)
         const MeasuredStack *own = group->stacks->pdata[i];
         const StateTimes self = measured[0].times, hooks = measured[1].times;
         run->thread = own->thread;
-        bool is_seen = group->samples->len && own->stack->function && !run_is_hidden_from_samples(own->stack);
+        bool is_seen = group->samples->len && own->stack->function;
         StateTimes given = is_seen ? give_to_callees(run, group, own->stack, measured) : (StateTimes){0};
         run_mark_waiting(run, own->stack, self.blocked_ns - given.blocked_ns, self.preempted_ns - given.preempted_ns,
                          true);
@@ -254,7 +299,7 @@ static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) 
         times.preempted_ns = states.left;
         run->thread = sample->thread;
         if (state_times_sum(times))
-            credit_time(run, NULL, sample->site, (FrameList){sample->frames, sample->count, sample->is_whole}, times);
+            credit_sample(run, NULL, sample, times);
         state_times_add(&account, (StateTimes){-times.running_ns, -times.blocked_ns, -times.preempted_ns});
     }
     return account;

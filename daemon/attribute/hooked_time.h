@@ -1,6 +1,6 @@
 /* HookedTime: the samples of processes whose hooks measure time. The hooks give each stack's self time, which includes
- * whatever it calls without hooks. Samples only divide that among those callees and the three states, so no time is
- * counted twice and no measured total changes. The storer's thread only. */
+ * its callees that are counted or have no hooks. Samples only divide that among those callees and the three states, so
+ * no time is counted twice and no measured total changes. The storer's thread only. */
 #pragma once
 
 #include "daemon/attribute/hooked_stacks.h"

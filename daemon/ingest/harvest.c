@@ -1,5 +1,6 @@
 #include "daemon/ingest/harvest.h"
 
+#include "schema/store/stacks.h"
 #include "schema/store/threads.h"
 
 #include <string.h>
@@ -34,9 +35,9 @@ static GArray *read_changes(const Harvest *harvest, HarvestedLane *lane) {
         Counters now = read_counters(harvest, tree_wire_node(&lane->tree, id), before);
         if (memcmp(&now, before, sizeof now) == 0)
             continue;
-        Change change = {id,
-                         {now.calls - before->calls,
-                          now.own - before->own, now.total - before->total, now.setup - before->setup}};
+        Change change = {
+            id,
+            {now.calls - before->calls, now.own - before->own, now.total - before->total, now.setup - before->setup}};
         g_array_append_val(changes, change);
         g_hash_table_add(lane->changed_parts, GUINT_TO_POINTER(id / CHECKPOINT_NODES));
         *before = now;
@@ -65,18 +66,38 @@ static void charge_hooks(const Harvest *harvest, const Tree *tree, NodeTimes *ti
     times[around].hooks_ns = add_capped(times[around].hooks_ns, half_ns);
 }
 
+static bool is_counted_now(const Tree *tree, uint32_t id) {
+    return tree_function(tree, tree_node(tree, id)->function)->is_counted_now;
+}
+
+/* A counted function's time is its caller's until samples divide that. So is that of its few timed calls, since a
+ * sample cannot tell them from the others. Without a caller, samples alone give it, if there are any. */
+static void leave_counted_time_to_callers(const Harvest *harvest, const Tree *tree, NodeTimes *times) {
+    for (uint32_t id = tree->nodes->len; id-- > 1;) {
+        uint32_t parent = tree_node(tree, id)->parent;
+        if (!times[id].own_ns || !is_counted_now(tree, id) || (!parent && !harvest->sink.self))
+            continue;
+        times[parent].own_ns = add_capped(times[parent].own_ns, times[id].own_ns);
+        times[id].own_ns = 0;
+    }
+}
+
 static NodeTimes *time_nodes(const Harvest *harvest, const Tree *tree, const GArray *changes) {
     NodeTimes *times = g_new0(NodeTimes, tree->nodes->len);
     const Change *first = (const Change *)changes->data, *end = first + changes->len;
     for (const Change *change = first; change < end; change++) {
         NodeTimes *own = &times[change->id], *context = &times[tree_node(tree, change->id)->context];
         own->calls = change->added.calls;
+        own->is_active = context->is_active = true;
+        if (harvest->run->is_untimed)
+            continue;
         own->outermost_ns = (int64_t)harvest_ns(harvest, (uint64_t)change->added.total);
         context->own_ns = add_capped(context->own_ns, (int64_t)harvest_ns(harvest, (uint64_t)change->added.own));
-        own->is_active = context->is_active = true;
     }
+    leave_counted_time_to_callers(harvest, tree, times);
     for (const Change *change = first; change < end; change++)
-        charge_hooks(harvest, tree, times, change);
+        if (!is_counted_now(tree, change->id))
+            charge_hooks(harvest, tree, times, change);
     for (uint32_t id = tree->nodes->len; id-- > 0;) {
         NodeTimes *own = &times[id], *parent = &times[tree_node(tree, id)->parent];
         own->hooks_ns = MIN(own->hooks_ns, own->own_ns); /* their cost is an average, and these may have been quicker */
@@ -99,14 +120,6 @@ static int64_t longest_call_ns(const Harvest *harvest, const Tree *tree, uint32_
     return (int64_t)harvest_ns(harvest, ticks);
 }
 
-static void add_to_visible_caller(Run *run, RunStack *stack, Totals hidden) {
-    Totals self = {.self_ns = hidden.self_ns};
-    if (stack)
-        run_add_to_stack(run, stack, self);
-    if (stack && stack->function)
-        run_add_to_function(run, stack->function, self, 0);
-}
-
 void harvest_tell_measured(const Harvest *harvest, MeasuredStack measured) {
     measured.pid = harvest->pid;
     measured.thread = harvest->run->thread;
@@ -114,50 +127,52 @@ void harvest_tell_measured(const Harvest *harvest, MeasuredStack measured) {
         harvest->sink.add(harvest->sink.self, &measured);
 }
 
-/* With functions hidden by the rules, or two that the run takes for one, a stack may be cut where the shim's is not.
- * The node's time then leaves the stacks that are cut off, and the one that it goes back to has it already. */
-static void add_to_stack(Run *run, const Tree *tree, const TreeNode *node, Totals totals) {
-    if (node->goes_back) {
-        for (RunStack *left = tree_node(tree, node->caller)->stack; left != node->stack; left = left->parent)
-            run_add_to_stack(run, left, (Totals){.total_ns = -totals.total_ns});
-        totals.total_ns = 0;
+static void add_inserted_calls(const Harvest *harvest, const GArray *inserted, int64_t total_ns) {
+    for (guint i = 0; inserted && i < inserted->len; i++) {
+        const InsertedCall *call = &g_array_index(inserted, InsertedCall, i);
+        harvest_tell_measured(harvest, (MeasuredStack){.stack = call->stack});
+        Totals totals = {.total_ns = call->is_repeat ? 0 : total_ns, .estimated = true};
+        run_add_to_function(harvest->run, call->edge->callee, totals, 0);
+        run_add_to_edge(harvest->run, call->edge, totals);
     }
-    node->stack->has_hooks = true;
-    run_add_to_stack(run, node->stack, totals);
 }
 
-static void add_node_to_run(const Harvest *harvest, const Tree *tree, uint32_t id, const NodeTimes *times) {
+static void add_node_to_run(const Harvest *harvest, const HarvestedLane *lane, uint32_t id, const NodeTimes *times) {
     Run *run = harvest->run;
+    const Tree *tree = &lane->tree;
     const TreeNode *node = tree_node(tree, id);
-    Totals totals = {.calls = times->calls, .total_ns = times->total_ns, .self_ns = times->own_ns - times->hooks_ns};
-    if (run->is_untimed)
-        totals = (Totals){.calls = totals.calls};
-    harvest_tell_measured(harvest, (MeasuredStack){.stack = node->stack,
-                                                   .self_ns = totals.self_ns,
-                                                   .hooks_ns = node->is_hidden ? 0 : times->hooks_ns});
-    if (node->is_hidden) {
-        add_to_visible_caller(run, node->stack, totals);
+    RunStack *stack = node->stack;
+    if (!stack)
         return;
-    }
-    add_to_stack(run, tree, node, totals);
-    if (node->function == 0)
+    Totals totals = {.calls = node->is_hidden ? 0 : times->calls,
+                     .self_ns = times->own_ns - times->hooks_ns,
+                     .estimated = is_counted_now(tree, id),
+                     .self_estimated =
+                         stack->function && g_hash_table_contains(lane->counts.callers_now, stack->function)};
+    add_inserted_calls(harvest, node->inserted, times->total_ns);
+    harvest_tell_measured(harvest,
+                          (MeasuredStack){.stack = stack, .self_ns = totals.self_ns, .hooks_ns = times->hooks_ns});
+    stack->has_hooks = true;
+    run_add_to_stack(run, stack, totals);
+    /* The stack need not be its parent's child: callers may be inserted, or it may be cut where the shim's is not. */
+    if (times->total_ns)
+        run_move_total(run, tree_node(tree, node->parent)->stack, stack, (Totals){.total_ns = times->total_ns});
+    if (!stack->function)
         return;
-    if (tree->is_full) /* its stacks no longer have all their callees */
-        totals.total_ns = times->outermost_ns;
-    if (node->is_repeat)
-        totals.total_ns = 0;
-    run_add_to_function(run, tree_function(tree, node->function)->stored, totals, longest_call_ns(harvest, tree, id));
+    if (!node->is_repeat && !node->is_hidden) /* a full tree's stacks no longer have all their callees */
+        totals.total_ns = tree->is_full ? times->outermost_ns : times->total_ns;
+    run_add_to_function(run, stack->function, totals, node->is_hidden ? 0 : longest_call_ns(harvest, tree, id));
     totals.self_ns = 0;
     if (node->edge)
         run_add_to_edge(run, node->edge, totals);
 }
 
-static void add_to_run(const Harvest *harvest, const Tree *tree, const NodeTimes *times) {
+static void add_to_run(const Harvest *harvest, const HarvestedLane *lane, const NodeTimes *times) {
     RunSums *sums = &harvest->run->unstored;
-    for (uint32_t id = 0; id < tree->nodes->len; id++) {
+    for (uint32_t id = 1; id < lane->tree.nodes->len; id++) {
         sums->overhead_ns = add_capped(sums->overhead_ns, times[id].hooks_ns);
-        if (id && times[id].is_active)
-            add_node_to_run(harvest, tree, id, &times[id]);
+        if (times[id].is_active)
+            add_node_to_run(harvest, lane, id, &times[id]);
     }
 }
 
@@ -191,13 +206,14 @@ static void choose_thread(const Harvest *harvest, HarvestedLane *lane) {
 void harvest_counters(const Harvest *harvest, HarvestedLane *lane) {
     uint64_t tenancy = lane->tree.lane->wire->tenancy;
     g_autoptr(GArray) changes = read_changes(harvest, lane);
-    if (changes->len || tenancy != lane->marks.tenancy || !lane->thread)
+    if (changes->len || counts_have_risen(&lane->counts) || tenancy != lane->marks.tenancy || !lane->thread)
         choose_thread(harvest, lane);
     harvest->run->thread = lane->thread;
     lane->marks_have_changed |= tenancy != lane->marks.tenancy;
     lane->marks.tenancy = tenancy;
+    counts_add_to_run(&lane->counts, &lane->tree, harvest->run);
     if (changes->len == 0)
         return;
     g_autofree NodeTimes *times = time_nodes(harvest, &lane->tree, changes);
-    add_to_run(harvest, &lane->tree, times);
+    add_to_run(harvest, lane, times);
 }

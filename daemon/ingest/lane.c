@@ -19,12 +19,15 @@ HarvestedLane *lane_new(RegionLane *shared) {
     meter_init(&lane->meters[METER_CHOICES], &shared->wire->choices, sizeof(WireChoice));
     meter_init(&lane->meters[METER_COMMON_VALUES], &shared->wire->common_values, sizeof(WireCommonValues));
     meter_init(&lane->meters[METER_CHECKPOINTS], &shared->wire->checkpoints, sizeof(WireCheckpoint));
+    meter_init(&lane->meters[METER_COUNTS], &shared->wire->counts, sizeof(WireCount));
+    counts_init(&lane->counts);
     lane->waits = g_ptr_array_new();
     lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
     return lane;
 }
 
 void lane_free(HarvestedLane *lane) {
+    counts_clear(&lane->counts);
     tree_clear(&lane->tree);
     g_hash_table_unref(lane->changed_parts);
     for (int i = 0; i < METERS; i++)
@@ -34,10 +37,15 @@ void lane_free(HarvestedLane *lane) {
     g_free(lane);
 }
 
+/* In this order, each node comes with the counted calls that lead to it, and both with their functions. */
 void lane_extend(HarvestedLane *lane, Region *region, Names *names, Run *run, uint32_t *records_left) {
-    for (int i = 0; i < METERS; i++)
+    for (int i = 0; i < METER_COUNTS; i++)
         meter_extend(&lane->meters[i], region, records_left);
-    tree_extend(&lane->tree, region, names, run, records_left);
+    tree_find_nodes(&lane->tree, region, *records_left);
+    meter_extend(&lane->meters[METER_COUNTS], region, records_left);
+    tree_find_functions(&lane->tree, region, run, *records_left);
+    counts_extend(&lane->counts, &lane->meters[METER_COUNTS], &lane->tree, names, run);
+    tree_resolve_nodes(&lane->tree, region, names, run, records_left);
 }
 
 static size_t part_size(const HarvestedLane *lane, guint part) {

@@ -1,8 +1,9 @@
 /* HarvestedLane: all that the daemon remembers of one lane, and its checkpoint. The storer's thread only. */
 #pragma once
 
-#include "daemon/ingest/meter.h"
+#include "daemon/ingest/counts.h"
 #include "daemon/ingest/measured.h"
+#include "daemon/ingest/meter.h"
 #include "daemon/ingest/tree.h"
 #include "schema/store/measures.h"
 
@@ -18,11 +19,13 @@ enum {
     METER_CHOICES,
     METER_COMMON_VALUES,
     METER_CHECKPOINTS,
+    METER_COUNTS, /* last: the others are details, which may wait */
     METERS
 };
 
 typedef struct {
     Tree tree;
+    Counts counts;
     GHashTable *changed_parts; /* of its nodes' checkpoint, by number */
     Meter meters[METERS];
     GPtrArray *waits;    /* of RunWait, by the lane's numbers; NULL until needed */

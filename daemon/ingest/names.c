@@ -134,15 +134,15 @@ SourceLine names_call_site(Names *names, const WireNodeKey *node) {
 }
 
 /* DWARF and the demangler spell a template's arguments differently. */
-static bool is_named_as(CodeOwner owner, const RunFunction *function) {
-    g_autofree char *stem = owner.name ? g_strndup(owner.name, strcspn(owner.name, "<")) : NULL;
+bool names_agree(const char *source_name, const RunFunction *function) {
+    g_autofree char *stem = source_name ? g_strndup(source_name, strcspn(source_name, "<")) : NULL;
     return stem && strstr(function->name, stem);
 }
 
 CodeOwner names_hook_owner(Names *names, WireAddress hook, const RunFunction *function) {
     Symbols *symbols = module_of(names, hook)->symbols;
     CodeOwner owner = symbols ? symbols_owner(symbols, wire_address_offset(hook)) : (CodeOwner){0};
-    return is_named_as(owner, function) ? owner : (CodeOwner){0};
+    return names_agree(owner.name, function) ? owner : (CodeOwner){0};
 }
 
 CodeOwner names_call_owner(Names *names, const WireNodeKey *node, const RunFunction *callee) {

@@ -20,6 +20,7 @@ SourceLine names_line_before(Names *names, WireAddress return_address);
 RunFunction *names_function(Names *names, WireAddress function, WireAddress hook);
 char *names_callee(Names *names, WireAddress function); /* without adding it to the run; the caller frees it */
 SourceLine names_call_site(Names *names, const WireNodeKey *node);
+bool names_agree(const char *source_name, const RunFunction *function); /* the name may be NULL */
 /* The function that an entry hook is for, if its place in the code bears that out. */
 CodeOwner names_hook_owner(Names *names, WireAddress hook, const RunFunction *function);
 /* The function that makes the node's call, if the code shows that beyond doubt. */

@@ -184,7 +184,7 @@ void process_advise(Process *process) {
 static bool details_are_due(Process *process, bool are_pending) {
     size_t rows = 0;
     for (guint i = 0; i < process->lanes->len; i++)
-        for (int meter = 0; meter < METERS; meter++)
+        for (int meter = 0; meter < METER_COUNTS; meter++)
             rows += ((HarvestedLane *)process->lanes->pdata[i])->meters[meter].view.count;
     if (are_pending) /* they would pile up while the database cannot be written */
         return false;
@@ -209,6 +209,11 @@ bool process_harvest(Process *process, const Clock *clock, Database *database, M
     guint gathered_lanes = process->lanes->len;
     g_autofree GArray **events = gather_events(process, is_last);
     g_autoptr(GArray) stretches = process->count_watch ? count_watch_read(process->count_watch) : NULL;
+    extend_lanes(process);
+    for (guint i = 0; i < gathered_lanes; i++) {
+        HarvestedLane *lane = process->lanes->pdata[i];
+        counts_read(&lane->counts, &lane->meters[METER_COUNTS]);
+    }
     extend_lanes(process);
     Harvest harvest = describe_harvest(process, clock);
     harvest.is_last = is_last;

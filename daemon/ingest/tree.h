@@ -9,34 +9,49 @@ typedef struct {
     int64_t calls, own, total, setup;
 } Counters;
 
+/* A counted call that leads to a node, and that the shim could not see. */
+typedef struct {
+    RunStack *stack;
+    RunEdge *edge;
+    bool is_repeat;
+} InsertedCall;
+
 typedef struct {
     uint32_t parent, context, function;
     uint32_t caller; /* the parent, unless that is an inlined call that was jumped out of */
     bool is_stand_in;
     bool is_repeat;           /* its function stands further out in its stack too */
-    bool goes_back;           /* it is its own context, yet its stack is its caller's or one further out */
     bool is_hidden, is_under; /* by the run's rules */
     RunStack *stack;          /* its context's; if hidden, that of its nearest caller that is not, or NULL */
     RunEdge *edge;            /* NULL if it is no call */
+    GArray *inserted;         /* of InsertedCall, outermost first; usually NULL */
 } TreeNode;
 
 typedef struct {
     RunFunction *stored; /* NULL for function 0, and until a node needs it */
+    bool is_counted_now; /* it has counted calls in this harvest */
     bool is_shown;       /* by one of its nodes */
 } TreeFunction;
 
 typedef struct {
     RegionLane *lane;
-    bool is_full;    /* so that some stacks have lost their callers */
-    bool is_advised; /* its shim is told what the rules say */
+    bool is_full;         /* so that some stacks have lost their callers */
+    WireHeader *advised;  /* NULL unless its shim is told what the rules say */
+    uint32_t noted_nodes; /* whose hooks callers.h has been told of */
     TableView node_view, function_view;
     GArray *nodes, *functions, *counters; /* of TreeNode, TreeFunction, and Counters by node */
 } Tree;
 
 void tree_init(Tree *tree, RegionLane *lane);
 void tree_clear(Tree *tree);
-/* Takes in new nodes. `nodes_left` is the region's allowance, which it lowers. */
-void tree_extend(Tree *tree, Region *region, Names *names, Run *run, uint32_t *nodes_left);
+/* These three take in what is new, in this order. `nodes_left` is the region's allowance, which the last one lowers. */
+void tree_find_nodes(Tree *tree, Region *region, uint32_t nodes_left);
+void tree_find_functions(Tree *tree, Region *region, const Run *run, uint32_t nodes_left);
+void tree_resolve_nodes(Tree *tree, Region *region, Names *names, Run *run, uint32_t *nodes_left);
+
+/* NULL for a function that the lane does not have. `hook` is any of its entry hooks. */
+RunFunction *tree_resolve_function(Tree *tree, uint32_t id, WireAddress hook, Names *names, const Run *run);
+void tree_note_hooks(Tree *tree, Names *names, Run *run); /* of all the nodes that were found, for callers.h */
 
 uint32_t tree_innermost_open_context(const Tree *tree); /* of timed calls; 0 if there is none */
 

@@ -246,6 +246,27 @@ static bool locate_in_go(Symbols *symbols, uint64_t address, GArray *all) {
     return calls;
 }
 
+/* Offsets repeat among the files of split units, so the name is mixed in. */
+static uint64_t origin_of(Dwarf_Die function) {
+    enum { MOST_LINKS = 8 };
+    Dwarf_Attribute link;
+    for (int i = 0; i < MOST_LINKS && dwarf_attr(&function, DW_AT_abstract_origin, &link); i++)
+        dwarf_formref_die(&link, &function);
+    const char *name = dwarf_diename(&function);
+    return dwarf_dieoffset(&function) ^ (uint64_t)g_str_hash(name ? name : "") << 32;
+}
+
+GArray *symbols_scopes(Symbols *symbols, uint64_t return_address) {
+    g_autoptr(GArray) dies = scopes_find_all(symbols->scopes, return_address - 1 + symbols->dwarf_shift);
+    GArray *scopes = g_array_sized_new(FALSE, FALSE, sizeof(CodeScope), dies->len);
+    for (guint i = 0; i < dies->len; i++) {
+        Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+        CodeScope scope = {origin_of(*die), dwarf_diename(die)};
+        g_array_append_val(scopes, scope);
+    }
+    return scopes;
+}
+
 static void clear_located(void *located) { g_free(((Located *)located)->name); }
 
 GArray *symbols_locate(Symbols *symbols, uint64_t address) {
@@ -255,6 +276,7 @@ GArray *symbols_locate(Symbols *symbols, uint64_t address) {
         return all;
     g_autoptr(GArray) dies = scopes_find_all(symbols->scopes, address + symbols->dwarf_shift);
     Located outer = locate_host(symbols, address);
+    outer.origin = dies->len ? origin_of(g_array_index(dies, Dwarf_Die, 0)) : 0;
     for (guint i = 1; i < dies->len; i++) {
         Dwarf_Die *inlined = &g_array_index(dies, Dwarf_Die, i);
         char *name = inlined_name(symbols, address, inlined);
@@ -262,8 +284,10 @@ GArray *symbols_locate(Symbols *symbols, uint64_t address) {
             break;
         outer.line = line_of_attributes(symbols, inlined, DW_AT_call_file, DW_AT_call_line);
         g_array_append_val(all, outer);
-        outer =
-            (Located){.name = name, .symbol = linkage_name_of(inlined), .defined_at = definition_of(symbols, inlined)};
+        outer = (Located){.name = name,
+                          .symbol = linkage_name_of(inlined),
+                          .origin = origin_of(*inlined),
+                          .defined_at = definition_of(symbols, inlined)};
     }
     outer.line = symbols_call_line(symbols, address + 1);
     return g_array_append_val(all, outer);

@@ -28,6 +28,7 @@ typedef struct {
     char *name;         /* NULL if it has none */
     const char *symbol; /* may be NULL */
     uint64_t address;   /* where it starts; 0 if it is inlined, or that is unknown */
+    uint64_t origin;    /* as a CodeScope's */
     SourceLine defined_at, line;
 } Located;
 
@@ -55,6 +56,15 @@ SourceLine symbols_call_place(Symbols *symbols, uint64_t return_address, int *co
 SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address);
 /* If the instruction before `return_address` belongs to an inlined function, gives the line that calls that. */
 bool symbols_inlined_call_line(Symbols *symbols, uint64_t return_address, SourceLine *line);
+
+typedef struct {
+    uint64_t origin;  /* the same for all copies and pieces of one function in a unit; 0 if unknown */
+    const char *name; /* as a CodeOwner's */
+} CodeScope;
+
+/* Of CodeScope: the function around the instruction before `return_address`, and then each that is inlined there.
+ * It is empty without debug information. */
+GArray *symbols_scopes(Symbols *symbols, uint64_t return_address);
 
 /* The function that an instruction was written in, and the one whose machine code holds it.
  * The first two serve only to be compared, and are NULL if unknown. */

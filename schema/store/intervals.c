@@ -77,7 +77,7 @@ static void slice_stacks(Database *database, const Run *run) {
                  SQL_INT(add_interval(database, run, "stack", start_ns)), SQL_INT(run->id));
     database_run(
         database,
-        "UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
+        "UPDATE stacks SET sliced_calls = coalesce(calls, 0), sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
         " sliced_wait_total_ns = wait_total_ns, sliced_wait_self_ns = wait_self_ns,"
         " sliced_preempted_total_ns = preempted_total_ns, sliced_preempted_self_ns = preempted_self_ns" UNSLICED,
         SQL_INT(run->id));

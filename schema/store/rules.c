@@ -41,12 +41,18 @@ void rules_write(Database *database, const Run *run) {
     }
 }
 
+static bool is_a_name(const char *pattern, const RunFunction *function) {
+    const char *colon = pattern_file_end(pattern), *name = colon ? colon + 1 : pattern;
+    return g_str_equal(name, function->name) || (*name && !strpbrk(name, "*?["));
+}
+
 void rules_judge(Run *run, RunFunction *function) {
     for (guint i = 0; i < run->rules->len; i++) {
         RunRule *rule = &g_array_index(run->rules, RunRule, i);
         if (!pattern_matches(rule->pattern, function->name, function->defined_at.file))
             continue;
         function->actions |= 1 << rule->action;
+        function->is_named |= is_a_name(rule->pattern, function);
         run->rules_have_changed |= !rule->has_matched;
         rule->has_matched = true;
     }
@@ -55,5 +61,7 @@ void rules_judge(Run *run, RunFunction *function) {
 WireAdvice rules_advice(const Run *run, const RunFunction *function) {
     if (rules_hide(run, function, run->actions & 1 << WIRE_RULE_UNDER))
         return WIRE_SKIP;
-    return function->actions & 1 << WIRE_RULE_KEEP_ALL ? WIRE_KEEP_ALL : WIRE_RECORD;
+    return function->actions & 1 << WIRE_RULE_KEEP_ALL ? WIRE_KEEP_ALL
+           : function->is_named                        ? WIRE_KEEP_TIMED
+                                                       : WIRE_RECORD;
 }

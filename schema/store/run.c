@@ -80,6 +80,7 @@ static gboolean same_share(const void *one, const void *other) {
 static void free_function(void *function) {
     g_clear_pointer(&((RunFunction *)function)->unstored_calls, g_array_unref);
     g_clear_pointer(&((RunFunction *)function)->unstored_buckets, g_array_unref);
+    g_clear_pointer(&((RunFunction *)function)->stackless_callers, g_ptr_array_unref);
     g_free(function);
 }
 
@@ -249,6 +250,18 @@ void run_add_to_stack(Run *run, RunStack *stack, Totals totals) {
 void run_add_to_edge(Run *run, RunEdge *edge, Totals totals) {
     add_share(run, SHARE_OF_EDGE, &edge->row, totals);
     add_to_row(run->changed_edges, &edge->row, totals);
+}
+
+void run_add_calls_without_stack(Run *run, const RunEdge *edge, int64_t calls) {
+    RunFunction *callee = edge->callee;
+    if (!callee->stackless_callers)
+        callee->stackless_callers = g_ptr_array_new();
+    if (!g_ptr_array_find(callee->stackless_callers, edge->caller, NULL)) {
+        g_ptr_array_add(callee->stackless_callers, edge->caller);
+        run->has_new_stackless_callers = true;
+    }
+    if (run->thread)
+        add_to_row(run->changed_threads, &run->thread->row, (Totals){.calls = calls});
 }
 
 void run_mark_waiting(Run *run, RunStack *stack, int64_t blocked_ns, int64_t preempted_ns, bool is_self_time) {

@@ -52,9 +52,12 @@ typedef struct {
     const char *symbol; /* NULL if that is its name */
     SourceLine defined_at;
     int64_t max_ns;
-    GArray *unstored_calls;   /* of KeptCall; may be NULL */
-    GArray *unstored_buckets; /* of Bucket; may be NULL */
+    GArray *unstored_calls;       /* of KeptCall; may be NULL */
+    GArray *unstored_buckets;     /* of Bucket; may be NULL */
+    GPtrArray *stackless_callers; /* those that have called it from stacks that are unknown; may be NULL */
     bool may_have_stored_calls, is_region;
+    bool is_counted;    /* some of its calls were not timed, so only samples can tell its time */
+    bool is_named;      /* by a rule without wildcards */
     bool has_run_under; /* a function that the rules choose with all that it calls */
     uint8_t actions;    /* a bit for the WireRuleAction of each rule that it matches */
 } RunFunction;
@@ -66,6 +69,7 @@ typedef struct RunStack {
     struct RunStack *plain;  /* the one that samples go to, of all that differ only in their regions; may be NULL */
     bool is_repeat;          /* its function stands further out in it too */
     bool has_hooks, has_regions;
+    bool lacks_calls; /* some counted calls may have been its own */
 } RunStack;
 
 typedef struct {
@@ -146,8 +150,9 @@ typedef struct {
     GHashTable *modules, *functions, *stacks, *edges, *unstored_counts, *unstored_lines;
     GPtrArray *changed_functions, *changed_stacks, *changed_edges; /* parents come before their children when new */
     GPtrArray *functions_with_calls, *functions_with_buckets;      /* unstored ones */
-    bool holds_calls_back;                                         /* they stay unstored for now */
-    GArray *unstored_timeline;                                     /* of KeptCall; may be NULL */
+    bool has_new_stackless_callers;
+    bool holds_calls_back;     /* they stay unstored for now */
+    GArray *unstored_timeline; /* of KeptCall; may be NULL */
     int64_t timeline_calls, traced_steps;
     Measures *measures;
     GByteArray *pending; /* see pending.h */
@@ -180,6 +185,8 @@ RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine
 void run_add_to_function(Run *run, RunFunction *function, Totals totals, int64_t max_ns);
 void run_add_to_stack(Run *run, RunStack *stack, Totals totals);
 void run_add_to_edge(Run *run, RunEdge *edge, Totals totals);
+/* For calls that the function and the edge have, but no stack. */
+void run_add_calls_without_stack(Run *run, const RunEdge *edge, int64_t calls);
 /* To add to. `event` must last until the run is stored, and be the same pointer each time. */
 SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals);
 void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns);

@@ -50,3 +50,55 @@ RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *fun
     }
     return caller;
 }
+
+static size_t depth_of(const RunStack *stack) {
+    size_t depth = 0;
+    for (; stack; stack = stack->parent)
+        depth++;
+    return depth;
+}
+
+static RunStack *common_caller(RunStack *one, RunStack *other) {
+    if (one == other || other->parent == one)
+        return one;
+    for (size_t depth = depth_of(one), other_depth = depth_of(other); one != other;)
+        if (depth > other_depth)
+            one = one->parent, depth--;
+        else
+            other = other->parent, other_depth--;
+    return one;
+}
+
+void run_move_total(Run *run, RunStack *from, RunStack *to, Totals totals) {
+    RunStack *common = common_caller(from, to);
+    /* Where a full run has put it beneath [truncated], its callers keep the time. */
+    bool has_lost_callers = from && !common;
+    for (; to != common && (to->function || !has_lost_callers); to = to->parent)
+        run_add_to_stack(run, to, totals);
+    Totals debit = {.total_ns = -totals.total_ns,
+                    .wait_total_ns = -totals.wait_total_ns,
+                    .preempted_total_ns = -totals.preempted_total_ns,
+                    .estimated = totals.estimated};
+    for (; from != common && !has_lost_callers; from = from->parent)
+        run_add_to_stack(run, from, debit);
+}
+
+/* Not only its parent counts, since a call may go back to a stack from any function that stands in it. */
+static void check_for_lacking_calls(Run *run, RunStack *stack) {
+    GPtrArray *callers = stack->function && !stack->lacks_calls ? stack->function->stackless_callers : NULL;
+    for (const RunStack *step = stack; callers && step && !stack->lacks_calls; step = step->parent)
+        stack->lacks_calls = !step->function || g_ptr_array_find(callers, step->function, NULL);
+    if (callers && stack->lacks_calls)
+        run_mark_changed(run->changed_stacks, &stack->row);
+}
+
+void run_find_stacks_that_lack_calls(Run *run) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, run->stacks);
+    for (RunStack *stack; run->has_new_stackless_callers && g_hash_table_iter_next(&all, (void **)&stack, NULL);)
+        check_for_lacking_calls(run, stack);
+    run->has_new_stackless_callers = false;
+    for (guint i = 0; i < run->changed_stacks->len; i++)
+        if (!((RunRow *)run->changed_stacks->pdata[i])->id)
+            check_for_lacking_calls(run, run->changed_stacks->pdata[i]);
+}

@@ -15,3 +15,10 @@ RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *fun
 
 /* Whether a call from `caller` of the function at `place`, which is `caller` or an ancestor, goes back to there. */
 bool run_stack_goes_back(const RunStack *caller, const RunStack *place);
+
+/* Time that `from` and its callers have in their totals was spent in `to`, and so leaves the stacks that do not lead
+ * there and joins those that do. `from` may be NULL. */
+void run_move_total(Run *run, RunStack *from, RunStack *to, Totals totals);
+
+/* Sets `lacks_calls` wherever a call without a stack may have been, and marks those stacks as changed. */
+void run_find_stacks_that_lack_calls(Run *run);

@@ -9,6 +9,7 @@
 #include "schema/store/pending.h"
 #include "schema/store/rules.h"
 #include "schema/store/samples.h"
+#include "schema/store/stacks.h"
 #include "schema/store/threads.h"
 
 enum { MOST_CALIBRATIONS = 1000 };
@@ -185,6 +186,32 @@ static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
                  calls, total, estimated, sampled, SQL_INT(row->id));
 }
 
+/* NULL stays NULL whatever is added to it later. */
+static void forget_partial_figures(Database *database, const Run *run) {
+    for (guint i = 0; i < run->changed_stacks->len; i++) {
+        const RunStack *stack = run->changed_stacks->pdata[i];
+        if (stack->lacks_calls)
+            database_run(database, "UPDATE stacks SET calls = NULL WHERE id = ?", SQL_INT(stack->row.id));
+    }
+    if (run->sample_event || run->is_untimed)
+        return;
+    g_autoptr(GString) counted = g_string_new(NULL);
+    for (guint i = 0; i < run->changed_functions->len; i++) {
+        const RunFunction *function = run->changed_functions->pdata[i];
+        if (function->is_counted)
+            g_string_append_printf(counted, "%c%ld", counted->len ? ',' : '[', function->row.id);
+    }
+    if (!counted->len)
+        return;
+    g_string_append_c(counted, ']');
+#define COUNTED " IN (SELECT value FROM json_each(?2)) AND run_id = ?1 AND total_ns IS NOT NULL"
+    static const char *const updates[] = {"UPDATE functions SET total_ns = NULL, self_ns = NULL WHERE id" COUNTED,
+                                          "UPDATE stacks SET total_ns = NULL, self_ns = NULL WHERE function_id" COUNTED,
+                                          "UPDATE edges SET total_ns = NULL WHERE callee_id" COUNTED};
+    for (size_t i = 0; i < G_N_ELEMENTS(updates); i++)
+        database_run(database, updates[i], SQL_INT(run->id), SQL_TEXT(counted->str));
+}
+
 void writer_add_run(Writer *writer, Run *run) {
     if (database_has_failed(writer->database))
         return;
@@ -193,12 +220,14 @@ void writer_add_run(Writer *writer, Run *run) {
     if (run->id && !database_integer(writer->database, "SELECT 1 FROM run_records WHERE id = ?", SQL_INT(run->id)))
         return;
     write_run_record(writer, run);
+    run_find_stacks_that_lack_calls(run);
     for (guint i = 0; i < run->changed_functions->len; i++)
         write_function(writer, run, run->changed_functions->pdata[i]);
     for (guint i = 0; i < run->changed_stacks->len; i++)
         write_stack(writer, run, run->changed_stacks->pdata[i]);
     for (guint i = 0; i < run->changed_edges->len; i++)
         write_edge(writer, run, run->changed_edges->pdata[i]);
+    forget_partial_figures(writer->database, run);
     gaps_write(writer->database, run);
     rules_write(writer->database, run);
     threads_write(writer, run);

@@ -5,7 +5,7 @@ SANDBOXED(times);
 
 static void record_scene(const char *scene) {
     build("gcc", "known_shares.c", "");
-    must("profctl record --no-sample -- ./known_shares %s", scene);
+    must("profctl record -- ./known_shares %s", scene);
 }
 
 static void assert_times_add_up(void) {

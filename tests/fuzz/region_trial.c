@@ -97,6 +97,7 @@ void region_trial(const uint8_t *bytes, size_t size) {
         } else if (choice < 3) {
             store(&reader);
         } else if (choice < 9 && reader.regions[0]) {
+            region_drain(reader.regions[0], false);
         } else {
             spoil(spoilt, &input);
         }

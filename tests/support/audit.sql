@@ -1,13 +1,10 @@
 -- The rules for numbers, from docs/guarantees.md. Each row of the result is a breach. It reads the tables, since a view
 -- might hide one.
 WITH RECURSIVE
--- Functions that were only counted for a time have estimated totals, which are not held to rules 3 and 5.
-estimating(run_id) AS (SELECT DISTINCT run_id FROM functions WHERE estimated AND calls > 0),
 -- Filters and pauses leave time out on purpose.
 whole(run_id) AS (SELECT id FROM run_records WHERE NOT was_paused AND id NOT IN (SELECT run_id FROM rules)),
 rows_with_times(run_id, name, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns) AS (
     SELECT run_id, name, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns FROM functions
-    WHERE NOT (estimated AND calls > 0)
     UNION ALL
     SELECT run_id, 'stack ' || id, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns FROM stacks
     UNION ALL
@@ -49,7 +46,7 @@ SELECT 3, f.run_id, printf('%s has %d ns and its stacks have %d', f.name, f.tota
 FROM functions AS f JOIN (SELECT function_id, sum(total_ns) AS ns FROM paths
                           WHERE instr(callers, ',' || function_id || ',') = 0 GROUP BY function_id) AS s
   ON s.function_id = f.id
-WHERE f.run_id NOT IN estimating AND abs(f.total_ns - s.ns) > 0.001 * s.ns + 1e6
+WHERE abs(f.total_ns - s.ns) > 0.001 * s.ns + 1e6
 
 UNION ALL
 SELECT 4, s.run_id, printf('stack %d has a call that no edge has', s.id)
@@ -60,12 +57,12 @@ WHERE p.function_id AND s.total_ns > 0 AND NOT EXISTS (
 UNION ALL
 SELECT 5, f.run_id, printf('the histogram of %s has %d of its %d calls', f.name, sum(b.calls), f.calls)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
-WHERE f.run_id NOT IN estimating GROUP BY f.id HAVING sum(b.calls) > f.calls
+GROUP BY f.id HAVING sum(b.calls) > f.calls
 UNION ALL
 -- A recursive function's total has its outermost calls only, and a coroutine's calls last while it is switched away.
 SELECT 5, f.run_id, printf('the histogram of %s has %d ns of its %d', f.name, total(b.calls * b.high_ns), f.total_ns)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
-WHERE f.run_id NOT IN estimating AND f.run_id IN whole
+WHERE f.run_id IN whole
   AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING count(*) <= 2)
 GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 1e6
 

@@ -13,6 +13,12 @@ static GPtrArray *header_lines(const char *text, const char *key) {
     return found;
 }
 
+static bool has_counted_calls_without_stack(const char *stack) {
+    return sql_integer("SELECT count(*) FROM stack_stats JOIN stacks AS s ON s.id = stack_id WHERE s." LATEST
+                       " AND stack = '%s' AND s.calls IS NULL",
+                       stack);
+}
+
 void case_check_counts(const char *name, const char *text) {
     static const struct {
         const char *key, *query;
@@ -27,6 +33,9 @@ void case_check_counts(const char *name, const char *text) {
         for (guint i = 0; i < lines->len; i++, checked++) {
             char **words = lines->pdata[i];
             g_autofree char *line = g_strjoinv(" ", words);
+            bool is_unknown = g_str_equal(kinds[kind].key, "stack") && has_counted_calls_without_stack(words[0]);
+            if (is_unknown)
+                continue;
             int64_t stored = sql_integer(kinds[kind].query, words[0], words[1]);
             cr_expect_eq(stored, g_ascii_strtoll(words[g_strv_length(words) - 1], NULL, 10), "%s: got %ld for %s: %s",
                          name, stored, kinds[kind].key, line);

@@ -14,7 +14,7 @@ static HookedTime *hooked;
 static void set_up(void) {
     run = run_new(&(WireUuid){0}, 1);
     frames = frames_new(run, NULL);
-    stacks = hooked_stacks_new(frames);
+    stacks = hooked_stacks_new(run, frames);
     hooked = hooked_time_new(run, stacks);
 }
 
@@ -109,4 +109,29 @@ Test(hooked_time, what_hooks_measure_a_round_before_the_kernel_tells_is_not_coun
     sampled("[not sampled]", in_ms(10, 0, 0));
     hooked_time_finish_round(hooked);
     assert_stacks(run, "MAIN 10 0 0");
+}
+
+Test(hooked_time, counted_functions_divide_the_self_time_of_the_timed_call_around_them) {
+    function_of("HOT")->is_counted = function_of("TINY")->is_counted = true;
+    measured("MAIN", 80, in_ms(0, 0, 0));
+    measured("MAIN;HOT;RARE", 10, in_ms(0, 0, 0));
+    sampled("MAIN", in_ms(10, 0, 0));
+    sampled("MAIN;HOT", in_ms(20, 0, 0));
+    sampled("MAIN;HOT;qsort;TINY", in_ms(30, 0, 0));
+    sampled("MAIN;HOT;malloc", in_ms(20, 0, 0));
+    sampled("MAIN;HOT;RARE", in_ms(10, 0, 0));
+    hooked_time_finish_round(hooked);
+    assert_stacks(run, "MAIN 10 0 0\nMAIN;HOT 20 0 0\nMAIN;HOT;RARE 10 0 0\nMAIN;HOT;TINY 30 0 0\n"
+                       "MAIN;HOT;malloc 20 0 0");
+}
+
+Test(hooked_time, the_cost_of_counting_is_in_totals_and_in_no_self_time) {
+    function_of("HOT")->is_counted = true;
+    measured("MAIN", 40, in_ms(0, 0, 0));
+    sampled("MAIN;HOT", in_ms(30, 0, 0));
+    sampled("MAIN;HOT;" LINKAGE_TABLE_NAME, in_ms(10, 0, 0));
+    hooked_time_finish_round(hooked);
+    assert_stacks(run, "MAIN;HOT 30 0 0");
+    cr_assert_eq(function_of("HOT")->row.unstored.total_ns, 40L * MS);
+    cr_assert_eq(run->unstored.overhead_ns, 10L * MS);
 }

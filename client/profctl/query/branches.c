@@ -4,7 +4,7 @@
 #include "client/profctl/query/share.h"
 
 enum { TRIFLES_IN_THE_WHOLE = 200 };
-enum { STACK, PARENT, FUNCTION, IS_ROOT, IS_WANTED, CALLS, TOTAL, SELF, ESTIMATED, SELF_ESTIMATED };
+enum { STACK, PARENT, FUNCTION, IS_ROOT, IS_WANTED, HAS_FIGURES, CALLS, TOTAL, SELF, ESTIMATED, SELF_ESTIMATED };
 
 static void *as_key(int64_t id) { return (void *)(intptr_t)id; }
 
@@ -29,16 +29,19 @@ static sqlite3_stmt *ask_stacks(const Question *question) {
                                            time_total_column(question->time), s, time_self_column(question->time));
     return question_ask(
         question,
-        sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s.calls, %s AS k %s"
+        sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s > 0, %s.calls, %s AS k %s"
                    " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
                    question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL",
-                   is_whole ? "1" : "s.id", filter_functions(&question->filter, "k.function_id"), s, figures,
-                   is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
+                   is_whole ? "1" : "s.id", filter_functions(&question->filter, "k.function_id"),
+                   is_whole ? "1" : "s.id", s, figures, is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }
 
-static void add_figure(int64_t *sum, sqlite3_stmt *row, int column) {
-    if (sqlite3_column_type(row, column) != SQLITE_NULL)
-        *sum = MAX(*sum, 0) + sqlite3_column_int64(row, column);
+/* A sum of which one part is unknown is unknown too. */
+static void add_figure(int64_t *sum, bool is_first, sqlite3_stmt *row, int column) {
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        *sum = BRANCH_UNKNOWN;
+    else if (is_first || *sum != BRANCH_UNKNOWN)
+        *sum = (is_first ? 0 : *sum) + sqlite3_column_int64(row, column);
 }
 
 /* `merged` maps a parent and a function to their branch. It is NULL where each pair comes only once. */
@@ -74,9 +77,12 @@ static void read_stacks(Branches *branches, const Question *question) {
         guint index = find_or_add(branches, merged, parent, sqlite3_column_int64(row, FUNCTION));
         g_hash_table_insert(by_stack, as_key(sqlite3_column_int64(row, STACK)), GUINT_TO_POINTER(index));
         Branch *branch = branch_at(branches, index);
-        add_figure(&branch->calls, row, CALLS);
-        add_figure(&branch->total_ns, row, TOTAL);
-        add_figure(&branch->self_ns, row, SELF);
+        if (!sqlite3_column_int(row, HAS_FIGURES))
+            continue;
+        add_figure(&branch->calls, !branch->has_figures, row, CALLS);
+        add_figure(&branch->total_ns, !branch->has_figures, row, TOTAL);
+        add_figure(&branch->self_ns, !branch->has_figures, row, SELF);
+        branch->has_figures = true;
         branch->is_wanted |= sqlite3_column_int(row, IS_WANTED);
         branch->estimated |= sqlite3_column_int(row, ESTIMATED) || question->time != TIME_WALL;
         branch->self_estimated |= sqlite3_column_int(row, SELF_ESTIMATED) || question->time != TIME_WALL;

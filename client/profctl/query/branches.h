@@ -14,7 +14,7 @@ typedef struct {
     guint parent, first_child, next_sibling; /* indexes, where 0 is the trunk, or none */
     guint depth;                             /* 1 for a root */
     guint hidden_children;
-    bool estimated, self_estimated;
+    bool has_figures, estimated, self_estimated;
     bool is_wanted; /* by the filters */
 } Branch;
 

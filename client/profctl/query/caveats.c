@@ -16,6 +16,8 @@ static const struct {
      " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls) AND count(self_ns) = count(*))",
      "%s%% of the time was in code without hooks", false, true},
     {HAS_UNSPLIT_WAITING("?1"), "how much of the waiting was blocked and how much preempted is unknown", false, true},
+    {"is_timed * (SELECT count(*) FROM functions WHERE run_id = ?1 AND calls > 0 AND estimated AND total_ns IS NULL)",
+     "the time of %s counted functions is unknown without samples, and is in their callers' self time", false, false},
     {"lost_samples", "%s samples lost", false, false},
     {"cut_samples", "the stack was cut short in %s of the samples", false, false},
     {"EXISTS (SELECT 1 FROM stacks"

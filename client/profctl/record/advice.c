@@ -3,6 +3,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/flags.h"
 #include "client/profctl/query/names.h"
+#include "schema/wire/environment.h"
 
 enum { NOTABLE_PERCENT = 10, NOTABLE_MS = 20, ENOUGH_PERCENT = 80, LEAST_SAMPLES = 5, FEW_SAMPLES = 50 };
 
@@ -49,7 +50,7 @@ void advise_on_missing_hooks(const Question *question) {
     remark("  %s", flags);
 }
 
-/* Nearly all of the hooks' time goes to counted calls, and those cost alike. */
+/* The budget bounds the cost of timing, so what is left grows with the number of calls. */
 void advise_on_overhead(const Question *question) {
     /* Their time includes waiting for a core, so the time that it is a share of must too. */
     int64_t percent = question_count(
@@ -73,7 +74,9 @@ void advise_on_overhead(const Question *question) {
     }
     g_autofree char *list =
         g_regex_match_simple("^[\\w:,]*$", names->str, 0, 0) ? g_strdup(names->str) : g_shell_quote(names->str);
-    remark("The hooks took about %ld%% of the time, and %.0f%% of that went to %s.", percent, share, names->str);
+    remark("The hooks took about %ld%% of the time, and %.0f%% of the calls were of %s.", percent, share, names->str);
+    if (g_getenv(WIRE_OVERHEAD_VARIABLE))
+        remark("  With a lower --overhead, more of them are only counted, which costs far less than timing them.");
     remark("  To leave those out, mark them PROFSHIM_SKIP from profshim.h, or beside gcc's -finstrument-functions add");
     remark("  -finstrument-functions-exclude-function-list=%s", list);
 }

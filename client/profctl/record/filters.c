@@ -48,7 +48,7 @@ static bool add_rule(WireRun *run, WireRuleAction action, const char *pattern, G
     g_autofree char *line = g_strdup_printf("%s %s\n", wire_rule_names[action], pattern);
     if (g_strlcat(run->rules, line, sizeof run->rules) >= sizeof run->rules)
         return fail_usage(error, "the rules may have %zu bytes in all; use * to join some", sizeof run->rules - 1);
-    run->recorder.modes |= action == WIRE_RULE_KEEP_ALL ? WIRE_MODE_KEEP_ALL : 0;
+    run->recorder.modes |= WIRE_MODE_FILTERED | (action == WIRE_RULE_KEEP_ALL ? WIRE_MODE_KEEP_ALL : 0);
     return true;
 }
 

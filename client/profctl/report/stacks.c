@@ -26,20 +26,21 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
         database, "SELECT count(*) - (SELECT count(*) FROM shown_stacks) FROM stack_stats WHERE run_id = ?",
         SQL_INT(run));
     if (left_out)
-        database_run(database,
-                     "WITH RECURSIVE left_out(id, above, calls, self_ns, wait_ns, preempted_ns) AS ("
-                     " SELECT id, parent_id, calls, coalesce(self_amount, self_ns), wait_self_ns, preempted_self_ns"
-                     " FROM stacks WHERE run_id = ?1 AND parent_id IN (SELECT id FROM shown_stacks UNION ALL SELECT 0)"
-                     " AND id NOT IN (SELECT id FROM shown_stacks)"
-                     " UNION ALL SELECT s.id, above, s.calls, coalesce(s.self_amount, s.self_ns), s.wait_self_ns,"
-                     " s.preempted_self_ns"
-                     " FROM left_out JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = left_out.id"
-                     " AND s.id > left_out.id WHERE s.id NOT IN (SELECT id FROM shown_stacks))"
-                     " INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
-                     " estimated)"
-                     " SELECT NULL, NULL, nullif(above, 0), NULL, sum(calls), sum(self_ns),"
-                     " sum(wait_ns), sum(preempted_ns), 1 FROM left_out GROUP BY above",
-                     SQL_INT(run));
+        database_run(
+            database,
+            "WITH RECURSIVE left_out(id, above, calls, self_ns, wait_ns, preempted_ns) AS ("
+            " SELECT id, parent_id, calls, coalesce(self_amount, self_ns), wait_self_ns, preempted_self_ns"
+            " FROM stacks WHERE run_id = ?1 AND parent_id IN (SELECT id FROM shown_stacks UNION ALL SELECT 0)"
+            " AND id NOT IN (SELECT id FROM shown_stacks)"
+            " UNION ALL SELECT s.id, above, s.calls, coalesce(s.self_amount, s.self_ns), s.wait_self_ns,"
+            " s.preempted_self_ns"
+            " FROM left_out JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = left_out.id"
+            " AND s.id > left_out.id WHERE s.id NOT IN (SELECT id FROM shown_stacks))"
+            " INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
+            " estimated)"
+            " SELECT NULL, NULL, nullif(above, 0), NULL, iif(count(calls) = count(*), sum(calls), NULL), sum(self_ns),"
+            " sum(wait_ns), sum(preempted_ns), 1 FROM left_out GROUP BY above",
+            SQL_INT(run));
     return left_out;
 }
 

@@ -7,7 +7,7 @@ static const struct {
     const char *aggregate, *patterns;
 } rules[] = {
     /* No calls where there are samples means that they were not counted. */
-    {"iif(max(t.sampled AND @ = 0), 0, sum(@))", "functions.calls stacks.calls edges.calls"},
+    {"iif(max(t.sampled AND @ = 0), 0, " IF_ALL_KNOWN("sum(@)") ")", "functions.calls stacks.calls edges.calls"},
     {"max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))", "*.incomplete"},
     {"sum(abs(@))", "*.unseen_jumps"},
     {"NULL", "*.last *.last_ns *.sliced_* *.stacks_sliced_until_ns *.was_merged"},

@@ -43,3 +43,13 @@ UPDATE histograms SET (p50_ns, p90_ns, p99_ns, p999_ns) = (
     SELECT min(p50_ns, max_ns), min(p90_ns, max_ns), min(p99_ns, max_ns), min(p999_ns, max_ns)
     FROM functions WHERE id = function_id)
 WHERE p999_ns > (SELECT max_ns FROM functions WHERE id = function_id);
+
+-- The views of format 1 kept its estimates within bounds. Its rows now hold what those views showed.
+UPDATE functions SET self_ns = total_ns, inline_shift_ns = inline_shift_ns + self_ns - total_ns WHERE self_ns > total_ns;
+UPDATE functions SET max_ns = total_ns WHERE max_ns > total_ns;
+UPDATE functions SET wait_total_ns = min(wait_total_ns, total_ns), wait_self_ns = min(wait_self_ns, self_ns)
+WHERE wait_total_ns > total_ns OR wait_self_ns > self_ns;
+UPDATE stacks SET wait_total_ns = min(wait_total_ns, total_ns), wait_self_ns = min(wait_self_ns, self_ns)
+WHERE wait_total_ns > total_ns OR wait_self_ns > self_ns;
+UPDATE threads SET wait_total_ns = total_ns WHERE wait_total_ns > total_ns;
+UPDATE shares SET total_ns = max(total_ns, 0), self_ns = max(self_ns, 0) WHERE total_ns < 0 OR self_ns < 0;

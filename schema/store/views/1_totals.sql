@@ -50,14 +50,14 @@ SELECT f.run_id,
        iif(f.sampled AND f.calls = 0, NULL, f.calls)
            AS calls,        -- exact, counted at entry; NULL if it has no hooks
        f.total_ns,          -- with callees; a recursive function's outermost calls only; open calls so far
-       min(f.self_ns, f.total_ns) AS self_ns,  -- without its callees and the hooks; if sampled, with inlined code
-       min(f.max_ns, f.total_ns) AS max_ns,    -- the longest call; if estimated, the longest that was seen
-       f.estimated,         -- 1 if its time is sampled: it has no hooks, or is so hot and tiny that it was only counted
+       f.self_ns,  -- without its callees and the hooks; if sampled, with inlined code
+       f.max_ns,    -- the longest call; if estimated, the longest that was seen
+       f.estimated,         -- 1 if its time is sampled: it has no hooks, or was counted rather than timed
        f.self_estimated,    -- 1 if self_ns is an estimate, as it also is for the callers of such a function
        f.self_ns + f.inline_shift_ns AS source_self_ns,  -- self time with inlined functions given their own
        -- The two times split into on a core and off it. Estimates, and NULL if the run was not sampled.
-       max(f.total_ns - f.wait_total_ns, 0) AS cpu_total_ns, max(f.self_ns - f.wait_self_ns, 0) AS cpu_self_ns,
-       min(f.wait_total_ns, f.total_ns) AS wait_total_ns, min(f.wait_self_ns, f.self_ns) AS wait_self_ns,
+       f.total_ns - f.wait_total_ns AS cpu_total_ns, f.self_ns - f.wait_self_ns AS cpu_self_ns,
+       f.wait_total_ns, f.wait_self_ns,
        coalesce(f.symbol, f.name) AS symbol,  -- as the linker knows it
        -- The waiting split into ready to run but without a core, and asleep or in I/O. NULL if that is unknown.
        f.preempted_total_ns, f.preempted_self_ns,
@@ -92,12 +92,13 @@ SELECT s.run_id,
             LEFT JOIN functions AS f ON f.id = step.function_id)
         SELECT names FROM path WHERE next_id = 0)
            AS stack,  -- main;outer;leaf, or [truncated];leaf if the callers are not known
-       iif(s.sampled AND s.calls = 0, NULL, s.calls) AS calls, s.total_ns, s.self_ns,
+       iif(s.sampled AND s.calls = 0, NULL, s.calls) AS calls,  -- also NULL if counted calls may have been here
+       s.total_ns, s.self_ns,
        s.estimated, s.self_estimated,  -- as in function_stats
        nullif(s.parent_id, 0) AS parent_id,
        nullif(s.function_id, 0) AS function_id,
-       max(s.total_ns - s.wait_total_ns, 0) AS cpu_total_ns, max(s.self_ns - s.wait_self_ns, 0) AS cpu_self_ns,
-       min(s.wait_total_ns, s.total_ns) AS wait_total_ns, min(s.wait_self_ns, s.self_ns) AS wait_self_ns,
+       s.total_ns - s.wait_total_ns AS cpu_total_ns, s.self_ns - s.wait_self_ns AS cpu_self_ns,
+       s.wait_total_ns, s.wait_self_ns,
        s.preempted_total_ns, s.preempted_self_ns,
        s.wait_total_ns - s.preempted_total_ns AS blocked_total_ns,
        s.wait_self_ns - s.preempted_self_ns AS blocked_self_ns
@@ -109,7 +110,7 @@ SELECT run_id, id AS thread_id,
        name,
        nullif(calls, 0) AS calls,
        total_ns,  -- in its outermost functions
-       max(total_ns - wait_total_ns, 0) AS cpu_total_ns, min(wait_total_ns, total_ns) AS wait_total_ns,
+       total_ns - wait_total_ns AS cpu_total_ns, wait_total_ns,
        estimated,
        partial,   -- 1 if some of its calls and time are in a row for several
        rank,      -- of its process under MPI, if it has hooks
@@ -117,32 +118,34 @@ SELECT run_id, id AS thread_id,
 FROM threads WHERE calls > 0 OR total_ns > 0;
 
 CREATE VIEW thread_functions AS  -- Each thread's part of function_stats.
-SELECT run_id, thread_id, subject_id AS function_id, calls, max(total_ns, 0) AS total_ns, max(self_ns, 0) AS self_ns
-FROM shares WHERE subject = 0
+SELECT s.run_id, thread_id, subject_id AS function_id, s.calls,
+       iif(f.total_ns IS NULL, NULL, s.total_ns) AS total_ns, iif(f.self_ns IS NULL, NULL, s.self_ns) AS self_ns
+FROM shares AS s JOIN functions AS f ON f.id = subject_id WHERE subject = 0
 UNION ALL
-SELECT t.run_id, t.id, f.id, f.calls - coalesce(sum(s.calls), 0), max(f.total_ns - coalesce(sum(s.total_ns), 0), 0),
-       max(f.self_ns - coalesce(sum(s.self_ns), 0), 0)
+SELECT t.run_id, t.id, f.id, f.calls - coalesce(sum(s.calls), 0), f.total_ns - coalesce(sum(s.total_ns), 0),
+       f.self_ns - coalesce(sum(s.self_ns), 0)
 FROM threads AS t JOIN functions AS f ON f.run_id = t.run_id
 LEFT JOIN shares AS s ON s.run_id = t.run_id AND s.subject = 0 AND s.subject_id = f.id
 WHERE t.is_first GROUP BY t.run_id, t.id, f.id
 HAVING f.calls > coalesce(sum(s.calls), 0) OR f.total_ns > coalesce(sum(s.total_ns), 0);
 
 CREATE VIEW thread_stacks AS  -- Each thread's part of stack_stats.
-SELECT run_id, thread_id, subject_id AS stack_id, calls, max(total_ns, 0) AS total_ns, max(self_ns, 0) AS self_ns
-FROM shares WHERE subject = 1
+SELECT s.run_id, thread_id, subject_id AS stack_id, iif(k.calls IS NULL, NULL, s.calls) AS calls,
+       iif(k.total_ns IS NULL, NULL, s.total_ns) AS total_ns, iif(k.self_ns IS NULL, NULL, s.self_ns) AS self_ns
+FROM shares AS s JOIN stacks AS k ON k.id = subject_id WHERE subject = 1
 UNION ALL
-SELECT t.run_id, t.id, k.id, k.calls - coalesce(sum(s.calls), 0), max(k.total_ns - coalesce(sum(s.total_ns), 0), 0),
-       max(k.self_ns - coalesce(sum(s.self_ns), 0), 0)
+SELECT t.run_id, t.id, k.id, k.calls - coalesce(sum(s.calls), 0), k.total_ns - coalesce(sum(s.total_ns), 0),
+       k.self_ns - coalesce(sum(s.self_ns), 0)
 FROM threads AS t JOIN stacks AS k ON k.run_id = t.run_id
 LEFT JOIN shares AS s ON s.run_id = t.run_id AND s.subject = 1 AND s.subject_id = k.id
 WHERE t.is_first GROUP BY t.run_id, t.id, k.id
 HAVING k.calls > coalesce(sum(s.calls), 0) OR k.total_ns > coalesce(sum(s.total_ns), 0);
 
 CREATE VIEW thread_edges AS  -- Each thread's part of call_edges.
-SELECT run_id, thread_id, subject_id AS edge_id, calls, max(total_ns, 0) AS total_ns
-FROM shares WHERE subject = 2
+SELECT s.run_id, thread_id, subject_id AS edge_id, s.calls, iif(e.total_ns IS NULL, NULL, s.total_ns) AS total_ns
+FROM shares AS s JOIN edges AS e ON e.id = subject_id WHERE subject = 2
 UNION ALL
-SELECT t.run_id, t.id, e.id, e.calls - coalesce(sum(s.calls), 0), max(e.total_ns - coalesce(sum(s.total_ns), 0), 0)
+SELECT t.run_id, t.id, e.id, e.calls - coalesce(sum(s.calls), 0), e.total_ns - coalesce(sum(s.total_ns), 0)
 FROM threads AS t JOIN edges AS e ON e.run_id = t.run_id
 LEFT JOIN shares AS s ON s.run_id = t.run_id AND s.subject = 2 AND s.subject_id = e.id
 WHERE t.is_first GROUP BY t.run_id, t.id, e.id
@@ -181,12 +184,13 @@ FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id;
 CREATE VIEW function_intervals AS  -- What each function added between two times: by the second, coarser with age.
 SELECT i.run_id, i.start_ns, i.end_ns,
        d.subject_id AS function_id,
-       (SELECT name FROM functions WHERE id = d.subject_id) AS function,
-       d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns,
+       f.name AS function, d.calls,
+       iif(f.total_ns IS NULL, NULL, d.total_ns) AS total_ns, iif(f.self_ns IS NULL, NULL, d.self_ns) AS self_ns,
+       d.wait_total_ns, d.wait_self_ns,
        d.preempted_total_ns, d.preempted_self_ns,
        d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
        d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
+FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id LEFT JOIN functions AS f ON f.id = d.subject_id
 WHERE i.subject = 'function';
 
 CREATE VIEW thread_intervals AS  -- The same for threads.
@@ -196,12 +200,13 @@ FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
 WHERE i.subject = 'thread';
 
 CREATE VIEW stack_intervals AS  -- The same for stacks, in intervals of up to a minute where there are many.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id,
-       d.calls, d.total_ns, d.self_ns, d.wait_total_ns, d.wait_self_ns,
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, iif(k.calls IS NULL, NULL, d.calls) AS calls,
+       iif(k.total_ns IS NULL, NULL, d.total_ns) AS total_ns, iif(k.self_ns IS NULL, NULL, d.self_ns) AS self_ns,
+       d.wait_total_ns, d.wait_self_ns,
        d.preempted_total_ns, d.preempted_self_ns,
        d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
        d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
+FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id LEFT JOIN stacks AS k ON k.id = d.subject_id
 WHERE i.subject = 'stack'
 UNION ALL  -- the newest interval, which is not cut off yet
 SELECT s.run_id, r.stacks_sliced_until_ns, r.duration_ns, s.id,
@@ -214,8 +219,9 @@ FROM stacks AS s JOIN run_records AS r ON r.id = s.run_id
 WHERE s.calls != s.sliced_calls OR s.total_ns != s.sliced_total_ns;
 
 CREATE VIEW edge_intervals AS  -- The same for edges, in the intervals of the stacks.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS edge_id, d.calls, d.total_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
+SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS edge_id, d.calls,
+       iif(e.total_ns IS NULL, NULL, d.total_ns) AS total_ns
+FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id LEFT JOIN edges AS e ON e.id = d.subject_id
 WHERE i.subject = 'edge'
 UNION ALL
 SELECT e.run_id, r.stacks_sliced_until_ns, r.duration_ns, e.id, e.calls - e.sliced_calls, e.total_ns - e.sliced_total_ns

@@ -59,8 +59,9 @@ static void sum_stacks(const RunRows *rows, Sums *sums, double hook_cost, bool h
         if (row->function < 0)
             continue;
         Sums *sum = &sums[row->function];
-        bool has_hooks = !isnan(row->calls),
-             is_counted = has_hooks && function_at(rows, (size_t)row->function)->is_estimated;
+        const FunctionRow *function = function_at(rows, (size_t)row->function);
+        bool is_counted = !isnan(function->calls) && function->is_estimated; /* so this stack's calls may be unknown */
+        bool has_hooks = is_counted || !isnan(row->calls);
         Amounts own = own_amounts(row->self, row->blocked, row->preempted);
         own.sampled = has_hooks ? 0 : own.time - own.blocked;
         own.counted = is_counted ? own.time - own.blocked : 0;

@@ -35,7 +35,7 @@ endforeach()
 
 # `profctl record` preloads lib/profd/${PLATFORM}/libprofshim.so.1. glibc's loader puts the processor's name there, so
 # that a 32-bit program gets an empty library. musl's does not, finds no such file, and goes on without a word.
-# A shell or make that expands the path again leaves the name out.
+# A shell or make that expands the path again leaves the name out; preload/exec.c deals with that.
 set(preloads ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/profd)
 add_library(empty_32 MODULE preload/empty.c)
 set_target_properties(empty_32 PROPERTIES OUTPUT_NAME profshim SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${preloads}/i686)

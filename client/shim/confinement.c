@@ -3,13 +3,16 @@
 #include "client/shim/hooks.h"
 #include "client/shim/memory.h"
 #include "client/shim/next_symbol.h"
+#include "client/shim/process.h"
 #include "client/shim/seccomp_filter.h"
 #include "client/shim/threads.h"
 #include "client/shim/timers/timers.h"
 
 #include <linux/audit.h>
 #include <linux/prctl.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/socket.h>
 
 /* A copy of one of the program's filters. It is taken to bind every thread. */
 typedef struct Filter {
@@ -52,6 +55,20 @@ bool confinement_allows(long number, const long arguments[6]) {
 }
 
 bool confinement_lets_succeed(long number) { return all_filters_give(is_success, number, (const long[6]){0}); }
+
+unsigned confinement_count_filters(void) {
+    unsigned count = 0;
+    for (const Filter *filter = newest_filter; filter; filter = filter->earlier)
+        count += filter->is_in_force;
+    return count;
+}
+
+/* Whether a program that is started under this filter could not connect to profd. */
+static bool cuts_off_next_program(const Filter *filter) {
+    const long none[6] = {0}, stream[6] = {AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC};
+    return is_success(run_filter(filter, SYS_execve, none)) &&
+           !(is_success(run_filter(filter, SYS_socket, stream)) && is_success(run_filter(filter, SYS_connect, none)));
+}
 
 static bool can_read_all(const void *start, size_t size) {
     for (size_t at = 0; at < size; at += PAGE_BYTES)
@@ -102,6 +119,8 @@ static long add_filter(Perform *perform, long number, const long *arguments) {
     Filter *filter = copy_filter((const struct sock_fprog *)arguments[2]);
     if (filter && !is_success(run_filter(filter, SYS_rt_sigreturn, (const long[6]){0})))
         timers_stop(); /* since their handler could not return */
+    if (filter && cuts_off_next_program(filter))
+        process_pass_on_connection(NULL);
     if (filter)
         filter->is_in_force = true;
     else
@@ -143,6 +162,8 @@ __attribute__((cold, noinline)) static long watch(Perform *perform, long number,
 
 /* hooks_x86_64.S exports these two. On x86-64 they get variable arguments just as they would fixed ones. */
 long profshim_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    if (unlikely(number == SYS_setns || ((number == SYS_clone || number == SYS_unshare) && (a & CLONE_NEWNET))))
+        process_pass_on_connection(NULL);
     if (likely(libc_syscall && number != SYS_seccomp && number != SYS_prctl))
         return libc_syscall(number, a, b, c, d, e, f); /* a tail call, so that no stack shows the shim */
     return watch(perform_syscall, number, (const long[]){a, b, c, d, e, f});

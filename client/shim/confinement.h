@@ -10,3 +10,4 @@ extern _Atomic bool confinement_limits_calls, confinement_forbids_clock;
 /* Whether the call is harmless, which it also is if the kernel would only make it fail. */
 bool confinement_allows(long number, const long arguments[6]);
 bool confinement_lets_succeed(long number); /* with no arguments */
+unsigned confinement_count_filters(void);   /* that this program has installed */

@@ -8,9 +8,15 @@ enum { LOWEST_LIMIT = 64, HIGHEST = 1024 /* a higher number would only make each
 
 bool descriptor_limit_allows(void) { return system_limit(RLIMIT_NOFILE) >= LOWEST_LIMIT; }
 
-Descriptor descriptor_keep(int fd) {
+static int first_number(void) {
     uint64_t limit = system_limit(RLIMIT_NOFILE);
-    int high = (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (limit < HIGHEST ? limit : HIGHEST) - HEADROOM);
+    return (int)(limit < HIGHEST ? limit : HIGHEST) - HEADROOM;
+}
+
+int descriptor_inheritable_number(void) { return descriptor_limit_allows() ? first_number() - 1 : -1; }
+
+Descriptor descriptor_keep(int fd) {
+    int high = (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, first_number());
     system_close(fd);
     struct stat status = {0};
     if (high < 0 || system_call(SYS_fstat, high, &status) != 0)

@@ -14,3 +14,6 @@ bool descriptor_limit_allows(void);
 Descriptor descriptor_keep(int fd);
 int descriptor_get(const Descriptor *descriptor); /* -1 if it is no longer the shim's */
 void descriptor_close(Descriptor *descriptor);
+
+/* The one number under which a descriptor is left open across exec; -1 if the limit is too low. */
+int descriptor_inheritable_number(void);

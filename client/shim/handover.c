@@ -1,12 +1,26 @@
 #include "client/shim/handover.h"
 
+#include "client/shim/identity.h"
+#include "schema/wire/environment.h"
 #include "schema/wire/key.h"
 #include "schema/wire/message.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+
+/* The abstract address of our end of a connection that is passed on. Anyone can read it, so it holds no secret. */
+typedef struct {
+    sa_family_t family;
+    char mark[10];
+    InheritedRun run;
+    uint32_t unique[2];
+} InheritedAddress;
+
+#define INHERITED_MARK "\0profshim"
 
 /* A socket that systemd made for a service account has root as its peer. */
 static bool peer_is_trusted(int fd) {
@@ -28,10 +42,10 @@ void handover_take_key(const char *text) {
 }
 
 static bool read_key_file(const WireIdentity *identity) {
-    char path[sizeof identity->socket_path + sizeof WIRE_LOCK_SUFFIX] = "", text[sizeof key + 2];
+    char path[sizeof identity->socket_path + sizeof WIRE_LOCK_SUFFIX] = "", text[sizeof key + 2] = "";
     text_append(path, sizeof path, identity->socket_path);
     text_append(path, sizeof path, WIRE_LOCK_SUFFIX);
-    bool is_read = system_read_file(path, text, sizeof text);
+    bool is_read = *identity->socket_path && system_read_file(path, text, sizeof text);
     handover_take_key(text);
     return is_read;
 }
@@ -48,28 +62,81 @@ static bool send_on(int connection, WireMessageKind kind, const void *body, uint
     return connection >= 0 && system_call(SYS_sendmsg, connection, &message, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
-static int connect_to(const struct sockaddr_un *address) {
+static int connect_to(const struct sockaddr_un *address, const InheritedAddress *own) {
     int fd = (int)system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && system_call(SYS_connect, fd, address, sizeof *address) == 0 && peer_is_trusted(fd))
+    if (fd >= 0 && (!own || system_call(SYS_bind, fd, own, sizeof *own) == 0) &&
+        system_call(SYS_connect, fd, address, sizeof *address) == 0 && peer_is_trusted(fd))
         return fd;
     system_close(fd);
     return -1;
 }
 
-static int connect_to_daemon(const WireIdentity *identity) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, identity->socket_path, sizeof address.sun_path);
-    int fd = connect_to(&address);
-    if (!has_key) /* while the process may still read it */
-        read_key_file(identity);
-    if (fd >= 0 || !has_key)
-        return fd;
-    address = wire_keyed_address(&key);
-    fd = connect_to(&address);
+static int connect_with_key(const InheritedAddress *own) {
+    struct sockaddr_un address = wire_keyed_address(&key);
+    int fd = has_key ? connect_to(&address, own) : -1;
     if (send_on(fd, WIRE_MESSAGE_KEY, &key, sizeof key, -1))
         return fd;
     system_close(fd);
     return -1;
+}
+
+static bool is_open(int connection) {
+    return connection >= 0 && system_call(SYS_poll, &(struct pollfd){.fd = connection}, 1, 0) == 0;
+}
+
+/* Returns its descriptor, or -1. */
+static int find_inherited(InheritedRun *run) {
+    InheritedAddress address = {0};
+    socklen_t size = sizeof address;
+    int fd = descriptor_inheritable_number();
+    if (fd < 0 || system_call(SYS_getsockname, fd, &address, &size) != 0 || address.family != AF_UNIX ||
+        size != sizeof address || address.mark[0] ||
+        strncmp(address.mark + 1, &INHERITED_MARK[1], sizeof address.mark - 1) != 0)
+        return -1;
+    if (run)
+        *run = address.run;
+    return fd;
+}
+
+bool handover_find_inherited(InheritedRun *run) { return find_inherited(run) >= 0; }
+
+static int connect_to_daemon(const WireIdentity *identity) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, identity->socket_path, sizeof address.sun_path);
+    int fd = *address.sun_path ? connect_to(&address, NULL) : -1;
+    if (!has_key) /* while the process may still read it */
+        read_key_file(identity);
+    if (fd >= 0 || (fd = connect_with_key(NULL)) >= 0)
+        return fd;
+    int inherited = find_inherited(NULL);
+    return is_open(inherited) ? (int)system_call(SYS_fcntl, inherited, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+/* On the keyed socket, since it may reach another user's program, which must not give orders. */
+void handover_pass_on(const WireIdentity *identity) {
+    int number = descriptor_inheritable_number();
+    if (!has_key)
+        read_key_file(identity);
+    if (!has_key || number < 0)
+        return;
+    int earlier = find_inherited(NULL);
+    if (is_open(earlier))
+        return;
+    system_close(earlier);
+    InheritedAddress own = {AF_UNIX, INHERITED_MARK, {identity->run, identity->run_is_given, identity->modes}, {0}};
+    system_call(SYS_getrandom, own.unique, sizeof own.unique, GRND_INSECURE);
+    int fd = connect_with_key(&own);
+    int copy = fd < 0 ? -1 : (int)system_call(SYS_fcntl, fd, F_DUPFD, number);
+    system_close(fd);
+    if (copy != number) /* the program uses it */
+        system_close(copy);
+}
+
+bool handover_is_found_from(const WireIdentity *identity, char **environment) {
+    char path[sizeof identity->socket_path] = "";
+    if (!identity_socket_in(environment, path, sizeof path) || strcmp(path, identity->socket_path) != 0)
+        return identity_variable_in(environment, WIRE_SOCKET_VARIABLE);
+    return read_key_file(identity);
 }
 
 bool handover_connect(Region *region) {
@@ -81,10 +148,7 @@ bool handover_connect(Region *region) {
     return true;
 }
 
-bool handover_is_connected(const Region *region) {
-    struct pollfd connection = {.fd = descriptor_get(&region->connection)};
-    return connection.fd >= 0 && system_call(SYS_poll, &connection, 1, 0) == 0;
-}
+bool handover_is_connected(const Region *region) { return is_open(descriptor_get(&region->connection)); }
 
 bool handover_is_cut_off(const Region *region) { return has_key && !read_key_file(&region->identity); }
 

@@ -15,6 +15,7 @@ enum { START_ENVIRONMENT_SIZE = 256 << 10 };
 
 /* The environment as it was at exec: `environ` is NULL before libc is set up, and a program may have cleared it. */
 typedef struct {
+    char **current; /* which comes first */
     char *text;
     size_t size;
 } StartEnvironment;
@@ -26,7 +27,7 @@ static const char *value_if_named(const char *entry, const char *name) {
 
 static const char *find_variable(const StartEnvironment *start, const char *name) {
     const char *value = NULL;
-    for (char **entry = environ; entry && *entry && !value; entry++)
+    for (char **entry = start->current; entry && *entry && !value; entry++)
         value = value_if_named(*entry, name);
     for (size_t at = 0; at < start->size && !value; at += strlen(start->text + at) + 1)
         value = value_if_named(start->text + at, name);
@@ -45,9 +46,17 @@ static bool find_socket(const StartEnvironment *start, char *path, size_t size) 
     return false;
 }
 
-const char *identity_find_variable(const char *name) { return find_variable(&(StartEnvironment){0}, name); }
+const char *identity_variable_in(char **environment, const char *name) {
+    return find_variable(&(StartEnvironment){.current = environment}, name);
+}
 
-bool identity_find_socket(char *path, size_t size) { return find_socket(&(StartEnvironment){0}, path, size); }
+bool identity_socket_in(char **environment, char *path, size_t size) {
+    return find_socket(&(StartEnvironment){.current = environment}, path, size);
+}
+
+const char *identity_find_variable(const char *name) { return identity_variable_in(environ, name); }
+
+bool identity_find_socket(char *path, size_t size) { return identity_socket_in(environ, path, size); }
 
 static bool parse_uuid(const char *text, WireUuid *uuid) {
     if (!text || strlen(text) != 2 * sizeof *uuid)
@@ -67,7 +76,7 @@ static WireClock choose_clock(const char *wanted) {
 }
 
 static bool read_environment(WireIdentity *identity) {
-    StartEnvironment start = {.text = memory_map(START_ENVIRONMENT_SIZE)};
+    StartEnvironment start = {.current = environ, .text = memory_map(START_ENVIRONMENT_SIZE)};
     if (start.text)
         start.size = system_read_file("/proc/self/environ", start.text, START_ENVIRONMENT_SIZE);
     identity->run_is_given = parse_uuid(find_variable(&start, WIRE_RUN_VARIABLE), &identity->run);
@@ -80,6 +89,15 @@ static bool read_environment(WireIdentity *identity) {
         identity->tags[i] = tags[i];
     identity->clock = choose_clock(find_variable(&start, WIRE_CLOCK_VARIABLE));
     bool found = find_socket(&start, identity->socket_path, sizeof identity->socket_path);
+    InheritedRun inherited;
+    if (!find_variable(&start, WIRE_SOCKET_VARIABLE) && handover_find_inherited(&inherited) &&
+        (inherited.run_is_given || !found)) {
+        identity->run = inherited.run;
+        identity->run_is_given = inherited.run_is_given;
+        identity->modes = inherited.modes;
+        identity->socket_path[0] = '\0'; /* or the run would go to the user's own daemon */
+        found = true;
+    }
     handover_take_key(find_variable(&start, WIRE_KEY_VARIABLE));
     if (start.text)
         memory_unmap(start.text, START_ENVIRONMENT_SIZE);

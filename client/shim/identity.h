@@ -13,3 +13,7 @@ bool identity_describe(WireIdentity *identity, const WireIdentity *inherited);
 /* These two look only at the environment as it is now, which is cheap. */
 const char *identity_find_variable(const char *name); /* NULL if it is unset or empty */
 bool identity_find_socket(char *path, size_t size);   /* appends to `path` */
+
+/* The same for the environment of a program that is about to start, which may be NULL. */
+const char *identity_variable_in(char **environment, const char *name);
+bool identity_socket_in(char **environment, char *path, size_t size);

@@ -2,6 +2,7 @@
 
 #include "client/shim/handover.h"
 #include "client/shim/identity.h"
+#include "client/shim/memory.h"
 #include "client/shim/modules.h"
 #include "client/shim/threads.h"
 
@@ -109,6 +110,20 @@ Region *process_attach(void) {
     }
     announce(fresh);
     return fresh;
+}
+
+void process_pass_on_connection(char **environment) {
+    if (!libc_can_identify() || confinement_forbids_clock)
+        return;
+    Quiet quiet = quiet_begin();
+    const Region *region = latest_region;
+    WireIdentity *own = region ? NULL : memory_map(sizeof *own);
+    const WireIdentity *identity = region ? &region->identity : own && identity_describe(own, NULL) ? own : NULL;
+    if (identity && !(environment && handover_is_found_from(identity, environment)))
+        handover_pass_on(identity);
+    if (own)
+        memory_unmap(own, sizeof *own);
+    quiet_end(quiet);
 }
 
 static void free_retired(Region *region) {
@@ -235,4 +250,7 @@ static void note_exit(int status, void *unused) {
 }
 
 /* on_exit() may allocate, so it is not left to the first hook. */
-__attribute__((constructor)) static void watch_for_exit(void) { on_exit(note_exit, NULL); }
+__attribute__((constructor)) static void watch_for_exit(void) {
+    if (libc_can_watch_exit())
+        on_exit(note_exit, NULL);
+}

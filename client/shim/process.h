@@ -37,3 +37,7 @@ void process_set_paused(bool is_paused);
 void process_note_unload(const void *address);
 
 enum { TENDING_TICKS = 1 << 30 };
+
+/* Before a step that may cut descendants off from profd. Given the environment of a program that is about to start, it
+ * acts only if that program would be. Keeps errno. */
+void process_pass_on_connection(char **environment);

@@ -1,5 +1,7 @@
 #include "client/shim/system.h"
 
+#include "client/shim/inherited_filters.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,7 +14,7 @@ THREAD_LOCAL unsigned quiet_depth;
 
 long system_call_with(long number, long a, long b, long c, long d, long e, long f) {
     const long arguments[] = {a, b, c, d, e, f};
-    if (likely(!confinement_limits_calls) || confinement_allows(number, arguments))
+    if ((likely(!confinement_limits_calls) || confinement_allows(number, arguments)) && inherited_filters_allow(number))
         return system_call_unchecked(number, arguments);
     errno = EPERM;
     return -1;

@@ -3,6 +3,7 @@
 #include "daemon/attribute/credit.h"
 #include "daemon/attribute/hooked_time.h"
 #include "daemon/attribute/late_names.h"
+#include "daemon/attribute/missing_counts.h"
 #include "daemon/attribute/scaling.h"
 #include "daemon/attribute/witness.h"
 #include "schema/store/rules.h"
@@ -23,6 +24,7 @@ struct Attribution {
     WireSampling sampling;
     Frames *frames;
     Scaling *scaling;
+    MissingCounts *missing_counts;
     HookedStacks *hooked_stacks;
     HookedTime *hooked_time;
     GHashTable *hooked_pids;  /* to their numbers of regions */
@@ -45,6 +47,7 @@ Attribution *attribution_new(Run *run, const WireSampling *sampling, const Sourc
                                  .unnamed = batch_new()};
     attribution->hooked_stacks = hooked_stacks_new(attribution->frames);
     attribution->hooked_time = hooked_time_new(run, attribution->hooked_stacks);
+    attribution->missing_counts = missing_counts_new();
     run->sample_event = run_text(run, source->clock_name);
     run->sample_rate_hz = source->rate_hz;
     return attribution;
@@ -61,6 +64,7 @@ void attribution_free(Attribution *attribution) {
     batch_free(attribution->batch);
     g_queue_clear_full(&attribution->undecided, free_undecided);
     batch_free(attribution->unnamed);
+    missing_counts_free(attribution->missing_counts);
     scaling_free(attribution->scaling);
     hooked_time_free(attribution->hooked_time);
     hooked_stacks_free(attribution->hooked_stacks);
@@ -78,7 +82,10 @@ static void count_regions(Attribution *attribution, uint32_t pid, int more) {
         g_hash_table_remove(attribution->hooked_pids, GUINT_TO_POINTER(pid));
 }
 
-void attribution_note_hooked_process(Attribution *attribution, uint32_t pid) { count_regions(attribution, pid, 1); }
+void attribution_note_hooked_process(Attribution *attribution, uint32_t pid) {
+    count_regions(attribution, pid, 1);
+    missing_counts_note_region(attribution->missing_counts, pid);
+}
 
 void attribution_note_ended_region(Attribution *attribution, uint32_t pid) {
     g_array_append_val(attribution->ended_pids, pid);
@@ -193,6 +200,7 @@ static void choose_thread(Run *run, const ThreadLabel *label) {
 static void add_entry(Attribution *attribution, const BatchEntry *entry) {
     FrameList list = frames_of(attribution->frames, entry);
     count_samples(attribution, entry, list);
+    missing_counts_note_sample(attribution->missing_counts, entry->thread.pid, list);
     if (!state_times_sum(entry->times) || !list.count)
         return;
     choose_thread(attribution->run, &entry->thread);
@@ -260,6 +268,8 @@ void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_l
     for (const BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
         add_entry(attribution, entry);
     hooked_time_finish_round(attribution->hooked_time);
+    if (is_last && !attribution->sampling.is_attached && !attribution->sampling.is_resumed)
+        missing_counts_conclude(attribution->missing_counts, attribution->run);
     forget_ended_regions(attribution);
     attribution->run->unstored.lost_samples += batch->lost_samples;
     g_clear_pointer(&attribution->batch, batch_free);

@@ -13,9 +13,11 @@ static const char *const sentences[WIRE_GAP_CAUSES] = {
         "at most a sixteenth of that limit",
     [WIRE_GAP_REFUSED_SYSTEM_CALL] = "a process's sandbox (seccomp) kept the shim from counting, by forbidding a "
                                      "system call that it needs",
-    [WIRE_GAP_OLD_GLIBC] = "a program with hooks ran on a glibc older than 2.35, where the shim cannot count",
-    [WIRE_GAP_CUT_OFF] = "a process could not reach profd, since it had closed its descriptors and had a root folder "
-                         "and a network of its own",
+    [WIRE_GAP_OLD_GLIBC] =
+        "a program with hooks ran on musl or on a glibc older than 2.35, where the shim cannot count",
+    [WIRE_GAP_CUT_OFF] =
+        "a process could not reach profd, since it had closed its descriptors and had a network of its own, "
+        "as well as another root folder or user",
     [WIRE_GAP_NO_CLOCK] = "a process turned its clock off (strict seccomp or PR_SET_TSC), so its later calls were "
                           "counted but not timed",
     [WIRE_GAP_OLD_SHIM] = "a program has an older libprofshim, whose counts this profd cannot read; relink it",

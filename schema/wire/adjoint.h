@@ -4,11 +4,13 @@
 #include "schema/wire/region.h"
 
 enum {
-    WIRE_CHECKPOINT_IS_PREDICTED = 1,    /* a sweep with it has ended, so the last two figures are set */
-    WIRE_CHECKPOINT_LACKS_BYTES = 2,     /* the program does not tell its stack's size */
-    WIRE_CHECKPOINT_LACKS_RECOMPUTE = 4, /* the end of a plain run was not announced */
-    WIRE_CHECKPOINT_LOST_TRACK = 8,      /* events of its thread were missed, or its own were out of order */
-    WIRE_CHECKPOINT_LACKS_TIMES = 16,    /* the run only counts */
+    WIRE_CHECKPOINT_IS_PREDICTED = 1,      /* a sweep with it has ended, so the last two figures are set */
+    WIRE_CHECKPOINT_LACKS_BYTES = 2,       /* the program does not tell its stack's size */
+    WIRE_CHECKPOINT_LACKS_RECOMPUTE = 4,   /* the end of a plain run was not announced */
+    WIRE_CHECKPOINT_LOST_TRACK = 8,        /* events of its thread were missed, or its own were out of order */
+    WIRE_CHECKPOINT_LACKS_TIMES = 16,      /* the run only counts */
+    WIRE_CHECKPOINT_MAY_HAVE_WRAPPED = 32, /* if its size is told in 32 bits, the stack may be 4 GiB higher */
+    WIRE_CHECKPOINT_HAS_WIDE_SIZES = 64,   /* they are known to be told in 64 */
 };
 
 /* One checkpointed call site in one thread. Every figure only rises. */

@@ -17,6 +17,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define CHECKPOINTING_WRAP_BYTES (INT64_C(1) << 32)
+
 typedef struct {
     const char *text; /* needs no NUL */
     size_t length;
@@ -73,6 +75,7 @@ typedef struct Checkpointing {
     uint64_t doubts; /* flags that all sites have */
     uint64_t last_ticks;
     int64_t floor_bytes; /* the stack is at least this high at the next snapshot or turn */
+    int64_t grown_bytes; /* its size at the last event that it may have grown up to; the caller may overwrite this */
     Peaks peaks;
     PeakSpan whole;
 } Checkpointing;
@@ -155,11 +158,21 @@ static inline CheckpointMoment checkpointing_accept(Checkpointing *state, Checkp
 /* Tapenade tells its stack's size in 32 bits. The true size is the lowest with those bits that is not below the floor.
  * A size that did not wrap stays as it is, also if a runtime's buffers put it a little below. */
 static inline int64_t checkpointing_unwrap(int64_t told_bytes, int64_t floor_bytes) {
-    const int64_t wrap = INT64_C(1) << 32, buffered = 1 << 20;
+    const int64_t wrap = CHECKPOINTING_WRAP_BYTES, buffered = 1 << 20;
     int64_t lacking = floor_bytes - buffered - told_bytes;
     return lacking > 0 && told_bytes < wrap && floor_bytes < INT64_MAX / 2
                ? told_bytes + (lacking + wrap - 1) / wrap * wrap
                : told_bytes;
+}
+
+/* Whether the stack may be higher than checkpointing_unwrap() has made it. It lies in the process's memory, so it is
+ * not if that has no room for another 4 GiB, nor if so much cannot have been pushed since the last event. A stack that
+ * is larger than the memory is kept elsewhere, as in a file, and then nothing bounds it. `memory_bytes` may be 0 for
+ * unknown. */
+static inline bool checkpointing_may_have_wrapped(int64_t bytes, int64_t memory_bytes, bool may_have_pushed_4_gib) {
+    if (!memory_bytes)
+        return may_have_pushed_4_gib;
+    return bytes > memory_bytes || (may_have_pushed_4_gib && memory_bytes - bytes >= CHECKPOINTING_WRAP_BYTES);
 }
 
 /* A backward sweep may pop all that lies above the newest checkpoint. */
@@ -185,7 +198,7 @@ static inline PendingCheckpoint *checkpointing_push(Checkpointing *state, Checkp
     state->pending = checkpointing_grow(state, state->pending, &state->pending_capacity, index, sizeof *state->pending);
     if (index >= state->pending_capacity)
         return NULL;
-    now.bytes = state->floor_bytes = checkpointing_unwrap(now.bytes, state->floor_bytes);
+    now.bytes = state->grown_bytes = state->floor_bytes = checkpointing_unwrap(now.bytes, state->floor_bytes);
     state->pending[index] = (PendingCheckpoint){.site = site,
                                                 .below = state->top,
                                                 .host = host,
@@ -240,7 +253,7 @@ static inline void checkpointing_end_forward_sweep(PendingCheckpoint *checkpoint
 /* A sweep turns. `may_be_hosts` is false if it is known not to be that of the innermost checkpoint's callee. */
 static inline void checkpointing_turn(Checkpointing *state, bool may_be_hosts, CheckpointMoment now) {
     now = checkpointing_accept(state, now);
-    now.bytes = checkpointing_unwrap(now.bytes, state->floor_bytes);
+    now.bytes = state->grown_bytes = checkpointing_unwrap(now.bytes, state->floor_bytes);
     checkpointing_lower_floor(state);
     PendingCheckpoint *host = checkpointing_at(state, checkpointing_host(state));
     if (host && may_be_hosts && !host->has_turned)
@@ -341,6 +354,8 @@ static inline void checkpointing_step(Checkpointing *state, CheckpointStep step,
     if (checkpoint->step + 1 != step)
         checkpointing_flag(checkpoint->site, WIRE_CHECKPOINT_LOST_TRACK);
     now.bytes = checkpointing_unwrap(now.bytes, checkpoint->base_bytes);
+    if (step == CHECKPOINT_ADVANCE)
+        state->grown_bytes = now.bytes;
     state->floor_bytes = step == CHECKPOINT_READ ? checkpoint->base_bytes : now.bytes;
     checkpointing_leave_step(checkpoint, now);
     if (step == CHECKPOINT_REVERSE)

@@ -109,7 +109,31 @@ Test(adjoint, a_stack_is_followed_past_the_4_gib_at_which_its_size_wraps) {
     assert_text(sql("SELECT tape_bytes / 1073741824.0, snapshot_bytes / 1073741824.0, run_peak_bytes / 1073741824.0,"
                     " extra_peak_bytes / 1073741824.0 FROM checkpoint_stats"),
                 "6.0|2.0|9.0|4.0");
-    assert_contains(remarks("checkpoints"), "compute adStack_getCurrentStackSize() in 64 bits");
+    cr_assert_null(strstr(remarks("checkpoints"), "wrapped"));
+}
+
+#define SWEEP_OF_5_GIB "1>23>>T<<4<5>>>>>T<<<<<6"
+
+Test(adjoint, sizes_that_may_have_wrapped_are_left_out_and_named) {
+    static const char *const scripts[] = {SWEEP_OF_5_GIB, "U" SWEEP_OF_5_GIB, "1+23T4-5...>>>>+T-<<<<6"};
+    build("gcc", "adjoint/script.c", LINKED);
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        must("profctl record --no-sample ./script '%s'", scripts[i]);
+        assert_text(sql(BYTES), "[code]|loop.c|9|1||||");
+        assert_contains(remarks("checkpoints"),
+                        "may have wrapped at 4 GiB, so bytes are left out for [code] at loop.c:9");
+        assert_text(must("profctl query checkpoints --format json | grep -o 'may_have_wrapped.: *1' | wc -l"), "1");
+    }
+}
+
+Test(adjoint, sizes_that_are_known_to_have_64_bits_are_never_doubted) {
+    build("gcc", "adjoint/script.c", LINKED);
+    record("./script 'WU" SWEEP_OF_5_GIB "'");
+    assert_text(sql(BYTES), "[code]|loop.c|9|1|5368709120|1073741824|5368709120|2147483648");
+    cr_assert_null(strstr(remarks("checkpoints"), "wrapped"));
+    build("gcc", "adjoint/script.c", "-DPROMISED " LINKED);
+    record("./script 'WM1+23T4-5...++T--6'");
+    assert_text(sql(BYTES), "[code]|loop.c|9|1|200|100|200|0");
 }
 
 Test(adjoint, a_site_that_reads_its_snapshot_again_keeps_its_sums_and_has_no_prediction) {

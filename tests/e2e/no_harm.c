@@ -59,7 +59,8 @@ Test(no_harm, record_names_the_limit_that_kept_the_shim_from_counting) {
     build("gcc", "cases/nesting.c", "");
     const char *summary = must("profctl record --no-sample -- sh -c 'ulimit -f 100; exec ./nesting' 2>&1");
     assert_contains(summary, "calls are missing: a process's limit on file size");
-    cr_assert_null(strstr(summary, "nothing that ran was instrumented"));
+    cr_assert_null(strstr(summary, "no program with hooks reported any"));
+    cr_assert_null(strstr(summary, "was the program built"));
 }
 
 Test(no_harm, a_program_that_confines_itself_runs_on_and_is_counted) {
@@ -95,6 +96,45 @@ Test(no_harm, a_program_runs_on_whichever_of_the_shims_system_calls_is_refused) 
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
         g_autofree char *prefix = g_strdup_printf("./refuse %d", refused[i]);
         assert_unharmed(prefix);
+    }
+}
+
+Test(no_harm, a_program_runs_on_under_an_inherited_filter_that_kills) {
+    static const int fatal[] = {SYS_socket, SYS_connect, SYS_memfd_create, SYS_flock, SYS_madvise, SYS_sendmsg};
+    build_plain_and_linked();
+    must("gcc \"$PROGRAMS/harm/refuse.c\" -DVERDICT=SECCOMP_RET_KILL_PROCESS -o kill_for");
+    start_daemon("");
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
+        g_autofree char *prefix = g_strdup_printf("./kill_for %d", fatal[i]);
+        assert_unharmed(prefix);
+    }
+    assert_number(stored_calls(), 0);
+    assert_unharmed("./kill_for " G_STRINGIFY(SYS_reboot));
+    assert_number(stored_calls(), STATE_CALLS);
+}
+
+Test(no_harm, record_counts_a_program_whose_launcher_forbids_sockets_or_forks) {
+    build("gcc", "cases/nesting.c", LINKED);
+    must("gcc \"$PROGRAMS/harm/refuse.c\" -DVERDICT=SECCOMP_RET_KILL_PROCESS -o kill_for");
+    must("profctl record --no-sample ./kill_for %d ./nesting", SYS_socket);
+    must("profctl record --no-sample ./kill_for %d ./nesting", SYS_clone);
+    assert_number(calls_of("main"), 2);
+}
+
+Test(no_harm, a_program_with_hooks_that_sends_no_counts_leaves_a_gap) {
+    must("gcc -O2 -pthread -finstrument-functions \"$PROGRAMS/harm/foreign.c\" -o foreign");
+    const char *summary = must("profctl record -- env -i ./foreign 2>&1");
+    assert_contains(summary, "calls are missing: a program with hooks ran but sent no counts");
+    cr_assert_null(strstr(summary, "No calls were counted"));
+}
+
+Test(no_harm, foreign_programs_run_unchanged_after_the_preload_is_expanded_again) {
+    static const char *const compilers[] = {"gcc", "musl-gcc", "gcc -m32"};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        must("%s -O2 -pthread \"$PROGRAMS/harm/foreign.c\" -o foreign", compilers[i]);
+        assert_text(must("profctl record --no-sample -- sh -c 'for PLATFORM in \"\" linux; do"
+                         " eval \"LD_PRELOAD=$LD_PRELOAD ./foreign\" 2>&1; done'"),
+                    "ok\nok");
     }
 }
 

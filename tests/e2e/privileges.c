@@ -36,9 +36,31 @@ Test(privileges, a_daemon_counts_the_workers_of_a_server) {
                 "300|0\n300|0\n300|0\n300|0");
 }
 
+#define JOBS "SELECT calls, incomplete FROM function_stats JOIN runs ON id = run_id WHERE function = 'job'"
+
+Test(privileges, workers_are_counted_after_an_exec_that_leaves_them_no_key_or_environment) {
+    static const char *const ways[] = {"setuid exec", "close setuid exec", "network setuid exec",
+                                       "close setuid bare-exec"};
+    build_server();
+    start_daemon("");
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+        must("./server_start %s && profctl record ./server_start %s", ways[i], ways[i]);
+    must("profctl sync");
+    assert_text(sql(JOBS), "300|0\n300|0\n300|0\n300|0\n300|0\n300|0\n300|0\n300|0");
+}
+
+Test(privileges, record_counts_a_program_behind_a_launcher_that_isolates_it) {
+    build_server();
+    must("profctl record --no-sample -- unshare --net setpriv --reuid 65534 ./server_start");
+    must("profctl record --no-sample -- env -i ./server_start");
+    must("profctl record --count-only -- env -i HOME=/ ./server_start");
+    assert_text(sql(JOBS), "300|0\n300|0\n300|0");
+    assert_text(sql("SELECT is_timed FROM runs"), "1\n1\n0");
+}
+
 Test(privileges, workers_with_no_way_to_the_daemon_leave_a_gap) {
     build_server();
-    assert_contains(must("profctl record ./server_start close network chroot 2>&1"),
+    assert_contains(must("profctl record ./server_start network close chroot 2>&1"),
                     "calls are missing: a process could not reach profd");
     assert_text(sql("SELECT incomplete FROM runs"), "1");
 }

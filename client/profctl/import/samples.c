@@ -30,6 +30,13 @@ void samples_free(Samples *samples) {
     g_free(samples);
 }
 
+/* perf's clocks, with any modifiers, and pprof's. */
+static char *describe_times(const char *measure) {
+    if (measure && g_regex_match_simple("^(cpu|cpu-clock|task-clock)([:/]|$)", measure, 0, 0))
+        return g_strdup("the times are CPU time, so waiting is left out");
+    return g_strdup_printf("the times are what the file calls '%s'", measure);
+}
+
 static void set_unit(Import *import, const char *measure, Unit unit) {
     if (unit.kind == UNIT_TICKS) {
         import_set_unit(import, unit.name);
@@ -38,7 +45,7 @@ static void set_unit(Import *import, const char *measure, Unit unit) {
     Run *run = import->run;
     run->is_untimed = unit.kind != UNIT_NANOSECONDS;
     run->amount_unit = run->is_untimed ? run_text(run, unit.name) : NULL;
-    g_autofree char *remark = !run->is_untimed ? g_strdup_printf("the times measure %s", measure)
+    g_autofree char *remark = !run->is_untimed ? describe_times(measure)
                               : g_str_equal(measure, unit.name)
                                   ? g_strdup_printf("figures are %s, not time", measure)
                                   : g_strdup_printf("figures are %s of %s, not time", unit.name, measure);

@@ -6,6 +6,9 @@
 
 enum { MOST_RULES_NAMED = 4 };
 
+/* Then the run's gap gives the cause. */
+#define WAS_CONFINED "EXISTS (SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = 'calls' AND instr(cause, '(seccomp)'))"
+
 /* Each is said if its figure is above 0, which then takes the place of the %s. */
 static const struct {
     const char *figure, *text;
@@ -25,7 +28,8 @@ static const struct {
     {"dropped_calls", "%s calls that --keep-all should have kept were dropped", false, false},
     {"NOT is_timed AND imported_from IS NULL", "calls were counted but not timed", false, false},
     {"was_paused", "the run was paused, and what ran meanwhile is left out", false, false},
-    {"uncounted_calls", "%s calls went uncounted for lack of memory", false, false},
+    {"uncounted_calls * (NOT " WAS_CONFINED ")", "%s calls went uncounted for lack of memory", false, false},
+    {"uncounted_calls * " WAS_CONFINED, "%s calls went uncounted", false, false},
     {"incomplete AND NOT EXISTS (SELECT 1 FROM gaps WHERE run_id = ?1)",
      "incomplete: a process ended unseen or damaged its region", false, false},
     {"ended_at IS NULL", "still running", false, false},

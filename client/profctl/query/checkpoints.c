@@ -9,6 +9,20 @@
     " ORDER BY sign(extra_peak_bytes) NULLS LAST, 1.0 * saved_ns / max(extra_peak_bytes, 1) DESC," \
     " extra_peak_bytes, callee, file, line LIMIT ?5"
 
+#define SITE_NAME "callee || coalesce(' at ' || file || coalesce(':' || line, ''), '')"
+
+static void explain_wraps(const Question *question) {
+    sqlite3_stmt *row = question_ask(question, "SELECT group_concat(name, ', ') FROM (SELECT " SITE_NAME " AS name,"
+                                               " may_have_wrapped FROM " SITES BEST_FIRST ") WHERE may_have_wrapped");
+    while (database_next_row(question->database, row))
+        if (sqlite3_column_text(row, 0))
+            remark(
+                "the sizes may have wrapped at 4 GiB, so bytes are left out for %s. Tapenade counts them in 32 bits: "
+                "in adStack.c, make adStack_getCurrentStackSize() multiply as uint64_t, and add "
+                "'const int profshim_stack_size_has_64_bits = 1;'",
+                (const char *)sqlite3_column_text(row, 0));
+}
+
 static void explain_gaps(const Question *question) {
     static const struct {
         const char *condition, *text;
@@ -16,13 +30,10 @@ static void explain_gaps(const Question *question) {
         {"lost_track",
          "where events were missed or out of order, there is no prediction and the sums may be too low; "
          "that is so for a site with a binomial schedule, and for all after a pause, fork or jump within a sweep"},
-        {"max(peak_bytes, coalesce(run_peak_bytes, 0)) >= 1 << 28",
-         "Tapenade's stack size wraps at 4 GiB, so a tape that grew by that much between two checkpoints shows too "
-         "small; "
-         "to rule that out, compute adStack_getCurrentStackSize() in 64 bits"},
-        {"tape_bytes IS NULL", "bytes are unknown: the program exports neither adStack_getCurrentStackSize nor "
-                               "bigStackSize and smallstacksize_;"
-                               " link it with the AD runtime and -lprofshim"},
+        {"tape_bytes IS NULL AND NOT may_have_wrapped",
+         "bytes are unknown: the program exports neither adStack_getCurrentStackSize nor "
+         "bigStackSize and smallstacksize_;"
+         " link it with the AD runtime and -lprofshim"},
         {"NOT lost_track AND tape_bytes IS NOT NULL AND extra_peak_bytes IS NULL",
          "a peak is predicted only once the outermost backward sweep has ended"},
         {"recompute_ns IS NULL AND snapshot_ns IS NOT NULL",
@@ -55,10 +66,8 @@ bool answer_checkpoints(Question *question, GError **error) {
     Listing listing = {
         .noun = "checkpoints",
         .columns = columns,
-        .rows = question->format == FORMAT_TABLE
-                    ? "SELECT *, callee || coalesce(' at ' || file || coalesce(':' || line, ''), '') AS site"
-                      " FROM " SITES BEST_FIRST
-                    : "SELECT * FROM " SITES BEST_FIRST,
+        .rows = question->format == FORMAT_TABLE ? "SELECT *, " SITE_NAME " AS site FROM " SITES BEST_FIRST
+                                                 : "SELECT * FROM " SITES BEST_FIRST,
         .source = SITES,
         .if_any = legend,
         .if_none = "differentiate with 'tapenade -profile', and link with -lprofshim in place of adProfile.c",
@@ -67,6 +76,7 @@ bool answer_checkpoints(Question *question, GError **error) {
     };
     if (!question_answer(question, &listing, error))
         return false;
+    explain_wraps(question);
     explain_gaps(question);
     return database_check(question->database, error);
 }

@@ -102,6 +102,7 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     if (!listing->needs_no_hooks && !question_is_sampled(question) &&
         !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
                                   " SELECT 1 FROM runs WHERE id = ?1 AND imported_from IS NOT NULL UNION ALL"
+                                  " SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = 'calls' UNION ALL"
                                   " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
         g_string_append(remarks, "; was the program built with 'profctl flags'?");
     bool is_whole = !question->window.is_set && !question->functions && !filter_is_set(&question->filter);

@@ -44,7 +44,8 @@ void advise_on_missing_hooks(const Question *question) {
                                  " AND missing = 'calls') FROM function_stats WHERE run_id = ?1"))
         return;
     g_autofree char *flags = flags_for(&(Wishes){0}, NULL);
-    remark("No calls were counted: nothing that ran was instrumented. For exact counts, build with the flags from");
+    remark(
+        "No calls were counted: no program with hooks reported any. If yours has none, build it with the flags from");
     remark("'profctl flags --cc COMPILER', or with these, which cost more but suit any compiler:");
     remark("  %s", flags);
 }

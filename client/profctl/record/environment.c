@@ -3,6 +3,7 @@
 #include "client/profctl/command.h"
 #include "schema/wire/environment.h"
 #include "schema/wire/key.h"
+#include "schema/wire/seccomp.h"
 #include "schema/wire/timers.h"
 
 #include <errno.h>
@@ -21,6 +22,13 @@ static char *choose_timers(const char *socket_path, uint32_t rate_hz) {
     g_autofree char *offer = NULL;
     const char *after_rate = g_file_get_contents(path, &offer, NULL, NULL) ? strchr(offer, ' ') : NULL;
     return after_rate ? g_strdup_printf("%u%s", rate_hz, after_rate) : g_strdup("0");
+}
+
+/* profctl and profd have lived with these filters, so they are taken to be a container's, which punish nothing. */
+static char *describe_filters(void) {
+    g_autofree char *status = NULL;
+    uint64_t count = g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? wire_count_filters(status) : 0;
+    return g_strdup_printf("%0*lx", WIRE_SECCOMP_DIGITS, count << WIRE_SECCOMP_CALL_BITS);
 }
 
 char **environment_for_command(const char *socket_path, const WireRun *run, GError **error) {
@@ -43,6 +51,8 @@ char **environment_for_command(const char *socket_path, const WireRun *run, GErr
     environment = g_environ_setenv(environment, WIRE_KEY_VARIABLE, key ? key : "", TRUE);
     g_autofree char *timers = choose_timers(socket_path, run->sampling.rate_hz);
     environment = g_environ_setenv(environment, WIRE_TIMERS_VARIABLE, timers, TRUE);
+    g_autofree char *filters = describe_filters();
+    environment = g_environ_setenv(environment, WIRE_SECCOMP_VARIABLE, filters, FALSE);
     char modes[] = {(char)('0' + recorder->modes), '\0'};
     environment = recorder->modes ? g_environ_setenv(environment, WIRE_MODES_VARIABLE, modes, TRUE)
                                   : g_environ_unsetenv(environment, WIRE_MODES_VARIABLE);

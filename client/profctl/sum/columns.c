@@ -19,7 +19,7 @@ static const struct {
     {"min(@)", "*.min *.min_trips *.started_at_ns *.has_ended *.is_timed *.was_read *.is_taken *.name *.symbol *.kind "
                "*.callee *file *line *.col"},
     {"max(@)", "*.max *.max_trips *estimated *.sampled *.was_paused *.pruned_until_ns *.exit_status *.lost_track "
-               "run_gaps.end_ns"},
+               "*.wrap_doubts run_gaps.end_ns"},
     /* A run may have a row for a function that did nothing in it. */
     {"iif(max(@ IS NULL AND (t.calls > 0 OR t.total_ns > 0)), NULL, max(@))", "functions.max_ns"},
     {IF_ALL_KNOWN("max(@)"), "*.max_ns *peak_bytes"},

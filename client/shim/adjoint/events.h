@@ -8,6 +8,7 @@ typedef struct {
     Visit visit;
     Adjoint *adjoint;
     CheckpointMoment now;
+    uint64_t previous_ticks; /* of the event before it */
 } AdjointEvent;
 
 /* NULL, and no events_end(), if the event cannot be recorded. */

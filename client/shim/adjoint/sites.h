@@ -10,7 +10,8 @@ typedef struct Adjoint {
     Checkpointing state; /* first, so that it leads here */
     Lane *lane;
     uint32_t tid;
-    bool is_busy; /* stays set if a signal handler jumps out of an event */
+    bool is_busy;                        /* stays set if a signal handler jumps out of an event */
+    int64_t checked_bytes, memory_bytes; /* the stack and the process's memory, when last compared */
     struct Site *chains[ADJOINT_CHAINS];
 } Adjoint;
 

@@ -1,10 +1,11 @@
-/* The functions that start a program, end one or unload a library. Each calls exec_prepare() and jumps on to libc with its arguments untouched,
- * which C cannot do for those that take a list. */
+/* The functions that start a program, end one, unload a library or change a namespace. Each calls exec_prepare() and
+ * jumps on to libc with its arguments untouched, which C cannot do for those that take a list. */
 #include "client/shim/assembly.h"
 
 USES_ENVIRON = -1
 FOLLOWS_THE_LIST = -2
 STARTS_NOTHING = -3
+MAY_CHANGE_NETWORK = -4
 
 .macro starter name, version, environment_argument
     .section .rodata
@@ -56,6 +57,9 @@ starter system, 2.2.5, USES_ENVIRON
 starter popen, 2.2.5, USES_ENVIRON
 starter posix_spawn, 2.15, 5
 starter posix_spawnp, 2.15, 5
+starter unshare, 2.2.5, MAY_CHANGE_NETWORK
+starter clone, 2.2.5, MAY_CHANGE_NETWORK
+starter setns, 2.14, MAY_CHANGE_NETWORK
 starter _exit, 2.2.5, STARTS_NOTHING
 starter _Exit, 2.2.5, STARTS_NOTHING
 starter dlclose, 2.2.5, STARTS_NOTHING

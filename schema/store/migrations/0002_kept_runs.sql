@@ -34,3 +34,6 @@ ALTER TABLE stacks ADD COLUMN sliced_preempted_self_ns INTEGER DEFAULT 0;
 ALTER TABLE threads ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE deltas ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE deltas ADD COLUMN preempted_self_ns INTEGER;
+
+-- How many of the threads that came to the site may have had a stack whose size wrapped.
+ALTER TABLE adjoint_sites ADD COLUMN wrap_doubts INTEGER NOT NULL DEFAULT 0;

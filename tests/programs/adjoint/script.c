@@ -1,8 +1,10 @@
 /* Fires an event for each letter of its argument, for a piece of code that has no callee. + and - change the stack by
  * 100 bytes, and . sleeps for 20 ms. F goes on in a forked child; ( pauses and ) resumes. > and < change the stack by
- * 1 GiB. It tells its size in 32 bits, as Tapenade's does. */
+ * 1 GiB, for which it takes memory until U. M takes 5 GiB for something else. It tells its size in 32 bits, as
+ * Tapenade's does, until W. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,8 +15,18 @@ void adProfileAdj_turn(const char *, const char *);
 void adProfileAdj_startRepeat(void), adProfileAdj_resetRepeat(void), adProfileAdj_endRepeat(void);
 void profshim_pause(void), profshim_resume(void);
 
+#ifdef PROMISED
+const int profshim_stack_size_has_64_bits = 1;
+#endif
+
 static uint64_t bytes;
-uint64_t adStack_getCurrentStackSize(void) { return (uint32_t)bytes; }
+static int is_wide, is_unbacked, block_count;
+static void *blocks[16];
+uint64_t adStack_getCurrentStackSize(void) { return is_wide ? bytes : (uint32_t)bytes; }
+
+static void *take(size_t gib) {
+    return mmap(NULL, gib << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
 
 int main(int argc, char **argv) {
     Step *const steps[] = {adProfileAdj_SNPWrite, adProfileAdj_beginAdvance, adProfileAdj_endAdvance,
@@ -36,8 +48,16 @@ int main(int argc, char **argv) {
             profshim_resume();
         else if (*letter == '.')
             usleep(20000);
+        else if (*letter == 'M')
+            take(5);
+        else if (*letter == '>' && !is_unbacked)
+            blocks[block_count++] = take(1);
+        else if (*letter == '<' && !is_unbacked)
+            munmap(blocks[--block_count], 1 << 30);
         else if (*letter == 'F' && fork())
             exit(wait(NULL) < 0);
+        is_wide |= *letter == 'W';
+        is_unbacked |= *letter == 'U';
         bytes +=
             100 * ((*letter == '+') - (*letter == '-')) + (INT64_C(1) << 30) * ((*letter == '>') - (*letter == '<'));
     }

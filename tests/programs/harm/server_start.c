@@ -1,5 +1,6 @@
 /* usage: server_start STEP... Starts as a server does, and then forks three workers that call job() 100 times each.
- * The steps are close, setuid, chroot, network (of its own), detach (the first process exits) and exec. */
+ * The steps are close, setuid, chroot, network (of its own), detach (the first process exits), exec, and
+ * bare-exec (with no environment). */
 #define _GNU_SOURCE
 #include <sched.h>
 #include <stdlib.h>
@@ -24,6 +25,8 @@ static int take(char **steps) {
         return unshare(CLONE_NEWNET);
     else if (!strcmp(*steps, "exec"))
         return execv("./server_start", steps);
+    else if (!strcmp(*steps, "bare-exec"))
+        return execve("./server_start", steps, (char *[]){NULL});
     else if (fork() != 0)
         _exit(0);
     return 0;

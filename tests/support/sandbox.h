@@ -7,9 +7,11 @@
 #include <stdint.h>
 
 /* For a suite's .init and .fini. The working directory becomes the sandbox, PATH starts with the installed copy,
- * $PROGRAMS is tests/programs, and $PROFD_SOCKET and $PROFD_DB are set. Leaving ends what start() began. */
+ * $PROGRAMS is tests/programs, and $PROFD_SOCKET and $PROFD_DB are set. Leaving ends what start() began, and
+ * holds each database in the sandbox to the rules for numbers. */
 void sandbox_enter(void);
 void sandbox_leave(void);
+void sandbox_has_made_up_numbers(void); /* which need not keep those rules */
 #define SANDBOXED(suite) TestSuite(suite, .init = sandbox_enter, .fini = sandbox_leave, .timeout = 240)
 
 typedef struct {
@@ -19,7 +21,8 @@ typedef struct {
 
 /* Texts that these return last until the test ends. Commands go to /bin/sh. */
 G_GNUC_PRINTF(1, 2) Outcome shell(const char *format, ...);
-/* Asserts that the command succeeds, and returns its output without the last line end. */
+/* Asserts that the command succeeds, and returns its output without the last line end. It goes to bash, so that every
+ * part of a pipeline must succeed. */
 G_GNUC_PRINTF(1, 2) const char *must(const char *format, ...);
 
 /* Builds $PROGRAMS/SOURCE at -O2 -g with hooks into ./NAME, which is the source's name without folder or suffix.

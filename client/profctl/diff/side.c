@@ -62,7 +62,9 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                           samples. */
                        " EXISTS (SELECT 1 FROM gaps WHERE run_id = runs.id AND iif(?2, missing = 'calls',"
                        "         missing != iif(sample_event IS NULL, 'samples', 'calls'))),"
-                       " imported_from IS NOT NULL, amount_unit, coalesce(1e9 / clock_rate, 1)"
+                       " imported_from IS NOT NULL, amount_unit,"
+                       " coalesce((SELECT total(coalesce(self_amount, self_ns)) FROM functions WHERE run_id = runs.id)"
+                       " / nullif(samples, 0), 1e9 / clock_rate, 1)"
                        " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ?1 || ']')) ORDER BY id",
         SQL_TEXT(list), SQL_INT(metric == METRIC_CALLS));
     const char *reason = NULL;
@@ -82,7 +84,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .has_gap = sqlite3_column_int(query, 12),
                        .is_imported = sqlite3_column_int(query, 13),
                        .unit = sql_lasting_text(query, 14)};
-        if (run.is_imported && !run.has_hooks) /* each count of folded stacks is taken for a sample */
+        if (run.is_imported && !run.has_hooks) /* if its file does not count its samples, each count is one */
             run.sample_ns = sqlite3_column_double(query, 15);
         reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
         if (reason)

@@ -35,18 +35,25 @@ endforeach()
 
 # `profctl record` preloads lib/profd/${PLATFORM}/libprofshim.so.1. glibc's loader puts the processor's name there, so
 # that a 32-bit program gets an empty library. musl's does not, finds no such file, and goes on without a word.
-# A shell or make that expands the path again leaves the name out; preload/exec.c deals with that.
+# A shell or make that expands the path again leaves the name out, and gets an empty library that names the shim as its
+# auxiliary filter. glibc then loads the shim in its place, and musl does not know of filters.
 set(preloads ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/profd)
 add_library(empty_32 MODULE preload/empty.c)
 set_target_properties(empty_32 PROPERTIES OUTPUT_NAME profshim SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${preloads}/i686)
 target_compile_options(empty_32 PRIVATE -m32)
 target_link_options(empty_32 PRIVATE -m32)
-foreach(library unversioned_libc empty_32)
+add_library(shim_if_glibc MODULE preload/empty.c)
+set_target_properties(shim_if_glibc PROPERTIES OUTPUT_NAME profshim SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${preloads})
+configure_file(preload/auxiliary.txt auxiliary.txt COPYONLY) # in a file, where no build tool expands $ORIGIN
+target_link_options(shim_if_glibc PRIVATE LINKER:@${CMAKE_CURRENT_BINARY_DIR}/auxiliary.txt)
+foreach(library unversioned_libc empty_32 shim_if_glibc)
     target_compile_options(${library} PRIVATE -fno-sanitize=all)
     target_link_options(${library} PRIVATE -fno-sanitize=all -nostdlib)
 endforeach()
 file(MAKE_DIRECTORY ${preloads})
-file(CREATE_LINK ../libprofshim.so.1 ${preloads}/libprofshim.so.1 SYMBOLIC)
+if(IS_SYMLINK ${preloads}/libprofshim.so.1) # of an earlier build; it would pass for an up-to-date library
+    file(REMOVE ${preloads}/libprofshim.so.1)
+endif()
 file(CREATE_LINK i686 ${preloads}/i586 SYMBOLIC)
 foreach(platform x86_64 haswell xeon_phi)
     file(MAKE_DIRECTORY ${preloads}/${platform})

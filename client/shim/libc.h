@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/platform/x86.h>
 #include <time.h>
@@ -16,16 +15,13 @@
 #pragma weak pthread_key_create
 #pragma weak pthread_key_delete
 #pragma weak pthread_setspecific
-#pragma weak on_exit
 #pragma weak getauxval
 #pragma weak clock_gettime
 
 static inline bool libc_can_count(void) { return _dl_find_object; }               /* 2.35, which has all of the above */
 static inline bool libc_can_identify(void) { return getauxval && clock_gettime; } /* 2.17 */
 static inline bool libc_can_time(void) { return libc_can_identify() && pthread_key_create; } /* 2.34, or libpthread */
-static inline bool libc_can_watch_exit(void) { return on_exit; }                             /* not musl */
 #else
-static inline bool libc_can_watch_exit(void) { return true; }
 static inline bool libc_can_count(void) { return true; }
 static inline bool libc_can_identify(void) { return true; }
 #endif

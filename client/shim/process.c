@@ -250,7 +250,4 @@ static void note_exit(int status, void *unused) {
 }
 
 /* on_exit() may allocate, so it is not left to the first hook. */
-__attribute__((constructor)) static void watch_for_exit(void) {
-    if (libc_can_watch_exit())
-        on_exit(note_exit, NULL);
-}
+__attribute__((constructor)) static void watch_for_exit(void) { on_exit(note_exit, NULL); }

@@ -13,8 +13,7 @@ static const char *const sentences[WIRE_GAP_CAUSES] = {
         "at most a sixteenth of that limit",
     [WIRE_GAP_REFUSED_SYSTEM_CALL] = "a process's sandbox (seccomp) kept the shim from counting, by forbidding a "
                                      "system call that it needs",
-    [WIRE_GAP_OLD_GLIBC] =
-        "a program with hooks ran on musl or on a glibc older than 2.35, where the shim cannot count",
+    [WIRE_GAP_OLD_GLIBC] = "a program with hooks ran on a glibc older than 2.35, where the shim cannot count",
     [WIRE_GAP_CUT_OFF] =
         "a process could not reach profd, since it had closed its descriptors and had a network of its own, "
         "as well as another root folder or user",

@@ -136,6 +136,9 @@ Test(no_harm, foreign_programs_run_unchanged_after_the_preload_is_expanded_again
                          " eval \"LD_PRELOAD=$LD_PRELOAD ./foreign\" 2>&1; done'"),
                     "ok\nok");
     }
+    build("gcc", "cases/nesting.c", "");
+    must("profctl record --no-sample -- sh -c 'eval \"LD_PRELOAD=$LD_PRELOAD ./nesting\"'");
+    assert_number(calls_of("main"), 1);
 }
 
 /* The program takes the daemon's own user, so only the shim's refusal keeps it from being counted. */

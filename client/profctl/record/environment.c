@@ -33,7 +33,7 @@ static char *describe_filters(void) {
 
 char **environment_for_command(const char *socket_path, const WireRun *run, GError **error) {
     const WireIdentity *recorder = &run->recorder;
-    g_autofree char *shim = installed_path("lib/profd/" WIRE_SHIM_NAME);
+    g_autofree char *shim = installed_path("lib/profd/x86_64/" WIRE_SHIM_NAME);
     g_autofree char *folder = installed_path("lib/profd/${PLATFORM}"); /* see the shim's CMakeLists.txt */
     g_autofree char *preload = g_build_filename(folder, WIRE_SHIM_NAME, NULL);
     if (access(shim, R_OK) != 0) {

@@ -10,6 +10,8 @@ OPTIONAL extern const int profshim_stack_size_has_64_bits;
 
 /* No thread pushes 4 GiB in this time, which is at most 40 ms. */
 enum { QUICK_TICKS = 40000000, CHECKED_EVERY_BYTES = 1 << 20 };
+/* Memory that is taken but not yet written costs no time. */
+enum { NOTABLE_GROWTH_BYTES = 64 << 20 };
 
 static _Atomic bool has_told_wide_size;
 static THREAD_LOCAL bool has_missed_event; /* as during a pause */
@@ -54,7 +56,7 @@ static void check_for_wrap(const AdjointEvent *event) {
         return;
     int64_t memory = memory_bytes();
     if (checkpointing_may_have_wrapped(bytes, memory,
-                                       was_long || memory - adjoint->memory_bytes >= CHECKPOINTING_WRAP_BYTES))
+                                       was_long || memory - adjoint->memory_bytes >= NOTABLE_GROWTH_BYTES))
         checkpointing_doubt(state, WIRE_CHECKPOINT_MAY_HAVE_WRAPPED);
     adjoint->checked_bytes = bytes;
     adjoint->memory_bytes = memory;

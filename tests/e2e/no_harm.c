@@ -1,4 +1,4 @@
-#include "tests/support/sandbox.h"
+#include "tests/support/query_steps.h"
 
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -119,6 +119,15 @@ Test(no_harm, record_counts_a_program_whose_launcher_forbids_sockets_or_forks) {
     must("profctl record --no-sample ./kill_for %d ./nesting", SYS_socket);
     must("profctl record --no-sample ./kill_for %d ./nesting", SYS_clone);
     assert_number(calls_of("main"), 2);
+}
+
+Test(no_harm, calls_that_a_filter_leaves_no_room_for_are_not_blamed_on_memory) {
+    build("gcc", "harm/confined.c", "");
+    must("profctl record --no-sample ./confined lenient");
+    edit_database("UPDATE run_records SET uncounted_calls = 7");
+    assert_contains(remarks("top functions"), "7 calls went uncounted for lack of memory");
+    edit_database("INSERT INTO run_gaps VALUES (1, 'calls', 'a sandbox (seccomp)', 0, NULL)");
+    assert_contains(remarks("top functions"), "7 calls went uncounted; incomplete");
 }
 
 Test(no_harm, a_program_with_hooks_that_sends_no_counts_leaves_a_gap) {

@@ -57,7 +57,7 @@ starter system, 2.2.5, USES_ENVIRON
 starter popen, 2.2.5, USES_ENVIRON
 starter posix_spawn, 2.15, 5
 starter posix_spawnp, 2.15, 5
-starter unshare, 2.2.5, MAY_CHANGE_NETWORK
+starter unshare, 2.4, MAY_CHANGE_NETWORK
 starter clone, 2.2.5, MAY_CHANGE_NETWORK
 starter setns, 2.14, MAY_CHANGE_NETWORK
 starter _exit, 2.2.5, STARTS_NOTHING

@@ -126,7 +126,8 @@ Test(no_harm, calls_that_a_filter_leaves_no_room_for_are_not_blamed_on_memory) {
     must("profctl record --no-sample ./confined lenient");
     edit_database("UPDATE run_records SET uncounted_calls = 7");
     assert_contains(remarks("top functions"), "7 calls went uncounted for lack of memory");
-    edit_database("INSERT INTO run_gaps VALUES (1, 'calls', 'a sandbox (seccomp)', 0, NULL)");
+    edit_database("UPDATE run_records SET incomplete = 1;"
+                  " INSERT INTO run_gaps VALUES (1, 'calls', 'a sandbox (seccomp)', 0, NULL)");
     assert_contains(remarks("top functions"), "7 calls went uncounted; incomplete");
 }
 

@@ -11,7 +11,8 @@ typedef struct Adjoint {
     Lane *lane;
     Table checkpoints;
     uint32_t tid;
-    bool is_busy; /* stays set if a signal handler jumps out of an event */
+    bool is_busy;                        /* stays set if a signal handler jumps out of an event */
+    int64_t checked_bytes, memory_bytes; /* the stack and the process's memory, when last compared */
     struct Site *chains[ADJOINT_CHAINS];
 } Adjoint;
 

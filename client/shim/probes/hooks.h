@@ -12,7 +12,7 @@ void profshim_with_bare_hooks(void);
 
 void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
 
-/* syscall() and prctl(), in confinement.c */
+/* syscall() and prctl(), in seccomp/watch.c */
 long profshim_syscall(long number, long a, long b, long c, long d, long e, long f);
 int profshim_prctl(int option, long b, long c, long d, long e);
 

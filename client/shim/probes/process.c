@@ -2,6 +2,7 @@
 
 #include "client/shim/core/handover.h"
 #include "client/shim/core/identity.h"
+#include "client/shim/core/memory.h"
 #include "client/shim/core/modules.h"
 #include "client/shim/probes/patches.h"
 #include "client/shim/probes/threads.h"
@@ -114,6 +115,20 @@ Region *process_attach(void) {
     patches_prepare();
     announce(fresh);
     return fresh;
+}
+
+void process_pass_on_connection(char **environment) {
+    if (!libc_can_identify() || confinement_forbids_clock)
+        return;
+    Quiet quiet = quiet_begin();
+    const Region *region = latest_region;
+    WireIdentity *own = region ? NULL : memory_map(sizeof *own);
+    const WireIdentity *identity = region ? &region->identity : own && identity_describe(own, NULL) ? own : NULL;
+    if (identity && !(environment && handover_is_found_from(identity, environment)))
+        handover_pass_on(identity);
+    if (own)
+        memory_unmap(own, sizeof *own);
+    quiet_end(quiet);
 }
 
 static void free_retired(Region *region) {

@@ -53,3 +53,6 @@ UPDATE stacks SET wait_total_ns = min(wait_total_ns, total_ns), wait_self_ns = m
 WHERE wait_total_ns > total_ns OR wait_self_ns > self_ns;
 UPDATE threads SET wait_total_ns = total_ns WHERE wait_total_ns > total_ns;
 UPDATE shares SET total_ns = max(total_ns, 0), self_ns = max(self_ns, 0) WHERE total_ns < 0 OR self_ns < 0;
+
+-- How many of the threads that came to the site may have had a stack whose size wrapped.
+ALTER TABLE adjoint_sites ADD COLUMN wrap_doubts INTEGER NOT NULL DEFAULT 0;

@@ -76,6 +76,7 @@ static void conclude(const Search *search, const Piece *piece, GArray *found) {
     if (!is_new || piece->first->start_ns <= stretch->before_ns) /* that call began with an earlier stretch */
         return;
     TimedCall first = callee_around(search, piece->first), last = callee_around(search, piece->last);
+    first.start_ns = MIN(first.start_ns, stretch->from_ns); /* since it was not entered later */
     int64_t earliest_ns = MAX(stretch->before_ns, is_outside(search, piece->before) ? piece->before->end_ns : 0);
     int64_t latest_ns = MIN(stretch->after_ns, is_outside(search, piece->after) ? piece->after->start_ns : INT64_MAX);
     earliest_ns = MIN(earliest_ns, first.start_ns);

@@ -105,7 +105,7 @@ Test(explain, a_tiny_function_that_blocks_once_is_caught) {
     assert_contains(must("profctl show %s", id), "Duration  ~");
 }
 
-/* The sampler looks seldom at a thread that has slept for long, so the wait arrives before the standstill. */
+/* The call spans many rounds. */
 Test(explain, a_tiny_function_s_sleep_is_known_as_one_although_a_commit_follows_it_at_once) {
     build("gcc", "slow/scenes.c", "-pthread -I" TEST_PREFIX "/include " LINKED);
     must("profd start && { while [ ! -e ended ]; do profctl sync; done & ./scenes dozes_once; touch ended; wait; }");
@@ -205,11 +205,13 @@ Test(explain, the_time_before_a_callee_was_only_counted_is_not_taken_for_more_ca
     cr_assert(!strstr(text, "more calls of") && !strstr(text, "typical calls skip"), "%s", text);
 }
 
-Test(explain, a_standstill_of_unknown_cause_is_not_called_running_and_may_be_preemption) {
+/* As format 1 kept some. */
+Test(explain, a_call_in_an_unknown_state_is_not_called_running_and_may_be_preemption) {
     record_server("--no-sample", 300);
     int64_t id = sql_integer("SELECT max(id) FROM call_log WHERE function = 'render'");
     must("sqlite3 $PROFD_DB \"UPDATE kept_calls SET state = NULL, estimated = 1, duration_ns = 5e9, parts = NULL,"
-         " waits = NULL WHERE id = %ld; DELETE FROM waits WHERE state = 'preempted'\"",
+         " waits = NULL WHERE id = %ld; DELETE FROM waits WHERE state = 'preempted';"
+         " UPDATE run_records SET duration_ns = 10e9\"",
          id);
     const char *query = "SELECT kind, state FROM found WHERE extra_ns + 0 > 4e9";
     assert_contains(must("profctl show %ld", id), "running or waiting; which is not known");

@@ -122,6 +122,14 @@ Test(long_calls, moments_without_a_stack_do_not_end_a_call) {
     assert_found(stretch(10, 15, 70, OPEN, 1), 0, "11.5-50.5");
 }
 
+Test(long_calls, a_call_has_begun_by_the_reading_that_counted_it_although_its_first_sample_is_later) {
+    runs("m", 1, 11);
+    add(NULL, WIRE_PREEMPTED, 12, 40);
+    runs("mf", 41, 43);
+    runs("m", 44, 60);
+    assert_found(stretch(10, 15, 70, OPEN, 1), 0, "13-43.5");
+}
+
 Test(long_calls, a_thinned_timeline_keeps_its_time_and_its_long_calls) {
     runs("m", 1, 11);
     runs("mf", 12, 9000);

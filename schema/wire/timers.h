@@ -40,7 +40,8 @@ typedef struct {
     uint64_t sequence;
     uint32_t kind, size; /* of `bytes` */
     uint32_t tid, chain_length;
-    uint64_t ns; /* on a core, that the sample stands for */
+    uint64_t at_ns; /* CLOCK_MONOTONIC */
+    uint64_t ns;    /* on a core, that the sample stands for */
     uint64_t registers[WIRE_TIMER_REGISTERS];
     uint64_t chain[WIRE_TIMER_CHAIN_LENGTH];    /* return addresses, by the frame pointer */
     unsigned char bytes[WIRE_TIMER_STACK_SIZE]; /* the stack, or text */

@@ -69,3 +69,11 @@ Test(long_calls, a_daemon_finds_them_in_a_linked_program) {
                                                                                    " WHERE state != 'sleeping'"),
                 "3");
 }
+
+Test(long_calls, they_are_found_where_perf_events_are_refused) {
+    build("gcc", "slow/hot_dispatcher.c", "-pthread " LINKED);
+    must("gcc \"$PROGRAMS/tools/without_perf.c\" -o without_perf && ./without_perf profctl record -- ./hot_dispatcher "
+         "rs");
+    assert_text(sql("SELECT count(*), sum(state = 'sleeping')" LONG_CALLS_OF("dispatch")), "2|1");
+    assert_contains(must("profctl explain dispatch"), "memchr");
+}

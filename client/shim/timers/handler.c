@@ -2,6 +2,7 @@
 
 #include "client/shim/timers/buffer.h"
 #include "client/shim/timers/handler_call.h"
+#include "client/shim/timers/readings.h"
 #include "client/shim/timers/snapshot.h"
 
 #include <linux/futex.h>
@@ -64,6 +65,7 @@ static void take_sample(SampledThread *thread, int missed, const ucontext_t *con
     if (!record)
         return;
     record->tid = thread->tid;
+    record->at_ns = readings_now_ns();
     record->ns = (1 + (uint64_t)missed) * sampled_threads_period_ns; /* a long system call gets one signal */
     snapshot_take(record, thread, context);
     buffer_publish_record(record);

@@ -203,11 +203,12 @@ static void end_maps(void *process) { process_code_end_maps(&((TimedProcess *)pr
 static void take_sample(const WireRecord *sample, void *data) {
     enum { LONGEST_SAMPLE_BITS = 42 };
     TimedProcess *process = data;
-    if (sample->ns >> LONGEST_SAMPLE_BITS)
+    if (sample->ns >> LONGEST_SAMPLE_BITS || sample->at_ns > (uint64_t)now_ns())
         return;
     TimedThread *thread = thread_of(process, tid_of(process, sample->tid));
     g_autoptr(RawStack) stack = process_code_unwind(&process->code, thread->label.tid, sample);
-    timed_thread_add_sample(thread, process->run->batch, stack, (int64_t)sample->ns);
+    timed_thread_add_sample(thread, process->run->batch, stack, (int64_t)sample->at_ns, (int64_t)sample->ns,
+                            process->run->period_ns);
 }
 
 void timed_process_drain(TimedProcess *process) {

@@ -21,6 +21,8 @@ void timed_thread_free(TimedThread *thread);
 void timed_thread_name(TimedThread *thread, const char *name);
 /* `waiting` is where it is blocked, or NULL. */
 void timed_thread_add_reading(TimedThread *thread, Batch *batch, Reading reading, RawStack *waiting);
-void timed_thread_add_sample(TimedThread *thread, Batch *batch, RawStack *stack, int64_t ns);
+/* `ns` is more than a period if the thread was in one system call until `at_ns`. */
+void timed_thread_add_sample(TimedThread *thread, Batch *batch, RawStack *stack, int64_t at_ns, int64_t ns,
+                             int64_t period_ns);
 /* Call just before the batch is handed over. */
 void timed_thread_finish_batch(TimedThread *thread, Batch *batch);

@@ -96,9 +96,15 @@ static void catch_up(TimerSource *timers) {
     drain_all(timers);
 }
 
+static int earliest_first(const void *one, const void *other) {
+    const BatchMoment *a = one, *b = other;
+    return (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
+}
+
 static Batch *take_batch(Source *source) {
     TimerSource *timers = (TimerSource *)source;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&timers->lock);
+    timers->run.batch->until_ns = wire_clock_ns(CLOCK_MONOTONIC);
     if (!timers->has_stopped)
         catch_up(timers);
     GHashTableIter all;
@@ -108,6 +114,7 @@ static Batch *take_batch(Source *source) {
             g_hash_table_iter_remove(&all);
     Batch *batch = timers->run.batch;
     timers->run.batch = batch_new();
+    g_array_sort(batch->moments, earliest_first); /* a sleep's end is read after the samples that follow it */
     return batch;
 }
 

@@ -39,7 +39,11 @@ WHERE r.has_ended AND c.start_ns + c.duration_ns > r.duration_ns * 1.001 + 1e6
 UNION ALL
 SELECT 2, c.run_id, printf('a part of call %d has %d ns of its %d', c.id, p.total_ns, c.duration_ns)
 FROM kept_calls AS c JOIN call_parts AS p ON p.call_id = c.id
-WHERE c.parts IS NOT NULL AND NOT p.estimated AND p.total_ns > c.duration_ns
+WHERE c.parts IS NOT NULL AND (p.total_ns > c.duration_ns OR p.self_ns NOT BETWEEN 0 AND p.total_ns)
+UNION ALL
+SELECT 2, run_id, printf('call %d has waits of %d ns in its %d', id, ns, duration_ns)
+FROM (SELECT *, (SELECT sum(json_extract(value, '$[3]')) FROM json_each(waits)) AS ns FROM kept_calls WHERE waits NOT NULL)
+WHERE ns > duration_ns
 
 UNION ALL
 SELECT 3, f.run_id, printf('%s has %d ns and its stacks have %d', f.name, f.total_ns, s.ns)
@@ -65,6 +69,20 @@ FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
 WHERE f.run_id IN whole
   AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING count(*) <= 2)
 GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 1e6
+
+UNION ALL
+SELECT 5, f.run_id, printf('the histogram of %s has %d timed calls and says %d', f.name, total(b.calls), h.timed_calls)
+FROM functions AS f JOIN histograms AS h ON h.function_id = f.id
+JOIN latency_buckets AS b ON b.function_id = f.id AND NOT b.estimated
+WHERE f.estimated GROUP BY f.id HAVING total(b.calls) != h.timed_calls
+UNION ALL
+-- The total of a counted function comes from samples. One that recurses has calls within calls.
+SELECT 5, f.run_id, printf('the histogram of %s has %d ns, more than its %d', f.name, total(b.calls * b.low_ns), f.total_ns)
+FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
+WHERE f.estimated AND f.run_id IN whole AND f.run_id IN (SELECT run_id FROM paths) AND f.id NOT IN (
+    SELECT e.callee_id FROM paths AS p JOIN edges AS e ON e.run_id = p.run_id AND e.caller_id = p.function_id
+    WHERE instr(p.callers || p.function_id || ',', ',' || e.callee_id || ','))
+GROUP BY f.id HAVING total(b.calls * b.low_ns) > 2 * f.total_ns + 50e6
 
 UNION ALL
 SELECT 6, s.run_id, printf('stack %d has %d ns of running in %s', s.id, s.self_ns - s.wait_self_ns, f.name)

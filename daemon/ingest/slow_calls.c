@@ -191,6 +191,17 @@ static RunWait *lock_wait_at(const Thread *thread, int64_t end_ns) {
     return NULL;
 }
 
+/* Timers tell of some waits only when they are over, and so may put more into a call than it has room for. */
+static void scale_waits_to_fit(KeptCall *call) {
+    CallSample *first = call->samples ? (CallSample *)call->samples->data : NULL;
+    guint count = first ? call->samples->len : 0;
+    int64_t waits_ns = 0;
+    for (guint i = 0; i < count; i++)
+        waits_ns += first[i].state == WIRE_RUNNING ? 0 : first[i].ns;
+    for (guint i = 0; i < count && waits_ns > call->duration_ns; i++)
+        first[i].ns = (int64_t)((__int128)first[i].ns * call->duration_ns / waits_ns);
+}
+
 /* No hook has measured the waits of a counted call, so the kernel's are taken. Returns how long it was preempted. */
 static int64_t take_waits_from_samples(Run *run, KeptCall *call, const Thread *thread, int64_t run_start_ns) {
     int64_t spent_ns[WIRE_CALL_STATES] = {[WIRE_RUNNING] = call->duration_ns};
@@ -250,6 +261,7 @@ static void keep_long_call(Run *run, const CallingProcess *process, const NotedS
         return;
     call.stack = stack_of(run, found->chain, noted->stretch.function);
     call_samples_add(run, &call, thread->timeline, found->start_ns);
+    scale_waits_to_fit(&call);
     int64_t preempted_ns = take_waits_from_samples(run, &call, thread, process->run_start_ns);
     if (call.duration_ns - preempted_ns >= LONG_CALL_NS / 2)
         have_timed_again(process->region, noted->wire);

@@ -41,7 +41,7 @@ Test(query_latency, a_histogram_fits_a_screen_and_shows_one_slow_call_in_a_milli
     assert_text(csv("latency leaf", "3,6-10"), "leaf,1525,2225,2575,2575,20400000");
     assert_text(csv("latency leaf --buckets", "4-6 | sed -n '1p;33,$p'"), "1000,1050,50000\n20000000,21000000,1");
     edit_database("UPDATE functions SET estimated = 1");
-    assert_contains(remarks("latency leaf"), "only a sample of the calls was timed");
+    assert_contains(remarks("latency leaf"), "they rest only on the calls that were timed");
 }
 
 Test(query_latency, recorded_histograms_hold_every_call_and_main_comes_last) {

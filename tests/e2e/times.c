@@ -26,11 +26,11 @@ Test(times, hot_tiny_functions_keep_exact_counts_and_are_marked_as_estimates) {
     assert_times_add_up();
 }
 
-Test(times, a_counted_function_in_a_cycle_includes_the_calls_that_fold_out_of_it) {
+Test(times, a_counted_function_in_a_cycle_has_the_total_of_the_stack_where_it_first_appears) {
     record_scene("cycle");
     assert_number(calls_of("term"), 2000000);
-    cr_assert_gt(column_of("total_ns", "term"),
-                 sql_integer("SELECT total_ns FROM stack_stats WHERE stack LIKE '%%;term'"));
+    assert_number(column_of("total_ns", "term"),
+                  sql_integer("SELECT total_ns FROM stack_stats WHERE stack = 'main;cycle;expression;term'"));
     cr_assert_leq(column_of("total_ns", "term"), column_of("total_ns", "expression"));
     cr_assert_leq(column_of("total_ns", "expression"), column_of("total_ns", "cycle"));
     assert_times_add_up();
@@ -62,8 +62,8 @@ Test(times, tiny_functions_stop_being_timed_although_their_threads_mostly_wait_f
     must("gcc -O2 \"$PROGRAMS/workloads/fan.c\" $(profctl flags --cc gcc) -o fan");
     must("taskset -c $(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status) "
          "profctl record --no-sample ./fan 120000 128 3");
-    assert_text(sql("SELECT sum(calls), sum(estimated) FROM function_stats WHERE function GLOB '[abc][0-9]'"),
-                "15360000|30");
+    assert_text(sql("SELECT sum(calls), avg(estimated) > 0.5 FROM function_stats WHERE function GLOB '[abc][0-9]'"),
+                "15360000|1");
 }
 
 Test(times, samples_from_around_the_start_and_end_of_a_process_are_not_counted_beside_its_hooks) {

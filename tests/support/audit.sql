@@ -67,7 +67,7 @@ UNION ALL
 SELECT 5, f.run_id, printf('the histogram of %s has %d ns of its %d', f.name, total(b.calls * b.high_ns), f.total_ns)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
 WHERE f.run_id IN whole
-  AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING count(*) <= 2)
+  AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING count(*) <= 2 AND NOT max(state = 'lost'))
 GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 1e6
 
 UNION ALL

@@ -187,7 +187,7 @@ void print_caveats(const Side sides[2], Metric metric) {
     if (hooks_differ)
         remark("only some runs have hooks, which slow a program and change what is inlined");
     if (lacks_samples)
-        remark("not all runs were sampled, so code without hooks counts as its caller,"
+        remark("not all runs were sampled, so code that is counted or has no hooks counts as its caller,"
                " and a busy machine may pass for a change");
     if (lacks_split)
         remark("some runs do not tell preempted from blocked time, so a busy machine may pass for a change");

@@ -142,7 +142,7 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
 #define IDENTITY                                                                                 \
     "(SELECT printf('%010d', (started_at_ns + ?1) / 60000000000 * 60) FROM held_run) AS minute," \
     " (SELECT run FROM held_run) AS run, ?1 AS at_ns, (SELECT edition FROM held_run) AS edition"
-#define WAITS "min(wait_total_ns, total_ns) AS wait_total_ns, min(wait_self_ns, self_ns) AS wait_self_ns"
+#define WAITS "wait_total_ns, wait_self_ns"
 #define HAS_RUN "calls > 0 OR total_ns > 0 OR self_ns > 0"
 /* A parent's id is lower than its children's. */
 #define KNOWN_STACKS "held_stacks WHERE ?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN ")"
@@ -155,7 +155,7 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
 
 static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox *outbox) {
     static const char functions[] =
-        IDENTITY ", key AS function_id, line, calls, total_ns, min(self_ns, total_ns) AS self_ns, " WAITS ","
+        IDENTITY ", key AS function_id, line, calls, total_ns, self_ns, " WAITS ","
                  " estimated, self_estimated, iif(?2, max_ns, NULL) AS max_ns,"
                  " iif(?2, self_ns + inline_shift_ns, NULL) AS source_self_ns, " BUCKETS " FROM held_functions"
                  " WHERE " HAS_RUN " OR key IN (SELECT function_key FROM " KNOWN_STACKS ")";

@@ -74,10 +74,10 @@ static bool is_counted_now(const Tree *tree, uint32_t id) {
  * sample cannot tell them from the others. Without a caller, samples alone give it, if there are any. */
 static void leave_counted_time_to_callers(const Harvest *harvest, const Tree *tree, NodeTimes *times) {
     for (uint32_t id = tree->nodes->len; id-- > 1;) {
-        uint32_t parent = tree_node(tree, id)->parent;
-        if (!times[id].own_ns || !is_counted_now(tree, id) || (!parent && !harvest->sink.self))
+        uint32_t caller = tree_node(tree, id)->caller;
+        if (!times[id].own_ns || !is_counted_now(tree, id) || (!caller && !harvest->sink.self))
             continue;
-        times[parent].own_ns = add_capped(times[parent].own_ns, times[id].own_ns);
+        times[caller].own_ns = add_capped(times[caller].own_ns, times[id].own_ns);
         times[id].own_ns = 0;
     }
 }
@@ -99,11 +99,11 @@ static NodeTimes *time_nodes(const Harvest *harvest, const Tree *tree, const GAr
         if (!is_counted_now(tree, change->id))
             charge_hooks(harvest, tree, times, change);
     for (uint32_t id = tree->nodes->len; id-- > 0;) {
-        NodeTimes *own = &times[id], *parent = &times[tree_node(tree, id)->parent];
+        NodeTimes *own = &times[id], *caller = &times[tree_node(tree, id)->caller];
         own->hooks_ns = MIN(own->hooks_ns, own->own_ns); /* their cost is an average, and these may have been quicker */
         own->total_ns = add_capped(own->total_ns, own->own_ns);
-        parent->total_ns = add_capped(parent->total_ns, own->total_ns);
-        parent->is_active |= own->is_active;
+        caller->total_ns = add_capped(caller->total_ns, own->total_ns);
+        caller->is_active |= own->is_active;
     }
     return times;
 }
@@ -154,9 +154,9 @@ static void add_node_to_run(const Harvest *harvest, const HarvestedLane *lane, u
                           (MeasuredStack){.stack = stack, .self_ns = totals.self_ns, .hooks_ns = times->hooks_ns});
     stack->has_hooks = true;
     run_add_to_stack(run, stack, totals);
-    /* The stack need not be its parent's child: callers may be inserted, or it may be cut where the shim's is not. */
+    /* The stack need not be its caller's child: calls may be inserted, or it may be cut where the shim's is not. */
     if (times->total_ns)
-        run_move_total(run, tree_node(tree, node->parent)->stack, stack, (Totals){.total_ns = times->total_ns});
+        run_move_total(run, tree_node(tree, node->caller)->stack, stack, (Totals){.total_ns = times->total_ns});
     if (!stack->function)
         return;
     if (!node->is_repeat && !node->is_hidden) /* a full tree's stacks no longer have all their callees */

@@ -90,8 +90,8 @@ static bool has_inserted(const TreeNode *node, const RunFunction *function) {
 
 /* Asks the lane's tree, because the run's stacks lose their callers once there are too many. */
 static bool has_shown_caller(const Tree *tree, const TreeNode *node, const RunFunction *function) {
-    while (!has_inserted(node, function) && node->parent) {
-        node = tree_node(tree, node->parent);
+    while (!has_inserted(node, function) && node->caller) {
+        node = tree_node(tree, node->caller);
         if (!node->is_hidden && tree_function(tree, node->function)->stored == function)
             return true;
     }

@@ -75,5 +75,7 @@ Test(long_calls, they_are_found_where_perf_events_are_refused) {
     must("gcc \"$PROGRAMS/tools/without_perf.c\" -o without_perf && ./without_perf profctl record -- ./hot_dispatcher "
          "rs");
     assert_text(sql("SELECT count(*), sum(state = 'sleeping')" LONG_CALLS_OF("dispatch")), "2|1");
-    assert_contains(must("profctl explain dispatch"), "memchr");
+    assert_text(sql("SELECT count(*) FROM call_parts WHERE function LIKE '%%memchr%%' AND total_ns > 20e6"
+                    " AND call_id IN (SELECT id" LONG_CALLS_OF("dispatch") ")"),
+                "1");
 }

@@ -1,5 +1,7 @@
 #include "client/profctl/explain/diagnosis.h"
 
+enum { LONG_OWN_NS = 20000000 }; /* so much extra time is the program's, however long it also waited for a core */
+
 double part_extra_ns(const Part *part, const Part *usual, State state) {
     return part->all_ns[state] - (usual ? usual->all_ns[state] : 0);
 }
@@ -117,7 +119,7 @@ Diagnosis diagnose(const Call *call, const Call *typical, double least_ns) {
             most = state;
     /* On a busy machine every long call is also preempted, which must not hide why it was long. */
     double own_ns = part_extra_ns(root, usual, most), preempted_ns = part_extra_ns(root, usual, STATE_PREEMPTED);
-    bool is_own = own_ns >= preempted_ns || (own_ns >= least_ns && own_ns >= preempted_ns / 8);
+    bool is_own = own_ns >= preempted_ns || (own_ns >= least_ns && own_ns >= MIN(preempted_ns / 8, LONG_OWN_NS));
     return diagnose_state(call, typical, is_own ? most : STATE_PREEMPTED);
 }
 

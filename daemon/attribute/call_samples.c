@@ -93,7 +93,8 @@ void call_samples_add(Run *run, KeptCall *call, const GArray *timeline, int64_t 
     }
     if (first == end)
         return;
-    g_autoptr(GPtrArray) callees = placing.callees = reported_callees(call);
+    g_autoptr(GPtrArray) callees = reported_callees(call);
+    placing.callees = callees;
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     call->samples = g_array_new(FALSE, FALSE, sizeof(CallSample));
     for (guint i = first; i < end; i++) {

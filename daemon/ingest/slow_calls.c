@@ -198,7 +198,7 @@ static void scale_waits_to_fit(KeptCall *call) {
     int64_t waits_ns = 0;
     for (guint i = 0; i < count; i++)
         waits_ns += first[i].state == WIRE_RUNNING ? 0 : first[i].ns;
-    for (guint i = 0; i < count && waits_ns > call->duration_ns; i++)
+    for (guint i = 0; i < count && waits_ns > 0 && waits_ns > call->duration_ns; i++)
         first[i].ns = (int64_t)((__int128)first[i].ns * call->duration_ns / waits_ns);
 }
 

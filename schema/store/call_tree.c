@@ -306,8 +306,10 @@ static char *print_waits(const CallTree *tree) {
 
 bool call_tree_describe(const KeptCall *call, char **parts, char **waits) {
     CallTree tree;
-    g_autoptr(GArray) placed_waits = tree.waits = g_array_new(FALSE, FALSE, sizeof(Placed));
-    g_autoptr(GArray) placed_samples = tree.samples = g_array_new(FALSE, FALSE, sizeof(Placed));
+    g_autoptr(GArray) placed_waits = g_array_new(FALSE, FALSE, sizeof(Placed));
+    g_autoptr(GArray) placed_samples = g_array_new(FALSE, FALSE, sizeof(Placed));
+    tree.waits = placed_waits;
+    tree.samples = placed_samples;
     tree.parts = call->parts;
     tree.placed = 0;
     Detail detail = WITH_ALL_PARTS;

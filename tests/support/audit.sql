@@ -76,13 +76,16 @@ FROM functions AS f JOIN histograms AS h ON h.function_id = f.id
 JOIN latency_buckets AS b ON b.function_id = f.id AND NOT b.estimated
 WHERE f.estimated GROUP BY f.id HAVING total(b.calls) != h.timed_calls
 UNION ALL
--- The total of a counted function comes from samples. One that recurses has calls within calls.
+-- The total of a counted function comes from samples, which spread a thread's waits for a core evenly, whereas a call
+-- has those that struck it. A function that recurses has calls within calls.
 SELECT 5, f.run_id, printf('the histogram of %s has %d ns, more than its %d', f.name, total(b.calls * b.low_ns), f.total_ns)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
 WHERE f.estimated AND f.run_id IN whole AND f.run_id IN (SELECT run_id FROM paths) AND f.id NOT IN (
     SELECT e.callee_id FROM paths AS p JOIN edges AS e ON e.run_id = p.run_id AND e.caller_id = p.function_id
     WHERE instr(p.callers || p.function_id || ',', ',' || e.callee_id || ','))
-GROUP BY f.id HAVING total(b.calls * b.low_ns) > 2 * f.total_ns + 50e6
+GROUP BY f.id HAVING total(b.calls * b.low_ns) > 2 * f.total_ns + 50e6 + :stolen_ns
+    + (SELECT total(preempted_total_ns) FROM threads WHERE run_id = f.run_id)
+    + (SELECT total(wait_ns) FROM waits WHERE run_id = f.run_id AND state = 'preempted')
 
 UNION ALL
 SELECT 6, s.run_id, printf('stack %d has %d ns of running in %s', s.id, s.self_ns - s.wait_self_ns, f.name)

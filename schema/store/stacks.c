@@ -61,25 +61,25 @@ static size_t depth_of(const RunStack *stack) {
 static RunStack *common_caller(RunStack *one, RunStack *other) {
     if (one == other || other->parent == one)
         return one;
-    for (size_t depth = depth_of(one), other_depth = depth_of(other); one != other;)
+    for (size_t depth = depth_of(one), other_depth = depth_of(other); one && other && one != other;)
         if (depth > other_depth)
             one = one->parent, depth--;
         else
             other = other->parent, other_depth--;
-    return one;
+    return one == other ? one : NULL;
 }
 
 void run_move_total(Run *run, RunStack *from, RunStack *to, Totals totals) {
     RunStack *common = common_caller(from, to);
     /* Where a full run has put it beneath [truncated], its callers keep the time. */
     bool has_lost_callers = from && !common;
-    for (; to != common && (to->function || !has_lost_callers); to = to->parent)
+    for (; to && to != common && (to->function || !has_lost_callers); to = to->parent)
         run_add_to_stack(run, to, totals);
     Totals debit = {.total_ns = -totals.total_ns,
                     .wait_total_ns = -totals.wait_total_ns,
                     .preempted_total_ns = -totals.preempted_total_ns,
                     .estimated = totals.estimated};
-    for (; from != common && !has_lost_callers; from = from->parent)
+    for (; from && from != common && !has_lost_callers; from = from->parent)
         run_add_to_stack(run, from, debit);
 }
 

@@ -39,6 +39,7 @@ Test(package, the_library_has_a_soname_and_exports_only_what_programs_call) {
              " grep -viP "
              "'^(__cyg_profile_func_|__(fentry|return)__$|__monstartup$|_mcleanup$|__sanitizer_cov_|__cxa_finalize$|"
              "_exit$|dlclose$|sigaction$|sigaltstack$|(pthread|thrd|timer)_create$|aio_|lio_|mq_notify$|getaddrinfo_a$|"
+             "clone$|setns$|unshare$|"
              "f?exec[lv][a-z]*$|posix_spawnp?$|popen$|system$|prctl$|syscall$|pthread_(mutex|rwlock|cond)_|"
              "_?longjmp$|siglongjmp$|__longjmp_chk$|__cxa_begin_catch$|adprofileadj_|("
              "print)?profile\\w*_$)' |"

@@ -1,4 +1,4 @@
-#include "tests/support/sandbox.h"
+#include "tests/support/query_steps.h"
 
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -59,7 +59,8 @@ Test(no_harm, record_names_the_limit_that_kept_the_shim_from_counting) {
     build("gcc", "cases/nesting.c", "");
     const char *summary = must("profctl record --no-sample -- sh -c 'ulimit -f 100; exec ./nesting' 2>&1");
     assert_contains(summary, "calls are missing: a process's limit on file size");
-    cr_assert_null(strstr(summary, "nothing that ran was instrumented"));
+    cr_assert_null(strstr(summary, "no program with hooks reported any"));
+    cr_assert_null(strstr(summary, "was the program built"));
 }
 
 Test(no_harm, a_program_that_confines_itself_runs_on_and_is_counted) {
@@ -96,6 +97,58 @@ Test(no_harm, a_program_runs_on_whichever_of_the_shims_system_calls_is_refused) 
         g_autofree char *prefix = g_strdup_printf("./refuse %d", refused[i]);
         assert_unharmed(prefix);
     }
+}
+
+Test(no_harm, a_program_runs_on_under_an_inherited_filter_that_kills) {
+    static const int fatal[] = {SYS_socket, SYS_connect, SYS_memfd_create, SYS_flock, SYS_madvise, SYS_sendmsg};
+    build_plain_and_linked();
+    must("gcc \"$PROGRAMS/harm/refuse.c\" -DVERDICT=SECCOMP_RET_KILL_PROCESS -o kill_for");
+    start_daemon("");
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
+        g_autofree char *prefix = g_strdup_printf("./kill_for %d", fatal[i]);
+        assert_unharmed(prefix);
+    }
+    assert_number(stored_calls(), 0);
+    assert_unharmed("./kill_for " G_STRINGIFY(SYS_reboot));
+    assert_number(stored_calls(), STATE_CALLS);
+}
+
+Test(no_harm, record_counts_a_program_whose_launcher_forbids_sockets_or_forks) {
+    build("gcc", "cases/nesting.c", LINKED);
+    must("gcc \"$PROGRAMS/harm/refuse.c\" -DVERDICT=SECCOMP_RET_KILL_PROCESS -o kill_for");
+    must("profctl record --no-sample ./kill_for %d ./nesting", SYS_socket);
+    must("profctl record --no-sample ./kill_for %d ./nesting", SYS_clone);
+    assert_number(calls_of("main"), 2);
+}
+
+Test(no_harm, calls_that_a_filter_leaves_no_room_for_are_not_blamed_on_memory) {
+    build("gcc", "harm/confined.c", "");
+    must("profctl record --no-sample ./confined lenient");
+    edit_database("UPDATE run_records SET uncounted_calls = 7");
+    assert_contains(remarks("top functions"), "7 calls went uncounted for lack of memory");
+    edit_database("UPDATE run_records SET incomplete = 1;"
+                  " INSERT INTO run_gaps VALUES (1, 'calls', 'a sandbox (seccomp)', 0, NULL)");
+    assert_contains(remarks("top functions"), "7 calls went uncounted; incomplete");
+}
+
+Test(no_harm, a_program_with_hooks_that_sends_no_counts_leaves_a_gap) {
+    must("gcc -O2 -pthread -finstrument-functions \"$PROGRAMS/harm/foreign.c\" -o foreign");
+    const char *summary = must("profctl record -- env -i ./foreign 2>&1");
+    assert_contains(summary, "calls are missing: a program with hooks ran but sent no counts");
+    cr_assert_null(strstr(summary, "No calls were counted"));
+}
+
+Test(no_harm, foreign_programs_run_unchanged_after_the_preload_is_expanded_again) {
+    static const char *const compilers[] = {"gcc", "musl-gcc", "gcc -m32"};
+    for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++) {
+        must("%s -O2 -pthread \"$PROGRAMS/harm/foreign.c\" -o foreign", compilers[i]);
+        assert_text(must("profctl record --no-sample -- sh -c 'for PLATFORM in \"\" linux; do"
+                         " eval \"LD_PRELOAD=$LD_PRELOAD ./foreign\" 2>&1; done'"),
+                    "ok\nok");
+    }
+    build("gcc", "cases/nesting.c", "");
+    must("profctl record --no-sample -- sh -c 'eval \"LD_PRELOAD=$LD_PRELOAD ./nesting\"'");
+    assert_number(calls_of("main"), 1);
 }
 
 /* The program takes the daemon's own user, so only the shim's refusal keeps it from being counted. */

@@ -22,3 +22,18 @@ Test(audit, each_rule_finds_its_breach) {
         assert_contains(found, breaches[i][0]);
     }
 }
+
+/* The next test asks for the breach. */
+Test(audit, a_run_is_audited_afterwards) {
+    must("profctl record true");
+    if (g_getenv("LEAVE_A_BREACH"))
+        must("sqlite3 profd.db \"INSERT INTO run_gaps (run_id, missing, cause, start_ns) VALUES (1, 'calls', '', 0)\"");
+}
+
+Test(audit, a_breach_fails_the_suite) {
+    Outcome outcome =
+        shell("env -u BXFI_MAP LEAVE_A_BREACH=1 /proc/%d/exe --filter audit/a_run_is_audited_afterwards", getpid());
+    assert_number(outcome.status, 1);
+    assert_contains(outcome.err, "rule 7, run 1");
+    must("rm -r $(dirname %s)", g_strsplit(strstr(outcome.err, "/tmp/profd-test-"), " ", 2)[0]);
+}

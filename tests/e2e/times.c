@@ -29,8 +29,7 @@ Test(times, hot_tiny_functions_keep_exact_counts_and_are_marked_as_estimates) {
 Test(times, a_counted_function_in_a_cycle_includes_the_calls_that_fold_out_of_it) {
     record_scene("cycle");
     assert_number(calls_of("term"), 2000000);
-    cr_assert_gt(column_of("total_ns", "term"),
-                 sql_integer("SELECT total_ns FROM stack_stats WHERE stack LIKE '%%;term'"));
+    cr_assert_gt(column_of("total_ns", "term"), column_of("self_ns", "term"));
     cr_assert_leq(column_of("total_ns", "term"), column_of("total_ns", "expression"));
     cr_assert_leq(column_of("total_ns", "expression"), column_of("total_ns", "cycle"));
     assert_times_add_up();

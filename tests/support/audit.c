@@ -20,8 +20,8 @@ char *audit_database(const char *path, int64_t stolen_ns) {
         return NULL;
     GString *breaches = g_string_new(NULL);
     for (sqlite3_stmt *row = database_query(database, query, SQL_INT(stolen_ns)); database_next_row(database, row);)
-        g_string_append_printf(breaches, "rule %d, run %d: %s\n", sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),
-                               (const char *)sqlite3_column_text(row, 2));
+        g_string_append_printf(breaches, "rule %d, run %d: %s\n", sqlite3_column_int(row, 0),
+                               sqlite3_column_int(row, 1), (const char *)sqlite3_column_text(row, 2));
     g_autoptr(GError) error = NULL;
     if (!database_check(database, &error))
         g_string_append(breaches, error->message);

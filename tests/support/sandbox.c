@@ -2,6 +2,7 @@
 
 #include "tests/support/audit.h"
 
+#include <criterion/hooks.h>
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <sqlite3.h>
@@ -51,14 +52,29 @@ static void end_process(void *pid, void *value, void *unused) {
 
 void sandbox_has_made_up_numbers(void) { has_made_up_numbers = true; }
 
-/* Criterion takes no notice of an assertion that fails after a test, but it does of a crash. */
+/* Criterion counts nothing that goes wrong after a test as a failure. So a test that fails the audit deletes this file,
+ * and the runner looks for it at the end. */
+#define ALL_PASSED_VARIABLE "AUDIT_ALL_PASSED"
+
+ReportHook(PRE_ALL)(struct criterion_test_set *tests) {
+    (void)tests;
+    g_autofree char *path = NULL;
+    close(g_file_open_tmp("profd-audit-XXXXXX", &path, NULL));
+    g_setenv(ALL_PASSED_VARIABLE, path, TRUE);
+}
+
+ReportHook(POST_ALL)(struct criterion_global_stats *stats) {
+    stats->tests_failed += g_unlink(g_getenv(ALL_PASSED_VARIABLE)) != 0;
+}
+
 static void audit_all(void) {
     g_auto(GStrv) paths = g_strsplit(shell("find '%s' -name '*.db' -type f", folder).out, "\n", 0);
     for (char **path = paths; *path && **path && !has_made_up_numbers; path++) {
         g_autofree char *breaches = audit_database(*path, audit_stolen_ns() - stolen_before_ns);
         if (breaches && *breaches) {
             g_printerr("%s fails the audit, and is left there:\n%s", *path, breaches);
-            abort();
+            g_unlink(g_getenv(ALL_PASSED_VARIABLE));
+            abort(); /* so that the runner names the test */
         }
     }
 }

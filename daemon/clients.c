@@ -1,6 +1,6 @@
 #include "daemon/clients.h"
 
-#include "daemon/ingest/scan.h"
+#include "daemon/regions/scan.h"
 
 #include <errno.h>
 #include <fcntl.h>

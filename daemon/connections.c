@@ -1,8 +1,8 @@
 #include "daemon/connections.h"
 
-#include "daemon/ingest/receiver.h"
+#include "daemon/regions/receiver.h"
 #include "daemon/sampling/timers/timer_buffer.h"
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "daemon/listener.h"
 
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <errno.h>
 #include <event2/util.h>

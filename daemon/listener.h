@@ -1,7 +1,7 @@
 /* Listener: the daemon's socket, its own or one from systemd, and the lock that makes it the only daemon there. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 #include "schema/wire/key.h"
 
 #include <sys/stat.h>

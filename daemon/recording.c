@@ -1,13 +1,13 @@
 #include "daemon/recording.h"
 
 #include "daemon/attribute/attribution.h"
-#include "daemon/ingest/visits.h"
+#include "daemon/regions/visits.h"
 #include "daemon/sampling/perf/perf_source.h"
 #include "daemon/sampling/timers/offer.h"
 #include "daemon/sampling/timers/timer_source.h"
-#include "schema/control/control.h"
-#include "schema/settings/settings.h"
-#include "schema/store/gaps.h"
+#include "schema/common/control.h"
+#include "schema/common/settings.h"
+#include "schema/model/gaps.h"
 
 #include <linux/perf_event.h>
 #include <sys/resource.h>
@@ -164,7 +164,7 @@ void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Cl
     g_clear_pointer(&recording->slow_calls, slow_calls_free);
     g_clear_pointer(&recording->attribution, attribution_free);
     recording->run = run;
-    run->sampling_note = join_notes(run, recording->shortfalls.notes);
+    run->sampling.note = join_notes(run, recording->shortfalls.notes);
     note_unsampled_processes(recording);
     if (recording->source) {
         recording->attribution = attribution_new(run, &recording->sampling, recording->source, cache);
@@ -207,7 +207,7 @@ void recording_stop(Recording *recording) {
 }
 
 /* The run is aged here, since reading symbols afterwards may outlast the program. */
-void recording_before_harvest(Recording *recording) {
+void recording_before_collection(Recording *recording) {
     Run *run = recording->run;
     if (!recording->has_stopped && !recording->is_linked) /* a run without hooks has nothing else to tell its age by */
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
@@ -228,9 +228,9 @@ MeasuredSink recording_sink(Recording *recording) {
     return recording && recording->attribution ? attribution_sink(recording->attribution) : (MeasuredSink){0};
 }
 
-void recording_after_harvest(Recording *recording, const Clock *clock) {
+void recording_after_collection(Recording *recording, const Clock *clock) {
     if (recording->visits)
-        visits_harvest(recording->visits, clock, recording_sink(recording), recording->slow_calls);
+        visits_collect(recording->visits, clock, recording_sink(recording), recording->slow_calls);
     if (recording->attribution)
         attribution_finish_round(recording->attribution, g_get_monotonic_time(), recording->has_stopped);
     if (recording->slow_calls)
@@ -242,8 +242,8 @@ static int64_t cpu_of_threads_ns(const Run *run, Database *database) {
                                   "SELECT sum(total_ns - coalesce(wait_total_ns, 0)) FROM threads"
                                   " WHERE run_id = (SELECT id FROM run_records WHERE uuid = ?)",
                                   SQL_BLOB(&run->uuid, sizeof run->uuid));
-    for (guint i = 0; i < run->changed_threads->len; i++) {
-        const Totals *unstored = &((const RunThread *)run->changed_threads->pdata[i])->row.unstored;
+    for (guint i = 0; i < run->changed.threads->len; i++) {
+        const Totals *unstored = &((const RunThread *)run->changed.threads->pdata[i])->row.unstored;
         ns = add_capped(ns, unstored->total_ns - unstored->wait_total_ns);
     }
     return ns;
@@ -251,7 +251,7 @@ static int64_t cpu_of_threads_ns(const Run *run, Database *database) {
 
 void recording_add_unsampled(Recording *recording, Database *database) {
     const Run *run = recording->run;
-    if (!recording->attribution || !run->kernel_cpu_ns || run->was_paused || run->rules->len)
+    if (!recording->attribution || !run->kernel_cpu_ns || run->was_paused || run->rules.list->len)
         return; /* pauses and filters leave time out on purpose */
     int64_t known_ns = cpu_of_threads_ns(run, database);
     if (database_check(database, NULL) && known_ns < run->kernel_cpu_ns)

@@ -3,10 +3,10 @@
  * The loop starts a recorder's and passes it to the storer, which starts those of linked programs itself. */
 #pragma once
 
+#include "daemon/attribute/measured.h"
 #include "daemon/clock/clock.h"
-#include "daemon/ingest/measured.h"
-#include "daemon/ingest/region.h"
-#include "daemon/ingest/slow_calls.h"
+#include "daemon/regions/region.h"
+#include "daemon/regions/slow_calls.h"
 #include "daemon/symbols/symbol_cache.h"
 #include "schema/store/database.h"
 #include "schema/wire/message.h"
@@ -30,10 +30,10 @@ void recording_note_region(Recording *recording, const Region *region);
 void recording_note_ended_region(Recording *recording, int pid);
 void recording_stop(Recording *recording);
 
-/* All the run's regions are harvested between these two, so that hooks have measured all the time that was sampled. */
-void recording_before_harvest(Recording *recording);
+/* All the run's regions are collected between these two, so that hooks have measured all the time that was sampled. */
+void recording_before_collection(Recording *recording);
 MeasuredSink recording_sink(Recording *recording);     /* accepts NULL */
 SlowCalls *recording_slow_calls(Recording *recording); /* accepts NULL; NULL if nothing is sampled */
-void recording_after_harvest(Recording *recording, const Clock *clock);
-/* After the last harvest: gives a row to the CPU time that the kernel has counted and no thread has. */
+void recording_after_collection(Recording *recording, const Clock *clock);
+/* After the last collection: gives a row to the CPU time that the kernel has counted and no thread has. */
 void recording_add_unsampled(Recording *recording, Database *database);

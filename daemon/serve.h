@@ -1,7 +1,7 @@
 /* The daemon proper: puts its parts together and runs the loop. */
 #pragma once
 
-#include "schema/settings/settings.h"
+#include "schema/common/settings.h"
 
 typedef struct {
     void (*on_ready)(void *data); /* may be NULL */

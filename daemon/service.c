@@ -1,6 +1,6 @@
 #include "daemon/service.h"
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 #include <stdio.h>
 #include <systemd/sd-daemon.h>

@@ -1,6 +1,6 @@
 #include "daemon/stand_in.h"
 
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 enum { ATTEMPTS = 250, PAUSE_US = 20000 };
 

@@ -1,7 +1,7 @@
 /* profd start: runs the daemon in the background, and returns once it is ready. */
 #include "daemon/stand_in.h"
 #include "daemon/verbs.h"
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* profd status and profd stop: orders to a daemon that is running. */
 #include "daemon/verbs.h"
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/storer.h"
 
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 #include "schema/store/format.h"
 #include "schema/store/prune.h"
 #include "schema/store/removals.h"
@@ -11,8 +11,8 @@
 
 enum {
     COMMIT_US = G_USEC_PER_SEC,
-    AFTER_END_US = 20000,      /* so that many short processes share a commit */
-    FIRST_HARVEST_US = 100000, /* so that symbols are read while a short command runs, and not after it */
+    AFTER_END_US = 20000,         /* so that many short processes share a commit */
+    FIRST_COLLECTION_US = 100000, /* so that symbols are read while a short command runs, and not after it */
     ADVICE_US = 20000,
     UPKEEP_US = 30 * G_USEC_PER_SEC,
     LOCK_PATIENCE_MS = 250,
@@ -38,10 +38,10 @@ struct Storer {
     /* The thread's own. */
     Database *database;
     Clock *clock;
-    Roster *roster;
+    LiveRuns *live_runs;
     GQueue admitting;
     gint64 next_advice_us; /* or 0 */
-    gint64 next_harvest_us, next_upkeep_us, stored_at_us;
+    gint64 next_collection_us, next_upkeep_us, stored_at_us;
     bool is_over_cap, owes_space;
     int64_t pruned_at_milestone, told_removal_ns;
     char *upgrade_warning;
@@ -69,13 +69,13 @@ static void free_arrival(void *data) {
 static bool admit_arrivals(Storer *storer, GError **error) {
     for (Arrival *arrival; (arrival = g_queue_peek_head(&storer->admitting));) {
         if (recording_is_sampling(arrival->recording))
-            storer->next_harvest_us = MIN(storer->next_harvest_us, g_get_monotonic_time() + FIRST_HARVEST_US);
-        if (arrival->region ? !roster_add_region(storer->roster, arrival->region)
-                            : !roster_note_recorder(storer->roster, arrival->order, &arrival->recording))
+            storer->next_collection_us = MIN(storer->next_collection_us, g_get_monotonic_time() + FIRST_COLLECTION_US);
+        if (arrival->region ? !live_runs_add_region(storer->live_runs, arrival->region)
+                            : !live_runs_note_recorder(storer->live_runs, arrival->order, &arrival->recording))
             return fail(error, "cannot read %s; check its disk and its permissions", storer->database_path);
         free_arrival(g_queue_pop_head(&storer->admitting));
     }
-    roster_sample_linked(storer->roster);
+    live_runs_sample_linked(storer->live_runs);
     return true;
 }
 
@@ -93,11 +93,11 @@ static bool move_to(Storer *storer, const char *path, GError **error) {
     if (!database)
         return false;
     set_patience(database);
-    Roster *roster = roster_new(database, storer->clock);
-    roster_move(storer->roster, roster);
-    roster_free(storer->roster);
+    LiveRuns *live_runs = live_runs_new(database, storer->clock);
+    live_runs_move(storer->live_runs, live_runs);
+    live_runs_free(storer->live_runs);
     database_close(storer->database);
-    storer->roster = roster;
+    storer->live_runs = live_runs;
     storer->database = database;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
     replace_text(&storer->database_path, database_path(database));
@@ -140,7 +140,7 @@ static bool keep_up(Storer *storer, gint64 now_us, GError **error) {
     bool is_due = now_us >= storer->next_upkeep_us;
     if (is_due)
         storer->next_upkeep_us = now_us + UPKEEP_US;
-    if (!roster_end_lost_runs(storer->roster, error))
+    if (!live_runs_end_lost_runs(storer->live_runs, error))
         return false;
     bool is_stuck = storer->is_over_cap && prune_milestone(storer->database) == storer->pruned_at_milestone;
     if (!is_due && (is_stuck || database_used_bytes(storer->database) <= storer->size_cap))
@@ -190,7 +190,7 @@ static void publish(Storer *storer, uint64_t synced, const GError *error, const 
     replace_text(&storer->problem, error ? error->message : NULL);
     replace_text(&storer->warning, warning);
     replace_text(&storer->clock_text, clock_text);
-    storer->dropped_events = roster_dropped_events(storer->roster);
+    storer->dropped_events = live_runs_dropped_events(storer->live_runs);
     if (synced != storer->synced)
         eventfd_write(storer->synced_fd, 1);
     storer->synced = synced;
@@ -198,22 +198,22 @@ static void publish(Storer *storer, uint64_t synced, const GError *error, const 
 
 static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     gint64 now_us = g_get_monotonic_time();
-    bool is_due = now_us >= storer->next_harvest_us;
+    bool is_due = now_us >= storer->next_collection_us;
     if (is_due)
-        storer->next_harvest_us = now_us + COMMIT_US;
+        storer->next_collection_us = now_us + COMMIT_US;
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) upkeep_error = NULL;
     clock_refine(storer->clock);
     bool is_admitted = replace_deleted_database(storer, &error) && leave_upgraded_database(storer, &error) &&
                        admit_arrivals(storer, &error);
     Round round = is_sync ? ROUND_EVERYTHING : is_due ? ROUND_REGULAR : ROUND_OF_ENDED;
-    roster_harvest(storer->roster, round);
-    roster_expire_symbols(storer->roster);
+    live_runs_collect(storer->live_runs, round);
+    live_runs_expire_symbols(storer->live_runs);
     if (log_doublings(storer))
         prune_return_space(storer->database);
     int doublings = log_doublings(storer);
     bool may_commit = is_sync || !doublings || now_us >= storer->stored_at_us + ((gint64)COMMIT_US << doublings);
-    if (is_admitted && may_commit && roster_store(storer->roster, round, &error)) {
+    if (is_admitted && may_commit && live_runs_store(storer->live_runs, round, &error)) {
         storer->stored_at_us = now_us;
         keep_up(storer, now_us, &upkeep_error);
         tell_removals(storer, true);
@@ -238,7 +238,7 @@ static void take_arrivals(Storer *storer) {
 
 /* Returns with the lock held again, perhaps early. */
 static void advise_and_wait(Storer *storer, gint64 wake_us) {
-    if (!storer->next_advice_us && (roster_needs_attention(storer->roster) || storer->arrivals.length))
+    if (!storer->next_advice_us && (live_runs_needs_attention(storer->live_runs) || storer->arrivals.length))
         storer->next_advice_us = g_get_monotonic_time() + ADVICE_US;
     if (storer->next_advice_us)
         wake_us = MIN(wake_us, storer->next_advice_us);
@@ -248,14 +248,14 @@ static void advise_and_wait(Storer *storer, gint64 wake_us) {
     take_arrivals(storer);
     g_mutex_unlock(&storer->lock);
     if (!database_has_moved(storer->database) && admit_arrivals(storer, NULL))
-        roster_advise(storer->roster);
+        live_runs_advise(storer->live_runs);
     g_mutex_lock(&storer->lock);
 }
 
 static gint64 next_wake_us(const Storer *storer) {
-    bool is_idle = roster_is_empty(storer->roster) && !storer->arrivals.length && !storer->admitting.length &&
+    bool is_idle = live_runs_is_empty(storer->live_runs) && !storer->arrivals.length && !storer->admitting.length &&
                    !storer->problem && !storer->owes_space;
-    gint64 wake_us = is_idle ? MAX(storer->next_upkeep_us, storer->next_harvest_us) : storer->next_harvest_us;
+    gint64 wake_us = is_idle ? MAX(storer->next_upkeep_us, storer->next_collection_us) : storer->next_collection_us;
     return storer->ended_at_us ? MIN(wake_us, storer->ended_at_us + AFTER_END_US) : wake_us;
 }
 
@@ -288,7 +288,7 @@ Storer *storer_new(Database *database, int64_t size_cap) {
     storer->synced_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     storer->clock = clock_new();
     storer->clock_text = clock_describe(storer->clock);
-    storer->roster = roster_new(database, storer->clock);
+    storer->live_runs = live_runs_new(database, storer->clock);
     set_patience(database);
     g_mutex_init(&storer->lock);
     g_cond_init(&storer->wake);
@@ -298,7 +298,7 @@ Storer *storer_new(Database *database, int64_t size_cap) {
 
 void storer_configure(Storer *storer, LinkedRuns linked) {
     storer->linked = linked;
-    roster_configure(storer->roster, linked);
+    live_runs_configure(storer->live_runs, linked);
 }
 
 void storer_start(Storer *storer) { storer->thread = g_thread_new("storer", keep_storing, storer); }
@@ -311,7 +311,7 @@ void storer_stop(Storer *storer) {
     g_thread_join(storer->thread);
     g_queue_clear_full(&storer->arrivals, free_arrival);
     g_queue_clear_full(&storer->admitting, free_arrival);
-    roster_free(storer->roster);
+    live_runs_free(storer->live_runs);
     clock_free(storer->clock);
     prune_return_space(storer->database);
     database_close(storer->database);

@@ -1,9 +1,9 @@
-/* Storer: the thread that does whatever may wait for the disk: names, harvests, commits and pruning.
+/* Storer: the thread that does whatever may wait for the disk: names, collections, commits and pruning.
  * It commits about once a second, soon after a process ends, and when asked. What it cannot store it keeps and tries
  * again. The loop calls everything here, and nothing here blocks it. */
 #pragma once
 
-#include "daemon/ingest/roster.h"
+#include "daemon/live_runs.h"
 
 typedef struct Storer Storer;
 

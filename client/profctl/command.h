@@ -1,8 +1,8 @@
 /* What the verbs share: reading their options, finding the daemon and the database, and making remarks. */
 #pragma once
 
-#include "schema/control/control.h"
-#include "schema/settings/settings.h"
+#include "schema/common/control.h"
+#include "schema/common/settings.h"
 #include "schema/store/database.h"
 
 typedef struct {

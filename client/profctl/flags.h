@@ -1,7 +1,7 @@
 /* The flags that a program is built with to be profiled. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 typedef struct {
     const char *compiler; /* NULL for flags that suit any */

@@ -95,13 +95,13 @@ static void report(const GArray *runs, bool has_clock_rate) {
         const ImportedRun *one = &g_array_index(runs, ImportedRun, i);
         const Run *run = one->run;
         g_autofree char *line =
-            g_strdup_printf("run %ld: %s, read as %s%s%s", run->id, run->command, run->imported_from,
+            g_strdup_printf("run %ld: %s, read as %s%s%s", run->id, run->command, run->import.format,
                             one->measure ? ": " : "", one->measure ? one->measure : "");
         g_autofree char *safe = text_for_terminal(line);
         puts(safe);
-        if (run->import_note)
-            remark("%s", run->import_note);
-        if (has_clock_rate && run->clock_rate == 0)
+        if (run->import.note)
+            remark("%s", run->import.note);
+        if (has_clock_rate && run->import.clock_rate == 0)
             remark("--clock-rate does not apply, since that run has %s",
                    run->is_untimed ? "no cycles or counts of samples" : "times of its own");
     }

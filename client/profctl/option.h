@@ -1,7 +1,7 @@
 /* Option: reads the values that several verbs take. `given` is NULL for an option that was left out. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 #include <stdint.h>
 

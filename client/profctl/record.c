@@ -6,7 +6,7 @@
 #include "client/profctl/record/launch.h"
 #include "client/profctl/record/session.h"
 #include "client/profctl/verbs.h"
-#include "schema/settings/tags.h"
+#include "schema/common/tags.h"
 #include "schema/wire/environment.h"
 
 typedef struct {

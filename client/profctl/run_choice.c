@@ -3,7 +3,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/sum/sum.h"
-#include "schema/settings/tags.h"
+#include "schema/common/tags.h"
 
 void run_choice_clear(RunChoice *choice) {
     g_free(choice->run);

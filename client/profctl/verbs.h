@@ -1,7 +1,7 @@
 /* profctl's verbs. argv[0] is the verb. Each returns its exit status; if it sets an error, that decides the status. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 int verb_record(int argc, char **argv, GError **error);
 int verb_push(int argc, char **argv, GError **error);

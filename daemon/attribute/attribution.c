@@ -5,8 +5,8 @@
 #include "daemon/attribute/late_names.h"
 #include "daemon/attribute/missing_counts.h"
 #include "daemon/attribute/scaling.h"
-#include "schema/store/rules.h"
-#include "schema/store/threads.h"
+#include "schema/model/rules.h"
+#include "schema/model/threads.h"
 
 #include <math.h>
 
@@ -46,8 +46,8 @@ Attribution *attribution_new(Run *run, const WireSampling *sampling, const Sourc
     attribution->hooked_stacks = hooked_stacks_new(run, attribution->frames);
     attribution->hooked_time = hooked_time_new(run, attribution->hooked_stacks);
     attribution->missing_counts = missing_counts_new();
-    run->sample_event = run_text(run, source->clock_name);
-    run->sample_rate_hz = source->rate_hz;
+    run->sampling.event = run_text(run, source->clock_name);
+    run->sampling.rate_hz = source->rate_hz;
     return attribution;
 }
 
@@ -116,7 +116,7 @@ MeasuredSink attribution_sink(Attribution *attribution) {
 static void count_samples(Attribution *attribution, const BatchEntry *entry, FrameList list) {
     Run *run = attribution->run;
     Amount amount = entry->amount;
-    bool is_clock = entry->sighting == SEEN_RUNNING || entry->sighting == SEEN_QUICKLY;
+    bool is_clock = entry->seen == SEEN_RUNNING || entry->seen == SEEN_QUICKLY;
     run->unstored.on_cpu_ns += entry->times.running_ns;
     if (is_clock && !entry->is_withheld) {
         run->unstored.samples += amount.samples;
@@ -132,10 +132,10 @@ static void count_samples(Attribution *attribution, const BatchEntry *entry, Fra
         return;
     const WireCounter *counter = &attribution->sampling.counters[entry->counter];
     amount.events = llround((double)amount.events * attribution->batch->scales[entry->counter]);
-    if (entry->sighting == SEEN_BLOCKED)
+    if (entry->seen == SEEN_BLOCKED)
         credit_samples(run, WIRE_SWITCHES_NAME, list, entry->amount, true);
     else if (is_clock)
-        credit_samples(run, run->sample_event, list, amount, true);
+        credit_samples(run, run->sampling.event, list, amount, true);
     else
         credit_samples(run, run_text(run, counter->name), list, amount, counter->takes_stacks);
 }
@@ -159,12 +159,13 @@ static FrameList without_hidden_shim(const Run *run, FrameList list) {
     return list;
 }
 
-static void choose_thread(Run *run, const ThreadLabel *label) {
+static RunThread *choose_thread(Run *run, const ThreadLabel *label) {
     RunThread *thread = threads_choose(run, label->pid, label->tid);
     bool has_been_renamed = label->renamings > MAX(thread->renamings, 1); /* the first is its parent's name */
     if (!thread->name || has_been_renamed)
         threads_name(run, thread, label->name);
     thread->renamings = MAX(thread->renamings, label->renamings);
+    return thread;
 }
 
 static void add_entry(Attribution *attribution, const BatchEntry *entry) {
@@ -173,11 +174,12 @@ static void add_entry(Attribution *attribution, const BatchEntry *entry) {
     missing_counts_note_sample(attribution->missing_counts, entry->thread.pid, list);
     if (!state_times_sum(entry->times) || !list.count)
         return;
-    choose_thread(attribution->run, &entry->thread);
+    RunThread *thread = choose_thread(attribution->run, &entry->thread);
     if (is_hooked(&entry->thread, attribution))
-        hooked_time_add_sampled(attribution->hooked_time, entry, list);
+        hooked_time_add_sampled(attribution->hooked_time, thread, entry, list);
     else if ((list = without_hidden_shim(attribution->run, list)).count)
-        credit_time(attribution->run, NULL, (SourceLine){0}, without_inherited_calls(attribution, list), entry->times);
+        credit_time(attribution->run, thread, NULL, (SourceLine){0}, without_inherited_calls(attribution, list),
+                    entry->times);
 }
 
 static bool may_have_hooks(FrameList list) {
@@ -245,5 +247,5 @@ void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_l
 }
 
 void attribution_add_unsampled(Attribution *attribution, int64_t running_ns) {
-    add_entry(attribution, &(BatchEntry){.sighting = SEEN_NOWHERE, .times.running_ns = running_ns});
+    add_entry(attribution, &(BatchEntry){.seen = SEEN_NOWHERE, .times.running_ns = running_ns});
 }

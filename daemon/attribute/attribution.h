@@ -6,7 +6,7 @@
 #pragma once
 
 #include "daemon/attribute/frames.h"
-#include "daemon/ingest/measured.h"
+#include "daemon/attribute/measured.h"
 #include "daemon/sampling/source.h"
 #include "daemon/symbols/symbol_cache.h"
 
@@ -21,7 +21,7 @@ void attribution_note_hooked_process(Attribution *attribution, uint32_t pid);
 /* After two rounds its samples are a plain program's again, since it may have exec'd one. */
 void attribution_note_ended_region(Attribution *attribution, uint32_t pid);
 
-/* A round: this takes a batch over, the run's regions are harvested into the sink, and the round is finished. */
+/* A round: this takes a batch over, the run's regions are collected into the sink, and the round is finished. */
 void attribution_begin_round(Attribution *attribution, Batch *batch);
 MeasuredSink attribution_sink(Attribution *attribution);
 void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_last);

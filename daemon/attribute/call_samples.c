@@ -1,6 +1,6 @@
 #include "daemon/attribute/call_samples.h"
 
-#include "schema/store/stacks.h"
+#include "schema/model/stacks.h"
 
 enum { DEEPEST_CALLEE = 64 };
 

@@ -1,6 +1,6 @@
 #include "daemon/attribute/credit.h"
 
-#include "schema/store/stacks.h"
+#include "schema/model/stacks.h"
 
 static Totals sampled(StateTimes times, bool is_total, bool is_self) {
     int64_t ns = state_times_sum(times), wait_ns = times.blocked_ns + times.preempted_ns;
@@ -16,7 +16,8 @@ static Totals sampled(StateTimes times, bool is_total, bool is_self) {
 }
 
 /* Adds to the totals alone, and returns the innermost stack. */
-static RunStack *credit_totals(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
+static RunStack *credit_totals(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list,
+                               StateTimes times) {
     g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
     for (const RunStack *stack = base; stack; stack = stack->parent)
         g_hash_table_add(open, stack->function);
@@ -25,29 +26,30 @@ static RunStack *credit_totals(Run *run, RunStack *base, SourceLine site, FrameL
     for (size_t i = 0; i < list.count; i++) {
         RunFunction *function = functions[i] = list.frames[i].function;
         Totals outermost = sampled(times, g_hash_table_add(open, function), false);
-        run_add_to_function(run, function, outermost, 0);
-        run_add_to_edge(run, run_edge(run, caller, function, site), outermost);
+        run_add_to_function(run, thread, function, outermost, 0);
+        run_add_to_edge(run, thread, run_edge(run, caller, function, site), outermost);
         caller = function;
         site = list.frames[i].line;
     }
     RunStack *innermost =
         run_stack_of_chain(run, list.is_whole ? base : run_stack(run, NULL, NULL), functions, list.count);
-    run_move_total(run, base, innermost, sampled(times, true, false));
+    run_move_total(run, thread, base, innermost, sampled(times, true, false));
     return innermost;
 }
 
-void credit_probe_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
-    credit_totals(run, base, site, list, times);
+void credit_probe_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
+    credit_totals(run, thread, base, site, list, times);
     run->unstored.overhead_ns = add_capped(run->unstored.overhead_ns, state_times_sum(times));
 }
 
-void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
-    run_add_to_stack(run, credit_totals(run, base, site, list, times), sampled(times, false, true));
+void credit_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list, StateTimes times) {
+    run_add_to_stack(run, thread, credit_totals(run, thread, base, site, list, times), sampled(times, false, true));
     /* As in perf, a function's self time includes what was inlined into it. The shift gives the other view. */
     Totals self = sampled(times, false, true);
     self.inline_shift_ns = -self.self_ns;
-    run_add_to_function(run, frame_list_host(list)->function, self, 0);
-    run_add_to_function(run, list.frames[list.count - 1].function, (Totals){.inline_shift_ns = self.self_ns}, 0);
+    run_add_to_function(run, thread, frame_list_host(list)->function, self, 0);
+    run_add_to_function(run, thread, list.frames[list.count - 1].function, (Totals){.inline_shift_ns = self.self_ns},
+                        0);
 }
 
 void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers) {

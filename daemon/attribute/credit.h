@@ -5,8 +5,8 @@
 
 /* The frames hang beneath `base`, whose own totals stay as they are. NULL is the root. `site` is the line from which
  * the base calls the first frame. */
-void credit_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times);
+void credit_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list, StateTimes times);
 /* The same for time in the last frame's probes, which is part of totals and of no self time. */
-void credit_probe_time(Run *run, RunStack *base, SourceLine site, FrameList list, StateTimes times);
+void credit_probe_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list, StateTimes times);
 /* Adds to the counts of one event, which are kept apart from all times. */
 void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers);

@@ -2,7 +2,7 @@
 
 #include "daemon/symbols/address_list.h"
 #include "daemon/symbols/jit_map.h"
-#include "schema/store/rules.h"
+#include "schema/model/rules.h"
 
 enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64 };
 
@@ -252,9 +252,9 @@ FrameList frames_of(Frames *frames, const BatchEntry *entry) {
     if (batch_entry_has_own_stack(entry))
         return frames_of_stack(frames, entry->thread.pid, entry->stack);
     keep_common_callers(frames, entry->thread.pid, entry->stack, entry->next_stack);
-    Frame frame = entry->is_withheld                ? frame_outside_files(frames, "[kernel]", RUN_WITHHELD)
-                  : entry->sighting == SEEN_BLOCKED ? frame_outside_files(frames, "[unknown]", RUN_UNKNOWN_WAIT)
-                                                    : frame_outside_files(frames, "[unknown]", RUN_NOT_SAMPLED);
+    Frame frame = entry->is_withheld            ? frame_outside_files(frames, "[kernel]", RUN_WITHHELD)
+                  : entry->seen == SEEN_BLOCKED ? frame_outside_files(frames, "[unknown]", RUN_UNKNOWN_WAIT)
+                                                : frame_outside_files(frames, "[unknown]", RUN_NOT_SAMPLED);
     g_array_append_val(frames->list, frame);
     return without_hidden(frames, (FrameList){(const Frame *)frames->list->data, frames->list->len, true});
 }

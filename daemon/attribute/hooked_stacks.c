@@ -1,7 +1,7 @@
 #include "daemon/attribute/hooked_stacks.h"
 
 #include "daemon/symbols/hooked_code.h"
-#include "schema/store/stacks.h"
+#include "schema/model/stacks.h"
 
 struct HookedStacks {
     Run *run;

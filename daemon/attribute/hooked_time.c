@@ -104,13 +104,13 @@ void hooked_time_add_measured(HookedTime *hooked, const MeasuredStack *measured)
     known->preempted_ns = add_capped(known->preempted_ns, measured->preempted_ns);
 }
 
-static void credit_sample(Run *run, RunStack *base, const Sample *sample, StateTimes times) {
+static void credit_sample(Run *run, RunThread *thread, RunStack *base, const Sample *sample, StateTimes times) {
     FrameList list = {sample->frames, sample->count, sample->is_whole};
-    (sample->is_in_hooks && sample->has_counted ? credit_probe_time : credit_time)(run, base, sample->site, list,
-                                                                                   times);
+    (sample->is_in_hooks && sample->has_counted ? credit_probe_time : credit_time)(run, thread, base, sample->site,
+                                                                                   list, times);
 }
 
-void hooked_time_add_sampled(HookedTime *hooked, const BatchEntry *entry, FrameList list) {
+void hooked_time_add_sampled(HookedTime *hooked, RunThread *row, const BatchEntry *entry, FrameList list) {
     /* Threads that follow each other quickly in one lane are measured as one. */
     Thread *thread = find_thread(hooked, entry->thread.pid, entry->thread.tid);
     if (!thread && !(thread = find_thread(hooked, entry->thread.pid, 0)))
@@ -120,7 +120,7 @@ void hooked_time_add_sampled(HookedTime *hooked, const BatchEntry *entry, FrameL
                                   : (HookedPlace){.callees = {list.frames + list.count - 1, 1, true}};
     g_autofree Sample *sample = g_malloc(sizeof *sample + place.callees.count * sizeof(Frame));
     *sample = (Sample){.times = entry->times,
-                       .thread = hooked->run->thread,
+                       .thread = row,
                        .hooked = place.stack,
                        .is_in_hooks = place.is_shim,
                        .has_counted = place.has_counted,
@@ -131,7 +131,7 @@ void hooked_time_add_sampled(HookedTime *hooked, const BatchEntry *entry, FrameL
     if (!is_placed || place.stack || !list.is_whole)
         g_ptr_array_add(thread->samples, g_steal_pointer(&sample));
     else if (place.has_counted ? !hooked->run->was_paused : !place.is_shim) /* outside all timed calls */
-        credit_sample(hooked->run, NULL, sample, entry->times);
+        credit_sample(hooked->run, row, NULL, sample, entry->times);
 }
 
 /* Returns the groups, by the stack that samples go to, and fills in the busiest of each function's, by its name. */
@@ -219,7 +219,8 @@ static StateTimes *weigh_samples(Run *run, const Group *group, RunStack *stack, 
 }
 
 /* Returns the part of the stack's self time that has gone to callees that are counted or have no hooks. */
-static StateTimes give_to_callees(Run *run, const Group *group, RunStack *stack, const Measured *self) {
+static StateTimes give_to_callees(Run *run, const Group *group, const MeasuredStack *own, const Measured *self) {
+    RunStack *stack = own->stack;
     StateTimes all, given = {0};
     g_autofree StateTimes *weights = weigh_samples(run, group, stack, &all);
     RunningDivider running = running_divider(self->times, all.running_ns);
@@ -230,12 +231,12 @@ static StateTimes give_to_callees(Run *run, const Group *group, RunStack *stack,
         times.blocked_ns = divider_take(&blocked, weights[i].blocked_ns);
         if (!sample->count || !state_times_sum(times))
             continue;
-        credit_sample(run, stack, sample, times);
+        credit_sample(run, own->thread, stack, sample, times);
         state_times_add(&given, times);
     }
     Totals debit = {.self_ns = -state_times_sum(given), .self_estimated = true};
-    run_add_to_stack(run, stack, debit);
-    run_add_to_function(run, stack->function, debit, 0);
+    run_add_to_stack(run, own->thread, stack, debit);
+    run_add_to_function(run, own->thread, stack->function, debit, 0);
     return given;
 }
 
@@ -243,12 +244,12 @@ static void credit_group(Run *run, const Group *group, const Measured *measured)
     for (guint i = 0; i < group->stacks->len; i++, measured += 2) {
         const MeasuredStack *own = group->stacks->pdata[i];
         const StateTimes self = measured[0].times, hooks = measured[1].times;
-        run->thread = own->thread;
         bool is_seen = group->samples->len && own->stack->function;
-        StateTimes given = is_seen ? give_to_callees(run, group, own->stack, measured) : (StateTimes){0};
-        run_mark_waiting(run, own->stack, self.blocked_ns - given.blocked_ns, self.preempted_ns - given.preempted_ns,
-                         true);
-        run_mark_waiting(run, own->stack, given.blocked_ns, given.preempted_ns + hooks.preempted_ns, false);
+        StateTimes given = is_seen ? give_to_callees(run, group, own, measured) : (StateTimes){0};
+        run_mark_waiting(run, own->thread, own->stack, self.blocked_ns - given.blocked_ns,
+                         self.preempted_ns - given.preempted_ns, true);
+        run_mark_waiting(run, own->thread, own->stack, given.blocked_ns, given.preempted_ns + hooks.preempted_ns,
+                         false);
     }
 }
 
@@ -285,7 +286,7 @@ static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) 
         intptr_t ahead_ns = (intptr_t)g_hash_table_lookup(hooked->ahead_ns, pid);
         g_hash_table_insert(hooked->ahead_ns, pid, (void *)(intptr_t)add_capped(ahead_ns, -surplus_ns));
     }
-    if (surplus_ns <= 0 || run->was_paused || run->rules->len) /* those two leave time out on purpose */
+    if (surplus_ns <= 0 || run->was_paused || run->rules.list->len) /* those two leave time out on purpose */
         return account;
     surplus_ns = without_time_ahead(hooked, pid, surplus_ns);
     Divider outside = {MIN(surplus_ns, unplaced_ns), unplaced_ns};
@@ -297,9 +298,8 @@ static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) 
         StateTimes times = {.running_ns = divider_take(&states, sample->times.running_ns)};
         times.blocked_ns = divider_take(&states, sample->times.blocked_ns);
         times.preempted_ns = states.left;
-        run->thread = sample->thread;
         if (state_times_sum(times))
-            credit_sample(run, NULL, sample, times);
+            credit_sample(run, sample->thread, NULL, sample, times);
         state_times_add(&account, (StateTimes){-times.running_ns, -times.blocked_ns, -times.preempted_ns});
     }
     return account;

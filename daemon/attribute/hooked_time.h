@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/attribute/hooked_stacks.h"
-#include "daemon/ingest/measured.h"
+#include "daemon/attribute/measured.h"
 
 typedef struct HookedTime HookedTime;
 
@@ -14,5 +14,5 @@ void hooked_time_free(HookedTime *hooked);
 
 /* A round has what the hooks measured, and then the samples of about the same stretch of time. */
 void hooked_time_add_measured(HookedTime *hooked, const MeasuredStack *measured);
-void hooked_time_add_sampled(HookedTime *hooked, const BatchEntry *entry, FrameList list); /* for `run->thread` */
+void hooked_time_add_sampled(HookedTime *hooked, RunThread *row, const BatchEntry *entry, FrameList list);
 void hooked_time_finish_round(HookedTime *hooked);

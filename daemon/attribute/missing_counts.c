@@ -1,6 +1,6 @@
 #include "daemon/attribute/missing_counts.h"
 
-#include "schema/store/gaps.h"
+#include "schema/model/gaps.h"
 
 struct MissingCounts {
     GHashTable *counted, *seen_in_hooks; /* pids */

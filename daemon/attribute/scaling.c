@@ -19,7 +19,7 @@ typedef struct {
     ThreadLabel label; /* with a tid of 0, and for processes a pid of 0 */
     Batch *samples;    /* the latest that there were */
     int64_t weight_ns;
-    Sighting sighting;
+    SampleKind seen;
     GPtrArray *members; /* of Thread, in this batch */
 } Kind;
 
@@ -76,11 +76,11 @@ static void take_accounts(Scaling *scaling, const Batch *batch) {
     }
 }
 
-static int64_t weight_of(const Thread *thread, Sighting sighting) {
+static int64_t weight_of(const Thread *thread, SampleKind seen) {
     int64_t ns = 0;
     for (guint i = 0; i < thread->entries->len; i++) {
         const BatchEntry *entry = thread->entries->pdata[i];
-        ns += entry->sighting == sighting ? entry->amount.ns : 0;
+        ns += entry->seen == seen ? entry->amount.ns : 0;
     }
     return ns;
 }
@@ -89,13 +89,12 @@ static void divide_blocked(Batch *batch, Thread *thread) {
     Divider divider = {thread->account.times.blocked_ns, weight_of(thread, SEEN_BLOCKED)};
     for (guint i = 0; i < thread->entries->len; i++) {
         BatchEntry *entry = thread->entries->pdata[i];
-        if (entry->sighting == SEEN_BLOCKED)
+        if (entry->seen == SEEN_BLOCKED)
             entry->times.blocked_ns = divider_take(&divider, entry->amount.ns);
     }
     if (divider.left > 0)
-        batch_add(batch, &(BatchEntry){.thread = thread->account.thread,
-                                       .sighting = SEEN_BLOCKED,
-                                       .times.blocked_ns = divider.left});
+        batch_add(batch, &(BatchEntry){
+                             .thread = thread->account.thread, .seen = SEEN_BLOCKED, .times.blocked_ns = divider.left});
     thread->account.times.blocked_ns = 0;
 }
 
@@ -112,7 +111,7 @@ static void divide_running(Thread *thread) {
     RunningDivider divider = running_divider(take_time(thread), weight_ns);
     for (guint i = 0; i < thread->entries->len; i++) {
         BatchEntry *entry = thread->entries->pdata[i];
-        if (entry->sighting != SEEN_RUNNING)
+        if (entry->seen != SEEN_RUNNING)
             continue;
         entry->times = running_divider_take(&divider, entry->amount.ns);
         if (entry->stack && entry->stack->is_whole) {
@@ -124,8 +123,7 @@ static void divide_running(Thread *thread) {
 
 static void add_unseen(Batch *batch, const ThreadLabel *thread, RawStack *last_stack, StateTimes times) {
     if (state_times_sum(times) > 0)
-        batch_add(batch,
-                  &(BatchEntry){.thread = *thread, .sighting = SEEN_NOWHERE, .stack = last_stack, .times = times});
+        batch_add(batch, &(BatchEntry){.thread = *thread, .seen = SEEN_NOWHERE, .stack = last_stack, .times = times});
 }
 
 static void join_kind(Scaling *scaling, Thread *thread) {
@@ -143,23 +141,23 @@ static void join_kind(Scaling *scaling, Thread *thread) {
     g_ptr_array_add(kind->members, thread);
 }
 
-static void learn_from_members(Kind *kind, Sighting sighting) {
+static void learn_from_members(Kind *kind, SampleKind seen) {
     int64_t weight_ns = 0;
     for (guint i = 0; i < kind->members->len; i++)
-        weight_ns += weight_of(kind->members->pdata[i], sighting);
+        weight_ns += weight_of(kind->members->pdata[i], seen);
     if (!weight_ns)
         return;
     batch_free(kind->samples);
     kind->samples = batch_new();
     kind->weight_ns = weight_ns;
-    kind->sighting = sighting;
+    kind->seen = seen;
     for (guint i = 0; i < kind->members->len; i++) {
         const GPtrArray *entries = ((const Thread *)kind->members->pdata[i])->entries;
         for (guint j = 0; j < entries->len; j++) {
             BatchEntry entry = *(const BatchEntry *)entries->pdata[j];
             entry.thread = kind->label;
             entry.amount = (Amount){.ns = entry.amount.ns};
-            if (entry.sighting == sighting)
+            if (entry.seen == seen)
                 batch_add(kind->samples, &entry);
         }
     }
@@ -183,12 +181,12 @@ static void divide_among_kind(Batch *batch, const Kind *kind, StateTimes times) 
 /* Without the quick clock's samples, a thread that has some of the usual clock's keeps to those. */
 static void divide_kind(Batch *batch, Kind *kind) {
     learn_from_members(kind, SEEN_QUICKLY);
-    if (kind->sighting != SEEN_QUICKLY)
+    if (kind->seen != SEEN_QUICKLY)
         learn_from_members(kind, SEEN_RUNNING);
     StateTimes times = {0};
     for (guint i = 0; i < kind->members->len; i++) {
         Thread *thread = kind->members->pdata[i];
-        if (kind->sighting != SEEN_QUICKLY)
+        if (kind->seen != SEEN_QUICKLY)
             divide_running(thread);
         if (kind->samples)
             state_times_add(&times, take_time(thread));

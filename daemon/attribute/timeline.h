@@ -2,7 +2,7 @@
  * All times are CLOCK_MONOTONIC. */
 #pragma once
 
-#include "schema/store/run.h"
+#include "schema/model/run.h"
 
 /* A sampled stack, outermost first. Immutable, and shared by counted references. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "daemon/clock/perf_rate.h"
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 #include <errno.h>
 #include <math.h>

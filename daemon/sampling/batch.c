@@ -27,7 +27,7 @@ void raw_stack_unref(RawStack *stack) {
 static guint hash_entry(const void *key) {
     const BatchEntry *entry = key;
     return (entry->stack ? entry->stack->hash : 0) + (entry->next_stack ? entry->next_stack->hash * 7 : 0) +
-           entry->thread.tid * 31 + entry->sighting + entry->counter * 5;
+           entry->thread.tid * 31 + entry->seen + entry->counter * 5;
 }
 
 static bool same_stack(const RawStack *a, const RawStack *b) {
@@ -37,7 +37,7 @@ static bool same_stack(const RawStack *a, const RawStack *b) {
 
 static gboolean same_entry(const void *one, const void *other) {
     const BatchEntry *a = one, *b = other;
-    return a->thread.pid == b->thread.pid && a->thread.tid == b->thread.tid && a->sighting == b->sighting &&
+    return a->thread.pid == b->thread.pid && a->thread.tid == b->thread.tid && a->seen == b->seen &&
            a->counter == b->counter && a->is_withheld == b->is_withheld && same_stack(a->stack, b->stack) &&
            same_stack(a->next_stack, b->next_stack);
 }

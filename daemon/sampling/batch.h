@@ -59,7 +59,7 @@ typedef enum {
     SEEN_BLOCKED, /* `samples` counts switches */
     SEEN_EVENT,   /* by counter 1 or a later one, which measure no time */
     SEEN_NOWHERE, /* attribution's, for time on a core that has no samples; `stack` is the thread's last */
-} Sighting;
+} SampleKind;
 
 typedef struct {
     int64_t samples, events;
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef struct {
     ThreadLabel thread;
-    Sighting sighting;
+    SampleKind seen;
     unsigned counter;
     RawStack *stack; /* NULL if it is not known */
     /* The kernel withheld these samples because the thread was in the kernel. `stack` is then that of the sample before
@@ -80,7 +80,7 @@ typedef struct {
 } BatchEntry;
 
 static inline bool batch_entry_has_own_stack(const BatchEntry *entry) {
-    return entry->stack && entry->stack->count && !entry->is_withheld && entry->sighting != SEEN_NOWHERE;
+    return entry->stack && entry->stack->count && !entry->is_withheld && entry->seen != SEEN_NOWHERE;
 }
 
 /* A sample of a running thread, or some that were withheld, or a wait or a part of one. Times are CLOCK_MONOTONIC. */

@@ -1,7 +1,5 @@
 #include "daemon/symbols/hooked_code.h"
 
-#define TABLE_NAME "hooked code"
-
 typedef enum { BY_ADDRESS, BY_ORIGIN, BY_INLINED_ORIGIN } KeyKind;
 
 typedef struct {
@@ -24,17 +22,15 @@ static void add(GHashTable *table, Entry entry) {
 }
 
 void hooked_code_add(Run *run, CodeIdentity code, RunFunction *function) {
-    GHashTable *table = g_datalist_get_data(&run->extras, TABLE_NAME);
-    if (!table) {
-        table = g_hash_table_new_full(hash_entry, same_entry, g_free, NULL);
-        g_datalist_set_data_full(&run->extras, TABLE_NAME, table, (GDestroyNotify)g_hash_table_unref);
-    }
+    if (!run->code.hooked)
+        run->code.hooked = g_hash_table_new_full(hash_entry, same_entry, g_free, NULL);
+    GHashTable *table = run->code.hooked;
     add(table, (Entry){code.module, BY_ADDRESS, code.address, function});
     add(table, (Entry){code.module, code.is_inlined ? BY_INLINED_ORIGIN : BY_ORIGIN, code.origin, function});
 }
 
 RunFunction *hooked_code_find(Run *run, CodeIdentity code) {
-    GHashTable *table = g_datalist_get_data(&run->extras, TABLE_NAME);
+    GHashTable *table = run->code.hooked;
     const Entry *found = NULL;
     for (KeyKind kind = code.is_inlined ? BY_INLINED_ORIGIN : BY_ADDRESS; table && !found && kind <= BY_INLINED_ORIGIN;
          kind++)

@@ -2,7 +2,7 @@
  * put them in before it inlined, so this is learnt from the hooks that have fired. The storer's thread only. */
 #pragma once
 
-#include "schema/store/run.h"
+#include "schema/model/run.h"
 
 typedef struct {
     const RunModule *module;

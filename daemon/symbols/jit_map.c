@@ -2,7 +2,7 @@
 
 #include "daemon/symbols/address_list.h"
 #include "schema/arch/ticks.h"
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <fcntl.h>
 #include <glib.h>

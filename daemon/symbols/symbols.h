@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/symbols/symbol_table.h"
-#include "schema/store/run.h"
+#include "schema/model/run.h"
 
 typedef struct Symbols Symbols;
 

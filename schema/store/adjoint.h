@@ -1,7 +1,7 @@
 /* Adds the figures of an adjoint program's checkpoints to a run, for the view `checkpoint_stats`. */
 #pragma once
 
-#include "schema/store/run.h"
+#include "schema/model/run.h"
 #include "schema/wire/adjoint.h"
 
 typedef struct {

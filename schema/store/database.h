@@ -2,7 +2,7 @@
  * After an error every statement does nothing, so a caller runs a series and checks once. One thread at a time. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 #include <sqlite3.h>
 #include <stdint.h>

@@ -92,9 +92,9 @@ static void slice_stacks(Database *database, const Run *run) {
 }
 
 void intervals_add(Database *database, const Run *run) {
-    add_deltas(database, run, "function", run->changed_functions);
-    add_deltas(database, run, "thread", run->changed_threads);
-    if (run->changed_stacks->len)
+    add_deltas(database, run, "function", run->changed.functions);
+    add_deltas(database, run, "thread", run->changed.threads);
+    if (run->changed.stacks->len)
         slice_stacks(database, run);
 }
 

@@ -2,8 +2,8 @@
  * They run in order. In each, ?1 is the run's id, ?2 the function's (NULL without one), and the values follow. */
 #pragma once
 
+#include "schema/model/run.h"
 #include "schema/store/database.h"
-#include "schema/store/run.h"
 
 /* `sql` must be a literal. Texts are copied. */
 #define pending_add(run, function, ...) PENDING_ADD(run, function, __VA_ARGS__, {0})

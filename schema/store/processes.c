@@ -1,6 +1,6 @@
 #include "schema/store/processes.h"
 
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <string.h>
 

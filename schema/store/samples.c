@@ -24,17 +24,17 @@ static void write_line(Database *database, const Run *run, const SampledLine *li
 }
 
 void samples_write(Database *database, const Run *run) {
-    if (run->sampling_note)
-        database_run(database, "UPDATE run_records SET sampling_note = ? WHERE id = ?", SQL_TEXT(run->sampling_note),
+    if (run->sampling.note)
+        database_run(database, "UPDATE run_records SET sampling_note = ? WHERE id = ?", SQL_TEXT(run->sampling.note),
                      SQL_INT(run->id));
-    if (!run->sample_event)
+    if (!run->sampling.event)
         return;
     const RunSums *sums = &run->unstored;
     database_run(database,
                  "UPDATE run_records SET sample_event = ?, sample_rate_hz = ?, samples = samples + ?,"
                  " lost_samples = lost_samples + ?, cut_samples = cut_samples + ?, on_cpu_ns = on_cpu_ns + ?,"
                  " sampled_cpu_ns = sampled_cpu_ns + ? WHERE id = ?",
-                 SQL_TEXT(run->sample_event), SQL_INT(run->sample_rate_hz), SQL_INT(sums->samples),
+                 SQL_TEXT(run->sampling.event), SQL_INT(run->sampling.rate_hz), SQL_INT(sums->samples),
                  SQL_INT(sums->lost_samples), SQL_INT(sums->cut_samples), SQL_INT(sums->on_cpu_ns),
                  SQL_INT(sums->sampled_ns), SQL_INT(run->id));
     GHashTableIter all;

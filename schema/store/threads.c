@@ -1,51 +1,17 @@
-#include "schema/store/threads.h"
-
+#include "schema/model/threads.h"
+#include "schema/store/parts.h"
 #include "schema/store/samples.h"
-
-enum { MOST_THREADS = 1024, MOST_PROCESSES = 4096, MOST_SHARES = 1 << 18 };
-
-static RunThread *find_or_add(Run *run, RunThread wanted) {
-    RunThread *thread = g_hash_table_lookup(run->threads, &wanted);
-    if (!thread)
-        g_hash_table_add(run->threads, thread = g_memdup2(&wanted, sizeof wanted));
-    return thread;
-}
-
-RunThread *threads_choose(Run *run, uint32_t pid, uint32_t tid) {
-    guint count = g_hash_table_size(run->threads);
-    bool has_room = run->stored_shares + g_hash_table_size(run->unstored_shares) < MOST_SHARES;
-    RunThread wanted = {.pid = pid, .tid = tid, .is_first = count == 0};
-    if (!g_hash_table_contains(run->threads, &wanted) && (!has_room || count >= MOST_THREADS))
-        wanted.tid = 0;
-    if (!g_hash_table_contains(run->threads, &wanted) && (!has_room || count >= MOST_PROCESSES))
-        wanted.pid = 0;
-    run->thread = find_or_add(run, wanted);
-    if (!run->thread->row.id)
-        run_mark_changed(run->changed_threads, &run->thread->row);
-    return run->thread;
-}
-
-void threads_name(Run *run, RunThread *thread, const char *name) {
-    if (!thread->tid || !*name || g_strcmp0(thread->name, name) == 0)
-        return;
-    thread->name = run_text(run, name);
-    run_mark_changed(run->changed_threads, &thread->row);
-}
-
-void threads_mark_partial(Run *run, RunThread *thread) {
-    thread->is_partial = thread->tid;
-    run_mark_changed(run->changed_threads, &thread->row);
-}
 
 void threads_recall(Database *database, Run *run, int64_t run_id) {
     sqlite3_stmt *row =
         database_query(database, "SELECT id, pid, tid, is_first FROM threads WHERE run_id = ?", SQL_INT(run_id));
     while (database_next_row(database, row))
-        find_or_add(run, (RunThread){.row.id = sqlite3_column_int64(row, 0),
-                                     .pid = (uint32_t)sqlite3_column_int64(row, 1),
-                                     .tid = (uint32_t)sqlite3_column_int64(row, 2),
-                                     .is_first = sqlite3_column_int(row, 3)});
-    run->stored_shares = database_integer(database, "SELECT count(*) FROM shares WHERE run_id = ?", SQL_INT(run_id));
+        threads_find_or_add(run, (RunThread){.row.id = sqlite3_column_int64(row, 0),
+                                             .pid = (uint32_t)sqlite3_column_int64(row, 1),
+                                             .tid = (uint32_t)sqlite3_column_int64(row, 2),
+                                             .is_first = sqlite3_column_int(row, 3)});
+    run->threads.stored_shares =
+        database_integer(database, "SELECT count(*) FROM shares WHERE run_id = ?", SQL_INT(run_id));
 }
 
 static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
@@ -79,7 +45,7 @@ static void write_share(Database *database, Run *run, const Share *share) {
                       "UPDATE shares SET calls = calls + ?5, total_ns = total_ns + ?6, self_ns = self_ns + ?7"
                       " WHERE run_id = ?1 AND subject = ?2 AND subject_id = ?3 AND thread_id = ?4",
                       SHARE))
-        run->stored_shares +=
+        run->threads.stored_shares +=
             database_run(database,
                          "INSERT INTO shares (run_id, subject, subject_id, thread_id, calls, total_ns, self_ns)"
                          " VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -104,12 +70,12 @@ static int compare_keys(const void *one, const void *other) {
 
 /* Shares go in the table's order, so that SQLite visits each of its pages once. */
 void threads_write(Writer *writer, Run *run) {
-    for (guint i = 0; i < run->changed_threads->len; i++)
-        write_thread(writer, run, run->changed_threads->pdata[i]);
+    for (guint i = 0; i < run->changed.threads->len; i++)
+        write_thread(writer, run, run->changed.threads->pdata[i]);
     g_autoptr(GArray) ordered =
-        g_array_sized_new(FALSE, FALSE, sizeof(KeyedShare), g_hash_table_size(run->unstored_shares));
+        g_array_sized_new(FALSE, FALSE, sizeof(KeyedShare), g_hash_table_size(run->threads.unstored_shares));
     GHashTableIter all;
-    g_hash_table_iter_init(&all, run->unstored_shares);
+    g_hash_table_iter_init(&all, run->threads.unstored_shares);
     for (const Share *share; g_hash_table_iter_next(&all, (void **)&share, NULL);) {
         KeyedShare keyed = {share->row->id, share->thread->row.id, share, share->subject};
         g_array_append_val(ordered, keyed);

@@ -1,16 +1,17 @@
 #include "schema/store/writer.h"
 
-#include "schema/settings/tags.h"
-#include "schema/store/calls.h"
-#include "schema/store/gaps.h"
+#include "schema/common/tags.h"
+#include "schema/model/calls.h"
+#include "schema/model/gaps.h"
+#include "schema/model/latency.h"
+#include "schema/model/rules.h"
+#include "schema/model/stacks.h"
+#include "schema/model/threads.h"
 #include "schema/store/imports.h"
 #include "schema/store/intervals.h"
-#include "schema/store/latency.h"
+#include "schema/store/parts.h"
 #include "schema/store/pending.h"
-#include "schema/store/rules.h"
 #include "schema/store/samples.h"
-#include "schema/store/stacks.h"
-#include "schema/store/threads.h"
 
 enum { MOST_CALIBRATIONS = 1000 };
 
@@ -32,7 +33,7 @@ void writer_recall_run(Database *database, Run *run) {
     while (database_next_row(database, row)) {
         id = sqlite3_column_int64(row, 0);
         run->started_at_ns = sqlite3_column_int64(row, 1);
-        run->timeline_calls = sqlite3_column_int64(row, 2);
+        run->kept.timeline_calls = sqlite3_column_int64(row, 2);
     }
     if (!id)
         return;
@@ -80,7 +81,7 @@ static void write_run_record(Writer *writer, Run *run) {
                  SQL_INT(run->duration_ns), SQL_INT(run->has_ended), SQL_INT(run->exit_status),
                  SQL_INT(run->unstored.dropped_events), SQL_INT(run->unstored.uncounted_calls),
                  SQL_INT(run->unstored.overhead_ns), SQL_INT(run->is_incomplete), SQL_INT(!run->is_untimed),
-                 SQL_INT(run->was_paused), SQL_INT(run->timeline_calls), SQL_INT(run->unstored.dropped_calls),
+                 SQL_INT(run->was_paused), SQL_INT(run->kept.timeline_calls), SQL_INT(run->unstored.dropped_calls),
                  SQL_INT(run->kernel_cpu_ns), SQL_INT(run->id));
 }
 
@@ -188,16 +189,16 @@ static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
 
 /* NULL stays NULL whatever is added to it later. */
 static void forget_partial_figures(Database *database, const Run *run) {
-    for (guint i = 0; i < run->changed_stacks->len; i++) {
-        const RunStack *stack = run->changed_stacks->pdata[i];
+    for (guint i = 0; i < run->changed.stacks->len; i++) {
+        const RunStack *stack = run->changed.stacks->pdata[i];
         if (stack->lacks_calls)
             database_run(database, "UPDATE stacks SET calls = NULL WHERE id = ?", SQL_INT(stack->row.id));
     }
-    if (run->sample_event || run->is_untimed)
+    if (run->sampling.event || run->is_untimed)
         return;
     g_autoptr(GString) counted = g_string_new(NULL);
-    for (guint i = 0; i < run->changed_functions->len; i++) {
-        const RunFunction *function = run->changed_functions->pdata[i];
+    for (guint i = 0; i < run->changed.functions->len; i++) {
+        const RunFunction *function = run->changed.functions->pdata[i];
         if (function->is_counted)
             g_string_append_printf(counted, "%c%ld", counted->len ? ',' : '[', function->row.id);
     }
@@ -221,12 +222,12 @@ void writer_add_run(Writer *writer, Run *run) {
         return;
     write_run_record(writer, run);
     run_find_stacks_that_lack_calls(run);
-    for (guint i = 0; i < run->changed_functions->len; i++)
-        write_function(writer, run, run->changed_functions->pdata[i]);
-    for (guint i = 0; i < run->changed_stacks->len; i++)
-        write_stack(writer, run, run->changed_stacks->pdata[i]);
-    for (guint i = 0; i < run->changed_edges->len; i++)
-        write_edge(writer, run, run->changed_edges->pdata[i]);
+    for (guint i = 0; i < run->changed.functions->len; i++)
+        write_function(writer, run, run->changed.functions->pdata[i]);
+    for (guint i = 0; i < run->changed.stacks->len; i++)
+        write_stack(writer, run, run->changed.stacks->pdata[i]);
+    for (guint i = 0; i < run->changed.edges->len; i++)
+        write_edge(writer, run, run->changed.edges->pdata[i]);
     forget_partial_figures(writer->database, run);
     gaps_write(writer->database, run);
     rules_write(writer->database, run);
@@ -236,7 +237,7 @@ void writer_add_run(Writer *writer, Run *run) {
     calls_write(writer->database, run);
     pending_write(writer->database, run);
     samples_write(writer->database, run);
-    if (run->imported_from)
+    if (run->import.format)
         imports_write(writer->database, run);
     else
         intervals_add(writer->database, run);

@@ -2,8 +2,8 @@
  * If it fails, the runs are as they were before it, and can be written again. */
 #pragma once
 
+#include "schema/model/run.h"
 #include "schema/store/database.h"
-#include "schema/store/run.h"
 
 typedef struct {
     Database *database;

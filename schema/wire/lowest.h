@@ -32,7 +32,7 @@ static inline bool lowest_admit(Lowest *lowest, uint32_t number) {
 }
 
 /* The longer, the lower. */
-static inline uint32_t quickness_of(uint64_t ticks) {
+static inline uint32_t slow_rank_of(uint64_t ticks) {
     uint64_t coarse = (ticks >> 4) + 1;
     return coarse < UINT32_MAX ? UINT32_MAX - (uint32_t)coarse : 0;
 }

@@ -1,4 +1,4 @@
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 #include "tests/fuzz/made_region.h"
 #include "tests/support/daemon_steps.h"
 

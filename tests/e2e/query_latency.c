@@ -1,4 +1,5 @@
-#include "schema/store/latency.h"
+#include "schema/model/latency.h"
+#include "schema/store/parts.h"
 #include "tests/support/query_steps.h"
 
 SANDBOXED(query_latency);

@@ -1,6 +1,6 @@
 #include "tests/support/daemon_steps.h"
 
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -1,7 +1,7 @@
 #include "daemon/connections.h"
-#include "daemon/ingest/receiver.h"
 #include "daemon/listener.h"
-#include "schema/control/control.h"
+#include "daemon/regions/receiver.h"
+#include "schema/common/control.h"
 #include "tests/fuzz/made_region.h"
 #include "tests/fuzz/trials.h"
 
@@ -36,8 +36,7 @@ static void set_up(void) {
     g_autofree char *socket_path = g_build_filename(folder, "sock", NULL);
     g_autofree char *path = g_build_filename(folder, "profd.db", NULL);
     g_assert_true(listener_open(&listener, socket_path, NULL));
-    served = (Daemon){.loop = event_base_new(),
-                      .storer = storer_new(database_open_for_writing(path, NULL), SIZE_CAP)};
+    served = (Daemon){.loop = event_base_new(), .storer = storer_new(database_open_for_writing(path, NULL), SIZE_CAP)};
     served.clients = clients_new(served.loop, served.storer);
     storer_start(served.storer);
     connections = connections_new(&served, &listener);

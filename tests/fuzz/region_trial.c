@@ -1,4 +1,4 @@
-#include "daemon/ingest/roster.h"
+#include "daemon/live_runs.h"
 #include "schema/store/prune.h"
 #include "tests/fuzz/made_region.h"
 #include "tests/fuzz/trials.h"
@@ -27,29 +27,29 @@ static void set_up(void) {
 
 /* What one life of a daemon holds. */
 typedef struct {
-    Roster *roster;
+    LiveRuns *live_runs;
     Region *regions[2]; /* NULL if refused */
 } Reader;
 
 static Reader reader_start(const MadeRegion *made) {
-    Reader reader = {.roster = roster_new(database, trial_clock)};
+    Reader reader = {.live_runs = live_runs_new(database, trial_clock)};
     for (size_t i = 0; i < G_N_ELEMENTS(reader.regions); i++)
         if ((reader.regions[i] = region_open(made[i].fd, 0, NULL)) &&
-            !roster_add_region(reader.roster, reader.regions[i]))
+            !live_runs_add_region(reader.live_runs, reader.regions[i]))
             g_error("a region was not admitted");
     return reader;
 }
 
 static void reader_stop(Reader *reader) {
-    roster_free(reader->roster);
+    live_runs_free(reader->live_runs);
     for (size_t i = 0; i < G_N_ELEMENTS(reader->regions); i++)
         g_clear_pointer(&reader->regions[i], region_unref);
 }
 
 static void store(const Reader *reader) {
     g_autoptr(GError) error = NULL;
-    roster_harvest(reader->roster, ROUND_EVERYTHING);
-    if (!roster_store(reader->roster, ROUND_EVERYTHING, &error))
+    live_runs_collect(reader->live_runs, ROUND_EVERYTHING);
+    if (!live_runs_store(reader->live_runs, ROUND_EVERYTHING, &error))
         g_error("%s", error->message);
 }
 

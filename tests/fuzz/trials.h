@@ -6,7 +6,7 @@
 #include <glib/gstdio.h>
 #include <stdint.h>
 
-/* Spoils a region between harvests and restarts. Every commit must succeed, and a sound region must stay exact. */
+/* Spoils a region between collections and restarts. Every commit must succeed, and a sound region must stay exact. */
 void region_trial(const uint8_t *bytes, size_t size);
 /* Sends spoilt, split and misplaced messages. The daemon must go on answering, and let go of all that it was sent. */
 void message_trial(const uint8_t *bytes, size_t size);

@@ -16,8 +16,8 @@ static int by_text(const void *one, const void *other) { return strcmp(*(char *c
 /* A line for each stack with self time: its functions, and its running, blocked and preempted milliseconds. */
 static inline void assert_stacks(const Run *run, const char *expected) {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < run->changed_stacks->len; i++) {
-        const RunStack *stack = run->changed_stacks->pdata[i];
+    for (guint i = 0; i < run->changed.stacks->len; i++) {
+        const RunStack *stack = run->changed.stacks->pdata[i];
         Totals own = stack->row.unstored;
         GString *line = g_string_new(NULL);
         g_string_printf(line, " %g %g %g", (double)(own.self_ns - own.wait_self_ns) / MS,

@@ -51,16 +51,16 @@ static void account(uint32_t pid, uint32_t tid, StateTimes times, bool has_ended
     batch_thread(batch, &thread)->has_ended = has_ended;
 }
 
-static void seen(Sighting sighting, const char *text, int64_t ns) {
+static void seen(SampleKind seen, const char *text, int64_t ns) {
     g_autoptr(RawStack) stack = stack_of(text);
-    batch_add(batch, &(BatchEntry){.thread = thread, .sighting = sighting, .stack = stack, .amount = {1, 1, ns}});
+    batch_add(batch, &(BatchEntry){.thread = thread, .seen = seen, .stack = stack, .amount = {1, 1, ns}});
 }
 
 static void withheld(const char *before, const char *after, int64_t ns) {
     g_autoptr(RawStack) stack = stack_of(before);
     g_autoptr(RawStack) next = stack_of(after);
-    batch_add(batch,
-              &(BatchEntry){.thread = thread, .stack = stack, .is_withheld = true, .next_stack = next, .amount.ns = ns});
+    batch_add(batch, &(BatchEntry){
+                         .thread = thread, .stack = stack, .is_withheld = true, .next_stack = next, .amount.ns = ns});
 }
 
 static void replay(bool is_last) {
@@ -140,14 +140,14 @@ Test(attribution, all_time_is_kept_whatever_the_batches_are) {
             account(PID, tid, times, g_rand_int_range(random, 0, 3) == 0);
             state_times_add(&given, times);
             for (int left = g_rand_int_range(random, 0, 4); left > 0; left--)
-                seen((Sighting)g_rand_int_range(random, SEEN_RUNNING, SEEN_EVENT),
+                seen((SampleKind)g_rand_int_range(random, SEEN_RUNNING, SEEN_EVENT),
                      stacks[g_rand_int_range(random, 0, G_N_ELEMENTS(stacks))], g_rand_int_range(random, 1, MS));
         }
         replay(round == 199);
     }
     StateTimes kept = {0};
-    for (guint i = 0; i < run->changed_stacks->len; i++) {
-        Totals own = ((const RunStack *)run->changed_stacks->pdata[i])->row.unstored;
+    for (guint i = 0; i < run->changed.stacks->len; i++) {
+        Totals own = ((const RunStack *)run->changed.stacks->pdata[i])->row.unstored;
         state_times_add(&kept, (StateTimes){own.self_ns - own.wait_self_ns, own.wait_self_ns - own.preempted_self_ns,
                                             own.preempted_self_ns});
     }

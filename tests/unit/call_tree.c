@@ -1,4 +1,4 @@
-#include "schema/store/call_tree.h"
+#include "schema/model/call_tree.h"
 
 #include <criterion/criterion.h>
 

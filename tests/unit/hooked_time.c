@@ -1,7 +1,7 @@
 /* Replays what hooks measured beside written-down samples. Functions with hooks are written in capitals. */
 #include "daemon/attribute/hooked_time.h"
-#include "schema/store/stacks.h"
-#include "schema/store/threads.h"
+#include "schema/model/stacks.h"
+#include "schema/model/threads.h"
 #include "tests/support/replay.h"
 
 enum { PID = 100 };
@@ -42,7 +42,7 @@ static void measured(const char *text, int64_t self_ms, StateTimes noted) {
             each.blocked_ns = noted.blocked_ns;
             each.preempted_ns = noted.preempted_ns;
         }
-        run_add_to_stack(run, each.stack, (Totals){.total_ns = self_ms * MS, .self_ns = each.self_ns});
+        run_add_to_stack(run, each.thread, each.stack, (Totals){.total_ns = self_ms * MS, .self_ns = each.self_ns});
         hooked_time_add_measured(hooked, &each);
     }
 }
@@ -55,8 +55,8 @@ static void sampled(const char *text, StateTimes times) {
         g_array_append_vals(list, &(Frame){function_of(*name), .may_have_hooks = g_ascii_isupper(**name)}, 1);
     g_autoptr(GArray) places = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Place)), *text != '[');
     g_autoptr(RawStack) stack = raw_stack_new(places, true);
-    threads_choose(run, PID, PID);
-    hooked_time_add_sampled(hooked, &(BatchEntry){.thread = {.pid = PID, .tid = PID}, .stack = stack, .times = times},
+    hooked_time_add_sampled(hooked, threads_choose(run, PID, PID),
+                            &(BatchEntry){.thread = {.pid = PID, .tid = PID}, .stack = stack, .times = times},
                             (FrameList){(const Frame *)list->data, list->len, true});
 }
 

@@ -1,5 +1,5 @@
 #include "client/profctl/query/names.h"
-#include "schema/names/pattern.h"
+#include "schema/common/pattern.h"
 
 #include <criterion/criterion.h>
 

@@ -1,4 +1,4 @@
-#include "schema/store/stacks.h"
+#include "schema/model/stacks.h"
 #include "tests/support/sandbox.h"
 
 #include <string.h>
@@ -67,7 +67,7 @@ Test(stacks, a_random_stack_keeps_every_function_and_gains_no_edge) {
 
 Test(stacks, waiting_counts_once_for_a_function_that_stands_twice) {
     g_autoptr(Run) run = run_new(&(WireUuid){0}, 0);
-    run_mark_waiting(run, cut(run, "maba"), 100, 20, true);
+    run_mark_waiting(run, NULL, cut(run, "maba"), 100, 20, true);
     Totals totals = function_of(run, 'a')->row.unstored;
     assert_number(totals.wait_total_ns, 120);
     assert_number(totals.wait_self_ns, 120);

@@ -1,7 +1,7 @@
-#include "schema/store/calls.h"
+#include "schema/model/calls.h"
+#include "schema/model/stacks.h"
+#include "schema/model/threads.h"
 #include "schema/store/prune.h"
-#include "schema/store/stacks.h"
-#include "schema/store/threads.h"
 #include "schema/store/writer.h"
 #include "tests/support/daemon_steps.h"
 
@@ -33,13 +33,15 @@ static RunStack *stack_of(Run *run, uint64_t address) {
 }
 
 /* Gives each function 3 calls, 20 ns in all and 10 ns of its own, and keeps one of the calls. */
+static RunThread *thread; /* may be NULL */
+
 static void let_time_pass(Run *run, int64_t ns, uint64_t functions) {
     Totals totals = {.calls = 3, .total_ns = 20, .self_ns = 10};
     for (uint64_t address = 0; address < functions; address++) {
         RunStack *stack = stack_of(run, address);
-        run_add_to_function(run, stack->function, totals, 7);
-        run_add_to_stack(run, stack, totals);
-        run_add_to_edge(run, run_edge(run, NULL, stack->function, (SourceLine){0}), totals);
+        run_add_to_function(run, thread, stack->function, totals, 7);
+        run_add_to_stack(run, thread, stack, totals);
+        run_add_to_edge(run, thread, run_edge(run, NULL, stack->function, (SourceLine){0}), totals);
         calls_keep(run, (KeptCall){.stack = stack, .start_ns = run->duration_ns, .duration_ns = 7});
     }
     run->duration_ns += ns;
@@ -78,13 +80,13 @@ static void assert_sums(const char *view, const char *expected) {
 
 Test(store, blocked_and_preempted_time_is_kept_by_interval_and_is_unknown_in_an_import) {
     g_autoptr(Run) run = new_run(1), import = new_run(2);
-    run->sample_event = import->sample_event = "cpu-clock";
-    import->imported_from = "perf";
-    threads_choose(run, 7, 7);
+    run->sampling.event = import->sampling.event = "cpu-clock";
+    import->import.format = "perf";
+    thread = threads_choose(run, 7, 7);
     for (int step = 0; step < 10; step++) {
         let_time_pass(run, 20 * SECOND_NS, 1);
-        run_mark_waiting(run, stack_of(run, 0), 1, 2, true);
-        run_mark_waiting(run, stack_of(run, 0), 0, 4, false);
+        run_mark_waiting(run, thread, stack_of(run, 0), 1, 2, true);
+        run_mark_waiting(run, thread, stack_of(run, 0), 0, 4, false);
         cr_assert(store(run));
     }
     let_time_pass(import, SECOND_NS, 1);

@@ -26,12 +26,12 @@ static void feed(int tid, uint32_t type, uint16_t misc, uint64_t time_ns) {
     tracker_handle(&record, tracker);
 }
 
-static int64_t weight_of(const Batch *batch, Sighting sighting, bool is_withheld) {
+static int64_t weight_of(const Batch *batch, SampleKind seen, bool is_withheld) {
     int64_t ns = 0;
     GHashTableIter all;
     g_hash_table_iter_init(&all, batch->entries);
     for (const BatchEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
-        ns += entry->sighting == sighting && entry->is_withheld == is_withheld ? entry->amount.ns : 0;
+        ns += entry->seen == seen && entry->is_withheld == is_withheld ? entry->amount.ns : 0;
     return ns;
 }
 

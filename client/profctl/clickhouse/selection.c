@@ -7,7 +7,7 @@
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/query/window.h"
 #include "client/profctl/run_choice.h"
-#include "schema/settings/tags.h"
+#include "schema/common/tags.h"
 #include "schema/store/format.h"
 
 static const int64_t FAR_FUTURE_NS = INT64_C(4000000000000000000);

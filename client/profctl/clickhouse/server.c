@@ -1,6 +1,6 @@
 #include "client/profctl/clickhouse/server.h"
 
-#include "schema/text_file.h"
+#include "schema/common/text_file.h"
 
 #include <curl/curl.h>
 #include <zlib.h>

@@ -1,7 +1,7 @@
 /* Server: a connection to ClickHouse's HTTP interface. Rows go both ways as TabSeparated text, apart from the SQL. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 typedef struct {
     char *credentials_path, *authority_path;

@@ -1,7 +1,7 @@
 /* Turns the names of events into counters for the daemon to sample, through libpfm4. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 #include "schema/wire/sampling.h"
 
 bool counter_encode(const char *name, WireCounter *counter, GError **error);

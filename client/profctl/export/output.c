@@ -1,6 +1,6 @@
 #include "client/profctl/export/output.h"
 
-#include "schema/settings/settings.h"
+#include "schema/common/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

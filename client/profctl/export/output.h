@@ -2,7 +2,7 @@
  * One at a time, since it handles the signals that would leave the unfinished file behind. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 #include <stdio.h>
 

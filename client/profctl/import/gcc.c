@@ -97,7 +97,7 @@ static bool add_block(Reader *reader, ImportedBlock block, const char *name, boo
     block.function = import_function(import, reader->unit, name ? name : "[unknown]", block.at);
     bool starts_function = name && g_hash_table_add(reader->started, block.function);
     if (starts_function)
-        run_add_to_function(import->run, block.function, (Totals){.calls = block.count}, 0);
+        run_add_to_function(import->run, NULL, block.function, (Totals){.calls = block.count}, 0);
     reader->lacks_names |= !name;
     reader->has_idle_function |= starts_function && !block.count;
     const ImportedBlock *sum = blocks_add(import, reader->blocks, block);

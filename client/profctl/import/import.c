@@ -51,7 +51,7 @@ Run *import_add_run(Import *import, const char *measure) {
         g_error("the kernel gives no random bytes");
     Run *run = run_new(&uuid, g_get_real_time() * 1000);
     run->command = run_text(run, import->path);
-    run->imported_from = import->format;
+    run->import.format = import->format;
     run->is_recorded = run->has_ended = run->is_untimed = true;
     g_array_append_val(import->runs, ((ImportedRun){run, run_text(run, measure)}));
     import_use_run(import, run);
@@ -89,8 +89,8 @@ void import_set_error(const Import *import, GError **error, const char *format, 
 
 void import_note(Import *import, const char *remark) {
     Run *run = import->run;
-    g_autofree char *joined = run->import_note ? g_strconcat(run->import_note, "; ", remark, NULL) : NULL;
-    run->import_note = run_text(run, joined ? joined : remark);
+    g_autofree char *joined = run->import.note ? g_strconcat(run->import.note, "; ", remark, NULL) : NULL;
+    run->import.note = run_text(run, joined ? joined : remark);
 }
 
 bool import_add_count(Import *import, uint64_t count, GError **error) {
@@ -124,9 +124,9 @@ bool import_check_name(const Import *import, const char *name, GError **error) {
 
 void import_set_unit(Import *import, const char *unit) {
     Run *run = import->run;
-    run->clock_rate = import->clock_rate;
+    run->import.clock_rate = import->clock_rate;
     run->is_untimed = import->clock_rate == 0;
-    run->amount_unit = run->is_untimed ? run_text(run, unit) : NULL;
+    run->import.amount_unit = run->is_untimed ? run_text(run, unit) : NULL;
     g_autofree char *remark =
         run->is_untimed ? g_strdup_printf("figures are %s, not time; import with --clock-rate for times", unit)
                         : g_strdup_printf("times assume %.10g %s a second", import->clock_rate, unit);
@@ -134,7 +134,7 @@ void import_set_unit(Import *import, const char *unit) {
 }
 
 bool import_amount(const Import *import, uint64_t in_unit, int64_t *amount, GError **error) {
-    long double exact = import->run->clock_rate > 0 ? in_unit * 1e9L / import->run->clock_rate : in_unit;
+    long double exact = import->run->import.clock_rate > 0 ? in_unit * 1e9L / import->run->import.clock_rate : in_unit;
     if (exact > LARGEST_SUM)
         return import_fail(import, error, "the time is beyond the limit of 4e18 cycles or ns; check --clock-rate");
     *amount = (int64_t)(exact + 0.5L);

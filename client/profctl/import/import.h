@@ -1,8 +1,8 @@
 /* Import: one file on its way into runs, and the steps that the formats' readers share. */
 #pragma once
 
-#include "schema/error.h"
-#include "schema/store/run.h"
+#include "schema/common/error.h"
+#include "schema/model/run.h"
 
 enum {
     IMPORT_MOST_BYTES = 256000000,

@@ -109,7 +109,7 @@ static int64_t add_calls(const Jumps *jumps, RunFunction *caller, RunFunction *c
     calls = MIN(calls, callee->row.unstored.calls - routine->explained_calls);
     routine->explained_calls += calls;
     if (calls)
-        run_add_to_edge(jumps->import->run, run_edge(jumps->import->run, caller, callee, site),
+        run_add_to_edge(jumps->import->run, NULL, run_edge(jumps->import->run, caller, callee, site),
                         (Totals){.calls = calls});
     return calls;
 }
@@ -142,16 +142,16 @@ void jumps_store(Jumps *jumps) {
     g_hash_table_iter_init(&all, jumps->all);
     for (const Jump *jump; g_hash_table_iter_next(&all, (void **)&jump, NULL);)
         survey(jumps, jump);
-    bool has_callers = false, has_doubtful_callers = false, has_strays = false;
+    bool has_callers = false, has_doubtful_callers = false, has_unplaced = false;
     g_hash_table_iter_init(&all, jumps->all);
     for (const Jump *jump; g_hash_table_iter_next(&all, (void **)&jump, NULL);) {
         const Node *from = node_at(jumps, jump->from), *to = node_at(jumps, jump->to);
-        has_strays |= !from && !to;
+        has_unplaced |= !from && !to;
         bool is_call = (from || to) && store_jump(jumps, jump, from, to);
         has_callers |= is_call;
         has_doubtful_callers |= is_call && jump->counts[JUMPS_SHOW_CALLS];
     }
-    const GPtrArray *functions = jumps->import->run->changed_functions;
+    const GPtrArray *functions = jumps->import->run->changed.functions;
     for (guint i = 0; i < functions->len; i++)
         add_calls(jumps, NULL, functions->pdata[i], (SourceLine){0}, INT64_MAX);
     if (!has_callers)
@@ -159,6 +159,6 @@ void jumps_store(Jumps *jumps) {
     if (has_doubtful_callers)
         import_note(jumps->import, "callers are inferred from jumps,"
                                    " so of two calls in one block the second seems to come from the first");
-    if (has_strays)
+    if (has_unplaced)
         import_note(jumps->import, "jumps between blocks that it does not list are left out");
 }

@@ -139,7 +139,7 @@ static bool read_call(Reader *reader, GError **error) {
     void *namesake = function;
     g_hash_table_lookup_extended(reader->by_name, function->name, NULL, &namesake);
     g_hash_table_insert(reader->by_name, (void *)function->name, namesake == function ? function : NULL);
-    run_add_to_function(import->run, function, (Totals){.calls = calls}, 0);
+    run_add_to_function(import->run, NULL, function, (Totals){.calls = calls}, 0);
     import->other_rows += !g_hash_table_contains(reader->sites, &site);
     ((Site *)run_find_or_copy(reader->sites, &site, sizeof site))->calls += calls;
     return true;
@@ -219,7 +219,7 @@ static void store_sites(Reader *reader) {
             continue;
         RunFunction *caller = caller_of(reader, site);
         Place at = site->place;
-        run_add_to_edge(run, run_edge(run, caller, site->callee, (SourceLine){at.file, at.y}),
+        run_add_to_edge(run, NULL, run_edge(run, caller, site->callee, (SourceLine){at.file, at.y}),
                         (Totals){.calls = site->calls});
         if (caller)
             pending_add(run, caller,

@@ -1,6 +1,6 @@
 #include "client/profctl/import/nesting.h"
 
-#include "schema/store/stacks.h"
+#include "schema/model/stacks.h"
 
 typedef struct {
     RunFunction *function;
@@ -64,10 +64,10 @@ static void close_call(Nesting *nesting, int64_t time, Totals totals) {
         innermost(nesting)->in_callees += duration;
     totals.total_ns = totals.self_ns = duration - call.in_callees;
     if (call.stack)
-        run_add_to_stack(run, call.stack, totals);
+        run_add_to_stack(run, NULL, call.stack, totals);
     totals.total_ns = --*open_count(nesting, call.function) ? 0 : duration;
-    run_add_to_function(run, call.function, totals, totals.calls && !run->is_untimed ? duration : 0);
-    run_add_to_edge(run, call.edge, totals);
+    run_add_to_function(run, NULL, call.function, totals, totals.calls && !run->is_untimed ? duration : 0);
+    run_add_to_edge(run, NULL, call.edge, totals);
 }
 
 bool nesting_enter(Nesting *nesting, RunFunction *function, int64_t time, GError **error) {
@@ -96,11 +96,11 @@ bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth
 /* So far a stack's total is its own time alone. Children come after their parents. */
 void nesting_finish(Nesting *nesting) {
     Run *run = nesting->import->run;
-    for (guint i = run->changed_stacks->len; i-- > 0;) {
-        const RunStack *stack = run->changed_stacks->pdata[i];
+    for (guint i = run->changed.stacks->len; i-- > 0;) {
+        const RunStack *stack = run->changed.stacks->pdata[i];
         Totals totals = stack->row.unstored;
         if (stack->parent)
-            run_add_to_stack(run, stack->parent,
+            run_add_to_stack(run, NULL, stack->parent,
                              (Totals){.total_ns = totals.total_ns,
                                       .sampled = totals.sampled,
                                       .estimated = totals.estimated,

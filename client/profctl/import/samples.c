@@ -44,7 +44,7 @@ static void set_unit(Import *import, const char *measure, Unit unit) {
     }
     Run *run = import->run;
     run->is_untimed = unit.kind != UNIT_NANOSECONDS;
-    run->amount_unit = run->is_untimed ? run_text(run, unit.name) : NULL;
+    run->import.amount_unit = run->is_untimed ? run_text(run, unit.name) : NULL;
     g_autofree char *remark = !run->is_untimed ? describe_times(measure)
                               : g_str_equal(measure, unit.name)
                                   ? g_strdup_printf("figures are %s, not time", measure)

@@ -1,6 +1,7 @@
 #include "client/profctl/query/histogram.h"
 
-#include "schema/store/latency.h"
+#include "schema/model/latency.h"
+#include "schema/store/parts.h"
 
 enum { MOST_ROWS = 22, BAR_CELLS = 36, EIGHTHS = 8, THINNEST_BAR = 2 };
 

@@ -2,7 +2,7 @@
 
 #include "client/profctl/query/names.h"
 #include "client/profctl/run_choice.h"
-#include "schema/names/pattern.h"
+#include "schema/common/pattern.h"
 
 #include <string.h>
 

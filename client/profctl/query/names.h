@@ -1,7 +1,7 @@
 /* Names: how alike two names of functions are. */
 #pragma once
 
-#include "schema/names/shorten.h"
+#include "schema/common/shorten.h"
 
 /* Whether `tail` is the name, or the name without a return type or outer scopes. Both are shortened. */
 bool name_ends_with(const char *name, const char *tail);

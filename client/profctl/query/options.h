@@ -4,7 +4,7 @@
 #include "client/profctl/clickhouse/server.h"
 #include "client/profctl/query/question.h"
 #include "client/profctl/run_choice.h"
-#include "schema/settings/settings.h"
+#include "schema/common/settings.h"
 
 enum {
     TAKES_MATCH = 1 << 0,

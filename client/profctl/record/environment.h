@@ -1,7 +1,7 @@
 /* The environment of a recorded command: it preloads the shim, and tells it the run and where the daemon is. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 #include "schema/wire/message.h"
 
 /* Free it with g_strfreev(). */

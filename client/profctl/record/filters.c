@@ -1,6 +1,6 @@
 #include "client/profctl/record/filters.h"
 
-#include "schema/text_file.h"
+#include "schema/common/text_file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Filters: the rules and modes that `record` is given, in options and in files. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 #include "schema/wire/message.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "client/profctl/command.h"
 #include "client/profctl/record/environment.h"
-#include "schema/control/process_tree.h"
+#include "schema/common/process_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * even by being killed. */
 #pragma once
 
-#include "schema/settings/settings.h"
+#include "schema/common/settings.h"
 
 typedef struct {
     char *socket_path;

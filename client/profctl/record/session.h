@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/profctl/record/private_daemon.h"
-#include "schema/control/control.h"
+#include "schema/common/control.h"
 
 typedef struct {
     Settings *settings;

@@ -6,9 +6,10 @@
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/sum/columns.h"
+#include "schema/model/latency.h"
 #include "schema/store/format.h"
 #include "schema/store/id_ranges.h"
-#include "schema/store/latency.h"
+#include "schema/store/parts.h"
 
 typedef struct {
     Database *database;

@@ -1,7 +1,7 @@
 /* Terminal: takes over the process's terminal and its signals, reads keys, and gives the terminal back. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 enum { COLOUR_ACCENT = 1, COLOUR_WARNING }; /* pairs, which are plain where colour is off */
 

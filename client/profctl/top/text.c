@@ -1,6 +1,6 @@
 #include "client/profctl/top/text.h"
 
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 #include <string.h>
 #include <wchar.h>

@@ -53,6 +53,7 @@ static const struct {
     {SYS_timer_settime, 0, 0, 0},
     {SYS_timer_delete, 0, 0, 0},
     {SYS_process_vm_readv, 0, 0, 0},
+    {SYS_mprotect, 0, 0, PROT_READ | PROT_WRITE | PROT_EXEC},
 };
 
 enum { CALLS = sizeof calls / sizeof *calls };

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "daemon/sampling/perf/event.h"
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 typedef struct Buffers Buffers;
 

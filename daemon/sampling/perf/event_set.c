@@ -1,6 +1,6 @@
 #include "daemon/sampling/perf/event_set.h"
 
-#include "schema/control/process_tree.h"
+#include "schema/common/process_tree.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

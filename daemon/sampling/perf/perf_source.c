@@ -3,7 +3,7 @@
 #include "daemon/sampling/perf/reader.h"
 #include "daemon/sampling/perf/tracker.h"
 #include "schema/arch/ticks.h"
-#include "schema/control/process_tree.h"
+#include "schema/common/process_tree.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include "daemon/sampling/source.h"
 #include "daemon/sampling/targets.h"
-#include "schema/error.h"
+#include "schema/common/error.h"
 
 /* NULL if perf events are refused, for all processes or for each of these. If all have ended, it has nothing to tell.
  */

@@ -145,7 +145,7 @@ static void add_wait(Tracker *tracker, Thread *thread, int64_t ns) {
         thread->waiting || !thread->is_preempted ? thread->waiting : thread->clocks[SEEN_RUNNING].last_stack;
     if (amount.samples || amount.ns)
         batch_add(tracker->batch,
-                  &(BatchEntry){.thread = thread->label, .sighting = SEEN_BLOCKED, .stack = stack, .amount = amount});
+                  &(BatchEntry){.thread = thread->label, .seen = SEEN_BLOCKED, .stack = stack, .amount = amount});
     add_moment(tracker, thread, ns,
                (BatchMoment){.ns = ns,
                              .state = thread->is_preempted ? WIRE_PREEMPTED : WIRE_SLEEPING,
@@ -207,20 +207,20 @@ static RawStack *stack_of_sample(Tracker *tracker, const Record *record) {
 }
 
 /* A clock's samples come a period apart, so those that should have come and did not were withheld. */
-static void add_withheld(Tracker *tracker, Thread *thread, Sighting sighting, RawStack *next_stack) {
-    ThreadClock *clock = &thread->clocks[sighting];
-    int64_t period_ns = tracker->periods_ns[sighting];
+static void add_withheld(Tracker *tracker, Thread *thread, SampleKind seen, RawStack *next_stack) {
+    ThreadClock *clock = &thread->clocks[seen];
+    int64_t period_ns = tracker->periods_ns[seen];
     int64_t ns = (clock->unsampled_ns - period_ns / 2) / period_ns * period_ns;
     if (tracker->sees_kernel || ns <= 0)
         return;
     clock->unsampled_ns -= ns;
     batch_add(tracker->batch, &(BatchEntry){.thread = thread->label,
-                                            .sighting = sighting,
+                                            .seen = seen,
                                             .stack = clock->last_stack,
                                             .is_withheld = true,
                                             .next_stack = next_stack,
                                             .amount.ns = ns});
-    if (sighting == SEEN_RUNNING)
+    if (seen == SEEN_RUNNING)
         add_moment(tracker, thread, ns,
                    (BatchMoment){.ns = ns,
                                  .count = (uint32_t)(ns / period_ns),
@@ -244,22 +244,22 @@ static void note_sample(Tracker *tracker, Thread *thread, const Record *record) 
         return;
     }
     BatchEntry entry = {.thread = thread->label,
-                        .sighting = record->counter == 0               ? SEEN_RUNNING
-                                    : record->counter == COUNTER_QUICK ? SEEN_QUICKLY
-                                                                       : SEEN_EVENT,
+                        .seen = record->counter == 0               ? SEEN_RUNNING
+                                : record->counter == COUNTER_QUICK ? SEEN_QUICKLY
+                                                                   : SEEN_EVENT,
                         .counter = record->counter == COUNTER_QUICK ? 0 : record->counter,
                         .stack = stack,
                         .amount = {.samples = 1, .events = (int64_t)record->sample.period}};
-    if (entry.sighting != SEEN_EVENT) {
-        ThreadClock *clock = &thread->clocks[entry.sighting];
-        add_withheld(tracker, thread, entry.sighting, stack);
+    if (entry.seen != SEEN_EVENT) {
+        ThreadClock *clock = &thread->clocks[entry.seen];
+        add_withheld(tracker, thread, entry.seen, stack);
         /* Cycles come at no fixed rate, so such a sample stands for the time on a core since the last one. */
-        bool is_clock = tracker->time_is_counted || entry.sighting == SEEN_QUICKLY;
+        bool is_clock = tracker->time_is_counted || entry.seen == SEEN_QUICKLY;
         entry.amount.ns = is_clock ? entry.amount.events : clock->unsampled_ns;
         clock->unsampled_ns = 0;
         replace_stack(&clock->last_stack, raw_stack_ref(stack));
     }
-    if (entry.sighting == SEEN_RUNNING)
+    if (entry.seen == SEEN_RUNNING)
         add_moment(tracker, thread, 0, (BatchMoment){.ns = entry.amount.ns, .count = 1, .stack = stack});
     batch_thread(tracker->batch, &thread->label);
     batch_add(tracker->batch, &entry);

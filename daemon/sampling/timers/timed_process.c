@@ -4,7 +4,7 @@
 #include "daemon/sampling/timers/process_code.h"
 #include "daemon/sampling/timers/timed_thread.h"
 #include "schema/arch/ticks.h"
-#include "schema/control/process_tree.h"
+#include "schema/common/process_tree.h"
 
 enum {
     /* A sleeping thread is read again after this share of the time for which it has slept, so idle ones cost little. */

@@ -26,7 +26,7 @@ static void replace_stack(RawStack **stack, RawStack *other) {
 static void add_wait(const TimedThread *thread, Batch *batch, RawStack *stack, int64_t switches, int64_t ns) {
     if (switches > 0 || ns > 0)
         batch_add(batch, &(BatchEntry){.thread = thread->label,
-                                       .sighting = SEEN_BLOCKED,
+                                       .seen = SEEN_BLOCKED,
                                        .stack = stack,
                                        .amount = {MAX(switches, 0), MAX(switches, 0), ns}});
 }
@@ -87,7 +87,7 @@ void timed_thread_add_sample(TimedThread *thread, Batch *batch, RawStack *stack,
     add_moment(thread, batch, at_ns - MAX(ns - period_ns, 0), at_ns,
                (BatchMoment){.ns = ns, .count = (uint32_t)(ns / period_ns), .stack = stack});
     batch_add(batch,
-              &(BatchEntry){.thread = thread->label, .sighting = SEEN_RUNNING, .stack = stack, .amount = {1, ns, ns}});
+              &(BatchEntry){.thread = thread->label, .seen = SEEN_RUNNING, .stack = stack, .amount = {1, ns, ns}});
     replace_stack(&thread->last_sample, stack);
     thread->sampled_ns += ns;
     thread->is_in_batch = true;

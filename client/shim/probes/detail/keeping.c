@@ -31,13 +31,13 @@ static WireState main_state(const Lane *lane, const Frame *frame, uint64_t ticks
 
 /* Each state has its own slowest calls, so that one cause of slowness does not hide another. */
 static Lowest *rivals_in(Lane *lane, Function *function, WireState state) {
-    if (state != WIRE_RUNNING && !function->waiting_quickness) {
+    if (state != WIRE_RUNNING && !function->waiting_slow_rank) {
         Setup setup = lane_setup_begin(lane);
-        function->waiting_quickness = arena_allocate(&lane->arena, (WIRE_CALL_STATES - 1) * sizeof(Lowest));
+        function->waiting_slow_rank = arena_allocate(&lane->arena, (WIRE_CALL_STATES - 1) * sizeof(Lowest));
         lane_setup_end(lane, setup);
     }
-    return state != WIRE_RUNNING && function->waiting_quickness ? &function->waiting_quickness[state - 1]
-                                                                : &function->quickness;
+    return state != WIRE_RUNNING && function->waiting_slow_rank ? &function->waiting_slow_rank[state - 1]
+                                                                : &function->slow_rank;
 }
 
 static void attach_parts(Lane *lane, const Frame *frame, WireEvent *call) {
@@ -85,7 +85,7 @@ void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t l
     Function *function = frame->node->function;
     WireState state = main_state(lane, frame, ticks);
     Lowest *rivals = rivals_in(lane, function, state);
-    bool is_notable = lowest_would_admit(rivals, quickness_of(ticks)) || lowest_would_admit(&function->lots, lot);
+    bool is_notable = lowest_would_admit(rivals, slow_rank_of(ticks)) || lowest_would_admit(&function->lots, lot);
     bool wants_all = keeping_wants_all(lane, function);
     if (!is_notable && !wants_all)
         return;
@@ -99,6 +99,6 @@ void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t l
         latency_count(lane, function, WIRE_UNKEPT_BUCKET, 1);
     else if (!is_reported)
         ring_count_drop(lane);
-    lowest_admit(rivals, quickness_of(ticks));
+    lowest_admit(rivals, slow_rank_of(ticks));
     lowest_admit(&function->lots, lot);
 }

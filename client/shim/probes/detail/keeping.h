@@ -9,7 +9,7 @@ void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t l
 static inline void keeping_offer(Lane *lane, const Frame *frame, uint64_t ticks) {
     const Function *function = frame->node->function;
     uint32_t lot = lane_random(lane);
-    if (unlikely(lowest_would_admit(&function->quickness, quickness_of(ticks)) ||
+    if (unlikely(lowest_would_admit(&function->slow_rank, slow_rank_of(ticks)) ||
                  lowest_would_admit(&function->lots, lot) || lane->waits.last_long_ticks > frame->start_ticks ||
                  lane->keeps_all))
         keeping_consider(lane, frame, ticks, lot);

@@ -23,7 +23,7 @@ typedef struct Wait {
     struct Wait *next;
     WireWait *wire;
     uint32_t id;
-    Lowest quickness;
+    Lowest slow_rank;
 } Wait;
 
 static bool same_node(WireNodeId one, WireNodeId other) { return one.lane == other.lane && one.node == other.node; }
@@ -98,7 +98,7 @@ void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t en
                                      .end_ticks = end_ticks});
     if (ticks >= lane_ticks_in(lane, SHORTEST_SLEEP_NS))
         lane->waits.last_long_ticks = end_ticks;
-    if (!lowest_admit(&wait->quickness, quickness_of(ticks)))
+    if (!lowest_admit(&wait->slow_rank, slow_rank_of(ticks)))
         return;
     WireEvent event = {
         .kind = WIRE_EVENT_WAIT,

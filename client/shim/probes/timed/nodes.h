@@ -39,10 +39,10 @@ typedef struct Function {
     uint32_t outermost_depth; /* of the open timed call whose `total` runs, or 0 */
     Spending spending;
     uint32_t id;
-    Lowest quickness, lots;
+    Lowest slow_rank, lots;
     uintptr_t rows_at_hand[LATENCY_ROWS_AT_HAND];
     struct LatencyRow *latency_rows;
-    Lowest *waiting_quickness; /* of the calls that were mostly in each other state; may be NULL */
+    Lowest *waiting_slow_rank; /* of the calls that were mostly in each other state; may be NULL */
     uint32_t assured_calls;
     WireAddress address;
     struct Function *next_in_bucket;

@@ -1,5 +1,5 @@
 /* A lane's calling-context tree: a node for each (context, function, call site), with repeats cut out of
- * recursion by the rule of schema/store/stacks.h. */
+ * recursion by the rule of schema/model/stacks.h. */
 #pragma once
 
 #include "client/shim/probes/lane.h"

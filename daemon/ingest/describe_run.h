@@ -1,7 +1,0 @@
-/* Gives a run the command, label and tags of its first process or its recorder. */
-#pragma once
-
-#include "schema/store/run.h"
-
-/* The process's own tags come on top of `usual_tags`, which may be NULL. */
-void describe_run(Run *run, const WireIdentity *identity, const char *usual_tags);

@@ -6,7 +6,10 @@ static void record(const char *label, const char *arguments) {
     must("profctl record --no-sample --label %s ./pipeline %s", label, arguments);
 }
 
-static void edit(const char *statement) { must("sqlite3 \"$PROFD_DB\" \"%s\"", statement); }
+static void edit(const char *statement) {
+    sandbox_has_made_up_numbers();
+    must("sqlite3 \"$PROFD_DB\" \"%s\"", statement);
+}
 
 /* So that no verdict depends on the machine: each call takes 1 ms by itself. */
 static void fix_times(void) {

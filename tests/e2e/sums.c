@@ -46,7 +46,6 @@ Test(sums, totals_stacks_edges_threads_and_values_add_up) {
 
 Test(sums, histograms_add_up_also_from_clocks_of_different_rates) {
     RECORD_VALUES("--no-sample", "--no-sample");
-    sandbox_has_made_up_numbers();
     edit_database("UPDATE functions SET max_ns = 9000; UPDATE histograms SET buckets ="
                   " iif((SELECT run_id FROM functions WHERE id = function_id) = 1,"
                   " '[[100,1000,1060,95],[140,5000,5300,5]]', '[[100,1000,1060,10],[140,8000,8400,90]]')");
@@ -61,7 +60,6 @@ Test(sums, what_one_run_does_not_know_the_sum_does_not_know) {
     assert_text(csv(SERVE "--run 1-2", "7-10"), "200,,,");
     assert_contains(remarks(SERVE "--run 1-2"), "run 2 has no times, so the sum has none");
     assert_refused("query latency --run 1-2", 1, "the sum of runs 1-2 has no times");
-    sandbox_has_made_up_numbers();
     edit_database("UPDATE functions SET calls = 0, sampled = 1, total_ns = 7 WHERE run_id = 3;"
                   "UPDATE functions SET total_ns = 5 WHERE run_id = 1");
     assert_text(csv(SERVE "--run 1,3", "7,8"), ",12");
@@ -69,7 +67,6 @@ Test(sums, what_one_run_does_not_know_the_sum_does_not_know) {
 
 Test(sums, a_run_without_times_takes_the_remarks_on_times_from_the_sum) {
     RECORD_VALUES("--no-sample", "--no-sample --count-only");
-    sandbox_has_made_up_numbers();
     edit_database("UPDATE run_records SET overhead_ns = 5000 WHERE id = 1;"
                   "UPDATE functions SET name = 'unhooked', calls = 0, sampled = 1 WHERE run_id = 1 AND name = 'main'");
     assert_text(remarks(SERVE "--sum"), "run 2 has no times, so the sum has none\n"

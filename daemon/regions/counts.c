@@ -40,6 +40,20 @@ static RunFunction *innermost_shown(const Run *run, GArray *callers) {
     return found;
 }
 
+/* Whether the lane has had the region directly in that function. */
+static bool is_region_of(const Tree *tree, const RunFunction *region, const RunFunction *function) {
+    for (guint id = 0; id < tree->nodes->len; id++) {
+        const RunStack *stack = tree_node(tree, id)->stack;
+        if (!stack || stack->function != region)
+            continue;
+        while (stack && stack->function && stack->function->is_region)
+            stack = stack->parent;
+        if (stack && stack->function == function)
+            return true;
+    }
+    return false;
+}
+
 static RunFunction *find_caller(const WireCountKey *key, Tree *tree, Names *names, Run *run) {
     RunFunction *of_shim = tree_resolve_function(tree, key->caller, key->returns_to_caller, names, run);
     GArray *nearest = callers_of_call(names, run, key->hook, key->site, tree_function(tree, key->function)->stored);
@@ -47,7 +61,8 @@ static RunFunction *find_caller(const WireCountKey *key, Tree *tree, Names *name
     RunFunction *caller = innermost_shown(run, nearest || is_direct ? nearest : callers_at(names, run, key->site));
     if (!caller && !is_direct)
         caller = innermost_shown(run, callers_at(names, run, key->returns_to_caller));
-    return caller ? caller : is_shown(run, of_shim) ? of_shim : NULL;
+    bool is_shims = is_shown(run, of_shim) && (!caller || (of_shim->is_region && is_region_of(tree, of_shim, caller)));
+    return is_shims ? of_shim : caller;
 }
 
 void counts_extend(Counts *counts, const Meter *meter, Tree *tree, Names *names, Run *run) {

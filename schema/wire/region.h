@@ -110,6 +110,7 @@ typedef struct {
 
 enum { WIRE_EXITED = 0x100 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the two sides write to different cache lines
 typedef struct {
     uint64_t magic;
     uint32_t version;

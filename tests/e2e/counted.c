@@ -69,3 +69,16 @@ Test(counted, a_budget_that_is_no_percentage_is_wrong_usage) {
     assert_number(shell("profctl record --overhead 5 true").status, 2);
     assert_contains(shell("PROFD_OVERHEAD=much profctl record true").err, "PROFD_OVERHEAD cannot be 'much'");
 }
+
+Test(counted, a_call_in_a_region_is_that_regions) {
+    static const char *const builds[] = {"gcc $(profctl flags --cc gcc)", "clang $(profctl flags --cc clang)",
+                                         "gcc $(profctl flags)"};
+    for (int run = 1; run <= (int)G_N_ELEMENTS(builds); run++) {
+        must("%s -O2 \"$PROGRAMS/counted_regions.c\" && profctl record --overhead 0%% ./a.out", builds[run - 1]);
+        assert_text(sql("SELECT estimated FROM function_stats WHERE run_id = %d AND function = 'leaf'", run), "1");
+        assert_text(sql("SELECT caller, sum(calls) FROM call_edges WHERE run_id = %d AND callee = 'leaf' AND calls"
+                        " GROUP BY 1 ORDER BY 1",
+                        run),
+                    "blue|300000\nred|200000\nwork|1000000");
+    }
+}

@@ -1,5 +1,6 @@
 /* A region is a call that shares the frame of the innermost call with hooks, as an inlined function does. So it may
  * begin and end in any function without hooks, and it is repaired, parked and inherited with that call. */
+#include "client/shim/probes/callers.h"
 #include "client/shim/probes/detail/names.h"
 #include "client/shim/probes/timed/calls.h"
 #include "client/shim/probes/timed/placement.h"
@@ -19,8 +20,10 @@ PUBLIC ProfshimRegion profshim_region_begin(const char *name) {
         lane->top == lane->frames ? (Call){.sp = ABOVE_ALL_STACKS, .slot = ABOVE_ALL_STACKS} : frame_call(lane->top);
     call.key = (CallKey){.function = (uintptr_t)region | NAMED_FUNCTION, .site = hook.key.hook, .hook = hook.key.hook};
     call.link = LINK_SAME_STACK;
+    Node *host = visit_node(lane);
+    callers_note_region(lane, host);
     if (region)
-        calls_begin_placed(lane, visit_node(lane), &call, 0);
+        calls_begin_placed(lane, host, &call, 0);
     visit_end(visit);
     return region;
 }

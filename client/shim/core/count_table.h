@@ -20,11 +20,12 @@
 
 typedef struct {
     uintptr_t hook;     /* 0 in a free slot */
-    uintptr_t site;     /* 0 for an exit; inverted for a call that comes through code without hooks */
+    uintptr_t site;     /* 0 for an exit; inverted for a call whose site does not tell its caller */
     uintptr_t function; /* as a CallKey's; a bare hook does not compare it */
     /* For an entry, its counter's distance from the slot's place. For an exit, the firings until it is looked at. */
     intptr_t counter;
-    /* For a call through code without hooks: its caller is the same as long as these are. */
+    /* For a call through code without hooks, or from a function with regions: its caller is the same as long as these
+     * are. */
     uintptr_t sp;
     const uintptr_t *caller_slot;
     uintptr_t returns_to_caller;

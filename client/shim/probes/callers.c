@@ -1,5 +1,6 @@
 #include "client/shim/probes/callers.h"
 
+#include "client/shim/probes/process.h"
 #include "client/shim/probes/timed/tree.h"
 #include "client/shim/probes/timed/unwind.h"
 
@@ -25,15 +26,16 @@ static Caller top_as_caller(const Lane *lane) {
     while (frame > lane->frames && wire_is_name(frame->node->function->address))
         frame--;
     CallKey key = frame->node->key;
-    return (Caller){.entry = {.function = key.function, .hook = key.hook}, .returned_to = key.hook};
+    return (Caller){
+        .entry = {.function = key.function, .hook = key.hook}, .returned_to = key.hook, .probe = frame->node->probe};
 }
 
-Caller callers_nearest(Lane *lane, const Hook *hook) {
+static Caller nearest_function(Lane *lane, const Hook *hook) {
     const HookedCode *host = code_around(lane, hook->key.hook), *code = code_around(lane, hook->key.site);
     if (is_visible(lane, host) && host->entry.hook != hook->key.hook) /* it is inlined */
-        return (Caller){.entry = host->entry, .returned_to = hook->key.site};
+        return (Caller){.entry = host->entry, .returned_to = hook->key.site, .probe = host->probe};
     if (is_visible(lane, code))
-        return (Caller){.entry = code->entry, .returned_to = hook->key.site};
+        return (Caller){.entry = code->entry, .returned_to = hook->key.site, .probe = code->probe};
     Unwinder unwinder;
     bool is_steady = true, is_known = unwind_start(&unwinder, hook, lane->unwinding_rules);
     while (is_known) {
@@ -45,10 +47,37 @@ Caller callers_nearest(Lane *lane, const Hook *hook) {
         }
         is_steady &= !unwinder.was_interrupted;
         if (is_visible(lane, code = probes_find_code(unwinder.code_start)))
-            return (Caller){code->entry, is_steady ? caller.returned_to : code->entry.hook,
-                            is_steady ? caller.slot : NULL};
+            return (Caller){.entry = code->entry,
+                            .returned_to = is_steady ? caller.returned_to : code->entry.hook,
+                            .slot = is_steady ? caller.slot : NULL,
+                            .probe = code->probe};
     }
     return top_as_caller(lane);
+}
+
+static Probe *probe_of_code(const Node *node) {
+    const HookedCode *code = probes_find_code(node->host.code_start);
+    return code ? code->probe : node->probe;
+}
+
+/* A function with regions stays timed, so its regions are on top of the shadow stack if it is the nearest caller. */
+Caller callers_nearest(Lane *lane, const Hook *hook) {
+    Caller caller = nearest_function(lane, hook);
+    const Node *top = lane->top->node, *host = top;
+    while (wire_is_name(host->function->address))
+        host = host->parent;
+    if (host != top && (caller.probe == host->probe || caller.probe == probe_of_code(host)))
+        caller.region = top->function;
+    return caller;
+}
+
+void callers_note_region(Lane *lane, const Node *host) {
+    if (likely(host->probe->has_regions) || wire_is_name(host->function->address))
+        return;
+    Setup setup = lane_setup_begin(lane);
+    probe_of_code(host)->has_regions = host->probe->has_regions = true;
+    process_forget_counted_hooks();
+    lane_setup_end(lane, setup);
 }
 
 static bool note_caller(Lane *lane, size_t index, CallKey key) {

@@ -18,7 +18,8 @@ typedef struct Counter {
     struct Counter *next;
     CallKey key;
     uintptr_t returns_to_caller;
-    unsigned unloads; /* when its addresses were last known to be right */
+    const Function *region; /* that makes the call; may be NULL */
+    unsigned unloads;       /* when its addresses were last known to be right */
     Function *function;
     WireCount *wire;
 } Counter;
@@ -51,14 +52,14 @@ static bool make_room(Lane *lane) {
     return true;
 }
 
-static bool same_call(const Counter *counter, CallKey key, uintptr_t returns_to_caller) {
+static bool same_call(const Counter *counter, CallKey key, const Caller *caller) {
     return counter->key.hook == key.hook && counter->key.site == key.site && counter->key.function == key.function &&
-           counter->returns_to_caller == returns_to_caller;
+           counter->returns_to_caller == caller->returned_to && counter->region == caller->region;
 }
 
-static Counter *find(const Lane *lane, CallKey key, uintptr_t returns_to_caller) {
-    Counter *counter = lane->counters.chains ? *chain_of(&lane->counters, key, returns_to_caller) : NULL;
-    while (counter && !(same_call(counter, key, returns_to_caller) && counter->unloads == lane->tree.unloads_seen))
+static Counter *find(const Lane *lane, CallKey key, const Caller *caller) {
+    Counter *counter = lane->counters.chains ? *chain_of(&lane->counters, key, caller->returned_to) : NULL;
+    while (counter && !(same_call(counter, key, caller) && counter->unloads == lane->tree.unloads_seen))
         counter = counter->next;
     return counter;
 }
@@ -70,7 +71,9 @@ static bool same_place(const WireCountKey *a, const WireCountKey *b) {
 
 static Counter *add(Lane *lane, CallKey key, const Caller *caller) {
     Function *function = tree_function_of(lane, key);
-    Function *calling = caller->entry.hook ? tree_function_of(lane, caller->entry) : lane->tree.root->function;
+    Function *calling = caller->region       ? caller->region
+                        : caller->entry.hook ? tree_function_of(lane, caller->entry)
+                                             : lane->tree.root->function;
     WireCountKey located = {0};
     if (!function || !calling || !make_room(lane) || !modules_locate(lane->region, key.hook, true, &located.hook) ||
         !modules_locate(lane->region, key.site, false, &located.site) ||
@@ -79,7 +82,7 @@ static Counter *add(Lane *lane, CallKey key, const Caller *caller) {
     located.function = function->id;
     located.caller = calling->id;
     Counter *counter = *chain_of(&lane->counters, key, caller->returned_to);
-    while (counter && !(same_call(counter, key, caller->returned_to) && same_place(&counter->wire->key, &located)))
+    while (counter && !(same_call(counter, key, caller) && same_place(&counter->wire->key, &located)))
         counter = counter->next;
     if (!counter) {
         WireCount *wire = NULL;
@@ -88,7 +91,11 @@ static Counter *add(Lane *lane, CallKey key, const Caller *caller) {
             return NULL;
         wire->key = located;
         table_publish(&lane->counters.table);
-        *counter = (Counter){.key = key, .returns_to_caller = caller->returned_to, .function = function, .wire = wire};
+        *counter = (Counter){.key = key,
+                             .returns_to_caller = caller->returned_to,
+                             .region = caller->region,
+                             .function = function,
+                             .wire = wire};
         link_counter(&lane->counters, counter);
     }
     counter->unloads = lane->tree.unloads_seen;
@@ -109,19 +116,25 @@ static bool can_be_cached(const Lane *lane, const Probe *probe) {
     return !lane->outer && probe->state == PROBE_COUNTED;
 }
 
+/* False if the fast path has no way to tell that a later call has the same caller. */
+static bool describe_slot(const Lane *lane, const Hook *hook, const Caller *caller, CountSlot *slot) {
+    *slot = (CountSlot){.hook = hook->key.hook, .site = hook->key.site, .function = hook->key.function};
+    bool is_direct = caller->returned_to == hook->key.site;
+    if (is_direct && !caller->probe->has_regions)
+        return true;
+    slot->site = ~slot->site;
+    slot->sp = hook->sp;
+    slot->caller_slot = caller->probe->has_regions ? (const uintptr_t *)&lane->anchor : caller->slot;
+    slot->returns_to_caller = slot->caller_slot ? *slot->caller_slot : 0;
+    return caller->probe->has_regions ? is_direct
+                                      : caller->slot && (uintptr_t)caller->slot - hook->sp <= FARTHEST_CALLER_BYTES;
+}
+
 void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t orders) {
     Caller caller = callers_nearest(lane, hook);
-    CountSlot slot = {.hook = hook->key.hook, .site = hook->key.site, .function = hook->key.function};
-    bool is_direct = caller.returned_to == hook->key.site;
-    if (!is_direct)
-        slot = (CountSlot){.hook = slot.hook,
-                           .site = ~slot.site,
-                           .function = slot.function,
-                           .sp = hook->sp,
-                           .caller_slot = caller.slot,
-                           .returns_to_caller = caller.slot ? *caller.slot : 0};
-    bool is_steady = is_direct || (caller.slot && (uintptr_t)caller.slot - hook->sp <= FARTHEST_CALLER_BYTES);
-    Counter *counter = find(lane, hook->key, caller.returned_to);
+    CountSlot slot;
+    bool is_steady = describe_slot(lane, hook, &caller, &slot);
+    Counter *counter = find(lane, hook->key, &caller);
     if (counter &&
         (!is_steady || !can_be_cached(lane, probe) || count_table_find(&lane->counted_hooks, &slot, orders)) &&
         PEEK(counter->function->wire->advice) != WIRE_WAS_SLOW) {

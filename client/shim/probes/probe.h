@@ -20,6 +20,7 @@ typedef struct Probe {
     _Atomic bool stays_timed;   /* whatever it costs */
     _Atomic bool has_been_slow; /* so it is worth more of the budget */
     _Atomic bool is_hidden;     /* by the run's filters */
+    _Atomic bool has_regions;   /* so a call site does not tell who its caller is */
     _Atomic bool is_counted_for_pause;
     _Atomic bool cannot_return;        /* writing its code has been forbidden since */
     struct RemovedExit *removed_exits; /* guarded by the lock of patches.h */

@@ -115,7 +115,7 @@ Test(adjoint, a_stack_is_followed_past_the_4_gib_at_which_its_size_wraps) {
 #define SWEEP_OF_5_GIB "1>23>>T<<4<5>>>>>T<<<<<6"
 
 Test(adjoint, sizes_that_may_have_wrapped_are_left_out_and_named) {
-    static const char *const scripts[] = {SWEEP_OF_5_GIB, "U" SWEEP_OF_5_GIB, "1+23T4-5...>>>>+T-<<<<6"};
+    static const char *const scripts[] = {SWEEP_OF_5_GIB, ("U" SWEEP_OF_5_GIB), "1+23T4-5...>>>>+T-<<<<6"};
     build("gcc", "adjoint/script.c", LINKED);
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
         must("profctl record --no-sample ./script '%s'", scripts[i]);

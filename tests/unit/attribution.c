@@ -59,8 +59,8 @@ static void seen(Sighting sighting, const char *text, int64_t ns) {
 static void withheld(const char *before, const char *after, int64_t ns) {
     g_autoptr(RawStack) stack = stack_of(before);
     g_autoptr(RawStack) next = stack_of(after);
-    batch_add(batch,
-              &(BatchEntry){.thread = thread, .stack = stack, .is_withheld = true, .next_stack = next, .amount.ns = ns});
+    batch_add(batch, &(BatchEntry){
+                         .thread = thread, .stack = stack, .is_withheld = true, .next_stack = next, .amount.ns = ns});
 }
 
 static void replay(bool is_last) {

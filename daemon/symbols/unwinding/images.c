@@ -1,7 +1,7 @@
 #include "daemon/symbols/unwinding/images.h"
 
-#include "daemon/symbols/unwinding/vdso.h"
 #include "daemon/symbols/module_path.h"
+#include "daemon/symbols/unwinding/vdso.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -127,7 +127,8 @@ static void large_reads(void) {
 /* A read that is to be made again has its number in rax, and its own end in rcx. */
 static void count_if_read_goes_on(int number, siginfo_t *info, void *context) {
     const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    signals += number == info->si_signo && registers[REG_RAX] == SYS_read && registers[REG_RCX] == registers[REG_RIP] + 2;
+    signals +=
+        number == info->si_signo && registers[REG_RAX] == SYS_read && registers[REG_RCX] == registers[REG_RIP] + 2;
 }
 
 static void interrupted_reads(void) {
@@ -247,14 +248,30 @@ static void nap(void) {
 }
 
 int main(int argc, char **argv) {
-#define HABIT(name) {#name, name},
+#define HABIT(name) \
+    { #name, name }
     static const struct {
         const char *name;
         void (*run)(void);
-    } habits[] = {HABIT(plain) HABIT(thread) HABIT(c11_thread) HABIT(short_threads) HABIT(short_processes)
-                  HABIT(sigprof) HABIT(all_signals) HABIT(exec) HABIT(epoll) HABIT(large_reads)
-                  HABIT(interrupted_reads) HABIT(tiny_coroutine) HABIT(tiny_signal_stack) HABIT(no_descriptors)
-                  HABIT(setuid_with_threads) HABIT(seccomp) HABIT(brief) HABIT(timer_thread) HABIT(nap)
+    } habits[] = {HABIT(plain),
+                  HABIT(thread),
+                  HABIT(c11_thread),
+                  HABIT(short_threads),
+                  HABIT(short_processes),
+                  HABIT(sigprof),
+                  HABIT(all_signals),
+                  HABIT(exec),
+                  HABIT(epoll),
+                  HABIT(large_reads),
+                  HABIT(interrupted_reads),
+                  HABIT(tiny_coroutine),
+                  HABIT(tiny_signal_stack),
+                  HABIT(no_descriptors),
+                  HABIT(setuid_with_threads),
+                  HABIT(seccomp),
+                  HABIT(brief),
+                  HABIT(timer_thread),
+                  HABIT(nap),
                   HABIT(until_told)};
     program = argv[0];
     for (size_t i = 0; argc > 1 && i < sizeof habits / sizeof *habits; i++)

@@ -169,7 +169,7 @@ static void sort_samples(const Thread *thread, GHashTable *groups, GHashTable *b
     }
 }
 
-/* Two for each stack: its self time, and its hooks', which never block. */
+/* Two for each stack: its self time, and its hooks', which block only when they ask the kernel for memory. */
 static void describe_group(const Group *group, GArray *all) {
     Divider running = {group->seen.running_ns, group->self_ns};
     Divider blocked = {group->seen.blocked_ns, group->noted_blocked_ns ? group->noted_blocked_ns : group->self_ns};
@@ -248,8 +248,8 @@ static void credit_group(Run *run, const Group *group, const Measured *measured)
         StateTimes given = is_seen ? give_to_callees(run, group, own, measured) : (StateTimes){0};
         run_mark_waiting(run, own->thread, own->stack, self.blocked_ns - given.blocked_ns,
                          self.preempted_ns - given.preempted_ns, true);
-        run_mark_waiting(run, own->thread, own->stack, given.blocked_ns, given.preempted_ns + hooks.preempted_ns,
-                         false);
+        run_mark_waiting(run, own->thread, own->stack, given.blocked_ns + hooks.blocked_ns,
+                         given.preempted_ns + hooks.preempted_ns, false);
     }
 }
 

@@ -76,7 +76,8 @@ void states_divide(Measured *measured, size_t count, StateTimes kernel) {
     place_in_proportion(measured, count, seen_blocked, true, seen_blocked_ns);
     blocked_ns = place_in_proportion(measured, count, noted_blocked, true, blocked_ns - seen_blocked_ns);
     if (blocked_ns > 0)
-        place_where_unexplained(measured, count, blocked_ns);
+        blocked_ns = place_where_unexplained(measured, count, blocked_ns);
+    place_in_proportion(measured, count, any_time, true, blocked_ns);
     preempted_ns = place_in_proportion(measured, count, noted_preempted, false, preempted_ns);
     place_in_proportion(measured, count, any_time, false, preempted_ns);
 }

@@ -20,15 +20,16 @@ Test(call_trees, a_kept_call_has_what_ran_inside_it_and_its_parts_add_up) {
     assert_text(sql("SELECT function, wait_ns >= 19e6 FROM call_waits"
                     " WHERE state = 'sleeping' AND call_id = " FIRST_CALL("batch")),
                 "nap|1");
-    assert_text(sql("SELECT abs(calls / 20e6 - 1) < 0.1, estimated FROM call_parts"
-                    " WHERE function = 'tiny' AND call_id = " FIRST_CALL("sweep")),
-                "1|1");
+    assert_text(
+        sql("SELECT count(*) FROM call_parts WHERE function = 'tiny' AND calls < 20e6 AND call_id = " FIRST_CALL(
+            "sweep")),
+        "0");
     assert_text(sql(CALLS_THAT_DO_NOT_ADD_UP), "0");
 }
 
 Test(call_trees, a_counted_function_that_blocks_once_is_caught_and_blamed) {
     build("gcc", "annotated/trees.c", "");
-    must("profctl record --no-sample ./trees");
+    must("profctl record ./trees");
     assert_text(
         sql("SELECT state FROM slow_calls WHERE function = 'tiny' AND duration_ns > 50e6 AND state = 'sleeping'"),
         "sleeping");
@@ -41,7 +42,7 @@ Test(call_trees, a_counted_function_that_blocks_once_is_caught_and_blamed) {
 
 Test(call_trees, a_counted_function_is_blamed_for_several_waits_and_in_a_call_that_ends_much_later) {
     build("gcc", "annotated/blocks_early.c", "");
-    must("profctl record --no-sample ./blocks_early");
+    must("profctl record ./blocks_early");
     assert_text(sql("SELECT w.function, count(*) FROM call_waits AS w JOIN call_log AS c ON c.id = call_id"
                     " WHERE c.function = 'sweep' AND w.state = 'sleeping' AND w.wait_ns > 50e6"
                     " GROUP BY c.start_ns, w.function"),

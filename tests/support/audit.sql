@@ -59,9 +59,10 @@ WHERE p.function_id AND s.total_ns > 0 AND NOT EXISTS (
     SELECT 1 FROM edges WHERE run_id = s.run_id AND caller_id = p.function_id AND callee_id = s.function_id)
 
 UNION ALL
+-- A call counts as it begins, so each thread may end one that began before a fork or before profd attached.
 SELECT 5, f.run_id, printf('the histogram of %s has %d of its %d calls', f.name, sum(b.calls), f.calls)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
-GROUP BY f.id HAVING sum(b.calls) > f.calls
+GROUP BY f.id HAVING sum(b.calls) > f.calls + (SELECT count(*) FROM threads WHERE run_id = f.run_id)
 UNION ALL
 -- A recursive function's total has its outermost calls only, and a coroutine's calls last while it is switched away.
 SELECT 5, f.run_id, printf('the histogram of %s has %d ns of its %d', f.name, total(b.calls * b.high_ns), f.total_ns)

@@ -44,7 +44,7 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
                 database,
                 "SELECT id, parent,"
                 " (SELECT substr(function, 1, 500) FROM function_stats WHERE function_id = s.function_id) AS name,"
-                " calls, self_ns FROM shown_stacks AS s ORDER BY place"));
+                " calls, self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 ORDER BY place"));
     }
     json_t *caveats = rows_caveats(database, run);
     for (guint i = 0; i + 1 < side->runs->len; i++) {

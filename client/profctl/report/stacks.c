@@ -2,6 +2,19 @@
 
 #include "client/profctl/query/amounts.h"
 
+/* What a stack's total has beyond its own and its callees' time. The page knows these rows by their function. */
+static void add_hooks(Database *database, int64_t run) {
+    database_run(database,
+                 "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
+                 " estimated) SELECT NULL, NULL, s.id, -1, NULL, s.total_ns - s.self_ns - total(c.total_ns) AS ns,"
+                 " s.wait_total_ns - s.wait_self_ns - total(c.wait_total_ns),"
+                 " s.preempted_total_ns - s.preempted_self_ns - total(c.preempted_total_ns), 1"
+                 " FROM stacks AS s LEFT JOIN stacks AS c ON c.run_id = ?1 AND c.parent_id = s.id"
+                 " WHERE s.id IN (SELECT id FROM shown_stacks) AND (SELECT overhead_ns FROM run_records WHERE id = ?1)"
+                 " GROUP BY s.id HAVING ns > 0",
+                 SQL_INT(run));
+}
+
 /* Children come after their parents, so without times the first stacks also make a tree. */
 int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
     database_run_script(database, "CREATE TEMP TABLE IF NOT EXISTS shown_stacks (place INTEGER PRIMARY KEY, id UNIQUE,"
@@ -41,6 +54,7 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
             " SELECT NULL, NULL, nullif(above, 0), NULL, iif(count(calls) = count(*), sum(calls), NULL), sum(self_ns),"
             " sum(wait_ns), sum(preempted_ns), 1 FROM left_out GROUP BY above",
             SQL_INT(run));
+    add_hooks(database, run);
     return left_out;
 }
 

@@ -75,9 +75,11 @@ typedef struct Lane {
     struct Values *values;
 
     uint32_t tid;
-    _Atomic uint64_t owner; /* see threads.c */
-    Door nested;            /* for a signal handler that interrupts a hook of this lane */
-    struct Lane *outer;     /* the lane that this one is nested in */
+    _Atomic uint64_t owner;             /* see threads.c */
+    Door nested;                        /* for a signal handler that interrupts a hook of this lane */
+    struct Lane *outer;                 /* the lane that this one is nested in */
+    _Atomic uint64_t interrupted_ticks; /* that calls in the nested lane have taken */
+    uint64_t settled_interrupted_ticks;
     Region *region;
     WireBlock block;
     struct Lane *previous_in_region;

@@ -3,7 +3,7 @@
 /* exported MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks, PRUNED */
 "use strict";
 
-const PRUNED = "[smaller stacks]";
+const PRUNED = "[smaller stacks]", HOOKS = "[hooks]", HOOKS_ID = -1;
 
 /* A stack's own weight. Waiting is known only in a sampled run. */
 const MEASURES = {
@@ -34,7 +34,8 @@ function addStacks(tree, rows, describe, add) {
         const parent = nodes.get(row.parent);
         if (!parent)
             continue;
-        const node = row.id === null ? childOf(parent, PRUNED, PRUNED) : childOf(parent, ...describe(row));
+        const rest = row.function_id === HOOKS_ID ? HOOKS : PRUNED;
+        const node = row.id === null ? childOf(parent, rest, rest) : childOf(parent, ...describe(row));
         if (row.id !== null)
             nodes.set(row.id, node);
         add(node, row);

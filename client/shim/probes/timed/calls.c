@@ -25,8 +25,19 @@ static void stopwatch_stop(WireStopwatch *stopwatch, uint64_t now) {
         POKE(*stopwatch, (int64_t)((uint64_t)value + now));
 }
 
+/* The part of the stretch up to `now` that a nested lane has. A handler that came after `now` was read is in the next.
+ */
+static inline uint64_t take_interrupted_ticks(Lane *lane, uint64_t now) {
+    uint64_t ticks = PEEK(lane->interrupted_ticks) - lane->settled_interrupted_ticks;
+    if (likely(!ticks))
+        return 0;
+    ticks = ticks < now - lane->last_ticks ? ticks : now - lane->last_ticks;
+    lane->settled_interrupted_ticks += ticks;
+    return ticks;
+}
+
 static inline void move_anchor(Lane *lane, WireNode *anchor, uint64_t now) {
-    stopwatch_stop(&lane->anchor->own, now);
+    stopwatch_stop(&lane->anchor->own, now - take_interrupted_ticks(lane, now));
     signal_fence();
     lane->anchor = anchor;
     signal_fence();
@@ -40,9 +51,8 @@ __attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint
     uint64_t setup = PEEK(lane->anchor->setup_ticks);
     waits_check(lane, now);
     uint64_t after = lane_now(lane);
-    if (after - now >=
-        lane_ticks_in(lane,
-                      LONG_STRETCH_NS)) /* the check itself was preempted, which is no running time of the open calls */
+    /* If the check itself was preempted, that is no running time of the open calls. */
+    if (after - now >= lane_ticks_in(lane, LONG_STRETCH_NS))
         waits_check(lane, after);
     POKE(lane->anchor->setup_ticks, setup + (after - now));
     return after;
@@ -148,14 +158,6 @@ static inline void pop(Lane *lane, Frame *frame, uint64_t now) {
     lane->top = frame - 1;
 }
 
-/* The interrupted lane's stopwatch ran on while a handler's calls were timed here. */
-static void refund_outer_lane(const Lane *lane, uint64_t ticks) {
-    WireStopwatch *own = &lane->outer->anchor->own;
-    int64_t value = PEEK(*own);
-    if (value < 0 && lane->outer->region == lane->region)
-        POKE(*own, (int64_t)((uint64_t)value - ticks));
-}
-
 static inline void note_finished(Lane *lane, const Frame *frame, uint64_t ticks, uint64_t now) {
     Node *node = frame->node;
     if (unlikely(ticks > PEEK(node->function->wire->max_ticks)))
@@ -177,7 +179,7 @@ void calls_end(Lane *lane) {
         waits_check(lane, now);
     pop(lane, frame, now);
     if (unlikely(lane->outer) && lane->top == lane->frames)
-        refund_outer_lane(lane, ticks);
+        RAISE(lane->outer->interrupted_ticks, ticks);
     if (likely(!frame->has_no_duration))
         note_finished(lane, frame, ticks, now);
     tags_drop_ended(lane);

@@ -95,7 +95,8 @@ static ParkedCall *take_spare(Lane *lane) {
 
 void parking_park(Lane *lane, const Frame *base) {
     Setup setup = lane_setup_begin(lane);
-    lane->top->node->probe->stays_timed = true; /* only its hooks tell of such a switch */
+    /* Only the hooks of the functions on either side tell of such a switch. */
+    lane->top->node->probe->stays_timed = base[-1].node->probe->stays_timed = true;
     ParkedStack *stack =
         claim_stack(lane, lane->top->sp < frame_slot(base) ? lane->top->sp : frame_slot(base), frame_slot(base));
     while (lane->top >= base) {

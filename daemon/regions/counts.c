@@ -40,15 +40,17 @@ static RunFunction *innermost_shown(const Run *run, GArray *callers) {
     return found;
 }
 
-/* Whether the lane has had the region directly in that function. */
-static bool is_region_of(const Tree *tree, const RunFunction *region, const RunFunction *function) {
-    for (guint id = 0; id < tree->nodes->len; id++) {
-        const RunStack *stack = tree_node(tree, id)->stack;
-        if (!stack || stack->function != region)
-            continue;
-        while (stack && stack->function && stack->function->is_region)
-            stack = stack->parent;
-        if (stack && stack->function == function)
+/* Whether the lane has had the region directly in that function. Its newest nodes have no stacks yet. */
+static bool is_region_of(const Tree *tree, uint32_t region, const RunFunction *function) {
+    for (uint32_t first = 0; first < tree->node_view.count; first++) {
+        const RunFunction *host = NULL;
+        WireNodeKey key = tree_wire_node(tree, first)->key;
+        bool is_region = key.function == region;
+        for (uint32_t id = first; is_region && key.parent < id; is_region = host && host->is_region) {
+            key = tree_wire_node(tree, id = key.parent)->key;
+            host = key.function < tree->functions->len ? tree_function(tree, key.function)->stored : NULL;
+        }
+        if (host == function)
             return true;
     }
     return false;
@@ -61,7 +63,8 @@ static RunFunction *find_caller(const WireCountKey *key, Tree *tree, Names *name
     RunFunction *caller = innermost_shown(run, nearest || is_direct ? nearest : callers_at(names, run, key->site));
     if (!caller && !is_direct)
         caller = innermost_shown(run, callers_at(names, run, key->returns_to_caller));
-    bool is_shims = is_shown(run, of_shim) && (!caller || (of_shim->is_region && is_region_of(tree, of_shim, caller)));
+    bool is_shims =
+        is_shown(run, of_shim) && (!caller || (of_shim->is_region && is_region_of(tree, key->caller, caller)));
     return is_shims ? of_shim : caller;
 }
 

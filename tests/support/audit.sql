@@ -62,14 +62,17 @@ UNION ALL
 -- A call counts as it begins, so each thread may end one that began before a fork or before profd attached.
 SELECT 5, f.run_id, printf('the histogram of %s has %d of its %d calls', f.name, sum(b.calls), f.calls)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
+WHERE f.run_id NOT IN (SELECT run_id FROM rules WHERE action = 'under')  -- which hides calls, but not their durations
 GROUP BY f.id HAVING sum(b.calls) > f.calls + (SELECT count(*) FROM threads WHERE run_id = f.run_id)
 UNION ALL
 -- A recursive function's total has its outermost calls only, and a coroutine's calls last while it is switched away.
+-- A signal handler that interrupts a hook is in the total and may be outside the call, which shows if it is preempted.
 SELECT 5, f.run_id, printf('the histogram of %s has %d ns of its %d', f.name, total(b.calls * b.high_ns), f.total_ns)
 FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
 WHERE f.run_id IN whole
   AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING count(*) <= 2 AND NOT max(state = 'lost'))
 GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 1e6
+    - :stolen_ns - coalesce(f.preempted_total_ns, 0)
 
 UNION ALL
 SELECT 5, f.run_id, printf('the histogram of %s has %d timed calls and says %d', f.name, total(b.calls), h.timed_calls)

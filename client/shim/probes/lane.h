@@ -78,7 +78,7 @@ typedef struct Lane {
     _Atomic uint64_t owner;             /* see threads.c */
     Door nested;                        /* for a signal handler that interrupts a hook of this lane */
     struct Lane *outer;                 /* the lane that this one is nested in */
-    _Atomic uint64_t interrupted_ticks; /* that calls in the nested lane have taken */
+    _Atomic uint64_t interrupted_ticks; /* that calls in nested lanes have taken */
     uint64_t settled_interrupted_ticks;
     Region *region;
     WireBlock block;

@@ -25,7 +25,7 @@ static void stopwatch_stop(WireStopwatch *stopwatch, uint64_t now) {
         POKE(*stopwatch, (int64_t)((uint64_t)value + now));
 }
 
-/* The part of the stretch up to `now` that a nested lane has. A handler that came after `now` was read is in the next.
+/* The part of the stretch up to `now` that nested lanes have. A handler that came after `now` was read is in the next.
  */
 static inline uint64_t take_interrupted_ticks(Lane *lane, uint64_t now) {
     uint64_t ticks = PEEK(lane->interrupted_ticks) - lane->settled_interrupted_ticks;
@@ -37,7 +37,10 @@ static inline uint64_t take_interrupted_ticks(Lane *lane, uint64_t now) {
 }
 
 static inline void move_anchor(Lane *lane, WireNode *anchor, uint64_t now) {
-    stopwatch_stop(&lane->anchor->own, now - take_interrupted_ticks(lane, now));
+    uint64_t interrupted = take_interrupted_ticks(lane, now);
+    for (Lane *outer = lane->outer; unlikely(outer) && lane->anchor != lane->tree.root->wire; outer = outer->outer)
+        outer->interrupted_ticks += now - lane->last_ticks - interrupted;
+    stopwatch_stop(&lane->anchor->own, now - interrupted);
     signal_fence();
     lane->anchor = anchor;
     signal_fence();
@@ -178,8 +181,6 @@ void calls_end(Lane *lane) {
     if (unlikely(waits_need_check(lane, now)) && !lane->is_frozen && !lane->counts_only)
         waits_check(lane, now);
     pop(lane, frame, now);
-    if (unlikely(lane->outer) && lane->top == lane->frames)
-        RAISE(lane->outer->interrupted_ticks, ticks);
     if (likely(!frame->has_no_duration))
         note_finished(lane, frame, ticks, now);
     tags_drop_ended(lane);

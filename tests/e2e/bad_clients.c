@@ -14,7 +14,7 @@ static int witness;
 /* A sound program runs beside each bad client, under a daemon that has few descriptors: too few to sample with. */
 static void set_up(void) {
     sandbox_enter();
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     build("gcc", "daemon/scripted.c", LINKED);
     start("prlimit --nofile=%d profd run --rate 0 2>profd.log", DESCRIPTOR_LIMIT);
     wait_until(shell("profd status").status == 0);

@@ -7,7 +7,7 @@ static void record(const char *label, const char *arguments) {
 }
 
 static void edit(const char *statement) {
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     must("sqlite3 \"$PROFD_DB\" \"%s\"", statement);
 }
 

@@ -4,7 +4,7 @@
 
 static void set_up(void) {
     sandbox_enter();
-    sandbox_has_made_up_numbers(); /* the first release did not keep all the rules */
+    sandbox_skip_audit(); /* the first release did not keep all the rules */
     must("install -m 600 " TEST_SOURCE "/tests/data/formats/1.db profd.db && cp profd.db released.db");
 }
 

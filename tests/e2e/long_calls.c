@@ -1,5 +1,7 @@
 #include "tests/support/query_steps.h"
 
+#include <signal.h>
+
 SANDBOXED(long_calls);
 
 /* On a busy machine other calls are long too, for want of a core. */
@@ -9,7 +11,8 @@ SANDBOXED(long_calls);
 
 static void record(const char *slow_calls) {
     build("gcc", "slow/hot_dispatcher.c", "-pthread " LINKED);
-    must("profctl record -- ./hot_dispatcher %s || true", slow_calls);
+    assert_number(shell("profctl record -- ./hot_dispatcher %s", slow_calls).status,
+                  strchr(slow_calls, 'k') ? 128 + SIGKILL : 0);
 }
 
 Test(long_calls, each_slow_call_of_a_counted_function_and_of_its_callee_is_kept_once) {

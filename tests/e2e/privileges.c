@@ -104,7 +104,7 @@ Test(privileges, the_keyed_socket_takes_regions_only_with_the_key_and_never_an_o
     wrong = key;
     wrong.secret[sizeof key.secret - 1] ^= 1;
     cr_assert_not(send_with_key(&key, WIRE_ORDER_STATUS, -1));
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     send_with_key(&wrong, WIRE_MESSAGE_REGION, made_region_new(true).fd);
     must("profctl sync");
     assert_number(sql_integer("SELECT count(*) FROM runs"), 0);

@@ -37,5 +37,5 @@ Test(probes, a_debugger_stops_in_a_counted_function_and_sees_its_callers) {
         must("gdb -q -batch -ex 'break warmed_up' -ex run -ex 'break hot' -ex continue -ex backtrace"
              " -ex 'break __fentry__' -ex continue -ex backtrace -ex delete -ex continue ./own_code 2>&1 |"
              " grep -oP '^#\\d+ +(0x\\w+ in )?\\K\\w+|^1 0$' | sed 's/.*fentry.*\\|.*enter_bare/hook/' | xargs"),
-        "hot loop main hook rare main 1 0");
+        "hot loop main hook hot loop main 1 0");
 }

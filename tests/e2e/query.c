@@ -4,7 +4,7 @@ SANDBOXED(query);
 
 /* Times are set by hand, so that each order differs from the others. */
 static void record_nesting(void) {
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     build("gcc", "cases/nesting.c", "");
     must("profctl record --no-sample --label first ./nesting");
     must("sqlite3 \"$PROFD_DB\" \"UPDATE functions SET total_ns = 9000000 - 1000 * calls, "

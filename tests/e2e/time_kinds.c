@@ -10,7 +10,7 @@ typedef struct {
 
 /* main calls compute, which runs for 300 ms, and nap, which is blocked for 200 ms. Beside them is the kernel's time. */
 static void write_run(const char *label, Varied varied) {
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     must("profctl record --no-sample --label %s true", label);
     g_autofree char *script = g_strdup_printf(
         "CREATE TEMP TABLE given (n, parent, name, cpu, blocked, preempted);"

@@ -46,7 +46,7 @@ static const char *exit_status(void) {
 }
 
 static void edit_database(const char *script) {
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     sqlite3 *database = lock_database();
     cr_assert_eq(sqlite3_exec(database, script, NULL, NULL, NULL), SQLITE_OK, "%s", sqlite3_errmsg(database));
     assert_number(sqlite3_exec(database, "COMMIT", NULL, NULL, NULL), SQLITE_OK);

@@ -61,7 +61,7 @@ const char *clickhouse_behind_fault(const ClickHouse *server, const char *fault,
 }
 
 void add_minutes(const char *file, int minutes) {
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     must("sqlite3 -bail %s 'BEGIN; CREATE TEMP TABLE plan AS SELECT 10 AS functions, %d AS minutes'"
          " '.read " FILES "/minutes.sql' COMMIT",
          file, minutes);

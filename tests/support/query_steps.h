@@ -18,7 +18,7 @@ static inline const char *remarks(const char *question) { return must("profctl q
 
 /* Changes a recording, so that times are known exactly. */
 static inline void edit_database(const char *statements) {
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     cr_assert(g_file_set_contents("edit.sql", statements, -1, NULL));
     must("sqlite3 -bail \"$PROFD_DB\" <edit.sql");
 }

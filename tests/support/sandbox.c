@@ -13,7 +13,7 @@ static char *folder;
 static GStringChunk *texts;
 static GHashTable *started;
 static int64_t stolen_before_ns;
-static bool has_made_up_numbers;
+static bool skips_audit;
 
 #define FORMATTED(text, format)                                    \
     va_list arguments;                                             \
@@ -50,7 +50,7 @@ static void end_process(void *pid, void *value, void *unused) {
     waitpid(GPOINTER_TO_INT(pid), NULL, 0);
 }
 
-void sandbox_has_made_up_numbers(void) { has_made_up_numbers = true; }
+void sandbox_skip_audit(void) { skips_audit = true; }
 
 /* Criterion counts nothing that goes wrong after a test as a failure. So a test that fails the audit deletes this file,
  * and the runner looks for it at the end. */
@@ -69,7 +69,7 @@ ReportHook(POST_ALL)(struct criterion_global_stats *stats) {
 
 static void audit_all(void) {
     g_auto(GStrv) paths = g_strsplit(shell("find '%s' -name '*.db' -type f", folder).out, "\n", 0);
-    for (char **path = paths; *path && **path && !has_made_up_numbers; path++) {
+    for (char **path = paths; *path && **path && !skips_audit; path++) {
         g_autofree char *breaches = audit_database(*path, audit_stolen_ns() - stolen_before_ns);
         if (breaches && *breaches) {
             g_printerr("%s fails the audit, and is left there:\n%s", *path, breaches);

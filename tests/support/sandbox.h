@@ -11,7 +11,7 @@
  * holds each database in the sandbox to the rules for numbers. */
 void sandbox_enter(void);
 void sandbox_leave(void);
-void sandbox_has_made_up_numbers(void); /* which need not keep those rules */
+void sandbox_skip_audit(void); /* as for numbers that the test has made up */
 #define SANDBOXED(suite) TestSuite(suite, .init = sandbox_enter, .fini = sandbox_leave, .timeout = 240)
 
 typedef struct {

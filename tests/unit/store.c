@@ -19,7 +19,7 @@ static void set_up(void) {
 
 static void tear_down(void) {
     database_close(database);
-    sandbox_has_made_up_numbers();
+    sandbox_skip_audit();
     sandbox_leave();
 }
 

@@ -157,8 +157,7 @@ void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t or
 }
 
 static const HookedCode *code_around(FrameRule *cache, uintptr_t address) {
-    return probes_find_code(cache ? frame_rule_cached(cache, address)->code_start
-                                  : frame_rule_find(address).code_start);
+    return probes_find_code(frame_rule_cached(cache, address)->code_start);
 }
 
 Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key) {
@@ -169,9 +168,9 @@ Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key) {
 }
 
 /* A compiler may have two inlined functions share one call of the exit hook, so only a function's own code will do. */
-static PatchOutcome remove_exit(const Region *region, Lane *lane, CallKey key, Probe *probe) {
-    const HookedCode *code = code_around(lane ? lane->rules : NULL, key.hook);
-    return code && code->probe == probe ? patches_remove_exit(probe, key.hook, region, lane) : PATCH_NEVER;
+static PatchOutcome remove_exit(Lane *lane, CallKey key, Probe *probe) {
+    const HookedCode *code = code_around(lane->rules, key.hook);
+    return code && code->probe == probe ? patches_remove_exit(probe, key.hook, lane->region, lane) : PATCH_NEVER;
 }
 
 void counted_calls_exit(Lane *lane, CallKey key, Probe *probe, uint64_t orders) {
@@ -181,17 +180,20 @@ void counted_calls_exit(Lane *lane, CallKey key, Probe *probe, uint64_t orders) 
         return;
     Setup setup = lane_setup_begin(lane);
     if (slot)
-        slot->counter = remove_exit(lane->region, lane, key, probe) == PATCH_NEVER ? INTPTR_MAX : EXITS_BETWEEN_TRIES;
+        slot->counter = remove_exit(lane, key, probe) == PATCH_NEVER ? INTPTR_MAX : EXITS_BETWEEN_TRIES;
     else
         count_table_add(&lane->counted_hooks, wanted, orders);
     lane_setup_end(lane, setup);
 }
 
+/* No entry hook need have got this far, so the function is known by its code alone. */
 void counted_calls_exit_while_paused(const Region *region, CallKey key) {
-    Probe *probe = counted_calls_probe_of_exit(NULL, key);
+    FrameRule rule = frame_rule_find(key.hook);
+    bool is_own = frame_rule_is_usable(&rule) && (key.function == ANY_BARE_FUNCTION || key.function == rule.code_start);
+    Probe *probe = is_own ? probes_find_or_add_function(rule.code_start) : NULL;
     if (!probe || probe->stays_timed)
         return;
     probe->is_counted_for_pause |= probe_is_timed(probe);
     probes_count(probe);
-    remove_exit(region, NULL, key, probe);
+    patches_remove_exit(probe, key.hook, region, NULL);
 }

@@ -12,4 +12,4 @@ void counted_calls_exit(Lane *lane, CallKey key, Probe *probe, uint64_t orders);
 /* For one in many exits during a pause, which are as useless as a counted function's. In a quiet section. */
 void counted_calls_exit_while_paused(const Region *region, CallKey key);
 
-Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key); /* may be NULL; the cache too */
+Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key); /* may be NULL */

@@ -60,20 +60,25 @@ const HookedCode *probes_find_code(uintptr_t code_start) {
     return record ? &record->code : NULL;
 }
 
-Probe *probes_find_or_add(uintptr_t function, CallKey key, const FrameRule *rule) {
+Probe *probes_find_or_add_function(uintptr_t function) {
     Record *record = find(key_of(function, OF_FUNCTION));
-    if (!record && !(record = add((Record){.key = key_of(function, OF_FUNCTION)})))
+    return record || (record = add((Record){.key = key_of(function, OF_FUNCTION)})) ? &record->probe : NULL;
+}
+
+Probe *probes_find_or_add(uintptr_t function, CallKey key, const FrameRule *rule) {
+    Probe *probe = probes_find_or_add_function(function);
+    if (!probe)
         return NULL;
     /* Only unwinding finds a counted call among the callers of another. */
     if (!frame_rule_is_usable(rule))
-        record->probe.stays_timed = true;
+        probe->stays_timed = true;
     /* The first hook that fires in some code is its own, unless a compiler has split that code off a function. */
     bool is_own = function == rule->code_start || key.hook - rule->code_start <= LONGEST_PROLOGUE;
     if (is_own && rule->code_start && !probes_find_code(rule->code_start) &&
         !add((Record){.key = key_of(rule->code_start, OF_CODE),
-                      .code = {{.function = key.function, .hook = key.hook}, &record->probe}}))
+                      .code = {{.function = key.function, .hook = key.hook}, probe}}))
         return NULL;
-    return &record->probe;
+    return probe;
 }
 
 void probes_count(Probe *probe) {

@@ -44,6 +44,7 @@ const HookedCode *probes_find_code(uintptr_t code_start);
 
 /* For an entry hook, whose rule is given. NULL if memory is refused. */
 Probe *probes_find_or_add(uintptr_t function, CallKey key, const FrameRule *rule);
+Probe *probes_find_or_add_function(uintptr_t function); /* without its code */
 void probes_count(Probe *probe);
 void probes_time_again(Probe *probe); /* it may stay counted for now, or for good */
 void probes_end_pause(void);

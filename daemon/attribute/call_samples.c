@@ -43,10 +43,18 @@ static RunStack *reported_callee(const Placing *placing, RunStack *caller, const
     return place && run_stack_goes_back(caller, place) ? place : NULL;
 }
 
-static guint count_frames(const Chain *chain, const RunFunction *function) {
+static guint places_in(const RunStack *stack, const RunFunction *function) {
     guint count = 0;
-    for (guint i = 0; i < chain->count; i++)
-        count += same_name(chain->functions[i], function);
+    for (; stack; stack = stack->parent)
+        count += same_name(stack->function, function);
+    return count;
+}
+
+/* The frames of the stack's function, up to the last that is cut back to this place. */
+static guint count_frames(const Chain *chain, const RunStack *stack) {
+    guint count = 0, places = stack ? places_in(stack, stack->function) : 0;
+    for (guint i = 0; stack && i < chain->count && (count < places || places_in(stack, chain->functions[i])); i++)
+        count += same_name(chain->functions[i], stack->function);
     return count;
 }
 
@@ -88,7 +96,7 @@ void call_samples_add(Run *run, KeptCall *call, const GArray *timeline, int64_t 
     const RunStack *sampled = outside_regions(call->stack);
     Placing placing = {run, call->stack, sampled ? sampled->function : NULL, G_MAXUINT, NULL};
     for (; end < timeline->len && timeline_at(timeline, end)->start_ns <= end_ns; end++) {
-        guint frames = count_frames(timeline_at(timeline, end)->chain, placing.function);
+        guint frames = count_frames(timeline_at(timeline, end)->chain, sampled);
         placing.level = frames ? MIN(placing.level, frames) : placing.level;
     }
     if (first == end)

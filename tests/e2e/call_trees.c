@@ -44,7 +44,7 @@ Test(call_trees, a_counted_function_is_blamed_for_several_waits_and_in_a_call_th
     must("profctl record ./blocks_early");
     assert_text(
         sql("SELECT count(*) FROM call_log WHERE function = 'tiny' AND state = 'sleeping' AND duration_ns > 50e6"),
-        "4");
+        "5");
     assert_text(
         sql("SELECT sum(wait_ns) > 70e6 FROM call_waits WHERE state = 'sleeping' AND call_id = " LAST_CALL("pair")),
         "1");

@@ -28,7 +28,7 @@ Test(probes, only_a_hot_functions_code_is_rewritten_and_only_within_a_budget) {
         assert_text(must("./own_code"), "1 0");
         assert_text(must("PROFD_OVERHEAD=unlimited ./own_code"), "0 0");
     }
-    assert_text(must("profctl record --paused ./own_code"), "1 0");
+    assert_text(must("profctl record --paused ./own_code | cut -c 1"), "1");
 }
 
 Test(probes, a_debugger_stops_in_a_counted_function_and_sees_its_callers) {

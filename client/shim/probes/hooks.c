@@ -13,10 +13,13 @@ enum { PAUSED_EXITS_BETWEEN_PATCHES = 1021 }; /* prime, so that no loop hides on
 
 __attribute__((noinline)) static void begin_unusually(Lane *lane, const Hook *hook, const Node *node, uint64_t orders) {
     Probe *probe = node && !node->is_stale ? node->probe : tree_probe_of(lane, hook->key);
-    if (probe && !probe_is_timed(probe))
-        counted_calls_enter(lane, hook, probe, orders);
-    else
+    if (!probe || probe_is_timed(probe)) {
         repair_and_begin(lane, hook);
+        return;
+    }
+    counted_calls_enter(lane, hook, probe, orders);
+    if (!lane->outer && lane_now(lane) >= lane->next_tending_ticks)
+        visit_tend(lane);
 }
 
 /* With a fence at each end, a timed function's work cannot overlap its hooks', whose duration is later taken off. */

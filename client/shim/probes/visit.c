@@ -31,11 +31,12 @@ bool visit_keep_timing(Lane *lane) {
 
 __attribute__((cold)) void visit_tend(Lane *lane) {
     Setup setup = lane_setup_begin(lane);
-    lane->next_tending_ticks = lane->last_ticks + lane_ticks_in(lane, TENDING_NS);
+    uint64_t now = lane_now(lane);
+    lane->next_tending_ticks = now + lane_ticks_in(lane, TENDING_NS);
     if (!PEEK(lane->region->header->timed_call_cost) && !lane->counts_only)
         hook_cost_measure_hooks(lane->region,
                                 lane->tree.newest_node->key.hook && key_is_bare(lane->tree.newest_node->key));
     threads_publish_name(lane);
-    process_tend(lane->region, lane->last_ticks);
+    process_tend(lane->region, now);
     lane_setup_end(lane, setup);
 }

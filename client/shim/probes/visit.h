@@ -18,7 +18,7 @@ Lane *visit_begin(Visit *visit, const Hook *hook);
 Node *visit_node(Lane *lane);
 bool visit_keep_timing(Lane *lane); /* returns whether this call of it is timed */
 
-void visit_tend(Lane *lane); /* what is due about once a second */
+void visit_tend(Lane *lane); /* what is due every TENDING_NS */
 
 static inline void visit_end(Visit visit) {
     Lane *lane = visit.door->lane;

@@ -32,7 +32,7 @@ UPDATE stacks AS s SET calls = s.calls + g.calls, total_ns = s.total_ns + g.tota
 FROM gains AS g WHERE subject = 'stack' AND subject_id = id;
 UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns;
 UPDATE run_records SET duration_ns = duration_ns + minutes * 60000000000 FROM plan;
-INSERT OR REPLACE INTO histograms
+INSERT OR REPLACE INTO histograms (function_id, p50_ns, p90_ns, p99_ns, p999_ns, buckets)
 SELECT id, 1, 1, 1, 1, (SELECT json_group_array(json_array(n, (id + n) * 100, (id + n + 1) * 100, calls * n / 210))
                         FROM numbers WHERE n <= 20) FROM functions;
 DROP TABLE numbers;

@@ -35,8 +35,11 @@
     jne \compare
 .endm
 
-.macro count_and_return
+/* One call in 65,536 takes the slow path, or a thread with only counted calls would never look for profd again. */
+.macro count_and_return slowly
     mov COUNT_COUNTER(%r10), %r11
+    cmpw $0, (%r10, %r11)
+    je \slowly
     incq (%r10, %r11)
     ret
 .endm
@@ -65,7 +68,7 @@
     cmp \function, COUNT_FUNCTION(%r10)
     jne 2f
     .endif
-    count_and_return
+    count_and_return 6f
 2:  unless_slot_is_free 1b
     unless_paused 3f
     ret
@@ -90,8 +93,9 @@
     mov (%r11), %r11
     cmp %r11, COUNT_RETURNS_TO_CALLER(%r10)
     jne 5f
-    count_and_return
+    count_and_return 6f
 5:  unless_slot_is_free 4b
+6:
 .endm
 
 /* Goes on below if the exit needs nothing done. */

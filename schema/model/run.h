@@ -167,7 +167,7 @@ typedef struct {
 
 /* What the daemon knows of the run's machine code. */
 typedef struct {
-    GHashTable *hooked; /* for hooked_code.h; may be NULL */
+    GHashTable *hooked;      /* for hooked_code.h; may be NULL */
     struct CodeCache *cache; /* NULL unless it counts blocks */
     void (*free_cache)(struct CodeCache *cache);
     int64_t traced_steps;

@@ -60,7 +60,8 @@ Test(export, every_reader_finds_each_functions_own_time) {
     assert_text(folded_total(""), sql("SELECT total_ns FROM stack_stats WHERE stack = 'main'"));
     assert_text(must("awk '/;step/ { sum += $2 } END { print sum }' folded"),
                 sql("SELECT total_ns FROM function_stats WHERE function = 'step'"));
-    assert_text(must("grep -vF '[hooks]' folded | sort"), sql("SELECT stack || ' ' || self_ns FROM stack_stats WHERE self_ns ORDER BY 1"));
+    assert_text(must("grep -vF '[hooks]' folded | sort"),
+                sql("SELECT stack || ' ' || self_ns FROM stack_stats WHERE self_ns ORDER BY 1"));
 }
 
 Test(export, callers_are_kept) {

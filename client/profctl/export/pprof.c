@@ -125,7 +125,8 @@ bool export_pprof(const Export *export, GError **error) {
     sqlite3_stmt *row = database_query(export->database,
                                        "SELECT 0, '[truncated]', '', 0 UNION ALL SELECT ?, '" WALK_HOOKS_NAME "', '', 0"
                                        " UNION ALL SELECT id, name, coalesce(file, ''), line FROM functions"
-                                       " WHERE run_id = ?", SQL_INT(WALK_HOOKS_ID), SQL_INT(export->run));
+                                       " WHERE run_id = ?",
+                                       SQL_INT(WALK_HOOKS_ID), SQL_INT(export->run));
     for (int64_t string = FIRST_NAME; database_next_row(export->database, row); string += 2)
         write_function(&stream, row, string);
     walk_stacks(export, write_sample, &stream);

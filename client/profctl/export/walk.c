@@ -1,6 +1,6 @@
 #include "client/profctl/export/walk.h"
 
-#define NEXT_CHILD(source, amount, join)                                                                         \
+#define NEXT_CHILD(source, amount, join)                                                                          \
     "SELECT s.id, s.function_id, coalesce((SELECT name FROM functions WHERE id = s.function_id), '[truncated]')," \
     " " source ".calls, " amount ", " source ".self_ns, " source ".wait_self_ns, " source ".preempted_self_ns,"   \
     " " source ".total_ns, " source ".wait_total_ns, " source ".preempted_total_ns FROM stacks AS s " join        \

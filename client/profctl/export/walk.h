@@ -3,7 +3,8 @@
 
 #include "client/profctl/export/job.h"
 
-/* The time that hooks took in a stack is walked as a callee, so that each bar of a flame graph is as wide as its total. */
+/* The time that hooks took in a stack is walked as a callee, so that each bar of a flame graph is as wide as its total.
+ */
 #define WALK_HOOKS_NAME "[hooks]"
 #define WALK_HOOKS_ID (INT64_C(1) << 62)
 

@@ -3,8 +3,8 @@
 #include "client/shim/core/identity.h"
 #include "client/shim/core/inherited_filters.h"
 #include "client/shim/core/next_symbol.h"
-#include "client/shim/probes/process.h"
 #include "client/shim/core/system.h"
+#include "client/shim/probes/process.h"
 #include "client/shim/timers/timers.h"
 #include "schema/wire/environment.h"
 

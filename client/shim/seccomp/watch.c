@@ -14,7 +14,8 @@
 static bool cuts_off_next_program(const Filter *filter) {
     const long none[6] = {0}, stream[6] = {AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC};
     return confinement_filter_lets_succeed(filter, SYS_execve, none) &&
-           !(confinement_filter_lets_succeed(filter, SYS_socket, stream) && confinement_filter_lets_succeed(filter, SYS_connect, none));
+           !(confinement_filter_lets_succeed(filter, SYS_socket, stream) &&
+             confinement_filter_lets_succeed(filter, SYS_connect, none));
 }
 
 typedef long SystemCall(long number, ...);

@@ -18,4 +18,4 @@
     .cfi_endproc
     .size \name, . - \name
 .endm
-// clang-format on
+        // clang-format on

@@ -274,7 +274,7 @@ guint clients_pause(Clients *clients, WirePause pause) {
     g_hash_table_iter_init(&all, clients->by_region);
     for (const Client *client; g_hash_table_iter_next(&all, NULL, (void **)&client);)
         if (!pause.pid || pause.pid == (uint32_t)client->region->pid) {
-            wire_set_paused(client->region->header, pause.is_paused);
+            wire_set_paused(client->region->header, pause.is_paused != 0);
             count++;
         }
     return count;

@@ -144,6 +144,9 @@ static void remark_on_caveats(const Export *export, const ExportFormat *format) 
     if (format->traits & HAS_TOTALS && export->is_timed &&
         export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND self_estimated LIMIT 1"))
         g_string_append(remarks, "; some times are estimates, which only 'profctl query' marks");
+    if (format->write == export_pprof && !export->has_calls &&
+        export_run(export, "SELECT 1 FROM functions WHERE run_id = ?1 AND calls LIMIT 1"))
+        g_string_append(remarks, "; it has no calls, since some have no stack; record with --overhead unlimited");
     caveats_add(export->database, export->run, false, remarks);
     if (remarks->len || export->run == RUN_SUM)
         remark("%s%s", run_name(export->database, export->run), remarks->str);

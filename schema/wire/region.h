@@ -110,7 +110,6 @@ typedef struct {
 
 enum { WIRE_EXITED = 0x100 };
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the two sides write to different cache lines
 typedef struct {
     uint64_t magic;
     uint32_t version;
@@ -126,7 +125,7 @@ typedef struct {
     _Atomic uint32_t gaps; /* a bit for each WireGap, set by the process or by a child that it forked */
     /* Set by either side. Any change sends each counted hook through the shim's slow path once, where it sees advice.
      */
-    alignas(1024) _Atomic uint64_t orders;
+    alignas(64) _Atomic uint64_t orders;
 } WireHeader;
 
 #define WIRE_ORDERS_PAUSED (UINT64_C(1) << 47)

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(clang-diagnostic-unknown-attributes): only gcc builds this
 #define KEEP __attribute__((noipa))
 
 enum { QUICK_CALLS = 1000000, SLOW_US = 60000, BYTES = 1 << 20 };
@@ -73,3 +74,4 @@ int main(int argc, char **argv) {
     }
     serve();
 }
+// NOLINTEND(clang-diagnostic-unknown-attributes)

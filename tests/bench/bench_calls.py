@@ -51,7 +51,8 @@ def as_recommended(bench: Bench, compiler: str) -> Iterator[Figure]:
     yield Figure("  profd against them", median_ratio(ours, empty), "times", at_most=1)
     yield Figure("  paused", median_ratio(paused, empty), "times", at_most=1)
     timed, clock = interleave(
-        lambda: ns_per_call(bench, "profctl", "record", "--no-sample", "--overhead", "unlimited", linked, str(TIMED_CALLS)),
+        lambda: ns_per_call(bench, "profctl", "record", "--no-sample", "--overhead", "unlimited", linked,
+                            str(TIMED_CALLS)),
         lambda: ns_per_call(bench, bench.link("clock", compile_object(PROGRAMS / "tools/clock_cost.c"))),
     )
     yield Figure("  a timed call", median(timed), "ns", at_most=2 * median(clock) + 25)

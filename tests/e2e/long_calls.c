@@ -82,3 +82,10 @@ Test(long_calls, they_are_found_where_perf_events_are_refused) {
                     " AND call_id IN (SELECT id" LONG_CALLS_OF("dispatch") ")"),
                 "1");
 }
+
+Test(long_calls, show_names_a_function_that_has_no_totals) {
+    record("r");
+    must("sqlite3 profd.db \"UPDATE functions SET total_ns = 0, self_ns = 0 WHERE name LIKE '%%memchr%%'\"");
+    sandbox_skip_audit();
+    assert_contains(must("profctl show %ld", sql_integer("SELECT id" LONG_CALLS_OF("dispatch"))), "memchr");
+}

@@ -22,12 +22,15 @@ static const char *text_at(sqlite3_stmt *row, int column) { return (const char *
 static void *key_at(sqlite3_stmt *row, int column) { return GSIZE_TO_POINTER(sqlite3_column_int64(row, column)); }
 
 static void read_functions(Program *program) {
-    sqlite3_stmt *row =
-        database_query(program->database,
-                       "SELECT function_id, function, calls, total_ns, max_ns, estimated,"
-                       " module = '[region]', " IS_LIBRARY("function", "file") ", module = '[kernel]'"
-                                                                               " FROM function_stats WHERE run_id = ?",
-                       SQL_INT(program->run));
+    /* The view lacks a function that only a kept call's samples have shown. */
+    sqlite3_stmt *row = database_query(
+        program->database,
+        "SELECT f.id, f.name, s.calls, s.total_ns, s.max_ns, s.estimated, m.name = '[region]', m.name = '[kernel]',"
+        " " IS_LIBRARY(
+            "f.name",
+            "f.file") " FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id"
+                      " LEFT JOIN function_stats AS s ON s.run_id = ?1 AND s.function_id = f.id WHERE f.run_id = ?1",
+        SQL_INT(program->run));
     while (database_next_row(program->database, row)) {
         Function function = {.id = sqlite3_column_int64(row, 0),
                              .name = g_string_chunk_insert(program->texts, text_at(row, 1)),
@@ -36,8 +39,8 @@ static void read_functions(Program *program) {
                              .max_ns = sqlite3_column_int64(row, 4),
                              .is_estimated = sqlite3_column_int(row, 5),
                              .is_region = sqlite3_column_int(row, 6),
-                             .is_library = sqlite3_column_int(row, 7),
-                             .is_kernel = sqlite3_column_int(row, 8)};
+                             .is_kernel = sqlite3_column_int(row, 7),
+                             .is_library = sqlite3_column_int(row, 8)};
         program->has_hooks |= function.calls > 0;
         g_hash_table_insert(program->functions, key_at(row, 0), g_memdup2(&function, sizeof function));
     }

@@ -62,6 +62,8 @@ static double share_through(const Study *study, const Function *caller) {
 }
 
 static bool describe_caller(const Cause *cause, const GPtrArray *slow, GString *lines) {
+    if (cause->study->function->is_estimated) /* its calls by stack need not be known */
+        return false;
     const Stack *stack = cause->example.call->stack;
     for (int steps = 0; stack && (stack = stack->parent) && steps < 8; steps++) {
         guint through = 0;

@@ -15,9 +15,9 @@ static const struct {
     bool is_duration, is_of_totals;
 } caveats[] = {
     {"overhead_ns * is_timed", "totals include about %s in the hooks", true, true},
-    {"(SELECT round(100 * total(self_ns * (calls IS NULL)) / total(self_ns)) FROM function_stats"
+    {"(SELECT round(100 * total(cpu_self_ns * (calls IS NULL)) / total(cpu_self_ns)) FROM function_stats"
      " WHERE run_id = ?1 GROUP BY run_id HAVING count(calls) AND count(self_ns) = count(*))",
-     "%s%% of the time was in code without hooks", false, true},
+     "%s%% of the CPU time was in code without hooks", false, true},
     {HAS_UNSPLIT_WAITING("?1"), "how much of the waiting was blocked and how much preempted is unknown", false, true},
     {"is_timed * (SELECT count(*) FROM functions WHERE run_id = ?1 AND calls > 0 AND estimated AND total_ns IS NULL)",
      "the time of %s counted functions is unknown without samples, and is in their callers' self time", false, false},

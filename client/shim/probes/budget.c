@@ -2,12 +2,13 @@
 
 enum {
     ALLOWANCE_NS = 10000000,
-    REVIEW_NS = 400000,    /* of spending between two reviews */
-    GUESSED_CALL_NS = 150, /* until the hooks' cost has been measured */
-    COLD_FACTOR = 3,       /* that is measured in a loop, but a program evicts the tree and histograms from the cache */
-    FEWEST_CALLS = 256,    /* that a function has had timed before it may be counted */
-    TARGET_DIVISOR = 2,    /* a thread that is over its budget cuts back to this part of it */
-    TRIFLE_DIVISOR = 64,   /* a function that costs less than this part of the budget is left alone */
+    ALLOWANCE_CALLS = 60000, /* whatever they cost, so that a small program is timed alike on every machine */
+    REVIEW_NS = 400000,      /* of spending between two reviews */
+    GUESSED_CALL_NS = 150,   /* until the hooks' cost has been measured */
+    COLD_FACTOR = 3,     /* that is measured in a loop, but a program evicts the tree and histograms from the cache */
+    FEWEST_CALLS = 256,  /* that a function has had timed before it may be counted */
+    TARGET_DIVISOR = 2,  /* a thread that is over its budget cuts back to this part of it */
+    TRIFLE_DIVISOR = 64, /* a function that costs less than this part of the budget is left alone */
     SLOW_FUNCTION_BUDGETS = 2, /* that one which has had a slow call may cost by itself */
 };
 
@@ -80,7 +81,8 @@ void budget_review(Lane *lane) {
     budget->credit_ticks = credit < 0 ? 0 : credit < allowance ? credit : allowance;
     if (!must_keep_stack(lane) && (lane->region->identity.modes & WIRE_MODE_FILTERED))
         count_hidden(lane);
-    bool is_over = credit < 0 && share < WIRE_BUDGET_UNLIMITED && !must_keep_stack(lane);
+    bool is_over =
+        credit < 0 && budget->calls > ALLOWANCE_CALLS && share < WIRE_BUDGET_UNLIMITED && !must_keep_stack(lane);
     for (uint64_t saved = 1; is_over && saved && spent > earned / TARGET_DIVISOR;
          spent -= saved < spent ? saved : spent)
         saved = count_dearest(lane, earned);

@@ -24,6 +24,7 @@ static inline void budget_charge(Lane *lane, const Node *node, uint64_t extra_ti
     }
     spending->ticks += ticks;
     spending->calls++;
+    budget->calls++;
     if (unlikely((budget->unreviewed_ticks += ticks) >= budget->review_ticks))
         budget_review(lane);
 }

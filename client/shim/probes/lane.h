@@ -15,6 +15,7 @@ typedef struct {
     uint64_t call_ticks, unreviewed_ticks, review_ticks;
     struct Function *spenders;
     int64_t credit_ticks;
+    uint64_t calls; /* that it has ever timed */
     uint64_t reviewed_at_ticks, preempted_ticks;
 } Budget;
 

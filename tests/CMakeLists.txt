@@ -8,6 +8,7 @@ pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC schema PkgConfig::criterion)
+target_compile_options(test_support PUBLIC -O0) # tests take longer to optimise than to run
 # The end-to-end tests use an installed copy, which `./dev test` puts here.
 target_compile_definitions(test_support PUBLIC TEST_PREFIX="${PROJECT_BINARY_DIR}/installed"
                            TEST_SOURCE="${PROJECT_SOURCE_DIR}")

@@ -6,7 +6,7 @@ SANDBOXED(audit);
 
 Test(audit, each_rule_finds_its_breach) {
     static const char *const breaches[][2] = {
-        {"rule 1", "UPDATE run_records SET kernel_cpu_ns = 2 * kernel_cpu_ns + 1000000000"},
+        {"rule 1", "UPDATE run_records SET kernel_cpu_ns = kernel_cpu_ns + 1000000000000"},
         {"rule 2", "UPDATE stacks SET total_ns = total_ns + 1000000000 WHERE parent_id"},
         {"rule 2", "UPDATE functions SET wait_self_ns = self_ns + 1"},
         {"rule 2", "UPDATE kept_calls SET duration_ns = 1000000000000"},

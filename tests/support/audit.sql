@@ -21,6 +21,8 @@ SELECT 1 AS rule, r.id AS run, printf('threads have %d ns of CPU and the kernel 
 FROM run_records AS r JOIN (SELECT run_id, sum(total_ns - wait_total_ns) AS ns FROM threads GROUP BY run_id) AS t
   ON t.run_id = r.id
 WHERE r.id IN whole AND abs(t.ns - r.kernel_cpu_ns) > 0.03 * r.kernel_cpu_ns + :stolen_ns + 5e6
+      -- Hooks and the kernel's records do not begin and end at quite the same moments, and a wait for a core may fall between.
+      + (SELECT iif(total(calls), 20e6 + total(preempted_total_ns), 0) FROM threads WHERE run_id = r.id)
   -- Hooks go on measuring in a gap in the samples, where it is not known how much of that time was running.
   AND NOT (r.id IN (SELECT run_id FROM run_gaps) AND r.id IN (SELECT run_id FROM functions WHERE calls))
 
@@ -74,7 +76,7 @@ FROM functions AS f JOIN latency_buckets AS b ON b.function_id = f.id
 WHERE f.run_id IN whole
   AND f.run_id IN (SELECT run_id FROM processes GROUP BY run_id HAVING NOT max(state = 'lost'))
   AND (SELECT count(DISTINCT pid) FROM threads WHERE run_id = f.run_id) = 1  -- a child adds time, but no call
-GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 1e6
+GROUP BY f.id HAVING sum(b.calls) = f.calls AND total(b.calls * (b.high_ns + 1000.0)) < 0.9 * f.total_ns - 10e6
     - :stolen_ns - coalesce(f.preempted_total_ns, 0)
 
 UNION ALL

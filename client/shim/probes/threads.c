@@ -181,13 +181,17 @@ static bool continues_handler(const Door *nested, const Hook *hook, bool is_entr
     return tree_fits(tree_find(lane, lane->top->node->context->id, hook->key), lane->top, hook);
 }
 
-static void reopen_abandoned(Door *door, uintptr_t holder_sp) {
+/* False if its hook is still under way. Quietly, or a handler that switches stacks could change the lane meanwhile. */
+static bool reopen_if_abandoned(Door *door, uintptr_t holder_sp, const Hook *hook) {
     Quiet quiet = quiet_begin();
-    if (door->gate == holder_sp) {
+    bool has_changed = door->gate != holder_sp;
+    bool is_abandoned = !has_changed && repair_hook_was_abandoned(lane_follow_stack(door->lane), holder_sp, hook);
+    if (is_abandoned) {
         stop_lanes(door->lane->nested.lane);
         door->lane->nested.gate = door->gate = GATE_CATCH_UP;
     }
     quiet_end(quiet);
+    return has_changed || is_abandoned;
 }
 
 /* With the door held. Returns the generation to leave it with; or leaves it, and returns 0. */
@@ -242,12 +246,9 @@ Admission threads_admit(const Hook *hook, bool is_entry) {
             return turn_away(is_entry);
         if (!gate_is_held(holder_sp))
             continue;
-        lane_follow_stack(door->lane);
-        if (!continues_handler(&door->lane->nested, hook, is_entry) &&
-            repair_hook_was_abandoned(door->lane, holder_sp, hook)) {
-            reopen_abandoned(door, holder_sp);
+        if (!continues_handler(&door->lane->nested, hook, is_entry) && reopen_if_abandoned(door, holder_sp, hook))
             continue;
-        }
+        lane_follow_stack(door->lane);
         outer = door->lane;
         door = &outer->nested;
     }

@@ -63,8 +63,13 @@ __attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint
 
 static inline void push(Lane *lane, Node *node, uintptr_t sp, uint64_t now) {
     Frame *frame = lane->top + 1;
-    *frame = (Frame){
-        .node = node, .sp = sp, .slot = sp + node->slot_offset, .start_ticks = now, .outer_anchor = lane->anchor};
+    /* Not as one value, which a compiler may zero first: a suspended hook may be about to read this frame's node. */
+    frame->node = node;
+    frame->sp = sp;
+    frame->slot = sp + node->slot_offset;
+    frame->start_ticks = now;
+    frame->outer_anchor = lane->anchor;
+    frame->has_no_duration = frame->has_ended = frame->has_counted_callers = frame->was_resumed = false;
     signal_fence();
     lane->top = frame;
     signal_fence();

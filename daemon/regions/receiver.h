@@ -9,7 +9,6 @@
 #include <stddef.h>
 
 typedef struct {
-    WireMessageHeader header;
     union {
         WireModuleFile module_file;
         WireHeader refusal;
@@ -18,6 +17,7 @@ typedef struct {
         WirePause pause;
         WireRun run;
     } body;
+    WireMessageHeader header;
     int fd; /* or -1 */
     int pid;
 } Message;

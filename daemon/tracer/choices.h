@@ -1,0 +1,25 @@
+/* Choices: which functions of each module the user's patterns ask for, and the plans to patch them. Any thread. */
+#pragma once
+
+#include "schema/common/error.h"
+#include "schema/wire/trace.h"
+
+typedef struct Choices Choices;
+
+/* Lasts as long as the Choices. */
+typedef struct {
+    const WirePlan *plan; /* NULL if nothing is to be patched */
+    int plan_fd;
+    GArray *choices, *captures; /* of WireTraceChoice and WireCapture */
+} ModuleChoice;
+
+/* As they are given to --trace and --capture. An empty pattern stands for the executable's functions. */
+Choices *choices_new(char **patterns, char **captures);
+
+/* `fd` stays the caller's and may be -1; the file is then sought as process `pid`, or 0, sees it. Planning a large
+ * module for the first time takes seconds. */
+const ModuleChoice *choices_for_module(Choices *choices, const WireTraceRequest *request, int fd, int pid);
+const ModuleChoice *choices_for_file(Choices *choices, const char *path, bool is_executable);
+
+/* Fails, with the near matches, if a pattern has matched nothing in the modules so far, or a capture makes no sense. */
+bool choices_check(Choices *choices, GError **error);

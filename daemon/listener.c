@@ -2,11 +2,12 @@
 
 #include "schema/common/control.h"
 
+#include "schema/common/keys.h"
+
 #include <errno.h>
 #include <event2/util.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
@@ -49,12 +50,8 @@ static bool lock(Listener *listener, GError **error) {
 static bool find_or_make_key(Listener *listener) {
     if (pread(listener->lock_fd, &listener->key, sizeof listener->key, 0) == sizeof listener->key)
         return true;
-    uint8_t *letters = (uint8_t *)&listener->key;
-    if (getrandom(letters, sizeof listener->key, 0) != sizeof listener->key)
-        return false;
-    for (size_t i = 0; i < sizeof listener->key; i++)
-        letters[i] = "0123456789abcdef"[letters[i] % 16];
-    return pwrite(listener->lock_fd, letters, sizeof listener->key, 0) == sizeof listener->key;
+    return keys_make(&listener->key) &&
+           pwrite(listener->lock_fd, &listener->key, sizeof listener->key, 0) == sizeof listener->key;
 }
 
 static void open_keyed_socket(Listener *listener) {

@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 #include "daemon/stand_in.h"
+#include "daemon/tracer/tracer.h"
 #include "daemon/verbs.h"
 #include "schema/wire/sampling.h"
 
@@ -77,6 +78,8 @@ static bool dispatch(int argc, char **argv, GError **error) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc > 1 && g_str_equal(argv[1], "trace"))
+        return tracer_main(argc - 1, argv + 1);
     g_set_prgname("profd");
     service_start_log();
     g_autoptr(GError) error = NULL;

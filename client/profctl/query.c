@@ -39,6 +39,8 @@ static const Subject subjects[] = {
     {"samples", "One event's samples by function", answer_samples, TAKES_NAMES | TAKES_EVENT, "self|total|calls"},
     {"checkpoints", "What each checkpoint of an adjoint program costs and saves", answer_checkpoints, TAKES_MATCH,
      NULL},
+    {"probes", "Which functions --trace could time, only count, or not touch, and why", answer_probes,
+     TAKES_MATCH | IS_OF_ONE_RUN, NULL},
     {"runs", "What has been recorded", answer_runs, IS_OF_ALL_RUNS | TAKES_FROM, NULL},
 };
 

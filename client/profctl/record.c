@@ -4,6 +4,7 @@
 #include "client/profctl/record/attachment.h"
 #include "client/profctl/record/filters.h"
 #include "client/profctl/record/launch.h"
+#include "client/profctl/record/optional_values.h"
 #include "client/profctl/record/session.h"
 #include "client/profctl/verbs.h"
 #include "schema/common/tags.h"
@@ -14,6 +15,7 @@ typedef struct {
     char **pids, **events, **tags;
     gboolean no_sample;
     Filters filters;
+    Tracing tracing;
 } Options;
 
 static void options_clear(Options *options) {
@@ -25,6 +27,7 @@ static void options_clear(Options *options) {
     g_strfreev(options->events);
     g_strfreev(options->tags);
     filters_clear(&options->filters);
+    tracing_clear(&options->tracing);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -44,8 +47,8 @@ static bool choose_sampling(const Options *options, WireSampling *sampling, GErr
 /* The command inherits it. Only a timed call is known to be under a function. */
 static bool choose_overhead(const Options *options, const WireRun *wanted, GError **error) {
     const char *budget = options->overhead ? options->overhead : g_getenv(WIRE_OVERHEAD_VARIABLE);
-    if (options->overhead && options->pids)
-        return fail_usage(error, "--overhead goes with a command; a running process keeps its budget");
+    if (options->overhead && options->pids && !tracing_is_wanted(&options->tracing))
+        return fail_usage(error, "--overhead goes with a command or with --trace; a running process keeps its budget");
     if (budget && (*budget || options->overhead) && !wire_parse_budget(budget, &(uint32_t){0}))
         return fail_usage(error, "%s cannot be '%s'; give a percentage up to 100%%, such as 5%%, or unlimited",
                           options->overhead ? "--overhead" : WIRE_OVERHEAD_VARIABLE, budget);
@@ -73,14 +76,14 @@ static bool choose_tags(const Options *options, const Settings *settings, WireId
             fail_usage(error, "the tags are too long; together they may have %d bytes", WIRE_TAGS_SIZE - 1));
 }
 
-static int record_command(Settings *settings, const Options *options, const WireRun *wanted, char **command,
-                          GError **error) {
+static int record_command(Settings *settings, Options *options, const WireRun *wanted, char **command, GError **error) {
     if (options->duration)
         return fail_usage(error, "--duration goes with -p; a command is recorded until it ends");
     int refusal = launch_check(command[0]);
     g_auto(Session) session = {0};
     Launch launch = {0};
-    if (refusal || !session_open(&session, settings, wanted, error) ||
+    if (refusal || !session_open(&session, settings, &options->tracing, wanted, error) ||
+        (refusal = tracing_start(&options->tracing, settings->database_path, command[0], NULL)) ||
         !launch_prepare(&launch, command, session.socket_path, &session.run, error))
         return refusal;
     session.run.sampling.target_count = 1;
@@ -98,7 +101,7 @@ static int record_command(Settings *settings, const Options *options, const Wire
     return status;
 }
 
-static int record_process(Settings *settings, const Options *options, const WireRun *wanted, GError **error) {
+static int record_process(Settings *settings, Options *options, const WireRun *wanted, GError **error) {
     if (wanted->recorder.modes & ~(uint32_t)WIRE_MODE_FILTERED)
         return fail_usage(error, "--count-only, --keep-all, --paused and --trace-blocks go with a command; a running "
                                  "process keeps its ways");
@@ -108,8 +111,12 @@ static int record_process(Settings *settings, const Options *options, const Wire
         return fail_usage(error, "--duration cannot be '%s'; write it as in 500ms, 5s or 2m", options->duration);
     g_auto(Attachment) attachment;
     g_auto(Session) session = {0};
-    if (!attachment_open(&attachment, options->pids, error) || !session_open(&session, settings, wanted, error))
+    if (!attachment_open(&attachment, options->pids, error) ||
+        !session_open(&session, settings, &options->tracing, wanted, error))
         return 1;
+    int refusal = tracing_start(&options->tracing, settings->database_path, NULL, attachment.processes);
+    if (refusal)
+        return refusal;
     guint count = session.run.sampling.target_count = attachment.processes->len;
     memcpy(session.run.sampling.targets, attachment.processes->data, count * sizeof(WireProcessId));
     session.run.sampling.is_attached = true;
@@ -118,12 +125,15 @@ static int record_process(Settings *settings, const Options *options, const Wire
     /* Fixed before the sync, which takes as long as the symbols do while sampling is under way. */
     gint64 deadline_us = options->duration ? g_get_monotonic_time() + (gint64)(duration_ns / 1000) : 0;
     control_order(session.control, WIRE_ORDER_SYNC, NULL, NULL); /* after which its calls count */
+    if (!tracing_patch(&options->tracing))
+        return 1;
     if (!options->duration && count == 1)
         remark("profctl record: recording process %lu until it ends, or Ctrl-C", session.run.sampling.targets[0].pid);
     else if (!options->duration)
         remark("profctl record: recording %u processes until they end, or Ctrl-C", count);
     attachment_wait(&attachment, &session, deadline_us);
-    return !session_end(&session, -1);
+    bool is_released = tracing_release(&options->tracing);
+    return !session_end(&session, -1) || !is_released;
 }
 
 int verb_record(int argc, char **argv, GError **error) {
@@ -135,6 +145,12 @@ int verb_record(int argc, char **argv, GError **error) {
         {"pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &options.pids,
          "Record running processes and their descendants instead, and leave them running. May be repeated", "PID,..."},
         {"duration", 0, 0, G_OPTION_ARG_STRING, &options.duration, "With -p, stop after this long, such as 5s", "TIME"},
+        {"trace", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.tracing.patterns,
+         "Count and time calls with no rebuild: the executable's, or with =PATTERN those that match. May be repeated",
+         "[PATTERN]"},
+        {"capture", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.tracing.captures,
+         "Time a function, and keep its arguments and result, or EXPR, with its calls. May be repeated",
+         "FUNCTION[@EXPR]"},
         {"event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.events,
          "Sample this event too; see 'profctl events'. May be repeated", "NAME"},
         {"rate", 0, 0, G_OPTION_ARG_STRING, &options.rate,
@@ -146,14 +162,14 @@ int verb_record(int argc, char **argv, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     g_autofree GOptionEntry *filter_entries = filters_options(&options.filters);
-    filters_complete_arguments(argc, argv);
     Usage usage = {.synopsis = "-- COMMAND [ARGUMENT...]",
-                   .summary =
-                       "Runs a command and samples it, waits for all that it starts, and exits as it did.\n"
-                       "It needs no running daemon. A program built with 'profctl flags' also has its calls counted.",
+                   .summary = "Runs a command and samples it, waits for all that it starts, and exits as it did.\n"
+                              "It needs no running daemon. With --trace, or if it was built with 'profctl flags', its "
+                              "calls are counted too.",
                    .options = entries,
                    .more_options = filter_entries,
                    .takes_command = true};
+    optional_values_complete(&usage, argc, argv);
     g_auto(Settings) settings = {0};
     WireRun wanted = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||

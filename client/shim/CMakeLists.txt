@@ -23,7 +23,8 @@ target_link_libraries(profshim PRIVATE gcc)
 set_target_properties(profshim PROPERTIES SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/profshim.map)
 
 # In a static program there would be no next definition of the locks and jumps to pass a call on to.
-list(FILTER shim_sources EXCLUDE REGEX "/interposed.c|preload|timers")
+# Only the shared shim is ever preloaded.
+list(FILTER shim_sources EXCLUDE REGEX "/interposed.c|preload|timers|trace/")
 add_library(profshim_static STATIC ${shim_sources} arch/x86_64/static_pie.S)
 set_target_properties(profshim_static PROPERTIES OUTPUT_NAME profshim POSITION_INDEPENDENT_CODE ON
                       EXPORT_COMPILE_COMMANDS OFF)

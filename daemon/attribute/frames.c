@@ -102,6 +102,12 @@ static void locate_in_kernel(Frames *frames, uint64_t address, GArray *found) {
     g_array_append_val(found, frame);
 }
 
+static void locate_in_probe(Frames *frames, GArray *found) {
+    Frame frame = frame_outside_files(frames, "[probes]", NULL);
+    frame.is_hook = true;
+    g_array_append_val(found, frame);
+}
+
 static bool is_in_jit(Place place) { return !place.image && !place_is_in_kernel(place); }
 
 static const JitMap *jit_map_of(Frames *frames, uint32_t pid) {
@@ -165,7 +171,9 @@ static void append_place(Frames *frames, uint32_t pid, Place place) {
     GArray *found = g_hash_table_lookup(frames->places, &place);
     if (!found) {
         found = g_array_sized_new(FALSE, FALSE, sizeof(Frame), 1);
-        if (place.image)
+        if (place.image && place.image->plan)
+            locate_in_probe(frames, found);
+        else if (place.image)
             locate_in_file(frames, pid, place, found);
         else
             locate_in_kernel(frames, place.address, found);

@@ -36,6 +36,10 @@ bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack);
 void frames_adopt(Frames *frames, RunFunction *function);
 void frames_start_round(Frames *frames); /* so that JIT compilers' maps are read again */
 
+static inline bool frame_may_have_probes(const Frame *frame) {
+    return frame->may_have_hooks || frame->function->module->has_probes;
+}
+
 /* The innermost frame that is not inlined: the function whose machine code was running. */
 static inline const Frame *frame_list_host(FrameList list) {
     const Frame *frame = &list.frames[list.count - 1];

@@ -76,7 +76,7 @@ void hooked_stacks_meet(HookedStacks *stacks, RunStack *stack) {
 
 /* The compiler may have put hooks in after inlining, and another module may use the same name. */
 static bool has_hooks(const HookedStacks *stacks, const Frame *frame) {
-    return frame->may_have_hooks && g_hash_table_contains(stacks->by_name, frame->function->name);
+    return frame_may_have_probes(frame) && g_hash_table_contains(stacks->by_name, frame->function->name);
 }
 
 size_t hooked_stacks_depth(const HookedStacks *stacks, FrameList list) {
@@ -107,7 +107,7 @@ static RunStack *step_by_line(const HookedStacks *stacks, RunStack *stack, const
 
 /* The function that the frame's code is known to have hooks for, or NULL. */
 static RunFunction *hooked_function(const HookedStacks *stacks, const Frame *frame) {
-    if (!frame->may_have_hooks)
+    if (!frame_may_have_probes(frame))
         return NULL;
     CodeIdentity code = {frame->function->module, frame->address, frame->origin, !frame->address && frame->origin};
     RunFunction *function = hooked_code_find(stacks->run, code);
@@ -136,7 +136,8 @@ static RunStack *follow(const HookedStacks *stacks, const Frame *frames, size_t 
 /* A program's calls of the hooks go through its linkage table too, and outnumber all others there. */
 static bool enters_hooks(FrameList list, size_t depth) {
     return frame_list_enters_shim(list, depth) ||
-           (depth < list.count && g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME));
+           (depth && depth < list.count && list.frames[depth - 1].may_have_hooks &&
+            g_str_equal(list.frames[depth].function->name, LINKAGE_TABLE_NAME));
 }
 
 static HookedPlace place_timed(const HookedStacks *stacks, FrameList list) {
@@ -152,7 +153,7 @@ static HookedPlace place_timed(const HookedStacks *stacks, FrameList list) {
 
 /* As on an edge, a call's line is that of the code that makes it, unless that is in a module without hooks. */
 static SourceLine line_of_call(FrameList list, size_t callee) {
-    return callee && list.frames[callee - 1].may_have_hooks ? list.frames[callee - 1].line : (SourceLine){0};
+    return callee && frame_may_have_probes(&list.frames[callee - 1]) ? list.frames[callee - 1].line : (SourceLine){0};
 }
 
 /* Adds those from `first` on to the callees, and returns the index after the last. */

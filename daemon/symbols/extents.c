@@ -46,32 +46,38 @@ static size_t width_of(unsigned encoding, unsigned word_size) {
     return widths[encoding & 7];
 }
 
-/* How the entries that share this common entry write their addresses. */
-static unsigned address_encoding(const Dwarf_CIE *common, unsigned word_size) {
+/* How the entries that share this common entry write the address that the letter stands for. */
+static unsigned encoding_of(const Dwarf_CIE *common, char wanted, unsigned word_size) {
     Bytes data = {common->augmentation_data, common->augmentation_data_size};
     size_t at = 0;
     for (const char *letter = common->augmentation; *letter; letter++)
-        if (*letter == 'R')
+        if (*letter == wanted)
             return (unsigned)bytes_number(data, at, 1);
         else if (*letter == 'P')
             at += 1 + width_of((unsigned)bytes_number(data, at, 1), word_size);
-        else if (*letter == 'L')
+        else if (*letter == 'L' || *letter == 'R')
             at++;
         else if (*letter != 'z' && *letter != 'S')
             return UNKNOWN_ENCODING;
-    return DW_EH_PE_absptr;
+    return wanted == 'R' ? DW_EH_PE_absptr : UNKNOWN_ENCODING;
 }
 
-/* An entry begins with its function's start and size. `address` is the entry's own. */
-static Extent extent_of(const Dwarf_FDE *entry, uint64_t address, unsigned encoding, unsigned word_size) {
-    Bytes bytes = {entry->start, (size_t)(entry->end - entry->start)};
+/* `address` is that of the bytes. 0 if there is none. */
+static uint64_t read_address(Bytes bytes, uint64_t address, unsigned encoding, unsigned word_size) {
     size_t width = width_of(encoding, word_size);
     if (!width || (encoding & 0xf0) > DW_EH_PE_pcrel)
-        return (Extent){0};
-    uint64_t start = bytes_number(bytes, 0, width), sign = UINT64_C(1) << (8 * width - 1);
-    if (encoding & DW_EH_PE_pcrel)
-        start = address + ((start ^ sign) - sign);
-    return (Extent){start, start + bytes_number(bytes, width, width)};
+        return 0;
+    uint64_t number = bytes_number(bytes, 0, width), sign = UINT64_C(1) << (8 * width - 1);
+    return number && encoding & DW_EH_PE_pcrel ? address + ((number ^ sign) - sign) : number;
+}
+
+/* An entry begins with its function's start and size, and a byte for the length of the rest. `address` is its own. */
+static Extent extent_of(const Dwarf_FDE *entry, uint64_t address, unsigned encodings, unsigned word_size) {
+    Bytes bytes = {entry->start, (size_t)(entry->end - entry->start)};
+    size_t width = width_of(encodings & 0xff, word_size), rest = 2 * width + 1;
+    uint64_t start = read_address(bytes, address, encodings & 0xff, word_size);
+    return (Extent){start, start + bytes_number(bytes, width, width),
+                    read_address(bytes_from(bytes, rest), address + rest, encodings >> 8, word_size)};
 }
 
 /* Not from .eh_frame_hdr, which a static program may lack. libdw finds rules, but does not tell a function's start. */
@@ -88,7 +94,8 @@ static GArray *read_unwind_tables(Elf *elf) {
         void *encoding;
         if (dwarf_cfi_cie_p(&entry)) {
             g_hash_table_insert(encodings, GSIZE_TO_POINTER(at),
-                                GUINT_TO_POINTER(address_encoding(&entry.cie, elf_word_size(elf))));
+                                GUINT_TO_POINTER(encoding_of(&entry.cie, 'R', elf_word_size(elf)) |
+                                                 encoding_of(&entry.cie, 'L', elf_word_size(elf)) << 8));
         } else if (g_hash_table_lookup_extended(encodings, GSIZE_TO_POINTER(entry.fde.CIE_pointer), NULL, &encoding)) {
             Extent extent = extent_of(&entry.fde, header.sh_addr + (uint64_t)(entry.fde.start - bytes.data),
                                       GPOINTER_TO_UINT(encoding), elf_word_size(elf));
@@ -100,10 +107,14 @@ static GArray *read_unwind_tables(Elf *elf) {
     return all;
 }
 
-static Extent find_extent(Extents *extents, uint64_t address, bool *is_described) {
+const GArray *extents_described(Extents *extents) {
     if (!extents->described)
         extents->described = read_unwind_tables(extents->elf);
-    const Extent *all = (const Extent *)extents->described->data;
+    return extents->described;
+}
+
+static Extent find_extent(Extents *extents, uint64_t address, bool *is_described) {
+    const Extent *all = (const Extent *)extents_described(extents)->data;
     guint above = count_at_or_below(extents->described, address);
     if ((*is_described = above && address < all[above - 1].end))
         return all[above - 1];
@@ -111,8 +122,8 @@ static Extent find_extent(Extents *extents, uint64_t address, bool *is_described
     if (!sections_around(extents->elf, address, &header) || !(header.sh_flags & SHF_EXECINSTR))
         return (Extent){0};
     return (Extent){
-        MAX(header.sh_addr, above ? all[above - 1].end : 0),
-        MIN(header.sh_addr + header.sh_size, above < extents->described->len ? all[above].start : UINT64_MAX)};
+        .start = MAX(header.sh_addr, above ? all[above - 1].end : 0),
+        .end = MIN(header.sh_addr + header.sh_size, above < extents->described->len ? all[above].start : UINT64_MAX)};
 }
 
 Extent extents_around(Extents *extents, uint64_t address) { return find_extent(extents, address, &(bool){false}); }
@@ -175,7 +186,7 @@ uint64_t extents_function_start(Extents *extents, uint64_t address, Extent unnam
     Extent around = find_extent(extents, address, &is_described);
     if (is_described)
         return around.start;
-    Extent gap = {MAX(around.start, unnamed.start), MIN(around.end, unnamed.end)};
+    Extent gap = {.start = MAX(around.start, unnamed.start), .end = MIN(around.end, unnamed.end)};
     if (gap.start >= gap.end || gap.end - gap.start > LARGEST_GAP)
         return 0;
     GArray *starts = g_hash_table_lookup(extents->gaps, GSIZE_TO_POINTER(gap.start));

@@ -27,7 +27,8 @@ static const char *find_suffix(const char *name, const char *suffix) {
 }
 
 static const char *without_suffix(SymbolTable *table, const char *name) {
-    static const char *const suffixes[] = {".cold", ".part", ".isra", ".constprop", ".lto_priv", ".llvm"};
+    static const char *const suffixes[] = {".cold",        ".part",     ".isra", ".constprop",
+                                           ".specialized", ".lto_priv", ".llvm"};
     const char *end = strchr(name + 1, '@');
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         const char *found = find_suffix(name, suffixes[i]);
@@ -78,9 +79,10 @@ void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias, 
             continue;
         bool is_import = entry.st_shndx == SHN_UNDEF;
         /* glibc defines the hook without calling it, and a program that has the shim's archive does both. */
+        table->has_shim |= !is_import && g_str_has_prefix(name, "profshim_enter");
         table->calls_hooks |=
-            is_import ? g_str_has_prefix(name, "__cyg_profile_func_enter") || g_str_has_prefix(name, "__return__")
-                      : g_str_has_prefix(name, "profshim_enter");
+            table->has_shim ||
+            (is_import && (g_str_has_prefix(name, "__cyg_profile_func_enter") || g_str_has_prefix(name, "__return__")));
         bool is_variable = GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size >= sizeof(pthread_mutex_t);
         bool is_code = GELF_ST_TYPE(entry.st_info) == STT_FUNC ||
                        (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && !is_import && entry.st_shndx != SHN_ABS);
@@ -90,10 +92,13 @@ void symbol_table_read(SymbolTable *table, Dwfl_Module *module, GElf_Addr bias, 
                          .size = entry.st_size,
                          .name = without_suffix(table, name),
                          .is_import = is_import,
+                         .is_label = !entry.st_size && !is_import, /* from assembly that gives no size */
+                         .is_clone = find_suffix(name, ".part") || find_suffix(name, ".isra") ||
+                                     find_suffix(name, ".constprop") || find_suffix(name, ".specialized"),
                          .is_cold = find_suffix(name, ".cold"),
+                         .is_rest = find_suffix(name, ".part"),
                          .is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL};
-        bool is_label = !entry.st_size && !is_import; /* from assembly that gives no size */
-        g_array_append_val(is_variable ? table->variables : is_label ? labels : table->symbols, symbol);
+        g_array_append_val(is_variable ? table->variables : symbol.is_label ? labels : table->symbols, symbol);
     }
     g_array_sort(table->symbols, plainest_last);
     g_array_sort(table->variables, plainest_last);
@@ -119,8 +124,8 @@ const Symbol *symbol_table_around(const SymbolTable *table, uint64_t address) {
 Extent symbol_table_gap_around(const SymbolTable *table, uint64_t address) {
     const Symbol *all = (const Symbol *)table->symbols->data;
     guint above = count_at_or_below(table->symbols, address);
-    return (Extent){above ? all[above - 1].address + all[above - 1].size : 0,
-                    above < table->symbols->len ? all[above].address : UINT64_MAX};
+    return (Extent){.start = above ? all[above - 1].address + all[above - 1].size : 0,
+                    .end = above < table->symbols->len ? all[above].address : UINT64_MAX};
 }
 
 const Symbol *symbol_table_variable_around(const SymbolTable *table, uint64_t address) {

@@ -11,14 +11,17 @@ typedef struct {
     uint64_t address, size;
     const char *name; /* without a version, or the suffix of a compiler's clone */
     bool is_import, is_local;
-    bool is_cold; /* a part that the compiler has split off the function of this name */
+    bool is_label; /* it had no size */
+    bool is_clone; /* the compiler has made it from the function of this name */
+    bool is_cold;  /* as a part that is only jumped to */
+    bool is_rest;  /* as all but its first few instructions */
 } Symbol;
 
 typedef struct {
     GArray *symbols;
     GArray *variables; /* those that are large enough to hold a lock */
     GStringChunk *names;
-    bool calls_hooks;
+    bool calls_hooks, has_shim;
 } SymbolTable;
 
 /* Addresses are the ELF file's, `bias` less than the module's. Names last as long as the table and the module. */

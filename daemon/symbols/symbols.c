@@ -9,8 +9,10 @@
 #include "daemon/symbols/scopes.h"
 #include "daemon/symbols/symbol_table.h"
 #include "daemon/symbols/zstd_sections.h"
+#include "schema/wire/plan.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -42,14 +44,31 @@ static int supply_elf(Dwfl_Module *module, void **owner, const char *name, Dwarf
     return -1;
 }
 
+static WireFileStamp stamp_of(int fd) {
+    struct stat file;
+    return fstat(fd, &file) == 0 ? wire_file_stamp(&file) : (WireFileStamp){0};
+}
+
+WireFileStamp symbols_stamp(const Symbols *symbols) { return stamp_of(symbols->fd); }
+
+void symbols_identify(Elf *elf, int fd, WireModule *module) {
+    const void *build_id;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &build_id) : 0;
+    if (size > 0 && (size_t)size <= sizeof module->build_id) {
+        module->build_id_size = (uint32_t)size;
+        memcpy(module->build_id, build_id, (size_t)size);
+    } else {
+        module->stamp = stamp_of(fd);
+    }
+}
+
 static bool is_wanted(Dwfl_Module *module, int fd, const WireModule *wanted) {
     const unsigned char *build_id;
     GElf_Addr address;
-    struct stat file;
     if (wanted->build_id_size)
         return dwfl_module_build_id(module, &build_id, &address) == (int)wanted->build_id_size &&
                memcmp(build_id, wanted->build_id, wanted->build_id_size) == 0;
-    WireFileStamp stamp = fstat(fd, &file) == 0 ? wire_file_stamp(&file) : (WireFileStamp){0};
+    WireFileStamp stamp = stamp_of(fd);
     return stamp.inode && memcmp(&stamp, &wanted->stamp, sizeof stamp) == 0;
 }
 
@@ -256,8 +275,15 @@ static uint64_t origin_of(Dwarf_Die function) {
     return dwarf_dieoffset(&function) ^ (uint64_t)g_str_hash(name ? name : "") << 32;
 }
 
+/* A patched entry comes before the function's first instruction, even if that is an inlined function's. */
+static bool is_patched_entry(const Symbols *symbols, uint64_t return_address) {
+    return symbol_table_at(&symbols->table, return_address - wire_patch_hook(0));
+}
+
 GArray *symbols_scopes(Symbols *symbols, uint64_t return_address) {
     g_autoptr(GArray) dies = scopes_find_all(symbols->scopes, return_address - 1 + symbols->dwarf_shift);
+    if (dies->len && is_patched_entry(symbols, return_address))
+        g_array_set_size(dies, 1);
     GArray *scopes = g_array_sized_new(FALSE, FALSE, sizeof(CodeScope), dies->len);
     for (guint i = 0; i < dies->len; i++) {
         Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
@@ -295,6 +321,8 @@ GArray *symbols_locate(Symbols *symbols, uint64_t address) {
 
 Elf *symbols_elf(const Symbols *symbols) { return symbols->main_elf; }
 const SymbolTable *symbols_table(const Symbols *symbols) { return &symbols->table; }
+Extents *symbols_extents(const Symbols *symbols) { return symbols->extents; }
+bool symbols_are_of_go(const Symbols *symbols) { return symbols->go; }
 char *symbols_demangle(const char *symbol) { return best_name(symbol, NULL); }
 
 uint64_t symbols_function_around(const Symbols *symbols, uint64_t address) {
@@ -366,7 +394,10 @@ SourceLine symbols_call_line(Symbols *symbols, uint64_t return_address) {
 }
 
 static bool nesting_before(Symbols *symbols, uint64_t return_address, Nesting *nesting) {
-    return scopes_find_nesting(symbols->scopes, return_address - 1 + symbols->dwarf_shift, nesting);
+    bool is_found = scopes_find_nesting(symbols->scopes, return_address - 1 + symbols->dwarf_shift, nesting);
+    if (is_found && is_patched_entry(symbols, return_address))
+        nesting->innermost = nesting->next_out = nesting->host;
+    return is_found;
 }
 
 bool symbols_inlined_call_line(Symbols *symbols, uint64_t return_address, SourceLine *line) {

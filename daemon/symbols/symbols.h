@@ -12,6 +12,9 @@ typedef struct Symbols Symbols;
  * NULL if the file is not the module that `wanted` describes. */
 Symbols *symbols_open(int fd, const char *path, const WireModule *wanted);
 void symbols_free(Symbols *symbols);
+/* Gives the module the build ID of this file, or else its stamp. `elf` may be NULL. */
+void symbols_identify(Elf *elf, int fd, WireModule *module);
+WireFileStamp symbols_stamp(const Symbols *symbols);
 
 /* The name of the function that starts at `address`, or NULL. The caller frees it. */
 char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at);
@@ -36,9 +39,11 @@ typedef struct {
 GArray *symbols_locate(Symbols *symbols, uint64_t address);
 bool symbols_call_hooks(const Symbols *symbols);
 
-/* For reading the code. Both last as long as the Symbols. */
+/* For reading the code. These last as long as the Symbols. */
 Elf *symbols_elf(const Symbols *symbols);
 const SymbolTable *symbols_table(const Symbols *symbols);
+Extents *symbols_extents(const Symbols *symbols);
+bool symbols_are_of_go(const Symbols *symbols);
 char *symbols_demangle(const char *symbol);
 uint64_t symbols_function_around(const Symbols *symbols, uint64_t address); /* its start; 0 if unknown */
 bool symbols_built_by_clang(Symbols *symbols, uint64_t address);

@@ -10,7 +10,7 @@ const char *pattern_file_end(const char *pattern) {
     return colon > pattern && *colon == ':' && (colon[1] != ':' || colon[2] == ':') ? colon : NULL;
 }
 
-static bool matches_file(const char *glob, const char *path) {
+bool pattern_matches_file(const char *glob, const char *path) {
     for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
         if (fnmatch(glob, tail, 0) == 0)
             return true;
@@ -35,5 +35,5 @@ bool pattern_matches(const char *pattern, const char *name, const char *path) {
         return true;
     const char *colon = pattern_file_end(pattern), *start = g_str_has_prefix(pattern, "./") ? pattern + 2 : pattern;
     g_autofree char *file = colon ? g_strndup(start, (size_t)(colon - start)) : NULL;
-    return file && matches_file(file, path) && (!colon[1] || matches_name(colon + 1, name));
+    return file && pattern_matches_file(file, path) && (!colon[1] || matches_name(colon + 1, name));
 }

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     const char *build_id, *name, *path;
+    bool has_probes; /* some have fired in it */
 } RunModule;
 
 typedef struct {

@@ -29,10 +29,11 @@ typedef struct {
     uint8_t build_id[sizeof((WireModule *)0)->build_id];
     WireFileStamp stamp;
     uint32_t lowest_address, highest_address;
-    WirePlanPart code; /* in bytes, as are the next two */
+    WirePlanPart code;         /* in bytes, as are the next two */
     WirePlanPart unwind_index; /* an .eh_frame_hdr for the stubs */
     WirePlanPart debug_file;   /* an ELF file that tells a debugger the same */
     WirePlanPart functions, patches, relocations, places;
+    WirePlanPart pieces;           /* the addresses at which functions, and the parts split off them, start */
     WirePlanRange own_relocations; /* those of no function */
 } WirePlan;
 
@@ -43,10 +44,10 @@ typedef enum { WIRE_PLAN_TIMED, WIRE_PLAN_COUNTED, WIRE_PLAN_LEFT } WirePlanOutc
 /* In order of address. */
 typedef struct {
     uint32_t address;
-    uint32_t home;   /* the address of the function that it is a compiler's clone of, or else its own */
-    uint8_t outcome; /* WirePlanOutcome */
+    uint32_t home;    /* the address of the function that it is a compiler's clone of, or else its own */
+    uint8_t outcome;  /* WirePlanOutcome */
     uint8_t obstacle; /* why it is not timed; for profd */
-    WirePlanRange patches, relocations, places;
+    WirePlanRange patches, relocations, places, pieces;
 } WirePlanFunction;
 
 enum { WIRE_PATCH_BYTES = 5, WIRE_SHORT_PATCH_BYTES = 2 };
@@ -87,6 +88,10 @@ typedef struct {
     int64_t addend;
 } WireRelocation;
 
+static inline size_t wire_relocation_size(WireRelocationKind kind) {
+    return kind < WIRE_RELOCATE_BIAS ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
 typedef enum {
     WIRE_PLACE_PROBE,
     WIRE_PLACE_COPY, /* the start of what stands in for the instruction at `address` */
@@ -114,3 +119,7 @@ static inline const WirePlace *wire_plan_place(const WirePlan *plan, uint64_t of
 enum { WIRE_STUB_ENTER = -8, WIRE_STUB_EXIT = -16, WIRE_STUB_RECORD_SIZE = 32 };
 
 static inline int64_t wire_stub_record(uint32_t function) { return -((int64_t)function + 2) * WIRE_STUB_RECORD_SIZE; }
+
+/* A patched entry counts as a hook that returns to here, where no real call could. A record begins with this address.
+ */
+static inline uint64_t wire_patch_hook(uint64_t function) { return function + 1; }

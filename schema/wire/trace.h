@@ -45,3 +45,11 @@ typedef struct {
     uint32_t status, changed_functions;
     WirePlanPosition position;
 } WireTraceResult;
+
+/* The first letters of the lines between profctl and the tracer. */
+enum {
+    WIRE_TRACER_PATCH = 'p', /* the running processes */
+    WIRE_TRACER_RELEASE = 'r',
+    WIRE_TRACER_STORE = 's',  /* with the run's id */
+    WIRE_TRACER_FAILED = '!', /* an answer, with an exit status */
+};

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_SUGGESTED = 5, MOST_EDITS = 3 };
+enum { MOST_SUGGESTED = 5 };
 
 /* Only the functions that fit best are taken, so `parse` is not also `json::parse(char const*)`. */
 typedef enum { FIT_NONE, FIT_IN_SCOPE, FIT_SHORTENED, FIT_EXACT } Fit;
@@ -65,21 +65,6 @@ static Fit fit_of(Wanted *wanted, const char *name, const char *path) {
     return wanted->file && !is_in_file(path, wanted->file) ? FIT_NONE : fit_of_name(wanted, name);
 }
 
-/* Lower is nearer, and negative is not near at all. One edit is nearer than a part of the name, and two are not. */
-static int remoteness(Wanted *wanted, const char *name) {
-    const char *sought = name_without_scope(wanted->bare->str);
-    name_shorten(name, 0, wanted->scratch);
-    const char *own = name_without_scope(wanted->scratch->str);
-    int most = CLAMP((int)strlen(sought) / 3, 1, MOST_EDITS), edits = name_distance(sought, own, most);
-    if (edits <= 1)
-        return edits;
-    if (*sought && strcasestr(wanted->scratch->str, sought))
-        return 2;
-    if (edits <= most)
-        return edits + 1;
-    return strlen(own) > MOST_EDITS && strcasestr(sought, own) ? MOST_EDITS + 2 : -1;
-}
-
 typedef struct {
     int64_t id, weight;
     int remoteness;
@@ -107,8 +92,8 @@ static char *suggest(Database *database, int64_t run, Wanted *wanted) {
     g_array_set_clear_func(near, candidate_clear);
     for (sqlite3_stmt *row = all_functions(database, run); database_next_row(database, row);) {
         const char *name = text_of(row, 2), *path = wanted->file ? text_of(row, 3) : NULL;
-        Candidate candidate = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), remoteness(wanted, name),
-                               NULL};
+        Candidate candidate = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                               name_remoteness(wanted->bare->str, name), NULL};
         if (candidate.remoteness < 0)
             continue;
         g_autofree char *file = path ? g_path_get_basename(path) : NULL;

@@ -28,4 +28,5 @@ bool answer_trace(Question *question, GError **error);
 bool answer_counters(Question *question, GError **error);
 bool answer_samples(Question *question, GError **error);
 bool answer_checkpoints(Question *question, GError **error);
+bool answer_probes(Question *question, GError **error);
 bool answer_runs(Question *question, GError **error);

@@ -46,13 +46,13 @@ void advise_on_missing_hooks(const Question *question) {
         return;
     g_autofree char *flags = flags_for(&(Wishes){0}, NULL);
     remark(
-        "No calls were counted: no program with hooks reported any. If yours has none, build it with the flags from");
+        "No calls were counted. To count them with no rebuild, add --trace. Or build the program with the flags from");
     remark("'profctl flags --cc COMPILER', or with these, which cost more but suit any compiler:");
     remark("  %s", flags);
 }
 
 /* The budget bounds the cost of timing, so what is left grows with the number of calls. */
-void advise_on_overhead(const Question *question) {
+void advise_on_overhead(const Question *question, bool is_traced) {
     /* Their time includes waiting for a core, so the time that it is a share of must too. */
     int64_t percent = question_count(
         question, sql_format("SELECT min(100, round(100.0 * overhead_ns / iif(sample_event NOTNULL AND on_cpu_ns,"
@@ -75,9 +75,14 @@ void advise_on_overhead(const Question *question) {
     }
     g_autofree char *list =
         g_regex_match_simple("^[\\w:,]*$", names->str, 0, 0) ? g_strdup(names->str) : g_shell_quote(names->str);
-    remark("The hooks took about %ld%% of the time, and %.0f%% of the calls were of %s.", percent, share, names->str);
+    remark("The %s took about %ld%% of the time, and %.0f%% of the calls were of %s.", is_traced ? "probes" : "hooks",
+           percent, share, names->str);
     if (g_getenv(WIRE_OVERHEAD_VARIABLE))
         remark("  With a lower --overhead, more of them are only counted, which costs far less than timing them.");
+    if (is_traced) {
+        remark("  To leave those out, choose the functions that matter with --trace=PATTERN.");
+        return;
+    }
     remark("  To leave those out, mark them PROFSHIM_SKIP from profshim.h, or beside gcc's -finstrument-functions add");
     remark("  -finstrument-functions-exclude-function-list=%s", list);
 }

@@ -9,4 +9,4 @@ int64_t advice_least_sampled_ns(const Question *question);
 void advise_on_few_samples(const Question *question);
 void advise_on_waiting(const Question *question);
 void advise_on_missing_hooks(const Question *question);
-void advise_on_overhead(const Question *question);
+void advise_on_overhead(const Question *question, bool is_traced);

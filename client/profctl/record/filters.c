@@ -29,18 +29,6 @@ GOptionEntry *filters_options(Filters *filters) {
     return g_memdup2(entries, sizeof entries);
 }
 
-/* The next word is its pattern only if that cannot be the command, because `--` is yet to come. */
-void filters_complete_arguments(int argc, char **argv) {
-    int end = 1;
-    while (end < argc && !g_str_equal(argv[end], "--"))
-        end++;
-    for (int i = 1; i < end; i++)
-        if (g_str_equal(argv[i], "--keep-all") && (end == argc || *argv[i + 1] == '-')) {
-            argv[i] = "--keep-all=*";
-            return;
-        }
-}
-
 static bool add_rule(WireRun *run, WireRuleAction action, const char *pattern, GError **error) {
     if (!*pattern || strpbrk(pattern, "\r\n"))
         return fail_usage(error, "'%s' needs a pattern on one line, such as 'parse_*' or 'util.c:*'",

@@ -11,8 +11,6 @@ typedef struct {
 
 /* For the options of `record`. The caller frees them. */
 GOptionEntry *filters_options(Filters *filters);
-/* Gives a --keep-all that has no pattern the one for all functions. */
-void filters_complete_arguments(int argc, char **argv);
 /* Fills in the run's rules and modes. */
 bool filters_apply(const Filters *filters, WireRun *run, GError **error);
 

@@ -9,8 +9,7 @@
 
 #define SOCKET_NAME "sock"
 
-/* So that Ctrl-C reaches the command and not the daemon. */
-static void leave_session(void *unused) {
+void private_daemon_leave_session(void *unused) {
     (void)unused;
     setsid();
     sigset_t none;
@@ -89,8 +88,8 @@ PrivateDaemon *private_daemon_start(const Settings *settings, PrivateRole role, 
     int complaints = -1;
     bool is_ready =
         g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_CLOEXEC_PIPES | (is_child ? G_SPAWN_DO_NOT_REAP_CHILD : 0),
-                                 leave_session, NULL, is_child ? &daemon->child : NULL, &daemon->lifeline,
-                                 &daemon->output, &complaints, error) &&
+                                 private_daemon_leave_session, NULL, is_child ? &daemon->child : NULL,
+                                 &daemon->lifeline, &daemon->output, &complaints, error) &&
         wait_until_ready(daemon, complaints, error);
     close(complaints);
     if (is_ready)

@@ -22,3 +22,5 @@ PrivateDaemon *private_daemon_start(const Settings *settings, PrivateRole role, 
 char **private_daemon_sockets(void); /* of this user's; some may be left over */
 /* Accepts NULL. Unless asked to wait, leaves it to finish in the background. */
 void private_daemon_release(PrivateDaemon *daemon, bool wait);
+
+void private_daemon_leave_session(void *unused); /* in a new process, so that Ctrl-C reaches only the command */

@@ -67,8 +67,9 @@ static void leave_daemon(Session *session, bool wait) {
     private_daemon_release(g_steal_pointer(&session->private), wait);
 }
 
-bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error) {
+bool session_open(Session *session, Settings *settings, Tracing *tracing, const WireRun *wanted, GError **error) {
     *session = (Session){.settings = settings,
+                         .tracing = tracing,
                          .run = *wanted,
                          .child_daemons = g_hash_table_new(NULL, NULL),
                          .opened_at_ns = command_now_ns()};
@@ -151,6 +152,7 @@ static bool summarise(const Session *session, GError **error) {
     Question question = {.database = database, .output = stderr, .limit = SUMMARY_FUNCTIONS};
     question.run = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?",
                                     SQL_BLOB(&run->recorder.run, sizeof(WireUuid)));
+    tracing_store(session->tracing, session->settings->database_path, question.run);
     g_autofree char *duration = format_duration(run->duration_ns);
     g_autofree char *ending =
         run->exit_status < 0 ? g_strdup("") : g_strdup_printf(", exited with %d,", run->exit_status);
@@ -162,9 +164,10 @@ static bool summarise(const Session *session, GError **error) {
         return false;
     advise_on_few_samples(&question);
     advise_on_waiting(&question);
-    if (!*run->rules && !(run->recorder.modes & WIRE_MODE_PAUSED))
+    tracing_summarise(&question);
+    if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED))
         advise_on_missing_hooks(&question);
-    advise_on_overhead(&question);
+    advise_on_overhead(&question, tracing_is_wanted(session->tracing));
     return database_check(database, error);
 }
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "client/profctl/record/private_daemon.h"
+#include "client/profctl/record/tracing.h"
 #include "schema/common/control.h"
 
 typedef struct {
     Settings *settings;
+    Tracing *tracing;
     Control *control;       /* NULL if the daemon has gone and no other could be had */
     PrivateDaemon *private; /* NULL if the user's own daemon serves the database */
     char *socket_path;      /* of the first daemon, which is where the programs turn */
@@ -15,9 +17,9 @@ typedef struct {
     int64_t opened_at_ns; /* Unix time */
 } Session;
 
-/* Finds or starts a daemon. Borrows `settings`. `wanted` has the sampling, rules and modes; the caller then fills in
- * the sampling's targets. */
-bool session_open(Session *session, Settings *settings, const WireRun *wanted, GError **error);
+/* Finds or starts a daemon. Borrows `settings` and `tracing`. `wanted` has the sampling, rules and modes; the caller
+ * then fills in the sampling's targets. */
+bool session_open(Session *session, Settings *settings, Tracing *tracing, const WireRun *wanted, GError **error);
 /* `label` may be NULL. */
 bool session_begin(Session *session, char **command, const char *label, GError **error);
 /* Becomes readable when the daemon has gone, and then the run should be resumed with another. -1 if there is none. */

@@ -29,8 +29,9 @@ static const struct {
 };
 
 bool columns_are_summed(const StoreTable *table) {
-    static const char *const others[] = {"intervals", "deltas",  "kept_calls", "kept_waits", "traced_blocks",
-                                         "rules",     "threads", "shares",     "histograms", NULL};
+    static const char *const others[] = {"intervals",     "deltas",     "kept_calls", "kept_waits",
+                                         "traced_blocks", "rules",      "threads",    "shares",
+                                         "histograms",    "run_probes", NULL};
     return !tables_is_of_daemon(table) && !g_strv_contains(others, table->name);
 }
 

@@ -5,15 +5,7 @@
  * The kernel wipes the table in a child, which so counts nothing for its parent. */
 #pragma once
 
-#define COUNT_SLOT_BITS 6
-/* From a slot's place in the table, which has one slot's room for its head. */
-#define COUNT_HOOK 64
-#define COUNT_SITE 72
-#define COUNT_FUNCTION 80
-#define COUNT_COUNTER 88
-#define COUNT_SP 96
-#define COUNT_CALLER_SLOT 104
-#define COUNT_RETURNS_TO_CALLER 112
+#include "schema/wire/counts.h"
 
 #ifndef __ASSEMBLER__
 #include "client/shim/core/system.h"

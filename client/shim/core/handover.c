@@ -23,7 +23,7 @@ typedef struct {
 #define INHERITED_MARK "\0profshim"
 
 /* A socket that systemd made for a service account has root as its peer. */
-static bool peer_is_trusted(int fd) {
+bool handover_peer_is_trusted(int fd) {
     struct ucred peer = {0};
     socklen_t size = sizeof peer;
     return system_call(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
@@ -65,7 +65,7 @@ static bool send_on(int connection, WireMessageKind kind, const void *body, uint
 static int connect_to(const struct sockaddr_un *address, const InheritedAddress *own) {
     int fd = (int)system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0 && (!own || system_call(SYS_bind, fd, own, sizeof *own) == 0) &&
-        system_call(SYS_connect, fd, address, sizeof *address) == 0 && peer_is_trusted(fd))
+        system_call(SYS_connect, fd, address, sizeof *address) == 0 && handover_peer_is_trusted(fd))
         return fd;
     system_close(fd);
     return -1;

@@ -28,3 +28,5 @@ typedef struct {
 } InheritedRun;
 
 bool handover_find_inherited(InheritedRun *run); /* false if there is no such connection */
+
+bool handover_peer_is_trusted(int fd);

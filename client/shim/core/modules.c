@@ -101,18 +101,34 @@ static void find_path(const Loaded *loaded, char *path, size_t size) {
         text_append(path, size, *loaded->name ? loaded->name : (const char *)getauxval(AT_EXECFN));
 }
 
+static void describe(const Loaded *loaded, WireModule *wire) {
+    wire->build_id_size = loaded->build_id.size;
+    if (loaded->build_id.size)
+        memcpy(wire->build_id, loaded->build_id.bytes, loaded->build_id.size);
+    wire->stamp = stamp_of(loaded);
+    find_path(loaded, wire->path, sizeof wire->path);
+}
+
+static int open_file(const Loaded *loaded, const WireModule *wire) {
+    int fd = system_open(wire->path);
+    return fd >= 0 ? fd : system_open(path_to_open(loaded));
+}
+
+int modules_open(uintptr_t address, WireModule *module) {
+    Loaded loaded;
+    if (!find_loaded(address, &loaded))
+        return -1;
+    describe(&loaded, module);
+    return open_file(&loaded, module);
+}
+
 /* Two threads may publish one module at once. profd merges them by build ID. */
 static Module *publish(Region *region, const Loaded *loaded, uint64_t fingerprint) {
     WireBlock block = region_add_block(region);
     Module *module = block ? memory_map(sizeof *module) : NULL;
     if (!module)
         return NULL;
-    WireModule *wire = region_block(region, block);
-    wire->build_id_size = loaded->build_id.size;
-    if (loaded->build_id.size)
-        memcpy(wire->build_id, loaded->build_id.bytes, loaded->build_id.size);
-    wire->stamp = stamp_of(loaded);
-    find_path(loaded, wire->path, sizeof wire->path);
+    describe(loaded, region_block(region, block));
     module->block = block;
     module->fingerprint = fingerprint;
     module->previous = region->newest_module;
@@ -129,10 +145,7 @@ static Module *find_published(Region *region, uint64_t fingerprint) {
 }
 
 static void send_file(Region *region, const Module *module, const Loaded *loaded) {
-    const WireModule *wire = region_block(region, module->block);
-    int fd = system_open(wire->path);
-    if (fd < 0)
-        fd = system_open(path_to_open(loaded));
+    int fd = open_file(loaded, region_block(region, module->block));
     handover_module_file(region, module->block, fd);
     system_close(fd);
 }

@@ -22,4 +22,5 @@ typedef struct {
     CallKey key;
     uintptr_t sp; /* the hook's own slot, which is also that of any function that its caller calls */
     uintptr_t frame_pointer;
+    bool is_patch; /* and not a compiler's call */
 } Hook;

@@ -168,19 +168,20 @@ Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key) {
 }
 
 /* A compiler may have two inlined functions share one call of the exit hook, so only a function's own code will do. */
-static PatchOutcome remove_exit(Lane *lane, CallKey key, Probe *probe) {
+static PatchOutcome remove_exit(Lane *lane, CallKey key, bool is_patch, Probe *probe) {
     const HookedCode *code = code_around(lane->rules, key.hook);
-    return code && code->probe == probe ? patches_remove_exit(probe, key.hook, lane->region, lane) : PATCH_NEVER;
+    bool is_own = is_patch || (code && code->probe == probe);
+    return is_own ? patches_remove_exit(probe, key.hook, lane->region, lane) : PATCH_NEVER;
 }
 
-void counted_calls_exit(Lane *lane, CallKey key, Probe *probe, uint64_t orders) {
+void counted_calls_exit(Lane *lane, CallKey key, bool is_patch, Probe *probe, uint64_t orders) {
     CountSlot wanted = {.hook = key.hook, .function = key.function, .counter = EXITS_BEFORE_PATCH};
     CountSlot *slot = count_table_find(&lane->counted_hooks, &wanted, orders);
     if (!can_be_cached(lane, probe) || (slot && slot->counter >= 0))
         return;
     Setup setup = lane_setup_begin(lane);
     if (slot)
-        slot->counter = remove_exit(lane, key, probe) == PATCH_NEVER ? INTPTR_MAX : EXITS_BETWEEN_TRIES;
+        slot->counter = remove_exit(lane, key, is_patch, probe) == PATCH_NEVER ? INTPTR_MAX : EXITS_BETWEEN_TRIES;
     else
         count_table_add(&lane->counted_hooks, wanted, orders);
     lane_setup_end(lane, setup);

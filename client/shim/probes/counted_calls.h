@@ -8,7 +8,7 @@
 
 void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t orders);
 /* `key.hook` is where the exit hook returns to. Now and then this takes the call of the hook out of the code. */
-void counted_calls_exit(Lane *lane, CallKey key, Probe *probe, uint64_t orders);
+void counted_calls_exit(Lane *lane, CallKey key, bool is_patch, Probe *probe, uint64_t orders);
 /* For one in many exits during a pause, which are as useless as a counted function's. In a quiet section. */
 void counted_calls_exit_while_paused(const Region *region, CallKey key);
 

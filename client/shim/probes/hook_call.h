@@ -16,3 +16,7 @@ typedef struct {
 bool hook_call_find_exit(uintptr_t returns_to, HookCall *call);
 bool hook_call_is_there(const HookCall *call);              /* its module may have been unloaded */
 bool hook_call_is_in_nested_function(uintptr_t returns_to); /* of gcc's, which saves its static chain around the call */
+
+/* A stub follows its call of the shim with these two. */
+void *hook_call_record(uintptr_t returns_to);
+bool hook_call_precedes_tail_call(uintptr_t returns_to);

@@ -6,6 +6,7 @@
 #include "client/shim/probes/timed/repair.h"
 #include "client/shim/probes/timed/tree.h"
 #include "client/shim/probes/visit.h"
+#include "schema/wire/plan.h"
 
 enum { PAUSED_EXITS_BETWEEN_PATCHES = 1021 }; /* prime, so that no loop hides one of its exits */
 
@@ -22,6 +23,18 @@ __attribute__((noinline)) static void begin_unusually(Lane *lane, const Hook *ho
         visit_tend(lane);
 }
 
+/* A function that is patched although it has hooks has begun already when its own entry hook fires. */
+__attribute__((cold, noinline)) static bool is_stood_in_for(Lane *lane, const Hook *hook, bool is_entry) {
+    Frame *top = lane->top;
+    bool is_bare = is_entry ? key_is_bare(hook->key) : hook->key.function == ANY_BARE_FUNCTION;
+    bool is_own = is_bare ? hook->sp + (is_entry ? sizeof(uintptr_t) : 0) == frame_slot(top)
+                          : hook->key.function == top->node->key.function;
+    if (hook->is_patch || !is_own || top->node->key.hook != wire_patch_hook(top->node->host.code_start) ||
+        (is_entry && top->has_had_hook))
+        return false;
+    return top->has_had_hook = true;
+}
+
 /* With a fence at each end, a timed function's work cannot overlap its hooks', whose duration is later taken off. */
 IN_HOOK void enter(Hook hook, bool can_be_counted) {
     uint64_t orders = process_orders();
@@ -32,7 +45,7 @@ IN_HOOK void enter(Hook hook, bool can_be_counted) {
     Node *node = tree_find_child(lane, lane->top->node, hook.key);
     if (likely(tree_fits(node, lane->top, &hook) && probe_is_timed(node->probe)))
         calls_begin(lane, node, hook.sp, 0);
-    else
+    else if (likely(!lane->top->node->probe->stands_in_for_hooks) || !is_stood_in_for(lane, &hook, true))
         begin_unusually(lane, &hook, node, orders);
     if (unlikely(!can_be_counted) && lane->top->node->key.hook == hook.key.hook)
         lane->top->node->probe->stays_timed = true;
@@ -48,7 +61,7 @@ __attribute__((noinline)) static void end_unusually(Lane *lane, const Hook *hook
     if (!probe || probe_is_timed(probe))
         return;
     calls_drop_counted(lane);
-    counted_calls_exit(lane, key, probe, orders);
+    counted_calls_exit(lane, key, hook->is_patch, probe, orders);
 }
 
 __attribute__((cold, noinline)) static void exit_while_paused(uintptr_t function, uintptr_t returns_to) {
@@ -73,7 +86,7 @@ IN_HOOK void leave(Hook hook, uintptr_t returns_to) {
     Lane *lane = admission.door->lane;
     if (likely(exit_matches(lane->top, hook.key, hook.sp)))
         calls_end(lane);
-    else
+    else if (likely(!lane->top->node->probe->stands_in_for_hooks) || !is_stood_in_for(lane, &hook, false))
         end_unusually(lane, &hook, returns_to, orders);
     visit_end(admission);
 }
@@ -109,3 +122,7 @@ void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer) {
                  .frame_pointer = frame_pointer},
           sp[0]);
 }
+
+void hooks_enter_patched(const Hook *hook) { enter(*hook, true); }
+
+void hooks_leave_patched(const Hook *hook, uintptr_t returns_to) { leave(*hook, returns_to); }

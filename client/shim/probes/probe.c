@@ -65,6 +65,11 @@ Probe *probes_find_or_add_function(uintptr_t function) {
     return record || (record = add((Record){.key = key_of(function, OF_FUNCTION)})) ? &record->probe : NULL;
 }
 
+bool probes_add_code(uintptr_t code_start, CallKey entry, Probe *probe) {
+    entry.site = 0;
+    return probes_find_code(code_start) || add((Record){.key = key_of(code_start, OF_CODE), .code = {entry, probe}});
+}
+
 Probe *probes_find_or_add(uintptr_t function, CallKey key, const FrameRule *rule) {
     Probe *probe = probes_find_or_add_function(function);
     if (!probe)
@@ -74,11 +79,7 @@ Probe *probes_find_or_add(uintptr_t function, CallKey key, const FrameRule *rule
         probe->stays_timed = true;
     /* The first hook that fires in some code is its own, unless a compiler has split that code off a function. */
     bool is_own = function == rule->code_start || key.hook - rule->code_start <= LONGEST_PROLOGUE;
-    if (is_own && rule->code_start && !probes_find_code(rule->code_start) &&
-        !add((Record){.key = key_of(rule->code_start, OF_CODE),
-                      .code = {{.function = key.function, .hook = key.hook}, probe}}))
-        return NULL;
-    return probe;
+    return !is_own || !rule->code_start || probes_add_code(rule->code_start, key, probe) ? probe : NULL;
 }
 
 void probes_count(Probe *probe) {
@@ -89,7 +90,7 @@ void probes_count(Probe *probe) {
 
 /* In this order, a thread that times a call neither lacks its exit nor finds that among the counted ones. */
 void probes_time_again(Probe *probe) {
-    if (probe_is_timed(probe) || probe->cannot_return || !patches_lock())
+    if (probe_is_timed(probe) || probe->cannot_return || probe->has_no_exits || !patches_lock())
         return;
     probe->state = PROBE_RETURNING;
     process_forget_counted_hooks();
@@ -120,7 +121,7 @@ void probes_end_pause(void) {
 static void forget(Record *record) {
     if (record->key % 2 == OF_FUNCTION)
         probes_time_again(&record->probe);
-    if (record->key % 2 == OF_CODE || probe_is_timed(&record->probe))
+    if (record->key % 2 == OF_CODE || probe_is_timed(&record->probe) || record->probe.has_no_exits)
         record->key = 0;
 }
 

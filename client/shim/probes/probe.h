@@ -22,6 +22,8 @@ typedef struct Probe {
     _Atomic bool is_hidden;     /* by the run's filters */
     _Atomic bool has_regions;   /* so a call site does not tell who its caller is */
     _Atomic bool is_counted_for_pause;
+    _Atomic bool has_no_exits;         /* it was patched at its entry alone */
+    _Atomic bool stands_in_for_hooks;  /* it is patched although it has hooks */
     _Atomic bool cannot_return;        /* writing its code has been forbidden since */
     struct RemovedExit *removed_exits; /* guarded by the lock of patches.h */
 } Probe;
@@ -44,7 +46,8 @@ const HookedCode *probes_find_code(uintptr_t code_start);
 
 /* For an entry hook, whose rule is given. NULL if memory is refused. */
 Probe *probes_find_or_add(uintptr_t function, CallKey key, const FrameRule *rule);
-Probe *probes_find_or_add_function(uintptr_t function); /* without its code */
+Probe *probes_find_or_add_function(uintptr_t function);                  /* without its code */
+bool probes_add_code(uintptr_t code_start, CallKey entry, Probe *probe); /* false if memory is refused */
 void probes_count(Probe *probe);
 void probes_time_again(Probe *probe); /* it may stay counted for now, or for good */
 void probes_end_pause(void);

@@ -4,6 +4,7 @@
 #include "client/shim/probes/hook_cost.h"
 #include "client/shim/probes/process.h"
 #include "client/shim/probes/timed/repair.h"
+#include "schema/wire/plan.h"
 
 Lane *visit_begin(Visit *visit, const Hook *hook) {
     *visit = threads_enter(hook, false);
@@ -29,13 +30,16 @@ bool visit_keep_timing(Lane *lane) {
     return false;
 }
 
+static bool keeps_registers(const Node *node) {
+    return node->key.hook && (key_is_bare(node->key) || node->key.hook == wire_patch_hook(node->host.code_start));
+}
+
 __attribute__((cold)) void visit_tend(Lane *lane) {
     Setup setup = lane_setup_begin(lane);
     uint64_t now = lane_now(lane);
     lane->next_tending_ticks = now + lane_ticks_in(lane, TENDING_NS);
     if (!PEEK(lane->region->header->timed_call_cost) && !lane->counts_only)
-        hook_cost_measure_hooks(lane->region,
-                                lane->tree.newest_node->key.hook && key_is_bare(lane->tree.newest_node->key));
+        hook_cost_measure_hooks(lane->region, keeps_registers(lane->tree.newest_node));
     threads_publish_name(lane);
     process_tend(lane->region, now);
     lane_setup_end(lane, setup);

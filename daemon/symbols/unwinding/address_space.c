@@ -84,3 +84,21 @@ bool address_space_find(const AddressSpace *space, uint64_t address, Place *plac
     *place = (Place){*image, address - (is_mapped ? span->bias : 0)};
     return is_mapped;
 }
+
+static bool is_module_of(const WirePlan *plan, const WireModule *module) {
+    return plan->build_id_size == module->build_id_size &&
+           memcmp(plan->build_id, module->build_id, module->build_id_size) == 0 &&
+           memcmp(&plan->stamp, &module->stamp, sizeof plan->stamp) == 0;
+}
+
+uint64_t address_space_leave_stub(const AddressSpace *space, Place stub, bool *is_probe) {
+    const WirePlace *place = wire_plan_place(stub.image->plan, stub.address);
+    *is_probe = !place || place->kind != WIRE_PLACE_COPY;
+    for (guint i = 0; place && i < space->spans->len; i++) {
+        const Span *span = &g_array_index(space->spans, Span, i);
+        if (span->image && span->image->rules && is_module_of(stub.image->plan, &span->image->module) &&
+            span->bias + place->address - span->start < span->end - span->start)
+            return span->bias + place->address;
+    }
+    return 0;
+}

@@ -21,3 +21,5 @@ void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, 
 unsigned address_space_word_size(const AddressSpace *space); /* 4 in a 32-bit process, else 8 */
 /* False if no code is mapped there. `image` gets the same as the place, to unwind with. */
 bool address_space_find(const AddressSpace *space, uint64_t address, Place *place, Image **image);
+/* The address in a module that a place in a stub stands in for, or 0. `is_probe` is false in a moved instruction. */
+uint64_t address_space_leave_stub(const AddressSpace *space, Place stub, bool *is_probe);

@@ -1,9 +1,9 @@
 #include "daemon/symbols/unwinding/images.h"
 
 #include "daemon/symbols/module_path.h"
+#include "daemon/symbols/symbols.h"
 #include "daemon/symbols/unwinding/vdso.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <sys/stat.h>
@@ -20,6 +20,7 @@ struct Images {
 static void free_image(void *data) {
     Image *image = data;
     frame_rules_free(image->rules);
+    g_free(image->plan);
     elf_end(image->elf);
     if (image->fd >= 0)
         close(image->fd);
@@ -59,19 +60,25 @@ static void read_elf(Image *image) {
     /* Read and not mapped: a file that is overwritten in place would otherwise raise SIGBUS. */
     image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
     GElf_Ehdr header;
-    struct stat file;
-    if (!gelf_getehdr(image->elf, &header) || fstat(image->fd, &file) != 0)
+    if (!gelf_getehdr(image->elf, &header))
         return;
     image->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
     image->rules = frame_rules_new(image->elf, image->fd);
-    const void *build_id;
-    ssize_t size = dwelf_elf_gnu_build_id(image->elf, &build_id);
-    if (size > 0 && (size_t)size <= sizeof image->module.build_id) {
-        image->module.build_id_size = (uint32_t)size;
-        memcpy(image->module.build_id, build_id, (size_t)size);
-    } else {
-        image->module.stamp = wire_file_stamp(&file);
-    }
+    symbols_identify(image->elf, image->fd, &image->module);
+}
+
+/* Only as much of it as wire_plan_place() needs. */
+static WirePlan *read_plan(int fd) {
+    WirePlan header;
+    struct stat file;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || header.magic != WIRE_PLAN_MAGIC ||
+        fstat(fd, &file) != 0 || header.places.count > file.st_size / sizeof(WirePlace))
+        return NULL;
+    size_t size = header.places.count * sizeof(WirePlace);
+    g_autofree WirePlan *plan = g_malloc(sizeof header + size);
+    *plan = header;
+    plan->places.offset = sizeof header;
+    return pread(fd, plan + 1, size, header.places.offset) == (ssize_t)size ? g_steal_pointer(&plan) : NULL;
 }
 
 /* musl's library is its loader too, and goes by either name. */
@@ -85,7 +92,9 @@ static Image *add_image(Images *images, const char *path, int fd) {
     g_strlcpy(image->module.path, path, sizeof image->module.path);
     module_path_drop_deletion_note(image->module.path);
     image->is_libc = is_libc(image->module.path);
-    if (fd >= 0)
+    if (fd >= 0 && g_str_has_suffix(image->module.path, WIRE_PLAN_SUFFIX))
+        image->plan = read_plan(fd);
+    if (fd >= 0 && !image->plan)
         read_elf(image);
     images->open_files += fd >= 0;
     g_ptr_array_add(images->all, image);

@@ -1,9 +1,9 @@
 /* Images: the files that sampled processes have mapped, each opened once, with its unwind tables.
- * One thread at a time; but `module` and `fd` of an Image never change, and any thread may read them. */
+ * One thread at a time; but `module`, `fd` and `plan` of an Image never change, and any thread may read them. */
 #pragma once
 
 #include "daemon/symbols/unwinding/frame_rules.h"
-#include "schema/wire/region.h"
+#include "schema/wire/plan.h"
 
 #include <glib.h>
 
@@ -16,6 +16,7 @@ typedef struct {
     WireModule module;
     int fd; /* -1 if the file that was mapped is not to be had */
     bool is_libc;
+    WirePlan *plan; /* NULL unless it holds the stubs of a traced module */
 
     Elf *elf;
     FrameRules *rules; /* NULL if it is no ELF file, or is not to be had */

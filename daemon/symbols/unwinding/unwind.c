@@ -229,6 +229,15 @@ static bool is_signal_frame(const FrameRule *rule) {
     return is_signal;
 }
 
+/* Stands where the stub stands in for. Time in a probe gets a place of its own. */
+static bool leave_stub(Cursor *cursor, Place stub, GArray *places) {
+    bool is_probe;
+    cursor->registers[REGISTER_IP] = address_space_leave_stub(cursor->space, stub, &is_probe);
+    if (is_probe)
+        g_array_append_vals(places, &(Place){.image = stub.image}, 1);
+    return cursor->registers[REGISTER_IP];
+}
+
 bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places) {
     Cursor cursor = {.space = space, .snapshot = snapshot, .word = address_space_word_size(space)};
     memcpy(cursor.registers, snapshot->registers, sizeof cursor.registers);
@@ -239,6 +248,12 @@ bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places)
         Image *image;
         if (!address_space_find(space, ip - !was_interrupted, &place, &image))
             return false;
+        if (image && image->plan) {
+            if (!leave_stub(&cursor, place, places))
+                return false;
+            was_interrupted = true;
+            continue;
+        }
         const FrameRule *rule =
             image && image->rules ? frame_rules_find(image->rules, place.address, !was_interrupted) : NULL;
         bool is_signal = is_signal_frame(rule);

@@ -25,6 +25,23 @@ static inline void machine_copy(void *to, const void *from, size_t size) {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
+static inline void machine_fill(void *to, uint8_t byte, size_t size) {
+    __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(byte) : "memory");
+}
+
+static inline uintptr_t machine_thread_pointer(void) {
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
+/* The processor's own, against which it checks each return. Without one the instruction does nothing. */
+static inline int machine_has_shadow_stack(void) {
+    uintptr_t top = 0;
+    __asm__ volatile("rdsspq %0" : "+r"(top));
+    return top != 0;
+}
+
 /* A failure is a negative error number. */
 static inline long machine_system_call(long number, const long arguments[6]) {
     register long r10 __asm__("r10") = arguments[3], r8 __asm__("r8") = arguments[4], r9 __asm__("r9") = arguments[5];

@@ -56,3 +56,13 @@ UPDATE shares SET total_ns = max(total_ns, 0), self_ns = max(self_ns, 0) WHERE t
 
 -- How many of the threads that came to the site may have had a stack whose size wrapped.
 ALTER TABLE adjoint_sites ADD COLUMN wrap_doubts INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE run_probes (  -- Behind the view `probes`.
+    run_id INTEGER NOT NULL,
+    module TEXT NOT NULL,
+    address INTEGER NOT NULL,
+    function TEXT,
+    outcome TEXT NOT NULL,
+    reason TEXT,
+    PRIMARY KEY (run_id, module, address)
+) WITHOUT ROWID;

@@ -40,7 +40,8 @@ static uintptr_t follow_linkage_entry(uintptr_t at) {
 
 static bool leads_to_exit_hook(uintptr_t target) {
     for (int jumps = 0; target && jumps <= MOST_JUMPS; jumps++, target = follow_linkage_entry(target))
-        if (target == (uintptr_t)profshim_exit || target == (uintptr_t)profshim_exit_bare)
+        if (target == (uintptr_t)profshim_exit || target == (uintptr_t)profshim_exit_bare ||
+            target == (uintptr_t)profshim_exit_patched)
             return true;
     return false;
 }
@@ -68,3 +69,8 @@ bool hook_call_is_in_nested_function(uintptr_t returns_to) {
     const uint8_t *next = (const uint8_t *)returns_to;
     return next[0] == 0x41 && next[1] == 0x5a; /* pop %r10 */
 }
+
+/* Both are in the operand of a no-op; see the daemon's patching/arch/x86_64/stubs.c. */
+void *hook_call_record(uintptr_t returns_to) { return (char *)returns_to + read_32(returns_to + 3); }
+
+bool hook_call_precedes_tail_call(uintptr_t returns_to) { return ((const uint8_t *)returns_to)[2] & 1; }

@@ -22,8 +22,8 @@
     add %r11, %r10
 .endm
 
-.macro unless_same_hook otherwise
-    mov (%rsp), %r11
+.macro unless_same_hook otherwise, hook=(%rsp)
+    mov \hook, %r11
     add ORDERS, %r11
     cmp %r11, COUNT_HOOK(%r10)
     jne \otherwise
@@ -36,12 +36,11 @@
 .endm
 
 /* One call in 65,536 takes the slow path, or a thread with only counted calls would never look for profd again. */
-.macro count_and_return slowly
+.macro count_call slowly
     mov COUNT_COUNTER(%r10), %r11
     cmpw $0, (%r10, %r11)
     je \slowly
     incq (%r10, %r11)
-    ret
 .endm
 
 /* Until its lane has stopped for the pause, a thread takes the slow path. So does a child that has yet to attach. */
@@ -55,12 +54,12 @@
     jz \otherwise
 .endm
 
-/* `site` is an operand, and `function` a register or blank. Goes on below if the call is not counted here. */
-.macro count_entry site, function
+/* `site` and `hook` are operands, and `function` a register or blank. Goes on below if the call is not counted here. */
+.macro count_entry site, function, hook=(%rsp), return=ret
     mov \site, %r10
-    add (%rsp), %r10d
+    add \hook, %r10d
     find_place
-1:  unless_same_hook 2f
+1:  unless_same_hook 2f, \hook
     mov \site, %r11
     cmp %r11, COUNT_SITE(%r10)
     jne 2f
@@ -68,17 +67,18 @@
     cmp \function, COUNT_FUNCTION(%r10)
     jne 2f
     .endif
-    count_and_return 6f
+    count_call 6f
+    \return
 2:  unless_slot_is_free 1b
     unless_paused 3f
-    ret
+    \return
 
 3:  mov %rsp, %r10 /* perhaps it came through code without hooks */
     shr $4, %r10
     add \site, %r10
-    add (%rsp), %r10d
+    add \hook, %r10d
     find_place
-4:  unless_same_hook 5f
+4:  unless_same_hook 5f, \hook
     mov \site, %r11
     not %r11
     cmp %r11, COUNT_SITE(%r10)
@@ -93,7 +93,8 @@
     mov (%r11), %r11
     cmp %r11, COUNT_RETURNS_TO_CALLER(%r10)
     jne 5f
-    count_and_return 6f
+    count_call 6f
+    \return
 5:  unless_slot_is_free 4b
 6:
 .endm
@@ -147,20 +148,53 @@ begin_function profshim_enter_bare
     jmp profshim_call_keeping_registers
 end_function profshim_enter_bare
 
-begin_function profshim_exit_bare
-    mov %r10, KEPT_R10
-    mov %r11, KEPT_R11
-    ignore_exit .Lexit_bare_slowly
+.macro restore_and_return
     mov KEPT_R10, %r10
     mov KEPT_R11, %r11
     ret
-.Lexit_bare_slowly:
-    lea profshim_exit_bare_slowly(%rip), %r11
+.endm
+
+.macro restore_and_go_to slow_path
+    lea \slow_path(%rip), %r11
     mov %r11, SLOW_PATH
     mov KEPT_R10, %r10
     mov KEPT_R11, %r11
     jmp profshim_call_keeping_registers
-end_function profshim_exit_bare
+.endm
+
+.macro exit_keeping_registers name
+begin_function \name
+    mov %r10, KEPT_R10
+    mov %r11, KEPT_R11
+    ignore_exit 7f
+    restore_and_return
+7:  restore_and_go_to \name\()_slowly
+end_function \name
+.endm
+
+exit_keeping_registers profshim_exit_bare
+
+/* The stubs of patched functions call these as bare hooks, but leave no register free. An entry's stub has looked in
+ * the first slot itself, and its function's record has the address that stands for the hook. */
+#ifdef PROFSHIM_SHARED
+begin_function profshim_enter_patched
+    mov %r10, KEPT_R10
+    mov %r11, KEPT_R11
+    mov (%rsp), %r10
+    movslq 3(%r10), %r11
+    mov (%r10, %r11), %r10
+    mov %r10, SLOW_PATH
+    count_entry 8(%rsp), , SLOW_PATH, restore_and_return
+    restore_and_go_to profshim_enter_patched_slowly
+end_function profshim_enter_patched
+.hidden profshim_enter_patched
+
+exit_keeping_registers profshim_exit_patched
+#else
+.globl profshim_exit_patched
+.set profshim_exit_patched, profshim_exit_bare
+#endif
+.hidden profshim_exit_patched
 
 /* Here, so that a program that takes the hooks from the archive gets these too. */
 .irp name, finalize, syscall, prctl

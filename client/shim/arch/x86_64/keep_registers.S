@@ -6,20 +6,20 @@ USES_YMM = 1 << 2
 USES_ZMM = 1 << 6
 
 .macro store_vectors move, kind
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     \move %\kind\n, 64 * \n(%rsp)
     .endr
 .endm
 
 .macro load_vectors move, kind
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     \move 64 * \n(%rsp), %\kind\n
     .endr
 .endm
 
-/* Calls the function at -16(%rsp) with the hook's slot and the frame pointer, and returns for the hook.
- * libc's string functions clear the upper halves of vector arguments. Those are kept only if the processor says that
- * they are in use, because merely loading them would slow the program's SSE code. */
+/* Calls the function at -16(%rsp) with the hook's slot, the frame pointer, and where the general and the vector registers
+ * are kept. Returns for the hook. libc may clear the upper halves of vectors. Those are kept only if the processor says
+ * that they are in use, because merely loading them would slow the program's SSE code. */
 begin_function profshim_call_keeping_registers
     push %rbp
     .cfi_def_cfa_offset 16
@@ -31,7 +31,7 @@ begin_function profshim_call_keeping_registers
     push %\register
     .endr
     .cfi_offset %rbx, -40
-    sub $512, %rsp
+    sub $1024, %rsp
     and $-64, %rsp
     cmpl $0, vector_query(%rip)
     je .Lchoose_query
@@ -48,6 +48,8 @@ begin_function profshim_call_keeping_registers
 .Lcall:
     lea 8(%rbp), %rdi
     mov (%rbp), %rsi
+    lea -96(%rbp), %rdx
+    mov %rsp, %rcx
     call *-8(%rbp)
     test $USES_YMM | USES_ZMM, %ebx
     jnz .Lload_wide

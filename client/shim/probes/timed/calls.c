@@ -69,7 +69,8 @@ static inline void push(Lane *lane, Node *node, uintptr_t sp, uint64_t now) {
     frame->slot = sp + node->slot_offset;
     frame->start_ticks = now;
     frame->outer_anchor = lane->anchor;
-    frame->has_no_duration = frame->has_ended = frame->has_counted_callers = frame->was_resumed = false;
+    frame->has_no_duration = frame->has_ended = frame->has_counted_callers = frame->was_resumed = frame->has_had_hook =
+        false;
     signal_fence();
     lane->top = frame;
     signal_fence();

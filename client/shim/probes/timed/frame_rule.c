@@ -2,6 +2,7 @@
  * Only the rules for the canonical frame address and %rbp are followed; libdw, which follows all, is not for a hook. */
 #include "client/shim/probes/timed/frame_rule.h"
 
+#include "client/shim/core/plans.h"
 #include "client/shim/probes/lane.h"
 
 #include <dlfcn.h>
@@ -188,6 +189,7 @@ static const IndexRow *find_row(const Index *index, uintptr_t address) {
 
 FrameRule frame_rule_find(uintptr_t hook) {
     FrameRule rule = {.hook = hook};
+    hook = plans_original(hook - 1) + 1;
     struct dl_find_object found;
     const IndexRow *row = _dl_find_object((void *)hook, &found) == 0 ? find_row(found.dlfo_eh_frame, hook - 1) : NULL;
     if (!row)

@@ -85,7 +85,8 @@ typedef struct Frame {
     bool has_no_duration; /* it began in another process or region, or was open during a pause */
     bool has_ended;       /* for a region: during a pause */
     bool has_counted_callers;
-    bool was_resumed; /* so the journal since its start is not all its own */
+    bool has_had_hook; /* for a patch that stands in for hooks */
+    bool was_resumed;  /* so the journal since its start is not all its own */
 } Frame;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/shim/probes/lane.h"
+#include "schema/wire/plan.h"
 
 /* Calls further apart than this are not assumed to be on one stack. */
 enum { NEAR_BYTES = 4096 };
@@ -27,6 +28,8 @@ static inline bool returns_into(const Call *open, const Call *call) {
 /* Among calls that share a frame: `call` starts `open` again, so `open` was jumped out of.
  * `is_outermost` says that `open` is the first of them. */
 static inline bool replaces(const Call *open, bool is_outermost, const Call *call) {
+    if (call->key.hook == wire_patch_hook(call->host.code_start))
+        return true;
     if (open->key.function == call->key.function)
         return open->key.hook == call->key.hook;
     return key_is_bare(call->key) ||

@@ -250,7 +250,7 @@ void repair_and_end(Lane *lane, const Hook *hook) {
     if (!frame && parking_resume_ending(lane, function, slot))
         frame = find_ending(lane, function, slot);
     /* gcc may inline the start of a function and call the rest, so that it ends in another frame than it began in. */
-    if (!frame && lane->top != lane->frames && lane->top->node->key.function == function &&
+    if (!frame && !hook->is_patch && lane->top != lane->frames && lane->top->node->key.function == function &&
         frame_slot(lane->top) - slot + SPLIT_FRAME_BYTES < 2 * (uintptr_t)SPLIT_FRAME_BYTES)
         frame = lane->top;
     if (!frame)

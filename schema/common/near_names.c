@@ -1,8 +1,8 @@
-#include "client/profctl/query/names.h"
+#include "schema/common/near_names.h"
 
 #include <string.h>
 
-enum { LONGEST_COMPARED = 128 };
+enum { LONGEST_COMPARED = 128, MOST_EDITS = 3 };
 
 bool name_ends_with(const char *name, const char *tail) {
     if (!*tail || !g_str_has_suffix(name, tail))
@@ -39,4 +39,20 @@ int name_distance(const char *one, const char *other, int most) {
             return least;
     }
     return rows[length % 3][other_length];
+}
+
+/* One edit is nearer than a part of the name, and two are not. */
+int name_remoteness(const char *sought, const char *name) {
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    name_shorten(name, 0, shortened);
+    sought = name_without_scope(sought);
+    const char *own = name_without_scope(shortened->str);
+    int most = CLAMP((int)strlen(sought) / 3, 1, MOST_EDITS), edits = name_distance(sought, own, most);
+    if (edits <= 1)
+        return edits;
+    if (*sought && strcasestr(shortened->str, sought))
+        return 2;
+    if (edits <= most)
+        return edits + 1;
+    return strlen(own) > MOST_EDITS && strcasestr(sought, own) ? MOST_EDITS + 2 : -1;
 }

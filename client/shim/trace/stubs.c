@@ -1,0 +1,165 @@
+#include "client/shim/trace/stubs.h"
+
+#include "client/shim/core/count_table.h"
+#include "client/shim/core/memory.h"
+#include "client/shim/probes/hooks.h"
+#include "client/shim/probes/process.h"
+#include "client/shim/trace/record.h"
+#include "client/shim/trace/unwinders.h"
+
+#include <sys/mman.h>
+
+enum { SEARCH_STEP = 1 << 20, REACH = INT32_MAX - PAGE_BYTES, LOWEST_ADDRESS = 1 << 16 };
+
+/* Never freed, since a thread may be reading one. */
+typedef struct KeptCapture {
+    struct KeptCapture *next;
+    WireCapture capture;
+} KeptCapture;
+
+static size_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
+
+static size_t records_size(const WirePlan *plan) {
+    return whole_pages((size_t)-wire_stub_record(plan->functions.count));
+}
+
+static size_t whole_size(const WirePlan *plan) { return records_size(plan) + whole_pages(plan->size); }
+
+static Span module_of(const WirePlan *plan, uintptr_t bias) {
+    return (Span){bias + plan->lowest_address, bias + plan->highest_address};
+}
+
+/* Returns 0 unless the kernel gives room within reach of all of the module. */
+static uintptr_t reserve_at(uintptr_t hint, size_t size, Span module) {
+    long start = system_call(SYS_mmap, hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+    if (start == -1)
+        return 0;
+    if ((intptr_t)(start + size - module.start) < REACH && (intptr_t)(module.end - start) < REACH)
+        return (uintptr_t)start;
+    system_call(SYS_munmap, start, size);
+    return 0;
+}
+
+/* An executable's heap grows upward from its end, so the search is below it first, and then from far above. */
+static uintptr_t reserve_near(Span module, size_t size) {
+    uintptr_t start = reserve_at(0, size, module), page = module.start & -(uintptr_t)PAGE_BYTES;
+    for (uintptr_t away = size; !start && away < REACH && page >= away + LOWEST_ADDRESS; away += SEARCH_STEP)
+        start = reserve_at(page - away, size, module);
+    for (intptr_t away = (REACH & -SEARCH_STEP) - (intptr_t)size; !start && away > 0; away -= SEARCH_STEP)
+        start = reserve_at(page + (uintptr_t)away, size, module);
+    return start;
+}
+
+static bool is_of_unloaded_module(const MappedPlan *mapped, Span loaded, uintptr_t bias) {
+    Span own = module_of(mapped->plan, mapped->position.bias);
+    bool is_displaced = own.start < loaded.end && loaded.start < own.end;
+    return is_displaced ? mapped->position.bias != bias || own.end != loaded.end
+                        : _dl_find_object((void *)own.start, &(struct dl_find_object){0}) != 0;
+}
+
+/* Returns the record that has this plan for this place, or else an unused one. */
+static MappedPlan *find_record(const WirePlan *header, uintptr_t bias, WireFileStamp file) {
+    MappedPlan *found = NULL;
+    for (MappedPlan *mapped = plans_newest; mapped; mapped = mapped->next) {
+        if (mapped->plan && is_of_unloaded_module(mapped, module_of(header, bias), bias)) {
+            unwinders_remove(mapped);
+            memory_unmap((char *)mapped->plan - records_size(mapped->plan), whole_size(mapped->plan));
+            mapped->plan = NULL;
+        }
+        if (mapped->plan ? mapped->position.bias == bias && memcmp(&mapped->file, &file, sizeof file) == 0 : !found)
+            found = mapped;
+    }
+    if (!found && (found = memory_for_good(sizeof *found))) {
+        found->next = plans_newest;
+        plans_newest = found;
+    }
+    return found;
+}
+
+static WireTraceStatus map_plan(MappedPlan *mapped, const WirePlan *header, int fd, uintptr_t bias) {
+    if (!memory_reserve(whole_size(header)))
+        return WIRE_TRACE_NO_ROOM;
+    uintptr_t start = reserve_near(module_of(header, bias), whole_size(header)), base = start + records_size(header);
+    if (!start || system_call(SYS_mmap, base, header->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0L) == -1) {
+        memory_unmap((void *)start, whole_size(header));
+        return start ? WIRE_TRACE_REFUSED : WIRE_TRACE_NO_ROOM;
+    }
+    mapped->plan = (const WirePlan *)base;
+    mapped->position = (WirePlanPosition){bias, base};
+    *(void (**)(void))(base + WIRE_STUB_ENTER) = profshim_enter_patched;
+    *(void (**)(void))(base + WIRE_STUB_EXIT) = profshim_exit_patched;
+    return WIRE_TRACED;
+}
+
+static void relocate(const MappedPlan *mapped, WirePlanRange range) {
+    WirePlanPosition at = mapped->position;
+    const uint64_t values[] = {[WIRE_RELOCATE_DISTANCE] = at.bias - at.base,
+                               [WIRE_RELOCATE_LOW_BIAS] = at.bias,
+                               [WIRE_RELOCATE_COUNTS] = (uintptr_t)&thread_counts - machine_thread_pointer(),
+                               [WIRE_RELOCATE_BIAS] = at.bias,
+                               [WIRE_RELOCATE_BASE] = at.base,
+                               [WIRE_RELOCATE_ORDERS] = (uintptr_t)&process_orders_page.header.orders};
+    const WireRelocation *first = WIRE_PLAN_PART(mapped->plan, WireRelocation, relocations) + range.first;
+    for (const WireRelocation *one = first; one < first + range.count; one++) {
+        uint64_t value = values[one->kind] + (uint64_t)one->addend;
+        if (wire_relocation_size(one->kind) == sizeof value)
+            memcpy((char *)at.base + one->offset, &value, sizeof value);
+        else
+            memcpy((char *)at.base + one->offset, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+    }
+}
+
+static const WireCapture *keep_capture(const WireCapture *capture) {
+    static KeptCapture *newest;
+    KeptCapture *kept = newest;
+    while (kept && memcmp(&kept->capture, capture, sizeof *capture) != 0)
+        kept = kept->next;
+    if (!kept && (kept = memory_map(sizeof *kept))) {
+        kept->next = newest;
+        memcpy(&kept->capture, capture, sizeof *capture);
+        newest = kept;
+    }
+    return kept ? &kept->capture : NULL;
+}
+
+static void prepare_function(const MappedPlan *mapped, const WireTraceChoice *choice, const WireCapture *captures) {
+    const WirePlanFunction *planned = &WIRE_PLAN_PART(mapped->plan, WirePlanFunction, functions)[choice->function];
+    TracedFunction *traced = (TracedFunction *)(mapped->position.base + wire_stub_record(choice->function));
+    traced->hook = wire_patch_hook(mapped->position.bias + planned->address);
+    traced->function = mapped->position.bias + planned->home;
+    traced->capture = choice->capture == WIRE_NONE ? NULL : keep_capture(&captures[choice->capture]);
+    traced->index = choice->function;
+    traced->stays_timed = choice->stays_timed;
+    traced->has_hooks = choice->has_hooks;
+    traced->known_until = 0;
+    relocate(mapped, planned->relocations);
+}
+
+WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const MappedPlan **prepared) {
+    WirePlan header;
+    struct stat file;
+    if (machine_has_shadow_stack())
+        return WIRE_TRACE_SHADOW_STACK;
+    if (system_call(SYS_pread64, chosen->plan_fd, &header, sizeof header, 0L) != sizeof header ||
+        system_call(SYS_fstat, chosen->plan_fd, &file) != 0)
+        return WIRE_TRACE_REFUSED;
+    MappedPlan *mapped = find_record(&header, bias, wire_file_stamp(&file));
+    WireTraceStatus status = !mapped        ? WIRE_TRACE_NO_ROOM
+                             : mapped->plan ? WIRE_TRACED
+                                            : map_plan(mapped, &header, chosen->plan_fd, bias);
+    if (status != WIRE_TRACED)
+        return status;
+    mapped->file = wire_file_stamp(&file);
+    /* Threads may still be in the stubs of an earlier time. */
+    if (system_call(SYS_mprotect, mapped->plan, header.size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return WIRE_TRACE_REFUSED;
+    relocate(mapped, header.own_relocations);
+    for (uint32_t i = 0; i < chosen->count; i++)
+        if (chosen->choices[i].function != WIRE_NONE)
+            prepare_function(mapped, &chosen->choices[i], chosen->captures);
+    system_call(SYS_mprotect, mapped->plan, header.size, PROT_READ | PROT_EXEC);
+    if (!mapped->end)
+        unwinders_add(mapped);
+    *prepared = mapped;
+    return WIRE_TRACED;
+}

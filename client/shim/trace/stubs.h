@@ -1,0 +1,15 @@
+/* Maps a module's plan within its reach, and makes the chosen functions' stubs ready. In a quiet section, while no
+ * other thread does so. */
+#pragma once
+
+#include "client/shim/core/plans.h"
+#include "schema/wire/trace.h"
+
+typedef struct {
+    int plan_fd;
+    uint32_t count;
+    const WireTraceChoice *choices;
+    const WireCapture *captures;
+} Chosen;
+
+WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const MappedPlan **mapped);

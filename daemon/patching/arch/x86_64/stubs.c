@@ -1,0 +1,234 @@
+/* At an entry and at an exit the flags and the red zone hold nothing, and the probes use both. They keep every
+ * register, since gcc lets a caller rely on any that it knows its callee to leave alone. */
+#include "daemon/patching/stubs.h"
+
+#include "schema/wire/counts.h"
+
+enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, TRAP = 0xcc, STUB_ALIGNMENT = 16, FIRST_CHECKS = 3 };
+
+typedef struct {
+    Draft *draft;
+    const Listing *listing;
+    const CodeFunction *function;
+    uint32_t index;
+    const Site *next_site;
+    GArray *onward_jumps;
+    uint32_t entry_address, after_probe;
+    uint32_t misses[FIRST_CHECKS]; /* the distances of the entry probe's branches to its slow path */
+} Writer;
+
+static void begin_place(Writer *writer, WirePlaceKind kind, uint32_t address) {
+    g_array_append_vals(writer->draft->places, &(WirePlace){draft_offset(writer->draft), address, kind}, 1);
+}
+
+/* These two end an instruction. */
+static void add_distance_to_module(Draft *draft, uint32_t address) {
+    draft_add_relocated(draft, WIRE_RELOCATE_DISTANCE, (int64_t)address - draft_offset(draft) - 4);
+}
+
+static void add_distance_to_plan(Draft *draft, int64_t offset) {
+    draft_add_32(draft, offset - draft_offset(draft) - 4);
+}
+
+static void jump_to_module(Writer *writer, uint32_t address) {
+    begin_place(writer, WIRE_PLACE_JUMP, address);
+    DRAFT_ADD(writer->draft, JUMP);
+    add_distance_to_module(writer->draft, address);
+}
+
+/* The no-op after the call tells the shim where the function's record is, and whether a tail call follows. */
+static void call_shim(Writer *writer, int entry, bool is_tail_call) {
+    DRAFT_ADD(writer->draft, 0xff, 0x15); /* call *entry(%rip) */
+    add_distance_to_plan(writer->draft, entry);
+    int64_t returns_to = draft_offset(writer->draft);
+    DRAFT_ADD(writer->draft, 0x0f, 0x1f, 0x80 + is_tail_call); /* nopl record(%rax), or (%rcx) */
+    draft_add_32(writer->draft, wire_stub_record(writer->index) - returns_to);
+}
+
+static void restore_registers(Draft *draft) {
+    DRAFT_ADD(draft, 0x48, 0x8b, 0x44, 0x24, 0xf0); /* mov -16(%rsp), %rax */
+    DRAFT_ADD(draft, 0x48, 0x8b, 0x4c, 0x24, 0xe8); /* mov -24(%rsp), %rcx */
+}
+
+static void branch_if_missed(Writer *writer, int check, uint8_t condition) {
+    DRAFT_ADD(writer->draft, 0x0f, condition);
+    writer->misses[check] = draft_offset(writer->draft);
+    draft_add_32(writer->draft, 0);
+}
+
+/* Counts the call if it is in its first slot of the thread's table, as the shim's own hooks would. */
+static void write_entry_probe(Writer *writer, uint32_t address) {
+    enum { IF_EQUAL = 0x84, IF_NOT_EQUAL = 0x85 };
+    Draft *draft = writer->draft;
+    begin_place(writer, WIRE_PLACE_PROBE, writer->entry_address = address);
+    DRAFT_ADD(draft, 0x48, 0x89, 0x44, 0x24, 0xf0); /* mov %rax, -16(%rsp) */
+    DRAFT_ADD(draft, 0x48, 0x89, 0x4c, 0x24, 0xe8); /* mov %rcx, -24(%rsp) */
+    DRAFT_ADD(draft, 0xb9);                         /* mov $hook, %ecx */
+    draft_add_relocated(draft, WIRE_RELOCATE_LOW_BIAS, (int64_t)wire_patch_hook(writer->function->address));
+    DRAFT_ADD(draft, 0x03, 0x0c, 0x24);             /* add (%rsp), %ecx */
+    DRAFT_ADD(draft, 0xc1, 0xe1, COUNT_SLOT_BITS);  /* shl $COUNT_SLOT_BITS, %ecx */
+    DRAFT_ADD(draft, 0x64, 0x48, 0x8b, 0x04, 0x25); /* mov %fs:thread_counts, %rax */
+    draft_add_relocated(draft, WIRE_RELOCATE_COUNTS, 0);
+    DRAFT_ADD(draft, 0x23, 0x08);       /* and (%rax), %ecx */
+    DRAFT_ADD(draft, 0x48, 0x01, 0xc1); /* add %rax, %rcx */
+    DRAFT_ADD(draft, 0x48, 0xa1);       /* movabs orders, %rax */
+    draft_add_relocated(draft, WIRE_RELOCATE_ORDERS, 0);
+    DRAFT_ADD(draft, 0x48, 0x03, 0x05); /* add hook(%rip), %rax */
+    add_distance_to_plan(draft, wire_stub_record(writer->index));
+    DRAFT_ADD(draft, 0x48, 0x39, 0x41, COUNT_HOOK); /* cmp %rax, COUNT_HOOK(%rcx) */
+    branch_if_missed(writer, 0, IF_NOT_EQUAL);
+    DRAFT_ADD(draft, 0x48, 0x8b, 0x04, 0x24);       /* mov (%rsp), %rax */
+    DRAFT_ADD(draft, 0x48, 0x39, 0x41, COUNT_SITE); /* cmp %rax, COUNT_SITE(%rcx) */
+    branch_if_missed(writer, 1, IF_NOT_EQUAL);
+    DRAFT_ADD(draft, 0x48, 0x03, 0x49, COUNT_COUNTER); /* add COUNT_COUNTER(%rcx), %rcx */
+    DRAFT_ADD(draft, 0x66, 0x83, 0x39, 0x00);          /* cmpw $0, (%rcx) */
+    branch_if_missed(writer, 2, IF_EQUAL);
+    DRAFT_ADD(draft, 0x48, 0xff, 0x01); /* incq (%rcx) */
+    restore_registers(draft);
+    writer->after_probe = draft_offset(draft);
+}
+
+static void write_entry_slow_path(Writer *writer) {
+    Draft *draft = writer->draft;
+    begin_place(writer, WIRE_PLACE_PROBE, writer->entry_address);
+    for (int i = 0; i < FIRST_CHECKS; i++)
+        draft_set_32(draft, writer->misses[i], (int64_t)draft_offset(draft) - writer->misses[i] - 4);
+    restore_registers(draft);
+    call_shim(writer, WIRE_STUB_ENTER, false);
+    DRAFT_ADD(draft, JUMP);
+    add_distance_to_plan(draft, writer->after_probe);
+}
+
+static uint32_t copy_instruction(Writer *writer, const Instruction *one) {
+    uint32_t start = draft_offset(writer->draft);
+    draft_add(writer->draft, listing_bytes(writer->listing, one->address), one->size);
+    if (one->distance_at)
+        draft_relocate(writer->draft, start + one->distance_at, WIRE_RELOCATE_DISTANCE,
+                       (int64_t)one->target - draft_offset(writer->draft));
+    return start;
+}
+
+static void jump_to_target(Writer *writer, const Instruction *one, const Site *site) {
+    DRAFT_ADD(writer->draft, JUMP);
+    if (!site || site->kind != SITE_ONWARD) {
+        add_distance_to_module(writer->draft, one->target);
+        return;
+    }
+    g_array_append_vals(writer->onward_jumps, &(OnwardJump){draft_offset(writer->draft), one->target}, 1);
+    draft_add_32(writer->draft, 0);
+}
+
+/* It pushes the address that the call would have, so that exceptions and backtraces see nothing of the stub. */
+static void move_call(Writer *writer, const Instruction *one, const Site *site) {
+    enum { CALL_TO_JUMP = (2 ^ 4) << 3 };
+    Draft *draft = writer->draft;
+    DRAFT_ADD(draft, 0xff, 0x35); /* push return_address(%rip) */
+    uint32_t distance = draft_offset(draft);
+    draft_add_32(draft, 0);
+    begin_place(writer, WIRE_PLACE_JUMP, one->flow == FLOW_CALL ? one->target : (uint32_t)writer->function->address);
+    if (one->flow == FLOW_CALL) {
+        jump_to_target(writer, one, site);
+    } else {
+        uint32_t start = copy_instruction(writer, one);
+        draft->bytes->data[start + one->operand_at] ^= CALL_TO_JUMP;
+    }
+    draft_set_32(draft, distance, (int64_t)draft_offset(draft) - distance - 4);
+    draft_add_relocated(draft, WIRE_RELOCATE_BIAS, instruction_end(one));
+}
+
+static void write_exit_probe(Writer *writer, const Instruction *one) {
+    begin_place(writer, WIRE_PLACE_PROBE, one->address);
+    call_shim(writer, WIRE_STUB_EXIT, one->flow != FLOW_RETURN);
+    begin_place(writer, WIRE_PLACE_JUMP, one->address);
+}
+
+static void move_branch(Writer *writer, const Instruction *one, const Site *site) {
+    Draft *draft = writer->draft;
+    const uint8_t *end = listing_bytes(writer->listing, instruction_end(one));
+    uint8_t condition = (one->size >= 6 ? end[-5] : end[-2]) & 0x0f;
+    if (!site) {
+        DRAFT_ADD(draft, 0x0f, 0x80 | condition);
+        add_distance_to_module(draft, one->target);
+        return;
+    }
+    DRAFT_ADD(draft, 0x70 | (condition ^ 1), 0);
+    uint32_t skipped = draft_offset(draft);
+    if (site->kind == SITE_EXIT)
+        write_exit_probe(writer, one);
+    jump_to_target(writer, one, site);
+    draft->bytes->data[skipped - 1] = (uint8_t)(draft_offset(draft) - skipped);
+}
+
+static void move_instruction(Writer *writer, const Instruction *one, const Site *site) {
+    if (site && site->kind == SITE_EXIT && one->flow != FLOW_BRANCH)
+        write_exit_probe(writer, one);
+    if (one->flow == FLOW_BRANCH)
+        move_branch(writer, one, site);
+    else if (instruction_calls(one))
+        move_call(writer, one, site);
+    else if (one->flow == FLOW_JUMP)
+        jump_to_target(writer, one, site);
+    else
+        copy_instruction(writer, one);
+}
+
+static const Site *take_site(Writer *writer, guint instruction, bool is_entry) {
+    const GArray *sites = writer->function->sites;
+    const Site *end = (const Site *)sites->data + sites->len;
+    while (writer->next_site < end && (writer->next_site->instruction < instruction ||
+                                       (writer->next_site->kind == SITE_EXIT && writer->function->obstacle)))
+        writer->next_site++;
+    bool is_here = writer->next_site < end && writer->next_site->instruction == instruction &&
+                   (writer->next_site->kind == SITE_ENTRY) == is_entry;
+    return is_here ? writer->next_site++ : NULL;
+}
+
+static void add_patch(Writer *writer, WirePatch patch) {
+    memcpy(patch.original, listing_bytes(writer->listing, patch.address), patch.size);
+    g_array_append_val(writer->draft->patches, patch);
+}
+
+static void add_patches(Writer *writer, const Window *window, uint32_t stub) {
+    uint32_t start = listing_instruction(writer->listing, window->first)->address;
+    add_patch(writer, (WirePatch){.address = window->relay ?: start,
+                                  .stub = stub,
+                                  .size = WIRE_PATCH_BYTES,
+                                  .is_relay = window->relay != 0,
+                                  .bytes = {JUMP}});
+    if (window->relay)
+        add_patch(writer,
+                  (WirePatch){.address = start,
+                              .size = WIRE_SHORT_PATCH_BYTES,
+                              .bytes = {SHORT_JUMP, (uint8_t)(window->relay - start - WIRE_SHORT_PATCH_BYTES)}});
+}
+
+static void write_window(Writer *writer, const Window *window) {
+    add_patches(writer, window, draft_offset(writer->draft));
+    for (guint i = window->first; i <= window->last; i++) {
+        const Instruction *one = listing_instruction(writer->listing, i);
+        if (take_site(writer, i, true))
+            write_entry_probe(writer, one->address);
+        begin_place(writer, WIRE_PLACE_COPY, one->address);
+        move_instruction(writer, one, take_site(writer, i, false));
+    }
+    const Instruction *last = listing_instruction(writer->listing, window->last);
+    if (!instruction_ends_flow(last) && !instruction_calls(last))
+        jump_to_module(writer, instruction_end(last));
+}
+
+uint32_t stubs_write(Draft *draft, const Listing *listing, const CodeFunction *function, uint32_t index,
+                     const GArray *windows, GArray *onward_jumps) {
+    Writer writer = {
+        draft, listing, function, index, (const Site *)function->sites->data, .onward_jumps = onward_jumps};
+    if (!windows->len)
+        return 0;
+    draft_align(draft, STUB_ALIGNMENT, TRAP);
+    for (guint i = 0; i < windows->len; i++)
+        write_window(&writer, &g_array_index(windows, Window, i));
+    write_entry_slow_path(&writer);
+    return writer.after_probe;
+}
+
+void stubs_join(Draft *draft, OnwardJump jump, uint32_t offset) {
+    draft_set_32(draft, jump.offset, (int64_t)offset - jump.offset - 4);
+}

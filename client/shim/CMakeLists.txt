@@ -1,5 +1,5 @@
 file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.S)
-list(REMOVE_ITEM shim_sources preload/empty.c arch/x86_64/static_pie.S)
+list(REMOVE_ITEM shim_sources preload/empty.c preload/first.c arch/x86_64/static_pie.S)
 
 # The shim is a guest: always optimised, never sanitised or instrumented, and it leaves the vector registers alone.
 # It binds its symbols at load time, since the lazy resolver needs more stack than a signal handler may have.
@@ -47,7 +47,13 @@ add_library(shim_if_glibc MODULE preload/empty.c)
 set_target_properties(shim_if_glibc PROPERTIES OUTPUT_NAME profshim SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${preloads})
 configure_file(preload/auxiliary.txt auxiliary.txt COPYONLY) # in a file, where no build tool expands $ORIGIN
 target_link_options(shim_if_glibc PRIVATE LINKER:@${CMAKE_CURRENT_BINARY_DIR}/auxiliary.txt)
-foreach(library unversioned_libc empty_32 shim_if_glibc)
+# In the same way the shim brings this one along, but only from these folders.
+add_library(shim_first MODULE preload/first.c)
+set_target_properties(shim_first PROPERTIES OUTPUT_NAME profshim-first LIBRARY_OUTPUT_DIRECTORY ${preloads})
+target_link_options(shim_first PRIVATE LINKER:-z,initfirst)
+configure_file(preload/first.txt first.txt COPYONLY)
+target_link_options(profshim PRIVATE LINKER:@${CMAKE_CURRENT_BINARY_DIR}/first.txt)
+foreach(library unversioned_libc empty_32 shim_if_glibc shim_first)
     target_compile_options(${library} PRIVATE -fno-sanitize=all)
     target_link_options(${library} PRIVATE -fno-sanitize=all -nostdlib)
 endforeach()
@@ -59,6 +65,7 @@ file(CREATE_LINK i686 ${preloads}/i586 SYMBOLIC)
 foreach(platform x86_64 haswell xeon_phi)
     file(MAKE_DIRECTORY ${preloads}/${platform})
     file(CREATE_LINK ../../libprofshim.so.1 ${preloads}/${platform}/libprofshim.so.1 SYMBOLIC)
+    file(CREATE_LINK ../libprofshim-first.so ${preloads}/${platform}/libprofshim-first.so SYMBOLIC)
 endforeach()
 install(DIRECTORY ${preloads} DESTINATION lib)
 

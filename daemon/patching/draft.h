@@ -7,7 +7,7 @@
 
 typedef struct {
     GByteArray *bytes; /* the file so far */
-    GArray *functions, *patches, *relocations, *places, *pieces;
+    GArray *functions, *patches, *relocations, *places, *pieces, *tail_callees;
 } Draft;
 
 static inline uint32_t draft_offset(const Draft *draft) { return draft->bytes->len; }

@@ -115,7 +115,7 @@ static void add_site(const Listing *listing, CodeFunction *function, const Instr
     if (kind != SITE_ENTRY && !instruction_calls(one) && !listing_frame_may_be_empty(listing, one->address))
         obstruct(function, OBSTACLE_ODD_STACK);
     else
-        g_array_append_vals(function->sites, &(Site){(guint)(one - listing_instruction(listing, 0)), kind}, 1);
+        g_array_append_vals(function->sites, &(Site){(guint)(one - listing_instruction(listing, 0)), .kind = kind}, 1);
 }
 
 static guint entry_of(const CodeFunction *function) { return g_array_index(function->pieces, guint, 0); }
@@ -142,7 +142,10 @@ static void follow_jump(const Survey *survey, CodeFunction *function, const Inst
                                                              jump->target != listing_piece(listing, (guint)to)->start)))
         obstruct(function, OBSTACLE_SHARED_CODE);
     else
-        add_site(listing, function, jump, leads_to_own_rest(listing, function, jump->target) ? SITE_ONWARD : SITE_EXIT);
+        add_site(listing, function, jump,
+                 leads_to_own_rest(listing, function, jump->target) ? SITE_ONWARD
+                 : to == NO_PIECE                                   ? SITE_EXIT
+                                                                    : SITE_TAIL_CALL);
 }
 
 /* The marks of all its instructions but the first. */

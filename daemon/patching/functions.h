@@ -7,13 +7,15 @@
 typedef enum {
     SITE_ENTRY,
     SITE_EXIT,
-    SITE_ONWARD /* a call of, or a jump to, the rest of the same function */
+    SITE_ONWARD,    /* a call of, or a jump to, the rest of the same function */
+    SITE_TAIL_CALL, /* an exit by a jump to a function of this module */
 } SiteKind;
 
 /* An instruction that must run in a stub. */
 typedef struct {
     guint instruction;
     SiteKind kind;
+    guint callee; /* for the last two kinds, its index among the functions */
 } Site;
 
 typedef struct {
@@ -23,5 +25,7 @@ typedef struct {
     GArray *sites;  /* in order of address */
     Obstacle obstacle;
 } CodeFunction;
+
+static inline bool site_is_exit(const Site *site) { return site->kind == SITE_EXIT || site->kind == SITE_TAIL_CALL; }
 
 GArray *functions_find(const Listing *listing); /* of CodeFunction, in order of address */

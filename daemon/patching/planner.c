@@ -59,16 +59,18 @@ static void find_homes(Symbols *symbols, const Listing *listing, GArray *functio
     }
 }
 
-/* A jump to what is no part of this function after all is a plain tail call. */
-static void check_onward_sites(const Listing *listing, GArray *functions, CodeFunction *function) {
+/* What only has the name of this function's rest is another function. */
+static void find_callees(const Listing *listing, GArray *functions, CodeFunction *function) {
     for (guint i = function->sites->len; i-- > 0;) {
         Site *site = &g_array_index(function->sites, Site, i);
-        const Instruction *one = listing_instruction(listing, site->instruction);
-        guint above = site->kind == SITE_ONWARD ? count_at_or_below(functions, one->target) : 0;
-        const CodeFunction *rest = above ? function_at(functions, above - 1) : NULL;
-        if (site->kind != SITE_ONWARD || (rest && rest->address == one->target && rest->home == function->home))
+        if (site->kind < SITE_ONWARD)
             continue;
-        site->kind = SITE_EXIT;
+        const Instruction *one = listing_instruction(listing, site->instruction);
+        site->callee = index_of(functions, one->target);
+        bool is_known = site->callee < functions->len && function_at(functions, site->callee)->address == one->target;
+        if (site->kind == SITE_ONWARD && is_known && function_at(functions, site->callee)->home == function->home)
+            continue;
+        site->kind = is_known ? SITE_TAIL_CALL : SITE_EXIT;
         if (instruction_calls(one))
             g_array_remove_index(function->sites, i);
     }
@@ -81,7 +83,7 @@ static GPtrArray *choose_windows(const Listing *listing, GArray *functions) {
     for (guint i = 0; i < functions->len; i++) {
         CodeFunction *function = function_at(functions, i);
         guint home = index_of(functions, function->home);
-        check_onward_sites(listing, functions, function);
+        find_callees(listing, functions, function);
         g_ptr_array_add(windows, windows_choose(listing, function));
         worst[home] = MAX(worst[home], function->obstacle);
     }
@@ -109,6 +111,11 @@ static void write_functions(Draft *draft, const Listing *listing, GArray *functi
             g_array_append_vals(
                 draft->pieces,
                 &(uint32_t){(uint32_t)listing_piece(listing, g_array_index(function->pieces, guint, j))->start}, 1);
+        guint tail_callees = draft->tail_callees->len;
+        for (const Site *site = (const Site *)function->sites->data;
+             site < (const Site *)function->sites->data + function->sites->len; site++)
+            if (site->kind == SITE_TAIL_CALL)
+                g_array_append_val(draft->tail_callees, site->callee);
         after_probes[i] = stubs_write(draft, listing, function, i, windows->pdata[i], onward_jumps);
         WirePlanFunction planned = {.address = (uint32_t)function->address,
                                     .home = function->home,
@@ -119,12 +126,13 @@ static void write_functions(Draft *draft, const Listing *listing, GArray *functi
                                     .patches = range_since(draft->patches, patches),
                                     .relocations = range_since(draft->relocations, relocations),
                                     .places = range_since(draft->places, places),
-                                    .pieces = range_since(draft->pieces, draft->pieces->len - function->pieces->len)};
+                                    .pieces = range_since(draft->pieces, draft->pieces->len - function->pieces->len),
+                                    .tail_callees = range_since(draft->tail_callees, tail_callees)};
         g_array_append_val(draft->functions, planned);
     }
     for (guint i = 0; i < onward_jumps->len; i++) {
         OnwardJump jump = g_array_index(onward_jumps, OnwardJump, i);
-        stubs_join(draft, jump, after_probes[index_of(functions, jump.address)]);
+        stubs_join(draft, jump, after_probes[jump.callee]);
     }
 }
 
@@ -160,6 +168,7 @@ GBytes *planner_plan(Symbols *symbols, const WireModule *module) {
                    g_array_new(FALSE, FALSE, sizeof(WirePatch)),
                    g_array_new(FALSE, FALSE, sizeof(WireRelocation)),
                    g_array_new(FALSE, FALSE, sizeof(WirePlace)),
+                   g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                    g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     WirePlan header = {.magic = WIRE_PLAN_MAGIC, .build_id_size = module->build_id_size, .stamp = module->stamp};
     memcpy(header.build_id, module->build_id, sizeof header.build_id);
@@ -172,6 +181,7 @@ GBytes *planner_plan(Symbols *symbols, const WireModule *module) {
     header.own_relocations = range_since(draft.relocations, relocations);
     header.functions = add_part(&draft, draft.functions);
     header.pieces = add_part(&draft, draft.pieces);
+    header.tail_callees = add_part(&draft, draft.tail_callees);
     header.patches = add_part(&draft, draft.patches);
     header.relocations = add_part(&draft, draft.relocations);
     header.size = draft_offset(&draft);

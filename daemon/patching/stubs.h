@@ -6,8 +6,8 @@
 
 /* A stub's jump into another's, past the entry probe. */
 typedef struct {
-    uint32_t offset;  /* of its distance, which is yet to be filled in */
-    uint32_t address; /* of that function */
+    uint32_t offset; /* of its distance, which is yet to be filled in */
+    uint32_t callee;
 } OnwardJump;
 
 /* `index` is the function's in the plan. Returns the offset at which it goes on after its entry probe. */

@@ -189,13 +189,14 @@ static int lowest_first(const void *one, const void *other) {
     return (a->first > b->first) - (a->first < b->first);
 }
 
-static bool lay_out(const Listing *listing, const CodeFunction *function, GArray *windows) {
+static bool lay_out(const Listing *listing, const CodeFunction *function, bool has_tail_calls, GArray *windows) {
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(Span));
     Layout layout = {.listing = listing, .windows = g_array_set_size(windows, 0), .taken = taken};
     for (guint i = 0; i < function->sites->len; i++) {
         const Site *site = &g_array_index(function->sites, Site, i);
         move_to_piece_of(&layout, site->instruction);
-        if ((site->kind != SITE_EXIT || !function->obstacle) && !cover(&layout, site->instruction))
+        bool is_needed = !function->obstacle || !site_is_exit(site) || (site->kind == SITE_TAIL_CALL && has_tail_calls);
+        if (is_needed && !cover(&layout, site->instruction))
             return false;
     }
     for (guint i = 0, count = windows->len; i < count; i++) {
@@ -211,7 +212,8 @@ static bool lay_out(const Listing *listing, const CodeFunction *function, GArray
 
 GArray *windows_choose(const Listing *listing, CodeFunction *function) {
     GArray *windows = g_array_new(FALSE, FALSE, sizeof(Window));
-    while ((int)function->obstacle < FIRST_OBSTACLE_TO_COUNTING && !lay_out(listing, function, windows))
+    while ((int)function->obstacle < FIRST_OBSTACLE_TO_COUNTING && !lay_out(listing, function, true, windows) &&
+           !(function->obstacle && lay_out(listing, function, false, windows)))
         function->obstacle = function->obstacle ? OBSTACLE_NO_ROOM_AT_ENTRY : OBSTACLE_NO_ROOM_AT_EXIT;
     return (int)function->obstacle < FIRST_OBSTACLE_TO_COUNTING ? windows : g_array_set_size(windows, 0);
 }

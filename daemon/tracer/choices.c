@@ -92,12 +92,29 @@ static Wanted find_wanted(const GPtrArray *wishes, GHashTable **matches, uint64_
     return wanted;
 }
 
+/* A named function's calls would otherwise end where it jumps to its last callee. */
+static void add_tail_callees(const WirePlan *plan, const WirePlanFunction *function, GHashTable *homes) {
+    const uint32_t *callees = WIRE_PLAN_PART(plan, uint32_t, tail_callees) + function->tail_callees.first;
+    for (uint32_t i = 0; i < function->tail_callees.count; i++) {
+        const WirePlanFunction *callee = &WIRE_PLAN_PART(plan, WirePlanFunction, functions)[callees[i]];
+        if (g_hash_table_add(homes, GUINT_TO_POINTER(callee->home)))
+            add_tail_callees(plan, callee, homes);
+    }
+}
+
 static void choose_in_plan(Module *module, const GPtrArray *wishes, GHashTable **matches) {
     const WirePlan *plan = module->choice.plan;
     bool has_hooks = symbols_call_hooks(module->symbols);
+    g_autoptr(GHashTable) tail_callees = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < plan->functions.count; i++) {
+        const WirePlanFunction *function = &WIRE_PLAN_PART(plan, WirePlanFunction, functions)[i];
+        if (find_wanted(wishes, matches, function->home).is_named)
+            add_tail_callees(plan, function, tail_callees);
+    }
     for (uint32_t i = 0; i < plan->functions.count; i++) {
         const WirePlanFunction *function = &WIRE_PLAN_PART(plan, WirePlanFunction, functions)[i];
         Wanted wanted = find_wanted(wishes, matches, function->home);
+        wanted.is_chosen |= g_hash_table_contains(tail_callees, GUINT_TO_POINTER(function->home));
         if (!(has_hooks ? wanted.is_captured : wanted.is_chosen))
             continue;
         g_array_append_val(module->matched, i);

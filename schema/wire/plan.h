@@ -34,6 +34,7 @@ typedef struct {
     WirePlanPart debug_file;   /* an ELF file that tells a debugger the same */
     WirePlanPart functions, patches, relocations, places;
     WirePlanPart pieces;           /* the addresses at which functions, and the parts split off them, start */
+    WirePlanPart tail_callees;     /* the indexes of the functions that others end by jumping to */
     WirePlanRange own_relocations; /* those of no function */
 } WirePlan;
 
@@ -47,7 +48,7 @@ typedef struct {
     uint32_t home;    /* the address of the function that it is a compiler's clone of, or else its own */
     uint8_t outcome;  /* WirePlanOutcome */
     uint8_t obstacle; /* why it is not timed; for profd */
-    WirePlanRange patches, relocations, places, pieces;
+    WirePlanRange patches, relocations, places, pieces, tail_callees;
 } WirePlanFunction;
 
 enum { WIRE_PATCH_BYTES = 5, WIRE_SHORT_PATCH_BYTES = 2 };
@@ -114,9 +115,10 @@ static inline const WirePlace *wire_plan_place(const WirePlan *plan, uint64_t of
     return place;
 }
 
-/* The shim keeps what the stubs read just below the plan: the addresses of its two entries, and beneath those a record
- * for each function, the first function's highest. */
-enum { WIRE_STUB_ENTER = -8, WIRE_STUB_EXIT = -16, WIRE_STUB_RECORD_SIZE = 32 };
+/* The shim keeps what the stubs read just below the plan: the addresses of its three entries, and beneath those a
+ * record for each function, the first function's highest. */
+enum { WIRE_STUB_ENTER = -8, WIRE_STUB_EXIT = -16, WIRE_STUB_TAIL_CALL = -24 };
+enum { WIRE_STUB_RECORD_SIZE = 32, WIRE_RECORD_IS_CHOSEN = 31 /* a byte of it */ };
 
 static inline int64_t wire_stub_record(uint32_t function) { return -((int64_t)function + 2) * WIRE_STUB_RECORD_SIZE; }
 

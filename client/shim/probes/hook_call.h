@@ -20,3 +20,7 @@ bool hook_call_is_in_nested_function(uintptr_t returns_to); /* of gcc's, which s
 /* A stub follows its call of the shim with these two. */
 void *hook_call_record(uintptr_t returns_to);
 bool hook_call_precedes_tail_call(uintptr_t returns_to);
+/* For a tail call's probe: from the callee's hook to the end of the jump, and the place after the caller's exit probe.
+ */
+intptr_t hook_call_jump_distance(uintptr_t returns_to);
+uintptr_t hook_call_after_exit(uintptr_t returns_to);

@@ -6,21 +6,20 @@
 #include "client/shim/probes/timed/repair.h"
 #include "client/shim/probes/timed/tree.h"
 #include "client/shim/probes/visit.h"
-#include "schema/wire/plan.h"
 
 enum { PAUSED_EXITS_BETWEEN_PATCHES = 1021 }; /* prime, so that no loop hides one of its exits */
 
 #define IN_HOOK __attribute__((always_inline)) static inline
 
-__attribute__((noinline)) static void begin_unusually(Lane *lane, const Hook *hook, const Node *node, uint64_t orders) {
+__attribute__((noinline)) static bool count_if_counted(Lane *lane, const Hook *hook, const Node *node,
+                                                       uint64_t orders) {
     Probe *probe = node && !node->is_stale ? node->probe : tree_probe_of(lane, hook->key);
-    if (!probe || probe_is_timed(probe)) {
-        repair_and_begin(lane, hook);
-        return;
-    }
+    if (!probe || probe_is_timed(probe))
+        return false;
     counted_calls_enter(lane, hook, probe, orders);
     if (!lane->outer && lane_now(lane) >= lane->next_tending_ticks)
         visit_tend(lane);
+    return true;
 }
 
 /* A function that is patched although it has hooks has begun already when its own entry hook fires. */
@@ -29,8 +28,7 @@ __attribute__((cold, noinline)) static bool is_stood_in_for(Lane *lane, const Ho
     bool is_bare = is_entry ? key_is_bare(hook->key) : hook->key.function == ANY_BARE_FUNCTION;
     bool is_own = is_bare ? hook->sp + (is_entry ? sizeof(uintptr_t) : 0) == frame_slot(top)
                           : hook->key.function == top->node->key.function;
-    if (hook->is_patch || !is_own || top->node->key.hook != wire_patch_hook(top->node->host.code_start) ||
-        (is_entry && top->has_had_hook))
+    if (hook->is_patch || !is_own || !node_is_patched(top->node) || (is_entry && top->has_had_hook))
         return false;
     return top->has_had_hook = true;
 }
@@ -45,8 +43,9 @@ IN_HOOK void enter(Hook hook, bool can_be_counted) {
     Node *node = tree_find_child(lane, lane->top->node, hook.key);
     if (likely(tree_fits(node, lane->top, &hook) && probe_is_timed(node->probe)))
         calls_begin(lane, node, hook.sp, 0);
-    else if (likely(!lane->top->node->probe->stands_in_for_hooks) || !is_stood_in_for(lane, &hook, true))
-        begin_unusually(lane, &hook, node, orders);
+    else if ((likely(!lane->top->node->probe->stands_in_for_hooks) || !is_stood_in_for(lane, &hook, true)) &&
+             !count_if_counted(lane, &hook, node, orders))
+        repair_and_begin(lane, &hook);
     if (unlikely(!can_be_counted) && lane->top->node->key.hook == hook.key.hook)
         lane->top->node->probe->stays_timed = true;
     visit_end(admission);
@@ -85,7 +84,7 @@ IN_HOOK void leave(Hook hook, uintptr_t returns_to) {
     }
     Lane *lane = admission.door->lane;
     if (likely(exit_matches(lane->top, hook.key, hook.sp)))
-        calls_end(lane);
+        (hook.is_patch ? calls_end_with_tail_callers : calls_end)(lane);
     else if (likely(!lane->top->node->probe->stands_in_for_hooks) || !is_stood_in_for(lane, &hook, false))
         end_unusually(lane, &hook, returns_to, orders);
     visit_end(admission);
@@ -124,5 +123,19 @@ void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer) {
 }
 
 void hooks_enter_patched(const Hook *hook) { enter(*hook, true); }
+
+bool hooks_enter_by_tail_call(const Hook *hook) {
+    uint64_t orders = process_orders();
+    Hook as_called = *hook;
+    as_called.key.site = ((const uintptr_t *)hook->sp)[1];
+    Admission admission = threads_enter(&as_called, true);
+    if (!admission.door)
+        return false;
+    Lane *lane = admission.door->lane;
+    bool is_seen_to = !count_if_counted(lane, hook, NULL, orders) && repair_and_begin_tail_call(lane, hook);
+    visit_end(admission);
+    machine_fence();
+    return is_seen_to;
+}
 
 void hooks_leave_patched(const Hook *hook, uintptr_t returns_to) { leave(*hook, returns_to); }

@@ -12,8 +12,11 @@ void profshim_with_bare_hooks(void);
 
 /* What the stubs of patched functions call. Only the shared shim has them. */
 void profshim_enter_patched(void);
+void profshim_enter_by_tail_call(void);
 void profshim_exit_patched(void);
 void hooks_enter_patched(const Hook *hook);
+/* The site is the jump. Returns whether the jumping call has been seen to, so that its exit probe is to be skipped. */
+bool hooks_enter_by_tail_call(const Hook *hook);
 void hooks_leave_patched(const Hook *hook, uintptr_t returns_to);
 
 void profshim_finalize(void *dso_handle); /* __cxa_finalize(), in unload.c */
@@ -27,7 +30,9 @@ void profshim_enter_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uin
 void profshim_exit_slowly(uintptr_t function, uintptr_t site, uintptr_t sp, uintptr_t frame_pointer);
 void profshim_enter_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer);
 void profshim_exit_bare_slowly(const uintptr_t *sp, uintptr_t frame_pointer);
-void profshim_enter_patched_slowly(const uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
+void profshim_enter_by_tail_call_slowly(uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
+                                        const uint8_t *vectors);
+void profshim_enter_patched_slowly(uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
                                    const uint8_t *vectors);
 void profshim_exit_patched_slowly(const uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
                                   const uint8_t *vectors);

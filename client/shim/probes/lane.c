@@ -115,7 +115,10 @@ void lane_setup_end(Lane *lane, Setup setup) {
 
 Call lane_place_call(Lane *lane, const Hook *hook) {
     const FrameRule *cached = frame_rule_cached(lane->rules, hook->key.hook);
-    uintptr_t slot = frame_rule_slot(cached, hook->sp, hook->frame_pointer, hook->key.site);
+    uintptr_t slot = hook->is_patch ? hook->sp + sizeof slot
+                                    : frame_rule_slot(cached, hook->sp, hook->frame_pointer, hook->key.site);
     Host host = {.code_start = cached->code_start, .code_size = cached->code_size, .returns_to = *(uintptr_t *)slot};
+    if (hook->is_patch) /* also without unwind tables */
+        host.code_start = hook->key.hook - wire_patch_hook(0);
     return (Call){.key = hook->key, .host = host, .sp = hook->sp, .slot = slot};
 }

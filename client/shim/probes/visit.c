@@ -4,7 +4,6 @@
 #include "client/shim/probes/hook_cost.h"
 #include "client/shim/probes/process.h"
 #include "client/shim/probes/timed/repair.h"
-#include "schema/wire/plan.h"
 
 Lane *visit_begin(Visit *visit, const Hook *hook) {
     *visit = threads_enter(hook, false);
@@ -31,7 +30,7 @@ bool visit_keep_timing(Lane *lane) {
 }
 
 static bool keeps_registers(const Node *node) {
-    return node->key.hook && (key_is_bare(node->key) || node->key.hook == wire_patch_hook(node->host.code_start));
+    return node->key.hook && (key_is_bare(node->key) || node_is_patched(node));
 }
 
 __attribute__((cold)) void visit_tend(Lane *lane) {

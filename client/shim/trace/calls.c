@@ -45,21 +45,38 @@ static Lane *visit_call(Visit *visit, const Hook *entry) {
     return NULL;
 }
 
-void profshim_enter_patched_slowly(const uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
-                                   const uint8_t *vectors) {
+__attribute__((always_inline)) static inline void enter(uintptr_t *sp, uintptr_t frame_pointer,
+                                                        const KeptRegisters *kept, bool is_tail_call) {
     if (unlikely(quiet_depth))
         return;
     TracedFunction *traced = hook_call_record(sp[0]);
     if (unlikely(PEEK(traced->known_until) != (uint16_t)(process_unloads + 1)))
         set_up(traced);
     Hook entry = entry_of(traced, sp, frame_pointer);
-    hooks_enter_patched(&entry);
+    if (is_tail_call) {
+        Hook jump = entry;
+        jump.key.site = traced->hook + hook_call_jump_distance(sp[0]);
+        if (hooks_enter_by_tail_call(&jump))
+            sp[0] = hook_call_after_exit(sp[0]);
+    } else {
+        hooks_enter_patched(&entry);
+    }
     Visit visit;
     Lane *lane = unlikely(traced->capture) ? visit_call(&visit, &entry) : NULL;
     if (!lane)
         return;
-    capture_arguments(lane, traced->capture, &(KeptRegisters){general, vectors, (uintptr_t)(sp + 1)});
+    capture_arguments(lane, traced->capture, kept);
     visit_end(visit);
+}
+
+void profshim_enter_patched_slowly(uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
+                                   const uint8_t *vectors) {
+    enter(sp, frame_pointer, &(KeptRegisters){general, vectors, (uintptr_t)(sp + 1)}, false);
+}
+
+void profshim_enter_by_tail_call_slowly(uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,
+                                        const uint8_t *vectors) {
+    enter(sp, frame_pointer, &(KeptRegisters){general, vectors, (uintptr_t)(sp + 1)}, true);
 }
 
 void profshim_exit_patched_slowly(const uintptr_t *sp, uintptr_t frame_pointer, const uint64_t *general,

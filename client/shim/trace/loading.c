@@ -165,11 +165,11 @@ static size_t modules_up_to(uintptr_t address) {
 }
 
 /* `starting` is an address in the module that is about to run its constructors, or 0. */
-static void trace_new_modules(uintptr_t starting) {
+static void trace_new_modules(uintptr_t starting, char **environment) {
     static WireKey key;
     static bool has_looked;
-    if (!has_looked && environ && libc_can_identify()) {
-        const char *text = getauxval(AT_SECURE) ? NULL : identity_find_variable(WIRE_TRACE_VARIABLE);
+    if (!has_looked && libc_can_identify()) {
+        const char *text = getauxval(AT_SECURE) ? NULL : identity_variable_in(environment, WIRE_TRACE_VARIABLE);
         if (text && strlen(text) == sizeof key)
             memcpy(&key, text, sizeof key);
         has_looked = true;
@@ -192,8 +192,11 @@ static void trace_new_modules(uintptr_t starting) {
  * come too late, and change where the loader searches. The version is no default, so that no program is linked against
  * it. */
 __asm__(".symver profshim_module_starts, __gmon_start__@GLIBC_2.2.5");
-PUBLIC void profshim_module_starts(void);
-void profshim_module_starts(void) { trace_new_modules((uintptr_t)__builtin_return_address(0)); }
+PUBLIC void profshim_module_starts(int count, char **arguments, char **environment);
+void profshim_module_starts(int count, char **arguments, char **environment) {
+    (void)count, (void)arguments;
+    trace_new_modules((uintptr_t)__builtin_return_address(0), environ ? environ : environment);
+}
 
 /* A program that is built for gprof has its own. */
-__attribute__((constructor)) static void trace_at_start(void) { trace_new_modules(0); }
+__attribute__((constructor)) static void trace_at_start(void) { trace_new_modules(0, environ); }

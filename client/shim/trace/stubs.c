@@ -88,6 +88,7 @@ static WireTraceStatus map_plan(MappedPlan *mapped, const WirePlan *header, int 
     mapped->position = (WirePlanPosition){bias, base};
     *(void (**)(void))(base + WIRE_STUB_ENTER) = profshim_enter_patched;
     *(void (**)(void))(base + WIRE_STUB_EXIT) = profshim_exit_patched;
+    *(void (**)(void))(base + WIRE_STUB_TAIL_CALL) = profshim_enter_by_tail_call;
     return WIRE_TRACED;
 }
 
@@ -122,9 +123,13 @@ static const WireCapture *keep_capture(const WireCapture *capture) {
     return kept ? &kept->capture : NULL;
 }
 
+static TracedFunction *record_of(const MappedPlan *mapped, uint32_t function) {
+    return (TracedFunction *)(mapped->position.base + wire_stub_record(function));
+}
+
 static void prepare_function(const MappedPlan *mapped, const WireTraceChoice *choice, const WireCapture *captures) {
     const WirePlanFunction *planned = &WIRE_PLAN_PART(mapped->plan, WirePlanFunction, functions)[choice->function];
-    TracedFunction *traced = (TracedFunction *)(mapped->position.base + wire_stub_record(choice->function));
+    TracedFunction *traced = record_of(mapped, choice->function);
     traced->hook = wire_patch_hook(mapped->position.bias + planned->address);
     traced->function = mapped->position.bias + planned->home;
     traced->capture = choice->capture == WIRE_NONE ? NULL : keep_capture(&captures[choice->capture]);
@@ -133,6 +138,8 @@ static void prepare_function(const MappedPlan *mapped, const WireTraceChoice *ch
     traced->has_hooks = choice->has_hooks;
     traced->known_until = 0;
     relocate(mapped, planned->relocations);
+    signal_fence();
+    traced->is_chosen = true;
 }
 
 WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const MappedPlan **prepared) {
@@ -154,6 +161,8 @@ WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const Mapped
     if (system_call(SYS_mprotect, mapped->plan, header.size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         return WIRE_TRACE_REFUSED;
     relocate(mapped, header.own_relocations);
+    for (uint32_t i = 0; mapped->end && i < header.functions.count; i++)
+        record_of(mapped, i)->is_chosen = false;
     for (uint32_t i = 0; i < chosen->count; i++)
         if (chosen->choices[i].function != WIRE_NONE)
             prepare_function(mapped, &chosen->choices[i], chosen->captures);

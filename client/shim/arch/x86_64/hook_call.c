@@ -13,6 +13,7 @@ enum {
     BND_PREFIX = 0xf2,
     MOVE_TO_R11D = 0xbb41,
     MOST_JUMPS = 2,
+    NOTE_BYTES = 7,
 };
 
 static const uint32_t ENDBR64 = 0xfa1e0ff3;
@@ -70,7 +71,11 @@ bool hook_call_is_in_nested_function(uintptr_t returns_to) {
     return next[0] == 0x41 && next[1] == 0x5a; /* pop %r10 */
 }
 
-/* Both are in the operand of a no-op; see the daemon's patching/arch/x86_64/stubs.c. */
+/* A stub has these in the operands of no-ops; see the daemon's patching/arch/x86_64/stubs.c. */
 void *hook_call_record(uintptr_t returns_to) { return (char *)returns_to + read_32(returns_to + 3); }
 
 bool hook_call_precedes_tail_call(uintptr_t returns_to) { return ((const uint8_t *)returns_to)[2] & 1; }
+
+intptr_t hook_call_jump_distance(uintptr_t returns_to) { return read_32(returns_to + NOTE_BYTES + 3); }
+
+uintptr_t hook_call_after_exit(uintptr_t returns_to) { return returns_to + 3 * (uintptr_t)NOTE_BYTES + 6; }

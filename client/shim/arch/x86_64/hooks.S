@@ -140,6 +140,7 @@ end_function profshim_exit
 #define KEPT_R10 -8(%rsp)
 #define KEPT_R11 -24(%rsp)
 #define SLOW_PATH -16(%rsp)
+#define JUMP_SITE -32(%rsp)
 
 begin_function profshim_enter_bare
     count_entry 8(%rsp)
@@ -188,6 +189,22 @@ begin_function profshim_enter_patched
     restore_and_go_to profshim_enter_patched_slowly
 end_function profshim_enter_patched
 .hidden profshim_enter_patched
+
+/* Stands in for the callee's entry probe, with the jump as the call's site. */
+begin_function profshim_enter_by_tail_call
+    mov %r10, KEPT_R10
+    mov %r11, KEPT_R11
+    mov (%rsp), %r10
+    movslq 3(%r10), %r11
+    mov (%r10, %r11), %r11
+    mov %r11, SLOW_PATH
+    movslq 10(%r10), %r10
+    add %r11, %r10
+    mov %r10, JUMP_SITE
+    count_entry JUMP_SITE, , SLOW_PATH, restore_and_return
+    restore_and_go_to profshim_enter_by_tail_call_slowly
+end_function profshim_enter_by_tail_call
+.hidden profshim_enter_by_tail_call
 
 exit_keeping_registers profshim_exit_patched
 #else

@@ -13,12 +13,26 @@ void calls_resume(Lane *lane, const Call *call, uint64_t elapsed_ticks, bool has
 void calls_end(Lane *lane);
 void calls_abandon(Lane *lane); /* ends a call that did not return */
 
+/* Patched calls share a slot only if one has ended by jumping to the other. */
+static inline bool calls_top_is_tail_call(const Lane *lane) {
+    const Frame *top = lane->top;
+    return top != lane->frames && unlikely(top[-1].slot == top->slot) && node_is_patched(top->node);
+}
+
+static inline void calls_end_with_tail_callers(Lane *lane) {
+    while (calls_top_is_tail_call(lane)) {
+        lane->top[-1].has_no_duration |= lane->top->has_no_duration;
+        calls_end(lane);
+    }
+    calls_end(lane);
+}
+
 /* An open call of a function that is now counted may never see its exit. It is let go, with no duration, as soon as it
  * is the top one. */
 static inline void calls_drop_counted(Lane *lane) {
     while (unlikely(!probe_is_timed(lane->top->node->probe)) && lane->top != lane->frames) {
         lane->top->has_no_duration = true;
-        calls_end(lane);
+        calls_end_with_tail_callers(lane);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "client/shim/core/table.h"
 #include "client/shim/probes/probe.h"
 #include "schema/wire/lowest.h"
+#include "schema/wire/plan.h"
 
 /* Where a function's machine code is and where it returns to. An inlined function has its host's. */
 typedef struct {
@@ -97,6 +98,10 @@ typedef struct {
     Node *root, *truncated_root, *newest_node;
     unsigned unloads_seen;
 } Tree;
+
+static inline bool node_is_patched(const Node *node) {
+    return node->key.hook == wire_patch_hook(node->host.code_start);
+}
 
 static inline uintptr_t frame_slot(const Frame *frame) { return frame->slot; }
 

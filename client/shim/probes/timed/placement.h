@@ -2,7 +2,6 @@
 #pragma once
 
 #include "client/shim/probes/lane.h"
-#include "schema/wire/plan.h"
 
 /* Calls further apart than this are not assumed to be on one stack. */
 enum { NEAR_BYTES = 4096 };

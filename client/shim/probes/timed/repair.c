@@ -13,6 +13,7 @@ enum {
     LARGEST_SIGNAL_FRAME_BYTES = 1 << 15,
     SPLIT_FRAME_BYTES = 1 << 16,
     FRAMES_CHECKED = 32,
+    LONGEST_TAIL_CHAIN = 16,
     LONGEST_UNWINDING_NS = 500000,
 };
 
@@ -186,31 +187,78 @@ static bool is_made_by(const Call *open, const Call *call) {
     return shares_frame(open, call) || (gap_beneath(open, call) == 0 && returns_into(open, call));
 }
 
-void repair_and_begin(Lane *lane, const Hook *hook) {
-    Call call = lane_place_call(lane, hook);
+/* Returns the node of the call's caller. Finding that has taken `ticks`. */
+static Node *place(Lane *lane, const Hook *hook, Call *call, uint64_t *ticks) {
     Call top = frame_call(lane->top);
-    if (likely(!probes_any_were_counted) || is_made_by(&top, &call)) {
-        find_caller(lane, hook, &call);
+    *ticks = 0;
+    if (likely(!probes_any_were_counted) || is_made_by(&top, call)) {
+        find_caller(lane, hook, call);
         top = frame_call(lane->top);
-        if (likely(!probes_any_were_counted) || is_made_by(&top, &call)) {
-            calls_begin_placed(lane, lane->top->node, &call, 0);
-            return;
-        }
+        if (likely(!probes_any_were_counted) || is_made_by(&top, call))
+            return lane->top->node;
     }
     uint64_t start_ticks = lane_now(lane) - PEEK(lane->anchor->setup_ticks);
     const WireNode *anchor = lane->anchor;
     Node *caller = callers_node(lane, hook, true);
     if (caller) {
-        call.link = LINK_SAME_STACK;
+        call->link = LINK_SAME_STACK;
     } else {
-        find_caller(lane, hook, &call);
+        find_caller(lane, hook, call);
         caller = callers_node(lane, hook, false);
     }
-    uint64_t ticks = lane_now(lane) - PEEK(anchor->setup_ticks) - start_ticks;
-    ticks = ticks < lane_ticks_in(lane, LONGEST_UNWINDING_NS) ? ticks : 0; /* or the thread was switched out */
+    *ticks = lane_now(lane) - PEEK(anchor->setup_ticks) - start_ticks;
+    *ticks = *ticks < lane_ticks_in(lane, LONGEST_UNWINDING_NS) ? *ticks : 0; /* or the thread was switched out */
     if (anchor == lane->anchor)
-        RAISE(lane->anchor->setup_ticks, ticks);
+        RAISE(lane->anchor->setup_ticks, *ticks);
+    return caller;
+}
+
+void repair_and_begin(Lane *lane, const Hook *hook) {
+    Call call = lane_place_call(lane, hook);
+    uint64_t ticks;
+    Node *caller = place(lane, hook, &call, &ticks);
     calls_begin_placed(lane, caller, &call, ticks);
+}
+
+static const Frame *find_ending(const Lane *lane, uintptr_t function, uintptr_t slot) {
+    for (const Frame *frame = lane->top; frame > lane->frames; frame--) {
+        if (frame_slot(frame) == slot && key_is_of(frame->node->key, function))
+            return frame;
+        if (frame_slot(frame) - slot - 1 < OTHER_STACK_BYTES)
+            break;
+    }
+    return NULL;
+}
+
+/* Functions may jump to each other without end, as a state machine's do. */
+static bool is_long_chain(const Lane *lane) {
+    return lane->top - lane->frames > LONGEST_TAIL_CHAIN && lane->top[-LONGEST_TAIL_CHAIN].slot == lane->top->slot;
+}
+
+bool repair_and_begin_tail_call(Lane *lane, const Hook *hook) {
+    Call call = lane_place_call(lane, hook);
+    const HookedCode *jumper = probes_find_code(frame_rule_cached(lane->rules, hook->key.site)->code_start);
+    const Frame *open = jumper ? find_ending(lane, jumper->entry.function, call.slot) : NULL;
+    if (open)
+        return_to(lane, open);
+    Node *caller = lane->top->node;
+    uint64_t ticks = 0;
+    call.link = LINK_SAME_STACK;
+    if (open && is_long_chain(lane)) {
+        calls_end_with_tail_callers(lane);
+        caller = tree_find_or_add(lane, lane->top->node,
+                                  (CallKey){caller->key.function, call.host.returns_to, caller->key.hook});
+    } else if (!open) { /* it stands where the jumping call stood */
+        Hook as_called = *hook;
+        as_called.key.site = call.host.returns_to;
+        call.link = LINK_UNKNOWN;
+        caller = place(lane, &as_called, &call, &ticks);
+        if (jumper)
+            caller = tree_find_or_add(lane, caller,
+                                      (CallKey){jumper->entry.function, call.host.returns_to, jumper->entry.hook});
+    }
+    calls_begin_placed(lane, caller ? caller : lane->top->node, &call, ticks);
+    return open;
 }
 
 void repair_top(Lane *lane, const Hook *hook) {
@@ -233,16 +281,6 @@ void repair_after_pause(Lane *lane, const Hook *hook) {
     repair_top(lane, hook);
 }
 
-static const Frame *find_ending(const Lane *lane, uintptr_t function, uintptr_t slot) {
-    for (const Frame *frame = lane->top; frame > lane->frames; frame--) {
-        if (frame_slot(frame) == slot && key_is_of(frame->node->key, function))
-            return frame;
-        if (frame_slot(frame) - slot - 1 < OTHER_STACK_BYTES)
-            break;
-    }
-    return NULL;
-}
-
 void repair_and_end(Lane *lane, const Hook *hook) {
     uintptr_t function = hook->key.function;
     uintptr_t slot = exit_is_tail_call(hook->key) ? hook->sp : lane_place_call(lane, hook).slot;
@@ -256,7 +294,7 @@ void repair_and_end(Lane *lane, const Hook *hook) {
     if (!frame)
         return;
     return_to(lane, frame);
-    calls_end(lane);
+    calls_end_with_tail_callers(lane);
 }
 
 /* Whether one of the frames that lead to the hook, with no signal between, has taken the place `sp` on the stack. */

@@ -5,6 +5,9 @@
 #include "client/shim/probes/lane.h"
 
 void repair_and_begin(Lane *lane, const Hook *hook);
+/* For a call that was made by a jump, which is the hook's site. Returns whether the jumping call was a timed one. That
+ * then lasts until its callee ends. */
+bool repair_and_begin_tail_call(Lane *lane, const Hook *hook);
 void repair_and_end(Lane *lane, const Hook *hook);
 /* Makes the top the innermost call that leads to the hook, and begins nothing. */
 void repair_top(Lane *lane, const Hook *hook);

@@ -36,13 +36,17 @@ static void jump_to_module(Writer *writer, uint32_t address) {
     add_distance_to_module(writer->draft, address);
 }
 
-/* The no-op after the call tells the shim where the function's record is, and whether a tail call follows. */
-static void call_shim(Writer *writer, int entry, bool is_tail_call) {
-    DRAFT_ADD(writer->draft, 0xff, 0x15); /* call *entry(%rip) */
-    add_distance_to_plan(writer->draft, entry);
-    int64_t returns_to = draft_offset(writer->draft);
-    DRAFT_ADD(writer->draft, 0x0f, 0x1f, 0x80 + is_tail_call); /* nopl record(%rax), or (%rcx) */
-    draft_add_32(writer->draft, wire_stub_record(writer->index) - returns_to);
+/* A no-op that holds a number for the shim. */
+static void add_note(Draft *draft, int64_t number, bool flag) {
+    DRAFT_ADD(draft, 0x0f, 0x1f, 0x80 + flag); /* nopl number(%rax), or (%rcx) */
+    draft_add_32(draft, number);
+}
+
+/* The note after the call tells where the function's record is, and whether a tail call follows. */
+static void call_shim(Draft *draft, int entry, uint32_t function, bool is_tail_call) {
+    DRAFT_ADD(draft, 0xff, 0x15); /* call *entry(%rip) */
+    add_distance_to_plan(draft, entry);
+    add_note(draft, wire_stub_record(function) - draft_offset(draft), is_tail_call);
 }
 
 static void restore_registers(Draft *draft) {
@@ -94,7 +98,7 @@ static void write_entry_slow_path(Writer *writer) {
     for (int i = 0; i < FIRST_CHECKS; i++)
         draft_set_32(draft, writer->misses[i], (int64_t)draft_offset(draft) - writer->misses[i] - 4);
     restore_registers(draft);
-    call_shim(writer, WIRE_STUB_ENTER, false);
+    call_shim(draft, WIRE_STUB_ENTER, writer->index, false);
     DRAFT_ADD(draft, JUMP);
     add_distance_to_plan(draft, writer->after_probe);
 }
@@ -108,14 +112,19 @@ static uint32_t copy_instruction(Writer *writer, const Instruction *one) {
     return start;
 }
 
-static void jump_to_target(Writer *writer, const Instruction *one, const Site *site) {
+static void jump_past_probe(Writer *writer, uint32_t callee) {
     DRAFT_ADD(writer->draft, JUMP);
-    if (!site || site->kind != SITE_ONWARD) {
-        add_distance_to_module(writer->draft, one->target);
+    g_array_append_vals(writer->onward_jumps, &(OnwardJump){draft_offset(writer->draft), callee}, 1);
+    draft_add_32(writer->draft, 0);
+}
+
+static void jump_to_target(Writer *writer, const Instruction *one, const Site *site) {
+    if (site && site->kind == SITE_ONWARD) {
+        jump_past_probe(writer, site->callee);
         return;
     }
-    g_array_append_vals(writer->onward_jumps, &(OnwardJump){draft_offset(writer->draft), one->target}, 1);
-    draft_add_32(writer->draft, 0);
+    DRAFT_ADD(writer->draft, JUMP);
+    add_distance_to_module(writer->draft, one->target);
 }
 
 /* It pushes the address that the call would have, so that exceptions and backtraces see nothing of the stub. */
@@ -137,8 +146,31 @@ static void move_call(Writer *writer, const Instruction *one, const Site *site) 
 }
 
 static void write_exit_probe(Writer *writer, const Instruction *one) {
+    if (!writer->function->obstacle)
+        call_shim(writer->draft, WIRE_STUB_EXIT, writer->index, one->flow != FLOW_RETURN);
+}
+
+/* The callee's own probe would take this function's caller for its own. So if it has one, this stands in for it. */
+static void write_tail_call_probe(Writer *writer, const Instruction *one, uint32_t callee) {
+    Draft *draft = writer->draft;
+    DRAFT_ADD(draft, 0x80, 0x3d); /* cmpb $0, is_chosen(%rip) */
+    add_distance_to_plan(draft, wire_stub_record(callee) + WIRE_RECORD_IS_CHOSEN - 1);
+    DRAFT_ADD(draft, 0, 0x74, 0); /* je */
+    uint32_t skipped = draft_offset(draft);
+    call_shim(draft, WIRE_STUB_TAIL_CALL, callee, false);
+    add_note(draft, (int64_t)instruction_end(one) - (int64_t)wire_patch_hook(one->target), false);
+    write_exit_probe(writer, one);
+    jump_past_probe(writer, callee);
+    draft->bytes->data[skipped - 1] = (uint8_t)(draft_offset(draft) - skipped);
+}
+
+static void write_probes_at_exit(Writer *writer, const Instruction *one, const Site *site) {
+    if (!site || !site_is_exit(site))
+        return;
     begin_place(writer, WIRE_PLACE_PROBE, one->address);
-    call_shim(writer, WIRE_STUB_EXIT, one->flow != FLOW_RETURN);
+    if (site->kind == SITE_TAIL_CALL)
+        write_tail_call_probe(writer, one, site->callee);
+    write_exit_probe(writer, one);
     begin_place(writer, WIRE_PLACE_JUMP, one->address);
 }
 
@@ -153,15 +185,14 @@ static void move_branch(Writer *writer, const Instruction *one, const Site *site
     }
     DRAFT_ADD(draft, 0x70 | (condition ^ 1), 0);
     uint32_t skipped = draft_offset(draft);
-    if (site->kind == SITE_EXIT)
-        write_exit_probe(writer, one);
+    write_probes_at_exit(writer, one, site);
     jump_to_target(writer, one, site);
     draft->bytes->data[skipped - 1] = (uint8_t)(draft_offset(draft) - skipped);
 }
 
 static void move_instruction(Writer *writer, const Instruction *one, const Site *site) {
-    if (site && site->kind == SITE_EXIT && one->flow != FLOW_BRANCH)
-        write_exit_probe(writer, one);
+    if (one->flow != FLOW_BRANCH)
+        write_probes_at_exit(writer, one, site);
     if (one->flow == FLOW_BRANCH)
         move_branch(writer, one, site);
     else if (instruction_calls(one))
@@ -175,8 +206,7 @@ static void move_instruction(Writer *writer, const Instruction *one, const Site 
 static const Site *take_site(Writer *writer, guint instruction, bool is_entry) {
     const GArray *sites = writer->function->sites;
     const Site *end = (const Site *)sites->data + sites->len;
-    while (writer->next_site < end && (writer->next_site->instruction < instruction ||
-                                       (writer->next_site->kind == SITE_EXIT && writer->function->obstacle)))
+    while (writer->next_site < end && writer->next_site->instruction < instruction)
         writer->next_site++;
     bool is_here = writer->next_site < end && writer->next_site->instruction == instruction &&
                    (writer->next_site->kind == SITE_ENTRY) == is_entry;

@@ -76,7 +76,7 @@ static inline void wire_patch_bytes(const WirePatch *patch, WirePlanPosition at,
 
 typedef enum {
     WIRE_RELOCATE_DISTANCE, /* 32 bits: the bias less the base */
-    WIRE_RELOCATE_LOW_BIAS, /* 32 bits: the bias's low half */
+    WIRE_RELOCATE_SLOT,     /* 32 bits: the bias times the size of a slot in the table of counts */
     WIRE_RELOCATE_COUNTS,   /* 32 bits: from the thread pointer to the thread's table of counts */
     WIRE_RELOCATE_BIAS,     /* the rest have 64 */
     WIRE_RELOCATE_BASE,

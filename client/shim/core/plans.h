@@ -3,12 +3,15 @@
 
 #include "schema/wire/plan.h"
 
+#include <stdbool.h>
+
 typedef struct MappedPlan {
     struct MappedPlan *next;
     _Atomic uintptr_t start, end; /* of its stubs; both 0 while the record is unused */
     const WirePlan *plan;
     WirePlanPosition position;
     WireFileStamp file;
+    _Atomic bool owns_patches; /* the shim has put them in, and no tracer will take them out */
     struct DebuggerEntry *debugger_entry;
 } MappedPlan;
 

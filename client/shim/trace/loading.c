@@ -73,7 +73,7 @@ static WireTraceResult trace_module(const Loading *loading, const struct dl_phdr
     if (result.status == WIRE_TRACED)
         keep_hooked_functions_timed(chosen, module->dlpi_addr);
     if (result.status == WIRE_TRACED && chosen->plan_fd >= 0)
-        result.status = stubs_prepare(chosen, module->dlpi_addr, &mapped);
+        result.status = stubs_prepare(chosen, module->dlpi_addr, loading->patches, &mapped);
     if (mapped)
         result.position = mapped->position;
     if (!mapped || !loading->patches)

@@ -95,7 +95,7 @@ static WireTraceStatus map_plan(MappedPlan *mapped, const WirePlan *header, int 
 static void relocate(const MappedPlan *mapped, WirePlanRange range) {
     WirePlanPosition at = mapped->position;
     const uint64_t values[] = {[WIRE_RELOCATE_DISTANCE] = at.bias - at.base,
-                               [WIRE_RELOCATE_LOW_BIAS] = at.bias,
+                               [WIRE_RELOCATE_SLOT] = at.bias << COUNT_SLOT_BITS,
                                [WIRE_RELOCATE_COUNTS] = (uintptr_t)&thread_counts - machine_thread_pointer(),
                                [WIRE_RELOCATE_BIAS] = at.bias,
                                [WIRE_RELOCATE_BASE] = at.base,
@@ -142,7 +142,7 @@ static void prepare_function(const MappedPlan *mapped, const WireTraceChoice *ch
     traced->is_chosen = true;
 }
 
-WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const MappedPlan **prepared) {
+WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, bool will_patch, const MappedPlan **prepared) {
     WirePlan header;
     struct stat file;
     if (machine_has_shadow_stack())
@@ -156,6 +156,7 @@ WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const Mapped
                                             : map_plan(mapped, &header, chosen->plan_fd, bias);
     if (status != WIRE_TRACED)
         return status;
+    mapped->owns_patches = will_patch;
     mapped->file = wire_file_stamp(&file);
     /* Threads may still be in the stubs of an earlier time. */
     if (system_call(SYS_mprotect, mapped->plan, header.size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)

@@ -12,4 +12,4 @@ typedef struct {
     const WireCapture *captures;
 } Chosen;
 
-WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, const MappedPlan **mapped);
+WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, bool will_patch, const MappedPlan **mapped);

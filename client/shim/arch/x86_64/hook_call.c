@@ -1,12 +1,15 @@
 #include "client/shim/probes/hook_call.h"
 
+#include "client/shim/core/plans.h"
 #include "client/shim/core/system.h"
 #include "client/shim/probes/hooks.h"
 
 enum {
     CALL_DIRECT = 0xe8,    /* call rel32 */
     TEST_IMMEDIATE = 0xa9, /* test $imm32, %eax */
-    INDIRECT = 0xff,       /* with CALL_MEMORY, call *disp32(%rip); with JUMP_MEMORY, jmp */
+    JUMP_DIRECT = 0xe9,
+    RETURN = 0xc3,
+    INDIRECT = 0xff, /* with CALL_MEMORY, call *disp32(%rip); with JUMP_MEMORY, jmp */
     CALL_MEMORY = 0x15,
     JUMP_MEMORY = 0x25,
     TEST_MEMORY = 0x85, /* with CALL_MEMORY, test %edx, disp32(%rip) */
@@ -47,9 +50,23 @@ static bool leads_to_exit_hook(uintptr_t target) {
     return false;
 }
 
+/* Where a patch has displaced nothing but a return, the whole stub can be passed by. */
+static bool find_patched_return(uintptr_t returns_to, HookCall *call) {
+    const MappedPlan *mapped = plans_around(returns_to);
+    if (!mapped || !mapped->owns_patches || ((const uint8_t *)returns_to)[NOTE_BYTES] != RETURN)
+        return false;
+    uint8_t *patch = (uint8_t *)plans_original(returns_to);
+    if (*patch != JUMP_DIRECT)
+        return false;
+    *call = (HookCall){patch, JUMP_DIRECT, RETURN, WIRE_PATCH_BYTES, read_32((uintptr_t)patch + 1)};
+    return (uintptr_t)patch + WIRE_PATCH_BYTES + call->displacement == returns_to - 6;
+}
+
 bool hook_call_find_exit(uintptr_t returns_to, HookCall *call) {
     if (!system_can_read(returns_to - sizeof(uint64_t)))
         return false;
+    if (find_patched_return(returns_to, call))
+        return true;
     uint8_t *end = (uint8_t *)returns_to;
     int32_t displacement = read_32(returns_to - sizeof displacement);
     if (end[-5] == CALL_DIRECT && leads_to_exit_hook(returns_to + displacement))

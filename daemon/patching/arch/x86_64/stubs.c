@@ -4,7 +4,7 @@
 
 #include "schema/wire/counts.h"
 
-enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, TRAP = 0xcc, STUB_ALIGNMENT = 16, FIRST_CHECKS = 3 };
+enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, TRAP = 0xcc, STUB_ALIGNMENT = 16, FIRST_CHECKS = 2 };
 
 typedef struct {
     Draft *draft;
@@ -54,23 +54,22 @@ static void restore_registers(Draft *draft) {
     DRAFT_ADD(draft, 0x48, 0x8b, 0x4c, 0x24, 0xe8); /* mov -24(%rsp), %rcx */
 }
 
-static void branch_if_missed(Writer *writer, int check, uint8_t condition) {
-    DRAFT_ADD(writer->draft, 0x0f, condition);
+static void branch_if_missed(Writer *writer, int check) {
+    DRAFT_ADD(writer->draft, 0x0f, 0x85); /* jne */
     writer->misses[check] = draft_offset(writer->draft);
     draft_add_32(writer->draft, 0);
 }
 
 /* Counts the call if it is in its first slot of the thread's table, as the shim's own hooks would. */
 static void write_entry_probe(Writer *writer, uint32_t address) {
-    enum { IF_EQUAL = 0x84, IF_NOT_EQUAL = 0x85 };
     Draft *draft = writer->draft;
     begin_place(writer, WIRE_PLACE_PROBE, writer->entry_address = address);
-    DRAFT_ADD(draft, 0x48, 0x89, 0x44, 0x24, 0xf0); /* mov %rax, -16(%rsp) */
-    DRAFT_ADD(draft, 0x48, 0x89, 0x4c, 0x24, 0xe8); /* mov %rcx, -24(%rsp) */
-    DRAFT_ADD(draft, 0xb9);                         /* mov $hook, %ecx */
-    draft_add_relocated(draft, WIRE_RELOCATE_LOW_BIAS, (int64_t)wire_patch_hook(writer->function->address));
-    DRAFT_ADD(draft, 0x03, 0x0c, 0x24);             /* add (%rsp), %ecx */
-    DRAFT_ADD(draft, 0xc1, 0xe1, COUNT_SLOT_BITS);  /* shl $COUNT_SLOT_BITS, %ecx */
+    DRAFT_ADD(draft, 0x48, 0x89, 0x44, 0x24, 0xf0);           /* mov %rax, -16(%rsp) */
+    DRAFT_ADD(draft, 0x48, 0x89, 0x4c, 0x24, 0xe8);           /* mov %rcx, -24(%rsp) */
+    DRAFT_ADD(draft, 0x6b, 0x0c, 0x24, 1 << COUNT_SLOT_BITS); /* imul $slot_size, (%rsp), %ecx */
+    DRAFT_ADD(draft, 0x81, 0xc1);                             /* add $hook * slot_size, %ecx */
+    draft_add_relocated(draft, WIRE_RELOCATE_SLOT,
+                        (int64_t)wire_patch_hook(writer->function->address) << COUNT_SLOT_BITS);
     DRAFT_ADD(draft, 0x64, 0x48, 0x8b, 0x04, 0x25); /* mov %fs:thread_counts, %rax */
     draft_add_relocated(draft, WIRE_RELOCATE_COUNTS, 0);
     DRAFT_ADD(draft, 0x23, 0x08);       /* and (%rax), %ecx */
@@ -80,14 +79,12 @@ static void write_entry_probe(Writer *writer, uint32_t address) {
     DRAFT_ADD(draft, 0x48, 0x03, 0x05); /* add hook(%rip), %rax */
     add_distance_to_plan(draft, wire_stub_record(writer->index));
     DRAFT_ADD(draft, 0x48, 0x39, 0x41, COUNT_HOOK); /* cmp %rax, COUNT_HOOK(%rcx) */
-    branch_if_missed(writer, 0, IF_NOT_EQUAL);
+    branch_if_missed(writer, 0);
     DRAFT_ADD(draft, 0x48, 0x8b, 0x04, 0x24);       /* mov (%rsp), %rax */
     DRAFT_ADD(draft, 0x48, 0x39, 0x41, COUNT_SITE); /* cmp %rax, COUNT_SITE(%rcx) */
-    branch_if_missed(writer, 1, IF_NOT_EQUAL);
+    branch_if_missed(writer, 1);
     DRAFT_ADD(draft, 0x48, 0x03, 0x49, COUNT_COUNTER); /* add COUNT_COUNTER(%rcx), %rcx */
-    DRAFT_ADD(draft, 0x66, 0x83, 0x39, 0x00);          /* cmpw $0, (%rcx) */
-    branch_if_missed(writer, 2, IF_EQUAL);
-    DRAFT_ADD(draft, 0x48, 0xff, 0x01); /* incq (%rcx) */
+    DRAFT_ADD(draft, 0x48, 0xff, 0x01);                /* incq (%rcx) */
     restore_registers(draft);
     writer->after_probe = draft_offset(draft);
 }

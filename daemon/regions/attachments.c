@@ -1,9 +1,12 @@
 #include "daemon/regions/attachments.h"
 
+#include <float.h>
 #include <jansson.h>
+#include <math.h>
 #include <string.h>
 
 #define MOST_IN_A_PART (INT64_C(1) << 48) /* so that all of a call's parts can be added up */
+#define LEAST_ADDRESS (INT64_C(1) << 40)  /* a word of unknown type is shown as a number below this */
 
 static CallPart measure_part(const Collection *collection, const WireEvent *event) {
     return (CallPart){.count = (int64_t)MIN(event->part.count, MOST_IN_A_PART),
@@ -38,12 +41,42 @@ static void read_wait(const Collection *collection, CollectedLane *lane, const W
     calls_add_part(call, part);
 }
 
+/* JSON has no number for what is not finite. */
+static json_t *real_value(double real) {
+    return isfinite(real) ? json_real(real) : json_string(isnan(real) ? "nan" : real > 0 ? "inf" : "-inf");
+}
+
+/* With the fewest digits that tell it from other floats: 0.1, and not 0.100000001490116. */
+static json_t *float_value(uint32_t bits) {
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        g_snprintf(text, sizeof text, "%.*g", digits, real);
+        if (strtof(text, NULL) == real)
+            break;
+    }
+    return real_value(strtod(text, NULL));
+}
+
+static json_t *integer_value(const WireEvent *event) {
+    int64_t integer = event->tag.integer;
+    bool is_large = integer >= LEAST_ADDRESS || integer <= -LEAST_ADDRESS;
+    if (event->flags == WIRE_TAG_ADDRESS || (event->flags == WIRE_TAG_WORD && is_large))
+        return json_sprintf("0x%lx", integer);
+    if (event->flags == WIRE_TAG_UNSIGNED && integer < 0) /* too large for SQLite and for jansson */
+        return json_sprintf("%lu", integer);
+    if (event->flags == WIRE_TAG_FLOAT)
+        return float_value((uint32_t)integer);
+    return event->flags == WIRE_TAG_DOUBLE ? real_value(event->tag.real) : json_integer(integer);
+}
+
 /* NULL if its text did not all arrive. */
 static json_t *tag_value(const WireEvent *event, const WireEvent *end) {
     if (event->kind == WIRE_EVENT_INTEGER_TAG)
-        return json_integer(event->tag.integer);
+        return integer_value(event);
     if (event->kind == WIRE_EVENT_REAL_TAG)
-        return json_real(event->tag.real);
+        return real_value(event->tag.real);
     char text[WIRE_TAG_TEXT_SIZE];
     size_t size = MIN(event->tag.text_size, sizeof text);
     for (size_t at = 0; at < size; at += sizeof event->text) {

@@ -335,6 +335,15 @@ uint64_t symbols_function_around(const Symbols *symbols, uint64_t address) {
     return symbol ? symbol->address : start_without_symbol(symbols, address);
 }
 
+bool symbols_function_entry(Symbols *symbols, uint64_t address, Dwarf_Die *function, Dwarf_Addr *start) {
+    Nesting nesting;
+    *start = address + symbols->dwarf_shift;
+    if (!scopes_find_nesting(symbols->scopes, *start, &nesting))
+        return false;
+    *function = nesting.host;
+    return true;
+}
+
 bool symbols_built_by_clang(Symbols *symbols, uint64_t address) {
     Dwarf_Die unit;
     Dwarf_Attribute attribute;

@@ -46,6 +46,8 @@ Extents *symbols_extents(const Symbols *symbols);
 bool symbols_are_of_go(const Symbols *symbols);
 char *symbols_demangle(const char *symbol);
 uint64_t symbols_function_around(const Symbols *symbols, uint64_t address); /* its start; 0 if unknown */
+/* The debug entry of the function that starts at `address`, and that address as the debug file has it. */
+bool symbols_function_entry(Symbols *symbols, uint64_t address, Dwarf_Die *function, Dwarf_Addr *start);
 bool symbols_built_by_clang(Symbols *symbols, uint64_t address);
 
 typedef struct {

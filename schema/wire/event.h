@@ -9,11 +9,21 @@ typedef enum {
     /* The rest are attachments, which come just before their call. First, what happened inside it: */
     WIRE_EVENT_CALLEE,      /* `part`: timed calls of node `subject` */
     WIRE_EVENT_INNER_WAIT,  /* `part`, of wait `subject` */
-    WIRE_EVENT_INTEGER_TAG, /* `tag` */
+    WIRE_EVENT_INTEGER_TAG, /* `tag`, with a WireTagFormat as its `flags` */
     WIRE_EVENT_REAL_TAG,
     WIRE_EVENT_TEXT_TAG, /* `tag`, and then as many of the next as the text needs */
     WIRE_EVENT_TEXT,
 } WireEventKind;
+
+/* How the 64 bits of an integer tag are meant. */
+typedef enum {
+    WIRE_TAG_SIGNED,
+    WIRE_TAG_UNSIGNED,
+    WIRE_TAG_ADDRESS,
+    WIRE_TAG_WORD, /* of unknown type */
+    WIRE_TAG_FLOAT,
+    WIRE_TAG_DOUBLE,
+} WireTagFormat;
 
 enum {
     WIRE_CALL_IS_ABRIDGED = 1, /* some of its parts are missing */

@@ -226,7 +226,7 @@ typedef struct {
     _Atomic uint64_t calls;       /* that were timed; in a lane that only counts, all */
     WireStopwatch own;            /* runs while this is the innermost timed call */
     WireStopwatch total;          /* runs while this is the outermost timed call of its function */
-    _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables */
+    _Atomic uint64_t setup_ticks; /* the part of `own` in which the shim was growing its tables or capturing values */
 } WireNode;
 
 enum { WIRE_RING_BLOCKS = 512, WIRE_THREAD_NAME_SIZE = 16 };

@@ -121,8 +121,9 @@ Test(explain, deeper_recursion_is_more_calls) {
 Test(explain, tags_set_slow_calls_apart_and_stay_text) {
     record_scene("tagged");
     const char *text = must("profctl explain");
-    assert_contains(text, "Set apart by rows: 90");
-    assert_contains(text, "Set apart by table=orders\\x1b[31m\\x0ax: on ");
+    assert_contains(text, " had rows 90");
+    cr_assert_null(strstr(text, " had request "), "%s", text);
+    assert_contains(text, " had table \"orders\\x1b[31m\\x0ax\"; typical calls have \"users\".");
     const char *id = findings("", "SELECT call_id FROM found WHERE kind = 'cause' LIMIT 1");
     const char *all = must("for format in table csv json; do profctl explain --format $format &&"
                            " profctl show %s --format $format; done 2>&1",

@@ -9,12 +9,8 @@ PUBLIC void profshim_tag(const char *name, const char *text) {
     if (!lane)
         return;
     Tag *tag = tags_set(lane, names_find(lane, name), WIRE_EVENT_TEXT_TAG);
-    if (tag && text) {
-        size_t length = text_cut_length(text, sizeof tag->text);
-        for (size_t i = 0; i < length; i++)
-            ((volatile char *)tag->text)[i] = text[i];
-        tag->event.tag.text_size = length;
-    }
+    if (tag && text)
+        tags_copy_text(tag, text);
     visit_end(visit);
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     struct Tag *open;
-    uint32_t count;
+    uint32_t count, capacity;
 } Tags;
 
 typedef struct {

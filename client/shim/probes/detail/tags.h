@@ -9,8 +9,10 @@ typedef struct Tag {
     char text[WIRE_TAG_TEXT_SIZE];
 } Tag;
 
-/* Gives the innermost call a tag of this name, to be filled in. NULL if it cannot have one. */
-Tag *tags_set(Lane *lane, const Name *name, WireEventKind kind);
+/* Both give a call a tag of this name, to be filled in, or NULL if it cannot have one. */
+Tag *tags_set(Lane *lane, const Name *name, WireEventKind kind); /* the call that makes the visit */
+Tag *tags_set_on_top(Lane *lane, const Name *name, WireEventKind kind);
+void tags_copy_text(Tag *tag, const char *text);
 uint8_t tags_publish(Lane *lane); /* returns how many events that took */
 
 /* Call when a timed call has left the stack. */

@@ -29,6 +29,7 @@ enum {
     ADDS_REGISTERS = 1 << 6, /* as before a jump through a table of distances */
     IS_UNTRACKED = 1 << 7,   /* a jump that the compiler has marked as one through a table */
     USES_STACK_POINTER = 1 << 8,
+    IS_EXIT_HOOK = 1 << 9, /* see exit_hooks.h */
 };
 
 typedef struct {

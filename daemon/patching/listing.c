@@ -1,5 +1,6 @@
 #include "daemon/patching/listing.h"
 
+#include "daemon/patching/exit_hooks.h"
 #include "daemon/patching/targets.h"
 #include "daemon/symbols/by_address.h"
 #include "daemon/symbols/code_map.h"
@@ -119,6 +120,7 @@ Listing *listing_read(Symbols *symbols) {
     guess_targets(listing, listing->low, count ? pieces[0].start : listing->high);
     for (guint i = 0; i < count; i++)
         decode_piece(listing, decoder, &pieces[i], i + 1 < count ? pieces[i + 1].start : listing->high);
+    exit_hooks_find(listing, decoder);
     targets_mark(listing);
     return g_steal_pointer(&listing);
 }

@@ -196,7 +196,7 @@ static void move_instruction(Writer *writer, const Instruction *one, const Site 
         move_call(writer, one, site);
     else if (one->flow == FLOW_JUMP)
         jump_to_target(writer, one, site);
-    else
+    else if (!(one->traits & IS_EXIT_HOOK))
         copy_instruction(writer, one);
 }
 

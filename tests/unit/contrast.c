@@ -55,6 +55,7 @@ Test(contrast, one_call_stands_out_where_typical_calls_keep_to_a_few_texts) {
     check("'KEYS'", FOUR_TIMES(TWICE("'GET','SET'")), "1: \"KEYS\"; typical calls have \"GET\" or \"SET\"");
     check("'KEYS','SORT'", FOUR_TIMES(FOUR_TIMES("'GET'")), "2: \"KEYS\" or \"SORT\"; typical calls have \"GET\"");
     check("'GET','GET'", FOUR_TIMES(TWICE("'GET','SET'")), "");
+    check("'SET','SET','SET','SET','SET','SET','SET','GET'", FOUR_TIMES(TWICE("'GET','SET'")), "");
     check("'KEYS'", "'GET','GET','GET'", "");
 }
 

@@ -11,10 +11,14 @@ enum { LEAST_TYPICAL = 3, MOST_LISTED = 3, LEAST_ADDRESS_DIGITS = 4 };
 /* A trait is told only if chance would give it this rarely. */
 static const double CHANCE = 0.02;
 
-bool is_beyond_chance(double share, guint calls) {
-    double chance = 1;
-    for (guint i = 0; i < calls; i++)
-        chance *= share;
+bool is_beyond_chance(double share, guint some, guint all) {
+    double term = 1, chance = 0;
+    for (guint i = 0; i < all; i++)
+        term *= share;
+    for (guint without = 0; share > 0 && without <= all - some; without++) {
+        chance += term;
+        term *= (1 - share) / share * (all - without) / (without + 1);
+    }
     return share < 0.8 && chance < CHANCE;
 }
 
@@ -156,7 +160,7 @@ static Contrast by_shared_value(const Values *values) {
         const json_t *value = value_at(values->slow, i);
         guint in_slow = count_equal(values->slow, value), in_typical = count_equal(values->typical, value);
         if (!is_telling(value) || !is_nearly_all(in_slow, values->slow_calls) ||
-            !is_beyond_chance((in_typical + 1.0) / (values->typical_calls + 2.0), in_slow))
+            !is_beyond_chance((in_typical + 1.0) / (values->typical_calls + 2.0), in_slow, values->slow_calls))
             continue;
         return (Contrast){in_slow, words_value(values->program, value),
                           in_typical ? words(values->program, "only %u of %u typical calls %s that", in_typical,
@@ -178,7 +182,7 @@ static Contrast by_new_values(const Values *values) {
             g_ptr_array_add(fresh, values->slow->pdata[i]);
     double share = singles / values->typical->len;
     if (values->typical->len < LEAST_TYPICAL || share > 0.25 || !is_nearly_all(fresh->len, values->slow_calls) ||
-        !is_beyond_chance(share, fresh->len))
+        !is_beyond_chance(share, fresh->len, values->slow_calls))
         return (Contrast){0};
     const char *list = words_list(values->program, fresh);
     return (Contrast){

@@ -14,5 +14,5 @@ Contrast contrast_find(const Program *program, const char *tag, const GPtrArray 
 
 /* A few calls may be in a group by accident. */
 static inline bool is_nearly_all(guint some, guint all) { return some * 10 >= all * 8; }
-/* Whether it is rare for so many calls to have a trait that each has with this chance. */
-bool is_beyond_chance(double share, guint calls);
+/* Whether it is rare for `some` of `all` calls, or more, to have a trait that each has with this chance. */
+bool is_beyond_chance(double share, guint some, guint all);

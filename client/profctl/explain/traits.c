@@ -60,7 +60,7 @@ static bool describe_caller(const Cause *cause, const GPtrArray *slow, GString *
         if (stack->function->is_library || !is_nearly_all(through, slow->len))
             continue;
         double share = share_through(cause->study, stack->function);
-        if (!is_beyond_chance(share, through))
+        if (!is_beyond_chance(share, through, slow->len))
             continue;
         g_string_append_printf(lines, "%s came from %s, which makes %.2g%% of the calls.\n",
                                words_share(cause, through, slow), words_name(cause->study->program, stack->function),

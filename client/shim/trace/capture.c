@@ -1,6 +1,7 @@
 #include "client/shim/trace/capture.h"
 
 #include "client/shim/probes/detail/tags.h"
+#include "client/shim/probes/detail/waits.h"
 
 #include <sys/uio.h>
 
@@ -90,6 +91,14 @@ static void keep_values(Lane *lane, const WireCapture *capture, const KeptRegist
 
 void capture_arguments(Lane *lane, const WireCapture *capture, const KeptRegisters *kept) {
     keep_values(lane, capture, kept, false);
+    /* The call's own duration starts here, unless the thread may have waited meanwhile: that wait will be the call's.
+     */
+    uint64_t now = lane_now(lane);
+    if (now - lane->top->start_ticks < lane_ticks_in(lane, LONG_STRETCH_NS)) {
+        lane->last_ticks = now;
+        signal_fence();
+        lane->top->start_ticks = now;
+    }
 }
 
 void capture_result(Lane *lane, const WireCapture *capture, const KeptRegisters *kept, bool is_tail_call) {

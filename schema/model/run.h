@@ -179,6 +179,7 @@ typedef struct {
     WireUuid uuid;
     const char *label, *command;
     const char *tags; /* as in tags.h; may be NULL */
+    bool is_watched;  /* a stretch of a watch, whose name is its label */
     bool is_recorded; /* so its label, command and tags replace any that are stored */
     int64_t started_at_ns, duration_ns;
     int64_t kernel_cpu_ns; /* the kernel's own count of a recorded command's CPU time; 0 if unknown */

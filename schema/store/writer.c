@@ -60,10 +60,11 @@ static void write_run_record(Writer *writer, Run *run) {
         int64_t id = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?", uuid);
         is_new = !id;
         if (is_new)
-            id = database_insert(
-                database, "INSERT INTO run_records (uuid, label, command, host, started_at_ns) VALUES (?, ?, ?, ?, ?)",
-                uuid, SQL_TEXT(run->label), SQL_TEXT(run->command), SQL_TEXT(g_get_host_name()),
-                SQL_INT(run->started_at_ns));
+            id = database_insert(database,
+                                 "INSERT INTO run_records (uuid, label, command, host, started_at_ns, is_watched) "
+                                 "VALUES (?, ?, ?, ?, ?, ?)",
+                                 uuid, SQL_TEXT(run->label), SQL_TEXT(run->command), SQL_TEXT(g_get_host_name()),
+                                 SQL_INT(run->started_at_ns), SQL_INT(run->is_watched));
         writer_set_id(writer, &run->id, id);
     }
     if (is_new || run->is_recorded)

@@ -44,11 +44,11 @@ void case_check_counts(const char *name, const char *text) {
     cr_assert(checked > 0, "%s states no counts", name);
 }
 
-static void build_case(const char *file, const char *text, const char *compiler, const char *flags) {
+static void build_case(const char *file, const char *text, const char *compiler, const char *flags, bool is_traced) {
     g_autoptr(GPtrArray) libraries = header_lines(text, "lib");
     for (guint i = 0; i < libraries->len; i++)
-        must("name=%s; %s -O2 -g -finstrument-functions -shared -fPIC \"$PROGRAMS/cases/$name\" -o lib${name%%.c}.so",
-             *(char **)libraries->pdata[i], compiler);
+        must("name=%s; %s -O2 -g %s -shared -fPIC \"$PROGRAMS/cases/$name\" -o lib${name%%.c}.so",
+             *(char **)libraries->pdata[i], compiler, is_traced ? flags : "-finstrument-functions");
     g_autoptr(GPtrArray) own_flags = header_lines(text, "flags");
     g_autoptr(GString) all_flags = g_string_new(flags);
     for (guint i = 0; i < own_flags->len; i++)
@@ -57,16 +57,20 @@ static void build_case(const char *file, const char *text, const char *compiler,
     if (g_str_has_suffix(file, ".cpp"))
         compiler = g_str_equal(compiler, "gcc") ? "g++" : "clang++";
     g_autofree char *source = g_build_filename("cases", file, NULL);
-    build(compiler, source, all_flags->str);
+    if (is_traced)
+        must("%s -g \"$PROGRAMS/%s\" -o %.*s %s", compiler, source, (int)strcspn(file, "."), file, all_flags->str);
+    else
+        build(compiler, source, all_flags->str);
 }
 
-static void check_text(const char *file, const char *text, const char *compiler, const char *flags) {
+static void check_text(const char *file, const char *text, const char *compiler, const char *flags, bool is_traced) {
     g_autofree char *name = g_strdup_printf("%s (%s %s)", file, compiler, flags);
     /* While a handler that has interrupted a hook waits for a core, that time can be read twice. */
     if (g_regex_match_simple("^(signals_nested|coroutines_(preempted|stepped)|fork_in_handler)", file, 0, 0))
         sandbox_skip_audit();
-    build_case(file, text, compiler, flags);
-    Outcome outcome = shell("profctl record -- ./%.*s", (int)strcspn(file, "."), file);
+    build_case(file, text, compiler, flags, is_traced);
+    Outcome outcome = shell("profctl record %s -- ./%.*s", is_traced ? "--trace --trace='lib*_lib:*'" : "",
+                            (int)strcspn(file, "."), file);
     g_autoptr(GPtrArray) status = header_lines(text, "exit");
     cr_expect_eq(outcome.status, g_ascii_strtoll(*(char **)status->pdata[0], NULL, 10), "%s exited with %d:\n%s", name,
                  outcome.status, outcome.err);
@@ -74,15 +78,22 @@ static void check_text(const char *file, const char *text, const char *compiler,
 }
 
 void case_check(const char *file, const char *compiler, const char *flags) {
-    check_text(file, must("cat \"$PROGRAMS/cases/%s\"", file), compiler, flags);
+    check_text(file, must("cat \"$PROGRAMS/cases/%s\"", file), compiler, flags, false);
+}
+
+static const char *text_without_inlined(const char *file) {
+    return must("cd \"$PROGRAMS/cases\" &&"
+                " { grep -oP '^(INLINED|.*always_inline).*?\\K\\w+(?=\\((?!\\())' %s || [ $? = 1 ]; } |"
+                " sed -E 's,.*,^// (edge:|stack:|calls: & ),' | grep -Evf - %s",
+                file, file);
+}
+
+void case_check_traced(const char *file, const char *compiler, const char *flags) {
+    check_text(file, text_without_inlined(file), compiler, flags, true);
 }
 
 void case_check_as_recommended(const char *file, const char *compiler) {
-    const char *text = must("cd \"$PROGRAMS/cases\" &&"
-                            " { grep -oP '^(INLINED|.*always_inline).*?\\K\\w+(?=\\((?!\\())' %s || [ $? = 1 ]; } |"
-                            " sed -E 's,.*,^// (edge:|stack:|calls: & ),' | grep -Evf - %s",
-                            file, file);
     const char *flags = must("echo %s -fno-inline $(profctl flags --cc %s)",
                              g_str_equal(compiler, "gcc") ? "-fno-instrument-functions" : "", compiler);
-    check_text(file, text, compiler, flags);
+    check_text(file, text_without_inlined(file), compiler, flags, false);
 }

@@ -16,3 +16,5 @@ void case_check(const char *file, const char *compiler, const char *flags);
 void case_check_counts(const char *name, const char *text);
 /* With the flags of `profctl flags --cc`, and so without the counts that inlined functions change. */
 void case_check_as_recommended(const char *file, const char *compiler);
+/* The same, but built without hooks and recorded with --trace. */
+void case_check_traced(const char *file, const char *compiler, const char *flags);

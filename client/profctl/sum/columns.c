@@ -16,7 +16,8 @@ static const struct {
     {IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)"),
      "*.label *.command *.host *.sample_event *.sample_rate_hz *.imported_from *.amount_unit *.clock_rate "
      "*.compiler *.path tags.value"},
-    {"min(@)", "*.min *.min_trips *.started_at_ns *.has_ended *.is_timed *.was_read *.is_taken *.name *.symbol *.kind "
+    {"min(@)", "*.min *.min_trips *.started_at_ns *.has_ended *.is_timed *.is_watched *.was_read *.is_taken *.name "
+               "*.symbol *.kind "
                "*.callee *file *line *.col"},
     {"max(@)", "*.max *.max_trips *estimated *.sampled *.was_paused *.pruned_until_ns *.exit_status *.lost_track "
                "*.wrap_doubts run_gaps.end_ns"},

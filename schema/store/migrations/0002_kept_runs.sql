@@ -1,5 +1,6 @@
 ALTER TABLE run_records ADD COLUMN was_merged INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE run_records ADD COLUMN kernel_cpu_ns INTEGER;
+ALTER TABLE run_records ADD COLUMN is_watched INTEGER NOT NULL DEFAULT 0;
 
 -- Format 1 did not note a merge, but a merged run has no processes. A run also loses those along with its detail. Such
 -- a one is taken for merged unless it is of a host that records here, and fits the order in which runs began.

@@ -28,7 +28,8 @@ SELECT id,           -- rises; the latest run has the highest
        nullif(lower(hex(substr(uuid, 1, 4)) || '-' || hex(substr(uuid, 5, 2)) || '-' || hex(substr(uuid, 7, 2)) || '-'
                     || hex(substr(uuid, 9, 2)) || '-' || hex(substr(uuid, 11))), '----')
            AS uuid,  -- the same in every database that has the run
-       kernel_cpu_ns  -- the kernel's own count of a recorded command's CPU time; NULL if unknown
+       kernel_cpu_ns,  -- the kernel's own count of a recorded command's CPU time; NULL if unknown
+       is_watched      -- 1 if it is a stretch of a `profctl watch`, whose name is its label
 FROM run_records;
 
 CREATE VIEW run_tags AS  -- One row per tag: from `record --tag`, PROFD_TAGS or the settings file, and `rank` under MPI.

@@ -126,7 +126,7 @@ static void jump_to_target(Writer *writer, const Instruction *one, const Site *s
 
 /* It pushes the address that the call would have, so that exceptions and backtraces see nothing of the stub. */
 static void move_call(Writer *writer, const Instruction *one, const Site *site) {
-    enum { CALL_TO_JUMP = (2 ^ 4) << 3 };
+    enum { CALL_TO_JUMP = 0x30 }; /* turns the opcode's extension from 2 into 4 */
     Draft *draft = writer->draft;
     DRAFT_ADD(draft, 0xff, 0x35); /* push return_address(%rip) */
     uint32_t distance = draft_offset(draft);

@@ -212,8 +212,13 @@ static void find_exits(const Survey *survey, CodeFunction *function, const Piece
 }
 
 static bool is_used_by_probes(const Listing *listing, const Symbol *symbol) {
-    static const char *const names[] = {"__errno_location", "_dl_find_object", "clock_gettime",
-                                        "__x86_get_cpuid_feature_leaf"};
+    static const char *const names[] = {
+        "__errno_location", "_dl_find_object", "clock_gettime", "__x86_get_cpuid_feature_leaf",
+        /* The shim tries a lock first, so these are not called as often as the program calls them. */
+        "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_timedlock", "pthread_mutex_clocklock",
+        "pthread_rwlock_rdlock", "pthread_rwlock_wrlock", "pthread_rwlock_tryrdlock", "pthread_rwlock_trywrlock",
+        "pthread_rwlock_timedrdlock", "pthread_rwlock_timedwrlock", "pthread_rwlock_clockrdlock",
+        "pthread_rwlock_clockwrlock"};
     for (size_t i = 0; symbol && i < G_N_ELEMENTS(names); i++)
         if (symbol_table_is_also_named(listing->symbols, symbol, names[i]))
             return true;

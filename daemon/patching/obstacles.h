@@ -36,7 +36,7 @@ static inline const char *obstacle_text(Obstacle obstacle) {
         [OBSTACLE_READS_ITSELF] = "its code is read as data",
         [OBSTACLE_NOT_CALLED] = "it is not entered by a call",
         [OBSTACLE_INSIDE_ANOTHER] = "it starts inside another function",
-        [OBSTACLE_USED_BY_PROBES] = "the probes call it themselves",
+        [OBSTACLE_USED_BY_PROBES] = "the shim calls it itself",
     };
     return (unsigned)obstacle < OBSTACLES ? texts[obstacle] : "";
 }

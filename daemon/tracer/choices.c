@@ -43,6 +43,13 @@ bool choices_reach_libraries(const Choices *choices) {
     return false;
 }
 
+bool choices_have_match(const Choices *choices) {
+    for (guint i = 0; i < choices->wishes->len; i++)
+        if (((const Wish *)choices->wishes->pdata[i])->has_matched)
+            return true;
+    return false;
+}
+
 static bool has_text_relocations(Elf *elf) {
     GElf_Shdr header;
     Elf_Data *entries = elf_getdata(sections_named(elf, ".dynamic", &header), NULL);

@@ -16,6 +16,7 @@ typedef struct {
 
 /* As they are given to --trace and --capture. An empty pattern stands for the executable's functions. */
 Choices *choices_new(char **patterns, char **captures);
+bool choices_have_match(const Choices *choices); /* for any pattern, while no other thread uses them */
 bool choices_reach_libraries(const Choices *choices);
 
 /* `fd` stays the caller's and may be -1; the file is then sought as process `pid`, or 0, sees it. Planning a large

@@ -74,9 +74,10 @@ bool program_check(const char *path, Choices *choices, GError **error) {
     g_autoptr(GError) mismatch = NULL;
     if (choices_check(choices, &mismatch))
         return true;
-    if (!program.may_bring_more_code || mismatch->code == PROFD_ERROR_USAGE)
+    if ((!program.may_bring_more_code && !choices_have_match(choices)) || mismatch->code == PROFD_ERROR_USAGE)
         return fail_usage(error, "%s", mismatch->message);
     g_message("%s", mismatch->message);
-    g_message("going on, since it may match in what the program loads or starts");
+    if (program.may_bring_more_code)
+        g_message("going on, since it may match in what the program loads or starts");
     return true;
 }

@@ -4,5 +4,6 @@
 
 #include "daemon/tracer/choices.h"
 
-/* Fails only if a pattern cannot match later either. What else is amiss is said on standard error. */
+/* Fails for a capture that makes no sense, and if there is nothing to trace now or later. What else is amiss is said on
+ * standard error. */
 bool program_check(const char *path, Choices *choices, GError **error);

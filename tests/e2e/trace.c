@@ -16,13 +16,15 @@ typedef struct {
     bool is_optimised;
 } Trial;
 
-/* Each case is tried in one way, and the ways take turns. */
+/* Each case is tried in one way, and the ways take turns. Left out are those that count on functions without
+ * hooks, or on calls that the loader makes while it relocates. */
 ParameterizedTestParameters(trace, each_hard_case_holds) {
     static Trial trials[256];
     g_autoptr(GDir) folder = g_dir_open(TEST_SOURCE "/tests/programs/cases", 0, NULL);
     size_t count = 0;
     for (const char *file; (file = g_dir_read_name(folder)) && count < G_N_ELEMENTS(trials);)
-        if (g_pattern_match_simple("*.c*", file) && !g_regex_match_simple("_lib|inlined|^ifunc", file, 0, 0)) {
+        if (g_pattern_match_simple("*.c*", file) &&
+            !g_regex_match_simple("_lib|inlined|^ifunc|^thread_outlives", file, 0, 0)) {
             g_strlcpy(trials[count].file, file, sizeof trials->file);
             trials[count++].is_optimised = g_str_hash(file) % 2;
         }
@@ -30,8 +32,10 @@ ParameterizedTestParameters(trace, each_hard_case_holds) {
 }
 
 ParameterizedTest(Trial *trial, trace, each_hard_case_holds) {
-    case_check_traced(trial->file, g_str_hash(trial->file) % 4 < 2 ? "gcc" : "clang",
-                      trial->is_optimised ? "-O2 -fno-inline -fno-optimize-sibling-calls" : "-O0");
+    bool is_gcc = g_str_hash(trial->file) % 4 < 2;
+    const char *optimised = is_gcc ? "-O2 -fno-inline -fno-optimize-sibling-calls -fno-ipa-icf"
+                                   : "-O2 -fno-inline -fno-optimize-sibling-calls";
+    case_check_traced(trial->file, is_gcc ? "gcc" : "clang", trial->is_optimised ? optimised : "-O0");
 }
 
 Test(trace, tail_calls_cold_parts_and_clones_count_toward_the_right_function) {
@@ -56,7 +60,7 @@ Test(trace, a_stripped_program_is_counted_by_its_unwind_tables) {
 Test(trace, what_cannot_be_patched_is_left_alone_and_listed_with_the_reason) {
     build_plain("gcc", "traced/assembly.c", "");
     Outcome outcome = shell("profctl record --trace -- ./assembly");
-    assert_text(outcome.out, "1 0 42 15 300000");
+    assert_text(outcome.out, "1 0 42 15 300000\n");
     assert_contains(outcome.err,
                     "Traced 8 functions: 4 timed as far as --overhead allows, 0 only counted, 4 left alone");
     assert_text(sql(PROBES "'sets_carry'"), "left|it takes or returns a value in the processor's flags");

@@ -69,7 +69,10 @@ static void check_text(const char *file, const char *text, const char *compiler,
     if (g_regex_match_simple("^(signals_nested|coroutines_(preempted|stepped)|fork_in_handler)", file, 0, 0))
         sandbox_skip_audit();
     build_case(file, text, compiler, flags, is_traced);
-    Outcome outcome = shell("profctl record %s -- ./%.*s", is_traced ? "--trace --trace='lib*_lib:*'" : "",
+    Outcome outcome = shell("profctl record %s -- ./%.*s",
+                            !is_traced                ? ""
+                            : strstr(text, "// lib:") ? "--trace --trace='lib*_lib:*'"
+                                                      : "--trace",
                             (int)strcspn(file, "."), file);
     g_autoptr(GPtrArray) status = header_lines(text, "exit");
     cr_expect_eq(outcome.status, g_ascii_strtoll(*(char **)status->pdata[0], NULL, 10), "%s exited with %d:\n%s", name,

@@ -1,5 +1,7 @@
 #include "client/shim/core/next_symbol.h"
 
+#include "client/shim/core/system.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -112,17 +114,19 @@ static int search_if_holder(struct dl_phdr_info *module, size_t size, void *data
 
 void *symbol_beside(uintptr_t address, const char *name) {
     Search search = {.name = name, .address = address};
-    dl_iterate_phdr(search_if_holder, &search);
+    UNCOUNTED(dl_iterate_phdr(search_if_holder, &search));
     return search.found;
 }
 
 void *symbol_after_shim(const char *name) {
     Search search = {.name = name};
-    return dl_iterate_phdr(search_module, &search) ? search.found : NULL;
+    bool is_after;
+    UNCOUNTED(is_after = dl_iterate_phdr(search_module, &search));
+    return is_after ? search.found : NULL;
 }
 
 void *next_symbol(const char *name) {
     Search search = {.name = name};
-    dl_iterate_phdr(search_module, &search);
+    UNCOUNTED(dl_iterate_phdr(search_module, &search));
     return search.found;
 }

@@ -48,6 +48,16 @@ Quiet quiet_begin(void);
 void quiet_end(Quiet quiet);
 extern THREAD_LOCAL unsigned quiet_depth;
 
+/* For a call of libc's outside a quiet section, which must not count as the program's if libc is traced. */
+#define UNCOUNTED(...)  \
+    do {                \
+        quiet_depth++;  \
+        signal_fence(); \
+        __VA_ARGS__;    \
+        signal_fence(); \
+        quiet_depth--;  \
+    } while (0)
+
 /* These two keep errno. */
 bool system_can_read(uintptr_t address);
 bool system_on_signal_stack(void);

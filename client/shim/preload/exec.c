@@ -37,7 +37,7 @@ static int note_if_shim(struct dl_phdr_info *module, size_t size, void *unused) 
 
 /* Ahead of time, since the loader's lock may be held for good in a forked child. */
 __attribute__((constructor)) static void find_starters(void) {
-    dl_iterate_phdr(note_if_shim, NULL);
+    UNCOUNTED(dl_iterate_phdr(note_if_shim, NULL));
     for (Starter *starter = starters; starter < starters_end; starter++)
         starter->next = next_symbol(starter->name);
 }

@@ -264,4 +264,4 @@ static void note_exit(int status, void *unused) {
 }
 
 /* on_exit() may allocate, so it is not left to the first hook. */
-__attribute__((constructor)) static void watch_for_exit(void) { on_exit(note_exit, NULL); }
+__attribute__((constructor)) static void watch_for_exit(void) { UNCOUNTED(on_exit(note_exit, NULL)); }

@@ -74,14 +74,16 @@ static void note_thread_ending(void *unused) {
     quiet_end(quiet);
 }
 
-/* Also a constructor, to get an early key before the program has used them up. */
-__attribute__((constructor)) static void create_ending_key(void) {
+static void create_ending_key(void) {
     pthread_key_t key;
     unsigned none = 0;
     if (!ending_key_plus_one && libc_can_count() && pthread_key_create(&key, note_thread_ending) == 0 &&
         !atomic_compare_exchange_strong(&ending_key_plus_one, &none, key + 1))
         pthread_key_delete(key);
 }
+
+/* Before the program has used the early keys up. */
+__attribute__((constructor)) static void take_early_key(void) { UNCOUNTED(create_ending_key()); }
 
 static bool watch_for_ending(void) {
     create_ending_key();

@@ -66,10 +66,11 @@ static void start_child(void) {
 
 /* A shim that came with a plugin stands in for nothing, so it would see neither new threads nor seccomp filters. */
 __attribute__((constructor)) static void start(void) {
-    if (!libc_can_time() || !__register_atfork || getauxval(AT_SECURE))
+    if (!libc_can_time() || !__register_atfork)
         return;
     Quiet quiet = quiet_begin();
-    find_offer();
+    if (!getauxval(AT_SECURE))
+        find_offer();
     if (offer.rate_hz && symbol_after_shim("sigaltstack") && start_process(NULL))
         __register_atfork(NULL, NULL, start_child, NULL);
     quiet_end(quiet);

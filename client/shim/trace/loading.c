@@ -106,8 +106,8 @@ static bool take_reply(const Loading *loading, const struct dl_phdr_info *module
 
 /* The probes need the shim and the loader, and the kernel's own code has no file. */
 static bool is_off_limits(const struct dl_phdr_info *module) {
-    return segment_around(module, (uintptr_t)is_off_limits) || segment_around(module, _r_debug.r_brk) ||
-           segment_around(module, getauxval(AT_SYSINFO_EHDR));
+    return segment_around(module, (uintptr_t)is_off_limits) || strstr(module->dlpi_name, "/libprofshim") ||
+           segment_around(module, _r_debug.r_brk) || segment_around(module, getauxval(AT_SYSINFO_EHDR));
 }
 
 static int ask_about(struct dl_phdr_info *module, size_t size, void *data) {

@@ -55,7 +55,8 @@ static bool find_patched_return(uintptr_t returns_to, HookCall *call) {
     const MappedPlan *mapped = plans_around(returns_to);
     if (!mapped || !mapped->owns_patches || ((const uint8_t *)returns_to)[NOTE_BYTES] != RETURN)
         return false;
-    uint8_t *patch = (uint8_t *)plans_original(returns_to);
+    const WirePlace *copy = wire_plan_place(mapped->plan, returns_to - mapped->position.base) - 1;
+    uint8_t *patch = (uint8_t *)mapped->position.bias + copy->address;
     if (*patch != JUMP_DIRECT)
         return false;
     *call = (HookCall){patch, JUMP_DIRECT, RETURN, WIRE_PATCH_BYTES, read_32((uintptr_t)patch + 1)};

@@ -161,14 +161,15 @@ static void write_tail_call_probe(Writer *writer, const Instruction *one, uint32
     draft->bytes->data[skipped - 1] = (uint8_t)(draft_offset(draft) - skipped);
 }
 
+/* These unwind as the function's entry does. The tables for an exit still name the slots of registers that have been
+ * popped, which the probes overwrite. */
 static void write_probes_at_exit(Writer *writer, const Instruction *one, const Site *site) {
     if (!site || !site_is_exit(site))
         return;
-    begin_place(writer, WIRE_PLACE_PROBE, one->address);
+    begin_place(writer, WIRE_PLACE_PROBE, (uint32_t)writer->function->address);
     if (site->kind == SITE_TAIL_CALL)
         write_tail_call_probe(writer, one, site->callee);
     write_exit_probe(writer, one);
-    begin_place(writer, WIRE_PLACE_JUMP, one->address);
 }
 
 static void move_branch(Writer *writer, const Instruction *one, const Site *site) {

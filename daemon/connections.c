@@ -33,6 +33,7 @@ typedef struct {
     RecorderOrder *recorded_run;
     WireMessageKind waiting_order; /* or 0 */
     WirePause pause;
+    WatchOrder *watch_order; /* may be NULL */
     uint64_t ticket;
     gint64 deadline_us;
 } Connection;
@@ -59,6 +60,7 @@ static void free_connection(Connection *connection) {
     receiver_clear(&connection->receiver);
     close(fd);
     g_free(connection->recorded_run);
+    watch_order_unref(connection->watch_order);
     g_free(connection);
 }
 
@@ -163,6 +165,10 @@ static bool act(Connection *connection, const Message *message) {
             return false;
         if (message->header.kind == WIRE_ORDER_PAUSE)
             connection->pause = message->body.pause;
+        if (message->header.kind == WIRE_ORDER_WATCH || message->header.kind == WIRE_ORDER_UNWATCH) {
+            connection->watch_order = watch_order_new(&message->body.watch, message->header.kind == WIRE_ORDER_UNWATCH);
+            storer_add_watch_order(daemon->storer, connection->watch_order);
+        }
         if (message->header.kind == WIRE_ORDER_END_RUN) {
             g_clear_pointer(&connection->recorded_run, g_free);
             storer_note_recorder(daemon->storer, &(RecorderOrder){RECORDER_ENDS, message->pid, message->body.run},
@@ -326,6 +332,18 @@ static bool is_settled(Connections *connections, uint64_t *ticket, gint64 deadli
     return false;
 }
 
+static void answer_order(Connection *connection, const char *problem) {
+    g_autoptr(WatchOrder) order = g_steal_pointer(&connection->watch_order);
+    g_autofree char *reason =
+        problem ? g_strconcat(problem, "; profd keeps the totals and will store them then", NULL) : NULL;
+    if (order && order->refusal)
+        reply(connection, WIRE_REPLY_FAILED, order->refusal->message);
+    else if (problem)
+        reply(connection, WIRE_REPLY_FAILED, reason);
+    else
+        reply(connection, WIRE_REPLY_DONE, order ? order->answer : "");
+}
+
 static void on_synced(evutil_socket_t fd, short what, void *data) {
     (void)fd, (void)what;
     Connections *connections = data;
@@ -336,9 +354,7 @@ static void on_synced(evutil_socket_t fd, short what, void *data) {
         if (!connection->waiting_order ||
             !is_settled(connections, &connection->ticket, connection->deadline_us, synced, problem))
             continue;
-        g_autofree char *reason =
-            problem ? g_strconcat(problem, "; profd keeps the totals and will store them then", NULL) : NULL;
-        reply(connection, problem ? WIRE_REPLY_FAILED : WIRE_REPLY_DONE, problem ? reason : "");
+        answer_order(connection, problem);
         if (connection->waiting_order == WIRE_ORDER_STOP && !problem)
             end_loop(connections, true);
         connection->waiting_order = 0;

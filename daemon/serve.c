@@ -102,6 +102,8 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
     }
     Daemon daemon = {.loop = new_loop(), .storer = storer_new(database, settings->size_cap)};
     storer_configure(daemon.storer, (LinkedRuns){settings->tags, settings->rate_hz, options->stands_in});
+    if (!options->is_private)
+        storer_allow_watches(daemon.storer, &settings->watching, settings->tags);
     daemon.clients = clients_new(daemon.loop, daemon.storer);
     if (!options->is_private || options->resumes)
         clients_add_running(daemon.clients, listener.path);

@@ -39,7 +39,8 @@ struct Storer {
     Database *database;
     Clock *clock;
     LiveRuns *live_runs;
-    GQueue admitting;
+    Watches *watches; /* NULL in a private daemon */
+    GQueue admitting, due_watch_orders;
     gint64 next_advice_us; /* or 0 */
     gint64 next_collection_us, next_upkeep_us, stored_at_us;
     bool is_over_cap, owes_space;
@@ -48,7 +49,7 @@ struct Storer {
 
     GMutex lock; /* guards the rest */
     GCond wake;
-    GQueue arrivals;
+    GQueue arrivals, watch_orders;
     gint64 ended_at_us;
     uint64_t sync_wanted, synced;
     bool is_stopping;
@@ -96,6 +97,8 @@ static bool move_to(Storer *storer, const char *path, GError **error) {
     LiveRuns *live_runs = live_runs_new(database, storer->clock);
     live_runs_move(storer->live_runs, live_runs);
     live_runs_free(storer->live_runs);
+    if (storer->watches)
+        watches_leave_database(storer->watches);
     database_close(storer->database);
     storer->live_runs = live_runs;
     storer->database = database;
@@ -196,6 +199,16 @@ static void publish(Storer *storer, uint64_t synced, const GError *error, const 
     storer->synced = synced;
 }
 
+static void tend_watches(Storer *storer, bool is_sync) {
+    if (storer->watches)
+        watches_tend(storer->watches, storer->database, is_sync);
+    for (WatchOrder *order; (order = g_queue_pop_head(&storer->due_watch_orders)); watch_order_unref(order))
+        if (storer->watches)
+            watches_obey(storer->watches, order);
+        else
+            (void)fail(&order->refusal, "that daemon serves one recording; start one that stays with 'profd start'");
+}
+
 static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     gint64 now_us = g_get_monotonic_time();
     bool is_due = now_us >= storer->next_collection_us;
@@ -209,11 +222,13 @@ static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     Round round = is_sync ? ROUND_EVERYTHING : is_due ? ROUND_REGULAR : ROUND_OF_ENDED;
     live_runs_collect(storer->live_runs, round);
     live_runs_expire_symbols(storer->live_runs);
+    tend_watches(storer, is_sync);
     if (log_doublings(storer))
         prune_return_space(storer->database);
     int doublings = log_doublings(storer);
     bool may_commit = is_sync || !doublings || now_us >= storer->stored_at_us + ((gint64)COMMIT_US << doublings);
-    if (is_admitted && may_commit && live_runs_store(storer->live_runs, round, &error)) {
+    if (is_admitted && may_commit && live_runs_store(storer->live_runs, round, &error) &&
+        (!storer->watches || watches_store(storer->watches, storer->database, &error))) {
         storer->stored_at_us = now_us;
         keep_up(storer, now_us, &upkeep_error);
         tell_removals(storer, true);
@@ -256,6 +271,8 @@ static gint64 next_wake_us(const Storer *storer) {
     bool is_idle = live_runs_is_empty(storer->live_runs) && !storer->arrivals.length && !storer->admitting.length &&
                    !storer->problem && !storer->owes_space;
     gint64 wake_us = is_idle ? MAX(storer->next_upkeep_us, storer->next_collection_us) : storer->next_collection_us;
+    if (storer->watches)
+        wake_us = MIN(wake_us, watches_next_us(storer->watches));
     return storer->ended_at_us ? MIN(wake_us, storer->ended_at_us + AFTER_END_US) : wake_us;
 }
 
@@ -271,11 +288,15 @@ static void *keep_storing(void *data) {
         uint64_t sync_wanted = storer->sync_wanted;
         storer->ended_at_us = 0;
         take_arrivals(storer);
+        storer->due_watch_orders = storer->watch_orders;
+        g_queue_init(&storer->watch_orders);
         g_mutex_unlock(&storer->lock);
         work(storer, sync_wanted, is_sync);
         g_mutex_lock(&storer->lock);
     }
     g_mutex_unlock(&storer->lock);
+    if (storer->watches)
+        watches_end(storer->watches, storer->database);
     return NULL;
 }
 
@@ -301,6 +322,10 @@ void storer_configure(Storer *storer, LinkedRuns linked) {
     live_runs_configure(storer->live_runs, linked);
 }
 
+void storer_allow_watches(Storer *storer, const WatchSettings *settings, const char *tags) {
+    storer->watches = watches_new(settings, tags);
+}
+
 void storer_start(Storer *storer) { storer->thread = g_thread_new("storer", keep_storing, storer); }
 
 void storer_stop(Storer *storer) {
@@ -311,6 +336,8 @@ void storer_stop(Storer *storer) {
     g_thread_join(storer->thread);
     g_queue_clear_full(&storer->arrivals, free_arrival);
     g_queue_clear_full(&storer->admitting, free_arrival);
+    g_queue_clear_full(&storer->watch_orders, (GDestroyNotify)watch_order_unref);
+    watches_free(storer->watches);
     live_runs_free(storer->live_runs);
     clock_free(storer->clock);
     prune_return_space(storer->database);
@@ -337,6 +364,11 @@ void storer_add_region(Storer *storer, Region *region) { add_arrival(storer, (Ar
 
 void storer_note_recorder(Storer *storer, const RecorderOrder *order, Recording *recording) {
     add_arrival(storer, (Arrival){.order = g_memdup2(order, sizeof *order), .recording = recording});
+}
+
+void storer_add_watch_order(Storer *storer, WatchOrder *order) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&storer->lock);
+    g_queue_push_tail(&storer->watch_orders, watch_order_ref(order));
 }
 
 void storer_note_ended_region(Storer *storer) {

@@ -12,6 +12,8 @@ static const struct {
     int (*run)(int argc, char **argv, GError **error);
 } verbs[] = {
     {"record", "Profile a command, or a running process", verb_record},
+    {"watch", "Have the daemon sample a service from now on, or list what it watches", verb_watch},
+    {"unwatch", "End a watch", verb_unwatch},
     {"query", "Ask where a run's time went: top functions, stacks, lines, runs and more", verb_query},
     {"explain", "Say why a function's slow calls were slow", verb_explain},
     {"show", "Print one kept call, with all that ran inside it", verb_show},

@@ -4,6 +4,8 @@
 #include "schema/common/error.h"
 
 int verb_record(int argc, char **argv, GError **error);
+int verb_watch(int argc, char **argv, GError **error);
+int verb_unwatch(int argc, char **argv, GError **error);
 int verb_push(int argc, char **argv, GError **error);
 int verb_query(int argc, char **argv, GError **error);
 int verb_explain(int argc, char **argv, GError **error);

@@ -26,6 +26,8 @@ static const Form *form_of(const WireMessageHeader *header) {
         {WIRE_ORDER_BEGIN_RUN, sizeof(WireRun), false},
         {WIRE_ORDER_END_RUN, sizeof(WireRun), false},
         {WIRE_ORDER_PAUSE, sizeof(WirePause), false},
+        {WIRE_ORDER_WATCH, sizeof(WireWatch), false},
+        {WIRE_ORDER_UNWATCH, sizeof(WireWatch), false},
     };
     for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++)
         if (header->magic == WIRE_MESSAGE_MAGIC && header->version == WIRE_VERSION && header->kind == form->kind &&
@@ -92,6 +94,8 @@ static Received read_message(Receiver *receiver, int socket) {
         (result = read_part(receiver, socket, (char *)&message->body + done, form->size - done)) != RECEIVED_MESSAGE)
         return result;
     if (form->size == sizeof(WireRun) && !check_run(&message->body.run))
+        return RECEIVED_NONSENSE;
+    if (form->size == sizeof(WireWatch) && !wire_watch_is_sound(&message->body.watch))
         return RECEIVED_NONSENSE;
     return form->has_descriptor == (message->fd >= 0) ? RECEIVED_MESSAGE : RECEIVED_NONSENSE;
 }

@@ -16,6 +16,7 @@ typedef struct {
         WireIdentity identity;
         WirePause pause;
         WireRun run;
+        WireWatch watch;
     } body;
     WireMessageHeader header;
     int fd; /* or -1 */

@@ -105,6 +105,10 @@ bool control_pause(Control *control, WirePause pause, int *processes, GError **e
     return reply;
 }
 
+char *control_watch(Control *control, WireMessageKind kind, const WireWatch *watch, GError **error) {
+    return exchange(control, kind, watch, sizeof *watch, error);
+}
+
 GKeyFile *control_status(Control *control, GError **error) {
     g_autofree char *reply = exchange(control, WIRE_ORDER_STATUS, NULL, 0, error);
     g_autoptr(GKeyFile) status = g_key_file_new();

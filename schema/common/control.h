@@ -19,6 +19,8 @@ int control_fd(const Control *control); /* readable, between orders, once the da
 bool control_is_connected(const Control *control);
 bool control_order(Control *control, WireMessageKind kind, const WireRun *run, GError **error);
 bool control_pause(Control *control, WirePause pause, int *processes, GError **error); /* adds how many it reached */
+/* `kind` is WIRE_ORDER_WATCH or WIRE_ORDER_UNWATCH. Returns what the daemon has to say. */
+char *control_watch(Control *control, WireMessageKind kind, const WireWatch *watch, GError **error);
 /* Keys: pid, database (a URI, since a path need not be UTF-8), database_bytes, log_bytes, size_cap, clients, clock,
  * dropped_events, is_remote, rate_hz, stands_in, and `removals` and `problem` or `warning` if
  * there are any. */

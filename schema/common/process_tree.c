@@ -36,7 +36,9 @@ static bool read_stat(uint32_t pid, WireProcessStat *stat) {
     return is_read && wire_parse_process_stat(text, stat);
 }
 
-static uint32_t newest_pid(void) {
+GArray *process_list(void) { return list_numbers("/proc"); }
+
+uint32_t process_newest_pid(void) {
     g_autofree char *load = NULL;
     const char *last_word = g_file_get_contents("/proc/loadavg", &load, NULL, NULL) ? strrchr(load, ' ') : NULL;
     return last_word ? (uint32_t)g_ascii_strtoull(last_word, NULL, 10) : 0;
@@ -49,12 +51,12 @@ static uint32_t lowest_possible_descendant(const GArray *roots) {
     if (!root || !read_stat(root, &stat))
         return 0;
     uint64_t started_ns = stat.start_time * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
-    return wire_clock_ns(CLOCK_BOOTTIME) < started_ns + YOUNG_NS && newest_pid() >= root ? root + 1 : 0;
+    return wire_clock_ns(CLOCK_BOOTTIME) < started_ns + YOUNG_NS && process_newest_pid() >= root ? root + 1 : 0;
 }
 
 static GHashTable *children_by_parent(const GArray *roots) {
     GHashTable *children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) pids = list_numbers("/proc");
+    g_autoptr(GArray) pids = process_list();
     uint32_t lowest = lowest_possible_descendant(roots);
     for (guint i = 0; i < pids->len; i++) {
         uint32_t pid = g_array_index(pids, uint32_t, i);

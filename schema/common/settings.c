@@ -52,7 +52,7 @@ static bool parse_rate(const char *text, uint32_t *rate_hz, GError **error) {
 }
 
 static bool check_keys(GKeyFile *file, GError **error) {
-    static const char *const known[] = {"db", "rate", "size-cap", "tags", NULL};
+    static const char *const known[] = {"db", "rate", "size-cap", "tags", "watch", "watch-all", "watch-cgroup", "watch-rate", "watch-rotate", "watch-unit", NULL};
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++)
         if (!g_str_equal(*group, GROUP))
@@ -60,7 +60,7 @@ static bool check_keys(GKeyFile *file, GError **error) {
     g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
     for (char **key = keys; key && *key; key++)
         if (!g_strv_contains(known, *key))
-            return fail(error, "unknown setting '%s'; the settings are db, rate, size-cap and tags", *key);
+            return fail(error, "unknown setting '%s'; the settings are db, rate, size-cap, tags, watch, watch-unit, watch-cgroup, watch-all, watch-rate and watch-rotate", *key);
         else if (g_strv_contains((const char *const *)key + 1, *key))
             return fail(error, "%s is set twice; keep one line", *key);
     return true;
@@ -103,7 +103,7 @@ static bool apply_file(Settings *settings, const char *path, GError **error) {
     g_autofree char *size_cap = file_value(file, "size-cap");
     g_autofree char *rate = file_value(file, "rate");
     return parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error) &&
-           parse_rate(rate, &settings->rate_hz, error);
+           parse_rate(rate, &settings->rate_hz, error) && watch_settings_read(&settings->watching, file, GROUP, error);
 }
 
 static char *variable_with_suffix(const char *variable, const char *suffix) {
@@ -147,6 +147,7 @@ void settings_clear(Settings *settings) {
     g_clear_pointer(&settings->size_cap_text, g_free);
     g_clear_pointer(&settings->rate_text, g_free);
     g_clear_pointer(&settings->tags, g_free);
+    g_clear_pointer(&settings->watching.standing, g_array_unref);
 }
 
 uint32_t settings_highest_rate_hz(void) {

@@ -1,8 +1,8 @@
-/* Settings: where the socket and the database are, how large that may grow, and how linked programs are sampled.
- * A flag comes first, then the environment, then the settings file, then the XDG defaults. */
+/* Settings: where the socket and the database are, how large that may grow, how linked programs are sampled, and
+ * what is watched. A flag comes first, then the environment, then the settings file, then the XDG defaults. */
 #pragma once
 
-#include "schema/common/error.h"
+#include "schema/common/watch.h"
 
 #include <stdint.h>
 
@@ -13,6 +13,7 @@ typedef struct {
     int64_t size_cap;       /* bytes */
     uint32_t rate_hz;       /* for linked programs; 0 if they are not sampled */
     bool database_is_named; /* by a flag or the environment */
+    WatchSettings watching;
 } Settings;
 
 /* --socket and --db, and --size-cap if asked for. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A pid and a start time name a process only within one boot. */
-static SqlValue this_boot(void) {
+SqlValue processes_this_boot(void) {
     static char *boot_id;
     if (!boot_id && !g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL))
         boot_id = g_strdup("");
@@ -41,7 +41,7 @@ bool processes_find_pid(Database *database, StoredProcess *process) {
     sqlite3_stmt *query = database_query(
         database,
         FIND "WHERE pid = ? AND start_time = ? AND pid_namespace = ? AND boot_id = ? ORDER BY p.id DESC LIMIT 1",
-        SQL_INT(process->self.pid), SQL_INT(process->self.start_time), SQL_INT(process->pid_namespace), this_boot());
+        SQL_INT(process->self.pid), SQL_INT(process->self.start_time), SQL_INT(process->pid_namespace), processes_this_boot());
     return read_process(database, query, process);
 }
 
@@ -52,7 +52,7 @@ void processes_write(Writer *writer, StoredProcess *process, int64_t run_id) {
             database_insert(writer->database,
                             "INSERT OR REPLACE INTO processes (region, run_id, boot_id, pid_namespace, pid,"
                             " visible_pid, start_time, is_root, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running')",
-                            SQL_BLOB(&process->region, sizeof process->region), SQL_INT(run_id), this_boot(),
+                            SQL_BLOB(&process->region, sizeof process->region), SQL_INT(run_id), processes_this_boot(),
                             SQL_INT(process->pid_namespace), SQL_INT(process->self.pid), SQL_INT(process->visible_pid),
                             SQL_INT(process->self.start_time), SQL_INT(process->is_root)));
     database_run(writer->database, "UPDATE processes SET state = ?1 WHERE id = ?2 AND state != ?1",
@@ -104,7 +104,7 @@ bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, vo
         database,
         "SELECT id, run_id, region, visible_pid, start_time, boot_id = ?1 FROM processes WHERE state = 'running' AND"
         " (boot_id = ?1 OR (SELECT started_at_ns + duration_ns FROM run_records WHERE id = run_id) < ?2)",
-        this_boot(), SQL_INT(database_is_remote(database) ? g_get_real_time() * 1000 - LONGEST_SILENCE_NS : INT64_MAX));
+        processes_this_boot(), SQL_INT(database_is_remote(database) ? g_get_real_time() * 1000 - LONGEST_SILENCE_NS : INT64_MAX));
     while (database_next_row(database, open)) {
         WireUuid region = {0};
         copy_blob(open, 2, &region, sizeof region);

@@ -13,6 +13,8 @@ typedef struct {
     bool is_root, has_ended;
 } StoredProcess;
 
+SqlValue processes_this_boot(void);
+
 /* Both fill in `id`, `run`, `is_root` and `has_ended`, and return false if there is no such process. */
 bool processes_find_region(Database *database, StoredProcess *process);
 bool processes_find_pid(Database *database, StoredProcess *process);

@@ -4,6 +4,7 @@
 
 #include "schema/wire/rules.h"
 #include "schema/wire/sampling.h"
+#include "schema/wire/watch.h"
 
 enum { WIRE_MESSAGE_MAGIC = 0x44465250 /* "PRFD" */, WIRE_MAX_MESSAGE_SIZE = 32768, WIRE_LABEL_SIZE = 256 };
 
@@ -19,6 +20,8 @@ typedef enum {
     WIRE_ORDER_BEGIN_RUN,     /* WireRun; the run stays open for as long as this connection does */
     WIRE_ORDER_END_RUN,       /* WireRun; answered as a sync is */
     WIRE_ORDER_PAUSE,         /* WirePause; the reply is the number of processes */
+    WIRE_ORDER_WATCH,         /* WireWatch; answered as a sync is, with lines for the user */
+    WIRE_ORDER_UNWATCH,       /* the same */
     WIRE_REPLY_DONE = 32,     /* text, or nothing */
     WIRE_REPLY_FAILED,        /* the reason, as text */
 } WireMessageKind;

@@ -90,12 +90,12 @@ static void choose_counters(EventSet *events, const WireSampling *sampling, GPtr
 }
 
 /* Every event is copied for each core into each new thread, so the sideband has its own only beside a PMU's clock. */
-static void choose_sideband(EventSet *events, struct perf_event_attr dummy) {
+static void choose_sideband(EventSet *events) {
     bool has_software_clock = events->attributes[0].size && events->attributes[0].type == PERF_TYPE_SOFTWARE;
     events->sideband = has_software_clock ? 0 : COUNTER_SIDEBAND;
     struct perf_event_attr *sideband = &events->attributes[events->sideband];
     if (!has_software_clock)
-        *sideband = dummy;
+        *sideband = inherited_attributes(events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     sideband->mmap = sideband->mmap2 = sideband->comm = sideband->comm_exec = sideband->task =
         sideband->context_switch = 1;
 }
@@ -105,17 +105,34 @@ static void free_event(void *event) {
     g_free(event);
 }
 
+static bool are_events_allowed(const EventSet *events, GError **error) {
+    struct perf_event_attr dummy = inherited_attributes(events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    g_autofree char *reason = event_is_allowed(&dummy) ? NULL : event_explain_refusal(errno);
+    return !reason || fail(error, "%s", reason);
+}
+
 EventSet *event_set_new(const WireSampling *sampling, bool starts_at_exec, void *owner, GPtrArray *notes,
                         GError **error) {
     EventSet events = {.owner = owner, .starts_at_exec = starts_at_exec};
-    struct perf_event_attr dummy = inherited_attributes(&events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-    if (!event_is_allowed(&dummy)) {
-        g_autofree char *reason = event_explain_refusal(errno);
-        (void)fail(error, "%s", reason);
+    if (!are_events_allowed(&events, error))
         return NULL;
-    }
     choose_counters(&events, sampling, notes);
-    choose_sideband(&events, dummy);
+    choose_sideband(&events);
+    events.events = g_ptr_array_new_with_free_func(free_event);
+    return g_memdup2(&events, sizeof events);
+}
+
+EventSet *event_set_new_clock(uint64_t period_ns, void *owner, GError **error) {
+    EventSet events = {.owner = owner, .sees_kernel = true};
+    if (!are_events_allowed(&events, error))
+        return NULL;
+    WireCounter clock = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .period = (uint32_t)period_ns, .takes_stacks = true};
+    struct perf_event_attr with_kernel = counter_attributes(&events, &clock, 0);
+    events.sees_kernel = event_is_allowed(&with_kernel);
+    events.attributes[0] = counter_attributes(&events, &clock, 0);
+    choose_sideband(&events);
+    events.attributes[0].context_switch = 0;
     events.events = g_ptr_array_new_with_free_func(free_event);
     return g_memdup2(&events, sizeof events);
 }

@@ -16,6 +16,8 @@ enum {
 /* NULL if perf events are refused. The records of its events go to `owner`. */
 EventSet *event_set_new(const WireSampling *sampling, bool starts_at_exec, void *owner, GPtrArray *notes,
                         GError **error);
+/* One clock, which also reports mappings, forks and exits, but no switches. */
+EventSet *event_set_new_clock(uint64_t period_ns, void *owner, GError **error);
 void event_set_free(EventSet *events); /* after event_set_disconnect(), if any were connected */
 
 /* The events on the threads of one process. They write nowhere until they are connected. */

@@ -8,6 +8,7 @@
 enum {
     PASS_MS = 10,
     IDLE_PASS_MS = 50,
+    UNHURRIED_PASS_MS = 1000,
     IDLE_AFTER_NS = 1000000000,
     LINGER_NS = 2000000000, /* after the last subscriber, so that a row of short programs shares the buffers */
 };
@@ -50,9 +51,12 @@ static int pass(void) {
     uint64_t until_ns = reader_catch_up();
     if (buffers_resize(reader.buffers, until_ns))
         tell_of_loss(NULL);
-    int wait_ms = IDLE_PASS_MS;
+    int wait_ms = UNHURRIED_PASS_MS;
     for (GList *link = reader.subscribers.head; link; link = link->next) {
         Subscriber *subscriber = link->data;
+        if (!subscriber->after_pass)
+            continue;
+        wait_ms = MIN(wait_ms, IDLE_PASS_MS);
         if (subscriber->last_record_ns + IDLE_AFTER_NS < until_ns)
             continue;
         subscriber->after_pass(subscriber, until_ns);

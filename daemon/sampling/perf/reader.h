@@ -11,7 +11,7 @@ typedef struct Subscriber Subscriber;
 struct Subscriber {
     /* A loss comes to all, since any may have suffered it, but with its count to only one. */
     void (*handle)(Subscriber *subscriber, const Record *record);
-    /* After each pass over the buffers, unless it has had no record for a while. */
+    /* After each pass over the buffers, unless it has had no record for a while. NULL for one that is in no hurry. */
     void (*after_pass)(Subscriber *subscriber, uint64_t read_until_ns);
     uint64_t last_record_ns; /* the reader's own */
 };

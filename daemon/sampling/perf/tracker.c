@@ -1,7 +1,7 @@
 #include "daemon/sampling/perf/tracker.h"
 
 #include "daemon/sampling/blocked.h"
-#include "daemon/symbols/unwinding/unwind.h"
+#include "daemon/sampling/perf/sample_stack.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -188,24 +188,6 @@ static void note_switch(Tracker *tracker, Thread *thread, const Record *record) 
     thread->was_inspected = thread->is_wait_counted = false;
 }
 
-static RawStack *stack_of_sample(Tracker *tracker, const Record *record) {
-    GArray *places = g_array_set_size(tracker->places, 0);
-    const AddressSpace *space = process_of(tracker, record->pid)->space;
-    for (size_t i = 0; i < record->sample.kernel_depth; i++) {
-        Place place = {.address = record->sample.kernel_chain[i] - (places->len > 0)};
-        if (record->sample.kernel_chain[i] < (uint64_t)PERF_CONTEXT_MAX)
-            g_array_append_val(places, place);
-    }
-    bool is_whole = record->sample.has_snapshot && unwind(space, &record->sample.snapshot, places);
-    if (places->len == 0 && record->counter != COUNTER_WAITING) {
-        Place place;
-        Image *image;
-        address_space_find(space, record->sample.ip, &place, &image);
-        g_array_append_val(places, place);
-    }
-    return raw_stack_new(places, is_whole);
-}
-
 /* A clock's samples come a period apart, so those that should have come and did not were withheld. */
 static void add_withheld(Tracker *tracker, Thread *thread, SampleKind seen, RawStack *next_stack) {
     ThreadClock *clock = &thread->clocks[seen];
@@ -237,7 +219,7 @@ static void add_all_withheld(Tracker *tracker, Thread *thread) {
 static void note_sample(Tracker *tracker, Thread *thread, const Record *record) {
     if (record->counter == COUNTER_QUICK && !is_young(tracker, thread))
         return;
-    g_autoptr(RawStack) stack = stack_of_sample(tracker, record);
+    g_autoptr(RawStack) stack = sample_stack(record, process_of(tracker, record->pid)->space, tracker->places);
     if (record->counter == COUNTER_WAITING) { /* the switch itself comes next */
         tracker->waiting_stacks++;
         replace_stack(&thread->waiting, g_steal_pointer(&stack));

@@ -16,6 +16,24 @@ CREATE TABLE removals (  -- Behind the view `size_cap_log`.
     removed_at_ns INTEGER NOT NULL
 );
 
+CREATE TABLE watch_records (  -- Behind the view `watches`. A daemon that starts takes over those of one that has gone.
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    target TEXT NOT NULL,
+    target_start_time INTEGER NOT NULL,  -- of a pid; these two as in /proc/PID/stat
+    daemon_start_time INTEGER NOT NULL,
+    daemon_pid INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    boot_id TEXT NOT NULL,
+    is_in_settings INTEGER NOT NULL,
+    collected_at_ns INTEGER NOT NULL,    -- Unix time
+    processes INTEGER NOT NULL,
+    threads INTEGER NOT NULL,
+    refused_processes INTEGER NOT NULL,
+    problem TEXT,
+    daemon_cpu_share REAL
+);
+
 CREATE TABLE run_gaps (  -- Behind the view `gaps`.
     run_id INTEGER NOT NULL,
     missing TEXT NOT NULL,

@@ -4,6 +4,8 @@
 #include "client/profctl/query/render.h"
 #include "client/profctl/verbs.h"
 
+#include <unistd.h>
+
 typedef struct {
     char *pid, *unit, *cgroup, *label, *format;
     gboolean all;
@@ -60,8 +62,11 @@ static Control *connect_daemon(Settings *settings, GError **error) {
     if (other)
         (void)fail(error, "the daemon at %s stores in another database than %s; leave out --db and PROFD_DB",
                    settings->socket_path, settings->database_path);
-    else
-        g_prefix_error(error, "watching takes a daemon, such as the unit profd.service: ");
+    if (other || (*error)->code != PROFD_ERROR_NO_DAEMON)
+        return NULL;
+    g_autoptr(GError) absence = g_steal_pointer(error);
+    (void)fail(error, "%s, or for good with 'systemctl %senable --now profd.service'", absence->message,
+               geteuid() == 0 ? "" : "--user ");
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "daemon/symbols/unwinding/unwind.h"
 
+#include <errno.h>
 #include <sys/uio.h>
 
 enum { STACK_BYTES = 256 << 10 };
@@ -16,6 +17,12 @@ bool blocked_now(uint32_t tid) {
     g_autofree char *stat = read_proc(tid, "stat");
     const char *name_end = stat ? strrchr(stat, ')') : NULL;
     return name_end && name_end[1] && name_end[2] && strchr("SDTt", name_end[2]);
+}
+
+/* The right is checked before the address. */
+bool blocked_stack_is_denied(uint32_t pid) {
+    char byte;
+    return process_vm_readv((pid_t)pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) < 0 && errno == EPERM;
 }
 
 RawStack *blocked_stack(const AddressSpace *space, uint32_t tid) {

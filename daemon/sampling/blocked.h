@@ -6,4 +6,5 @@
 
 /* NULL if the thread is running, or may not be read. */
 RawStack *blocked_stack(const AddressSpace *space, uint32_t tid);
+bool blocked_stack_is_denied(uint32_t pid);
 bool blocked_now(uint32_t tid);

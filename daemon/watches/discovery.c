@@ -6,11 +6,8 @@
 #include "schema/arch/ticks.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define SYSTEM_UNIT "profd.service"
 
 struct Discovery {
     const GPtrArray *watches;
@@ -89,6 +86,11 @@ static bool is_of_other_user(uint32_t pid) {
     return stat(path, &folder) == 0 && folder.st_uid != geteuid();
 }
 
+/* A filter that forbids perf events altogether has been met earlier, so EPERM is free to mean another user's process. */
+static int cause_of_refusal(int cause, uint32_t pid) {
+    return cause == EACCES && is_of_other_user(pid) ? EPERM : cause;
+}
+
 static void place(Discovery *discovery, Found *found) {
     Candidate *candidate = &found->candidate;
     const Watch *watch = choose_watch(discovery, candidate);
@@ -103,7 +105,7 @@ static void place(Discovery *discovery, Found *found) {
         return;
     Refusal refusal = {
                        .membership = {watch->id, g_steal_pointer(&membership.label)},
-                       .cause = cause == EACCES && is_of_other_user(candidate->pid) ? EPERM : cause};
+                       .cause = cause_of_refusal(cause, candidate->pid)};
     g_hash_table_insert(discovery->refusals, GUINT_TO_POINTER(candidate->pid), g_memdup2(&refusal, sizeof refusal));
 }
 
@@ -133,8 +135,9 @@ void discovery_search(Discovery *discovery, bool looks_at_all) {
 }
 
 static gboolean is_outdated(void *pid, void *refusal, void *discovery) {
+    g_autofree char *folder = g_strdup_printf("/proc/%u", GPOINTER_TO_UINT(pid));
     return !watch_list_by_id(((Discovery *)discovery)->watches, ((Refusal *)refusal)->membership.watch) ||
-           (kill((pid_t)GPOINTER_TO_UINT(pid), 0) != 0 && errno == ESRCH);
+           !g_file_test(folder, G_FILE_TEST_EXISTS);
 }
 
 GList *discovery_refusals(Discovery *discovery) {
@@ -145,8 +148,7 @@ GList *discovery_refusals(Discovery *discovery) {
 char *discovery_explain(int cause) {
     if (cause != EPERM && cause != EACCES)
         return event_explain_refusal(cause);
-    return g_strdup_printf("%s; the system's daemon has the CAP_PERFMON and CAP_SYS_PTRACE that this takes: "
-                           "'sudo systemctl enable --now " SYSTEM_UNIT "', and then 'sudo profctl watch'",
-                           cause == EPERM ? "profd may not sample another user's process"
-                                          : "profd may not sample a process that is setuid or has changed its user");
+    return g_strdup_printf("%s; the host's daemon may: 'sudo systemctl enable --now profd.service', and then 'sudo profctl watch'",
+cause == EPERM ? "this profd may not sample another user's process"
+                                          : "this profd may not sample a process that is setuid or has changed its user");
 }

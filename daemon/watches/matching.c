@@ -70,9 +70,18 @@ static bool is_file_named(const char *path, const char *name) {
     return g_str_equal(slash ? slash + 1 : path, name);
 }
 
+/* The kernel keeps 15 bytes, which stand for a longer name unless the executable shows how it really goes on. */
+static bool has_kernel_name(Candidate *candidate, const char *name) {
+    const size_t kept = sizeof candidate->name - 1;
+    if (strncmp(candidate->name, name, kept) != 0)
+        return false;
+    const char *slash = strlen(name) > kept ? strrchr(executable_of(candidate), '/') : NULL;
+    return !slash || strncmp(slash + 1, name, kept) != 0;
+}
+
 /* Servers write such titles as "nginx: worker process" and "/usr/bin/redis-server *:6379" over their first argument. */
 static bool has_name(Candidate *candidate, const char *name) {
-    if (strncmp(candidate->name, name, sizeof candidate->name - 1) == 0 || is_file_named(executable_of(candidate), name))
+    if (has_kernel_name(candidate, name) || is_file_named(executable_of(candidate), name))
         return true;
     const char *title = title_of(candidate);
     g_autofree char *first_word = g_strndup(title, strcspn(title, " :"));

@@ -76,7 +76,6 @@ static WatchedRun *open_run(WatchedRuns *runs, const char *label, const Stretch 
     watched = add_run(runs, label, stretch->from_ns);
     static const WireSampling attached = {.is_attached = true};
     watched->attribution = attribution_new(watched->run, &attached, &runs->source, runs->symbols);
-    watched->run->sampling.note = run_text(watched->run, stretch->note);
     g_hash_table_insert(runs->open, (char *)watched->run->label, watched);
     return watched;
 }
@@ -101,6 +100,7 @@ void watched_runs_add(WatchedRuns *runs, const Stretch *stretch) {
         g_hash_table_iter_steal(&batches);
         g_ref_string_release(label);
         add_batch(watched, batch, false);
+        watched->run->sampling.note = run_text(watched->run, stretch->note);
         watched->had_threads_at_ns = stretch->until_ns;
     }
     for (guint i = 0; i < runs->all->len; i++) {

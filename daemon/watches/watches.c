@@ -9,7 +9,6 @@
 #define SECOND_NS INT64_C(1000000000)
 #define COLLECTION_NS (10 * SECOND_NS)
 #define NO_DAEMON "profd was not running"
-#define NO_KERNEL "the kernel withholds its own time; 'sysctl kernel.perf_event_paranoid=1' shows it"
 
 struct Watches {
     const WatchSettings *settings;
@@ -22,6 +21,7 @@ struct Watches {
     PolledSource *source;
     Discovery *discovery;
     char *trouble;
+    Interrupted interrupted; /* until sampling has begun, and the gap is marked */
     /* On the monotonic clock, which with this offset gives the runs' times. */
     int64_t unix_offset_ns, collected_at_ns, runs_began_at_ns;
     int64_t costed_at_ns, cpu_when_costed_ns;
@@ -35,7 +35,7 @@ Watches *watches_new(const WatchSettings *settings, const char *tags) {
     Watches *watches = g_new(Watches, 1);
     uint32_t rate_hz = MIN(settings->rate_hz, settings_highest_rate_hz());
     *watches = (Watches){
-        .settings = settings, .rate_hz = rate_hz, .list = watch_list_new(), .runs = watched_runs_new(rate_hz, tags)};
+        .settings = settings, .rate_hz = rate_hz, .list = watch_list_new(), .interrupted.labels = g_ptr_array_new_with_free_func(g_free), .runs = watched_runs_new(rate_hz, tags)};
     for (guint i = 0; i < settings->standing->len; i++) {
         const WireWatch *wanted = &g_array_index(settings->standing, WireWatch, i);
         if (!watch_list_find(watches->list, wanted))
@@ -56,6 +56,7 @@ void watches_free(Watches *watches) {
     stop_sampling(watches);
     watched_runs_free(watches->runs);
     g_ptr_array_unref(watches->list);
+    g_ptr_array_unref(watches->interrupted.labels);
     g_free(watches->trouble);
     g_free(watches);
 }
@@ -65,12 +66,22 @@ static void restart_costs(Watches *watches) {
     watches->cpu_when_costed_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+static void mark_interruption(Watches *watches) {
+    Interrupted *interrupted = &watches->interrupted;
+    int64_t resumed_at_ns = watches->collected_at_ns + watches->unix_offset_ns;
+    for (guint i = 0; i < interrupted->labels->len && interrupted->until_ns && interrupted->until_ns < resumed_at_ns; i++)
+        watched_runs_add_gap(watches->runs, interrupted->labels->pdata[i], watches->trouble ? watches->trouble : NO_DAEMON,
+                             interrupted->until_ns, resumed_at_ns);
+    g_ptr_array_set_size(interrupted->labels, 0);
+    interrupted->until_ns = 0;
+}
+
 static bool start_sampling(Watches *watches) {
     if (watches->source)
         return true;
     g_autoptr(GError) error = NULL;
-    g_clear_pointer(&watches->trouble, g_free);
     if (!(watches->source = polled_source_new(watches->rate_hz, &error))) {
+        g_free(watches->trouble);
         watches->trouble = g_strdup(error->message);
         return false;
     }
@@ -78,6 +89,8 @@ static bool start_sampling(Watches *watches) {
     watches->unix_offset_ns = unix_offset_ns();
     watches->collected_at_ns = watches->runs_began_at_ns = clock_ns(CLOCK_MONOTONIC);
     restart_costs(watches);
+    mark_interruption(watches);
+    g_clear_pointer(&watches->trouble, g_free);
     return true;
 }
 
@@ -153,11 +166,12 @@ static void collect(Watches *watches) {
     bool has_clock_jumped = ABS(offset_ns - watches->unix_offset_ns) > SECOND_NS;
     bool rotates = has_clock_jumped || watched_runs_are_full(watches->runs) ||
                    now_ns + SECOND_NS / 2 - watches->runs_began_at_ns >= watches->settings->rotate_s * SECOND_NS;
-    g_autoptr(GHashTable) batches = polled_source_take(watches->source, now_ns, rotates);
+    g_autoptr(GHashTable) batches = polled_source_take(watches->source, now_ns);
+    g_autofree char *note = polled_source_describe_shortfalls(watches->source);
     watched_runs_add(watches->runs, &(Stretch){.from_ns = watches->collected_at_ns + watches->unix_offset_ns,
                                                .until_ns = now_ns + watches->unix_offset_ns,
                                                .batches = batches,
-                                               .note = polled_source_sees_kernel(watches->source) ? NULL : NO_KERNEL,
+                                               .note = note,
                                                .ends_runs = rotates});
     watches->collected_at_ns = now_ns;
     if (rotates)
@@ -168,32 +182,23 @@ static void collect(Watches *watches) {
     update_counts(watches);
 }
 
-static void recall(Watches *watches, Database *database) {
-    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
-    Interrupted interrupted = {.labels = labels};
-    if (!watch_list_recall(watches->list, database, &interrupted, NULL))
+static void take_up(Watches *watches, Database *database) {
+    bool is_first_try = !watches->has_recalled;
+    if (is_first_try && !watch_list_recall(watches->list, database, &watches->interrupted, NULL))
         return;
     watches->has_recalled = true;
-    watches->is_changed = database_integer(database, "SELECT count(*) FROM watch_records");
-    if (!watches->list->len)
-        return;
-    if (!start_sampling(watches)) {
+    if (watches->list->len && start_sampling(watches))
+        discovery_search(watches->discovery, true);
+    else if (watches->list->len && is_first_try)
         g_warning("cannot watch anything: %s", watches->trouble);
-        watches->collected_at_ns = interrupted.until_ns; /* so that the gap is marked once sampling can go on */
+    if (watches->list->len || (is_first_try && database_integer(database, "SELECT count(*) FROM watch_records")))
         update_counts(watches);
-        return;
-    }
-    int64_t resumed_at_ns = watches->collected_at_ns + watches->unix_offset_ns;
-    for (guint i = 0; i < labels->len && interrupted.until_ns && interrupted.until_ns < resumed_at_ns; i++)
-        watched_runs_add_gap(watches->runs, labels->pdata[i], NO_DAEMON, interrupted.until_ns, resumed_at_ns);
-    discovery_search(watches->discovery, true);
-    update_counts(watches);
 }
 
 static void plan_next_round(Watches *watches) {
-    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    int64_t next_ns = now_ns + SECOND_NS - (now_ns + watches->unix_offset_ns) % SECOND_NS;
-    watches->next_us = watches->source || !watches->has_recalled ? next_ns / 1000 + 1 : G_MAXINT64;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC), period_ns = watches->trouble ? COLLECTION_NS : SECOND_NS;
+    int64_t next_ns = now_ns + period_ns - (now_ns + watches->unix_offset_ns) % period_ns;
+    watches->next_us = watches->list->len || !watches->has_recalled ? next_ns / 1000 + 1 : G_MAXINT64;
 }
 
 gint64 watches_next_us(const Watches *watches) { return watches->next_us; }
@@ -206,10 +211,10 @@ static bool has_passed_round_ten(const Watches *watches) {
 void watches_tend(Watches *watches, Database *database, bool is_sync) {
     if (!is_sync && g_get_monotonic_time() < watches->next_us)
         return;
-    if (!watches->has_recalled)
-        recall(watches, database);
-    else if (watches->source)
+    if (watches->source)
         discovery_search(watches->discovery, false);
+    else
+        take_up(watches, database);
     if (watches->source && (is_sync || has_passed_round_ten(watches))) {
         watched_runs_drop_deleted(watches->runs, database);
         collect(watches);
@@ -313,7 +318,8 @@ bool watches_store(Watches *watches, Database *database, GError **error) {
         return true;
     Writer writer = writer_begin(database);
     watched_runs_write(watches->runs, &writer);
-    watch_list_write(watches->list, database, watches->collected_at_ns + watches->unix_offset_ns);
+    int64_t collected_at_ns = watches->collected_at_ns + watches->unix_offset_ns;
+    watch_list_write(watches->list, database, watches->trouble ? watches->interrupted.until_ns : collected_at_ns);
     if (!writer_commit(&writer, error))
         return false;
     watched_runs_mark_stored(watches->runs);

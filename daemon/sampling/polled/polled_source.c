@@ -1,5 +1,6 @@
 #include "daemon/sampling/polled/polled_source.h"
 
+#include "daemon/sampling/blocked.h"
 #include "daemon/sampling/perf/reader.h"
 #include "daemon/sampling/polled/followed.h"
 #include "schema/arch/ticks.h"
@@ -20,7 +21,7 @@ struct PolledSource {
     Buffers *buffers;
     EventSet *events;
     Followed followed;  /* guarded by the reader's lock */
-    Images *old_images; /* may be NULL */
+    bool is_denied_memory; /* of some process */
 };
 
 static int64_t now_ns(void) { return (int64_t)wire_clock_ns(CLOCK_MONOTONIC); }
@@ -67,12 +68,19 @@ void polled_source_free(PolledSource *source) {
     reader_unsubscribe(&source->subscriber);
     g_mutex_locker_free(locker);
     followed_clear(&source->followed);
-    g_clear_pointer(&source->old_images, images_free);
     event_set_free(source->events);
     g_free(source);
 }
 
-bool polled_source_sees_kernel(const PolledSource *source) { return event_set_sees_kernel(source->events); }
+char *polled_source_describe_shortfalls(const PolledSource *source) {
+    const char *notes[3] = {NULL};
+    size_t count = 0;
+    if (!event_set_sees_kernel(source->events))
+        notes[count++] = "the kernel withholds its own time; 'sysctl kernel.perf_event_paranoid=1' shows it";
+    if (source->is_denied_memory)
+        notes[count++] = "profd may not read the stacks of waits; 'sysctl kernel.yama.ptrace_scope=0' or CAP_SYS_PTRACE allows it";
+    return count ? g_strjoinv(". Also, ", (char **)notes) : NULL;
+}
 
 Membership polled_source_membership(PolledSource *source, uint32_t pid) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
@@ -138,6 +146,7 @@ int polled_source_add(PolledSource *source, uint32_t pid, Membership membership,
         event_set_open(source->events, pid, buffers_cpus(source->buffers), descriptor_limit());
     if (!opened)
         return errno;
+    source->is_denied_memory |= blocked_stack_is_denied(pid);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
     adopt(source, opened, membership, born_ns);
     return 0;
@@ -265,7 +274,7 @@ typedef struct {
 
 static void finish_thread(PolledSource *source, PolledThread *thread, Batches batches) {
     Followed *followed = &source->followed;
-    polled_thread_finish_batch(thread, followed->batch, followed->period_ns, polled_source_sees_kernel(source));
+    polled_thread_finish_batch(thread, followed->batch, followed->period_ns, event_set_sees_kernel(source->events));
     char *label = thread->process->membership.label;
     if (!g_hash_table_contains(batches.by_label, label))
         g_hash_table_insert(batches.by_label, g_ref_string_acquire(label), batch_new());
@@ -287,32 +296,15 @@ static void share_out(Batch *whole, Batches batches) {
             batch_add(batch, entry);
     }
     g_hash_table_iter_init(&all, batches.by_label);
-    for (Batch *batch; g_hash_table_iter_next(&all, NULL, (void **)&batch);)
+    for (Batch *batch; g_hash_table_iter_next(&all, NULL, (void **)&batch);) {
         batch->lost_samples = whole->lost_samples;
-}
-
-static void renew_images(PolledSource *source) {
-    Followed *followed = &source->followed;
-    source->old_images = followed->images;
-    followed->images = images_new();
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, followed->processes);
-    for (PolledProcess *process; g_hash_table_iter_next(&all, NULL, (void **)&process);) {
-        address_space_free(process->space);
-        process->space = address_space_new(NULL);
-    }
-    read_maps(followed);
-    g_hash_table_iter_init(&all, followed->threads);
-    for (PolledThread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);) {
-        polled_thread_forget_stacks(thread);
-        polled_thread_find_wait(thread, thread->process->space);
+        batch->until_ns = whole->until_ns;
     }
 }
 
-GHashTable *polled_source_take(PolledSource *source, int64_t until_ns, bool starts_afresh) {
+GHashTable *polled_source_take(PolledSource *source, int64_t until_ns) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
     Followed *followed = &source->followed;
-    g_clear_pointer(&source->old_images, images_free);
     read_all_threads(followed, until_ns);
     g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
     Batches batches = {
@@ -329,10 +321,10 @@ GHashTable *polled_source_take(PolledSource *source, int64_t until_ns, bool star
     g_hash_table_iter_init(&all, followed->threads);
     for (PolledThread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);)
         finish_thread(source, thread, batches);
+    followed->batch->until_ns = (uint64_t)until_ns;
     share_out(followed->batch, batches);
     batch_free(followed->batch);
     followed->batch = batch_new();
-    if (starts_afresh)
-        renew_images(source);
+    images_expire(followed->images, (uint64_t)until_ns);
     return batches.by_label;
 }

@@ -23,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Membership, membership_clear)
 
 PolledSource *polled_source_new(uint32_t rate_hz, GError **error);
 void polled_source_free(PolledSource *source);
-bool polled_source_sees_kernel(const PolledSource *source);
+char *polled_source_describe_shortfalls(const PolledSource *source); /* NULL if there are none */
 
 Membership polled_source_membership(PolledSource *source, uint32_t pid); /* for the caller to clear */
 /* Samples the process from now on, or moves it. Returns 0 or an errno. `born_ns` is 0, or when a process began whose
@@ -41,6 +41,5 @@ Headcount polled_source_count(PolledSource *source, unsigned watch);
 unsigned polled_source_take_effort(PolledSource *source, unsigned watch);
 
 void polled_source_look(PolledSource *source); /* about once a second */
-/* Returns a Batch for each label, with every thread's time up to `until_ns`. With `starts_afresh`, later batches share
- * no images with these, whose own last until the next call. */
-GHashTable *polled_source_take(PolledSource *source, int64_t until_ns, bool starts_afresh);
+/* Returns a Batch for each label, with every thread's time up to `until_ns`. */
+GHashTable *polled_source_take(PolledSource *source, int64_t until_ns);

@@ -27,11 +27,6 @@ static RawStack *look_at_stack(PolledThread *thread, const AddressSpace *space, 
     return stack;
 }
 
-void polled_thread_find_wait(PolledThread *thread, const AddressSpace *space) {
-    raw_stack_unref(thread->timed->waiting);
-    thread->timed->waiting = look_at_stack(thread, space, &thread->timed->account.last);
-}
-
 static bool read_status(PolledThread *thread, Reading *reading) {
     ThreadStatus status;
     if (!proc_read_status(thread->timed->label.pid, thread->timed->label.tid, reading, &status))
@@ -46,7 +41,7 @@ void polled_thread_catch_up(PolledThread *thread, Batch *batch, const AddressSpa
     if (!proc_read_times(timed->label.pid, timed->label.tid, &reading) || !read_status(thread, &reading))
         return;
     timed->account.last = reading;
-    polled_thread_find_wait(thread, space);
+    timed->waiting = look_at_stack(thread, space, &reading);
     if (!born_ns)
         return;
     StateTimes times = {.running_ns = reading.running_ns, .preempted_ns = reading.queued_ns};

@@ -28,5 +28,4 @@ void polled_thread_add_sample(PolledThread *thread, Batch *batch, RawStack *stac
 LastStretch polled_thread_last_stretch(const PolledThread *thread); /* these two once it is gone */
 void polled_thread_add_last_stretch(PolledThread *thread, Batch *batch, int64_t running_ns);
 void polled_thread_finish_batch(PolledThread *thread, Batch *batch, int64_t period_ns, bool sees_kernel);
-void polled_thread_find_wait(PolledThread *thread, const AddressSpace *space); /* as of its last reading */
 void polled_thread_forget_stacks(PolledThread *thread);

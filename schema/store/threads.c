@@ -37,19 +37,24 @@ static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
                  SQL_INT(added->preempted_total_ns), SQL_INT(added->estimated), SQL_INT(thread->row.id));
 }
 
-static void write_share(Database *database, Run *run, const Share *share) {
-#define SHARE                                                                                           \
-    SQL_INT(run->id), SQL_INT(share->subject), SQL_INT(share->row->id), SQL_INT(share->thread->row.id), \
+/* For `count` threads with consecutive ids, from the share's own on. */
+static void write_share(Database *database, Run *run, const Share *share, int64_t count) {
+#define SHARE(thread_id)                                                                    \
+    SQL_INT(run->id), SQL_INT(share->subject), SQL_INT(share->row->id), SQL_INT(thread_id), \
         SQL_INT(share->calls), writer_time(run, share->total_ns), writer_time(run, share->self_ns)
-    if (!database_run(database,
-                      "UPDATE shares SET calls = calls + ?5, total_ns = total_ns + ?6, self_ns = self_ns + ?7"
-                      " WHERE run_id = ?1 AND subject = ?2 AND subject_id = ?3 AND thread_id = ?4",
-                      SHARE))
+#define ADD_TO_SHARES                                                                       \
+    "UPDATE shares SET calls = calls + ?5, total_ns = total_ns + ?6, self_ns = self_ns + ?7" \
+    " WHERE run_id = ?1 AND subject = ?2 AND subject_id = ?3 AND thread_id"
+    int64_t first = share->thread->row.id;
+    if (database_run(database, count == 1 ? ADD_TO_SHARES " = ?4" : ADD_TO_SHARES " BETWEEN ?4 AND ?8", SHARE(first),
+                     SQL_INT(first + count - 1)) == count)
+        return;
+    for (int64_t id = first; id < first + count; id++)
         run->threads.stored_shares +=
             database_run(database,
-                         "INSERT INTO shares (run_id, subject, subject_id, thread_id, calls, total_ns, self_ns)"
+                         "INSERT OR IGNORE INTO shares (run_id, subject, subject_id, thread_id, calls, total_ns, self_ns)"
                          " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                         SHARE);
+                         SHARE(id));
 }
 
 /* A share with its key beside it, so that sorting follows no pointer. */
@@ -68,6 +73,13 @@ static int compare_keys(const void *one, const void *other) {
     return (a->thread_id > b->thread_id) - (a->thread_id < b->thread_id);
 }
 
+/* The threads of an idle pool all add the same to the same stack. */
+static bool continues(const KeyedShare *share, const KeyedShare *next) {
+    const Share *a = share->share, *b = next->share;
+    return a->row == b->row && next->thread_id == share->thread_id + 1 && a->calls == b->calls &&
+           a->total_ns == b->total_ns && a->self_ns == b->self_ns;
+}
+
 /* Shares go in the table's order, so that SQLite visits each of its pages once. */
 void threads_write(Writer *writer, Run *run) {
     for (guint i = 0; i < run->changed.threads->len; i++)
@@ -81,6 +93,10 @@ void threads_write(Writer *writer, Run *run) {
         g_array_append_val(ordered, keyed);
     }
     g_array_sort(ordered, compare_keys);
-    for (guint i = 0; i < ordered->len; i++)
-        write_share(writer->database, run, g_array_index(ordered, KeyedShare, i).share);
+    const KeyedShare *shares = (const KeyedShare *)ordered->data;
+    for (guint first = 0, end; first < ordered->len; first = end) {
+        for (end = first + 1; end < ordered->len && continues(&shares[end - 1], &shares[end]);)
+            end++;
+        write_share(writer->database, run, shares[first].share, end - first);
+    }
 }

@@ -101,7 +101,7 @@ def measure_idle(bench: Bench, daemon: Daemon) -> Iterator[Figure]:
         for _ in range(IDLE_PROCESSES):
             sleepers.enter_context(bench.background(bench.folder / name, "600"))
         bench.run("profctl", "watch", name)
-        time.sleep(6)
+        time.sleep(2)
         bench.run("profctl", "sync")
         require_equal("watched processes", bench.sql("SELECT processes FROM watches"), [(IDLE_PROCESSES,)])
         share = daemon.share_of_core(lambda: time.sleep(STEADY_S))

@@ -20,6 +20,9 @@ static const char *const sentences[WIRE_GAP_CAUSES] = {
     [WIRE_GAP_NO_CLOCK] = "a process turned its clock off (strict seccomp or PR_SET_TSC), so its later calls were "
                           "counted but not timed",
     [WIRE_GAP_OLD_SHIM] = "a program has an older libprofshim, whose counts this profd cannot read; relink it",
+    [WIRE_GAP_NO_TRACER] =
+        "a process could not ask for its probes, as when it has a network of its own, so it was only sampled",
+    [WIRE_GAP_UNTRACED_PROGRAM] = "a program was started without profd's environment variables, so it was only sampled",
 };
 
 void gaps_of_region_note(Run *run, uint32_t causes) {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 typedef struct {
-    bool is_elf, is_native, may_bring_more_code;
+    bool is_elf, is_native, is_go, may_bring_more_code;
     char *loader; /* NULL if it has none */
 } Program;
 
@@ -26,6 +26,7 @@ static Program read_program(const char *path, bool minds_imports) {
     GElf_Phdr segment;
     Program program = {.is_elf = gelf_getehdr(elf, &header)};
     program.is_native = header.e_machine == MACHINE_ELF_NUMBER && header.e_ident[EI_CLASS] == ELFCLASS64;
+    program.is_go = sections_named(elf, ".gopclntab", &(GElf_Shdr){0});
     for (int i = 0; !program.loader && gelf_getphdr(elf, i, &segment); i++) {
         const Elf_Data *name = segment.p_type == PT_INTERP
                                    ? elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_BYTE)
@@ -61,6 +62,7 @@ bool program_check(const char *path, Choices *choices, GError **error) {
     Program program = read_program(path, choices_reach_libraries(choices));
     g_autofree char *loader = program.loader;
     const char *kind = !program.is_native          ? "a 32-bit program"
+                       : program.is_go && !loader  ? "written in Go"
                        : !loader                   ? "linked statically"
                        : strstr(loader, "ld-musl") ? "built for musl"
                                                    : NULL;

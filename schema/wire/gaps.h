@@ -10,5 +10,7 @@ typedef enum {
     WIRE_GAP_CUT_OFF, /* a forked child has no way to profd */
     WIRE_GAP_NO_CLOCK,
     WIRE_GAP_OLD_SHIM, /* set by profd, in place of a region that it cannot read */
+    WIRE_GAP_NO_TRACER,
+    WIRE_GAP_UNTRACED_PROGRAM,
     WIRE_GAP_CAUSES
 } WireGap;

@@ -124,6 +124,11 @@ Test(trace, what_cannot_be_traced_runs_is_sampled_and_says_why) {
     assert_number(sql_integer("SELECT count(calls) FROM function_stats"), 0);
 }
 
+Test(trace, a_program_that_escapes_tracing_leaves_a_gap) {
+    must("profctl record --trace -- env -i /bin/true");
+    assert_contains(sql("SELECT cause FROM gaps WHERE missing = 'calls'"), "without profd's environment variables");
+}
+
 Test(trace, a_named_function_with_hooks_stays_timed) {
     build("gcc", "traced/shapes.c", "-O0");
     must("profctl record --trace=pong --overhead 0%% -- ./shapes");

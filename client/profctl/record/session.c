@@ -164,7 +164,8 @@ static bool summarise(const Session *session, GError **error) {
         return false;
     advise_on_few_samples(&question);
     advise_on_waiting(&question);
-    tracing_summarise(&question);
+    if (tracing_is_wanted(session->tracing))
+        tracing_summarise(&question);
     if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED))
         advise_on_missing_hooks(&question);
     advise_on_overhead(&question, tracing_is_wanted(session->tracing));

@@ -22,6 +22,7 @@ static void add_options(GStrvBuilder *words, const char *option, char **values) 
 }
 
 int tracing_start(Tracing *tracing, const char *database_path, const char *command, const GArray *processes) {
+    g_unsetenv(WIRE_TRACE_VARIABLE); /* of a recording around this one */
     if (!tracing_is_wanted(tracing))
         return 0;
     g_autofree char *profd = installed_path("bin/profd"), *program = command ? g_find_program_in_path(command) : NULL;
@@ -85,6 +86,9 @@ void tracing_summarise(const Question *question) {
         question_ask(question, "SELECT module, reason FROM probes WHERE run_id = ?1 AND function IS NULL");
     while (database_next_row(database, row))
         remark("%s was sampled but not traced: %s.", sqlite3_column_text(row, 0), sqlite3_column_text(row, 1));
+    if (question_count(question, "SELECT count(*) FROM function_stats WHERE run_id = ?1 AND (module = '[jit]' OR "
+                                 "function = '[unknown]' AND self_ns > 1e7)"))
+        remark("Code that is in no file, such as a JIT compiler's, was sampled but not traced.");
     int64_t untimed = 0;
     row = question_ask(question, "SELECT total(outcome = 'timed'), total(outcome = 'counted'), total(outcome = 'left')"
                                  " FROM run_probes WHERE run_id = ?1 AND function IS NOT NULL GROUP BY run_id");

@@ -6,6 +6,7 @@
 #include "client/shim/core/modules.h"
 #include "client/shim/probes/patches.h"
 #include "client/shim/probes/threads.h"
+#include "schema/wire/trace.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,6 +16,7 @@ enum { MISSED_HEARTBEAT_TENDINGS = 6, REMEMBERED_UNLOADS = 64 };
 ProcessPage process_page;
 union OrdersPage process_orders_page;
 _Atomic unsigned process_unloads;
+bool process_is_traced;
 
 static Span unloaded_spans[REMEMBERED_UNLOADS];
 
@@ -121,7 +123,9 @@ void process_pass_on_connection(char **environment) {
     if (!libc_can_identify() || confinement_forbids_clock)
         return;
     Quiet quiet = quiet_begin();
-    const Region *region = latest_region;
+    Region *region = latest_region;
+    if (region && process_is_traced && environment && !identity_variable_in(environment, WIRE_TRACE_VARIABLE))
+        region_note_gap(region, WIRE_GAP_UNTRACED_PROGRAM);
     WireIdentity *own = region ? NULL : memory_map(sizeof *own);
     const WireIdentity *identity = region ? &region->identity : own && identity_describe(own, NULL) ? own : NULL;
     if (identity && !(environment && handover_is_found_from(identity, environment)))

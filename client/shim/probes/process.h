@@ -22,6 +22,7 @@ extern union OrdersPage {
 static inline uint64_t process_orders(void) { return process_orders_page.header.orders & ~WIRE_ORDERS_PAUSED; }
 
 extern _Atomic unsigned process_unloads;
+extern bool process_is_traced; /* since its start, as the programs that it starts should be */
 
 typedef struct {
     uintptr_t start, end;

@@ -164,6 +164,12 @@ static size_t modules_up_to(uintptr_t address) {
     return address_and_count[1];
 }
 
+static void patch_or_note_gap(const WireKey *key, uintptr_t only_around) {
+    Region *region = ask(key, true, only_around) ? NULL : process_attach();
+    if (region)
+        region_note_gap(region, WIRE_GAP_NO_TRACER);
+}
+
 /* `starting` is an address in the module that is about to run its constructors, or 0. */
 static void trace_new_modules(uintptr_t starting, char **environment) {
     static WireKey key;
@@ -181,9 +187,10 @@ static void trace_new_modules(uintptr_t starting, char **environment) {
         process_attach(); /* which tells profd why it cannot */
     } else if (!modules_at_start) {
         modules_at_start = modules_up_to(0);
-        ask(&key, true, 0);
+        process_is_traced = true;
+        patch_or_note_gap(&key, 0);
     } else if (starting && modules_up_to(starting) > modules_at_start) {
-        ask(&key, true, starting);
+        patch_or_note_gap(&key, starting);
     }
     quiet_end(quiet);
 }

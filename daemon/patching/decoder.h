@@ -23,7 +23,7 @@ enum {
     READS_FLAGS = 1 << 0,
     WRITES_FLAGS = 1 << 1,
     USES_RED_ZONE = 1 << 2,
-    TAKES_TARGET = 1 << 3, /* as a number or a table's address, if the module's code has a fixed place */
+    TAKES_TARGET = 1 << 3, /* as an offset, which may be an address if the module has a fixed place */
     POINTS_AT_TARGET = 1 << 4,
     READS_TARGET = 1 << 5,
     ADDS_REGISTERS = 1 << 6, /* as before a jump through a table of distances */
@@ -34,11 +34,13 @@ enum {
 
 typedef struct {
     uint32_t address, target;
+    uint32_t constant; /* an operand that is wide enough to be an address; else 0 */
     uint16_t traits;
     Flow flow;
     uint8_t size;
     uint8_t distance_at; /* where it has 32 bits that count from its end to `target`, if not as a branch; else 0 */
     uint8_t operand_at;  /* of an indirect call's */
+    uint8_t register_id; /* the one that it jumps through or adds to; else 0 */
 } Instruction;
 
 static inline uint32_t instruction_end(const Instruction *one) { return one->address + one->size; }

@@ -127,6 +127,15 @@ static bool leads_to_own_rest(const Listing *listing, const CodeFunction *functi
     return rest && rest->is_rest && !rest->is_cold && g_str_equal(rest->name, own->name);
 }
 
+/* Code that nothing describes may be a part that was split off. */
+static bool is_entry(const Survey *survey, uint32_t address) {
+    const Listing *listing = survey->listing;
+    int piece = listing_piece_around(listing, address);
+    if (piece == NO_PIECE)
+        return listing_marks(listing, address) & MARK_CALLED || code_map_is_linkage_table(listing->elf, address);
+    return survey->roles[piece].is_function && address == listing_piece(listing, (guint)piece)->start;
+}
+
 static void follow_jump(const Survey *survey, CodeFunction *function, const Instruction *jump) {
     const Listing *listing = survey->listing;
     int to = listing_piece_around(listing, jump->target);
@@ -138,8 +147,7 @@ static void follow_jump(const Survey *survey, CodeFunction *function, const Inst
         return;
     else if (jump->target == own->end && !(listing_marks(listing, own->end) & MARK_INSTRUCTION))
         return; /* clang's way to what cannot be reached */
-    else if (jump->flow == FLOW_FIXED || (to != NO_PIECE && (!survey->roles[to].is_function ||
-                                                             jump->target != listing_piece(listing, (guint)to)->start)))
+    else if (jump->flow == FLOW_FIXED || !is_entry(survey, jump->target))
         obstruct(function, OBSTACLE_SHARED_CODE);
     else
         add_site(listing, function, jump,
@@ -167,7 +175,7 @@ static bool is_table_jump(const Listing *listing, const Piece *piece, const Inst
         return first > piece->start && first < piece->end;
     }
     for (const Instruction *one = jump; one > first_of(listing, piece) && jump - one < TABLE_JUMP_INSTRUCTIONS; one--)
-        if (one[-1].traits & ADDS_REGISTERS)
+        if (one[-1].traits & ADDS_REGISTERS && one[-1].register_id == jump->register_id)
             return true;
         else if (one[-1].flow >= FLOW_BRANCH)
             break;
@@ -178,11 +186,11 @@ static bool is_table_jump(const Listing *listing, const Piece *piece, const Inst
 static void follow_indirect_jump(const Listing *listing, CodeFunction *function, const Piece *piece,
                                  const Instruction *jump, uint8_t marks) {
     bool is_through_slot = jump->traits & READS_TARGET;
-    if (marks & MARK_LABEL && !is_through_slot) /* it may compute other places from that one */
+    if (marks & MARK_LABEL || jump->traits & USES_RED_ZONE) /* which a probe would overwrite */
         obstruct(function, OBSTACLE_UNCLEAR_JUMP);
     else if (jump->traits & IS_UNTRACKED || !listing_frame_may_be_empty(listing, jump->address))
         obstruct(function, marks & (MARK_CASE | MARK_POINTED_AT) ? OBSTACLE_NONE : OBSTACLE_UNCLEAR_JUMP);
-    else if (is_through_slot || !(marks & (MARK_CASE | MARK_POINTED_AT)))
+    else if (!(marks & (is_through_slot ? MARK_POINTED_AT : MARK_CASE | MARK_POINTED_AT)))
         add_site(listing, function, jump, SITE_EXIT);
     else if (!is_table_jump(listing, piece, jump))
         obstruct(function, OBSTACLE_UNCLEAR_JUMP);
@@ -204,6 +212,8 @@ static void find_exits(const Survey *survey, CodeFunction *function, const Piece
             add_site(listing, function, one, SITE_ONWARD);
     while (end > first && end[-1].flow == FLOW_FILLER)
         end--;
+    if (piece->has_hidden_targets)
+        obstruct(function, OBSTACLE_UNCLEAR_JUMP);
     if (!piece->is_decoded)
         obstruct(function, OBSTACLE_UNKNOWN_INSTRUCTION);
     else if ((end == first || (!instruction_ends_flow(&end[-1]) && !instruction_calls(&end[-1]))) &&

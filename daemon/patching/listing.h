@@ -27,6 +27,7 @@ typedef struct {
     uint32_t filler_after;  /* in bytes */
     bool is_decoded;        /* to its end */
     bool has_unwind_table;
+    bool has_hidden_targets; /* or data; all of it but its first few bytes is then marked */
 } Piece;
 
 /* A jump table's way from one piece to a place. */

@@ -26,7 +26,7 @@ static inline const char *obstacle_text(Obstacle obstacle) {
     static const char *const texts[OBSTACLES] = {
         [OBSTACLE_NONE] = "",
         [OBSTACLE_NO_ROOM_AT_EXIT] = "one of its exits has no room for a jump",
-        [OBSTACLE_UNCLEAR_JUMP] = "it has a jump through a pointer that may or may not leave it",
+        [OBSTACLE_UNCLEAR_JUMP] = "it has a jump through a pointer whose targets are unknown, or data among its code",
         [OBSTACLE_SHARED_CODE] = "it goes on in code that belongs to another function",
         [OBSTACLE_ODD_STACK] = "it leaves with another stack than it came with",
         [OBSTACLE_NO_ROOM_AT_ENTRY] = "its entry has no room for a jump",

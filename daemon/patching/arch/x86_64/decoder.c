@@ -5,11 +5,12 @@
 
 #include <capstone/capstone.h>
 
-enum { LONGEST_INSTRUCTION = 15, UNTRACKED_PREFIX = 0x3e };
+enum { LONGEST_INSTRUCTION = 15, UNTRACKED_PREFIX = 0x3e, EVEX = 0x62, VEX = 0xc4, SHORT_VEX = 0xc5 };
 
 typedef struct {
     Instruction shape;
     uint8_t number_at, number_size; /* of what `target` or the red zone depends on */
+    uint8_t constant_at;
     bool is_relative, is_on_stack;
 } Form;
 
@@ -97,60 +98,92 @@ static uint16_t traits_of(const cs_insn *one, Flow flow) {
     traits |= x86->eflags && !traits ? WRITES_FLAGS : 0;
     if (one->id == X86_INS_ADD && x86->operands[0].type == X86_OP_REG && x86->operands[1].type == X86_OP_REG)
         traits |= ADDS_REGISTERS;
+    traits |= one->id == X86_INS_LEA ? POINTS_AT_TARGET : 0; /* until its operand says otherwise */
     return traits | (flow == FLOW_INDIRECT_JUMP && one->bytes[0] == UNTRACKED_PREFIX ? IS_UNTRACKED : 0);
 }
 
 /* Returns how many bytes the opcode and the operands' form take. Capstone 4's own sizes of numbers are unreliable. */
-static uint8_t read_operands(const cs_insn *one, Form *form) {
-    const cs_x86 *x86 = &one->detail->x86;
-    uint8_t modrm_at = x86->encoding.modrm_offset, mode = one->bytes[modrm_at] >> 6, rm = one->bytes[modrm_at] & 7;
-    if (!modrm_at)
-        return x86->encoding.imm_offset ?: (uint8_t)one->size;
-    bool has_index = mode != 3 && rm == 4, has_base = mode || (has_index ? one->bytes[modrm_at + 1] & 7 : rm) != 5;
-    uint8_t head = (uint8_t)(modrm_at + 1 + has_index);
+static uint8_t read_operands(Bytes code, uint8_t modrm_at, bool has_high_base, Form *form) {
+    enum { STACK_POINTER = 4, NO_BASE = 5 };
+    uint64_t modrm = bytes_number(code, modrm_at, 1), mode = modrm >> 6;
+    bool has_index = mode != 3 && (modrm & 7) == 4;
+    uint64_t base = bytes_number(code, modrm_at + has_index, 1) & 7;
+    bool has_base = mode || base != NO_BASE;
     form->shape.operand_at = modrm_at;
-    form->number_at = head;
+    form->number_at = (uint8_t)(modrm_at + 1 + has_index);
     form->number_size = mode == 1 ? 1 : mode == 2 || !has_base ? 4 : 0;
     if (!has_base && !has_index) {
         form->is_relative = true;
-        form->shape.distance_at = head;
-        form->shape.traits |= one->id == X86_INS_LEA ? POINTS_AT_TARGET : READS_TARGET;
+        form->shape.distance_at = form->number_at;
+        form->shape.traits |= form->shape.traits & POINTS_AT_TARGET ? 0 : READS_TARGET;
+        return form->number_at;
     }
-    for (int i = 0; i < x86->op_count; i++) {
-        const cs_x86_op *operand = &x86->operands[i];
-        form->is_on_stack |= operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RSP;
-        if (form->is_on_stack || (operand->type == X86_OP_REG && operand->reg == X86_REG_RSP))
-            form->shape.traits |= USES_STACK_POINTER;
-    }
-    if (!has_base && has_index)
+    form->shape.traits &= ~POINTS_AT_TARGET;
+    if (base == STACK_POINTER && !has_high_base) {
+        form->is_on_stack = has_index;
+        form->shape.traits |= USES_STACK_POINTER;
+    } else if (form->number_size == 4) {
         form->shape.traits |= TAKES_TARGET;
+    }
+    return form->number_at;
+}
+
+static bool is_among(uint64_t opcode, const char *opcodes) { return opcode && strchr(opcodes, (int)opcode); }
+
+/* Capstone 4 knows only some of the instructions with a VEX or an EVEX prefix, and gives those that round a byte too
+ * many. None of them branches, and the prefix names a map of opcodes that settles the rest. */
+static uint8_t describe_vector(Bytes code, Form *form) {
+    enum { MAPS = 8, NO_OPERANDS = 0x77 };
+    static const char *const with_constant = "\x70\x71\x72\x73\xc2\xc4\xc5\xc6"; /* in map 1; in map 3, all */
+    static const char *const flag_writers[MAPS] = {
+        [1] = "\x2e\x2f\x98\x99", "\x0e\x0f\x17\xf2\xf3\xf5\xf7", "\x60\x61\x62\x63", [5] = "\x2e\x2f", ""};
+    uint64_t prefix = code.data[0], bits = bytes_number(code, 1, 1);
+    uint8_t opcode_at = prefix == SHORT_VEX ? 2 : prefix == VEX ? 3 : 4;
+    uint64_t map = prefix == SHORT_VEX ? 1 : bits & (prefix == VEX ? 0x1f : 0x0f);
+    uint64_t opcode = bytes_number(code, opcode_at, 1);
+    if (map >= MAPS || !flag_writers[map])
+        return 0;
+    *form = (Form){.shape = {.size = opcode_at + 1, .traits = is_among(opcode, flag_writers[map]) ? WRITES_FLAGS : 0}};
+    if (map == 1 && opcode == NO_OPERANDS)
+        return form->shape.size;
+    uint8_t head = read_operands(code, opcode_at + 1, prefix != SHORT_VEX && !(bits & 0x20), form);
+    form->shape.size = head + form->number_size + (map == 3 || (map == 1 && is_among(opcode, with_constant)));
     return head;
 }
 
-static uint8_t describe(const cs_insn *one, Form *form) {
+static uint8_t describe_other(Decoder *decoder, Bytes code, Form *form) {
+    const uint8_t *at = code.data;
+    size_t size = MIN(code.size, LONGEST_INSTRUCTION);
+    const cs_insn *one = decoder->decoded;
+    /* Capstone 4 leaves out the operands of the two. */
+    if (!cs_disasm_iter(decoder->capstone, &at, &size, &(uint64_t){0}, decoder->decoded) || one->id == X86_INS_UD0 ||
+        one->id == X86_INS_UD2B)
+        return 0;
     Flow flow = flow_of(one);
     *form = (Form){.shape = {.flow = flow, .size = (uint8_t)one->size, .traits = traits_of(one, flow)}};
-    uint8_t head = read_operands(one, form), immediate_at = one->detail->x86.encoding.imm_offset;
-    bool moves_number = one->id == X86_INS_MOV && immediate_at && one->size - immediate_at == 4;
+    uint8_t modrm_at = one->detail->x86.encoding.modrm_offset, immediate_at = one->detail->x86.encoding.imm_offset;
+    uint8_t head = modrm_at ? read_operands(code, modrm_at, one->detail->x86.rex & 1, form)
+                            : immediate_at ?: (uint8_t)one->size;
+    const cs_x86_op *first = one->detail->x86.operands;
+    if ((form->shape.traits & ADDS_REGISTERS || flow == FLOW_INDIRECT_JUMP) && first->type == X86_OP_REG)
+        form->shape.register_id = (uint8_t)first->reg;
     if (is_relative_branch(one) || flow == FLOW_CALL || flow == FLOW_JUMP) {
         form->is_relative = true;
         form->number_at = head = immediate_at;
         form->number_size = (uint8_t)(one->size - immediate_at);
-    } else if (moves_number && !form->is_relative && !form->is_on_stack) {
-        form->shape.traits |= TAKES_TARGET;
-        form->number_at = immediate_at;
-        form->number_size = 4;
+    } else if (head + form->number_size + sizeof(uint32_t) <= one->size) {
+        form->constant_at = head + form->number_size;
     }
-    return head ?: (uint8_t)one->size;
+    return head + form->number_size <= one->size ? head : 0;
 }
 
 static const Form *learn(Decoder *decoder, Bytes code) {
-    const uint8_t *at = code.data;
-    size_t size = MIN(code.size, LONGEST_INSTRUCTION);
-    if (!cs_disasm_iter(decoder->capstone, &at, &size, &(uint64_t){0}, decoder->decoded))
-        return NULL;
     Form form;
-    uint8_t head = describe(decoder->decoded, &form);
+    uint64_t first = bytes_number(code, 0, 1);
+    uint8_t head = first == EVEX || first == VEX || first == SHORT_VEX ? describe_vector(code, &form)
+                                                                       : describe_other(decoder, code, &form);
+    if (!head || form.shape.size > code.size)
+        return NULL;
     uint32_t node = 0;
     for (uint8_t i = 0; i + 1 < head; i++) {
         uint32_t entry = g_array_index(decoder->nodes, Node, node).next[code.data[i]];
@@ -184,6 +217,7 @@ bool decoder_read(Decoder *decoder, Bytes code, uint32_t address, Instruction *o
         return false;
     *one = form->shape;
     one->address = address;
+    one->constant = form->constant_at ? (uint32_t)bytes_number(code, form->constant_at, sizeof(uint32_t)) : 0;
     int32_t number = signed_number(code, form->number_at, form->number_size);
     if (form->is_relative)
         one->target = instruction_end(one) + (uint32_t)number;

@@ -12,6 +12,9 @@ void region_trial(const uint8_t *bytes, size_t size);
 void message_trial(const uint8_t *bytes, size_t size);
 /* Imports a spoilt file. It must be refused with a line or an offset, or be stored with totals that add up. */
 void import_trial(const uint8_t *bytes, size_t size);
+/* Plans the patches for a made-up module. None may cover a place that its code leads to, and a spoilt file must be
+ * refused or give a plan that stays within its bounds. */
+void planner_trial(const uint8_t *bytes, size_t size);
 
 typedef struct {
     const uint8_t *bytes;

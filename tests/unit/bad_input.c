@@ -20,3 +20,5 @@ Test(bad_input, spoilt_messages_leave_the_daemon_answering_and_holding_nothing) 
 }
 
 Test(bad_input, a_spoilt_import_is_refused_at_a_place_or_adds_up) { try_seeded_bytes(import_trial, 5000); }
+
+Test(bad_input, no_patch_covers_a_target_in_a_random_module) { try_seeded_bytes(planner_trial, 2000); }

@@ -3,13 +3,14 @@
 
 SANDBOXED(trace_random);
 
-/* Without symbols a clone is a function of its own, so counts go by address and are added up by name. */
+/* Without symbols a clone is a function of its own, so counts go by address and are added up by name. A cold part
+ * that is entered and left just as a function is cannot be told from one. */
 static const char *counts_by_name(void) {
     g_file_set_contents("counts",
                         sql("SELECT printf('%%016x', address) || ' ' || calls FROM functions WHERE calls AND module_id IN"
                             " (SELECT id FROM modules WHERE name = 'random') AND run_id = (SELECT max(id) FROM runs)"),
                         -1, NULL);
-    return must("nm named | awk 'NR == FNR { sub(/[.].*/, \"\", $3); name[$1] = $3; next }"
+    return must("nm named | grep -v cold | awk 'NR == FNR { sub(/[.].*/, \"\", $3); name[$1] = $3; next }"
                 " name[$1] ~ /^f[0-9]+$/ { calls[name[$1]] += $2 } END { for (f in calls) print f, calls[f] }' - counts"
                 " | sort");
 }

@@ -40,11 +40,12 @@ static bool start_daemon(Session *session, PrivateRole role, const char *socket_
 static bool reach_first_daemon(Session *session, GError **error) {
     session->control = command_find_daemon(session->settings);
     session->settings->database_is_named = true; /* whatever daemon comes next */
-    g_autoptr(GKeyFile) status = session->control ? control_status(session->control, NULL) : NULL;
-    if (status)
-        learn_about_daemon(session, status);
     if (!session->control && !start_daemon(session, PRIVATE_FIRST, NULL, error))
         return false;
+    /* Ours is asked too: it would close a connection that stayed silent while the tracer reads a large program. */
+    g_autoptr(GKeyFile) status = control_status(session->control, NULL);
+    if (status && !session->private)
+        learn_about_daemon(session, status);
     session->socket_is_private = session->private;
     session->socket_path = g_strdup(session->private ? session->private->socket_path : session->settings->socket_path);
     return true;

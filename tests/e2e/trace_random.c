@@ -6,10 +6,11 @@ SANDBOXED(trace_random);
 /* Without symbols a clone is a function of its own, so counts go by address and are added up by name. A cold part
  * that is entered and left just as a function is cannot be told from one. */
 static const char *counts_by_name(void) {
-    g_file_set_contents("counts",
-                        sql("SELECT printf('%%016x', address) || ' ' || calls FROM functions WHERE calls AND module_id IN"
-                            " (SELECT id FROM modules WHERE name = 'random') AND run_id = (SELECT max(id) FROM runs)"),
-                        -1, NULL);
+    g_file_set_contents(
+        "counts",
+        sql("SELECT printf('%%016x', address) || ' ' || calls FROM functions WHERE calls AND module_id IN"
+            " (SELECT id FROM modules WHERE name = 'random') AND run_id = (SELECT max(id) FROM runs)"),
+        -1, NULL);
     return must("nm named | grep -v cold | awk 'NR == FNR { sub(/[.].*/, \"\", $3); name[$1] = $3; next }"
                 " name[$1] ~ /^f[0-9]+$/ { calls[name[$1]] += $2 } END { for (f in calls) print f, calls[f] }' - counts"
                 " | sort");
@@ -18,11 +19,13 @@ static const char *counts_by_name(void) {
 static void assert_unchanged_and_counted(int seed, const char *compiler) {
     must("gcc \"$PROGRAMS/patched/generate.c\" -o generate && ./generate %d > random.c", seed);
     must("%s -w random.c -o named && ./named > plain", compiler);
+    /* No patch crosses the end of a page, so a function that starts just before one may be left alone. */
+    must("(echo sum; nm named | awk '$1 ~ /ff[89a-f]$/ { sub(/[.].*/, \"\", $3); print $3 }') > left");
     static const char *const ways[] = {"cp named random", "strip named -o random"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         must("%s && profctl record --trace --overhead %s ./random | diff plain -", ways[i],
              (seed + i) % 2 ? "unlimited" : "0%");
-        assert_text(counts_by_name(), must("grep ^f plain | sort"));
+        assert_text(must("echo '%s' | grep -vwf left", counts_by_name()), must("grep -vwf left plain | sort"));
     }
 }
 

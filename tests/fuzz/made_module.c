@@ -25,23 +25,23 @@ static void add_section(MadeModule *module, int index, const char *name, size_t 
 }
 
 void made_module_begin(MadeModule *module, bool has_fixed_place) {
-    *module = (MadeModule){
-        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                   .e_type = has_fixed_place ? ET_EXEC : ET_DYN,
-                   .e_machine = MACHINE_ELF_NUMBER,
-                   .e_version = EV_CURRENT,
-                   .e_phoff = offsetof(MadeModule, segment),
-                   .e_shoff = offsetof(MadeModule, sections),
-                   .e_ehsize = sizeof(Elf64_Ehdr),
-                   .e_phentsize = sizeof(Elf64_Phdr),
-                   .e_phnum = 1,
-                   .e_shentsize = sizeof(Elf64_Shdr),
-                   .e_shnum = SECTIONS,
-                   .e_shstrndx = NAMES},
-        .segment = {PT_LOAD, PF_R | PF_X, 0, MADE_BASE, MADE_BASE, sizeof *module, sizeof *module, 4096},
-        .unwind_table = {ENTRY_BYTES - 4, [8] = 1, 'z', 'R', 0, 1, 0x78 /* -8 */, MACHINE_RETURN_ADDRESS, 1,
-                         DW_EH_PE_udata4, DW_CFA_def_cfa, MACHINE_STACK_POINTER, 8,
-                         DW_CFA_offset | MACHINE_RETURN_ADDRESS, 1}};
+    *module =
+        (MadeModule){.header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                                .e_type = has_fixed_place ? ET_EXEC : ET_DYN,
+                                .e_machine = MACHINE_ELF_NUMBER,
+                                .e_version = EV_CURRENT,
+                                .e_phoff = offsetof(MadeModule, segment),
+                                .e_shoff = offsetof(MadeModule, sections),
+                                .e_ehsize = sizeof(Elf64_Ehdr),
+                                .e_phentsize = sizeof(Elf64_Phdr),
+                                .e_phnum = 1,
+                                .e_shentsize = sizeof(Elf64_Shdr),
+                                .e_shnum = SECTIONS,
+                                .e_shstrndx = NAMES},
+                     .segment = {PT_LOAD, PF_R | PF_X, 0, MADE_BASE, MADE_BASE, sizeof *module, sizeof *module, 4096},
+                     .unwind_table = {ENTRY_BYTES - 4, [8] = 1, 'z', 'R', 0, 1, 0x78 /* -8 */, MACHINE_RETURN_ADDRESS,
+                                      1, DW_EH_PE_udata4, DW_CFA_def_cfa, MACHINE_STACK_POINTER, 8,
+                                      DW_CFA_offset | MACHINE_RETURN_ADDRESS, 1}};
     add_section(module, NAMES, ".strtab", offsetof(MadeModule, names), (Elf64_Shdr){0, SHT_STRTAB, .sh_size = 1});
     add_section(module, CODE, ".text", offsetof(MadeModule, code),
                 (Elf64_Shdr){0, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, .sh_size = MADE_CODE_BYTES});

@@ -74,7 +74,8 @@ static void write_module(Trial *trial, Input *input) {
     trial->count = 1 + (uint32_t)input_take(input, 1) % STEPS;
     for (uint32_t i = 0; i < trial->count; i++) {
         uint8_t kind = trial->kinds[i] = (uint8_t)(input_take(input, 1) % G_N_ELEMENTS(forms));
-        trial->starts[i + 1] = trial->starts[i] + (uint32_t)strlen(forms[kind].bytes) + operand_size(forms[kind].operand);
+        trial->starts[i + 1] =
+            trial->starts[i] + (uint32_t)strlen(forms[kind].bytes) + operand_size(forms[kind].operand);
     }
     for (uint32_t i = 0, first = 0; first < trial->count; i++) {
         uint32_t choice = (uint32_t)input_take(input, 1), end = MIN(first + 1 + choice % 16, trial->count);

@@ -60,9 +60,9 @@ static bool is_overwritten(uint32_t offset) {
 #define FIVE_BYTES "b801000000 " /* mov $1, %eax */
 
 Test(planner, vector_instructions_have_their_true_size) {
-    static const char *const codes[] = {"62f2f578a8e2",       "c4e1fb92cb",     "c5fb93c0", "c4627d5a1d06e5ffff",
-                                        "62f37d483f4c240100", "c5f877",         "c5f970c11b",
-                                        "c4e37d18c101",       "62f17c481044c801"};
+    static const char *const codes[] = {"62f2f578a8e2",       "c4e1fb92cb",         "c5fb93c0",
+                                        "c4627d5a1d06e5ffff", "62f37d483f4c240100", "c5f877",
+                                        "c5f970c11b",         "c4e37d18c101",       "62f17c481044c801"};
     g_autoptr(Decoder) decoder = decoder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
         g_autofree char *followed = g_strconcat(codes[i], "c3c3c3c3", NULL);

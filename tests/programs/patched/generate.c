@@ -129,8 +129,8 @@ static void put_statement(int depth) {
 }
 
 static void put_head(unsigned index) {
-    printf("static __attribute__((noinline)) %s %s f%u(%s)", index % 4 == 1 ? "WHOLE" : "", signatures[kinds[index]].result, index,
-           signatures[kinds[index]].parameters);
+    printf("static __attribute__((noinline)) %s %s f%u(%s)", index % 4 == 1 ? "WHOLE" : "",
+           signatures[kinds[index]].result, index, signatures[kinds[index]].parameters);
 }
 
 int main(int argc, char **argv) {
@@ -150,8 +150,8 @@ int main(int argc, char **argv) {
     }
     for (function = 0; function < FUNCTIONS; function++) {
         put_head(function);
-        printf(" {\ncalls[%u]++;\nU y = d;\n%s U kept[4] = {x, 1, d, 3};\n%s\n", function, function % 3 ? "" : "volatile",
-               signatures[kinds[function]].opening);
+        printf(" {\ncalls[%u]++;\nU y = d;\n%s U kept[4] = {x, 1, d, 3};\n%s\n", function,
+               function % 3 ? "" : "volatile", signatures[kinds[function]].opening);
         for (unsigned count = 1 + below(4); count; count--)
             put_statement(2);
         printf("out:\n");

@@ -271,7 +271,7 @@ static void clear_function(void *function) {
 
 static CodeFunction *add_function(GArray *functions, uint64_t address, Obstacle obstacle) {
     CodeFunction function = {address, (uint32_t)address, g_array_new(FALSE, FALSE, sizeof(guint)),
-                             g_array_new(FALSE, FALSE, sizeof(Site)), obstacle};
+                             g_array_sized_new(FALSE, FALSE, sizeof(Site), 1), obstacle};
     return &g_array_index(g_array_append_val(functions, function), CodeFunction, functions->len - 1);
 }
 

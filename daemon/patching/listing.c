@@ -106,7 +106,7 @@ Listing *listing_read(Symbols *symbols) {
     *listing = (Listing){.elf = symbols_elf(symbols),
                          .symbols = symbols_table(symbols),
                          .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
-                         .instructions = g_array_new(FALSE, FALSE, sizeof(Instruction)),
+                         .instructions = g_array_sized_new(FALSE, FALSE, sizeof(Instruction), 1),
                          .table_jumps = g_array_new(FALSE, FALSE, sizeof(TableJump))};
     GElf_Ehdr header;
     if (!gelf_getehdr(listing->elf, &header) || header.e_machine != MACHINE_ELF_NUMBER || !copy_code(listing))

@@ -70,7 +70,7 @@ static int latest_first(const void *one, const void *other) {
 
 static void remove_least_used(const char *folder) {
     g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Cached));
+    g_autoptr(GArray) all = g_array_sized_new(FALSE, FALSE, sizeof(Cached), 1);
     int at = open(folder, O_PATH | O_CLOEXEC);
     Cached one;
     for (const char *name; names && (name = g_dir_read_name(names));)

@@ -86,6 +86,18 @@ static Dwarf *open_dwarf(Symbols *symbols, Dwfl_Module *module, GElf_Addr bias) 
                symbols->debug_file ? dwarf_begin_elf(symbols->debug_file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
+/* libdwfl would let a table's last name run on into whatever follows. */
+static bool are_names_ended(Elf *elf) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        Bytes names =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB ? section_bytes(section) : (Bytes){0};
+        if (names.size && names.data[names.size - 1])
+            return false;
+    }
+    return true;
+}
+
 static bool load(Symbols *symbols, const WireModule *wanted) {
     static const Dwfl_Callbacks callbacks = {.find_elf = supply_elf, .find_debuginfo = dwfl_standard_find_debuginfo};
     symbols->dwfl = dwfl_begin(&callbacks);
@@ -99,7 +111,8 @@ static bool load(Symbols *symbols, const WireModule *wanted) {
     dwfl_module_info(module, &owner, NULL, NULL, NULL, NULL, NULL, NULL);
     *owner = symbols;
     GElf_Addr bias;
-    if (!(symbols->main_elf = dwfl_module_getelf(module, &bias)) || !is_wanted(module, symbols->fd, wanted))
+    if (!(symbols->main_elf = dwfl_module_getelf(module, &bias)) || !is_wanted(module, symbols->fd, wanted) ||
+        !are_names_ended(symbols->main_elf))
         return false;
     symbols->expanded = zstd_sections_expand(symbols->main_elf);
     symbols->extents = extents_new(symbols->main_elf);

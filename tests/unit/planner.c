@@ -158,3 +158,11 @@ Test(planner, a_tail_call_after_a_sum_is_not_taken_for_a_switch) {
     memcpy(module.data, &(uint32_t){MADE_CODE + only - MADE_DATA}, 4);
     assert_number(planned(0)->obstacle, OBSTACLE_UNCLEAR_JUMP);
 }
+
+Test(planner, a_file_whose_last_name_has_no_end_is_refused) {
+    made_module_begin(&module, false);
+    put(FIVE_BYTES "c3");
+    end_function("f");
+    module.sections[module.header.e_shstrndx].sh_size--;
+    cr_assert_null(made_module_plan(&module));
+}

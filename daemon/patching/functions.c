@@ -141,12 +141,13 @@ static void follow_jump(const Survey *survey, CodeFunction *function, const Inst
     int to = listing_piece_around(listing, jump->target);
     const Piece *own = listing_piece(listing, entry_of(function));
     const Instruction *first = first_of(listing, own);
+    /* clang leads what cannot be reached to the function's end. */
+    bool stays_within = (to != NO_PIECE && survey->roles[to].owner == (int)entry_of(function)) ||
+                        (jump->target == own->end && !(listing_marks(listing, own->end) & MARK_INSTRUCTION));
     if (jump->target == own->start || (first->flow == FLOW_MARKER && jump->target == instruction_end(first)))
         obstruct(function, OBSTACLE_LOOP_AT_ENTRY);
-    else if (to != NO_PIECE && survey->roles[to].owner == (int)entry_of(function))
+    else if (stays_within)
         return;
-    else if (jump->target == own->end && !(listing_marks(listing, own->end) & MARK_INSTRUCTION))
-        return; /* clang's way to what cannot be reached */
     else if (jump->flow == FLOW_FIXED || !is_entry(survey, jump->target))
         obstruct(function, OBSTACLE_SHARED_CODE);
     else
@@ -186,13 +187,12 @@ static bool is_table_jump(const Listing *listing, const Piece *piece, const Inst
 static void follow_indirect_jump(const Listing *listing, CodeFunction *function, const Piece *piece,
                                  const Instruction *jump, uint8_t marks) {
     bool is_through_slot = jump->traits & READS_TARGET;
-    if (marks & MARK_LABEL || jump->traits & USES_RED_ZONE) /* which a probe would overwrite */
-        obstruct(function, OBSTACLE_UNCLEAR_JUMP);
-    else if (jump->traits & IS_UNTRACKED || !listing_frame_may_be_empty(listing, jump->address))
+    bool is_clear = !(marks & MARK_LABEL) && !(jump->traits & USES_RED_ZONE); /* a probe would overwrite that */
+    if (is_clear && (jump->traits & IS_UNTRACKED || !listing_frame_may_be_empty(listing, jump->address)))
         obstruct(function, marks & (MARK_CASE | MARK_POINTED_AT) ? OBSTACLE_NONE : OBSTACLE_UNCLEAR_JUMP);
-    else if (!(marks & (is_through_slot ? MARK_POINTED_AT : MARK_CASE | MARK_POINTED_AT)))
+    else if (is_clear && !(marks & (is_through_slot ? MARK_POINTED_AT : MARK_CASE | MARK_POINTED_AT)))
         add_site(listing, function, jump, SITE_EXIT);
-    else if (!is_table_jump(listing, piece, jump))
+    else if (!is_clear || !is_table_jump(listing, piece, jump))
         obstruct(function, OBSTACLE_UNCLEAR_JUMP);
 }
 

@@ -160,6 +160,12 @@ static const char *join_notes(Run *run, const GPtrArray *notes) {
     return notes->len ? run_text(run, all->str) : NULL;
 }
 
+static void note_visited_regions(Recording *recording, guint first) {
+    const GPtrArray *regions = visits_regions(recording->visits);
+    for (guint i = first; i < regions->len; i++)
+        recording_note_region(recording, regions->pdata[i]);
+}
+
 void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Clock *clock) {
     g_clear_pointer(&recording->slow_calls, slow_calls_free);
     g_clear_pointer(&recording->attribution, attribution_free);
@@ -173,9 +179,7 @@ void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Cl
     if (!recording->visits)
         return;
     visits_join(recording->visits, run, cache, clock);
-    const GPtrArray *regions = visits_regions(recording->visits);
-    for (guint i = 0; i < regions->len; i++)
-        recording_note_region(recording, regions->pdata[i]);
+    note_visited_regions(recording, 0);
 }
 
 void recording_note_late_start(Recording *recording, int64_t from_ns, const char *cause) {
@@ -211,6 +215,8 @@ void recording_before_collection(Recording *recording) {
     Run *run = recording->run;
     if (!recording->has_stopped && !recording->is_linked) /* a run without hooks has nothing else to tell its age by */
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
+    if (recording->visits)
+        note_visited_regions(recording, visits_add_children(recording->visits));
     if (!recording->attribution)
         return;
     Batch *batch = recording->source->take_batch(recording->source);

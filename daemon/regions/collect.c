@@ -7,16 +7,24 @@
 
 #define MOST_CALLS (INT64_C(1) << 53) /* three years at 100 million a second, and exact as a double */
 
-static int64_t read_stopwatch(const Collection *collection, WireStopwatch *stopwatch) {
+/* A lane that has run no hook in this visit may still have the last one's calls open. */
+static uint64_t reading_ticks(const Collection *collection, WireLane *wire) {
+    uint64_t last_hook = wire->last_ticks;
+    /* Pairs with the store in the shim's join_visit(), which has stopped the stopwatches as of that hook. */
+    return wire->visit == collection->region->header->visit ? collection->now_ticks : last_hook;
+}
+
+static int64_t read_stopwatch(WireStopwatch *stopwatch, uint64_t now_ticks) {
     int64_t value = PEEK(*stopwatch);
-    return value < 0 ? value + (int64_t)collection->now_ticks : value;
+    return value < 0 ? (int64_t)((uint64_t)value + now_ticks) : value;
 }
 
 /* A stopwatch that started after `now_ticks` reads a little low, so no counter is allowed to fall. */
-static Counters read_counters(const Collection *collection, WireNode *wire, const Counters *before) {
+static Counters read_counters(const Collection *collection, WireNode *wire, const Counters *before,
+                              uint64_t now_ticks) {
     int64_t lifetime = (int64_t)(collection->now_ticks - collection->start_ticks);
     uint64_t calls = PEEK(wire->calls), setup = PEEK(wire->setup_ticks);
-    int64_t own = read_stopwatch(collection, &wire->own), total = read_stopwatch(collection, &wire->total);
+    int64_t own = read_stopwatch(&wire->own, now_ticks), total = read_stopwatch(&wire->total, now_ticks);
     return (Counters){.calls = MAX(before->calls, calls < MOST_CALLS ? (int64_t)calls : 0),
                       .own = MAX(before->own, MIN(own, lifetime)),
                       .total = MAX(before->total, MIN(total, lifetime)),
@@ -30,9 +38,10 @@ typedef struct {
 
 static GArray *read_changes(const Collection *collection, CollectedLane *lane) {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    uint64_t now_ticks = reading_ticks(collection, lane->tree.lane->wire);
     for (uint32_t id = 0; id < lane->tree.nodes->len; id++) {
         Counters *before = &g_array_index(lane->tree.counters, Counters, id);
-        Counters now = read_counters(collection, tree_wire_node(&lane->tree, id), before);
+        Counters now = read_counters(collection, tree_wire_node(&lane->tree, id), before, now_ticks);
         if (memcmp(&now, before, sizeof now) == 0)
             continue;
         Change change = {
@@ -112,10 +121,10 @@ static NodeTimes *time_nodes(const Collection *collection, const Tree *tree, con
  */
 static int64_t longest_call_ns(const Collection *collection, const Tree *tree, uint32_t id) {
     const Counters *counters = &g_array_index(tree->counters, Counters, id);
-    if (collection->is_visit) /* the longest may have been before it */
+    if (collection->region->has_other_reader) /* the longest may have been before it */
         return 0;
     uint64_t ticks = PEEK(tree_wire_function(tree, tree_node(tree, id)->function)->max_ticks);
-    if (counters->calls == 1)
+    if (counters->calls == 1 && PEEK(collection->region->header->visit) <= 1)
         ticks = MAX(ticks, (uint64_t)counters->total);
     return (int64_t)collection_ns(collection, ticks);
 }

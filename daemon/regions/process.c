@@ -140,7 +140,7 @@ static GArray *take_events(Process *process, CollectedLane *lane) {
 static GArray **gather_events(Process *process, bool is_last) {
     Region *region = process->region;
     GArray **events = g_new0(GArray *, process->lanes->len + 1);
-    if (region->is_visited) /* its rings are its own daemon's */
+    if (region->has_other_reader)
         return events;
     region_drain(region, is_last);
     g_mutex_lock(&region->lock);
@@ -191,7 +191,24 @@ static bool details_are_due(Process *process, bool are_pending) {
     return ++process->collections % DETAIL_COLLECTIONS == 0 || rows <= FEW_RECORDS;
 }
 
+static void skip_events(Process *process) {
+    Region *region = process->region;
+    if (region->has_other_reader)
+        return;
+    region_drain(region, true);
+    add_new_lanes(process);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    for (guint i = 0; i < process->lanes->len; i++) {
+        CollectedLane *lane = process->lanes->pdata[i];
+        g_clear_pointer(&lane->tree.lane->events, g_array_unref);
+        lane->marks.events_seen = lane->tree.lane->ring_tail;
+        lane->marks.events_dropped = PEEK(lane->tree.lane->wire->ring_dropped);
+    }
+    region->waiting_events = 0;
+}
+
 void process_skip_past(Process *process, const Clock *clock) {
+    skip_events(process);
     extend_lanes(process);
     Collection collection = describe_collection(process, clock);
     for (guint i = 0; i < process->lanes->len; i++)

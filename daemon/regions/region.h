@@ -22,7 +22,8 @@ typedef struct {
     int pid;               /* as the daemon sees it, or 0 */
     WireHeader *header;
     uint32_t block_count;
-    bool is_visited; /* read for a while by `record -p`, beside whatever daemon it belongs to */
+    bool is_visited;       /* read for a while by `record -p`, beside whatever daemon it belongs to */
+    bool has_other_reader; /* who drains its rings and advises its shim */
     _Atomic bool is_damaged;
     _Atomic bool has_ended;      /* no process can write to it any more */
     _Atomic uint64_t gone_ticks; /* when its process was seen to have gone, or 0 */

@@ -1,6 +1,5 @@
 #include "daemon/regions/scan.h"
 
-#include "daemon/regions/region.h"
 #include "schema/common/control.h"
 #include "schema/common/settings.h"
 
@@ -8,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_identity(const char *link, WireIdentity *identity) {
+static bool read_identity(const char *link, bool must_be_ours, WireIdentity *identity) {
     g_autofree char *target = g_file_read_link(link, NULL);
     bool is_named_so = target && g_str_equal(target, "/memfd:" WIRE_REGION_NAME " (deleted)");
     int fd = is_named_so ? open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -16,8 +15,8 @@ static bool read_identity(const char *link, WireIdentity *identity) {
         return false;
     WireHeader header = {0};
     struct stat file;
-    bool is_read =
-        fstat(fd, &file) == 0 && file.st_uid == geteuid() && pread(fd, &header, sizeof header, 0) == sizeof header;
+    bool is_read = fstat(fd, &file) == 0 && (file.st_uid == geteuid() || !must_be_ours) &&
+                   pread(fd, &header, sizeof header, 0) == sizeof header;
     close(fd);
     *identity = header.identity;
     return is_read && region_check_identity(identity);
@@ -35,7 +34,8 @@ static bool is_owner(int pid, const WireIdentity *identity) {
 
 static void try_descriptor(GArray *found, const char *link, int pid, const char *socket_path) {
     WireIdentity identity;
-    if (!read_identity(link, &identity) || (socket_path && !settings_same_file(identity.socket_path, socket_path)))
+    if (!read_identity(link, socket_path, &identity) ||
+        (socket_path && !settings_same_file(identity.socket_path, socket_path)))
         return;
     FoundRegion region = {.pid = is_owner(pid, &identity) ? pid : 0, .started_at_ns = identity.started_at_ns};
     g_strlcpy(region.link, link, sizeof region.link);
@@ -69,9 +69,19 @@ GArray *scan_for_regions(const char *socket_path) {
     return found;
 }
 
-GArray *scan_process_for_regions(int pid) {
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(FoundRegion));
+/* The lock lasts as long as the mapping, and is of another kind than the shim's. */
+Region *scan_open_region(int pid, bool wants_rings) {
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(FoundRegion));
     scan_process(found, pid, NULL);
     g_array_sort(found, oldest_first);
-    return found;
+    const FoundRegion *newest = found->len ? &g_array_index(found, FoundRegion, found->len - 1) : NULL;
+    int fd = newest && newest->pid ? open(newest->link, O_RDWR | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return NULL;
+    Region *region = region_open(fd, pid, NULL);
+    if (region)
+        region->has_other_reader = !wants_rings || !(region->identity.modes & WIRE_MODE_VISITED) ||
+                                   fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0;
+    close(fd);
+    return region;
 }

@@ -1,7 +1,7 @@
 /* Finds the regions of programs that are already running, by the descriptors that their shims keep. */
 #pragma once
 
-#include <glib.h>
+#include "daemon/regions/region.h"
 
 typedef struct {
     char link[sizeof "/proc/2147483647/fd/2147483647"];
@@ -11,5 +11,6 @@ typedef struct {
 
 /* Those of this user that are meant for `socket_path`, oldest first. One region may be listed more than once. */
 GArray *scan_for_regions(const char *socket_path);
-/* Those that one process holds, whatever socket they are meant for. */
-GArray *scan_process_for_regions(int pid);
+/* The one that a process counts in now, or NULL. It may be meant for any socket, and be any user's.
+ * Of those who have a WIRE_MODE_VISITED region open with `wants_rings`, all but the first have another reader. */
+Region *scan_open_region(int pid, bool wants_rings);

@@ -243,7 +243,7 @@ static RunStack *stack_of(Run *run, const Chain *chain, RunFunction *function) {
 
 static void have_timed_again(Region *region, WireFunction *function) {
     uint32_t advice = PEEK(function->advice);
-    if (!region->is_visited && (advice == WIRE_UNADVISED || advice == WIRE_RECORD) &&
+    if (!region->has_other_reader && (advice == WIRE_UNADVISED || advice == WIRE_RECORD) &&
         atomic_compare_exchange_strong(&function->advice, &advice, WIRE_WAS_SLOW))
         wire_renew_orders(region->header);
 }

@@ -179,7 +179,8 @@ void tree_find_nodes(Tree *tree, Region *region, uint32_t nodes_left) {
 }
 
 void tree_find_functions(Tree *tree, Region *region, const Run *run, uint32_t nodes_left) {
-    tree->advised = run->rules.list->len && !region->is_visited ? region->header : NULL;
+    /* A visit must replace what an earlier one has advised. */
+    tree->advised = (run->rules.list->len || region->is_visited) && !region->has_other_reader ? region->header : NULL;
     region_table_extend(region, &tree->function_view, &tree->lane->wire->functions, sizeof(WireFunction),
                         tree->nodes->len + nodes_left);
     g_array_set_size(tree->functions, tree->function_view.count);

@@ -3,37 +3,50 @@
 #include "daemon/regions/scan.h"
 #include "schema/common/control.h"
 #include "schema/common/process_tree.h"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "schema/model/gaps.h"
 
 struct Visits {
+    GArray *roots;
     GPtrArray *regions, *processes;
+    /* Once it has joined a run. */
+    Run *run;
+    SymbolCache *cache;
+    uint32_t known_children; /* of those that the regions count */
 };
 
-static Region *visit_region(int pid) {
-    g_autoptr(GArray) found = scan_process_for_regions(pid);
-    const FoundRegion *newest = found->len ? &g_array_index(found, FoundRegion, found->len - 1) : NULL;
-    int fd = newest && newest->pid ? open(newest->link, O_RDWR | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (fd < 0)
-        return NULL;
-    Region *region = region_open(fd, pid, NULL);
-    close(fd);
-    if (region)
+static bool is_visiting(const Visits *visits, int pid) {
+    for (guint i = 0; i < visits->regions->len; i++) {
+        const Region *region = visits->regions->pdata[i];
+        if (region->pid == pid && !region->has_ended)
+            return true;
+    }
+    return false;
+}
+
+static bool is_traced(const Region *region) { return region->identity.modes & WIRE_MODE_VISITED; }
+
+static void find_regions(Visits *visits, bool is_start) {
+    g_autoptr(GArray) family = process_tree(visits->roots);
+    for (guint i = 0; i < family->len; i++) {
+        int pid = (int)g_array_index(family, uint32_t, i);
+        g_autoptr(Region) region = is_visiting(visits, pid) ? NULL : scan_open_region(pid, true);
+        if (!region)
+            continue;
+        bool was_traced_earlier = is_traced(region) && PEEK(region->header->end_ticks);
+        bool is_new_child =
+            is_traced(region) && !is_start && region->identity.started_at_ns > visits->run->started_at_ns;
         region->is_visited = true;
-    return region;
+        if (is_start ? !was_traced_earlier : is_new_child)
+            g_ptr_array_add(visits->regions, g_steal_pointer(&region));
+    }
 }
 
 Visits *visits_start(const GArray *pids) {
     Visits *visits = g_new(Visits, 1);
-    *visits = (Visits){g_ptr_array_new_with_free_func((GDestroyNotify)region_unref),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)process_free)};
-    g_autoptr(GArray) family = process_tree(pids);
-    for (guint i = 0; i < family->len; i++) {
-        Region *region = visit_region((int)g_array_index(family, uint32_t, i));
-        if (region)
-            g_ptr_array_add(visits->regions, region);
-    }
+    *visits = (Visits){.roots = g_array_copy((GArray *)pids),
+                       .regions = g_ptr_array_new_with_free_func((GDestroyNotify)region_unref),
+                       .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free)};
+    find_regions(visits, true);
     return visits;
 }
 
@@ -42,6 +55,7 @@ void visits_free(Visits *visits) {
         return;
     g_ptr_array_unref(visits->processes);
     g_ptr_array_unref(visits->regions);
+    g_array_unref(visits->roots);
     g_free(visits);
 }
 
@@ -49,7 +63,41 @@ bool visits_are_empty(const Visits *visits) { return !visits || !visits->regions
 
 const GPtrArray *visits_regions(const Visits *visits) { return visits->regions; }
 
+/* False if no process is traced. */
+static bool count_children(const Visits *visits, uint32_t *count) {
+    bool has_traced = false;
+    *count = 0;
+    for (guint i = 0; i < visits->regions->len; i++) {
+        const Region *region = visits->regions->pdata[i];
+        has_traced |= is_traced(region);
+        *count += is_traced(region) ? PEEK(region->header->children) : 0;
+    }
+    return has_traced;
+}
+
+guint visits_add_children(Visits *visits) {
+    uint32_t children;
+    guint known = visits->regions->len;
+    if (!count_children(visits, &children))
+        return known;
+    find_regions(visits, false);
+    for (guint i = known; i < visits->regions->len; i++, visits->known_children++)
+        g_ptr_array_add(visits->processes,
+                        process_new(visits->regions->pdata[i], visits->run, &(StoredProcess){0}, visits->cache));
+    if (children > visits->known_children) {
+        gaps_note(visits->run, "calls",
+                  "a traced process forked children that ended, started another program or left it before profd "
+                  "had found them",
+                  0, GAP_UNTIL_UNKNOWN);
+        visits->run->is_incomplete = true;
+    }
+    return known;
+}
+
 void visits_join(Visits *visits, Run *run, SymbolCache *cache, const Clock *clock) {
+    visits->run = run;
+    visits->cache = cache;
+    count_children(visits, &visits->known_children);
     g_ptr_array_set_size(visits->processes, 0);
     for (guint i = 0; i < visits->regions->len; i++) {
         region_release_tables(visits->regions->pdata[i]);

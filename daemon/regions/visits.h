@@ -14,4 +14,6 @@ const GPtrArray *visits_regions(const Visits *visits);
 
 /* The calls from now on go to this run, and no longer to any other. Borrows the run and the cache. */
 void visits_join(Visits *visits, Run *run, SymbolCache *cache, const Clock *clock);
+/* Takes in those that traced processes have forked since. Returns the index of the first of their regions. */
+guint visits_add_children(Visits *visits);
 void visits_collect(Visits *visits, const Clock *clock, MeasuredSink sink, SlowCalls *slow_calls);

@@ -6,7 +6,8 @@
 typedef struct Attached Attached;
 
 /* Loads the shim into the processes and their descendants, and makes the stubs ready. No code is changed yet. `pids`
- * are of uint32_t. A process that cannot be traced is told of on standard error; it fails only if none can be. */
+ * are of uint32_t. A process that cannot be traced is told of on standard error. It fails if none can be, unless that
+ * is because of the kind of program, such as Go. */
 Attached *attach_prepare(const GArray *pids, Choices *choices, Server *server, GError **error);
 bool attach_patch(Attached *attached, GError **error);
 /* Leaves the code as it was, also in the children that were forked meanwhile, and frees `attached`. */

@@ -84,6 +84,8 @@ enum {
     WIRE_MODE_PAUSED = 4, /* to begin with */
     WIRE_MODE_TRACE_BLOCKS = 8,
     WIRE_MODE_FILTERED = 16, /* so profd will give advice on each function */
+    /* The tracer had it made. It is handed to no daemon, and is paused except during a visit by `record -p`. */
+    WIRE_MODE_VISITED = 32,
 };
 
 /* The share of a thread's time that timing may take, in millionths. */
@@ -126,6 +128,9 @@ typedef struct {
     /* Set by either side. Any change sends each counted hook through the shim's slow path once, where it sees advice.
      */
     alignas(64) _Atomic uint64_t orders;
+    /* These two are for WIRE_MODE_VISITED. */
+    _Atomic uint32_t visit;    /* rises with each; `end_ticks` is when the last one ended */
+    _Atomic uint32_t children; /* that were forked and have made regions of their own */
 } WireHeader;
 
 #define WIRE_ORDERS_PAUSED (UINT64_C(1) << 47)
@@ -246,6 +251,7 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's wo
     alignas(64) _Atomic uint64_t ring_tail; /* profd's */
     /* Event N is in ring_blocks[N / WIRE_EVENTS_PER_BLOCK % WIRE_RING_BLOCKS]. Drained blocks are used again. */
     alignas(64) WireBlock ring_blocks[WIRE_RING_BLOCKS];
+    _Atomic uint32_t visit; /* until this is the header's, the lane is as it was at `last_ticks` */
 } WireLane;
 
 _Static_assert(sizeof(WireHeader) <= WIRE_BLOCK_SIZE && sizeof(WireLane) <= WIRE_BLOCK_SIZE, "each fits a block");

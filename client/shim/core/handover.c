@@ -101,6 +101,8 @@ static int find_inherited(InheritedRun *run) {
 bool handover_find_inherited(InheritedRun *run) { return find_inherited(run) >= 0; }
 
 static int connect_to_daemon(const WireIdentity *identity) {
+    if (identity->modes & WIRE_MODE_VISITED)
+        return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, identity->socket_path, sizeof address.sun_path);
     int fd = *address.sun_path ? connect_to(&address, NULL) : -1;

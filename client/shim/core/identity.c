@@ -133,11 +133,7 @@ static void read_lineage(WireIdentity *identity, const WireIdentity *inherited) 
         identity->pid_namespace = namespace.st_ino;
 }
 
-bool identity_describe(WireIdentity *identity, const WireIdentity *inherited) {
-    if (inherited)
-        *identity = *inherited;
-    else if (getauxval(AT_SECURE) || !read_environment(identity))
-        return false;
+static bool describe_process(WireIdentity *identity, const WireIdentity *inherited) {
     if (system_call(SYS_getrandom, &identity->id, sizeof identity->id, GRND_INSECURE) != sizeof identity->id)
         return false;
     if (!inherited) {
@@ -150,4 +146,18 @@ bool identity_describe(WireIdentity *identity, const WireIdentity *inherited) {
     identity->started_at_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME);
     identity->start_ticks = wire_ticks(identity->clock);
     return true;
+}
+
+bool identity_describe(WireIdentity *identity, const WireIdentity *inherited) {
+    if (inherited)
+        *identity = *inherited;
+    else if (getauxval(AT_SECURE) || !read_environment(identity))
+        return false;
+    return describe_process(identity, inherited);
+}
+
+bool identity_describe_visited(WireIdentity *identity) {
+    identity->modes = WIRE_MODE_VISITED;
+    identity->clock = choose_clock(NULL);
+    return describe_process(identity, NULL);
 }

@@ -9,6 +9,7 @@
 /* `inherited` is the identity of the process's parent or of its own earlier region, or NULL in a fresh program.
  * False if the process must not be profiled: it is setuid, or nothing says where profd would be. */
 bool identity_describe(WireIdentity *identity, const WireIdentity *inherited);
+bool identity_describe_visited(WireIdentity *identity); /* for the tracer, whatever the environment says */
 
 /* These two look only at the environment as it is now, which is cheap. */
 const char *identity_find_variable(const char *name); /* NULL if it is unset or empty */

@@ -13,6 +13,7 @@ typedef struct Region {
     /* View N maps the start of the file, twice as much as view N - 1, so address space follows use. */
     _Atomic(char *) views[REGION_VIEWS];
     uint32_t block_limit;
+    _Atomic uint32_t visit; /* a private copy of the header's */
     _Atomic uint32_t block_count, lane_count, tree_nodes, ring_blocks, latency_rows;
     _Atomic(struct Lane *) newest_lane;
     _Atomic(struct Module *) newest_module;

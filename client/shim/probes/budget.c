@@ -60,6 +60,13 @@ static void forget_spending(Budget *budget) {
     budget->spenders = NULL;
 }
 
+void budget_start_again(Lane *lane) {
+    for (Node *node = lane->tree.newest_node; node; node = node->previous_in_lane)
+        node->function->spending = (Spending){0};
+    budget_start(lane);
+    lane->budget.reviewed_at_ticks = lane_now(lane);
+}
+
 /* Block counts need to know which calls did not return. */
 static bool must_keep_stack(const Lane *lane) { return lane->counts_blocks; }
 

@@ -8,6 +8,7 @@
 #include "client/shim/probes/lane.h"
 
 void budget_start(Lane *lane);
+void budget_start_again(Lane *lane);
 void budget_review(Lane *lane);
 
 /* For each timed call, as it begins. `extra_ticks` went to finding its callers. */

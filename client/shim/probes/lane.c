@@ -59,6 +59,7 @@ static bool furnish(Lane *lane) {
     lane->wire = add_block(lane, &lane->block);
     if (!lane->wire)
         return false;
+    lane->wire->visit = lane->visit = lane->region->visit;
     lane->tree.nodes.wire = &lane->wire->nodes;
     lane->tree.functions.wire = &lane->wire->functions;
     lane->counters.table.wire = &lane->wire->counts;

@@ -75,7 +75,7 @@ typedef struct Lane {
     struct BlockTables *blocks;
     struct Values *values;
 
-    uint32_t tid;
+    uint32_t tid, visit;
     _Atomic uint64_t owner;             /* see threads.c */
     Door nested;                        /* for a signal handler that interrupts a hook of this lane */
     struct Lane *outer;                 /* the lane that this one is nested in */

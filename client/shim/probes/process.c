@@ -23,6 +23,9 @@ static Span unloaded_spans[REMEMBERED_UNLOADS];
 /* These outlive a fork. */
 static _Atomic uintptr_t process_last_generation = GATE_PAUSED;
 static _Atomic(Region *) latest_region, parent_region, retired_region;
+static _Atomic bool was_visited;
+
+static bool is_for_visits(const Region *region) { return region->identity.modes & WIRE_MODE_VISITED; }
 
 static void raise_generation(void) { process_page.generation = process_last_generation += 2; }
 
@@ -31,7 +34,8 @@ static Region *create_region(const Region *ancestor, WireGap *cause) {
     Region *region = libc_can_count() && !confinement_forbids_clock ? region_create(cause) : NULL;
     if (!region)
         return NULL;
-    if (!identity_describe(&region->identity, ancestor ? &ancestor->identity : NULL)) {
+    if (!(was_visited && !ancestor ? identity_describe_visited(&region->identity)
+                                   : identity_describe(&region->identity, ancestor ? &ancestor->identity : NULL))) {
         *cause = WIRE_GAP_REFUSED_SYSTEM_CALL;
         region_free(region);
         return NULL;
@@ -40,9 +44,12 @@ static Region *create_region(const Region *ancestor, WireGap *cause) {
     header->identity = region->identity;
     header->orders = process_orders();
     wire_renew_orders(header);
-    wire_set_paused(header,
-                    ancestor ? wire_is_paused(ancestor->header) : (region->identity.modes & WIRE_MODE_PAUSED) != 0);
+    bool starts_paused = region->identity.modes & (WIRE_MODE_PAUSED | WIRE_MODE_VISITED);
+    if (ancestor ? wire_is_paused(ancestor->header) : starts_paused)
+        header->orders |= WIRE_ORDERS_PAUSED;
+    header->was_paused = wire_is_paused(header) && !is_for_visits(region); /* that leaves nothing out of a run */
     if (ancestor) {
+        header->visit = region->visit = ancestor->visit;
         header->timed_call_cost = PEEK(ancestor->header->timed_call_cost);
         header->empty_call_duration = PEEK(ancestor->header->empty_call_duration);
     }
@@ -69,8 +76,8 @@ static void report_refusal(Region *parent, WireGap cause) {
     static atomic_flag is_taken;
     if (parent) {
         region_note_gap(parent, cause);
-    } else if (libc_can_identify() && !confinement_forbids_clock && !atomic_flag_test_and_set(&is_taken) &&
-               identity_describe(&header.identity, NULL)) {
+    } else if (!was_visited && libc_can_identify() && !confinement_forbids_clock &&
+               !atomic_flag_test_and_set(&is_taken) && identity_describe(&header.identity, NULL)) {
         header.magic = WIRE_REGION_MAGIC;
         header.version = WIRE_REGION_VERSION;
         header.gaps = 1U << cause;
@@ -107,7 +114,7 @@ Region *process_attach(void) {
         if (!is_connected) {
             fresh->connection = parent->connection;
             parent->connection = (Descriptor){0};
-            if (!handover_is_connected(fresh) && handover_is_cut_off(fresh))
+            if (!is_for_visits(fresh) && !handover_is_connected(fresh) && handover_is_cut_off(fresh))
                 region_note_gap(parent, WIRE_GAP_CUT_OFF);
         }
         descriptor_close(&parent->connection);
@@ -116,6 +123,8 @@ Region *process_attach(void) {
     }
     patches_prepare();
     announce(fresh);
+    if (parent && !wire_is_paused(fresh->header))
+        parent->header->children++;
     return fresh;
 }
 
@@ -123,7 +132,7 @@ void process_pass_on_connection(char **environment) {
     if (!libc_can_identify() || confinement_forbids_clock)
         return;
     Quiet quiet = quiet_begin();
-    Region *region = latest_region;
+    Region *latest = latest_region, *region = latest && !is_for_visits(latest) ? latest : NULL;
     if (region && process_is_traced && environment && !identity_variable_in(environment, WIRE_TRACE_VARIABLE))
         region_note_gap(region, WIRE_GAP_UNTRACED_PROGRAM);
     WireIdentity *own = region ? NULL : memory_map(sizeof *own);
@@ -218,6 +227,33 @@ void process_set_paused(bool is_paused) {
     wire_set_paused(region->header, is_paused);
     if (is_paused)
         raise_generation();
+}
+
+/* Any module may have been unloaded unseen since the last visit. */
+static void doubt_all_addresses(void) {
+    unloaded_spans[process_unloads % REMEMBERED_UNLOADS] = (Span){PAGE_BYTES, INTPTR_MAX};
+    process_unloads++;
+    process_forget_counted_hooks();
+}
+
+Region *process_begin_visit(uint32_t budget_per_million) {
+    was_visited = true;
+    process_page.is_refused = false;
+    Region *region = process_attach();
+    if (!region || !is_for_visits(region))
+        return region;
+    region->header->orders |= WIRE_ORDERS_PAUSED; /* a tracer that was killed has not seen to that */
+    if (descriptor_get(&region->file) < 0) {
+        move_to_new_region(region);
+        region = process_page.region;
+        region->predecessor = NULL;
+    }
+    region->identity.budget_per_million = budget_per_million;
+    region->header->visit = ++region->visit;
+    region->header->end_ticks = 0;
+    doubt_all_addresses();
+    raise_generation();
+    return region;
 }
 
 Span process_unloaded_span(unsigned unload) {

@@ -42,6 +42,8 @@ void process_retire_parent_region(const Region *in_use);
 /* Call every TENDING_NS: offers the region again if no daemon is reading it. */
 void process_tend(Region *region, uint64_t now);
 void process_forget_counted_hooks(void); /* in all threads' tables */
+/* For the tracer. A process without a region gets one, which stays paused until the tracer says otherwise. */
+Region *process_begin_visit(uint32_t budget_per_million);
 void process_set_paused(bool is_paused);
 void process_note_unload(const void *address);
 

@@ -1,5 +1,8 @@
 #include "client/shim/probes/threads.h"
 
+#include "client/shim/probes/budget.h"
+#include "client/shim/probes/detail/keeping.h"
+#include "client/shim/probes/detail/waits.h"
 #include "client/shim/probes/process.h"
 #include "client/shim/probes/timed/parking.h"
 #include "client/shim/probes/timed/repair.h"
@@ -51,10 +54,25 @@ static void move_in(Lane *lane, uint32_t tid) {
     POKE(lane->wire->tid, lane->tid = tid);
 }
 
+/* The calls that were open when the last visit ended have had no exit probes since. */
+static void join_visit(Lane *lane) {
+    uint32_t visit = lane->region->visit;
+    if (lane->visit == visit)
+        return;
+    calls_forget_open(lane_follow_stack(lane));
+    parking_clear(lane);
+    keeping_start_again(lane);
+    waits_start_again(lane);
+    budget_start_again(lane);
+    lane->wire->visit = lane->visit = visit; /* pairs with the load in profd's reading_ticks() */
+}
+
 static void stop_lanes(Lane *lane) {
     for (; lane; lane = lane->nested.lane) {
-        if (lane->region == process_page.region)
+        if (lane->region == process_page.region) {
+            join_visit(lane);
             calls_stop_lane(lane_follow_stack(lane));
+        }
         lane->nested.gate = GATE_CATCH_UP;
     }
 }
@@ -159,12 +177,13 @@ static bool catch_up(Door *door, Lane *outer) {
         Lane *ancestor = lane && lane->region ? lane_follow_stack(lane) : NULL;
         if (!(lane = acquire_lane(region, outer)))
             return false;
-        if (ancestor)
+        if (ancestor && ancestor->visit == lane->visit)
             inherit_calls(lane, ancestor);
         door->lane = lane;
         if (!outer)
             process_retire_parent_region(ancestor ? ancestor->region : NULL);
     }
+    join_visit(lane);
     unsigned unloads = process_unloads;
     if (lane->tree.unloads_seen != unloads) {
         lane->tree.unloads_seen = unloads;

@@ -3,8 +3,6 @@
 #include "daemon/sampling/blocked.h"
 #include "daemon/symbols/unwinding/unwind.h"
 
-#include <stdio.h>
-
 /* How old the mappings must be for a stack to have them read again. Some programs' stacks are never whole, and a
  * reading holds up the process's mmap() calls. */
 enum { LEAF_UNKNOWN_US = 2000, CUT_US = 10000, CUT_AGAIN_US = 500000 };
@@ -18,18 +16,6 @@ ProcessCode process_code_new(Images *images, uint32_t pid) {
 void process_code_clear(ProcessCode *code) {
     g_clear_pointer(&code->space, address_space_free);
     g_clear_pointer(&code->text, g_free);
-}
-
-static bool parse_line(const char *line, Mapping *mapping) {
-    uint64_t end;
-    char permissions[5];
-    int path_start = 0;
-    if (sscanf(line, "%lx-%lx %4s %lx %*s %lu %n", &mapping->start, &end, permissions, &mapping->file_offset,
-               &mapping->inode, &path_start) != 5)
-        return false;
-    mapping->size = end - mapping->start;
-    mapping->path = line + path_start;
-    return end > mapping->start;
 }
 
 /* Returns whether the code's mappings have changed. A process that has ended has none, and keeps the old. */
@@ -48,7 +34,7 @@ static bool take_text(ProcessCode *code, uint32_t tid, const char *maps) {
     g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
     Mapping mapping;
     for (char **line = lines; *line; line++)
-        if (parse_line(*line, &mapping))
+        if (mapping_parse(*line, &mapping, (char[5]){0}))
             address_space_map(code->space, code->images, tid, &mapping);
     return true;
 }

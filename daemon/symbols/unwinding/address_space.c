@@ -2,8 +2,6 @@
 
 #include "daemon/symbols/by_address.h"
 
-#include <stdio.h>
-
 typedef struct {
     uint64_t end; /* first, so that counting those at or below an address gives the first span that ends after it */
     uint64_t start, bias;
@@ -61,16 +59,9 @@ void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, 
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
         Mapping mapping;
-        uint64_t end;
         char permissions[5];
-        int path_start = 0;
-        if (sscanf(*line, "%lx-%lx %4s %lx %*s %lu %n", &mapping.start, &end, permissions, &mapping.file_offset,
-                   &mapping.inode, &path_start) != 5 ||
-            !strchr(permissions, 'x'))
-            continue;
-        mapping.size = end - mapping.start;
-        mapping.path = *line + path_start;
-        address_space_map(space, images, tid, &mapping);
+        if (mapping_parse(*line, &mapping, permissions) && strchr(permissions, 'x'))
+            address_space_map(space, images, tid, &mapping);
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,17 @@ struct Images {
     GPtrArray *all;
     guint open_files;
 };
+
+bool mapping_parse(const char *line, Mapping *mapping, char permissions[5]) {
+    uint64_t end;
+    int path_start = 0;
+    if (sscanf(line, "%lx-%lx %4s %lx %*s %lu %n", &mapping->start, &end, permissions, &mapping->file_offset,
+               &mapping->inode, &path_start) != 5)
+        return false;
+    mapping->size = end - mapping->start;
+    mapping->path = line + path_start;
+    return end > mapping->start;
+}
 
 static void free_image(void *data) {
     Image *image = data;

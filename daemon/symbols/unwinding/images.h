@@ -12,6 +12,9 @@ typedef struct {
     const char *path;
 } Mapping;
 
+/* From a line of /proc/PID/maps, which the path then points into. */
+bool mapping_parse(const char *line, Mapping *mapping, char permissions[5]);
+
 typedef struct {
     WireModule module;
     int fd; /* -1 if the file that was mapped is not to be had */

@@ -238,7 +238,7 @@ static bool leave_stub(Cursor *cursor, Place stub, GArray *places) {
     return cursor->registers[REGISTER_IP];
 }
 
-bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places) {
+static bool walk(const AddressSpace *space, const Snapshot *snapshot, GArray *places, bool passes_signals) {
     Cursor cursor = {.space = space, .snapshot = snapshot, .word = address_space_word_size(space)};
     memcpy(cursor.registers, snapshot->registers, sizeof cursor.registers);
     bool was_interrupted = true; /* and so is at an instruction, not after a call */
@@ -257,6 +257,8 @@ bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places)
         const FrameRule *rule =
             image && image->rules ? frame_rules_find(image->rules, place.address, !was_interrupted) : NULL;
         bool is_signal = is_signal_frame(rule);
+        if (is_signal && !passes_signals)
+            return false;
         if (!is_signal || depth == 0) /* the kernel's way back from a signal handler is nobody's call */
             g_array_append_val(places, place);
         Step outcome = step(&cursor, image, rule, was_interrupted);
@@ -267,4 +269,12 @@ bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places)
         was_interrupted = is_signal;
     }
     return false;
+}
+
+bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places) {
+    return walk(space, snapshot, places, true);
+}
+
+bool unwind_unless_in_handler(const AddressSpace *space, const Snapshot *snapshot, GArray *places) {
+    return walk(space, snapshot, places, false);
 }

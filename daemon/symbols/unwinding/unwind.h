@@ -10,3 +10,5 @@ enum { DEEPEST_STACK = 512 };
 /* Appends to `places`, innermost first. A caller's place is within its call instruction.
  * Returns whether it reached the start of the thread. */
 bool unwind(const AddressSpace *space, const Snapshot *snapshot, GArray *places);
+/* The same, but false too if the thread is in a signal handler. */
+bool unwind_unless_in_handler(const AddressSpace *space, const Snapshot *snapshot, GArray *places);

@@ -102,3 +102,13 @@ void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t l
     lowest_admit(rivals, slow_rank_of(ticks));
     lowest_admit(&function->lots, lot);
 }
+
+void keeping_start_again(Lane *lane) {
+    for (Node *node = lane->tree.newest_node; node; node = node->previous_in_lane) {
+        Function *function = node->function;
+        function->slow_rank = function->lots = (Lowest){0};
+        for (int i = 0; function->waiting_slow_rank && i < WIRE_CALL_STATES - 1; i++)
+            function->waiting_slow_rank[i] = (Lowest){0};
+        POKE(function->wire->max_ticks, 0);
+    }
+}

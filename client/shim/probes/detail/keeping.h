@@ -4,6 +4,7 @@
 #include "client/shim/probes/lane.h"
 
 void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t lot);
+void keeping_start_again(Lane *lane); /* later calls no longer have to beat the earlier ones */
 
 /* `frame` is the timed call that has just ended. */
 static inline void keeping_offer(Lane *lane, const Frame *frame, uint64_t ticks) {

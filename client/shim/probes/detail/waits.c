@@ -108,6 +108,14 @@ void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t en
         ring_count_drop(lane);
 }
 
+void waits_start_again(Lane *lane) {
+    for (size_t i = 0; lane->waits.chains && i < CHAINS; i++)
+        for (Wait *wait = lane->waits.chains[i]; wait; wait = wait->next) {
+            wait->slow_rank = (Lowest){0};
+            POKE(wait->wire->max_ticks, 0);
+        }
+}
+
 static uint64_t read_clock(clockid_t clock) {
     struct timespec now = {0};
     system_call(SYS_clock_gettime, clock, &now);

@@ -24,3 +24,5 @@ static inline bool waits_need_check(const Lane *lane, uint64_t now) {
     return now - lane->last_ticks >= lane_ticks_in(lane, LONG_STRETCH_NS) ||
            now - lane->waits.usage.ticks >= lane_ticks_in(lane, STALL_NS);
 }
+
+void waits_start_again(Lane *lane); /* later waits no longer have to beat the earlier ones */

@@ -272,6 +272,14 @@ void calls_freeze(Lane *lane) {
     stopwatch_stop(&lane->anchor->own, now);
 }
 
+void calls_forget_open(Lane *lane) {
+    lane->is_frozen = true;
+    stopwatch_stop(&lane->anchor->own, lane->last_ticks);
+    while (lane->top != lane->frames)
+        pop(lane, lane->top, lane->last_ticks);
+    lane->journal.count = lane->tags.count = 0;
+}
+
 static void start_clocks(Lane *lane, WireNode *anchor) {
     lane->is_frozen = false;
     if (lane->counts_only)

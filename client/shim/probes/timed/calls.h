@@ -49,6 +49,8 @@ void calls_skip_stretch(Lane *lane, uint64_t now);
 /* For a pause. The calls stay open, but their time does not run. */
 void calls_freeze(Lane *lane);
 void calls_thaw(Lane *lane);
+/* Freezes the lane as of its last hook, and lets go of its open calls with no duration. */
+void calls_forget_open(Lane *lane);
 
 /* From now on the lane only counts. The time that follows goes to the calls that stay open. */
 void calls_stop_timing(Lane *lane);

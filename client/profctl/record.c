@@ -127,6 +127,8 @@ static int record_process(Settings *settings, Options *options, const WireRun *w
     control_order(session.control, WIRE_ORDER_SYNC, NULL, NULL); /* after which its calls count */
     if (!tracing_patch(&options->tracing))
         return 1;
+    if (deadline_us && tracing_is_wanted(&options->tracing)) /* its calls count only from now */
+        deadline_us = g_get_monotonic_time() + (gint64)(duration_ns / 1000);
     if (!options->duration && count == 1)
         remark("profctl record: recording process %lu until it ends, or Ctrl-C", session.run.sampling.targets[0].pid);
     else if (!options->duration)

@@ -8,6 +8,7 @@
 #include "schema/common/process_tree.h"
 #include "schema/wire/environment.h"
 
+#include <signal.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -161,6 +162,15 @@ static bool drop_refused(Attached *attached, GError **error) {
         g_ptr_array_remove_index(processes, i);
     }
     return true;
+}
+
+/* SIGCHLD is waited for, as news of a stop. SIGTERM must not end us before the code is restored; profctl's end does. */
+void attach_block_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
 Attached *attach_prepare(const GArray *pids, Choices *choices, Server *server, GError **error) {

@@ -5,6 +5,8 @@
 
 typedef struct Attached Attached;
 
+void attach_block_signals(void); /* before any other thread is started */
+
 /* Loads the shim into the processes and their descendants, and makes the stubs ready. No code is changed yet. `pids`
  * are of uint32_t. A process that cannot be traced is told of on standard error. It fails if none can be, unless that
  * is because of the kind of program, such as Go. */

@@ -39,12 +39,13 @@ static bool parse_options(Tracer *tracer, int argc, char **argv, GError **error)
 }
 
 static bool prepare(Tracer *tracer, GError **error) {
+    if (tracer->pids)
+        attach_block_signals();
     tracer->choices = choices_new(tracer->patterns, tracer->captures);
     if (!(tracer->server = server_start(tracer->choices, error)))
         return false;
     if (tracer->program)
         return program_check(tracer->program, tracer->choices, error);
-    signal(SIGTERM, SIG_IGN); /* it ends with profctl, once it has restored the code */
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (char **pid = tracer->pids; *pid; pid++)
         g_array_append_vals(pids, &(uint32_t){(uint32_t)g_ascii_strtoull(*pid, NULL, 10)}, 1);

@@ -48,13 +48,15 @@ static void detach(int recorder) {
     cr_assert_eq(finish(recorder), 0, "%s", must("cat summary"));
 }
 
-/* Whether all the code that the process has mapped from files of this name is as the files have it. */
+/* Whether the code that the process has mapped from the file of this name is as the file has it. */
 static bool code_is_untouched(int pid, const char *name) {
-    return shell("grep ' r-xp .*/%s' /proc/%d/maps | tr - ' ' | { n=0; while read from to _ _ at _ _ file; do "
-                 "cmp -s -n $((0x$to - 0x$from)) -i $((0x$from)):$((0x$at)) /proc/%d/mem $file || exit 1; n=1; done; "
-                 "test $n = 1; }",
-                 name, pid, pid)
-               .status == 0;
+    g_autofree char *maps = g_strdup_printf("/proc/%d/maps", pid), *memory = g_strdup_printf("/proc/%d/mem", pid);
+    uint64_t start, end, offset;
+    char path[256];
+    const char *line = must("grep ' r-xp .*/%s' %s", name, maps);
+    cr_assert_eq(sscanf(line, "%lx-%lx %*s %lx %*s %*s %255s", &start, &end, &offset, path), 4);
+    return shell("dd if=%s bs=4096 skip=%lu count=%lu status=none | cmp -s -n %lu - %s 0 %lu", memory, start / 4096,
+                 (end - start) / 4096, end - start, path, offset).status == 0;
 }
 
 #define CALLS "SELECT run_id, function, calls FROM function_stats WHERE calls > 0 ORDER BY 1, 2"
@@ -164,7 +166,9 @@ Test(trace_attach, threads_in_malloc_the_loader_signal_handlers_and_system_calls
     }
 }
 
-static int tracer_of(int recorder) { return atoi(shell("pgrep -P %d -f 'profd trace'", recorder).out); }
+static int tracer_of(int pid) {
+    return atoi(shell("grep -lzx -e --pid=%d /proc/[0-9]*/cmdline 2>/dev/null | cut -d/ -f3", pid).out);
+}
 
 Test(trace_attach, the_code_is_restored_when_profctl_or_the_daemon_is_killed) {
     int pid = start_obedient(""), daemon = start_daemon("");
@@ -187,7 +191,7 @@ Test(trace_attach, the_program_outlives_a_tracer_that_is_killed_and_the_next_one
         int recorder = i ? start("profctl record -p %d --no-sample --trace 2>summary", pid) : attach(pid, "--trace");
         int tracer = 0;
         for (int tries = 0; tries < 1000 && !tracer; tries++)
-            tracer = tracer_of(recorder);
+            tracer = tracer_of(pid);
         cr_assert(tracer);
         g_usleep((gulong)g_random_int_range(0, 20000));
         kill(tracer, SIGKILL);

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 enum {
-    SHORTEST_NAP_US = 50,
+    SHORTEST_NAP_US = 500,
     LONGEST_NAP_US = 2000,
     ZOMBIE_CHECK_US = 5000,
     FIRST_PATIENCE_US = 10000, /* of the threads that have stopped, for those that have not */
@@ -67,12 +67,10 @@ static int look_for_stop(StoppedThread *thread) {
 
 static bool is_signal(int cause) { return cause && cause >> 8 == 0 && cause != SYSTEM_CALL_STOP; }
 
-/* SIGCHLD tells of a stop at once, unless another of our threads takes it. */
 static void wait_a_little(gint64 waited_us) {
     sigset_t news;
     sigemptyset(&news);
     sigaddset(&news, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &news, NULL);
     sigtimedwait(&news, NULL,
                  &(struct timespec){.tv_nsec = 1000 * MIN(SHORTEST_NAP_US + waited_us / 8, LONGEST_NAP_US)});
 }

@@ -1,5 +1,6 @@
 /* Stops threads with ptrace and lets them go again, so that their system calls do not notice.
- * The kernel lets them go too if we die. Only the thread that stopped one may use it. */
+ * The kernel lets them go too if we die. Only the thread that stopped one may use it, and all must have SIGCHLD
+ * blocked. */
 #pragma once
 
 #include "daemon/tracer/process/registers.h"

@@ -2,6 +2,7 @@
 #include "tests/support/sandbox.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 SANDBOXED(trace_attach);

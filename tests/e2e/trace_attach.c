@@ -57,7 +57,8 @@ static bool code_is_untouched(int pid, const char *name) {
     const char *line = must("grep ' r-xp .*/%s' %s", name, maps);
     cr_assert_eq(sscanf(line, "%lx-%lx %*s %lx %*s %*s %255s", &start, &end, &offset, path), 4);
     return shell("dd if=%s bs=4096 skip=%lu count=%lu status=none | cmp -s -n %lu - %s 0 %lu", memory, start / 4096,
-                 (end - start) / 4096, end - start, path, offset).status == 0;
+                 (end - start) / 4096, end - start, path, offset)
+               .status == 0;
 }
 
 #define CALLS "SELECT run_id, function, calls FROM function_stats WHERE calls > 0 ORDER BY 1, 2"
@@ -263,6 +264,7 @@ Test(trace_attach, root_traces_another_users_process_and_that_user_only_their_ow
     order("serve 34");
     detach(recorder);
     assert_text(must("%s sql 'SELECT calls FROM function_stats WHERE calls > 0' | tail -1 | tr -d ' '", as_user), "34");
-    assert_contains(shell("%s record -p %d --trace", as_user, getpid()).err, "run profctl as root");
+    assert_contains(shell("%s record -p %d --trace --duration 10ms", as_user, start("sleep 100")).err,
+                    "run profctl as root");
     end_obedient(pid);
 }

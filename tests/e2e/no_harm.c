@@ -59,7 +59,7 @@ Test(no_harm, record_names_the_limit_that_kept_the_shim_from_counting) {
     build("gcc", "cases/nesting.c", "");
     const char *summary = must("profctl record --no-sample -- sh -c 'ulimit -f 100; exec ./nesting' 2>&1");
     assert_contains(summary, "calls are missing: a process's limit on file size");
-    cr_assert_null(strstr(summary, "no program with hooks reported any"));
+    cr_assert_null(strstr(summary, "No calls were counted"));
     cr_assert_null(strstr(summary, "was the program built"));
 }
 

@@ -89,7 +89,7 @@ Test(record, two_at_once_share_a_new_database) {
 
 Test(record, prints_the_flags_when_nothing_was_instrumented) {
     Outcome outcome = shell("profctl record true");
-    assert_contains(outcome.err, "no program with hooks reported any");
+    assert_contains(outcome.err, "No calls were counted");
     assert_contains(outcome.err, must("profctl flags"));
 }
 

@@ -11,7 +11,7 @@ Test(sampling, a_plain_program_gets_times_and_no_counts_in_every_view) {
     build_scenes("gcc", "");
     const char *summary = shell("profctl record -- ./scenes ratio").err;
     assert_contains(summary, "leaf");
-    assert_contains(summary, "no program with hooks reported any");
+    assert_contains(summary, "No calls were counted");
     assert_text(must("profctl query top functions --limit 1 --format csv | tail -1 | cut -d, -f3,4,7"), "leaf,scenes,");
     assert_text(sql("SELECT DISTINCT calls IS NULL, estimated FROM function_stats"), "1|1");
     assert_text(sql("SELECT stack, calls IS NULL FROM stack_stats WHERE stack LIKE '%%;leaf' ORDER BY total_ns DESC"),

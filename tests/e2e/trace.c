@@ -16,15 +16,13 @@ typedef struct {
     bool is_optimised;
 } Trial;
 
-/* Each case is tried in one way, and the ways take turns. Left out are those that count on functions without
- * hooks, or on calls that the loader makes while it relocates. */
+/* Each case is tried in one way, and the ways take turns. The loader calls an ifunc before there are probes. */
 ParameterizedTestParameters(trace, each_hard_case_holds) {
     static Trial trials[256];
     g_autoptr(GDir) folder = g_dir_open(TEST_SOURCE "/tests/programs/cases", 0, NULL);
     size_t count = 0;
     for (const char *file; (file = g_dir_read_name(folder)) && count < G_N_ELEMENTS(trials);)
-        if (g_pattern_match_simple("*.c*", file) &&
-            !g_regex_match_simple("_lib|inlined|^ifunc|^thread_outlives", file, 0, 0)) {
+        if (g_pattern_match_simple("*.c*", file) && !g_regex_match_simple("_lib|inlined|^ifunc", file, 0, 0)) {
             g_strlcpy(trials[count].file, file, sizeof trials->file);
             trials[count++].is_optimised = g_str_hash(file) % 2;
         }

@@ -63,16 +63,19 @@ static void build_case(const char *file, const char *text, const char *compiler,
         build(compiler, source, all_flags->str);
 }
 
+/* A function that would have had no hooks is left out. */
+static const char *tracing_options(const char *file, const char *text) {
+    return must("echo --trace %s $(sed -nE 's/^UNHOOKED [^(]*\\b(\\w+)\\(.*/--skip \\1/p' \"$PROGRAMS/cases/%s\")",
+                strstr(text, "// lib:") ? "--trace=lib*_lib:*" : "", file);
+}
+
 static void check_text(const char *file, const char *text, const char *compiler, const char *flags, bool is_traced) {
     g_autofree char *name = g_strdup_printf("%s (%s %s)", file, compiler, flags);
     /* While a handler that has interrupted a hook waits for a core, that time can be read twice. */
     if (g_regex_match_simple("^(signals_nested|coroutines_(preempted|stepped)|fork_in_handler)", file, 0, 0))
         sandbox_skip_audit();
     build_case(file, text, compiler, flags, is_traced);
-    Outcome outcome = shell("profctl record %s -- ./%.*s",
-                            !is_traced                ? ""
-                            : strstr(text, "// lib:") ? "--trace --trace='lib*_lib:*'"
-                                                      : "--trace",
+    Outcome outcome = shell("profctl record %s -- ./%.*s", is_traced ? tracing_options(file, text) : "",
                             (int)strcspn(file, "."), file);
     g_autoptr(GPtrArray) status = header_lines(text, "exit");
     cr_expect_eq(outcome.status, g_ascii_strtoll(*(char **)status->pdata[0], NULL, 10), "%s exited with %d:\n%s", name,

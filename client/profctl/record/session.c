@@ -40,13 +40,18 @@ static bool start_daemon(Session *session, PrivateRole role, const char *socket_
 static bool reach_first_daemon(Session *session, GError **error) {
     session->control = command_find_daemon(session->settings);
     session->settings->database_is_named = true; /* whatever daemon comes next */
-    g_autoptr(GKeyFile) status = session->control ? control_status(session->control, NULL) : NULL;
-    if (status)
-        learn_about_daemon(session, status);
-    if (session->settings->uses_host_daemon) /* which is confined to watching, so only its database is shared */
+    if (session->settings->uses_host_daemon && session->control) { /* which only watches, so only its database is shared */
+        g_autoptr(GKeyFile) status = control_status(session->control, NULL);
+        if (status)
+            learn_about_daemon(session, status);
         g_clear_pointer(&session->control, control_free);
+    }
     if (!session->control && !start_daemon(session, PRIVATE_FIRST, NULL, error))
         return false;
+    /* Ours is asked too: it would close a connection that stayed silent while the tracer reads a large program. */
+    g_autoptr(GKeyFile) status = control_status(session->control, NULL);
+    if (status && !session->private)
+        learn_about_daemon(session, status);
     session->socket_is_private = session->private;
     session->socket_path = g_strdup(session->private ? session->private->socket_path : session->settings->socket_path);
     return true;
@@ -166,7 +171,8 @@ static bool summarise(const Session *session, GError **error) {
         return false;
     advise_on_few_samples(&question);
     advise_on_waiting(&question);
-    tracing_summarise(&question);
+    if (tracing_is_wanted(session->tracing))
+        tracing_summarise(&question);
     if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED))
         advise_on_missing_hooks(&question);
     advise_on_overhead(&question, tracing_is_wanted(session->tracing));

@@ -13,6 +13,9 @@ typedef struct {
     const char *path;
 } Mapping;
 
+/* From a line of /proc/PID/maps, which the path then points into. */
+bool mapping_parse(const char *line, Mapping *mapping, char permissions[5]);
+
 typedef struct {
     uint64_t serial; /* no other Image has ever had it, unlike its address */
     WireModule module;

@@ -1,10 +1,9 @@
 #include "daemon/attribute/frames.h"
 
-#include "daemon/symbols/address_list.h"
 #include "daemon/symbols/jit_map.h"
 #include "schema/model/rules.h"
 
-enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64 };
+enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64, ROUNDS_PER_SWEEP = 120 };
 
 /* A function that is only ever inlined has no address, so a number made from its name stands in. */
 #define MADE_UP_ADDRESS (UINT64_C(1) << 62)
@@ -12,19 +11,31 @@ enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64 };
 /* Only their names tell that these start a thread: Go's, and the C library's in a static program. */
 static const char *const thread_starters[] = {"clone", "clone3", "__clone", "start_thread", "runtime.goexit", NULL};
 
+/* A Place that may outlast its image. */
+typedef struct {
+    uint64_t image_serial, address;
+} PlaceKey;
+
+typedef struct {
+    PlaceKey key;
+    bool was_used; /* since the last sweep */
+    guint count;
+    Frame frames[];
+} KnownPlace;
+
 struct Frames {
     Run *run;
     SymbolCache *cache;
-    GHashTable *places;    /* Place to a GArray of Frame */
-    GHashTable *functions; /* a set of RunFunction, by module, name and line */
-    AddressList *kernel;
+    GHashTable *places;               /* a set of KnownPlace */
+    GHashTable *functions;            /* a set of RunFunction, by module, name and line */
     GHashTable *jit_maps, *refreshed; /* both by pid */
     GArray *list;
+    unsigned rounds;
 };
 
-static guint hash_place(const void *key) { return (guint)((const Place *)key)->address; }
+static guint hash_place(const void *key) { return (guint)((const PlaceKey *)key)->address; }
 
-static gboolean same_place(const void *one, const void *other) { return memcmp(one, other, sizeof(Place)) == 0; }
+static gboolean same_place(const void *one, const void *other) { return memcmp(one, other, sizeof(PlaceKey)) == 0; }
 
 static guint hash_function(const void *key) { return g_direct_hash(((const RunFunction *)key)->name); }
 
@@ -39,7 +50,7 @@ Frames *frames_new(Run *run, SymbolCache *cache) {
     Frames *frames = g_new(Frames, 1);
     *frames = (Frames){.run = run,
                        .cache = cache,
-                       .places = g_hash_table_new_full(hash_place, same_place, g_free, (GDestroyNotify)g_array_unref),
+                       .places = g_hash_table_new_full(hash_place, same_place, g_free, NULL),
                        .functions = g_hash_table_new(hash_function, same_function),
                        .jit_maps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_map_free),
                        .refreshed = g_hash_table_new(NULL, NULL),
@@ -50,7 +61,6 @@ Frames *frames_new(Run *run, SymbolCache *cache) {
 void frames_free(Frames *frames) {
     g_hash_table_unref(frames->places);
     g_hash_table_unref(frames->functions);
-    address_list_free(frames->kernel);
     g_hash_table_unref(frames->jit_maps);
     g_hash_table_unref(frames->refreshed);
     g_array_unref(frames->list);
@@ -64,7 +74,22 @@ static gboolean is_unused(void *pid, void *map, void *refreshed) {
     return !g_hash_table_contains(refreshed, pid);
 }
 
+static gboolean is_unused_and_over(void *pid, void *map, void *refreshed) {
+    return is_unused(pid, map, refreshed) && jit_map_has_ended(map);
+}
+
+static gboolean sweep_place(void *key, void *place, void *unused) {
+    (void)key, (void)unused;
+    bool was_used = ((KnownPlace *)place)->was_used;
+    ((KnownPlace *)place)->was_used = false;
+    return !was_used;
+}
+
 void frames_start_round(Frames *frames) {
+    if (++frames->rounds % ROUNDS_PER_SWEEP == 0) {
+        g_hash_table_foreach_remove(frames->places, sweep_place, NULL);
+        g_hash_table_foreach_remove(frames->jit_maps, is_unused_and_over, frames->refreshed);
+    }
     if (g_hash_table_size(frames->jit_maps) > MOST_JIT_MAPS)
         g_hash_table_foreach_remove(frames->jit_maps, is_unused, frames->refreshed);
     g_hash_table_remove_all(frames->refreshed);
@@ -96,9 +121,7 @@ static Frame frame_outside_files(Frames *frames, const char *module, const char 
 }
 
 static void locate_in_kernel(Frames *frames, uint64_t address, GArray *found) {
-    if (!frames->kernel)
-        frames->kernel = address_list_of_kernel();
-    Frame frame = frame_outside_files(frames, "[kernel]", address_list_find(frames->kernel, address));
+    Frame frame = frame_outside_files(frames, "[kernel]", symbol_cache_kernel_function(frames->cache, address));
     g_array_append_val(found, frame);
 }
 
@@ -162,24 +185,33 @@ static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *fo
     }
 }
 
+static KnownPlace *learn_place(Frames *frames, uint32_t pid, Place place, PlaceKey key) {
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Frame));
+    if (place.image && place.image->plan)
+        locate_in_probe(frames, found);
+    else if (place.image)
+        locate_in_file(frames, pid, place, found);
+    else
+        locate_in_kernel(frames, place.address, found);
+    KnownPlace *known = g_malloc(sizeof *known + found->len * sizeof(Frame));
+    *known = (KnownPlace){.key = key, .count = found->len};
+    memcpy(known->frames, found->data, found->len * sizeof(Frame));
+    g_hash_table_add(frames->places, known);
+    return known;
+}
+
 static void append_place(Frames *frames, uint32_t pid, Place place) {
     if (is_in_jit(place)) { /* not kept, since a JIT compiler reuses its addresses */
         Frame frame = locate_in_jit(frames, pid, place.address);
         g_array_append_val(frames->list, frame);
         return;
     }
-    GArray *found = g_hash_table_lookup(frames->places, &place);
-    if (!found) {
-        found = g_array_sized_new(FALSE, FALSE, sizeof(Frame), 1);
-        if (place.image && place.image->plan)
-            locate_in_probe(frames, found);
-        else if (place.image)
-            locate_in_file(frames, pid, place, found);
-        else
-            locate_in_kernel(frames, place.address, found);
-        g_hash_table_insert(frames->places, g_memdup2(&place, sizeof place), found);
-    }
-    g_array_append_vals(frames->list, found->data, found->len);
+    PlaceKey key = {place.image ? place.image->serial : 0, place.address};
+    KnownPlace *known = g_hash_table_lookup(frames->places, &key);
+    if (!known)
+        known = learn_place(frames, pid, place, key);
+    known->was_used = true;
+    g_array_append_vals(frames->list, known->frames, known->count);
 }
 
 static bool is_named(const Frame *frame, const char *name) { return g_str_equal(frame->function->name, name); }

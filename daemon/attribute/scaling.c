@@ -4,6 +4,7 @@
 
 enum {
     MOST_KINDS = 1024,
+    KIND_KEPT_ROUNDS = 60, /* without a member; its samples keep files open */
     MOST_STRETCHED = 30, /* times the time that they stand for, which other threads' samples may be taken to explain */
 };
 
@@ -21,6 +22,7 @@ typedef struct {
     int64_t weight_ns;
     SampleKind seen;
     GPtrArray *members; /* of Thread, in this batch */
+    unsigned empty_rounds;
 } Kind;
 
 struct Scaling {
@@ -212,8 +214,12 @@ void scaling_apply(Scaling *scaling, Batch *batch, bool is_last, BatchFilter *st
             divide_running(thread);
     }
     g_hash_table_iter_init(&all, scaling->kinds);
-    for (Kind *kind; g_hash_table_iter_next(&all, NULL, (void **)&kind);)
+    for (Kind *kind; g_hash_table_iter_next(&all, NULL, (void **)&kind);) {
+        kind->empty_rounds = kind->members->len ? 0 : kind->empty_rounds + 1;
         divide_kind(batch, kind);
+        if (kind->empty_rounds > KIND_KEPT_ROUNDS)
+            g_hash_table_iter_remove(&all);
+    }
     g_hash_table_iter_init(&all, scaling->threads);
     for (Thread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);) {
         const BatchThread *account = &thread->account;

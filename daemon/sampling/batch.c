@@ -3,6 +3,15 @@
 enum { MOST_ENTRIES = 1 << 18 /* which only a storer that is held up lets it reach */ };
 enum { MOST_MOMENTS = 1 << 18, SHORT_WAIT_NS = 1000000 };
 
+/* A stack has one reference for each stretch of places in one image. */
+static void for_each_image(const RawStack *stack, void (*act)(const Image *)) {
+    for (guint i = 0; i < stack->count; i++)
+        if (i + 1 == stack->count || stack->places[i].image != stack->places[i + 1].image)
+            act(stack->places[i].image);
+}
+
+static void clear_stack(void *stack) { for_each_image(stack, image_unref); }
+
 RawStack *raw_stack_new(const GArray *places, bool is_whole) {
     guint count = places ? places->len : 0;
     RawStack *stack = g_atomic_rc_box_alloc(sizeof *stack + count * sizeof(Place));
@@ -14,6 +23,7 @@ RawStack *raw_stack_new(const GArray *places, bool is_whole) {
     stack->hash = (guint)(hash >> 32);
     stack->count = count;
     stack->is_whole = is_whole;
+    for_each_image(stack, image_ref);
     return stack;
 }
 
@@ -21,7 +31,7 @@ RawStack *raw_stack_ref(RawStack *stack) { return stack ? g_atomic_rc_box_acquir
 
 void raw_stack_unref(RawStack *stack) {
     if (stack)
-        g_atomic_rc_box_release(stack);
+        g_atomic_rc_box_release_full(stack, clear_stack);
 }
 
 static guint hash_entry(const void *key) {

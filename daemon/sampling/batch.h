@@ -9,7 +9,7 @@
 #include "schema/wire/meters.h"
 #include "schema/wire/sampling.h"
 
-/* Immutable, and shared by counted references. With no places, nothing is known of it. */
+/* Immutable, and shared by counted references. It keeps its images open. With no places, nothing is known of it. */
 typedef struct {
     guint hash, count;
     bool is_whole;

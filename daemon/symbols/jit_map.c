@@ -21,6 +21,7 @@ struct JitMap {
     WireProcessId process;
     uint32_t inner_pid; /* in a container the file has the number that the process knows itself by */
     int folder;         /* its /tmp, which stays within reach after it has ended; may be -1 */
+    uid_t owner;
     time_t started_at;
     gint64 awaited_until_us;
     bool is_awaited;
@@ -46,6 +47,12 @@ static uint32_t inner_pid_of(uint32_t pid) {
     return (uint32_t)g_ascii_strtoull(strrchr(numbers, '\t') + 1, NULL, 10);
 }
 
+static uid_t owner_of(uint32_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%u", pid);
+    struct stat folder;
+    return stat(path, &folder) == 0 ? folder.st_uid : geteuid();
+}
+
 static bool promises_map(uint32_t pid, const char *source) {
     static const char option[] = "-XX:+DumpPerfMapAtExit";
     gsize size;
@@ -59,6 +66,7 @@ JitMap *jit_map_new(uint32_t pid) {
     bool is_promised = promises_map(pid, "cmdline") || promises_map(pid, "environ");
     *map = (JitMap){.process = {.pid = pid},
                     .inner_pid = inner_pid_of(pid),
+                    .owner = owner_of(pid),
                     .folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC),
                     .awaited_until_us = is_promised ? G_MAXINT64 : g_get_monotonic_time() + PATIENCE_US,
                     .names = address_list_new()};
@@ -75,12 +83,13 @@ void jit_map_free(JitMap *map) {
     g_free(map);
 }
 
-/* Anyone may make a file under /tmp, so only this user's counts, unless this user is root.
+/* Anyone may make a file under /tmp, so only this user's or the process's counts, unless this user is root.
  * One that is older than the process was left by another with the same number. */
 static FILE *open_file(const JitMap *map, int folder, const char *path, struct stat *file) {
     int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd >= 0 && fstat(fd, file) == 0 && S_ISREG(file->st_mode) && (file->st_uid == geteuid() || geteuid() == 0) &&
-        file->st_size <= LARGEST_MAP && file->st_mtime + CLOCK_SLACK_S >= map->started_at)
+    if (fd >= 0 && fstat(fd, file) == 0 && S_ISREG(file->st_mode) &&
+        (file->st_uid == geteuid() || file->st_uid == map->owner || geteuid() == 0) && file->st_size <= LARGEST_MAP &&
+        file->st_mtime + CLOCK_SLACK_S >= map->started_at)
         return fdopen(fd, "r");
     if (fd >= 0)
         close(fd);
@@ -109,10 +118,10 @@ static void read_file(JitMap *map, FILE *file) {
     read_tail(file, map->read_up_to, map->tail);
 }
 
+bool jit_map_has_ended(const JitMap *map) { return !control_is_same_process(map->process); }
+
 void jit_map_refresh(JitMap *map) {
-    WireProcessId now = {.pid = map->process.pid}; /* asked first, since it may write its map and end meanwhile */
-    control_identify_process(&now);
-    bool has_ended = !now.start_time || now.start_time != map->process.start_time;
+    bool has_ended = jit_map_has_ended(map); /* asked first, since it may write its map and end meanwhile */
     g_autofree char *inside = g_strdup_printf("perf-%u.map", map->inner_pid);
     g_autofree char *outside = g_strdup_printf("/tmp/perf-%lu.map", map->process.pid);
     struct stat status;

@@ -13,5 +13,7 @@ void jit_map_refresh(JitMap *map); /* takes in what has been written since */
 /* NULL if the address has no name. The name lasts until the next refresh. */
 const char *jit_map_find(const JitMap *map, uint64_t address);
 
+bool jit_map_has_ended(const JitMap *map); /* its process, as of now */
+
 /* Whether names that it lacked at the last refresh may still come. */
 bool jit_map_is_awaited(const JitMap *map);

@@ -1,10 +1,13 @@
 #include "daemon/symbols/symbol_cache.h"
 
+#include "daemon/symbols/address_list.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { KEPT_US = 60 * G_USEC_PER_SEC, CROWD = 64 };
+enum { KERNEL_KEPT_US = 1800 * G_USEC_PER_SEC }; /* used or not, since it may load modules */
 
 typedef struct {
     Symbols *symbols;
@@ -13,6 +16,8 @@ typedef struct {
 
 struct SymbolCache {
     GHashTable *entries;
+    AddressList *kernel; /* may be NULL */
+    gint64 kernel_read_at_us;
 };
 
 static void free_entry(void *entry) {
@@ -21,7 +26,7 @@ static void free_entry(void *entry) {
 }
 
 SymbolCache *symbol_cache_new(void) {
-    SymbolCache *cache = g_new(SymbolCache, 1);
+    SymbolCache *cache = g_new0(SymbolCache, 1);
     cache->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_entry);
     return cache;
 }
@@ -30,6 +35,7 @@ void symbol_cache_free(SymbolCache *cache) {
     if (!cache)
         return;
     g_hash_table_unref(cache->entries);
+    address_list_free(cache->kernel);
     g_free(cache);
 }
 
@@ -82,6 +88,14 @@ Symbols *symbol_cache_open(SymbolCache *cache, const WireModule *module, int sen
     return entry->symbols;
 }
 
+const char *symbol_cache_kernel_function(SymbolCache *cache, uint64_t address) {
+    if (!cache->kernel) {
+        cache->kernel = address_list_of_kernel();
+        cache->kernel_read_at_us = g_get_monotonic_time();
+    }
+    return address_list_find(cache->kernel, address);
+}
+
 static gboolean is_older(void *key, void *entry, void *limit_us) {
     (void)key;
     return ((Entry *)entry)->used_at_us <= *(gint64 *)limit_us;
@@ -94,6 +108,8 @@ static int latest_first(const void *one, const void *other) {
 
 /* Of a crowd the latest stay, or a program with many libraries would have them all read again in each round. */
 bool symbol_cache_expire(SymbolCache *cache) {
+    if (g_get_monotonic_time() > cache->kernel_read_at_us + KERNEL_KEPT_US)
+        g_clear_pointer(&cache->kernel, address_list_free);
     g_autoptr(GList) entries = g_list_sort(g_hash_table_get_values(cache->entries), latest_first);
     const Entry *first_too_many = g_list_nth_data(entries, CROWD);
     gint64 limit_us = g_get_monotonic_time() - KEPT_US;

@@ -36,7 +36,8 @@ static RawStack *stack_of(const char *text) {
         Image *image = g_hash_table_lookup(images, *name);
         if (!image) {
             image = g_new(Image, 1);
-            *image = (Image){.fd = -1, .module.stamp.inode = g_hash_table_size(images) + 1};
+            *image = (Image){
+                .serial = g_hash_table_size(images) + 1, .fd = -1, .module.stamp.inode = g_hash_table_size(images) + 1};
             g_strlcpy(image->module.path, *name, sizeof image->module.path);
             g_hash_table_insert(images, image->module.path, image);
         }

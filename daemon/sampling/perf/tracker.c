@@ -431,6 +431,7 @@ static void account_for_living_threads(Tracker *tracker, uint64_t now_ns) {
 
 Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns) {
     account_for_living_threads(tracker, now_ns);
+    images_expire(tracker->images, now_ns);
     Batch *batch = tracker->batch;
     batch->until_ns = now_ns;
     tracker->batch = batch_new();

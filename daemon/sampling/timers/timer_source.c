@@ -114,6 +114,7 @@ static Batch *take_batch(Source *source) {
             g_hash_table_iter_remove(&all);
     Batch *batch = timers->run.batch;
     timers->run.batch = batch_new();
+    images_expire(timers->run.images, batch->until_ns);
     g_array_sort(batch->moments, earliest_first); /* a sleep's end is read after the samples that follow it */
     return batch;
 }

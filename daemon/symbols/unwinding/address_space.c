@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t end; /* first, so that counting those at or below an address gives the first span that ends after it */
     uint64_t start, bias;
-    Image *image;
+    Image *image; /* a reference; may be NULL */
 } Span;
 
 struct AddressSpace {
@@ -15,9 +15,20 @@ struct AddressSpace {
     bool is_32_bit;
 };
 
+static void clear_span(void *span) { image_unref(((Span *)span)->image); }
+
+static void insert_spans(AddressSpace *space, guint at, const Span *spans, guint count) {
+    for (guint i = 0; i < count; i++)
+        image_ref(spans[i].image);
+    g_array_insert_vals(space->spans, at, spans, count);
+}
+
 AddressSpace *address_space_new(const AddressSpace *forked_from) {
     AddressSpace *space = g_new(AddressSpace, 1);
-    space->spans = forked_from ? g_array_copy(forked_from->spans) : g_array_new(FALSE, FALSE, sizeof(Span));
+    space->spans = g_array_new(FALSE, FALSE, sizeof(Span));
+    g_array_set_clear_func(space->spans, clear_span);
+    if (forked_from)
+        insert_spans(space, 0, (const Span *)forked_from->spans->data, forked_from->spans->len);
     space->is_32_bit = forked_from && forked_from->is_32_bit;
     return space;
 }
@@ -49,8 +60,8 @@ void address_space_map(AddressSpace *space, Images *images, uint32_t pid, const 
         pieces[count] = g_array_index(space->spans, Span, end - 1);
         pieces[count++].start = span.end;
     }
+    insert_spans(space, end, pieces, count);
     g_array_remove_range(space->spans, first, end - first);
-    g_array_insert_vals(space->spans, first, pieces, count);
 }
 
 void address_space_read_maps(AddressSpace *space, Images *images, uint32_t pid, uint32_t tid) {

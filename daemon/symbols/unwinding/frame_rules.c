@@ -45,6 +45,8 @@ void frame_rules_free(FrameRules *rules) {
     g_free(rules);
 }
 
+void frame_rules_forget(FrameRules *rules) { g_hash_table_remove_all(rules->found); }
+
 CodeReader *frame_rules_code(FrameRules *rules) {
     if (!rules->code)
         rules->code = code_reader_new(rules->elf, rules->fd);
@@ -93,7 +95,7 @@ static const FrameRule *find(FrameRules *rules, uint64_t address, bool is_in_cal
     if (known)
         return known;
     if (g_hash_table_size(rules->found) >= MOST_RULES)
-        g_hash_table_remove_all(rules->found);
+        frame_rules_forget(rules);
     FrameRule rule = skips_tables ? (FrameRule){0} : look_in_tables(rules, address);
     if (rule.kind == RULE_NONE)
         rule = code_reader_rule(frame_rules_code(rules), address + is_in_call, is_in_call);

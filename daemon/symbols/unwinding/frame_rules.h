@@ -12,4 +12,5 @@ void frame_rules_free(FrameRules *rules);      /* accepts NULL */
 const FrameRule *frame_rules_find(FrameRules *rules, uint64_t address, bool is_in_call);
 /* Whether the function that makes this call never returns, because it is a thread's first. */
 bool frame_rules_is_outermost(FrameRules *rules, uint64_t address_in_call);
+void frame_rules_forget(FrameRules *rules); /* those found so far, to save memory */
 CodeReader *frame_rules_code(FrameRules *rules);

@@ -9,16 +9,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_OPEN_FILES = 2048 };
+/* A command that is run again and again finds its files still open. A deleted one keeps its disk space meanwhile. */
+#define UNUSED_KEPT_NS UINT64_C(10000000000)
+#define RULES_KEPT_NS UINT64_C(60000000000)
+enum { MOST_UNUSED = 128 };
 
 struct Images {
-    GHashTable *by_identity;
-    GPtrArray *all;
-    guint open_files;
+    GHashTable *by_identity; /* with a reference to each */
+    uint64_t rules_expire_ns;
 };
 
-static void free_image(void *data) {
-    Image *image = data;
+void image_ref(const Image *image) {
+    if (image)
+        g_atomic_int_inc(&((Image *)image)->more_references);
+}
+
+void image_unref(const Image *shared) {
+    Image *image = (Image *)shared;
+    if (!image || g_atomic_int_add(&image->more_references, -1) > 0)
+        return;
     frame_rules_free(image->rules);
     g_free(image->plan);
     elf_end(image->elf);
@@ -30,14 +39,13 @@ static void free_image(void *data) {
 Images *images_new(void) {
     elf_version(EV_CURRENT);
     Images *images = g_new(Images, 1);
-    *images = (Images){.by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .all = g_ptr_array_new_with_free_func(free_image)};
+    *images =
+        (Images){.by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)image_unref)};
     return images;
 }
 
 void images_free(Images *images) {
     g_hash_table_unref(images->by_identity);
-    g_ptr_array_unref(images->all);
     g_free(images);
 }
 
@@ -86,8 +94,11 @@ static bool is_libc(const char *path) {
     return g_str_has_suffix(path, "/libc.so.6") || g_str_has_suffix(path, "/libc.so") || strstr(path, "/ld-musl-");
 }
 
-static Image *add_image(Images *images, const char *path, int fd) {
+/* It takes the place of any other with that identity. */
+static Image *add_image(Images *images, const char *identity, const char *path, int fd) {
+    static _Atomic uint64_t last_serial;
     Image *image = g_new0(Image, 1);
+    image->serial = ++last_serial;
     image->fd = fd;
     g_strlcpy(image->module.path, path, sizeof image->module.path);
     module_path_drop_deletion_note(image->module.path);
@@ -96,8 +107,7 @@ static Image *add_image(Images *images, const char *path, int fd) {
         image->plan = read_plan(fd);
     if (fd >= 0 && !image->plan)
         read_elf(image);
-    images->open_files += fd >= 0;
-    g_ptr_array_add(images->all, image);
+    g_hash_table_insert(images->by_identity, g_strdup(identity), image);
     return image;
 }
 
@@ -107,10 +117,9 @@ static Image *open_vdso(Images *images, uint32_t pid, const Mapping *mapping) {
     Image *image = g_hash_table_lookup(images->by_identity, identity);
     int fd = !image || image->fd < 0 ? vdso_copy(pid, mapping) : -1;
     if (!image || fd >= 0) {
-        image = add_image(images, VDSO_NAME, fd);
+        image = add_image(images, identity, VDSO_NAME, fd);
         image->is_vdso = true;
         image->is_32_bit = vdso_is_32_bit(mapping);
-        g_hash_table_insert(images->by_identity, g_strdup(identity), image);
     }
     return image;
 }
@@ -126,13 +135,48 @@ Image *images_open(Images *images, uint32_t pid, const Mapping *mapping) {
     g_autofree char *identity =
         g_strdup_printf("%lu %lu %lu %s", mapping->inode, stamp.size, stamp.modified_ns, mapping->path);
     Image *image = g_hash_table_lookup(images->by_identity, identity);
-    if (!image) {
-        int fd = place && images->open_files < MOST_OPEN_FILES ? open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-        image = add_image(images, mapping->path, fd);
-        g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
-    }
+    /* One that could not be opened is tried again, since descriptors may have fallen free. */
+    int fd = place && (!image || image->fd < 0) ? open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (!image || fd >= 0)
+        image = add_image(images, identity, mapping->path, fd);
+    image->used_at_ns = 0;
     /* Some JIT compilers keep their code in a memfd. */
     return g_str_has_prefix(mapping->path, "/memfd:") && !image->rules ? NULL : image;
+}
+
+static int latest_first(const void *one, const void *other) {
+    uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;
+    return (a < b) - (a > b);
+}
+
+static bool is_unused(Image *image) { return g_atomic_int_get(&image->more_references) == 0; }
+
+static gboolean has_expired(void *identity, void *image, void *limit_ns) {
+    (void)identity;
+    return is_unused(image) && ((Image *)image)->used_at_ns <= *(uint64_t *)limit_ns;
+}
+
+void images_expire(Images *images, uint64_t now_ns) {
+    bool rules_expire = now_ns >= images->rules_expire_ns;
+    if (rules_expire)
+        images->rules_expire_ns = now_ns + RULES_KEPT_NS;
+    g_autoptr(GArray) unused_since = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, images->by_identity);
+    for (Image *image; g_hash_table_iter_next(&all, NULL, (void **)&image);) {
+        if (!is_unused(image) || !image->used_at_ns)
+            image->used_at_ns = now_ns;
+        if (is_unused(image))
+            g_array_append_val(unused_since, image->used_at_ns);
+        if (rules_expire && image->rules)
+            frame_rules_forget(image->rules);
+    }
+    uint64_t limit_ns = now_ns - MIN(now_ns, UNUSED_KEPT_NS);
+    g_array_sort(unused_since, latest_first);
+    if (unused_since->len > MOST_UNUSED)
+        limit_ns = MAX(limit_ns, g_array_index(unused_since, uint64_t, MOST_UNUSED));
+    if (unused_since->len)
+        g_hash_table_foreach_remove(images->by_identity, has_expired, &limit_ns);
 }
 
 uint64_t image_bias(const Image *image, const Mapping *mapping) {

@@ -68,7 +68,7 @@ def main() -> None:
     arguments = parser.parse_args()
     programs = arguments.prefix.resolve() / "bin"
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="profd-soak-")))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="profd-reader-")))
         server, database = folder / "server", folder / "profd.db"
         os.environ.update(PROFD_SOCKET=f"{folder}/profd.sock", PROFD_DB=str(database), XDG_CONFIG_HOME=str(folder))
         flags = subprocess.check_output([programs / "profctl", "flags", "--cc", "gcc"], text=True).split()

@@ -71,8 +71,13 @@ static bool dispatch(int argc, char **argv, GError **error) {
     if (argc != 2)
         return fail_usage(error, "give one of start, stop, status or run; see 'profd --help'");
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        if (g_str_equal(argv[1], verbs[i].name))
-            return settings_resolve(&settings, error) && verbs[i].run(&settings, error);
+        if (g_str_equal(argv[1], verbs[i].name)) {
+            if (!settings_resolve(&settings, error))
+                return false;
+            if (verbs[i].run == verb_status) /* systemd starts and stops the host's */
+                settings_find_host_daemon(&settings);
+            return verbs[i].run(&settings, error);
+        }
     return fail_usage(error, "unknown verb '%s'; see 'profd --help'", argv[1]);
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/serve.h"
 
+#include "daemon/capabilities.h"
 #include "daemon/connections.h"
 #include "daemon/listener.h"
 #include "daemon/sampling/timers/offer.h"
@@ -12,6 +13,7 @@
 enum { SIGNAL_PATIENCE_S = 30, PRIVATE_PATIENCE_S = 600, SOCKET_CHECK_S = 2 };
 
 static void prepare_process(void) {
+    capabilities_drop_unneeded();
     struct rlimit descriptors; /* each client takes four or so */
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});

@@ -24,7 +24,11 @@ bool command_parse(const Usage *usage, int *argc, char ***argv, Settings *settin
         (*argc)--;
         (*argv)++;
     }
-    return !settings || settings_resolve(settings, error);
+    if (settings && !settings_resolve(settings, error))
+        return false;
+    if (settings)
+        settings_find_host_daemon(settings);
+    return true;
 }
 
 Control *command_find_daemon(Settings *settings) {

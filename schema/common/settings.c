@@ -1,5 +1,6 @@
 #include "schema/common/settings.h"
 
+#include "schema/common/control.h"
 #include "schema/common/tags.h"
 #include "schema/common/text_file.h"
 #include "schema/wire/environment.h"
@@ -7,9 +8,11 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define GROUP "profd"
 #define DEFAULT_SIZE_CAP "1GB"
+#define HOST_SOCKET "/run/profd.sock" /* as in systemd/profd-host.socket */
 
 enum { SMALLEST_CAP = 100000, LARGEST_FILE = 1 << 20 };
 
@@ -118,6 +121,8 @@ static void make_absolute(char **path) {
 }
 
 bool settings_resolve(Settings *settings, GError **error) {
+    const char *named_socket = g_getenv(WIRE_SOCKET_VARIABLE);
+    settings->socket_is_named = settings->socket_path || (named_socket && *named_socket);
     for (size_t i = 0; i < WIRE_SOCKET_PLACES && !settings->socket_path; i++)
         settings->socket_path = variable_with_suffix(wire_socket_places[i].variable, wire_socket_places[i].suffix);
     if (!settings->socket_path)
@@ -139,6 +144,21 @@ bool settings_resolve(Settings *settings, GError **error) {
     make_absolute(&settings->database_path);
     return (!settings->size_cap_text || parse_size(settings->size_cap_text, &settings->size_cap, error)) &&
            (!settings->rate_text || parse_rate(settings->rate_text, &settings->rate_hz, error));
+}
+
+static bool is_listening(const char *socket_path) {
+    g_autoptr(Control) control = control_connect(socket_path, NULL);
+    return control;
+}
+
+void settings_find_host_daemon(Settings *settings) {
+    if (geteuid() != 0 || settings->socket_is_named || settings->database_is_named ||
+        !g_file_test(HOST_SOCKET, G_FILE_TEST_EXISTS) || is_listening(settings->socket_path) ||
+        !is_listening(HOST_SOCKET))
+        return;
+    g_free(settings->socket_path);
+    settings->socket_path = g_strdup(HOST_SOCKET);
+    settings->uses_host_daemon = true;
 }
 
 void settings_clear(Settings *settings) {

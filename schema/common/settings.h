@@ -13,12 +13,16 @@ typedef struct {
     int64_t size_cap;       /* bytes */
     uint32_t rate_hz;       /* for linked programs; 0 if they are not sampled */
     bool database_is_named; /* by a flag or the environment */
+    bool socket_is_named;
+    bool uses_host_daemon;
 } Settings;
 
 /* --socket and --db, and --size-cap if asked for. */
 void settings_add_options(Settings *settings, GOptionContext *context, bool with_size_cap);
 /* Fills in what the flags left open. */
 bool settings_resolve(Settings *settings, GError **error);
+/* For those who ask a daemon: root, having none of its own and naming none, gets that of profd-host.service. */
+void settings_find_host_daemon(Settings *settings);
 void settings_clear(Settings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
 

@@ -43,6 +43,8 @@ static bool reach_first_daemon(Session *session, GError **error) {
     g_autoptr(GKeyFile) status = session->control ? control_status(session->control, NULL) : NULL;
     if (status)
         learn_about_daemon(session, status);
+    if (session->settings->uses_host_daemon) /* which is confined to watching, so only its database is shared */
+        g_clear_pointer(&session->control, control_free);
     if (!session->control && !start_daemon(session, PRIVATE_FIRST, NULL, error))
         return false;
     session->socket_is_private = session->private;

@@ -230,7 +230,7 @@ static void exchange_undecided(Attribution *attribution, gint64 now_us, bool is_
 
 void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_last) {
     Batch *batch = attribution->batch;
-    frames_start_round(attribution->frames);
+    frames_start_round(attribution->frames, now_us);
     exchange_undecided(attribution, now_us, is_last);
     scaling_apply(attribution->scaling, batch, is_last, is_hooked, attribution);
     late_names_exchange(attribution->frames, batch, attribution->unnamed, attribution->hooked_pids, is_last);

@@ -3,7 +3,7 @@
 #include "daemon/symbols/jit_map.h"
 #include "schema/model/rules.h"
 
-enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64, ROUNDS_PER_SWEEP = 120 };
+enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64, SWEEP_US = 120 * G_USEC_PER_SEC };
 
 /* A function that is only ever inlined has no address, so a number made from its name stands in. */
 #define MADE_UP_ADDRESS (UINT64_C(1) << 62)
@@ -30,7 +30,7 @@ struct Frames {
     GHashTable *functions;            /* a set of RunFunction, by module, name and line */
     GHashTable *jit_maps, *refreshed; /* both by pid */
     GArray *list;
-    unsigned rounds;
+    gint64 next_sweep_us;
 };
 
 static guint hash_place(const void *key) { return (guint)((const PlaceKey *)key)->address; }
@@ -85,8 +85,9 @@ static gboolean sweep_place(void *key, void *place, void *unused) {
     return !was_used;
 }
 
-void frames_start_round(Frames *frames) {
-    if (++frames->rounds % ROUNDS_PER_SWEEP == 0) {
+void frames_start_round(Frames *frames, gint64 now_us) {
+    if (now_us >= frames->next_sweep_us) {
+        frames->next_sweep_us = now_us + SWEEP_US;
         g_hash_table_foreach_remove(frames->places, sweep_place, NULL);
         g_hash_table_foreach_remove(frames->jit_maps, is_unused_and_over, frames->refreshed);
     }

@@ -34,7 +34,8 @@ FrameList frames_of(Frames *frames, const BatchEntry *entry);
 bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack);
 /* Makes samples in a function with hooks count for that row, also in a compiler's clone of it. */
 void frames_adopt(Frames *frames, RunFunction *function);
-void frames_start_round(Frames *frames); /* so that JIT compilers' maps are read again */
+/* So that JIT compilers' maps are read again, and what has long been unused is forgotten. */
+void frames_start_round(Frames *frames, gint64 now_us);
 
 static inline bool frame_may_have_probes(const Frame *frame) {
     return frame->may_have_hooks || frame->function->module->has_probes;

@@ -2,9 +2,10 @@
 
 #include "daemon/attribute/divider.h"
 
+#define KIND_KEPT_NS UINT64_C(60000000000) /* without a member, since its samples keep files open */
+
 enum {
     MOST_KINDS = 1024,
-    KIND_KEPT_ROUNDS = 60, /* without a member; its samples keep files open */
     MOST_STRETCHED = 30, /* times the time that they stand for, which other threads' samples may be taken to explain */
 };
 
@@ -22,7 +23,7 @@ typedef struct {
     int64_t weight_ns;
     SampleKind seen;
     GPtrArray *members; /* of Thread, in this batch */
-    unsigned empty_rounds;
+    uint64_t had_members_at_ns;
 } Kind;
 
 struct Scaling {
@@ -215,9 +216,10 @@ void scaling_apply(Scaling *scaling, Batch *batch, bool is_last, BatchFilter *st
     }
     g_hash_table_iter_init(&all, scaling->kinds);
     for (Kind *kind; g_hash_table_iter_next(&all, NULL, (void **)&kind);) {
-        kind->empty_rounds = kind->members->len ? 0 : kind->empty_rounds + 1;
+        if (kind->members->len)
+            kind->had_members_at_ns = batch->until_ns;
         divide_kind(batch, kind);
-        if (kind->empty_rounds > KIND_KEPT_ROUNDS)
+        if (batch->until_ns > kind->had_members_at_ns + KIND_KEPT_NS)
             g_hash_table_iter_remove(&all);
     }
     g_hash_table_iter_init(&all, scaling->threads);

@@ -12,7 +12,7 @@
 
 #define GROUP "profd"
 #define DEFAULT_SIZE_CAP "1GB"
-#define HOST_SOCKET "/run/profd.sock" /* as in systemd/profd-host.socket */
+#define HOST_SOCKET "/run/profd.sock" /* as in systemd/host/profd.socket */
 
 enum { SMALLEST_CAP = 100000, LARGEST_FILE = 1 << 20 };
 

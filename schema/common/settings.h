@@ -21,7 +21,7 @@ typedef struct {
 void settings_add_options(Settings *settings, GOptionContext *context, bool with_size_cap);
 /* Fills in what the flags left open. */
 bool settings_resolve(Settings *settings, GError **error);
-/* For those who ask a daemon: root, having none of its own and naming none, gets that of profd-host.service. */
+/* For those who ask a daemon: root, having none of its own and naming none, gets the system's profd.service. */
 void settings_find_host_daemon(Settings *settings);
 void settings_clear(Settings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)

@@ -1,12 +1,7 @@
 #include "schema/model/threads.h"
 
-typedef struct {
-    guint threads, processes; /* the rows at which a new one of those gets none of its own */
-    int64_t shares;
-} Limits;
-
-/* A watch has run after run, and all must fit under the size cap. */
-static const Limits usual_limits = {1024, 4096, 1 << 18}, watched_limits = {256, 512, 1 << 14};
+enum { MOST_THREADS = 1024, MOST_PROCESSES = 4096, MOST_SHARES = 1 << 18 };
+enum { MOST_WATCHED_SHARES = 1 << 15 }; /* a watch has run after run, and all must fit under the size cap */
 
 RunThread *threads_find_or_add(Run *run, RunThread wanted) {
     RunThread *thread = g_hash_table_lookup(run->threads.all, &wanted);
@@ -16,13 +11,13 @@ RunThread *threads_find_or_add(Run *run, RunThread wanted) {
 }
 
 RunThread *threads_choose(Run *run, uint32_t pid, uint32_t tid) {
-    Limits most = run->is_watched ? watched_limits : usual_limits;
     guint count = g_hash_table_size(run->threads.all);
-    bool has_room = run->threads.stored_shares + g_hash_table_size(run->threads.unstored_shares) < most.shares;
+    int64_t most_shares = run->is_watched ? MOST_WATCHED_SHARES : MOST_SHARES;
+    bool has_room = run->threads.stored_shares + g_hash_table_size(run->threads.unstored_shares) < most_shares;
     RunThread wanted = {.pid = pid, .tid = tid, .is_first = count == 0};
-    if (!g_hash_table_contains(run->threads.all, &wanted) && (!has_room || count >= most.threads))
+    if (!g_hash_table_contains(run->threads.all, &wanted) && (!has_room || count >= MOST_THREADS))
         wanted.tid = 0;
-    if (!g_hash_table_contains(run->threads.all, &wanted) && (!has_room || count >= most.processes))
+    if (!g_hash_table_contains(run->threads.all, &wanted) && (!has_room || count >= MOST_PROCESSES))
         wanted.pid = 0;
     RunThread *thread = threads_find_or_add(run, wanted);
     if (!thread->row.id)

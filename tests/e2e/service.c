@@ -109,7 +109,7 @@ Test(service, the_installed_units_pass_systemd_analyze) {
     const char *verify = "mkdir -p run && systemd-analyze verify --man=no";
     assert_text(must("%s --user " UNITS "/user/profd.service " UNITS "/user/profd.socket 2>&1", verify), "");
     assert_text(must("%s " UNITS "/system/profd@daemon.service " UNITS "/system/profd@daemon.socket 2>&1", verify), "");
-    assert_text(must("%s " UNITS "/system/profd-host.service " UNITS "/system/profd-host.socket 2>&1", verify), "");
+    assert_text(must("%s " UNITS "/system/profd.service " UNITS "/system/profd.socket 2>&1", verify), "");
 }
 
 Test(service, a_program_starts_the_daemon_through_socket_activation) {

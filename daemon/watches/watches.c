@@ -153,7 +153,7 @@ static void collect(Watches *watches) {
     bool has_clock_jumped = ABS(offset_ns - watches->unix_offset_ns) > SECOND_NS;
     bool rotates = has_clock_jumped || watched_runs_are_full(watches->runs) ||
                    now_ns + SECOND_NS / 2 - watches->runs_began_at_ns >= watches->settings->rotate_s * SECOND_NS;
-    g_autoptr(GHashTable) batches = polled_source_take(watches->source, now_ns, rotates);
+    g_autoptr(GHashTable) batches = polled_source_take(watches->source, now_ns);
     watched_runs_add(watches->runs, &(Stretch){.from_ns = watches->collected_at_ns + watches->unix_offset_ns,
                                                .until_ns = now_ns + watches->unix_offset_ns,
                                                .batches = batches,

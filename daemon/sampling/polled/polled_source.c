@@ -19,8 +19,7 @@ struct PolledSource {
     Subscriber subscriber; /* first */
     Buffers *buffers;
     EventSet *events;
-    Followed followed;  /* guarded by the reader's lock */
-    Images *old_images; /* may be NULL */
+    Followed followed; /* guarded by the reader's lock */
 };
 
 static int64_t now_ns(void) { return (int64_t)wire_clock_ns(CLOCK_MONOTONIC); }
@@ -67,7 +66,6 @@ void polled_source_free(PolledSource *source) {
     reader_unsubscribe(&source->subscriber);
     g_mutex_locker_free(locker);
     followed_clear(&source->followed);
-    g_clear_pointer(&source->old_images, images_free);
     event_set_free(source->events);
     g_free(source);
 }
@@ -287,32 +285,15 @@ static void share_out(Batch *whole, Batches batches) {
             batch_add(batch, entry);
     }
     g_hash_table_iter_init(&all, batches.by_label);
-    for (Batch *batch; g_hash_table_iter_next(&all, NULL, (void **)&batch);)
+    for (Batch *batch; g_hash_table_iter_next(&all, NULL, (void **)&batch);) {
         batch->lost_samples = whole->lost_samples;
-}
-
-static void renew_images(PolledSource *source) {
-    Followed *followed = &source->followed;
-    source->old_images = followed->images;
-    followed->images = images_new();
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, followed->processes);
-    for (PolledProcess *process; g_hash_table_iter_next(&all, NULL, (void **)&process);) {
-        address_space_free(process->space);
-        process->space = address_space_new(NULL);
-    }
-    read_maps(followed);
-    g_hash_table_iter_init(&all, followed->threads);
-    for (PolledThread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);) {
-        polled_thread_forget_stacks(thread);
-        polled_thread_find_wait(thread, thread->process->space);
+        batch->until_ns = whole->until_ns;
     }
 }
 
-GHashTable *polled_source_take(PolledSource *source, int64_t until_ns, bool starts_afresh) {
+GHashTable *polled_source_take(PolledSource *source, int64_t until_ns) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
     Followed *followed = &source->followed;
-    g_clear_pointer(&source->old_images, images_free);
     read_all_threads(followed, until_ns);
     g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
     Batches batches = {
@@ -329,10 +310,10 @@ GHashTable *polled_source_take(PolledSource *source, int64_t until_ns, bool star
     g_hash_table_iter_init(&all, followed->threads);
     for (PolledThread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);)
         finish_thread(source, thread, batches);
+    followed->batch->until_ns = (uint64_t)until_ns;
     share_out(followed->batch, batches);
     batch_free(followed->batch);
     followed->batch = batch_new();
-    if (starts_afresh)
-        renew_images(source);
+    images_expire(followed->images, (uint64_t)until_ns);
     return batches.by_label;
 }

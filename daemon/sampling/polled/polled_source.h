@@ -41,6 +41,5 @@ Headcount polled_source_count(PolledSource *source, unsigned watch);
 unsigned polled_source_take_effort(PolledSource *source, unsigned watch);
 
 void polled_source_look(PolledSource *source); /* about once a second */
-/* Returns a Batch for each label, with every thread's time up to `until_ns`. With `starts_afresh`, later batches share
- * no images with these, whose own last until the next call. */
-GHashTable *polled_source_take(PolledSource *source, int64_t until_ns, bool starts_afresh);
+/* Returns a Batch for each label, with every thread's time up to `until_ns`. */
+GHashTable *polled_source_take(PolledSource *source, int64_t until_ns);

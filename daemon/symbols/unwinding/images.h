@@ -39,7 +39,7 @@ void images_free(Images *images);
 
 /* NULL for memory that is no file, such as a JIT compiler's. Take a reference to keep it past the next call. */
 Image *images_open(Images *images, uint32_t pid, const Mapping *mapping);
-/* Closes the files that nothing has referred to for a while, and forgets old unwind rules. Call it about once a second.
+/* Closes the files that nothing has referred to for a while, and forgets old unwind rules. Call it with each batch.
  */
 void images_expire(Images *images, uint64_t now_ns);
 

@@ -55,7 +55,9 @@ static bool find_or_make_key(Listener *listener) {
 }
 
 static void open_keyed_socket(Listener *listener) {
-    bool has_key = (listener->lock_fd >= 0 || open_lock_file(listener, NULL)) && find_or_make_key(listener);
+    if (listener->lock_fd < 0 && !open_lock_file(listener, NULL))
+        return; /* a system unit may not write beside its socket, and has a network namespace of its own anyway */
+    bool has_key = find_or_make_key(listener);
     struct sockaddr_un address = wire_keyed_address(&listener->key);
     int fd = has_key ? socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) : -1;
     if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0 &&

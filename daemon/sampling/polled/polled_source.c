@@ -1,5 +1,6 @@
 #include "daemon/sampling/polled/polled_source.h"
 
+#include "daemon/sampling/blocked.h"
 #include "daemon/sampling/perf/reader.h"
 #include "daemon/sampling/polled/followed.h"
 #include "schema/arch/ticks.h"
@@ -19,7 +20,8 @@ struct PolledSource {
     Subscriber subscriber; /* first */
     Buffers *buffers;
     EventSet *events;
-    Followed followed; /* guarded by the reader's lock */
+    Followed followed;  /* guarded by the reader's lock */
+    bool is_denied_memory; /* of some process */
 };
 
 static int64_t now_ns(void) { return (int64_t)wire_clock_ns(CLOCK_MONOTONIC); }
@@ -70,7 +72,15 @@ void polled_source_free(PolledSource *source) {
     g_free(source);
 }
 
-bool polled_source_sees_kernel(const PolledSource *source) { return event_set_sees_kernel(source->events); }
+char *polled_source_describe_shortfalls(const PolledSource *source) {
+    const char *notes[3] = {NULL};
+    size_t count = 0;
+    if (!event_set_sees_kernel(source->events))
+        notes[count++] = "the kernel withholds its own time; 'sysctl kernel.perf_event_paranoid=1' shows it";
+    if (source->is_denied_memory)
+        notes[count++] = "profd may not read the stacks of waits; 'sysctl kernel.yama.ptrace_scope=0' or CAP_SYS_PTRACE allows it";
+    return count ? g_strjoinv(". Also, ", (char **)notes) : NULL;
+}
 
 Membership polled_source_membership(PolledSource *source, uint32_t pid) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
@@ -136,6 +146,7 @@ int polled_source_add(PolledSource *source, uint32_t pid, Membership membership,
         event_set_open(source->events, pid, buffers_cpus(source->buffers), descriptor_limit());
     if (!opened)
         return errno;
+    source->is_denied_memory |= blocked_stack_is_denied(pid);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
     adopt(source, opened, membership, born_ns);
     return 0;
@@ -263,7 +274,7 @@ typedef struct {
 
 static void finish_thread(PolledSource *source, PolledThread *thread, Batches batches) {
     Followed *followed = &source->followed;
-    polled_thread_finish_batch(thread, followed->batch, followed->period_ns, polled_source_sees_kernel(source));
+    polled_thread_finish_batch(thread, followed->batch, followed->period_ns, event_set_sees_kernel(source->events));
     char *label = thread->process->membership.label;
     if (!g_hash_table_contains(batches.by_label, label))
         g_hash_table_insert(batches.by_label, g_ref_string_acquire(label), batch_new());

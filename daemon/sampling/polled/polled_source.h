@@ -23,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Membership, membership_clear)
 
 PolledSource *polled_source_new(uint32_t rate_hz, GError **error);
 void polled_source_free(PolledSource *source);
-bool polled_source_sees_kernel(const PolledSource *source);
+char *polled_source_describe_shortfalls(const PolledSource *source); /* NULL if there are none */
 
 Membership polled_source_membership(PolledSource *source, uint32_t pid); /* for the caller to clear */
 /* Samples the process from now on, or moves it. Returns 0 or an errno. `born_ns` is 0, or when a process began whose

@@ -73,13 +73,6 @@ static const Watch *choose_watch(const Discovery *discovery, Candidate *candidat
     return best;
 }
 
-/* On the monotonic clock. The kernel gives it in whole ticks since the boot. */
-static int64_t birth_ns(const Discovery *discovery, const Candidate *candidate) {
-    int64_t age_ns =
-        (int64_t)wire_clock_ns(CLOCK_BOOTTIME) - (int64_t)(candidate->start_time + 1) * (1000000000 / sysconf(_SC_CLK_TCK));
-    return MAX((int64_t)wire_clock_ns(CLOCK_MONOTONIC) - age_ns, discovery->searched_at_ns);
-}
-
 static bool is_of_other_user(uint32_t pid) {
     g_autofree char *path = g_strdup_printf("/proc/%u", pid);
     struct stat folder;
@@ -100,7 +93,7 @@ static void place(Discovery *discovery, Found *found) {
     g_autofree char *service = watch->wanted.kind == WIRE_WATCH_ALL ? candidate_service(candidate) : NULL;
     g_auto(Membership) membership = {watch->id, g_ref_string_new_intern(service ? service : watch->wanted.name)};
     int cause =
-        polled_source_add(discovery->source, candidate->pid, membership, found->is_new ? birth_ns(discovery, candidate) : 0);
+        polled_source_add(discovery->source, candidate->pid, membership, found->is_new ? discovery->searched_at_ns : 0);
     if (!cause || cause == ESRCH)
         return;
     Refusal refusal = {

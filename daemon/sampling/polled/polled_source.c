@@ -3,6 +3,7 @@
 #include "daemon/sampling/blocked.h"
 #include "daemon/sampling/perf/reader.h"
 #include "daemon/sampling/polled/followed.h"
+#include "daemon/sampling/timers/proc_files.h"
 #include "schema/arch/ticks.h"
 
 #include <errno.h>
@@ -105,7 +106,7 @@ static void change_family(PolledThread *thread, Family *family) {
 }
 
 /* A thread that is followed already keeps its account, and only changes its family. */
-static void adopt(PolledSource *source, OpenedProcess *opened, Membership membership, int64_t born_ns) {
+static void adopt(PolledSource *source, OpenedProcess *opened, Membership membership, int64_t new_since_ns) {
     Followed *followed = &source->followed;
     PolledProcess *process = followed_process(followed, opened->pid);
     if (!process)
@@ -125,7 +126,7 @@ static void adopt(PolledSource *source, OpenedProcess *opened, Membership member
             continue;
         }
         thread = followed_add_thread(followed, opened->pid, tid, family, now_ns());
-        polled_thread_catch_up(thread, followed->batch, process->space, born_ns && tid != opened->pid ? now_ns() : born_ns);
+        polled_thread_catch_up(thread, followed->batch, process->space, new_since_ns ? MAX(new_since_ns, proc_birth_ns(opened->pid, tid)) : 0);
         followed_give_turn(followed, thread);
     }
 }
@@ -139,7 +140,7 @@ static bool move(PolledSource *source, uint32_t pid, Membership membership) {
     return process;
 }
 
-int polled_source_add(PolledSource *source, uint32_t pid, Membership membership, int64_t born_ns) {
+int polled_source_add(PolledSource *source, uint32_t pid, Membership membership, int64_t new_since_ns) {
     if (move(source, pid, membership))
         return 0;
     g_autoptr(OpenedProcess) opened =
@@ -148,7 +149,7 @@ int polled_source_add(PolledSource *source, uint32_t pid, Membership membership,
         return errno;
     source->is_denied_memory |= blocked_stack_is_denied(pid);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = reader_lock();
-    adopt(source, opened, membership, born_ns);
+    adopt(source, opened, membership, new_since_ns);
     return 0;
 }
 

@@ -26,9 +26,9 @@ void polled_source_free(PolledSource *source);
 char *polled_source_describe_shortfalls(const PolledSource *source); /* NULL if there are none */
 
 Membership polled_source_membership(PolledSource *source, uint32_t pid); /* for the caller to clear */
-/* Samples the process from now on, or moves it. Returns 0 or an errno. `born_ns` is 0, or when a process began whose
- * time so far is to be counted too (CLOCK_MONOTONIC). */
-int polled_source_add(PolledSource *source, uint32_t pid, Membership membership, int64_t born_ns);
+/* Samples the process from now on, or moves it. Returns 0 or an errno. `new_since_ns` is 0, or a time after
+ * which the process began; its threads' time since they began is then counted too. */
+int polled_source_add(PolledSource *source, uint32_t pid, Membership membership, int64_t new_since_ns);
 /* Leaves that watch's processes alone from now on. Call right after taking the batches. */
 void polled_source_drop(PolledSource *source, unsigned watch);
 

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { FLAGS_FIELD = 9, USER_TICKS_FIELD = 14, SYSTEM_TICKS_FIELD, FORKED_WITHOUT_EXEC = 0x40 };
+enum { FLAGS_FIELD = 9, USER_TICKS_FIELD = 14, SYSTEM_TICKS_FIELD, START_FIELD = 22, FORKED_WITHOUT_EXEC = 0x40 };
 
 static bool read_file(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size) {
     char path[64];
@@ -66,6 +66,15 @@ bool proc_read_status(uint32_t pid, uint32_t tid, Reading *reading, ThreadStatus
     reading->sleeps = last_number_after(text, "\nvoluntary_ctxt_switches:");
     reading->preemptions = last_number_after(text, "\nnonvoluntary_ctxt_switches:");
     return true;
+}
+
+int64_t proc_birth_ns(uint32_t pid, uint32_t tid) {
+    char text[1024];
+    int64_t age_ns = 0;
+    if (read_file(pid, tid, "stat", text, sizeof text))
+        age_ns = (int64_t)wire_clock_ns(CLOCK_BOOTTIME) -
+                 (stat_field(text, START_FIELD) + 1) * (1000000000 / sysconf(_SC_CLK_TCK));
+    return (int64_t)wire_clock_ns(CLOCK_MONOTONIC) - age_ns;
 }
 
 bool proc_has_yet_to_exec(uint32_t pid) {

@@ -14,5 +14,6 @@ typedef struct {
 bool proc_read_times(uint32_t pid, uint32_t tid, Reading *reading);
 bool proc_read_status(uint32_t pid, uint32_t tid, Reading *reading, ThreadStatus *status);
 
+int64_t proc_birth_ns(uint32_t pid, uint32_t tid); /* on the monotonic clock, late by up to a tick; now if it is gone */
 bool proc_has_yet_to_exec(uint32_t pid);
 GArray *proc_list_children(uint32_t pid, uint32_t tid); /* of uint32_t */

@@ -16,8 +16,6 @@ typedef struct {
     bool socket_is_named;
     bool uses_host_daemon;
     WatchSettings watching;
-    bool socket_is_named;
-    bool uses_host_daemon;
 } Settings;
 
 /* --socket and --db, and --size-cap if asked for. */

@@ -90,12 +90,10 @@ static void tell_problems(Database *database) {
 }
 
 static int list_watches(const Options *options, Settings *settings, GError **error) {
-    static const TableColumn columns[] = {{"profd's CPU", "cost", CELL_TEXT, NULL},
-                                          {"Processes", "processes", CELL_NUMBER, NULL},
-                                          {"Threads", "threads", CELL_NUMBER, NULL},
-                                          {"Name", "name", CELL_TEXT, NULL},
-                                          {"Watches", "watches", CELL_TEXT, NULL},
-                                          {0}};
+    static const TableColumn columns[] = {
+        {"profd's CPU", "cost", CELL_TEXT, NULL},  {"Processes", "processes", CELL_NUMBER, NULL},
+        {"Threads", "threads", CELL_NUMBER, NULL}, {"Name", "name", CELL_TEXT, NULL},
+        {"Watches", "watches", CELL_TEXT, NULL},   {0}};
     Format format;
     if (!format_parse(options->format, &format, error))
         return 1;
@@ -107,13 +105,13 @@ static int list_watches(const Options *options, Settings *settings, GError **err
     bool is_empty = !database || !database_integer(database, "SELECT count(*) FROM watches");
     if (database && (!is_empty || format != FORMAT_TABLE))
         render(stdout, format, columns, database,
-               database_query(database,
-                              format != FORMAT_TABLE
-                                  ? "SELECT * FROM watches ORDER BY name"
-                                  : "SELECT iif(daemon_cpu_share IS NULL, '-', printf('%.2f%%', 100 * daemon_cpu_share))"
-                                    " AS cost, processes, threads, name, trim(kind || ' ' || target) ||"
-                                    " iif(is_in_settings, ', from the settings', '') AS watches"
-                                    " FROM watches ORDER BY name"));
+               database_query(
+                   database, format != FORMAT_TABLE
+                                 ? "SELECT * FROM watches ORDER BY name"
+                                 : "SELECT iif(daemon_cpu_share IS NULL, '-', printf('%.2f%%', 100 * daemon_cpu_share))"
+                                   " AS cost, processes, threads, name, trim(kind || ' ' || target) ||"
+                                   " iif(is_in_settings, ', from the settings', '') AS watches"
+                                   " FROM watches ORDER BY name"));
     if (is_empty)
         remark("nothing is watched; begin with %s'profctl watch NAME'", daemon ? "" : "'profd start' and ");
     else if (!daemon)
@@ -145,7 +143,8 @@ int verb_watch(int argc, char **argv, GError **error) {
 
 int verb_unwatch(int argc, char **argv, GError **error) {
     g_auto(Options) options = {0};
-    Usage usage = {.synopsis = "[NAME]", .summary = "Ends a watch, named as it was begun or as it is listed. Its runs stay."};
+    Usage usage = {.synopsis = "[NAME]",
+                   .summary = "Ends a watch, named as it was begun or as it is listed. Its runs stay."};
     g_auto(Settings) settings = {0};
     WireWatch watch;
     if (!parse(usage, &argc, &argv, &options, &settings, error) || !make_watch(&options, argc, argv, &watch, error))

@@ -22,7 +22,8 @@ bool blocked_now(uint32_t tid) {
 /* The right is checked before the address. */
 bool blocked_stack_is_denied(uint32_t pid) {
     char byte;
-    return process_vm_readv((pid_t)pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) < 0 && errno == EPERM;
+    return process_vm_readv((pid_t)pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) < 0 &&
+           errno == EPERM;
 }
 
 RawStack *blocked_stack(const AddressSpace *space, uint32_t tid) {

@@ -12,10 +12,11 @@ enum {
 };
 
 struct Census {
-    GHashTable *known;                    /* the pids of the last listing, and those found since */
-    GArray *listed;                       /* of uint32_t; they take turns */
-    GArray *young;                        /* of Young */
-    uint32_t newest_pid, next_newest_pid; /* in the last round and the one before, when a fork may have been under way */
+    GHashTable *known; /* the pids of the last listing, and those found since */
+    GArray *listed;    /* of uint32_t; they take turns */
+    GArray *young;     /* of Young */
+    uint32_t newest_pid,
+        next_newest_pid; /* in the last round and the one before, when a fork may have been under way */
     gint64 listed_at_us;
     guint next_turn;
 };
@@ -23,6 +24,7 @@ struct Census {
 typedef struct {
     uint32_t pid;
     gint64 found_at_us;
+    int64_t cpu_ns; /* at the last look */
 } Young;
 
 Census *census_new(void) {
@@ -39,16 +41,19 @@ void census_free(Census *census) {
     g_free(census);
 }
 
-/* One quick system call, which is false for a thread's id. */
-static bool is_process(uint32_t pid) {
+/* Far quicker than anything under /proc. Negative if there is no such process, as for a thread's id. */
+static int64_t cpu_time_ns(uint32_t pid) {
     clockid_t clock;
-    return clock_getcpuclockid((pid_t)pid, &clock) == 0;
+    struct timespec time;
+    if (clock_getcpuclockid((pid_t)pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return -1;
+    return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 static void note_process(Census *census, uint32_t pid, gint64 now_us) {
     if (!g_hash_table_add(census->known, GUINT_TO_POINTER(pid)) || !census->listed_at_us)
         return;
-    Young young = {pid, now_us};
+    Young young = {pid, now_us, -1};
     g_array_append_val(census->young, young);
 }
 
@@ -70,7 +75,7 @@ static void find_new(Census *census, gint64 now_us, bool takes_all) {
         list_again(census, now_us);
     else
         for (uint32_t pid = from_pid + 1; pid <= newest_pid; pid++)
-            if (is_process(pid))
+            if (cpu_time_ns(pid) >= 0)
                 note_process(census, pid, now_us);
     census->next_newest_pid = census->newest_pid;
     census->newest_pid = newest_pid;
@@ -87,13 +92,16 @@ GArray *census_next_round(Census *census, bool takes_all) {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(CensusEntry));
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (guint i = census->young->len; i-- > 0;) {
-        Young young = g_array_index(census->young, Young, i);
-        bool lives = is_process(young.pid);
-        if (lives && g_hash_table_add(taken, GUINT_TO_POINTER(young.pid)))
-            add_entry(entries, young.pid, young.found_at_us == now_us);
-        if (!lives)
-            g_hash_table_remove(census->known, GUINT_TO_POINTER(young.pid));
-        if (!lives || now_us >= young.found_at_us + YOUNG_US)
+        Young *young = &g_array_index(census->young, Young, i);
+        int64_t cpu_ns = cpu_time_ns(young->pid);
+        bool is_last_look = now_us >= young->found_at_us + YOUNG_US;
+        bool may_have_changed = cpu_ns != young->cpu_ns || is_last_look || takes_all;
+        if (cpu_ns >= 0 && may_have_changed && g_hash_table_add(taken, GUINT_TO_POINTER(young->pid)))
+            add_entry(entries, young->pid, young->found_at_us == now_us);
+        young->cpu_ns = cpu_ns;
+        if (cpu_ns < 0)
+            g_hash_table_remove(census->known, GUINT_TO_POINTER(young->pid));
+        if (cpu_ns < 0 || is_last_look)
             g_array_remove_index_fast(census->young, i);
     }
     for (guint left = takes_all ? census->listed->len : MIN(census->listed->len, TURNS_PER_ROUND); left; left--) {

@@ -79,7 +79,8 @@ static bool is_of_other_user(uint32_t pid) {
     return stat(path, &folder) == 0 && folder.st_uid != geteuid();
 }
 
-/* A filter that forbids perf events altogether has been met earlier, so EPERM is free to mean another user's process. */
+/* A filter that forbids perf events altogether has been met earlier, so EPERM is free to mean another user's process.
+ */
 static int cause_of_refusal(int cause, uint32_t pid) {
     return cause == EACCES && is_of_other_user(pid) ? EPERM : cause;
 }
@@ -96,8 +97,7 @@ static void place(Discovery *discovery, Found *found) {
         polled_source_add(discovery->source, candidate->pid, membership, found->is_new ? discovery->searched_at_ns : 0);
     if (!cause || cause == ESRCH)
         return;
-    Refusal refusal = {
-                       .membership = {watch->id, g_steal_pointer(&membership.label)},
+    Refusal refusal = {.membership = {watch->id, g_steal_pointer(&membership.label)},
                        .cause = cause_of_refusal(cause, candidate->pid)};
     g_hash_table_insert(discovery->refusals, GUINT_TO_POINTER(candidate->pid), g_memdup2(&refusal, sizeof refusal));
 }
@@ -141,7 +141,8 @@ GList *discovery_refusals(Discovery *discovery) {
 char *discovery_explain(int cause) {
     if (cause != EPERM && cause != EACCES)
         return event_explain_refusal(cause);
-    return g_strdup_printf("%s; the host's daemon may: 'sudo systemctl enable --now profd.service', and then 'sudo profctl watch'",
-cause == EPERM ? "this profd may not sample another user's process"
-                                          : "this profd may not sample a process that is setuid or has changed its user");
+    return g_strdup_printf(
+        "%s; the host's daemon may: 'sudo systemctl enable --now profd.service', and then 'sudo profctl watch'",
+        cause == EPERM ? "this profd may not sample another user's process"
+                       : "this profd may not sample a process that is setuid or has changed its user");
 }

@@ -1,4 +1,5 @@
-/* Discovery: finds the processes that the watches ask for, and gives each to one watch, so that no time is stored twice.
+/* Discovery: finds the processes that the watches ask for, and gives each to one watch, so that no time is stored
+ * twice.
  *
  * A process goes to the most particular watch that it or its parent has. Between equals, one that it matches itself
  * comes first. One thread. */

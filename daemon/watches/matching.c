@@ -101,7 +101,8 @@ static GStrv cgroup_paths(Candidate *candidate) {
 static bool is_in_cgroup(Candidate *candidate, const WireWatch *watch) {
     g_auto(GStrv) paths = cgroup_paths(candidate);
     bool is_root = g_str_equal(watch->target, "/");
-    g_autofree char *wanted = g_strconcat(watch->kind == WIRE_WATCH_UNIT ? "/" : "", watch->target, is_root ? "" : "/", NULL);
+    g_autofree char *wanted =
+        g_strconcat(watch->kind == WIRE_WATCH_UNIT ? "/" : "", watch->target, is_root ? "" : "/", NULL);
     for (char **path = paths; *path; path++) {
         g_autofree char *folder = g_strconcat(*path, "/", NULL);
         if (watch->kind == WIRE_WATCH_UNIT ? strstr(folder, wanted) != NULL : g_str_has_prefix(folder, wanted))
@@ -113,7 +114,8 @@ static bool is_in_cgroup(Candidate *candidate, const WireWatch *watch) {
 bool candidate_matches(Candidate *candidate, const WireWatch *watch) {
     switch (watch->kind) {
     case WIRE_WATCH_PID:
-        return candidate->start_time == watch->start_time && candidate->pid == g_ascii_strtoull(watch->target, NULL, 10);
+        return candidate->start_time == watch->start_time &&
+               candidate->pid == g_ascii_strtoull(watch->target, NULL, 10);
     case WIRE_WATCH_NAME:
         return has_name(candidate, watch->target);
     case WIRE_WATCH_ALL:

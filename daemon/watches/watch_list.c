@@ -74,7 +74,8 @@ static void add_label(Interrupted *interrupted, const char *label) {
 
 static void add_labels_of_last_runs(Database *database, Interrupted *interrupted) {
     sqlite3_stmt *row = database_query(
-        database, "SELECT label FROM run_records WHERE is_watched AND started_at_ns + duration_ns = ? AND label NOT NULL",
+        database,
+        "SELECT label FROM run_records WHERE is_watched AND started_at_ns + duration_ns = ? AND label NOT NULL",
         SQL_INT(interrupted->until_ns));
     while (database_next_row(database, row))
         add_label(interrupted, (const char *)sqlite3_column_text(row, 0));

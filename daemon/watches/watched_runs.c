@@ -22,7 +22,7 @@ struct WatchedRuns {
     Source source; /* only describes it */
     const char *tags;
     SymbolCache *symbols;
-    GPtrArray *all; /* oldest first */
+    GPtrArray *all;   /* oldest first */
     GHashTable *open; /* by label */
 };
 

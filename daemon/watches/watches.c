@@ -34,8 +34,11 @@ static Watch *watch_at(const Watches *watches, guint index) { return watches->li
 Watches *watches_new(const WatchSettings *settings, const char *tags) {
     Watches *watches = g_new(Watches, 1);
     uint32_t rate_hz = MIN(settings->rate_hz, settings_highest_rate_hz());
-    *watches = (Watches){
-        .settings = settings, .rate_hz = rate_hz, .list = watch_list_new(), .interrupted.labels = g_ptr_array_new_with_free_func(g_free), .runs = watched_runs_new(rate_hz, tags)};
+    *watches = (Watches){.settings = settings,
+                         .rate_hz = rate_hz,
+                         .list = watch_list_new(),
+                         .interrupted.labels = g_ptr_array_new_with_free_func(g_free),
+                         .runs = watched_runs_new(rate_hz, tags)};
     for (guint i = 0; i < settings->standing->len; i++) {
         const WireWatch *wanted = &g_array_index(settings->standing, WireWatch, i);
         if (!watch_list_find(watches->list, wanted))
@@ -69,9 +72,10 @@ static void restart_costs(Watches *watches) {
 static void mark_interruption(Watches *watches) {
     Interrupted *interrupted = &watches->interrupted;
     int64_t resumed_at_ns = watches->collected_at_ns + watches->unix_offset_ns;
-    for (guint i = 0; i < interrupted->labels->len && interrupted->until_ns && interrupted->until_ns < resumed_at_ns; i++)
-        watched_runs_add_gap(watches->runs, interrupted->labels->pdata[i], watches->trouble ? watches->trouble : NO_DAEMON,
-                             interrupted->until_ns, resumed_at_ns);
+    for (guint i = 0; i < interrupted->labels->len && interrupted->until_ns && interrupted->until_ns < resumed_at_ns;
+         i++)
+        watched_runs_add_gap(watches->runs, interrupted->labels->pdata[i],
+                             watches->trouble ? watches->trouble : NO_DAEMON, interrupted->until_ns, resumed_at_ns);
     g_ptr_array_set_size(interrupted->labels, 0);
     interrupted->until_ns = 0;
 }
@@ -233,7 +237,8 @@ static bool identify_process(WireWatch *wanted, GError **error) {
     g_autofree char *status = NULL;
     if (pid == watch_list_daemon().pid)
         return fail(error, "%u is the daemon, which cannot watch itself; use 'profctl record -p'", pid);
-    if (!candidate_read(&process, pid) || !g_file_get_contents(own_thread, &status, NULL, NULL) || !strstr(status, own_line))
+    if (!candidate_read(&process, pid) || !g_file_get_contents(own_thread, &status, NULL, NULL) ||
+        !strstr(status, own_line))
         return fail(error, "the daemon sees no process %u; give the id of a running process, as 'ps' shows it", pid);
     wanted->start_time = process.start_time;
     g_autofree char *name = g_utf8_make_valid(process.name, -1);

@@ -15,5 +15,5 @@ gint64 watches_next_us(const Watches *watches); /* when to tend them, on the mon
 void watches_tend(Watches *watches, Database *database, bool is_sync);
 void watches_obey(Watches *watches, WatchOrder *order);
 bool watches_store(Watches *watches, Database *database, GError **error);
-void watches_leave_database(Watches *watches); /* the next one gets new runs */
+void watches_leave_database(Watches *watches);          /* the next one gets new runs */
 void watches_end(Watches *watches, Database *database); /* ends and stores the runs, but keeps the list */

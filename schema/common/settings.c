@@ -55,7 +55,9 @@ static bool parse_rate(const char *text, uint32_t *rate_hz, GError **error) {
 }
 
 static bool check_keys(GKeyFile *file, GError **error) {
-    static const char *const known[] = {"db", "rate", "size-cap", "tags", "watch", "watch-all", "watch-cgroup", "watch-rate", "watch-rotate", "watch-unit", NULL};
+    static const char *const known[] = {"db",        "rate",         "size-cap",   "tags",         "watch",
+                                        "watch-all", "watch-cgroup", "watch-rate", "watch-rotate", "watch-unit",
+                                        NULL};
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++)
         if (!g_str_equal(*group, GROUP))
@@ -63,7 +65,10 @@ static bool check_keys(GKeyFile *file, GError **error) {
     g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
     for (char **key = keys; key && *key; key++)
         if (!g_strv_contains(known, *key))
-            return fail(error, "unknown setting '%s'; the settings are db, rate, size-cap, tags, watch, watch-unit, watch-cgroup, watch-all, watch-rate and watch-rotate", *key);
+            return fail(error,
+                        "unknown setting '%s'; the settings are db, rate, size-cap, tags, watch, watch-unit, "
+                        "watch-cgroup, watch-all, watch-rate and watch-rotate",
+                        *key);
         else if (g_strv_contains((const char *const *)key + 1, *key))
             return fail(error, "%s is set twice; keep one line", *key);
     return true;

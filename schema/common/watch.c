@@ -45,7 +45,8 @@ static char *usual_name(WireWatchKind kind, const char *target) {
 bool watch_make(WireWatch *watch, WireWatchKind kind, const char *target, const char *label, GError **error) {
     *watch = (WireWatch){.kind = kind};
     if ((!*target && kind != WIRE_WATCH_ALL) || (label && !*label))
-        return fail_usage(error, "the %s is empty; see 'profctl watch --help'", *target ? "label" : watch_kind_names[kind]);
+        return fail_usage(error, "the %s is empty; see 'profctl watch --help'",
+                          *target ? "label" : watch_kind_names[kind]);
     if (!g_utf8_validate(target, -1, NULL) || (label && !g_utf8_validate(label, -1, NULL)))
         return fail_usage(error, "a watch's target and label must be UTF-8; name the process with -p instead");
     if (strchr(target, '/') && (kind == WIRE_WATCH_UNIT || (kind == WIRE_WATCH_NAME && *target != '/')))

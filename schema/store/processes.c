@@ -41,7 +41,8 @@ bool processes_find_pid(Database *database, StoredProcess *process) {
     sqlite3_stmt *query = database_query(
         database,
         FIND "WHERE pid = ? AND start_time = ? AND pid_namespace = ? AND boot_id = ? ORDER BY p.id DESC LIMIT 1",
-        SQL_INT(process->self.pid), SQL_INT(process->self.start_time), SQL_INT(process->pid_namespace), processes_this_boot());
+        SQL_INT(process->self.pid), SQL_INT(process->self.start_time), SQL_INT(process->pid_namespace),
+        processes_this_boot());
     return read_process(database, query, process);
 }
 
@@ -104,7 +105,8 @@ bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, vo
         database,
         "SELECT id, run_id, region, visible_pid, start_time, boot_id = ?1 FROM processes WHERE state = 'running' AND"
         " (boot_id = ?1 OR (SELECT started_at_ns + duration_ns FROM run_records WHERE id = run_id) < ?2)",
-        processes_this_boot(), SQL_INT(database_is_remote(database) ? g_get_real_time() * 1000 - LONGEST_SILENCE_NS : INT64_MAX));
+        processes_this_boot(),
+        SQL_INT(database_is_remote(database) ? g_get_real_time() * 1000 - LONGEST_SILENCE_NS : INT64_MAX));
     while (database_next_row(database, open)) {
         WireUuid region = {0};
         copy_blob(open, 2, &region, sizeof region);

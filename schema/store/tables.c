@@ -57,7 +57,8 @@ const StoreColumn *tables_column(const StoreTable *table, const char *name) {
 }
 
 bool tables_is_of_daemon(const StoreTable *table) {
-    static const char *const names[] = {"processes", "checkpoints", "calibration_records", "removals", "watch_records", NULL};
+    static const char *const names[] = {"processes", "checkpoints",   "calibration_records",
+                                        "removals",  "watch_records", NULL};
     return g_strv_contains(names, table->name);
 }
 

@@ -39,10 +39,10 @@ static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
 
 /* For `count` threads with consecutive ids, from the share's own on. */
 static void write_share(Database *database, Run *run, const Share *share, int64_t count) {
-#define SHARE(thread_id)                                                                    \
-    SQL_INT(run->id), SQL_INT(share->subject), SQL_INT(share->row->id), SQL_INT(thread_id), \
-        SQL_INT(share->calls), writer_time(run, share->total_ns), writer_time(run, share->self_ns)
-#define ADD_TO_SHARES                                                                       \
+#define SHARE(thread_id)                                                                                           \
+    SQL_INT(run->id), SQL_INT(share->subject), SQL_INT(share->row->id), SQL_INT(thread_id), SQL_INT(share->calls), \
+        writer_time(run, share->total_ns), writer_time(run, share->self_ns)
+#define ADD_TO_SHARES                                                                        \
     "UPDATE shares SET calls = calls + ?5, total_ns = total_ns + ?6, self_ns = self_ns + ?7" \
     " WHERE run_id = ?1 AND subject = ?2 AND subject_id = ?3 AND thread_id"
     int64_t first = share->thread->row.id;
@@ -50,11 +50,11 @@ static void write_share(Database *database, Run *run, const Share *share, int64_
                      SQL_INT(first + count - 1)) == count)
         return;
     for (int64_t id = first; id < first + count; id++)
-        run->threads.stored_shares +=
-            database_run(database,
-                         "INSERT OR IGNORE INTO shares (run_id, subject, subject_id, thread_id, calls, total_ns, self_ns)"
-                         " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                         SHARE(id));
+        run->threads.stored_shares += database_run(
+            database,
+            "INSERT OR IGNORE INTO shares (run_id, subject, subject_id, thread_id, calls, total_ns, self_ns)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            SHARE(id));
 }
 
 /* A share with its key beside it, so that sorting follows no pointer. */

@@ -30,7 +30,8 @@ static void build_service(void) {
 }
 
 static void configure(const char *lines) {
-    must("mkdir -p \"$XDG_CONFIG_HOME/profd\" && printf '[profd]\\n%s\\n' >\"$XDG_CONFIG_HOME/profd/profd.conf\"", lines);
+    must("mkdir -p \"$XDG_CONFIG_HOME/profd\" && printf '[profd]\\n%s\\n' >\"$XDG_CONFIG_HOME/profd/profd.conf\"",
+         lines);
 }
 
 static bool read_answer(const Service *service, int64_t *cpu_ns) {
@@ -80,7 +81,8 @@ static const char *watches(void) {
 static void assert_cpu(int64_t expected_ns) {
     must("profctl sync");
     int64_t stored_ns = sql_integer("SELECT sum(on_cpu_ns) FROM runs");
-    cr_assert(stored_ns > expected_ns * 85 / 100 && stored_ns < expected_ns * 125 / 100, "%ld ns, not %ld", stored_ns, expected_ns);
+    cr_assert(stored_ns > expected_ns * 85 / 100 && stored_ns < expected_ns * 125 / 100, "%ld ns, not %ld", stored_ns,
+              expected_ns);
 }
 
 static int descriptors_of_events(int daemon) {
@@ -161,7 +163,9 @@ Test(watch, runs_rotate_with_no_time_lost_or_doubled) {
     assert_contains(shell("profctl unwatch %s", name).err, "profd.conf says so");
     must("profd stop");
     cr_assert_float_eq((double)sql_integer("SELECT sum(on_cpu_ns) FROM runs"), (double)(after_ns - before_ns), 5e6);
-    assert_text(sql("SELECT DISTINCT lead(started_at_ns) OVER (ORDER BY id) - started_at_ns - duration_ns FROM run_records"), "0\n");
+    assert_text(
+        sql("SELECT DISTINCT lead(started_at_ns) OVER (ORDER BY id) - started_at_ns - duration_ns FROM run_records"),
+        "0\n");
     assert_text(sql("SELECT DISTINCT sample_rate_hz, incomplete FROM runs"), "97|0");
     configure("");
     start_daemon("");
@@ -217,11 +221,13 @@ Test(watch, a_cgroup_and_a_unit_bring_in_what_is_beneath_them) {
         cr_skip_test("needs a cgroup of its own");
     start_daemon("");
     Service service = start_service(text("sh -c 'echo $$ >%s/worker/cgroup.procs && exec ./%s'", folder, name));
-    const char *answers = shell("profctl watch --cgroup %s && profctl unwatch %s && profctl watch --unit %s", folder, name, name).out;
+    const char *answers =
+        shell("profctl watch --cgroup %s && profctl unwatch %s && profctl watch --unit %s", folder, name, name).out;
     stop_service(&service);
     must("rmdir %s/worker %s", folder, folder);
     assert_text(answers, text("watching %1$s: 1 process now\nno longer watching %1$s; its runs are kept\n"
-                              "watching %1$s: 1 process now\n", name));
+                              "watching %1$s: 1 process now\n",
+                              name));
 }
 
 Test(watch, an_ordinary_user_watches_their_own_process_and_is_told_the_unit_for_anothers) {

@@ -10,7 +10,8 @@ static bool matches(Candidate candidate, WireWatchKind kind, const char *target)
 }
 
 Test(watches, a_name_is_the_kernels_or_the_executables_or_the_titles_first_word) {
-    Candidate redis = {.name = "main", .executable = "/usr/bin/redis-check-rdb", .title = "/usr/bin/redis-server *:6379"};
+    Candidate redis = {
+        .name = "main", .executable = "/usr/bin/redis-check-rdb", .title = "/usr/bin/redis-server *:6379"};
     cr_assert(matches(redis, WIRE_WATCH_NAME, "main"));
     cr_assert(matches(redis, WIRE_WATCH_NAME, "redis-check-rdb"));
     cr_assert(matches(redis, WIRE_WATCH_NAME, "redis-server"));
@@ -41,7 +42,8 @@ Test(watches, a_unit_and_a_cgroup_match_whole_folders) {
 }
 
 Test(watches, a_process_outside_a_service_goes_by_its_own_name) {
-    g_autofree char *service = candidate_service(&(Candidate){.name = "php", .cgroups = "0::/system.slice/web.service/a\n"});
+    g_autofree char *service =
+        candidate_service(&(Candidate){.name = "php", .cgroups = "0::/system.slice/web.service/a\n"});
     cr_assert_str_eq(service, "web");
     g_autofree char *own = candidate_service(&(Candidate){.name = "vim", .cgroups = "0::/user@1.service/tty.scope\n"});
     cr_assert_str_eq(own, "vim");

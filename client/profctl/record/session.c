@@ -40,7 +40,8 @@ static bool start_daemon(Session *session, PrivateRole role, const char *socket_
 static bool reach_first_daemon(Session *session, GError **error) {
     session->control = command_find_daemon(session->settings);
     session->settings->database_is_named = true; /* whatever daemon comes next */
-    if (session->settings->uses_host_daemon && session->control) { /* which only watches, so only its database is shared */
+    if (session->settings->uses_host_daemon &&
+        session->control) { /* which only watches, so only its database is shared */
         g_autoptr(GKeyFile) status = control_status(session->control, NULL);
         if (status)
             learn_about_daemon(session, status);

@@ -126,8 +126,10 @@ EventSet *event_set_new_clock(uint64_t period_ns, void *owner, GError **error) {
     EventSet events = {.owner = owner, .sees_kernel = true};
     if (!are_events_allowed(&events, error))
         return NULL;
-    WireCounter clock = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .period = (uint32_t)period_ns, .takes_stacks = true};
+    WireCounter clock = {.type = PERF_TYPE_SOFTWARE,
+                         .config = PERF_COUNT_SW_CPU_CLOCK,
+                         .period = (uint32_t)period_ns,
+                         .takes_stacks = true};
     struct perf_event_attr with_kernel = counter_attributes(&events, &clock, 0);
     events.sees_kernel = event_is_allowed(&with_kernel);
     events.attributes[0] = counter_attributes(&events, &clock, 0);

@@ -66,7 +66,8 @@ void family_divide(int64_t unexplained_ns, int64_t period_ns, LastStretch *stret
         filled[i] = unexplained_ns < levels_ns[i] ? (double)unexplained_ns / (double)levels_ns[i] : 1;
     for (LastStretch *one = stretches; one < stretches + count; one++) {
         int64_t likely = likely_ns(one, period_ns);
-        one->running_ns = (int64_t)(filled[0] * (double)one->sampled_ns + filled[1] * (double)(likely - one->sampled_ns) +
-                                    filled[2] * (double)(one->lived_ns - likely));
+        one->running_ns =
+            (int64_t)(filled[0] * (double)one->sampled_ns + filled[1] * (double)(likely - one->sampled_ns) +
+                      filled[2] * (double)(one->lived_ns - likely));
     }
 }

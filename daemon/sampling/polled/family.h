@@ -14,7 +14,7 @@ typedef struct {
     bool is_shared; /* some of its threads have another family's events too, so its count says nothing */
     /* Since it was last settled. */
     int64_t explained_ns;
-    GPtrArray *ended; /* of the caller's threads */
+    GPtrArray *ended;                  /* of the caller's threads */
     uint64_t counted_ns, lost_records; /* by then */
 } Family;
 

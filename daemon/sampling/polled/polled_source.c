@@ -21,7 +21,7 @@ struct PolledSource {
     Subscriber subscriber; /* first */
     Buffers *buffers;
     EventSet *events;
-    Followed followed;  /* guarded by the reader's lock */
+    Followed followed;     /* guarded by the reader's lock */
     bool is_denied_memory; /* of some process */
 };
 
@@ -79,7 +79,8 @@ char *polled_source_describe_shortfalls(const PolledSource *source) {
     if (!event_set_sees_kernel(source->events))
         notes[count++] = "the kernel withholds its own time; 'sysctl kernel.perf_event_paranoid=1' shows it";
     if (source->is_denied_memory)
-        notes[count++] = "profd may not read the stacks of waits; 'sysctl kernel.yama.ptrace_scope=0' or CAP_SYS_PTRACE allows it";
+        notes[count++] =
+            "profd may not read the stacks of waits; 'sysctl kernel.yama.ptrace_scope=0' or CAP_SYS_PTRACE allows it";
     return count ? g_strjoinv(". Also, ", (char **)notes) : NULL;
 }
 
@@ -126,7 +127,8 @@ static void adopt(PolledSource *source, OpenedProcess *opened, Membership member
             continue;
         }
         thread = followed_add_thread(followed, opened->pid, tid, family, now_ns());
-        polled_thread_catch_up(thread, followed->batch, process->space, new_since_ns ? MAX(new_since_ns, proc_birth_ns(opened->pid, tid)) : 0);
+        polled_thread_catch_up(thread, followed->batch, process->space,
+                               new_since_ns ? MAX(new_since_ns, proc_birth_ns(opened->pid, tid)) : 0);
         followed_give_turn(followed, thread);
     }
 }

@@ -1,7 +1,7 @@
 /* PolledSource: samples the processes of all watches, cheaply enough to be left on.
  *
- * A record of every switch would cost a busy server and the daemon too much. So a thread has one slow clock and no other
- * event, its times are read under /proc, and a few blocked threads a second have their stacks read from outside.
+ * A record of every switch would cost a busy server and the daemon too much. So a thread has one slow clock and no
+ * other event, its times are read under /proc, and a few blocked threads a second have their stacks read from outside.
  * The storer's thread only. */
 #pragma once
 

@@ -1,5 +1,5 @@
-/* A service that does what it is told, a line at a time. After its start and each line, it prints the microseconds of CPU
- * time that it and its children have used. */
+/* A service that does what it is told, a line at a time. After its start and each line, it prints the microseconds of
+ * CPU time that it and its children have used. */
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-"""Watching a busy Redis, a busy PostgreSQL and 200 idle processes; PAIRS=N changes how many pairs of runs are compared"""
+"""Watching a busy Redis, a busy PostgreSQL and 200 idle processes; PAIRS=N sets the number of paired runs"""
 
 import os
 import re

@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from statistics import median
 
 from bench_sampling import own_seconds
-from harness import JS, PROGRAMS, Bench, Figure, interleave, median_ratio
+from harness import JS, PROGRAMS, Bench, Figure, interleave, median_ratio, require_equal
 
 PYTHON = ("/usr/bin/python3", "-c", "pass")
 
@@ -54,20 +55,24 @@ def one_function(bench: Bench) -> Iterator[Figure]:
 
 
 def start(bench: Bench) -> Iterator[Figure]:
-    def seconds(*options: str) -> float:
-        """From the start of record until Python runs its first line."""
+    def seconds(script: str, *options: str) -> float:
+        """From the start of record until Python's first line of output, so without storing the run."""
         began = time.monotonic()
-        return float(bench.run("profctl", "record", *options, "--", *PYTHON[:2],
-                               "import time; print(time.monotonic())")) - began
+        with subprocess.Popen(["profctl", "record", *options, "--", PYTHON[0], script], env=bench.environment,
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            require_equal("whether Python printed", bool(process.stdout and process.stdout.readline()), True)
+            return time.monotonic() - began
 
-    def first() -> float:
+    def first(script: str) -> float:
         shutil.rmtree(bench.folder / "profd/plans", ignore_errors=True)
-        return seconds("--trace")
+        return seconds(script, "--trace")
 
-    cold, warm, sampled = interleave(first, lambda: seconds("--trace"), seconds, rounds=7)
-    for name, times, most in ("the first time", cold, 1000), ("later", warm, 50):
-        added = median(one - other for one, other in zip(times, sampled))
-        yield Figure(f"what tracing adds to python3's start, {name}", 1000 * added, "ms", at_most=most)
+    for until, script in ("main", "--version"), ("a script runs", "-cprint()"):
+        cold, warm, sampled = interleave(lambda: first(script), lambda: seconds(script, "--trace"),
+                                         lambda: seconds(script), rounds=7)
+        for name, times, most in ("the first time", cold, 1000), ("later", warm, 50):
+            added = median(one - other for one, other in zip(times, sampled))
+            yield Figure(f"python3, added until {until}, {name}", 1000 * added, "ms", at_most=most)
 
 
 def after_detach(bench: Bench) -> Iterator[Figure]:

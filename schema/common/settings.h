@@ -13,9 +13,9 @@ typedef struct {
     int64_t size_cap;       /* bytes */
     uint32_t rate_hz;       /* for linked programs; 0 if they are not sampled */
     bool database_is_named; /* by a flag or the environment */
+    WatchSettings watching;
     bool socket_is_named;
     bool uses_host_daemon;
-    WatchSettings watching;
 } Settings;
 
 /* --socket and --db, and --size-cap if asked for. */

@@ -39,6 +39,8 @@ static bool parse_options(Tracer *tracer, int argc, char **argv, GError **error)
 }
 
 static bool prepare(Tracer *tracer, GError **error) {
+    if (tracer->pids)
+        attach_block_signals();
     tracer->choices = choices_new(tracer->patterns, tracer->captures);
     if (!(tracer->server = server_start(tracer->choices, error)))
         return false;

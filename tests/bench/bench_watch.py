@@ -1,4 +1,4 @@
-"""Watching a busy Redis, a busy PostgreSQL and 200 idle processes; PAIRS=N changes how many pairs of runs are compared"""
+"""Watching a busy Redis, a busy PostgreSQL and 200 idle processes; PAIRS=N sets the number of paired runs"""
 
 import os
 import re
@@ -101,7 +101,7 @@ def measure_idle(bench: Bench, daemon: Daemon) -> Iterator[Figure]:
         for _ in range(IDLE_PROCESSES):
             sleepers.enter_context(bench.background(bench.folder / name, "600"))
         bench.run("profctl", "watch", name)
-        time.sleep(6)
+        time.sleep(2)
         bench.run("profctl", "sync")
         require_equal("watched processes", bench.sql("SELECT processes FROM watches"), [(IDLE_PROCESSES,)])
         share = daemon.share_of_core(lambda: time.sleep(STEADY_S))

@@ -1,11 +1,12 @@
 /* Packed figures are JSON at four bits a character, which hex() and replace() can unpack in any sqlite3 shell:
- * {"CHANNEL":{"STEP":VALUE,...},...}. A channel is eight times the subject plus the value's index, and a step is the
- * distance from the channel's last id. SQL can make no blob, so it may store the hexadecimal digits as text instead. */
+ * {"SUBJECT":{"VALUE,VALUE,...":[STEP,...],...},...}. A step is the distance from the subject's last id. Rows with the
+ * same values share them, as most stacks that were sampled once do.
+ * SQL can make no blob, so it may store the hexadecimal digits as text instead. */
 #include "schema/store/figures.h"
 
 #include "schema/model/run.h"
 
-enum { AFTER_STEP = 0xA, MINUS, AFTER_VALUE, AFTER_CHANNEL, AFTER_LAST_VALUE };
+enum { COMMA = 0xA, MINUS, AFTER_VALUES, AFTER_SUBJECT, AFTER_STEPS, AFTER_LAST_STEPS };
 
 static guint hash_row(const void *key) {
     const FigureRow *row = key;
@@ -29,15 +30,17 @@ void figures_pass_on(Figures *figures, StackLinks links, const uint64_t *values,
     if (links.edge_id) {
         uint64_t *function = figures_of(figures, OF_FUNCTION, links.function_id);
         uint64_t *edge = figures_of(figures, OF_EDGE, links.edge_id);
-        for (int i = CALLS; i <= TOTAL_PREEMPTED; i++) {
+        function[CALLS] += times * values[CALLS];
+        edge[CALLS] += times * values[CALLS];
+        for (int i = TOTAL_CPU; i <= TOTAL_BLOCKED; i++) {
             function[i] += times * values[i];
-            edge[MIN(i, TOTAL_CPU)] += times * values[i];
+            edge[TOTAL_CPU] += times * values[i];
         }
     }
     if (!links.host_id)
         return;
     uint64_t *host = figures_of(figures, OF_FUNCTION, links.host_id);
-    for (int i = SELF_CPU; i <= SELF_PREEMPTED; i++)
+    for (int i = SELF_CPU; i <= SELF_BLOCKED; i++)
         host[i] += times * values[i];
     if (links.host_id != links.function_id) {
         host[INLINE_SHIFT] -= times * self;
@@ -46,25 +49,57 @@ void figures_pass_on(Figures *figures, StackLinks links, const uint64_t *values,
 }
 
 typedef struct {
-    int64_t channel, id, value;
+    const FigureRow *row;
+    int64_t first_id; /* of the rows with its subject and values */
 } Entry;
 
-static int by_channel_and_id(const void *one, const void *other) {
+static int compare(int64_t one, int64_t other) { return (one > other) - (one < other); }
+
+static int in_packed_order(const void *one, const void *other) {
     const Entry *a = one, *b = other;
-    return a->channel != b->channel ? (a->channel > b->channel) - (a->channel < b->channel)
-                                    : (a->id > b->id) - (a->id < b->id);
+    if (a->row->subject != b->row->subject)
+        return compare(a->row->subject, b->row->subject);
+    return a->first_id != b->first_id ? compare(a->first_id, b->first_id) : compare(a->row->id, b->row->id);
+}
+
+static guint hash_values(const void *key) {
+    const FigureRow *row = key;
+    guint hash = (guint)row->subject;
+    for (int i = 0; i < FIGURES_PER_ROW; i++)
+        hash = run_hash(hash, row->values[i]);
+    return hash;
+}
+
+static gboolean same_values(const void *one, const void *other) {
+    const FigureRow *a = one, *b = other;
+    return a->subject == b->subject && memcmp(a->values, b->values, sizeof a->values) == 0;
+}
+
+int figures_count_values(const FigureRow *row) {
+    int count = FIGURES_PER_ROW;
+    while (count && !row->values[count - 1])
+        count--;
+    return count;
 }
 
 static GArray *sorted_entries(Figures *figures) {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autoptr(GHashTable) firsts = g_hash_table_new(hash_values, same_values);
     GHashTableIter all;
     g_hash_table_iter_init(&all, figures);
-    for (const FigureRow *row; g_hash_table_iter_next(&all, (void **)&row, NULL);)
-        for (int i = 0; i < FIGURES_PER_ROW; i++)
-            if (row->values[i])
-                g_array_append_vals(entries,
-                                    &(Entry){row->subject * FIGURES_PER_ROW + i, row->id, (int64_t)row->values[i]}, 1);
-    g_array_sort(entries, by_channel_and_id);
+    for (FigureRow *row; g_hash_table_iter_next(&all, (void **)&row, NULL);) {
+        if (!figures_count_values(row))
+            continue;
+        const FigureRow *first = g_hash_table_lookup(firsts, row);
+        if (!first || row->id < first->id)
+            g_hash_table_add(firsts, row);
+        g_array_append_vals(entries, &(Entry){row, 0}, 1);
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        Entry *entry = &g_array_index(entries, Entry, i);
+        entry->first_id = ((const FigureRow *)g_hash_table_lookup(firsts, entry->row))->id;
+    }
+    g_array_sort(entries, in_packed_order);
     return entries;
 }
 
@@ -86,12 +121,17 @@ GByteArray *figures_pack(Figures *figures) {
     GByteArray *digits = g_byte_array_new();
     g_byte_array_append(digits, &(uint8_t){0}, 1); /* a leading zero, which stays if it makes the count even */
     for (guint i = 0; i < sorted->len; i++) {
-        bool is_first = i == 0 || entries[i - 1].channel != entries[i].channel;
-        bool is_last = i + 1 == sorted->len || entries[i + 1].channel != entries[i].channel;
+        const FigureRow *row = entries[i].row;
+        bool is_first = i == 0 || entries[i - 1].row->subject != row->subject;
+        bool is_last = i + 1 == sorted->len || entries[i + 1].row->subject != row->subject;
         if (is_first)
-            append_number(digits, entries[i].channel, AFTER_CHANNEL);
-        append_number(digits, entries[i].id - (is_first ? 0 : entries[i - 1].id), AFTER_STEP);
-        append_number(digits, entries[i].value, is_last ? AFTER_LAST_VALUE : AFTER_VALUE);
+            append_number(digits, row->subject, AFTER_SUBJECT);
+        for (int j = 0, count = row->id == entries[i].first_id ? figures_count_values(row) : 0; j < count; j++)
+            append_number(digits, (int64_t)row->values[j], j + 1 < count ? COMMA : AFTER_VALUES);
+        uint8_t ending = is_last                                          ? AFTER_LAST_STEPS
+                         : entries[i + 1].first_id != entries[i].first_id ? AFTER_STEPS
+                                                                          : COMMA;
+        append_number(digits, row->id - (is_first ? 0 : entries[i - 1].row->id), ending);
     }
     const uint8_t *pair = digits->data + digits->len % 2;
     for (guint i = 0; i < digits->len / 2; i++, pair += 2)
@@ -99,29 +139,55 @@ GByteArray *figures_pack(Figures *figures) {
     return g_byte_array_set_size(digits, digits->len / 2);
 }
 
+typedef struct {
+    const uint8_t *bytes;
+    size_t at, count; /* in digits */
+    bool is_text;
+} Reader;
+
+/* Returns what ends the number. */
+static int read_number(Reader *reader, uint64_t *number) {
+    uint64_t size = 0, sign = 1;
+    while (reader->at < reader->count) {
+        size_t at = reader->at++;
+        int digit = reader->is_text ? g_ascii_xdigit_value((char)reader->bytes[at])
+                                    : reader->bytes[at / 2] >> (at % 2 ? 0 : 4) & 0xF;
+        if (digit < COMMA) {
+            size = size * 10 + (uint64_t)digit;
+        } else if (digit == MINUS) {
+            sign = -sign;
+        } else {
+            *number = sign * size;
+            return digit;
+        }
+    }
+    *number = 0;
+    return AFTER_LAST_STEPS;
+}
+
+/* Reads one list of values and the steps that go with it. Returns what ends those. */
+static int add_group(Figures *figures, Reader *reader, int64_t subject, uint64_t *id) {
+    uint64_t values[FIGURES_PER_ROW], step;
+    int count = 0, ending = COMMA;
+    while (ending == COMMA && count < FIGURES_PER_ROW)
+        ending = read_number(reader, &values[count++]);
+    do {
+        ending = read_number(reader, &step);
+        uint64_t *sums = figures_of(figures, subject, (int64_t)(*id += step));
+        for (int i = 0; i < count; i++)
+            sums[i] += values[i];
+    } while (ending == COMMA);
+    return ending;
+}
+
 static void add_moved(Figures *figures, sqlite3_value *packed, const int64_t amounts[OF_RUN + 1]) {
-    bool is_text = sqlite3_value_type(packed) == SQLITE_TEXT, is_negative = false;
-    const uint8_t *bytes = sqlite3_value_blob(packed);
-    size_t count = (size_t)sqlite3_value_bytes(packed) * (is_text ? 1 : 2);
-    uint64_t number = 0, channel = 0, id = 0;
-    for (size_t i = 0; i < count; i++) {
-        int digit = is_text ? g_ascii_xdigit_value((char)bytes[i]) : bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xF;
-        if (digit < AFTER_STEP) {
-            number = number * 10 + (uint64_t)digit;
+    Reader reader = {.is_text = sqlite3_value_type(packed) == SQLITE_TEXT};
+    reader.bytes = sqlite3_value_blob(packed);
+    reader.count = (size_t)sqlite3_value_bytes(packed) * (reader.is_text ? 1 : 2);
+    for (uint64_t subject; read_number(&reader, &subject) == AFTER_SUBJECT;) {
+        uint64_t id = (uint64_t)amounts[subject > OF_RUN ? OF_FUNCTION : subject];
+        while (add_group(figures, &reader, (int64_t)subject, &id) == AFTER_STEPS)
             continue;
-        }
-        if (digit == AFTER_CHANNEL) {
-            channel = number;
-            uint64_t subject = channel / FIGURES_PER_ROW;
-            id = (uint64_t)amounts[subject > OF_RUN ? OF_FUNCTION : subject];
-        } else if (digit == AFTER_STEP) {
-            id += number;
-        } else if (digit != MINUS) {
-            figures_of(figures, (int64_t)(channel / FIGURES_PER_ROW), (int64_t)id)[channel % FIGURES_PER_ROW] +=
-                is_negative ? -number : number;
-        }
-        is_negative = digit == MINUS;
-        number = 0;
     }
 }
 

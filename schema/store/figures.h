@@ -1,6 +1,6 @@
 /* Figures: what the parts of a run added to their totals in a stretch of time, and the packed form that is stored.
  *
- * What follows from the stacks is left out of it, so that a sample costs one number and not three for each caller:
+ * What follows from the stacks is left out of it, so that a sample costs one row and not three for each caller:
  *  - a stack's total has its self time and its children's totals taken off;
  *  - the stack's edge_id, if it has one, and then also its function, have the stack's calls and total taken off;
  *  - its host_id, the function that has its self time, has that taken off.
@@ -21,7 +21,8 @@ typedef enum {
     OF_LONG_BUCKET = 2000, /* the same for the long calls that samples found */
 } Subject;
 
-enum { CALLS, TOTAL_CPU, TOTAL_BLOCKED, TOTAL_PREEMPTED, SELF_CPU, SELF_BLOCKED, SELF_PREEMPTED, INLINE_SHIFT };
+/* Those that a sample has come early, since zeros at the end take no room. */
+enum { CALLS, SELF_CPU, SELF_PREEMPTED, SELF_BLOCKED, TOTAL_CPU, TOTAL_PREEMPTED, TOTAL_BLOCKED, INLINE_SHIFT };
 enum { FIGURE_STATES = 3, FIGURES_PER_ROW = INLINE_SHIFT + 1 };
 
 /* Columns of run_records, in the order of RunSums. */
@@ -39,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Figures, g_hash_table_unref)
 
 Figures *figures_new(void);
 uint64_t *figures_of(Figures *figures, int64_t subject, int64_t id); /* its values, which are 0 at first */
+
+int figures_count_values(const FigureRow *row); /* up to the last that is not 0 */
 
 /* Whom a stack's figures also go to. Each id may be 0. */
 typedef struct {

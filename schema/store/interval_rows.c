@@ -83,10 +83,10 @@ enum { SUBJECT_COLUMN, ID_COLUMN, FIRST_FIGURE_COLUMN };
 static const struct {
     int first, last;
 } columns[] = {{CALLS, CALLS},
-               {TOTAL_CPU, TOTAL_PREEMPTED},
-               {SELF_CPU, SELF_PREEMPTED},
-               {TOTAL_BLOCKED, TOTAL_PREEMPTED},
-               {SELF_BLOCKED, SELF_PREEMPTED},
+               {TOTAL_CPU, TOTAL_BLOCKED},
+               {SELF_CPU, SELF_BLOCKED},
+               {TOTAL_PREEMPTED, TOTAL_BLOCKED},
+               {SELF_PREEMPTED, SELF_BLOCKED},
                {TOTAL_PREEMPTED, TOTAL_PREEMPTED},
                {SELF_PREEMPTED, SELF_PREEMPTED},
                {INLINE_SHIFT, INLINE_SHIFT}};
@@ -139,11 +139,9 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
 }
 
 static int step(sqlite3_vtab_cursor *base) {
-    static const uint64_t nothing[FIGURES_PER_ROW];
     Cursor *cursor = (Cursor *)base;
     while (g_hash_table_iter_next(&cursor->rows, (void **)&cursor->row, NULL))
-        if ((!cursor->subject || cursor->row->subject == cursor->subject) &&
-            memcmp(cursor->row->values, nothing, sizeof nothing) != 0)
+        if ((!cursor->subject || cursor->row->subject == cursor->subject) && figures_count_values(cursor->row))
             return SQLITE_OK;
     cursor->row = NULL;
     return SQLITE_OK;

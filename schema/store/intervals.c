@@ -17,7 +17,7 @@ static void spell_out(const Totals *totals, uint64_t values[FIGURES_PER_ROW]) {
     values[INLINE_SHIFT] = (uint64_t)totals->inline_shift_ns;
 }
 
-/* `whole` gets the outermost stacks' totals. */
+/* `whole` gets the outermost stacks' totals: on a core, preempted and blocked. */
 static void add_stack(Figures *figures, const RunStack *stack, uint64_t *whole) {
     uint64_t full[FIGURES_PER_ROW], *own = figures_of(figures, OF_STACK, stack->row.id);
     uint64_t *parent = stack->parent ? figures_of(figures, OF_STACK, stack->parent->row.id) : NULL;
@@ -107,7 +107,7 @@ void intervals_add(Database *database, const Run *run) {
                  " total_ns = coalesce(total_ns, 0) + ?4, wait_ns = coalesce(wait_ns, 0) + ?5,"
                  " preempted_ns = coalesce(preempted_ns, 0) + ?6 WHERE id = ?1",
                  id, SQL_INT(run->duration_ns), SQL_INT(run->started_at_ns), SQL_INT(whole[0] + whole[1] + whole[2]),
-                 SQL_INT(whole[1] + whole[2]), run->sampling.event ? SQL_INT(whole[2]) : SQL_NULL);
+                 SQL_INT(whole[1] + whole[2]), run->sampling.event ? SQL_INT(whole[1]) : SQL_NULL);
     database_run(database,
                  "INSERT INTO interval_figures (interval_id, packed) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET packed ="
                  " (SELECT sum_packed(part) FROM (SELECT packed AS part UNION ALL SELECT ?2))",

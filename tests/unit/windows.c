@@ -215,12 +215,12 @@ Test(windows, a_restarted_daemon_and_a_merge_keep_the_intervals_true) {
     assert_intervals_add_up();
 }
 
-Test(windows, a_sample_is_stored_as_one_number_however_deep_its_stack_is) {
+Test(windows, a_sample_is_stored_as_one_row_however_deep_its_stack_is) {
     g_autoptr(Run) run = new_run(1, MIDNIGHT_NS);
     spend(run, "abcdefgh", 1, 777, 0, 0);
     store_after(run, SECOND_NS);
     /* Stack 8, its thread, and the run's count of samples. */
-    assert_text(sql("SELECT hex(packed) FROM interval_figures"), "020D8A777E33D1A777E48D4A1E");
+    assert_text(sql("SELECT hex(packed) FROM interval_figures"), "2D0A777C8F4D0A0A0A0A777C1F6D1C4F");
 }
 
 Test(windows, a_window_inside_one_interval_is_widened_and_one_outside_all_is_empty) {

@@ -90,9 +90,8 @@ WITH reduced AS (
     UNION ALL
     SELECT d.run_id, start_ns, end_ns, 2, parent_id, 0, -d.total_ns, 0, -d.wait_total_ns, 0
     FROM old_deltas AS d JOIN stacks USING (id) WHERE subject = 2 AND parent_id)
-SELECT i.id, sum_packed(replace(printf('%dD%dA%dE%dD%dA%dE%dD%dA%dE%dD%dA%dE%dD%dA%dE',
-    8 * subject, d.id, calls, 8 * subject + 1, d.id, d.total_ns - wait_total_ns, 8 * subject + 2, d.id, wait_total_ns,
-    8 * subject + 4, d.id, self_ns - wait_self_ns, 8 * subject + 5, d.id, wait_self_ns), '-', 'B'))
+SELECT i.id, sum_packed(replace(printf('%dD%dA%dA0A%dA%dA0A%dC%dF', subject, calls, self_ns - wait_self_ns, wait_self_ns,
+                                       d.total_ns - wait_total_ns, wait_total_ns, d.id), '-', 'B'))
 FROM reduced AS d JOIN intervals AS i USING (run_id, start_ns, end_ns) GROUP BY i.id;
 DROP TABLE old_deltas;
 

@@ -7,31 +7,33 @@ SELECT i.run_id, i.start_ns, i.end_ns,
        json_extract(d.value, '$[6]') AS preempted_total_ns, json_extract(d.value, '$[7]') AS preempted_self_ns
 FROM intervals AS i CROSS JOIN json_each('[1,2,3,4]') AS k CROSS JOIN interval_figures AS p ON p.interval_id = i.id
 CROSS JOIN json_each((
-    -- Figure 0 is calls. 1 to 3 are the total time on a core, blocked and preempted, and 4 to 6 the same of self time.
+    -- Figure 0 is calls. 1 to 3 are the self time on a core, preempted and blocked, and 4 to 6 the same of the total.
     WITH RECURSIVE added(subject, id, figure, amount) AS (
-        SELECT * FROM (
-            SELECT channel.key / 8, sum(entry.key + 0) OVER (PARTITION BY channel.id ORDER BY entry.id),
-                   channel.key % 8, entry.value
-            FROM json_each('{"' || replace(replace(replace(replace(replace(
+        SELECT entry.subject, entry.id, figure.key, figure.value FROM (
+            SELECT kind.key + 0 AS subject, list.key AS figures,
+                   sum(step.value) OVER (PARTITION BY kind.id ORDER BY list.id, step.key) AS id
+            FROM json_each('{"' || replace(replace(replace(replace(replace(replace(
                      iif(typeof(p.packed) = 'text', p.packed, hex(p.packed)),
-                     'A', '":'), 'B', '-'), 'C', ',"'), 'D', '":{"'), 'E', '},"') || '":{}}') AS channel,
-                 json_each(channel.value) AS entry
-            WHERE channel.key / 8 IN (k.value, iif(k.value < 4, 2, 0)))
+                     'A', ','), 'B', '-'), 'C', '":['), 'D', '":{"'), 'E', '],"'), 'F', ']},"') || '":{}}') AS kind,
+                 json_each(kind.value) AS list, json_each(list.value) AS step
+            WHERE kind.key + 0 IN (k.value, iif(k.value < 4, 2, 0))) AS entry,
+            json_each('[' || entry.figures || ']') AS figure
+        WHERE figure.value
         UNION ALL  -- a stack's self time is part of its total
-        SELECT 2, id, figure - 3, amount FROM added WHERE subject = 2 AND figure BETWEEN 4 AND 6
+        SELECT 2, id, figure + 3, amount FROM added WHERE subject = 2 AND figure BETWEEN 1 AND 3
         UNION ALL  -- its total is part of its parent's
         SELECT 2, parent_id, figure, amount FROM added JOIN stacks AS s USING (id)
-        WHERE subject = 2 AND figure BETWEEN 1 AND 3 AND parent_id BETWEEN 1 AND s.id - 1)
+        WHERE subject = 2 AND figure BETWEEN 4 AND 6 AND parent_id BETWEEN 1 AND s.id - 1)
     SELECT json_group_array(json_array(id, calls, total, self, wait_total, wait_self, preempted_total, preempted_self))
     FROM (SELECT CASE WHEN a.subject = k.value THEN a.id  -- or else it is a stack's, which passes it on
-                      WHEN k.value = 1 THEN iif(figure > 3, s.host_id, iif(s.edge_id, s.function_id, 0))
-                      ELSE iif(figure > 3, 0, s.edge_id) END AS id,
+                      WHEN k.value = 1 THEN iif(figure BETWEEN 1 AND 3, s.host_id, iif(s.edge_id, s.function_id, 0))
+                      ELSE iif(figure BETWEEN 1 AND 3, 0, s.edge_id) END AS id,
                  sum(amount * (figure = 0)) AS calls,
-                 sum(amount * (figure BETWEEN 1 AND 3)) AS total, sum(amount * (figure BETWEEN 4 AND 6)) AS self,
-                 sum(amount * (figure IN (2, 3) AND k.value != 3)) AS wait_total,
-                 sum(amount * (figure IN (5, 6))) AS wait_self,
-                 sum(amount * (figure = 3 AND k.value != 3)) AS preempted_total,
-                 sum(amount * (figure = 6)) AS preempted_self
+                 sum(amount * (figure BETWEEN 4 AND 6)) AS total, sum(amount * (figure BETWEEN 1 AND 3)) AS self,
+                 sum(amount * (figure IN (5, 6) AND k.value != 3)) AS wait_total,
+                 sum(amount * (figure IN (2, 3))) AS wait_self,
+                 sum(amount * (figure = 5 AND k.value != 3)) AS preempted_total,
+                 sum(amount * (figure = 2)) AS preempted_self
           FROM added AS a LEFT JOIN stacks AS s ON a.subject != k.value AND s.id = a.id GROUP BY 1)
     WHERE id)) AS d;
 

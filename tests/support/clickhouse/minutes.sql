@@ -25,12 +25,10 @@ SELECT i.id AS interval_id, column1 AS subject, n AS subject_id, iif(column1 = 1
 FROM intervals AS i, known, plan, numbers, (VALUES (1), (2)) WHERE i.id > last_interval AND n <= functions * column1;
 -- As in schema/store/figures.c, where subject 1 is a function and 2 a stack.
 INSERT INTO interval_figures (interval_id, packed)
-SELECT interval_id, replace(group_concat(printf('%dD%dA%dE', channel, subject_id, amount), ''), '-', 'B') FROM (
-    SELECT interval_id, 8 * subject AS channel, subject_id, calls AS amount FROM deltas
-    UNION ALL SELECT interval_id, 8 * subject + 1, subject_id, total_ns - self_ns * (subject = 2) FROM deltas
-    UNION ALL SELECT interval_id, 8 * subject + 4, subject_id, self_ns FROM deltas
-    UNION ALL SELECT interval_id, 17, subject_id / 2, -total_ns FROM deltas WHERE subject = 2 AND subject_id > 1)
-GROUP BY 1;
+SELECT interval_id, group_concat(
+    printf('%dD%dA%dA0A0A%dC%dF', subject, calls, self_ns, total_ns - self_ns * (subject = 2), subject_id)
+    || iif(subject = 2 AND subject_id > 1, printf('2D0A0A0A0AB%dC%dF', total_ns, subject_id / 2), ''), '')
+FROM deltas GROUP BY 1;
 
 CREATE TEMP TABLE gains AS
 SELECT subject, subject_id, sum(calls) AS calls, sum(total_ns) AS total_ns, sum(self_ns) AS self_ns

@@ -32,3 +32,6 @@ add_executable(later_profctl ${PROJECT_SOURCE_DIR}/client/profctl/main.c ${CMAKE
 target_link_libraries(later_profctl profctl_parts)
 add_dependencies(e2e_tests later_profctl)
 target_compile_definitions(e2e_tests PRIVATE LATER_PROFCTL="$<TARGET_FILE:later_profctl>")
+
+add_executable(simulate_week bench/simulate_week.c)
+target_link_libraries(simulate_week daemon_parts)

@@ -6,6 +6,7 @@
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/sum/columns.h"
+#include "client/profctl/sum/cut.h"
 #include "schema/model/latency.h"
 #include "schema/store/format.h"
 #include "schema/store/id_ranges.h"
@@ -13,15 +14,19 @@
 
 typedef struct {
     Database *database;
-    char *runs; /* their ids, with commas between */
+    char *runs;         /* their ids, with commas between */
+    const char *source; /* goes before a table's name to make that of the one to read */
 } Sum;
 
-/* In `script`, $RUNS stands for the list of ids. */
-static void run_script(const Sum *sum, const char *script) {
-    g_autoptr(GString) text = g_string_new(script);
+/* $RUNS stands for the list of ids, and $FROM. for the source. */
+static const char *expand(const Sum *sum, const char *sql) {
+    g_autoptr(GString) text = g_string_new(sql);
     g_string_replace(text, "$RUNS", sum->runs, 0);
-    database_run_script(sum->database, text->str);
+    g_string_replace(text, "$FROM.", sum->source, 0);
+    return sql_format("%s", text->str);
 }
+
+static void run_script(const Sum *sum, const char *script) { database_run_script(sum->database, expand(sum, script)); }
 
 static void hide_tables(const Sum *sum) {
     for (const StoreTable *table = tables_all(); table->name; table++) {
@@ -49,12 +54,12 @@ static void match_functions(const Sum *sum) {
     run_script(sum, "INSERT INTO same_modules (old, new, shift) SELECT id, min(id) OVER (PARTITION BY name),"
                     " (dense_rank() OVER (PARTITION BY name ORDER BY first_of_build) - 1) << 40"
                     " FROM (SELECT id, name, min(id) OVER (PARTITION BY name, build_id) AS first_of_build"
-                    "  FROM main.modules WHERE run_id IN ($RUNS));"
+                    "  FROM $FROM.modules WHERE run_id IN ($RUNS));"
                     "INSERT INTO same_functions (old, new, shift)"
                     " SELECT id, min(id) OVER (PARTITION BY module, name, file, twin), shift"
                     " FROM (SELECT id, m.new AS module, name, file, coalesce(shift, 0) AS shift, row_number() OVER"
                     "  (PARTITION BY run_id, m.new, name, file ORDER BY line, address) AS twin"
-                    "  FROM main.functions LEFT JOIN same_modules AS m ON m.old = module_id WHERE run_id IN ($RUNS))");
+                    "  FROM $FROM.functions LEFT JOIN same_modules AS m ON m.old = module_id WHERE run_id IN ($RUNS))");
 }
 
 static guint hash_pair(const void *key) { return run_hash(((const uint64_t *)key)[0], ((const uint64_t *)key)[1]); }
@@ -66,9 +71,8 @@ static void match_stacks(const Sum *sum) {
     g_autoptr(GHashTable) by_old = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(hash_pair, same_pair, g_free, NULL);
     sqlite3_stmt *row =
-        database_query(sum->database, sql_format("SELECT id, parent_id, new FROM main.stacks LEFT JOIN same_functions"
-                                                 " ON old = function_id WHERE run_id IN (%s) ORDER BY id",
-                                                 sum->runs));
+        database_query(sum->database, expand(sum, "SELECT id, parent_id, new FROM $FROM.stacks LEFT JOIN same_functions"
+                                                  " ON old = function_id WHERE run_id IN ($RUNS) ORDER BY id"));
     while (database_next_row(sum->database, row)) {
         int64_t id = sqlite3_column_int64(row, 0);
         void *parent = g_hash_table_lookup(by_old, GSIZE_TO_POINTER(sqlite3_column_int64(row, 1)));
@@ -117,7 +121,7 @@ static void sum_table(const Sum *sum, const StoreTable *table) {
         g_string_replace(values, "@", sql_format("t.%s", column->name), 0);
     }
     const StoreColumn *id = tables_column(table, "id");
-    const char *rows = sql_format("FROM main.%s AS t WHERE t.%s IN ($RUNS)", table->name,
+    const char *rows = sql_format("FROM $FROM.%s AS t WHERE t.%s IN ($RUNS)", table->name,
                                   tables_column(table, "run_id") ? "run_id" : "id");
     if (!id && !keys->len)
         return;
@@ -129,13 +133,18 @@ static void sum_table(const Sum *sum, const StoreTable *table) {
                                values->str + 1, rows, id ? value_in_sum(table, id) : keys->str + 1));
 }
 
-/* Each run's threads stay apart. Their shares are worked out only if someone asks. */
+/* Each run's threads stay apart. */
 static void list_threads(const Sum *sum) {
-    run_script(sum, sql_format("DROP TABLE temp.threads; DROP TABLE temp.shares;"
-                               "CREATE TEMP TABLE threads AS SELECT * FROM main.threads WHERE run_id IN ($RUNS);"
+    run_script(sum, sql_format("DROP TABLE temp.threads;"
+                               "CREATE TEMP TABLE threads AS SELECT * FROM $FROM.threads WHERE run_id IN ($RUNS);"
                                "UPDATE temp.threads SET run_id = %d, is_first = 0;"
                                "CREATE UNIQUE INDEX temp.threads_by_id ON threads (id)",
                                RUN_SUM));
+}
+
+/* They are worked out only if someone asks. */
+static void list_shares(const Sum *sum) {
+    run_script(sum, "DROP TABLE temp.shares");
 #define SHARES(subject, id, self, view, same)                                              \
     " SELECT " subject " AS subject, new AS subject_id, thread_id, calls, total_ns, " self \
     " AS self_ns FROM main." view " CROSS JOIN " same " ON old = " id " WHERE run_id IN ($RUNS) "
@@ -149,22 +158,25 @@ static void list_threads(const Sum *sum) {
 static void list_rules(const Sum *sum) {
     run_script(sum, sql_format("INSERT INTO temp.rules (run_id, position, action, pattern, matched)"
                                " SELECT %d, row_number() OVER (ORDER BY min(run_id), min(position)),"
-                               " action, pattern, max(matched) FROM main.rules WHERE run_id IN ($RUNS)"
+                               " action, pattern, max(matched) FROM $FROM.rules WHERE run_id IN ($RUNS)"
                                " GROUP BY action, pattern",
                                RUN_SUM));
 }
 
 /* A function gets none if some of its calls were in a run that has no histograms, or has lost them to the size cap. */
 static void sum_histograms(const Sum *sum) {
-    if (!database_integer(sum->database, "SELECT EXISTS (SELECT 1 FROM main.histograms)"))
+    if (!database_integer(sum->database, expand(sum, "SELECT EXISTS (SELECT 1 FROM $FROM.histograms)")))
         return;
     sqlite3_stmt *row = database_query(
         sum->database,
-        "WITH parts AS MATERIALIZED (SELECT new, run_id, calls, buckets, long_buckets, timed_calls FROM same_functions"
-        " CROSS JOIN main.functions ON id = old LEFT JOIN main.histograms ON function_id = old)"
-        " SELECT new, group_concat(buckets), group_concat(long_buckets), count(buckets) > count(timed_calls)"
-        " FROM parts GROUP BY new HAVING count(buckets)"
-        " AND NOT max(calls > 0 AND run_id NOT IN (SELECT run_id FROM parts WHERE buckets IS NOT NULL))");
+        expand(sum,
+               "WITH parts AS MATERIALIZED (SELECT new, run_id, calls, buckets, long_buckets, timed_calls FROM "
+               "$FROM.functions"
+               " CROSS JOIN same_functions ON id = old LEFT JOIN $FROM.histograms ON function_id = old WHERE run_id IN "
+               "($RUNS))"
+               " SELECT new, group_concat(buckets), group_concat(long_buckets), count(buckets) > count(timed_calls)"
+               " FROM parts GROUP BY new HAVING count(buckets)"
+               " AND NOT max(calls > 0 AND run_id NOT IN (SELECT run_id FROM parts WHERE buckets IS NOT NULL))"));
     while (database_next_row(sum->database, row))
         latency_write_sum(sum->database, sqlite3_column_int64(row, 0), (const char *)sqlite3_column_text(row, 1),
                           (const char *)sqlite3_column_text(row, 2), sqlite3_column_int(row, 3));
@@ -206,24 +218,30 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
         remark("the runs are of different builds: their lines are added by number, and their blocks stay apart");
 }
 
+static void sum_totals(const Sum *sum, bool is_window) {
+    Database *database = sum->database;
+    hide_tables(sum);
+    run_script(sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
+                               " SELECT id, %d, 0 FROM $FROM.run_records WHERE id IN ($RUNS)",
+                               RUN_SUM));
+    match_functions(sum);
+    match_stacks(sum);
+    for (const StoreTable *table = tables_all(); table->name; table++)
+        if (columns_are_summed(table) && is_of_runs(table) && (!is_window || cut_has_table(database, table->name)))
+            sum_table(sum, table);
+    list_threads(sum);
+    list_rules(sum);
+    run_script(sum, "DELETE FROM temp.tags WHERE value IS NULL OR (SELECT count(*) FROM same_run_records) >"
+                    " (SELECT count(*) FROM $FROM.tags AS t WHERE t.run_id IN ($RUNS) AND t.name = tags.name)");
+    sum_histograms(sum);
+}
+
 bool sum_runs(Database *database, const GArray *runs, GError **error) {
     g_autofree char *ids = lookup_id_list(runs);
-    const Sum sum = {database, ids};
+    const Sum sum = {database, ids, "main."};
     database_run_script(database, "SAVEPOINT summing");
-    hide_tables(&sum);
-    run_script(&sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
-                                " SELECT id, %d, 0 FROM main.run_records WHERE id IN ($RUNS)",
-                                RUN_SUM));
-    match_functions(&sum);
-    match_stacks(&sum);
-    for (const StoreTable *table = tables_all(); table->name; table++)
-        if (columns_are_summed(table) && is_of_runs(table))
-            sum_table(&sum, table);
-    list_threads(&sum);
-    list_rules(&sum);
-    run_script(&sum, "DELETE FROM temp.tags WHERE value IS NULL OR (SELECT count(*) FROM same_run_records) >"
-                     " (SELECT count(*) FROM main.tags AS t WHERE t.run_id IN ($RUNS) AND t.name = tags.name)");
-    sum_histograms(&sum);
+    sum_totals(&sum, false);
+    list_shares(&sum);
     if (database_integer(database, "SELECT sample_event IS NULL FROM temp.run_records"))
         run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines");
     g_autofree char *name = id_ranges(runs);
@@ -232,4 +250,77 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     remark_on_differences(&sum, runs->len);
     database_run_script(database, "RELEASE summing");
     return database_check(database, error);
+}
+
+#define NEW(table, id) "(SELECT new FROM same_" table " WHERE old = " id ")"
+#define WITH_JSON_ROWS(column, changed)                                                                                \
+    "iif(" column " IS NULL, NULL, (SELECT json_group_array(json_set(value, " changed ")) FROM json_each(" column "))" \
+                                                                                                                  ")"
+#define NEW_FIELD(index, table) "'$[" index "]', " NEW(table, "value ->> " index)
+#define IN_SUM "run_id = " NEW("run_records", "run") ", start_ns = start_ns + offset_ns"
+
+/* These keep their ids, but get the sum's functions, stacks and times. */
+static void list_logs(const Sum *sum) {
+    run_script(
+        sum,
+        "UPDATE cut_kept_calls SET " IN_SUM ", function_id = " NEW(
+            "functions",
+            "function_id") ","
+                           " stack_id = " NEW("stacks", "stack_id") ", parts = " WITH_JSON_ROWS(
+                               "parts", NEW_FIELD(
+                                            "1", "stacks")) ","
+                                                            " waits = " WITH_JSON_ROWS(
+                                                                "waits",
+                                                                NEW_FIELD("1", "waits") ", " NEW_FIELD(
+                                                                    "5", "stacks") ", '$[4]', (value ->> 4) + "
+                                                                                   "offset_ns") " FROM cut_spans WHERE "
+                                                                                                "run = run_id;"
+                                                                                                "UPDATE cut_kept_waits "
+                                                                                                "SET " IN_SUM
+                                                                                                ", lock_id = " NEW(
+                                                                                                    "locks",
+                                                                                                    "lock_id") ","
+                                                                                                               " wait_"
+                                                                                                               "id "
+                                                                                                               "= " NEW(
+                                                                                                                   "wai"
+                                                                                                                   "ts",
+                                                                                                                   "wai"
+                                                                                                                   "t_"
+                                                                                                                   "id") " FROM cut_spans WHERE run = run_id;"
+                                                                                                                         "UPDATE cut_intervals SET " IN_SUM
+                                                                                                                         ", end_ns = end_ns + offset_ns FROM cut_spans WHERE run = run_id");
+    static const char *const logs[] = {"kept_calls", "kept_waits", "intervals"};
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        run_script(sum, sql_format("INSERT INTO temp.%s SELECT * FROM cut_%s", logs[i], logs[i]));
+    run_script(
+        sum,
+        "DROP TABLE temp.deltas; CREATE TEMP VIEW deltas AS SELECT interval_id, CASE subject"
+        " WHEN 'function' THEN " NEW("functions", "subject_id") " WHEN 'stack' THEN " NEW(
+            "stacks",
+            "subject_id") " WHEN 'edge' THEN " NEW("edges",
+                                                   "subject_id") " ELSE subject_id END AS subject_id, calls, total_ns,"
+                                                                 " self_ns, wait_total_ns, wait_self_ns, "
+                                                                 "preempted_total_ns, preempted_self_ns"
+                                                                 " FROM main.deltas JOIN main.intervals ON id = "
+                                                                 "interval_id");
+}
+
+bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_t until_ns, Covered *covered,
+                GError **error) {
+    g_autofree char *ids = lookup_id_list(runs);
+    const Sum sum = {database, ids, "cut_"};
+    database_run_script(database, "SAVEPOINT summing");
+    cut_window(database, ids, since_ns, until_ns, covered);
+    sum_totals(&sum, true);
+    list_logs(&sum);
+    database_run(database, "UPDATE temp.run_records SET started_at_ns = ?1, duration_ns = ?2 - ?1",
+                 SQL_INT(covered->since_ns), SQL_INT(covered->until_ns));
+    hide_views(&sum);
+    database_run_script(database, "RELEASE summing");
+    return database_check(database, error);
+}
+
+bool sum_leaves_out(Database *database, const char *table) {
+    return cut_has_table(database, "run_records") && !cut_has_table(database, table);
 }

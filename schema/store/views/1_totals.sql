@@ -229,6 +229,13 @@ SELECT e.run_id, r.stacks_sliced_until_ns, r.duration_ns, e.id, e.calls - e.slic
 FROM edges AS e JOIN run_records AS r ON r.id = e.run_id
 WHERE e.calls != e.sliced_calls OR e.total_ns != e.sliced_total_ns;
 
+CREATE VIEW activity AS  -- One row per stored interval: what all the run's threads did in it.
+SELECT run_id, start_ns, end_ns,
+       sum(total_ns - wait_total_ns) AS cpu_ns,  -- these three are NULL if the run was not sampled
+       sum(wait_total_ns - preempted_total_ns) AS blocked_ns, sum(preempted_total_ns) AS preempted_ns,
+       sum(total_ns) AS total_ns
+FROM thread_intervals GROUP BY run_id, start_ns, end_ns;
+
 CREATE VIEW calibrations AS  -- The newest measurements of the clock's rate, oldest first.
 SELECT source,     -- what the rate was measured against
        ticks_per_second,

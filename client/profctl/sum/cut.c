@@ -1,0 +1,150 @@
+#include "client/profctl/sum/cut.h"
+
+/* A window takes the intervals whose middle is inside it, or else those that it lies in. */
+static void choose_intervals(Database *database, const char *runs, int64_t since_ns, int64_t until_ns) {
+    database_run_script(database, "CREATE TEMP TABLE cut_intervals AS SELECT * FROM main.intervals WHERE 0");
+    static const char *const conditions[] = {"started_at_ns + (start_ns + end_ns) / 2 BETWEEN ?1 AND ?2 - 1",
+                                             "started_at_ns + end_ns > ?1 AND started_at_ns + start_ns < ?2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
+        if (database_run(database,
+                         sql_format("INSERT INTO cut_intervals SELECT i.* FROM main.run_records AS r"
+                                    " CROSS JOIN main.intervals AS i ON run_id = r.id WHERE r.id IN (%s)"
+                                    " AND started_at_ns < ?2 AND started_at_ns + duration_ns >= ?1 AND %s",
+                                    runs, conditions[i]),
+                         SQL_INT(since_ns), SQL_INT(until_ns)))
+            return;
+}
+
+/* cut_spans has the part of each run that is taken, in the run's own times, and what to add to those. */
+static void find_spans(Database *database, const char *runs, int64_t since_ns, int64_t until_ns, Covered *covered) {
+    database_run_script(database, "CREATE TEMP TABLE cut_spans AS SELECT run_id AS run, min(start_ns) AS since_ns,"
+                                  " max(end_ns) AS until_ns, started_at_ns AS offset_ns FROM cut_intervals"
+                                  " JOIN main.run_records AS r ON r.id = run_id GROUP BY run_id");
+    sqlite3_stmt *row = database_query(
+        database, "SELECT min(offset_ns + since_ns), max(offset_ns + until_ns), count(*),"
+                  " (SELECT max(end_ns - start_ns) FROM cut_intervals), (SELECT sum(max(0, until - max(since,"
+                  "  coalesce(before, since)))) FROM (SELECT offset_ns + since_ns AS since, offset_ns + until_ns AS"
+                  "  until, max(offset_ns + until_ns) OVER (ORDER BY offset_ns + since_ns ROWS BETWEEN UNBOUNDED"
+                  "  PRECEDING AND 1 PRECEDING) AS before FROM cut_spans)) FROM cut_spans");
+    while (database_next_row(database, row))
+        *covered = (Covered){.since_ns = sqlite3_column_int64(row, 0),
+                             .until_ns = sqlite3_column_int64(row, 1),
+                             .runs = sqlite3_column_int64(row, 2),
+                             .longest_interval_ns = sqlite3_column_int64(row, 3),
+                             .recorded_ns = sqlite3_column_int64(row, 4)};
+    covered->was_pruned =
+        database_integer(database,
+                         sql_format("SELECT 1 FROM main.run_records WHERE id IN (%s) AND pruned_until_ns > 0"
+                                    " AND started_at_ns + pruned_until_ns > ? AND started_at_ns < ?",
+                                    runs),
+                         SQL_INT(since_ns), SQL_INT(until_ns));
+    database_run(database, "UPDATE cut_spans SET offset_ns = offset_ns - ?", SQL_INT(covered->since_ns));
+}
+
+static void add_up_intervals(Database *database) {
+    database_run_script(
+        database, "CREATE TEMP TABLE cut_figures (subject, id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns,"
+                  " preempted_total_ns, preempted_self_ns, inline_shift_ns, PRIMARY KEY (subject, id)) WITHOUT ROWID");
+#define ADD_UP(subject, self, wait_total, wait_self, preempted_total, preempted_self)                                  \
+    "INSERT INTO cut_figures SELECT '" subject "', " subject "_id, sum(calls), sum(total_ns), sum(" self               \
+    "), sum(" wait_total "), sum(" wait_self "), sum(" preempted_total "), sum(" preempted_self                        \
+    "), NULL FROM cut_spans"                                                                                           \
+    " CROSS JOIN main." subject "_intervals ON run_id = run AND (start_ns + end_ns) / 2 BETWEEN since_ns AND until_ns" \
+    " GROUP BY 2;"
+    database_run_script(database, ADD_UP("function", "self_ns", "wait_total_ns", "wait_self_ns", "preempted_total_ns",
+                                         "preempted_self_ns")
+                                      ADD_UP("stack", "self_ns", "wait_total_ns", "wait_self_ns", "preempted_total_ns",
+                                             "preempted_self_ns") ADD_UP("edge", "0", "0", "0", "0", "0")
+                                          ADD_UP("thread", "0", "wait_total_ns", "0", "preempted_total_ns", "0"));
+}
+
+/* The calls and waits that went on in the window, and the gaps that touch it. */
+static void cut_logs(Database *database) {
+    database_run_script(
+        database,
+        "CREATE TEMP TABLE cut_kept_calls AS SELECT c.* FROM cut_spans CROSS JOIN main.functions AS f ON f.run_id = run"
+        " AND f.max_ns NOT NULL CROSS JOIN main.kept_calls AS c ON c.run_id = run AND function_id = f.id"
+        " AND start_ns BETWEEN since_ns - f.max_ns AND until_ns AND start_ns + duration_ns >= since_ns;"
+        "CREATE TEMP TABLE cut_kept_waits AS SELECT k.* FROM cut_spans CROSS JOIN main.kept_waits AS k ON run_id = run"
+        " AND start_ns <= until_ns AND start_ns + duration_ns >= since_ns;"
+        "CREATE TEMP TABLE cut_run_gaps AS SELECT run_id, missing, cause, max(start_ns, since_ns) + offset_ns AS"
+        " start_ns, min(end_ns, until_ns) + offset_ns AS end_ns FROM cut_spans CROSS JOIN main.run_gaps AS g"
+        " ON run_id = run AND (g.end_ns IS NULL OR g.end_ns > since_ns) AND g.start_ns <= until_ns");
+}
+
+/* Takes the rows that have figures or that `also` selects. A figure that is unknown for the run stays so. */
+static void cut_rows(Database *database, const char *subject, const char *also, const char *figures) {
+    g_auto(GStrv) names = g_strsplit(figures, " ", 0);
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (char **name = names; *name; name++)
+        g_string_append_printf(values, ", iif(t.%s IS NULL, NULL, coalesce(sum(w.%s), 0))", *name, *name);
+    g_autofree char *columns = g_strjoinv(", ", names);
+    database_run_script(
+        database,
+        sql_format(
+            "CREATE TEMP TABLE cut_%ss AS SELECT * FROM main.%ss"
+            " WHERE id IN (SELECT id FROM cut_figures WHERE subject = '%s' UNION %s);"
+            "UPDATE cut_%ss AS t SET (%s) = (SELECT %s FROM cut_figures AS w WHERE subject = '%s' AND id = t.id)",
+            subject, subject, subject, also, subject, columns, values->str + 1, subject));
+}
+
+#define NO_OTHERS "SELECT NULL"
+#define SPLIT_TOTALS "calls total_ns self_ns wait_total_ns wait_self_ns preempted_total_ns preempted_self_ns"
+
+static void cut_totals(Database *database) {
+    database_run_script(
+        database,
+        "CREATE TEMP TABLE cut_waits AS SELECT * FROM main.waits WHERE id IN (SELECT wait_id FROM"
+        " cut_kept_waits UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.waits));"
+        "UPDATE cut_waits SET waits = 0, wait_ns = 0, max_ns = NULL;"
+        "CREATE TEMP TABLE cut_locks AS SELECT * FROM main.locks WHERE id IN (SELECT lock_id FROM cut_waits)");
+    cut_rows(database, "stack",
+             "SELECT * FROM (WITH RECURSIVE named(id) AS (SELECT stack_id FROM cut_kept_calls"
+             " UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.parts)"
+             " UNION SELECT value ->> 5 FROM cut_kept_calls AS c, json_each(c.waits)"
+             " UNION SELECT stack_id FROM cut_waits UNION SELECT holder_stack_id FROM cut_waits"
+             " UNION SELECT id FROM cut_figures WHERE subject = 'stack'"
+             " UNION SELECT parent_id FROM named JOIN main.stacks USING (id)) SELECT id FROM named)",
+             SPLIT_TOTALS);
+    cut_rows(database, "edge", NO_OTHERS, "calls total_ns");
+    cut_rows(database, "thread", NO_OTHERS, "calls total_ns wait_total_ns preempted_total_ns");
+    cut_rows(database, "function",
+             "SELECT function_id FROM cut_stacks UNION SELECT caller_id FROM cut_edges"
+             " UNION SELECT callee_id FROM cut_edges",
+             SPLIT_TOTALS " inline_shift_ns");
+    database_run_script(database, "UPDATE cut_functions SET max_ns = NULL;"
+                                  "CREATE TEMP TABLE cut_histograms AS SELECT * FROM main.histograms WHERE 0");
+}
+
+/* Of an empty window, the last run still says what kind of run it would have been. */
+static void cut_runs(Database *database, const char *runs) {
+    database_run_script(
+        database,
+        sql_format("CREATE TEMP TABLE cut_run_records AS SELECT * FROM main.run_records WHERE id IN (SELECT run FROM"
+                   " cut_spans UNION SELECT max(id) FROM main.run_records WHERE id IN (%s)"
+                   " AND NOT EXISTS (SELECT 1 FROM cut_spans))",
+                   runs));
+    database_run_script(database,
+                        "UPDATE cut_run_records SET kernel_cpu_ns = NULL, pruned_until_ns = 0, dropped_events = 0,"
+                        " dropped_calls = 0, uncounted_calls = 0, overhead_ns = 0, samples = 0, lost_samples = 0,"
+                        " cut_samples = 0, on_cpu_ns = 0, sampled_cpu_ns = 0");
+    static const char *const timeless[] = {"modules", "tags", "rules"};
+    for (size_t i = 0; i < G_N_ELEMENTS(timeless); i++)
+        database_run_script(database, sql_format("CREATE TEMP TABLE cut_%s AS SELECT * FROM main.%s"
+                                                 " WHERE run_id IN (SELECT id FROM cut_run_records)",
+                                                 timeless[i], timeless[i]));
+}
+
+void cut_window(Database *database, const char *runs, int64_t since_ns, int64_t until_ns, Covered *covered) {
+    *covered = (Covered){0};
+    choose_intervals(database, runs, since_ns, until_ns);
+    find_spans(database, runs, since_ns, until_ns, covered);
+    add_up_intervals(database);
+    cut_logs(database);
+    cut_totals(database);
+    cut_runs(database, runs);
+}
+
+bool cut_has_table(Database *database, const char *table) {
+    return database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'cut_' || ?", SQL_TEXT(table));
+}

@@ -20,8 +20,10 @@ static GArray *new_calls(void) {
     return calls;
 }
 
-static int slowest_first(const void *one, const void *other) {
+static int by_minute_and_slowest_first(const void *one, const void *other) {
     const KeptCall *a = one, *b = other;
+    if (kept_minute(a->start_ns) != kept_minute(b->start_ns))
+        return a->start_ns < b->start_ns ? -1 : 1;
     return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
 }
 
@@ -30,20 +32,35 @@ static int lowest_lot_first(const void *one, const void *other) {
     return (a->lot > b->lot) - (a->lot < b->lot);
 }
 
+static void swap(KeptCall *one, KeptCall *other) {
+    KeptCall held = *one;
+    *one = *other;
+    *other = held;
+}
+
+/* The slowest must be first. Moves those that stay to the front, and returns how many they are. */
+static guint choose(KeptCall *all, guint count) {
+    guint slowest = 0, in_state[WIRE_UNSEEN + 1] = {0};
+    for (guint i = 0; i < count; i++)
+        if (in_state[all[i].state]++ < WIRE_KEPT_CALLS)
+            swap(&all[i], &all[slowest++]);
+    qsort(all + slowest, count - slowest, sizeof *all, lowest_lot_first);
+    return MIN(count, slowest + WIRE_KEPT_CALLS);
+}
+
 void calls_thin(GArray *calls) {
     if (calls->len <= 2 * WIRE_KEPT_CALLS)
         return;
-    g_array_sort(calls, slowest_first);
+    g_array_sort(calls, by_minute_and_slowest_first);
     KeptCall *all = (KeptCall *)calls->data;
-    guint slowest = 0, in_state[WIRE_UNSEEN + 1] = {0};
-    for (guint i = 0; i < calls->len; i++)
-        if (in_state[all[i].state]++ < WIRE_KEPT_CALLS) {
-            KeptCall slow = all[i];
-            all[i] = all[slowest];
-            all[slowest++] = slow;
-        }
-    qsort(all + slowest, calls->len - slowest, sizeof *all, lowest_lot_first);
-    g_array_set_size(calls, MIN(calls->len, slowest + WIRE_KEPT_CALLS));
+    guint staying = 0;
+    for (guint first = 0, end = 0; first < calls->len; first = end) {
+        while (end < calls->len && kept_minute(all[end].start_ns) == kept_minute(all[first].start_ns))
+            end++;
+        for (guint i = 0, chosen = choose(all + first, end - first); i < chosen; i++)
+            swap(&all[staying++], &all[first + i]);
+    }
+    g_array_set_size(calls, staying);
 }
 
 void calls_keep(Run *run, KeptCall call) {
@@ -53,7 +70,7 @@ void calls_keep(Run *run, KeptCall call) {
         g_ptr_array_add(run->kept.functions, function);
     }
     g_array_append_val(function->unstored_calls, call);
-    if (function->unstored_calls->len >= MOST_UNSTORED)
+    if (function->unstored_calls->len % MOST_UNSTORED == 0)
         calls_thin(function->unstored_calls);
     run_add_to_function(run, NULL, function, (Totals){0}, call.duration_ns);
 }

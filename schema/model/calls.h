@@ -39,5 +39,5 @@ void calls_clear(KeptCall *call);
 void calls_keep(Run *run, KeptCall call);
 void calls_keep_on_timeline(Run *run, KeptCall call); /* which `timeline_calls` must already count */
 
-/* Leaves only the calls that could be among a function's slowest or in its even sample. */
+/* Leaves only the calls that could be among a function's slowest of a minute or in its even sample. */
 void calls_thin(GArray *calls);

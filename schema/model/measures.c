@@ -82,9 +82,21 @@ void measures_add_to_wait(Run *run, RunWait *wait, int64_t waits, int64_t wait_n
     wait->is_changed = true;
 }
 
-static int longest_first(const void *one, const void *other) {
+static int by_minute_and_longest_first(const void *one, const void *other) {
     const KeptWait *a = one, *b = other;
+    if (kept_minute(a->start_ns) != kept_minute(b->start_ns))
+        return a->start_ns < b->start_ns ? -1 : 1;
     return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
+}
+
+static void thin_waits(GArray *waits) {
+    g_array_sort(waits, by_minute_and_longest_first);
+    KeptWait *all = (KeptWait *)waits->data;
+    guint count = 0;
+    for (guint i = 0; i < waits->len; i++)
+        if (count < KEPT_WAITS || kept_minute(all[count - KEPT_WAITS].start_ns) != kept_minute(all[i].start_ns))
+            all[count++] = all[i];
+    g_array_set_size(waits, count);
 }
 
 void measures_keep_wait(Run *run, KeptWait kept) {
@@ -94,10 +106,8 @@ void measures_keep_wait(Run *run, KeptWait kept) {
         g_ptr_array_add(run->measures->locks_with_waits, lock);
     }
     g_array_append_val(lock->unstored_waits, kept);
-    if (lock->unstored_waits->len >= 2 * KEPT_WAITS) {
-        g_array_sort(lock->unstored_waits, longest_first);
-        g_array_set_size(lock->unstored_waits, KEPT_WAITS);
-    }
+    if (lock->unstored_waits->len % (2 * KEPT_WAITS) == 0)
+        thin_waits(lock->unstored_waits);
 }
 
 const char *measures_state_name(WireState state) {

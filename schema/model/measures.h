@@ -33,6 +33,10 @@ typedef struct {
 
 enum { KEPT_WAITS = 256 }; /* of each lock */
 
+/* Kept calls and waits compete with those that began in the same minute of their run. */
+#define KEPT_MINUTE_NS INT64_C(60000000000)
+static inline int64_t kept_minute(int64_t start_ns) { return start_ns > 0 ? start_ns / KEPT_MINUTE_NS : 0; }
+
 struct Measures {
     GHashTable *locks, *waits, *unstored_values;
     GPtrArray *changed_waits, *locks_with_waits;

@@ -65,10 +65,12 @@ typedef struct {
 
 typedef struct RunStack {
     RunRow row;
-    struct RunStack *parent; /* NULL at the root */
-    RunFunction *function;   /* NULL for [truncated] */
-    struct RunStack *plain;  /* the one that samples go to, of all that differ only in their regions; may be NULL */
-    bool is_repeat;          /* its function stands further out in it too */
+    struct RunStack *parent;  /* NULL at the root */
+    RunFunction *function;    /* NULL for [truncated] */
+    struct RunStack *plain;   /* the one that samples go to, of all that differ only in their regions; may be NULL */
+    int64_t edge_id, host_id; /* as stored; see schema/store/figures.h */
+    bool may_get_host;        /* no stored interval has self time of it */
+    bool is_repeat;           /* its function stands further out in it too */
     bool has_hooks, has_regions;
     bool lacks_calls; /* some counted calls may have been its own */
 } RunStack;

@@ -1,5 +1,6 @@
 #include "schema/model/calls.h"
 #include "schema/model/call_tree.h"
+#include "schema/store/logs.h"
 #include "schema/store/parts.h"
 
 enum { ON_TIMELINE = -1 };
@@ -25,15 +26,15 @@ static void write_chosen(Database *database, const Run *run, RunFunction *functi
         write_call(database, run, &g_array_index(calls, KeptCall, i), g_array_index(calls, KeptCall, i).lot);
     bool is_first_time = !function->may_have_stored_calls;
     function->may_have_stored_calls = true;
-    if (is_first_time)
-        return;
-    /* As calls_thin(), with the calls that were stored before. */
-    database_run(database,
-                 "DELETE FROM kept_calls WHERE id IN (SELECT id FROM ("
-                 " SELECT id, lot, row_number() OVER (PARTITION BY state ORDER BY duration_ns DESC) AS place"
-                 " FROM kept_calls WHERE run_id = ?1 AND function_id = ?2 AND lot >= 0)"
-                 " WHERE place > ?3 ORDER BY lot LIMIT -1 OFFSET ?3)",
-                 SQL_INT(run->id), SQL_INT(function->row.id), SQL_INT(WIRE_KEPT_CALLS));
+    for (guint i = 0; i < calls->len; i++) {
+        int64_t start_ns = g_array_index(calls, KeptCall, i).start_ns;
+        if (i && kept_minute(start_ns) == kept_minute(g_array_index(calls, KeptCall, i - 1).start_ns))
+            continue;
+        LogPeriod period = logs_first_period(run->id, start_ns);
+        logs_note_period(database, &period);
+        if (!is_first_time)
+            logs_thin_calls(database, &period, function->row.id);
+    }
 }
 
 void calls_write(Database *database, const Run *run) {

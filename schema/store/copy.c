@@ -20,9 +20,7 @@ static const struct {
     {"run_records", "was_merged", "1"},
     {"modules", "build_id", "@"},
     {"shares", "subject_id", "@ + CASE subject WHEN 0 THEN <functions> WHEN 1 THEN <stacks> WHEN 2 THEN <edges> END"},
-    {"deltas", "subject_id",
-     "@ + CASE (SELECT subject FROM intervals WHERE id = interval_id) WHEN 'function' THEN <functions>"
-     " WHEN 'thread' THEN <threads> WHEN 'stack' THEN <stacks> WHEN 'edge' THEN <edges> END"},
+    {"interval_figures", "packed", "moved(@, <functions>, <stacks>, <edges>, <threads>, <waits>)"},
     {"kept_calls", "parts", WITH_JSON_ROWS(MOVED_FIELD("1", "stacks"))},
     {"kept_calls", "waits", WITH_JSON_ROWS(MOVED_FIELD("1", "waits") ", " MOVED_FIELD("5", "stacks"))},
 };

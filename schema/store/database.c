@@ -1,6 +1,7 @@
 #include "schema/store/connection.h"
 #include "schema/store/file_system.h"
 #include "schema/store/format.h"
+#include "schema/store/interval_rows.h"
 
 #include <glib/gstdio.h>
 
@@ -49,6 +50,7 @@ static Database *connect_to(const char *path, const char *uri, int flags) {
         /* Until the file is known to be ours, closing must not write to it. */
         sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         database_set_patience(database, PATIENCE_MS);
+        interval_rows_add_functions(database);
     }
     return database;
 }

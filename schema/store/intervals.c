@@ -1,142 +1,124 @@
 #include "schema/store/intervals.h"
 
-#include "schema/store/samples.h"
-#include "schema/store/writer.h"
+#include "schema/model/latency.h"
+#include "schema/model/measures.h"
+#include "schema/store/figures.h"
 
 #define SECOND_NS INT64_C(1000000000)
 
-enum { MINUTE = 60, HOUR = 3600, DAY = 86400, STACK_DELTAS_PER_SECOND = 250, MERGES_AT_ONCE = 32 };
-
-#define DELTA_FIGURES "calls, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns, preempted_self_ns"
-#define ADD_DELTA                                                                                         \
-    " ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, total_ns = total_ns + excluded.total_ns," \
-    " self_ns = self_ns + excluded.self_ns, wait_total_ns = wait_total_ns + excluded.wait_total_ns,"      \
-    " wait_self_ns = wait_self_ns + excluded.wait_self_ns,"                                               \
-    " preempted_total_ns = preempted_total_ns + excluded.preempted_total_ns,"                             \
-    " preempted_self_ns = preempted_self_ns + excluded.preempted_self_ns"
-
-static int64_t add_interval(Database *database, const Run *run, const char *subject, int64_t start_ns) {
-    return database_insert(database, "INSERT INTO intervals (run_id, subject, start_ns, end_ns) VALUES (?, ?, ?, ?)",
-                           SQL_INT(run->id), SQL_TEXT(subject), SQL_INT(start_ns),
-                           SQL_INT(MAX(start_ns, run->duration_ns)));
+static void spell_out(const Totals *totals, uint64_t values[FIGURES_PER_ROW]) {
+    values[CALLS] = (uint64_t)totals->calls;
+    values[TOTAL_CPU] = (uint64_t)totals->total_ns - (uint64_t)totals->wait_total_ns;
+    values[TOTAL_BLOCKED] = (uint64_t)totals->wait_total_ns - (uint64_t)totals->preempted_total_ns;
+    values[TOTAL_PREEMPTED] = (uint64_t)totals->preempted_total_ns;
+    values[SELF_CPU] = (uint64_t)totals->self_ns - (uint64_t)totals->wait_self_ns;
+    values[SELF_BLOCKED] = (uint64_t)totals->wait_self_ns - (uint64_t)totals->preempted_self_ns;
+    values[SELF_PREEMPTED] = (uint64_t)totals->preempted_self_ns;
+    values[INLINE_SHIFT] = (uint64_t)totals->inline_shift_ns;
 }
 
-/* Syncs and ending processes cause commits at any time, so a short interval is lengthened instead of followed. */
-static int64_t current_interval(Database *database, const Run *run, const char *subject) {
+/* `whole` gets the outermost stacks' totals. */
+static void add_stack(Figures *figures, const RunStack *stack, uint64_t *whole) {
+    uint64_t full[FIGURES_PER_ROW], *own = figures_of(figures, OF_STACK, stack->row.id);
+    uint64_t *parent = stack->parent ? figures_of(figures, OF_STACK, stack->parent->row.id) : NULL;
+    spell_out(&stack->row.unstored, full);
+    own[CALLS] = full[CALLS];
+    for (int state = 0; state < FIGURE_STATES; state++) {
+        own[SELF_CPU + state] = full[SELF_CPU + state];
+        own[TOTAL_CPU + state] += full[TOTAL_CPU + state] - full[SELF_CPU + state];
+        if (parent)
+            parent[TOTAL_CPU + state] -= full[TOTAL_CPU + state];
+        else
+            whole[state] += full[TOTAL_CPU + state];
+    }
+    StackLinks links = {stack->function ? stack->function->row.id : 0, stack->edge_id, stack->host_id};
+    figures_pass_on(figures, links, full, -1);
+}
+
+static void set_rows(Figures *figures, Subject subject, const GPtrArray *changed) {
+    for (guint i = 0; i < changed->len; i++) {
+        const RunRow *row = changed->pdata[i];
+        Totals plain = {.calls = row->unstored.calls, .total_ns = row->unstored.total_ns};
+        spell_out(subject == OF_EDGE ? &plain : &row->unstored, figures_of(figures, subject, row->id));
+    }
+}
+
+static void add_measures(Figures *figures, const Run *run) {
+    for (guint i = 0; i < run->functions_with_buckets->len; i++) {
+        const RunFunction *function = run->functions_with_buckets->pdata[i];
+        for (guint j = 0; j < function->unstored_buckets->len; j++) {
+            const Bucket *bucket = &g_array_index(function->unstored_buckets, Bucket, j);
+            int64_t subject = bucket->number < 0 ? OF_LONG_BUCKET - bucket->number : OF_BUCKET + bucket->number;
+            figures_of(figures, subject, function->row.id)[CALLS] += (uint64_t)bucket->calls;
+        }
+    }
+    for (guint i = 0; i < run->measures->changed_waits->len; i++) {
+        const RunWait *wait = run->measures->changed_waits->pdata[i];
+        spell_out(&(Totals){.calls = wait->waits, .total_ns = wait->wait_ns}, figures_of(figures, OF_WAIT, wait->id));
+    }
+    uint64_t sums[sizeof run->unstored / sizeof(uint64_t)];
+    memcpy(sums, &run->unstored, sizeof sums);
+    for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
+        figures_of(figures, OF_RUN, (int64_t)i)[CALLS] = sums[i];
+}
+
+/* Syncs and ending processes cause commits at any time, so a short interval is lengthened instead of followed. After
+ * the run's first, none is lengthened across a round ten seconds of the clock, since merged intervals end there. */
+static bool may_lengthen(const Run *run, int64_t start_ns, int64_t end_ns) {
+    int64_t ten_ns = 10 * SECOND_NS, old_ten = (run->started_at_ns + (start_ns + end_ns) / 2) / ten_ns;
+    bool stays = start_ns == 0 || old_ten == (run->started_at_ns + (end_ns + run->duration_ns) / 2) / ten_ns;
+    return run->duration_ns <= end_ns || (run->duration_ns - start_ns <= SECOND_NS && stays);
+}
+
+static int64_t current_interval(Database *database, const Run *run) {
     int64_t id = 0, start_ns = 0;
     int64_t end_ns =
         database_integer(database, "SELECT pruned_until_ns FROM run_records WHERE id = ?", SQL_INT(run->id));
-    sqlite3_stmt *last = database_query(database,
-                                        "SELECT id, start_ns, end_ns FROM intervals WHERE run_id = ? AND subject = ? "
-                                        "ORDER BY start_ns DESC LIMIT 1",
-                                        SQL_INT(run->id), SQL_TEXT(subject));
+    sqlite3_stmt *last = database_query(
+        database, "SELECT id, start_ns, end_ns FROM intervals WHERE run_id = ? ORDER BY start_ns DESC LIMIT 1",
+        SQL_INT(run->id));
     while (database_next_row(database, last)) {
         id = sqlite3_column_int64(last, 0);
         start_ns = sqlite3_column_int64(last, 1);
         end_ns = sqlite3_column_int64(last, 2);
     }
-    if (!id || (run->duration_ns - start_ns > SECOND_NS && run->duration_ns > end_ns))
-        return add_interval(database, run, subject, end_ns);
-    database_run(database, "UPDATE intervals SET end_ns = max(end_ns, ?) WHERE id = ?", SQL_INT(run->duration_ns),
-                 SQL_INT(id));
-    return id;
-}
-
-static void add_deltas(Database *database, const Run *run, const char *subject, const GPtrArray *changed) {
-    int64_t interval = changed->len ? current_interval(database, run, subject) : 0;
-    for (guint i = 0; i < changed->len; i++) {
-        const RunRow *row = changed->pdata[i];
-        if (!row->unstored.calls && !row->unstored.total_ns && !row->unstored.self_ns)
-            continue;
-        database_run(
-            database,
-            "INSERT INTO deltas (interval_id, subject_id, " DELTA_FIGURES ")"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)" ADD_DELTA,
-            SQL_INT(interval), SQL_INT(row->id), SQL_INT(row->unstored.calls), writer_time(run, row->unstored.total_ns),
-            writer_time(run, row->unstored.self_ns), samples_waiting(run, row->unstored.wait_total_ns),
-            samples_waiting(run, row->unstored.wait_self_ns), samples_preempted(run, row->unstored.preempted_total_ns),
-            samples_preempted(run, row->unstored.preempted_self_ns));
-    }
-}
-
-/* A stack's or an edge's newest delta is implied by its row, and is copied out the less often the more stacks there
- * are. */
-static void slice_stacks(Database *database, const Run *run) {
-    int64_t start_ns =
-        database_integer(database, "SELECT stacks_sliced_until_ns FROM run_records WHERE id = ?", SQL_INT(run->id));
-    int64_t seconds = MIN(g_hash_table_size(run->stacks) / STACK_DELTAS_PER_SECOND, MINUTE - 1);
-    if (run->has_ended || run->duration_ns - start_ns < seconds * SECOND_NS + SECOND_NS / 2)
-        return;
-#define UNSLICED " WHERE run_id = ? AND (calls != sliced_calls OR total_ns != sliced_total_ns)"
-    database_run(database,
-                 "INSERT INTO deltas (interval_id, subject_id, " DELTA_FIGURES ")"
-                 " SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns,"
-                 " self_ns - sliced_self_ns, wait_total_ns - sliced_wait_total_ns,"
-                 " wait_self_ns - sliced_wait_self_ns, preempted_total_ns - sliced_preempted_total_ns,"
-                 " preempted_self_ns - sliced_preempted_self_ns FROM stacks" UNSLICED,
-                 SQL_INT(add_interval(database, run, "stack", start_ns)), SQL_INT(run->id));
-    database_run(
-        database,
-        "UPDATE stacks SET sliced_calls = coalesce(calls, 0), sliced_total_ns = total_ns, sliced_self_ns = self_ns,"
-        " sliced_wait_total_ns = wait_total_ns, sliced_wait_self_ns = wait_self_ns,"
-        " sliced_preempted_total_ns = preempted_total_ns, sliced_preempted_self_ns = preempted_self_ns" UNSLICED,
-        SQL_INT(run->id));
-    database_run(database,
-                 "INSERT INTO deltas (interval_id, subject_id, calls, total_ns)"
-                 " SELECT ?, id, calls - sliced_calls, total_ns - sliced_total_ns FROM edges" UNSLICED,
-                 SQL_INT(add_interval(database, run, "edge", start_ns)), SQL_INT(run->id));
-    database_run(database, "UPDATE edges SET sliced_calls = calls, sliced_total_ns = total_ns" UNSLICED,
-                 SQL_INT(run->id));
-    database_run(database, "UPDATE run_records SET stacks_sliced_until_ns = ? WHERE id = ?", SQL_INT(run->duration_ns),
-                 SQL_INT(run->id));
+    if (id && may_lengthen(run, start_ns, end_ns))
+        return id;
+    return database_insert(database,
+                           "INSERT INTO intervals (run_id, start_ns, end_ns, middle_at_ns) VALUES (?1, ?2, ?2, 0)",
+                           SQL_INT(run->id), SQL_INT(end_ns));
 }
 
 void intervals_add(Database *database, const Run *run) {
-    add_deltas(database, run, "function", run->changed.functions);
-    add_deltas(database, run, "thread", run->changed.threads);
-    if (run->changed.stacks->len)
-        slice_stacks(database, run);
+    g_autoptr(Figures) figures = figures_new();
+    uint64_t whole[FIGURE_STATES] = {0};
+    set_rows(figures, OF_FUNCTION, run->changed.functions);
+    set_rows(figures, OF_EDGE, run->changed.edges);
+    set_rows(figures, OF_THREAD, run->changed.threads);
+    for (guint i = 0; i < run->changed.stacks->len; i++)
+        add_stack(figures, run->changed.stacks->pdata[i], whole);
+    add_measures(figures, run);
+    g_autoptr(GByteArray) packed = figures_pack(figures);
+    if (!packed->len)
+        return;
+    SqlValue id = SQL_INT(current_interval(database, run));
+    database_run(database,
+                 "UPDATE intervals SET end_ns = max(end_ns, ?2), middle_at_ns = ?3 + (start_ns + max(end_ns, ?2)) / 2,"
+                 " total_ns = coalesce(total_ns, 0) + ?4, wait_ns = coalesce(wait_ns, 0) + ?5,"
+                 " preempted_ns = coalesce(preempted_ns, 0) + ?6 WHERE id = ?1",
+                 id, SQL_INT(run->duration_ns), SQL_INT(run->started_at_ns), SQL_INT(whole[0] + whole[1] + whole[2]),
+                 SQL_INT(whole[1] + whole[2]), run->sampling.event ? SQL_INT(whole[2]) : SQL_NULL);
+    database_run(database,
+                 "INSERT INTO interval_figures (interval_id, packed) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET packed ="
+                 " (SELECT sum_packed(part) FROM (SELECT packed AS part UNION ALL SELECT ?2))",
+                 id, SQL_BLOB(packed->data, packed->len));
 }
 
-typedef struct {
-    int from_s, to_s, age_s;
-} Stage;
-
-/* The intervals that begin in the same minute, hour or day of their run as interval ?1, and have its grain. */
-#define FELLOWS                                                                                           \
-    "SELECT i.id FROM intervals AS first JOIN intervals AS i USING (run_id, subject) WHERE first.id = ?1" \
-    " AND i.start_ns >= first.start_ns / ?2 * ?2 AND i.start_ns < (first.start_ns / ?2 + 1) * ?2"         \
-    " AND +i.grain_s = first.grain_s AND i.id != ?1"
-
-static void merge_fellows(Database *database, int64_t id, const Stage *stage) {
-    SqlValue first = SQL_INT(id), span = SQL_INT(stage->to_s * SECOND_NS);
+void intervals_delete(Database *database, int64_t run_id, int64_t until_ns) {
     database_run(database,
-                 "INSERT INTO deltas (interval_id, subject_id, " DELTA_FIGURES ")"
-                 " SELECT ?1, subject_id, " DELTA_FIGURES " FROM deltas "
-                 "WHERE interval_id IN (" FELLOWS ")" ADD_DELTA,
-                 first, span);
-    database_run(database, "DELETE FROM deltas WHERE interval_id IN (" FELLOWS ")", first, span);
-    database_run(database,
-                 "UPDATE intervals SET (start_ns, end_ns) = (SELECT min(start_ns), max(end_ns) FROM intervals"
-                 " WHERE id IN (" FELLOWS " UNION SELECT ?1)) WHERE id = ?1",
-                 first, span);
-    database_run(database, "DELETE FROM intervals WHERE id IN (" FELLOWS ")", first, span);
-    database_run(database, "UPDATE intervals SET grain_s = ? WHERE id = ?", SQL_INT(stage->to_s), first);
-}
-
-bool intervals_roll_up(Database *database, int64_t now_ns) {
-    static const Stage stages[] = {{1, MINUTE, 5 * MINUTE}, {MINUTE, HOUR, HOUR}, {HOUR, DAY, 7 * DAY}};
-    int merges = 0;
-    for (const Stage *stage = stages; stage < stages + G_N_ELEMENTS(stages); stage++)
-        for (; merges < MERGES_AT_ONCE; merges++) {
-            int64_t id = database_integer(
-                database,
-                "SELECT i.id FROM intervals AS i JOIN run_records AS r ON r.id = i.run_id WHERE i.grain_s = ?1"
-                " AND r.started_at_ns + (i.start_ns / ?2 + 1) * ?2 <= ?3 LIMIT 1",
-                SQL_INT(stage->from_s), SQL_INT(stage->to_s * SECOND_NS), SQL_INT(now_ns - stage->age_s * SECOND_NS));
-            if (!id)
-                break;
-            merge_fellows(database, id, stage);
-        }
-    return merges == MERGES_AT_ONCE;
+                 "DELETE FROM interval_figures WHERE interval_id IN"
+                 " (SELECT id FROM intervals WHERE run_id = ? AND start_ns < ?)",
+                 SQL_INT(run_id), SQL_INT(until_ns));
+    database_run(database, "DELETE FROM intervals WHERE run_id = ? AND start_ns < ?", SQL_INT(run_id),
+                 SQL_INT(until_ns));
 }

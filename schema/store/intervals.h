@@ -6,5 +6,4 @@
 
 /* Records what is unstored in the run as having happened since its last interval. Its rows must have their ids. */
 void intervals_add(Database *database, const Run *run);
-/* Merges some of the intervals that have grown old; returns whether there may be more. */
-bool intervals_roll_up(Database *database, int64_t now_ns);
+void intervals_delete(Database *database, int64_t run_id, int64_t until_ns); /* those that begin before then */

@@ -1,4 +1,5 @@
 #include "schema/model/measures.h"
+#include "schema/store/logs.h"
 #include "schema/store/parts.h"
 
 static int64_t write_lock(Writer *writer, const Run *run, RunLock *lock) {
@@ -40,10 +41,14 @@ static void write_kept_waits(Database *database, const Run *run, const RunLock *
                      SQL_INT(kept->tid), SQL_INT(kept->holder_tid), SQL_INT(kept->start_ns),
                      SQL_INT(kept->duration_ns));
     }
-    database_run(database,
-                 "DELETE FROM kept_waits WHERE id IN (SELECT id FROM kept_waits WHERE run_id = ? AND lock_id = ?"
-                 " ORDER BY duration_ns DESC LIMIT -1 OFFSET ?)",
-                 SQL_INT(run->id), SQL_INT(lock->id), SQL_INT(KEPT_WAITS));
+    for (guint i = 0; i < lock->unstored_waits->len; i++) {
+        const KeptWait *kept = &g_array_index(lock->unstored_waits, KeptWait, i);
+        if (i && kept_minute(kept->start_ns) == kept_minute(kept[-1].start_ns))
+            continue;
+        LogPeriod period = logs_first_period(run->id, kept->start_ns);
+        logs_note_period(database, &period);
+        logs_thin_waits(database, &period, lock->id);
+    }
 }
 
 static void write_value(Database *database, const Run *run, const RunValue *value) {

@@ -1,6 +1,7 @@
 /* Opens a database for a reader, which never changes it. One of an older format is read through an upgraded copy. */
 #include "schema/store/connection.h"
 #include "schema/store/format.h"
+#include "schema/store/interval_rows.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -99,10 +100,16 @@ static Database *open_current(const char *path, bool may_add_log, const char *if
     return g_steal_pointer(&database);
 }
 
+static Database *with_fast_views(Database *database) {
+    if (database)
+        interval_rows_speed_up(database, "d.subject_id");
+    return database;
+}
+
 Database *database_open_for_reading(const char *path, GError **error) {
     const char *record = "run 'profctl record -- COMMAND' first";
     if (g_access(path, R_OK) == 0)
-        return open_current(path, true, record, error);
+        return with_fast_views(open_current(path, true, record, error));
     (void)fail(error, "cannot open %s: %s; %s", path, g_strerror(errno),
                errno == ENOENT ? record : "name a readable database with --db");
     return NULL;
@@ -110,7 +117,7 @@ Database *database_open_for_reading(const char *path, GError **error) {
 
 Database *database_open_unchanged(const char *path, GError **error) {
     if (g_access(path, R_OK) == 0)
-        return open_current(path, false, "name a database that has runs", error);
+        return with_fast_views(open_current(path, false, "name a database that has runs", error));
     (void)fail(error, "cannot open %s: %s; name a readable database", path, g_strerror(errno));
     return NULL;
 }

@@ -2,17 +2,13 @@
 
 #include "schema/store/intervals.h"
 #include "schema/store/removals.h"
+#include "schema/store/roll_up.h"
 #include "schema/store/tables.h"
 
 /* Removing stops a little below the cap, so that it need not start again with the next commit. */
 enum { TARGET_PERCENT = 90 };
-
-static void delete_intervals(Database *database, SqlValue run, SqlValue until_ns) {
-    database_run(database,
-                 "DELETE FROM deltas WHERE interval_id IN (SELECT id FROM intervals WHERE run_id = ? AND start_ns < ?)",
-                 run, until_ns);
-    database_run(database, "DELETE FROM intervals WHERE run_id = ? AND start_ns < ?", run, until_ns);
-}
+/* What a daemon that is left on does again and again goes in smaller steps, which keep it waiting less. */
+enum { ROUTINE_TARGET_PERCENT = 99, MOST_HALVINGS = 5 };
 
 static void delete_processes(Database *database, SqlValue run, const char *state) {
     database_run(
@@ -61,7 +57,7 @@ static void thin_run(Database *database, int64_t run_id) {
     database_run(database,
                  "UPDATE run_records SET pruned_until_ns = max(pruned_until_ns, min(duration_ns, ?)) WHERE id = ?",
                  until, run);
-    delete_intervals(database, run, until);
+    intervals_delete(database, run_id, until.integer);
     database_run(database, "DELETE FROM kept_calls WHERE run_id = ? AND start_ns < ?", run, until);
     database_run(database, "DELETE FROM kept_waits WHERE run_id = ? AND start_ns < ?", run, until);
     database_run(database, "DELETE FROM traced_blocks WHERE run_id = ?", run);
@@ -69,9 +65,10 @@ static void thin_run(Database *database, int64_t run_id) {
     delete_past_processes(database, run);
 }
 
-/* Whether the user has labelled, imported or merged the run `r`. The label that an MPI rank gets by itself is none. */
-#define IS_KEPT                                                           \
-    "(r.was_merged OR r.imported_from IS NOT NULL OR r.label IS NOT NULL" \
+/* Whether the user has labelled, imported or merged the run `r`. The label of a watch's run, or the one that an MPI
+ * rank gets by itself, is none. */
+#define IS_KEPT                                                                                \
+    "(r.was_merged OR r.imported_from IS NOT NULL OR r.label IS NOT NULL AND NOT r.is_watched" \
     " AND r.label IS NOT (SELECT 'rank ' || value FROM tags WHERE run_id = r.id AND name = 'rank'))"
 
 /* A kept run that is still going on counts as any other here, or its detail would grow until all others were gone. */
@@ -88,19 +85,35 @@ static int64_t oldest_run_with_detail(Database *database, int64_t first_id, bool
                             SQL_INT(first_id), SQL_INT(is_kept));
 }
 
-static int64_t oldest_deletable_run(Database *database) {
-    return database_integer(database, "SELECT id FROM run_records AS r WHERE has_ended AND NOT " IS_KEPT
-                                      " AND id < (SELECT max(id) FROM run_records) ORDER BY id LIMIT 1");
+typedef enum { DELETE_OLD_WATCHED, THIN_OTHERS, DELETE_OTHERS, THIN_KEPT } Stage;
+
+static int64_t oldest_deletable_run(Database *database, Stage stage, int64_t now_ns) {
+    return database_integer(database,
+                            "SELECT id FROM run_records AS r WHERE has_ended AND NOT " IS_KEPT
+                            " AND (? OR is_watched AND started_at_ns + duration_ns < ?)"
+                            " AND id < (SELECT max(id) FROM run_records) ORDER BY id LIMIT 1",
+                            SQL_INT(stage == DELETE_OTHERS), SQL_INT(now_ns - ROLL_UP_WEEK_NS));
 }
 
-typedef enum { THIN_OTHERS, DELETE_OTHERS, THIN_KEPT } Stage;
+/* Halves the ages at which intervals are merged until the file fits, sparing those younger than `youngest_ns`. */
+static bool coarsen_to(Database *database, int64_t bytes, int64_t youngest_ns, int64_t now_ns, GError **error) {
+    Haste haste = {1, youngest_ns, "SELECT id FROM run_records AS r WHERE " IS_KEPT " AND (has_ended OR was_merged)"};
+    while (haste.halvings <= MOST_HALVINGS && database_used_bytes(database) > bytes) {
+        database_begin(database);
+        haste.halvings += !roll_up_intervals(database, now_ns, &haste);
+        if (!database_commit(database, error))
+            return false;
+    }
+    return true;
+}
 
 static bool shrink_to(Database *database, int64_t bytes, Stage stage, int64_t now_ns, PruneReport *report,
                       GError **error) {
-    bool deletes = stage == DELETE_OTHERS;
+    bool deletes = stage == DELETE_OLD_WATCHED || stage == DELETE_OTHERS;
     for (int64_t last = 0, run; database_used_bytes(database) > bytes; last = run) {
         database_begin(database);
-        run = deletes ? oldest_deletable_run(database) : oldest_run_with_detail(database, last, stage == THIN_KEPT);
+        run = deletes ? oldest_deletable_run(database, stage, now_ns)
+                      : oldest_run_with_detail(database, last, stage == THIN_KEPT);
         if (!run)
             return database_commit(database, error);
         (deletes ? delete_run : thin_run)(database, run);
@@ -113,7 +126,13 @@ static bool shrink_to(Database *database, int64_t bytes, Stage stage, int64_t no
 }
 
 static bool shrink(Database *database, int64_t size_cap, int64_t now_ns, PruneReport *report, GError **error) {
-    int64_t target = size_cap / 100 * TARGET_PERCENT;
+    /* A watch's older weeks go before its latest gets coarser. */
+    int64_t target = size_cap / 100 * ROUTINE_TARGET_PERCENT;
+    if (!coarsen_to(database, target, ROLL_UP_WEEK_NS, now_ns, error) ||
+        !shrink_to(database, target, DELETE_OLD_WATCHED, now_ns, report, error) ||
+        !coarsen_to(database, target, 0, now_ns, error))
+        return false;
+    target = database_used_bytes(database) > size_cap ? size_cap / 100 * TARGET_PERCENT : size_cap;
     if (!shrink_to(database, target, THIN_OTHERS, now_ns, report, error) ||
         !shrink_to(database, target, DELETE_OTHERS, now_ns, report, error) ||
         !shrink_to(database, size_cap, THIN_KEPT, now_ns, report, error))
@@ -129,7 +148,7 @@ bool prune_database(Database *database, int64_t size_cap, int64_t now_ns, PruneR
     *report = (PruneReport){0};
     for (bool has_more = true; has_more;) {
         database_begin(database);
-        has_more = intervals_roll_up(database, now_ns);
+        has_more = roll_up_intervals(database, now_ns, NULL) || roll_up_logs(database, now_ns);
         if (!database_commit(database, error))
             return false;
     }

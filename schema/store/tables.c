@@ -8,7 +8,7 @@ static const struct {
     {"run_id", "run_records"},     {"process_id", "processes"}, {"module_id", "modules"}, {"function_id", "functions"},
     {"caller_id", "functions"},    {"callee_id", "functions"},  {"stack_id", "stacks"},   {"parent_id", "stacks"},
     {"holder_stack_id", "stacks"}, {"thread_id", "threads"},    {"lock_id", "locks"},     {"wait_id", "waits"},
-    {"interval_id", "intervals"},  {"site_id", "value_sites"},
+    {"interval_id", "intervals"},  {"site_id", "value_sites"},  {"edge_id", "edges"},     {"host_id", "functions"},
 };
 
 static const StoreColumn *read_columns(Database *model, const char *table) {

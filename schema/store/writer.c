@@ -9,6 +9,7 @@
 #include "schema/model/threads.h"
 #include "schema/store/imports.h"
 #include "schema/store/intervals.h"
+#include "schema/store/links.h"
 #include "schema/store/parts.h"
 #include "schema/store/pending.h"
 #include "schema/store/samples.h"
@@ -140,26 +141,38 @@ static void write_function(Writer *writer, const Run *run, RunFunction *function
                  SQL_INT(row->id));
 }
 
-static void write_stack(Writer *writer, const Run *run, RunStack *stack) {
+static void write_stack(Writer *writer, const Run *run, RunStack *stack, Links *links) {
     Database *database = writer->database;
     RunRow *row = &stack->row;
     if (!row->id) {
         SqlValue parent = SQL_INT(stack->parent ? stack->parent->row.id : 0);
         SqlValue function = SQL_INT(stack->function ? stack->function->row.id : 0);
-        writer_set_id(writer, &row->id,
-                      database_insert(database,
-                                      "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, " TOTALS_COLUMNS
-                                      ") "
-                                      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                                      SQL_INT(run->id), parent, function, TOTALS(run, row->unstored)));
+        stack->edge_id = links_choose_edge(links, stack);
+        writer_set_id(writer, &stack->host_id, links_choose_host(stack));
+        writer_set_id(
+            writer, &row->id,
+            database_insert(
+                database,
+                "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, edge_id, host_id, " TOTALS_COLUMNS
+                ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                SQL_INT(run->id), parent, function, SQL_INT(stack->edge_id), SQL_INT(stack->host_id),
+                TOTALS(run, row->unstored)));
+        stack->may_get_host = row->id;
         if (row->id)
             return;
-        row->id =
-            database_integer(database, "SELECT id FROM stacks WHERE run_id = ? AND parent_id = ? AND function_id = ?",
-                             SQL_INT(run->id), parent, function);
+        sqlite3_stmt *found = database_query(
+            database, "SELECT id, edge_id, host_id FROM stacks WHERE run_id = ? AND parent_id = ? AND function_id = ?",
+            SQL_INT(run->id), parent, function);
+        while (database_next_row(database, found)) {
+            row->id = sqlite3_column_int64(found, 0);
+            stack->edge_id = sqlite3_column_int64(found, 1);
+            stack->host_id = sqlite3_column_int64(found, 2);
+        }
     }
-    database_run(database, "UPDATE stacks SET " ADD_TOTALS " WHERE id = ?", TOTALS(run, row->unstored),
-                 SQL_INT(row->id));
+    if (stack->may_get_host && !stack->host_id && links_choose_host(stack))
+        writer_set_id(writer, &stack->host_id, links_choose_host(stack));
+    database_run(database, "UPDATE stacks SET " ADD_TOTALS ", host_id = ? WHERE id = ?", TOTALS(run, row->unstored),
+                 SQL_INT(stack->host_id), SQL_INT(row->id));
 }
 
 static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
@@ -225,10 +238,11 @@ void writer_add_run(Writer *writer, Run *run) {
     run_find_stacks_that_lack_calls(run);
     for (guint i = 0; i < run->changed.functions->len; i++)
         write_function(writer, run, run->changed.functions->pdata[i]);
-    for (guint i = 0; i < run->changed.stacks->len; i++)
-        write_stack(writer, run, run->changed.stacks->pdata[i]);
     for (guint i = 0; i < run->changed.edges->len; i++)
         write_edge(writer, run, run->changed.edges->pdata[i]);
+    g_auto(Links) links = {.run = run};
+    for (guint i = 0; i < run->changed.stacks->len; i++)
+        write_stack(writer, run, run->changed.stacks->pdata[i], &links);
     forget_partial_figures(writer->database, run);
     gaps_write(writer->database, run);
     rules_write(writer->database, run);

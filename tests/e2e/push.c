@@ -72,12 +72,13 @@ Test(push, growing_coarsening_pruning_and_copies_count_nothing_twice) {
 
     add_minutes("profd.db", 63);
     must("profctl prune");
-    assert_text(sql("SELECT count(*) FROM intervals WHERE subject = 'function'"), "1");
+    assert_text(sql("SELECT count(*) FROM intervals"), "1");
     must("profctl push $URL");
     assert_totals_match(server.url);
 
     add_minutes("profd.db", 2);
-    edit_database("DELETE FROM deltas; DELETE FROM intervals; UPDATE run_records SET pruned_until_ns = duration_ns");
+    edit_database(
+        "DELETE FROM interval_figures; DELETE FROM intervals; UPDATE run_records SET pruned_until_ns = duration_ns");
     add_minutes("profd.db", 3);
     simulate_host("other.db", "two", "", 4);
     must("profctl push $URL --db other.db && profctl merge other.db && profctl merge profd.db --db stale.db");

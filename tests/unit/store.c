@@ -105,22 +105,6 @@ Test(store, blocked_and_preempted_time_is_kept_by_interval_and_is_unknown_in_an_
     assert_text(sql("SELECT blocked_self_ns, preempted_self_ns FROM function_stats WHERE run_id = 2"), "|");
 }
 
-Test(store, intervals_roll_up_into_minutes_hours_and_days_with_their_sums_unchanged) {
-    static const struct {
-        int64_t age_ns;
-        const char *intervals;
-    } ages[] = {{0, "360"}, {HOUR_NS / 4, "340"}, {2 * HOUR_NS, "71"}, {3 * HOUR_NS, "2"}, {24 * 8 * HOUR_NS, "1"}};
-    g_autoptr(Run) run = new_run(1);
-    store_steps(run, 360, 20 * SECOND_NS, 2);
-    for (size_t i = 0; i < G_N_ELEMENTS(ages); i++) {
-        prune(INT64_MAX, START_NS + ages[i].age_ns);
-        assert_text(sql("SELECT count(DISTINCT start_ns) FROM function_intervals"), ages[i].intervals);
-        assert_text(sql("SELECT min(start_ns), max(end_ns) FROM function_intervals"), "0|7200000000000");
-        assert_sums("function_intervals", "2160|14400|7200");
-        assert_sums("stack_intervals", "2160|14400|7200");
-    }
-}
-
 Test(store, the_cap_takes_detail_before_totals_and_old_runs_before_new) {
     for (uint8_t number = 1; number <= 3; number++)
         store_ended_run(number);
@@ -163,7 +147,7 @@ Test(store, call_log_keeps_the_16_slowest_and_the_16_lowest_lots_over_many_commi
 
 Test(store, a_transaction_that_failed_at_any_table_gives_the_same_totals_when_written_again) {
     static const char *const tables[] = {"run_records", "modules",    "functions", "stacks",
-                                         "edges",       "kept_calls", "intervals", "deltas"};
+                                         "edges",       "kept_calls", "intervals", "interval_figures"};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_autoptr(Run) run = new_run((uint8_t)i);
         g_autofree char *trap = g_strdup_printf(

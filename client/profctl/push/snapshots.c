@@ -88,7 +88,7 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         "UPDATE held_stacks SET preempted_ns = w.ns FROM (SELECT stack_id, sum(wait_ns) AS ns FROM waits"
         " WHERE run_id = ?1 AND state = 'preempted' GROUP BY stack_id) AS w WHERE id = w.stack_id",
         "INSERT INTO held_times (at_ns)"
-        " SELECT min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function'"
+        " SELECT min(start_ns) FROM intervals WHERE run_id = ?1"
         " GROUP BY start_ns / ?3 HAVING min(start_ns) > ?2 + ?3 / 4 * 3"
         " AND min(start_ns) < (SELECT duration_ns FROM held_run) - ?3 / 2",
         LATER_DELTAS("function"),

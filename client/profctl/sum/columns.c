@@ -10,7 +10,7 @@ static const struct {
     {"iif(max(t.sampled AND @ = 0), 0, " IF_ALL_KNOWN("sum(@)") ")", "functions.calls stacks.calls edges.calls"},
     {"max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))", "*.incomplete"},
     {"sum(abs(@))", "*.unseen_jumps"},
-    {"NULL", "*.last *.last_ns *.sliced_* *.stacks_sliced_until_ns *.was_merged"},
+    {"NULL", "*.last *.last_ns *.was_merged"},
     {"replace(replace(group_concat(DISTINCT replace(nullif(@, ''), ',', char(1))), ',', '; '), char(1), ',')",
      "*_note"},
     {IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)"),
@@ -30,9 +30,9 @@ static const struct {
 };
 
 bool columns_are_summed(const StoreTable *table) {
-    static const char *const others[] = {"intervals",     "deltas",     "kept_calls", "kept_waits",
-                                         "traced_blocks", "rules",      "threads",    "shares",
-                                         "histograms",    "run_probes", NULL};
+    static const char *const others[] = {"intervals",  "interval_figures", "log_periods", "kept_calls",
+                                         "kept_waits", "traced_blocks",    "rules",       "threads",
+                                         "shares",     "histograms",       "run_probes",  NULL};
     return !tables_is_of_daemon(table) && !g_strv_contains(others, table->name);
 }
 

@@ -1,5 +1,8 @@
 #include "client/profctl/sum/cut.h"
 
+#include "schema/store/figures.h"
+#include "schema/store/tables.h"
+
 /* A window takes the intervals whose middle is inside it, or else those that it lies in. */
 static void choose_intervals(Database *database, const char *runs, int64_t since_ns, int64_t until_ns) {
     database_run_script(database, "CREATE TEMP TABLE cut_intervals AS SELECT * FROM main.intervals WHERE 0");
@@ -41,21 +44,19 @@ static void find_spans(Database *database, const char *runs, int64_t since_ns, i
     database_run(database, "UPDATE cut_spans SET offset_ns = offset_ns - ?", SQL_INT(covered->since_ns));
 }
 
+/* Ids are the file's and so differ between runs, except those of a run's own sums. */
 static void add_up_intervals(Database *database) {
     database_run_script(
-        database, "CREATE TEMP TABLE cut_figures (subject, id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns,"
-                  " preempted_total_ns, preempted_self_ns, inline_shift_ns, PRIMARY KEY (subject, id)) WITHOUT ROWID");
-#define ADD_UP(subject, self, wait_total, wait_self, preempted_total, preempted_self)                                  \
-    "INSERT INTO cut_figures SELECT '" subject "', " subject "_id, sum(calls), sum(total_ns), sum(" self               \
-    "), sum(" wait_total "), sum(" wait_self "), sum(" preempted_total "), sum(" preempted_self                        \
-    "), NULL FROM cut_spans"                                                                                           \
-    " CROSS JOIN main." subject "_intervals ON run_id = run AND (start_ns + end_ns) / 2 BETWEEN since_ns AND until_ns" \
-    " GROUP BY 2;"
-    database_run_script(database, ADD_UP("function", "self_ns", "wait_total_ns", "wait_self_ns", "preempted_total_ns",
-                                         "preempted_self_ns")
-                                      ADD_UP("stack", "self_ns", "wait_total_ns", "wait_self_ns", "preempted_total_ns",
-                                             "preempted_self_ns") ADD_UP("edge", "0", "0", "0", "0", "0")
-                                          ADD_UP("thread", "0", "wait_total_ns", "0", "preempted_total_ns", "0"));
+        database,
+        "CREATE TEMP TABLE cut_figures (subject INTEGER, id INTEGER, run INTEGER, calls, total_ns, self_ns, "
+        "wait_total_ns,"
+        " wait_self_ns, preempted_total_ns, preempted_self_ns, inline_shift_ns, PRIMARY KEY (subject, id, run))"
+        " WITHOUT ROWID;"
+        "INSERT INTO cut_figures SELECT subject, subject_id, run_id, calls, total_ns, self_ns, wait_total_ns,"
+        " wait_self_ns, preempted_total_ns, preempted_self_ns, inline_shift_ns"
+        " FROM (SELECT run AS run_id, (SELECT sum_packed(packed) FROM cut_intervals AS i CROSS JOIN"
+        "  main.interval_figures ON interval_id = i.id WHERE i.run_id = run) AS sum FROM cut_spans)"
+        " CROSS JOIN unpacked(sum) ORDER BY 1, 2");
 }
 
 /* The calls and waits that went on in the window, and the gaps that touch it. */
@@ -73,47 +74,80 @@ static void cut_logs(Database *database) {
 }
 
 /* Takes the rows that have figures or that `also` selects. A figure that is unknown for the run stays so. */
-static void cut_rows(Database *database, const char *subject, const char *also, const char *figures) {
-    g_auto(GStrv) names = g_strsplit(figures, " ", 0);
+static void cut_rows(Database *database, const char *name, Subject subject, const char *also, const char *figures) {
+    g_auto(GStrv) replaced = g_strsplit(figures, " ", 0);
     g_autoptr(GString) values = g_string_new(NULL);
-    for (char **name = names; *name; name++)
-        g_string_append_printf(values, ", iif(t.%s IS NULL, NULL, coalesce(sum(w.%s), 0))", *name, *name);
-    g_autofree char *columns = g_strjoinv(", ", names);
-    database_run_script(
-        database,
-        sql_format(
-            "CREATE TEMP TABLE cut_%ss AS SELECT * FROM main.%ss"
-            " WHERE id IN (SELECT id FROM cut_figures WHERE subject = '%s' UNION %s);"
-            "UPDATE cut_%ss AS t SET (%s) = (SELECT %s FROM cut_figures AS w WHERE subject = '%s' AND id = t.id)",
-            subject, subject, subject, also, subject, columns, values->str + 1, subject));
+    const StoreTable *table = tables_all();
+    while (!g_str_equal(table->name, name))
+        table++;
+    for (const StoreColumn *column = table->columns; column->name; column++) {
+        bool is_figure = g_strv_contains((const char *const *)replaced, column->name);
+        g_string_append(values, is_figure ? ", CAST(coalesce(w.@, 0) + 0 * t.@ AS INTEGER) AS @" : ", t.@");
+        g_string_replace(values, "@", column->name, 0);
+    }
+    database_run_script(database, sql_format("CREATE TEMP TABLE cut_%s AS SELECT %s FROM main.%s AS t"
+                                             " LEFT JOIN cut_figures AS w ON subject = %d AND w.id = t.id"
+                                             " WHERE t.id IN (SELECT id FROM cut_figures WHERE subject = %d UNION %s)",
+                                             name, values->str + 1, name, subject, subject, also));
 }
 
 #define NO_OTHERS "SELECT NULL"
 #define SPLIT_TOTALS "calls total_ns self_ns wait_total_ns wait_self_ns preempted_total_ns preempted_self_ns"
 
-static void cut_totals(Database *database) {
+static void cut_waits(Database *database) {
+    cut_rows(database, "waits", OF_WAIT,
+             "SELECT wait_id FROM cut_kept_waits UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.waits)",
+             "");
+    database_run(database,
+                 "UPDATE cut_waits AS t SET max_ns = NULL, (waits, wait_ns) = (SELECT coalesce(sum(calls), 0),"
+                 " coalesce(sum(total_ns), 0) FROM cut_figures WHERE subject = ? AND id = t.id)",
+                 SQL_INT(OF_WAIT));
     database_run_script(
         database,
-        "CREATE TEMP TABLE cut_waits AS SELECT * FROM main.waits WHERE id IN (SELECT wait_id FROM"
-        " cut_kept_waits UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.waits));"
-        "UPDATE cut_waits SET waits = 0, wait_ns = 0, max_ns = NULL;"
         "CREATE TEMP TABLE cut_locks AS SELECT * FROM main.locks WHERE id IN (SELECT lock_id FROM cut_waits)");
-    cut_rows(database, "stack",
+}
+
+static void cut_totals(Database *database) {
+    cut_rows(database, "stacks", OF_STACK,
              "SELECT * FROM (WITH RECURSIVE named(id) AS (SELECT stack_id FROM cut_kept_calls"
              " UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.parts)"
              " UNION SELECT value ->> 5 FROM cut_kept_calls AS c, json_each(c.waits)"
              " UNION SELECT stack_id FROM cut_waits UNION SELECT holder_stack_id FROM cut_waits"
-             " UNION SELECT id FROM cut_figures WHERE subject = 'stack'"
+             " UNION SELECT id FROM cut_figures WHERE subject = 2"
              " UNION SELECT parent_id FROM named JOIN main.stacks USING (id)) SELECT id FROM named)",
              SPLIT_TOTALS);
-    cut_rows(database, "edge", NO_OTHERS, "calls total_ns");
-    cut_rows(database, "thread", NO_OTHERS, "calls total_ns wait_total_ns preempted_total_ns");
-    cut_rows(database, "function",
+    cut_rows(database, "edges", OF_EDGE, NO_OTHERS, "calls total_ns");
+    cut_rows(database, "threads", OF_THREAD, NO_OTHERS, "calls total_ns wait_total_ns preempted_total_ns");
+    cut_rows(database, "functions", OF_FUNCTION,
              "SELECT function_id FROM cut_stacks UNION SELECT caller_id FROM cut_edges"
-             " UNION SELECT callee_id FROM cut_edges",
+             " UNION SELECT callee_id FROM cut_edges UNION SELECT function_id FROM cut_histograms",
              SPLIT_TOTALS " inline_shift_ns");
-    database_run_script(database, "UPDATE cut_functions SET max_ns = NULL;"
-                                  "CREATE TEMP TABLE cut_histograms AS SELECT * FROM main.histograms WHERE 0");
+}
+
+/* The run's histogram tells which durations a bucket's number stands for. */
+static void cut_histograms(Database *database) {
+#define BUCKETS(column, first)                                                                                        \
+    "(SELECT json_group_array(json_set(value, '$[3]', calls)) FROM json_each(" column ") CROSS JOIN cut_figures AS w" \
+    " ON subject = " first " + (value ->> 0) AND w.id = function_id) AS " column
+    database_run(
+        database,
+        "CREATE TEMP TABLE cut_histograms AS SELECT function_id, timed_calls, " BUCKETS("buckets", "?1") ", " BUCKETS(
+            "long_buckets", "?2") " FROM main.histograms"
+                                  " WHERE function_id IN (SELECT id FROM cut_figures WHERE subject >= ?1)",
+        SQL_INT(OF_BUCKET), SQL_INT(OF_LONG_BUCKET));
+}
+
+/* A function's longest kept call is taken for its longest only if it reaches the last of its buckets. Their bounds
+ * were worked out with an earlier rate of the clock, hence the thousandth. */
+static void find_longest_calls(Database *database) {
+    database_run_script(
+        database,
+        "UPDATE cut_functions SET max_ns = NULL;"
+        "UPDATE cut_functions SET max_ns = longest_ns FROM (SELECT function_id, max(duration_ns) AS longest_ns"
+        " FROM cut_kept_calls JOIN cut_spans ON run = run_id WHERE start_ns + duration_ns <= until_ns GROUP BY 1) AS k"
+        " JOIN cut_histograms USING (function_id) WHERE k.function_id = cut_functions.id AND longest_ns <= total_ns"
+        " AND longest_ns * 1.001 >= (SELECT max(value ->> 1) FROM (SELECT value FROM json_each(buckets)"
+        "  UNION ALL SELECT value FROM json_each(long_buckets)))");
 }
 
 /* Of an empty window, the last run still says what kind of run it would have been. */
@@ -124,10 +158,14 @@ static void cut_runs(Database *database, const char *runs) {
                    " cut_spans UNION SELECT max(id) FROM main.run_records WHERE id IN (%s)"
                    " AND NOT EXISTS (SELECT 1 FROM cut_spans))",
                    runs));
-    database_run_script(database,
-                        "UPDATE cut_run_records SET kernel_cpu_ns = NULL, pruned_until_ns = 0, dropped_events = 0,"
-                        " dropped_calls = 0, uncounted_calls = 0, overhead_ns = 0, samples = 0, lost_samples = 0,"
-                        " cut_samples = 0, on_cpu_ns = 0, sampled_cpu_ns = 0");
+    database_run_script(database, "UPDATE cut_run_records SET kernel_cpu_ns = NULL, pruned_until_ns = 0");
+    g_auto(GStrv) sums = g_strsplit(FIGURES_OF_RUN, " ", 0);
+    for (int i = 0; sums[i]; i++)
+        database_run(database,
+                     sql_format("UPDATE cut_run_records AS r SET %s = (SELECT coalesce(sum(calls), 0) FROM cut_figures"
+                                " WHERE subject = ? AND id = ? AND run = r.id)",
+                                sums[i]),
+                     SQL_INT(OF_RUN), SQL_INT(i));
     static const char *const timeless[] = {"modules", "tags", "rules"};
     for (size_t i = 0; i < G_N_ELEMENTS(timeless); i++)
         database_run_script(database, sql_format("CREATE TEMP TABLE cut_%s AS SELECT * FROM main.%s"
@@ -141,7 +179,10 @@ void cut_window(Database *database, const char *runs, int64_t since_ns, int64_t 
     find_spans(database, runs, since_ns, until_ns, covered);
     add_up_intervals(database);
     cut_logs(database);
+    cut_waits(database);
+    cut_histograms(database);
     cut_totals(database);
+    find_longest_calls(database);
     cut_runs(database, runs);
 }
 

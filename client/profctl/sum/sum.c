@@ -10,6 +10,7 @@
 #include "schema/model/latency.h"
 #include "schema/store/format.h"
 #include "schema/store/id_ranges.h"
+#include "schema/store/interval_rows.h"
 #include "schema/store/parts.h"
 
 typedef struct {
@@ -43,7 +44,8 @@ static void hide_tables(const Sum *sum) {
 static void hide_views(const Sum *sum) {
     g_autoptr(GRegex) heading = g_regex_new("^CREATE VIEW", G_REGEX_MULTILINE, 0, NULL);
     for (const char *const *views = format_views; *views; views++) {
-        g_autofree char *script = g_regex_replace_literal(heading, *views, -1, 0, "CREATE TEMP VIEW", 0, NULL);
+        g_autofree char *script =
+            g_regex_replace_literal(heading, *views, -1, 0, "CREATE TEMP VIEW IF NOT EXISTS", 0, NULL);
         database_run_script(sum->database, script);
     }
 }
@@ -255,7 +257,7 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
 #define NEW(table, id) "(SELECT new FROM same_" table " WHERE old = " id ")"
 #define WITH_JSON_ROWS(column, changed)                                                                                \
     "iif(" column " IS NULL, NULL, (SELECT json_group_array(json_set(value, " changed ")) FROM json_each(" column "))" \
-                                                                                                                  ")"
+    ")"
 #define NEW_FIELD(index, table) "'$[" index "]', " NEW(table, "value ->> " index)
 #define IN_SUM "run_id = " NEW("run_records", "run") ", start_ns = start_ns + offset_ns"
 
@@ -267,43 +269,46 @@ static void list_logs(const Sum *sum) {
             "functions",
             "function_id") ","
                            " stack_id = " NEW("stacks", "stack_id") ", parts = " WITH_JSON_ROWS(
-                               "parts", NEW_FIELD(
-                                            "1", "stacks")) ","
-                                                            " waits = " WITH_JSON_ROWS(
-                                                                "waits",
-                                                                NEW_FIELD("1", "waits") ", " NEW_FIELD(
-                                                                    "5", "stacks") ", '$[4]', (value ->> 4) + "
-                                                                                   "offset_ns") " FROM cut_spans WHERE "
-                                                                                                "run = run_id;"
-                                                                                                "UPDATE cut_kept_waits "
-                                                                                                "SET " IN_SUM
-                                                                                                ", lock_id = " NEW(
-                                                                                                    "locks",
-                                                                                                    "lock_id") ","
-                                                                                                               " wait_"
-                                                                                                               "id "
-                                                                                                               "= " NEW(
-                                                                                                                   "wai"
-                                                                                                                   "ts",
-                                                                                                                   "wai"
-                                                                                                                   "t_"
-                                                                                                                   "id") " FROM cut_spans WHERE run = run_id;"
-                                                                                                                         "UPDATE cut_intervals SET " IN_SUM
-                                                                                                                         ", end_ns = end_ns + offset_ns FROM cut_spans WHERE run = run_id");
+                               "parts",
+                               NEW_FIELD(
+                                   "1",
+                                   "stacks")) ","
+                                              " waits = " WITH_JSON_ROWS(
+                                                  "waits",
+                                                  NEW_FIELD("1", "waits") ", " NEW_FIELD(
+                                                      "5",
+                                                      "stacks") ", '$[4]', (value ->> 4) + "
+                                                                "offset_ns") " FROM cut_spans WHERE "
+                                                                             "run = run_id;"
+                                                                             "UPDATE cut_kept_waits "
+                                                                             "SET " IN_SUM ", lock_id = " NEW(
+                                                                                 "locks",
+                                                                                 "lock_id") ","
+                                                                                            " wait_"
+                                                                                            "id "
+                                                                                            "= " NEW(
+                                                                                                "wai"
+                                                                                                "ts",
+                                                                                                "wai"
+                                                                                                "t_"
+                                                                                                "id") " FROM cut_spans "
+                                                                                                      "WHERE run = "
+                                                                                                      "run_id;"
+                                                                                                      "UPDATE "
+                                                                                                      "cut_intervals "
+                                                                                                      "SET " IN_SUM
+                                                                                                      ", end_ns = "
+                                                                                                      "end_ns + "
+                                                                                                      "offset_ns FROM "
+                                                                                                      "cut_spans WHERE "
+                                                                                                      "run = run_id");
     static const char *const logs[] = {"kept_calls", "kept_waits", "intervals"};
     for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
         run_script(sum, sql_format("INSERT INTO temp.%s SELECT * FROM cut_%s", logs[i], logs[i]));
-    run_script(
-        sum,
-        "DROP TABLE temp.deltas; CREATE TEMP VIEW deltas AS SELECT interval_id, CASE subject"
-        " WHEN 'function' THEN " NEW("functions", "subject_id") " WHEN 'stack' THEN " NEW(
-            "stacks",
-            "subject_id") " WHEN 'edge' THEN " NEW("edges",
-                                                   "subject_id") " ELSE subject_id END AS subject_id, calls, total_ns,"
-                                                                 " self_ns, wait_total_ns, wait_self_ns, "
-                                                                 "preempted_total_ns, preempted_self_ns"
-                                                                 " FROM main.deltas JOIN main.intervals ON id = "
-                                                                 "interval_id");
+    interval_rows_speed_up(
+        sum->database,
+        "CASE d.subject WHEN 1 THEN " NEW("functions", "d.subject_id") " WHEN 2 THEN " NEW(
+            "stacks", "d.subject_id") " WHEN 3 THEN " NEW("edges", "d.subject_id") " ELSE d.subject_id END");
 }
 
 bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_t until_ns, Covered *covered,

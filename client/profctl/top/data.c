@@ -225,10 +225,9 @@ static double sum_of_self(const Data *data, bool of_rates) {
 /* The first reading has none before it, so its rates are those of the latest stored intervals. */
 static void read_first_rates(Data *data, const RunSummary *run) {
     SqlValue id = SQL_INT(run->id), since = SQL_INT(run->duration_ns - SHORTEST_SPAN_NS);
-    data->span_ns = database_integer(
-        data->database,
-        "SELECT ?3 - min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function' AND end_ns > ?2", id,
-        since, SQL_INT(run->duration_ns));
+    data->span_ns =
+        database_integer(data->database, "SELECT ?3 - min(start_ns) FROM intervals WHERE run_id = ?1 AND end_ns > ?2",
+                         id, since, SQL_INT(run->duration_ns));
     if (data->span_ns <= 0)
         return;
     sqlite3_stmt *query = database_query(data->database,
@@ -273,10 +272,9 @@ static void read_functions(Data *data, const RunSummary *run) {
         double total = ((Row *)rows->all->pdata[i])->rates[FIGURE_TOTAL];
         data->time_rate = total > data->time_rate ? total : data->time_rate;
     }
-    data->intervals_until_ns = database_integer(
-        data->database,
-        "SELECT end_ns FROM intervals WHERE run_id = ? AND subject = 'function' ORDER BY start_ns DESC LIMIT 1",
-        SQL_INT(run->id));
+    data->intervals_until_ns =
+        database_integer(data->database, "SELECT end_ns FROM intervals WHERE run_id = ? ORDER BY start_ns DESC LIMIT 1",
+                         SQL_INT(run->id));
     data->news_at_us = g_get_monotonic_time() - (is_first ? MAX(run->age_us, 0) : 0);
     data->overhead_ns = run->overhead_ns;
     data->pruned_until_ns = run->pruned_until_ns;

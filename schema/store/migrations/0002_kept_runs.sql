@@ -30,11 +30,7 @@ ALTER TABLE functions ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE functions ADD COLUMN preempted_self_ns INTEGER;
 ALTER TABLE stacks ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE stacks ADD COLUMN preempted_self_ns INTEGER;
-ALTER TABLE stacks ADD COLUMN sliced_preempted_total_ns INTEGER DEFAULT 0;
-ALTER TABLE stacks ADD COLUMN sliced_preempted_self_ns INTEGER DEFAULT 0;
 ALTER TABLE threads ADD COLUMN preempted_total_ns INTEGER;
-ALTER TABLE deltas ADD COLUMN preempted_total_ns INTEGER;
-ALTER TABLE deltas ADD COLUMN preempted_self_ns INTEGER;
 
 -- Format 1 scaled a histogram up from the calls that were timed, and did not note how many those were.
 ALTER TABLE histograms ADD COLUMN timed_calls INTEGER;
@@ -44,6 +40,86 @@ UPDATE histograms SET (p50_ns, p90_ns, p99_ns, p999_ns) = (
     SELECT min(p50_ns, max_ns), min(p90_ns, max_ns), min(p99_ns, max_ns), min(p999_ns, max_ns)
     FROM functions WHERE id = function_id)
 WHERE p999_ns > (SELECT max_ns FROM functions WHERE id = function_id);
+
+-- Format 1 had a row for each function, stack, edge and thread in an interval, and implied the newest of a stack or an
+-- edge by that one's own row. They become packed figures, as schema/store/figures.h describes them.
+CREATE TEMP TABLE old_deltas AS
+SELECT run_id, start_ns, end_ns, grain_s,
+       CASE subject WHEN 'function' THEN 1 WHEN 'stack' THEN 2 WHEN 'edge' THEN 3 ELSE 4 END AS subject,
+       subject_id AS id, calls, total_ns, self_ns, wait_total_ns, wait_self_ns
+FROM intervals JOIN deltas ON interval_id = id
+UNION ALL
+SELECT run_id, stacks_sliced_until_ns, duration_ns, 1, 2, s.id, calls - sliced_calls, total_ns - sliced_total_ns,
+       self_ns - sliced_self_ns, wait_total_ns - sliced_wait_total_ns, wait_self_ns - sliced_wait_self_ns
+FROM stacks AS s JOIN run_records AS r ON r.id = run_id WHERE calls != sliced_calls OR total_ns != sliced_total_ns
+UNION ALL
+SELECT run_id, stacks_sliced_until_ns, duration_ns, 1, 3, e.id, calls - sliced_calls, total_ns - sliced_total_ns, 0, 0, 0
+FROM edges AS e JOIN run_records AS r ON r.id = run_id WHERE calls != sliced_calls OR total_ns != sliced_total_ns;
+UPDATE old_deltas SET calls = coalesce(calls, 0), total_ns = coalesce(total_ns, 0), self_ns = coalesce(self_ns, 0),
+                      wait_total_ns = coalesce(wait_total_ns, 0), wait_self_ns = coalesce(wait_self_ns, 0);
+DROP TABLE deltas;
+DROP TABLE intervals;
+
+CREATE TABLE intervals (  -- Stretches of a run's time, for time windows. Older ones are merged into longer ones.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    middle_at_ns INTEGER NOT NULL,       -- Unix time
+    grain_s INTEGER NOT NULL DEFAULT 1,  -- how far it has been merged
+    total_ns INTEGER,                    -- these three are behind the view `activity`
+    wait_ns INTEGER,
+    preempted_ns INTEGER
+);
+CREATE INDEX intervals_by_run ON intervals (run_id, start_ns);
+CREATE INDEX intervals_by_age ON intervals (grain_s, middle_at_ns, run_id);
+
+CREATE TABLE interval_figures (  -- Behind the view `interval_rows`: what was added to the run's totals in one interval.
+    interval_id INTEGER PRIMARY KEY,
+    packed BLOB NOT NULL
+);
+
+INSERT INTO intervals (run_id, start_ns, end_ns, middle_at_ns, grain_s, total_ns, wait_ns)
+SELECT run_id, start_ns, end_ns, started_at_ns + (start_ns + end_ns) / 2, max(grain_s),
+       sum(total_ns) FILTER (WHERE subject = 4), sum(wait_total_ns) FILTER (WHERE subject = 4)
+FROM old_deltas JOIN run_records AS r ON r.id = run_id GROUP BY run_id, start_ns, end_ns;
+INSERT INTO interval_figures (interval_id, packed)
+WITH reduced AS (
+    SELECT run_id, start_ns, end_ns, subject, id, calls, total_ns - self_ns * (subject = 2) AS total_ns, self_ns,
+           wait_total_ns - wait_self_ns * (subject = 2) AS wait_total_ns, wait_self_ns FROM old_deltas
+    UNION ALL
+    SELECT d.run_id, start_ns, end_ns, 2, parent_id, 0, -d.total_ns, 0, -d.wait_total_ns, 0
+    FROM old_deltas AS d JOIN stacks USING (id) WHERE subject = 2 AND parent_id)
+SELECT i.id, sum_packed(replace(printf('%dD%dA%dE%dD%dA%dE%dD%dA%dE%dD%dA%dE%dD%dA%dE',
+    8 * subject, d.id, calls, 8 * subject + 1, d.id, d.total_ns - wait_total_ns, 8 * subject + 2, d.id, wait_total_ns,
+    8 * subject + 4, d.id, self_ns - wait_self_ns, 8 * subject + 5, d.id, wait_self_ns), '-', 'B'))
+FROM reduced AS d JOIN intervals AS i USING (run_id, start_ns, end_ns) GROUP BY i.id;
+DROP TABLE old_deltas;
+
+PRAGMA writable_schema = ON;  -- or else the old views, which are replaced afterwards, would be in the way
+ALTER TABLE run_records DROP COLUMN stacks_sliced_until_ns;
+ALTER TABLE edges DROP COLUMN sliced_calls;
+ALTER TABLE edges DROP COLUMN sliced_total_ns;
+ALTER TABLE stacks DROP COLUMN sliced_calls;
+ALTER TABLE stacks DROP COLUMN sliced_total_ns;
+ALTER TABLE stacks DROP COLUMN sliced_self_ns;
+ALTER TABLE stacks DROP COLUMN sliced_wait_total_ns;
+ALTER TABLE stacks DROP COLUMN sliced_wait_self_ns;
+PRAGMA writable_schema = OFF;
+-- The edge that packed figures give a stack's total to, and the function that they give its self time to. 0 is none.
+ALTER TABLE stacks ADD COLUMN edge_id INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE stacks ADD COLUMN host_id INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE log_periods (  -- The stretches of a run whose kept calls and waits are yet to be thinned.
+    run_id INTEGER NOT NULL,
+    grain_s INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    PRIMARY KEY (run_id, grain_s, start_ns)
+) WITHOUT ROWID;
+DROP INDEX kept_calls_by_function;
+CREATE INDEX kept_calls_by_function ON kept_calls (run_id, function_id, start_ns);
+DROP INDEX kept_waits_by_lock;
+CREATE INDEX kept_waits_by_lock ON kept_waits (run_id, lock_id, start_ns);
 
 -- The views of format 1 kept its estimates within bounds. Its rows now hold what those views showed.
 UPDATE functions SET self_ns = total_ns, inline_shift_ns = inline_shift_ns + self_ns - total_ns WHERE self_ns > total_ns;

@@ -182,60 +182,6 @@ SELECT l.run_id, l.file, l.line,
        l.samples, l.cpu_ns, l.function_id
 FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id;
 
-CREATE VIEW function_intervals AS  -- What each function added between two times: by the second, coarser with age.
-SELECT i.run_id, i.start_ns, i.end_ns,
-       d.subject_id AS function_id,
-       f.name AS function, d.calls,
-       iif(f.total_ns IS NULL, NULL, d.total_ns) AS total_ns, iif(f.self_ns IS NULL, NULL, d.self_ns) AS self_ns,
-       d.wait_total_ns, d.wait_self_ns,
-       d.preempted_total_ns, d.preempted_self_ns,
-       d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
-       d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id LEFT JOIN functions AS f ON f.id = d.subject_id
-WHERE i.subject = 'function';
-
-CREATE VIEW thread_intervals AS  -- The same for threads.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS thread_id, d.calls, d.total_ns, d.wait_total_ns,
-       d.preempted_total_ns, d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id
-WHERE i.subject = 'thread';
-
-CREATE VIEW stack_intervals AS  -- The same for stacks, in intervals of up to a minute where there are many.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS stack_id, iif(k.calls IS NULL, NULL, d.calls) AS calls,
-       iif(k.total_ns IS NULL, NULL, d.total_ns) AS total_ns, iif(k.self_ns IS NULL, NULL, d.self_ns) AS self_ns,
-       d.wait_total_ns, d.wait_self_ns,
-       d.preempted_total_ns, d.preempted_self_ns,
-       d.wait_total_ns - d.preempted_total_ns AS blocked_total_ns,
-       d.wait_self_ns - d.preempted_self_ns AS blocked_self_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id LEFT JOIN stacks AS k ON k.id = d.subject_id
-WHERE i.subject = 'stack'
-UNION ALL  -- the newest interval, which is not cut off yet
-SELECT s.run_id, r.stacks_sliced_until_ns, r.duration_ns, s.id,
-       s.calls - s.sliced_calls, s.total_ns - s.sliced_total_ns, s.self_ns - s.sliced_self_ns,
-       s.wait_total_ns - s.sliced_wait_total_ns, s.wait_self_ns - s.sliced_wait_self_ns,
-       s.preempted_total_ns - s.sliced_preempted_total_ns, s.preempted_self_ns - s.sliced_preempted_self_ns,
-       (s.wait_total_ns - s.sliced_wait_total_ns) - (s.preempted_total_ns - s.sliced_preempted_total_ns),
-       (s.wait_self_ns - s.sliced_wait_self_ns) - (s.preempted_self_ns - s.sliced_preempted_self_ns)
-FROM stacks AS s JOIN run_records AS r ON r.id = s.run_id
-WHERE s.calls != s.sliced_calls OR s.total_ns != s.sliced_total_ns;
-
-CREATE VIEW edge_intervals AS  -- The same for edges, in the intervals of the stacks.
-SELECT i.run_id, i.start_ns, i.end_ns, d.subject_id AS edge_id, d.calls,
-       iif(e.total_ns IS NULL, NULL, d.total_ns) AS total_ns
-FROM intervals AS i JOIN deltas AS d ON d.interval_id = i.id LEFT JOIN edges AS e ON e.id = d.subject_id
-WHERE i.subject = 'edge'
-UNION ALL
-SELECT e.run_id, r.stacks_sliced_until_ns, r.duration_ns, e.id, e.calls - e.sliced_calls, e.total_ns - e.sliced_total_ns
-FROM edges AS e JOIN run_records AS r ON r.id = e.run_id
-WHERE e.calls != e.sliced_calls OR e.total_ns != e.sliced_total_ns;
-
-CREATE VIEW activity AS  -- One row per stored interval: what all the run's threads did in it.
-SELECT run_id, start_ns, end_ns,
-       sum(total_ns - wait_total_ns) AS cpu_ns,  -- these three are NULL if the run was not sampled
-       sum(wait_total_ns - preempted_total_ns) AS blocked_ns, sum(preempted_total_ns) AS preempted_ns,
-       sum(total_ns) AS total_ns
-FROM thread_intervals GROUP BY run_id, start_ns, end_ns;
-
 CREATE VIEW calibrations AS  -- The newest measurements of the clock's rate, oldest first.
 SELECT source,     -- what the rate was measured against
        ticks_per_second,

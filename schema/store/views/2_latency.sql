@@ -18,7 +18,8 @@ SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.ca
        1.0 * h.timed_calls / f.calls AS timed_share
 FROM functions AS f JOIN histograms AS h ON h.function_id = f.id LEFT JOIN modules AS m ON m.id = f.module_id;
 
-CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, or all with --keep-all.
+CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, for each minute
+                         -- and fewer with age, or all with --keep-all.
 SELECT c.id, c.run_id, c.pid, c.tid,
        f.name AS function,
        c.stack_id,
@@ -78,7 +79,7 @@ SELECT l.run_id, l.id AS lock_id, l.name AS lock,
 FROM locks AS l JOIN waits AS w ON w.run_id = l.run_id AND w.lock_id = l.id
 GROUP BY l.run_id, l.id;
 
-CREATE VIEW lock_wait_log AS  -- Single waits: up to 256 of each lock's longest.
+CREATE VIEW lock_wait_log AS  -- Single waits: up to 256 of each lock's longest for each minute, and fewer with age.
 SELECT k.id, k.run_id, k.pid, k.tid, k.start_ns, k.duration_ns,
        w.lock_id, w.lock, w.lock_kind, w.stack_id, w.function,
        k.holder_tid, w.holder_stack_id, w.holder_function, w.holder_state

@@ -15,22 +15,30 @@ INSERT OR IGNORE INTO stacks (id, run_id, parent_id, function_id, calls, total_n
 SELECT n, 1, n / 2, (n + 1) / 2, 0, 0, 0, 0, 0, 0 FROM numbers, plan WHERE n <= functions * 2;
 
 CREATE TEMP TABLE known AS SELECT coalesce(max(id), 0) AS last_interval FROM intervals;
-INSERT INTO intervals (run_id, subject, start_ns, end_ns, grain_s)
-SELECT 1, column1, duration_ns + (n - 1) * 60000000000, duration_ns + n * 60000000000, 60
-FROM numbers, plan, run_records, (VALUES ('function'), ('stack')) WHERE n <= minutes;
-INSERT INTO deltas (interval_id, subject_id, calls, total_ns, self_ns)
-SELECT i.id, n, iif(subject = 'function', 100 * n, 50 * ((n + 1) / 2)), 200000000 + abs(random() % 100000000),
-       100000000 + abs(random() % 100000000)
-FROM intervals AS i, known, plan, numbers WHERE i.id > last_interval AND n <= functions * iif(subject = 'stack', 2, 1);
+INSERT INTO intervals (run_id, start_ns, end_ns, middle_at_ns, grain_s)
+SELECT 1, duration_ns + (n - 1) * 60000000000, duration_ns + n * 60000000000,
+       started_at_ns + duration_ns + n * 60000000000 - 30000000000, 60
+FROM numbers, plan, run_records WHERE n <= minutes;
+CREATE TEMP TABLE deltas AS
+SELECT i.id AS interval_id, column1 AS subject, n AS subject_id, iif(column1 = 1, 100 * n, 50 * ((n + 1) / 2)) AS calls,
+       200000000 + abs(random() % 100000000) AS total_ns, 100000000 + abs(random() % 100000000) AS self_ns
+FROM intervals AS i, known, plan, numbers, (VALUES (1), (2)) WHERE i.id > last_interval AND n <= functions * column1;
+-- As in schema/store/figures.c, where subject 1 is a function and 2 a stack.
+INSERT INTO interval_figures (interval_id, packed)
+SELECT interval_id, replace(group_concat(printf('%dD%dA%dE', channel, subject_id, amount), ''), '-', 'B') FROM (
+    SELECT interval_id, 8 * subject AS channel, subject_id, calls AS amount FROM deltas
+    UNION ALL SELECT interval_id, 8 * subject + 1, subject_id, total_ns - self_ns * (subject = 2) FROM deltas
+    UNION ALL SELECT interval_id, 8 * subject + 4, subject_id, self_ns FROM deltas
+    UNION ALL SELECT interval_id, 17, subject_id / 2, -total_ns FROM deltas WHERE subject = 2 AND subject_id > 1)
+GROUP BY 1;
 
 CREATE TEMP TABLE gains AS
 SELECT subject, subject_id, sum(calls) AS calls, sum(total_ns) AS total_ns, sum(self_ns) AS self_ns
-FROM deltas JOIN intervals ON id = interval_id, known WHERE id > last_interval GROUP BY 1, 2;
+FROM deltas GROUP BY 1, 2;
 UPDATE functions AS f SET calls = f.calls + g.calls, total_ns = f.total_ns + g.total_ns, self_ns = f.self_ns + g.self_ns
-FROM gains AS g WHERE subject = 'function' AND subject_id = id;
+FROM gains AS g WHERE subject = 1 AND subject_id = id;
 UPDATE stacks AS s SET calls = s.calls + g.calls, total_ns = s.total_ns + g.total_ns, self_ns = s.self_ns + g.self_ns
-FROM gains AS g WHERE subject = 'stack' AND subject_id = id;
-UPDATE stacks SET sliced_calls = calls, sliced_total_ns = total_ns, sliced_self_ns = self_ns;
+FROM gains AS g WHERE subject = 2 AND subject_id = id;
 UPDATE run_records SET duration_ns = duration_ns + minutes * 60000000000 FROM plan;
 INSERT OR REPLACE INTO histograms (function_id, p50_ns, p90_ns, p99_ns, p999_ns, buckets)
 SELECT id, 1, 1, 1, 1, (SELECT json_group_array(json_array(n, (id + n) * 100, (id + n + 1) * 100, calls * n / 210))
@@ -38,3 +46,4 @@ SELECT id, 1, 1, 1, 1, (SELECT json_group_array(json_array(n, (id + n) * 100, (i
 DROP TABLE numbers;
 DROP TABLE known;
 DROP TABLE gains;
+DROP TABLE deltas;

@@ -36,3 +36,6 @@ static inline uint32_t slow_rank_of(uint64_t ticks) {
     uint64_t coarse = (ticks >> 4) + 1;
     return coarse < UINT32_MAX ? UINT32_MAX - (uint32_t)coarse : 0;
 }
+
+/* The shim then starts a set again, so that the slowest of one minute do not keep out those of the next. */
+#define RANKS_LAST_NS UINT64_C(20000000000)

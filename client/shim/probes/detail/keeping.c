@@ -81,8 +81,18 @@ static bool has_room_on_timeline(const Lane *lane, Function *function) {
            function->assured_calls++ < ASSURED_CALLS;
 }
 
+static void age_ranks(const Lane *lane, Function *function, uint64_t now) {
+    if (now <= function->ranks_end_ticks)
+        return;
+    function->ranks_end_ticks = now + lane_ticks_in(lane, RANKS_LAST_NS);
+    function->slow_rank = function->lots = (Lowest){0};
+    for (int i = 0; function->waiting_slow_rank && i < WIRE_CALL_STATES - 1; i++)
+        function->waiting_slow_rank[i] = (Lowest){0};
+}
+
 void keeping_consider(Lane *lane, const Frame *frame, uint64_t ticks, uint32_t lot) {
     Function *function = frame->node->function;
+    age_ranks(lane, function, frame->start_ticks + ticks);
     WireState state = main_state(lane, frame, ticks);
     Lowest *rivals = rivals_in(lane, function, state);
     bool is_notable = lowest_would_admit(rivals, slow_rank_of(ticks)) || lowest_would_admit(&function->lots, lot);

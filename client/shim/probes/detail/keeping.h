@@ -12,7 +12,7 @@ static inline void keeping_offer(Lane *lane, const Frame *frame, uint64_t ticks)
     uint32_t lot = lane_random(lane);
     if (unlikely(lowest_would_admit(&function->slow_rank, slow_rank_of(ticks)) ||
                  lowest_would_admit(&function->lots, lot) || lane->waits.last_long_ticks > frame->start_ticks ||
-                 lane->keeps_all))
+                 lane->keeps_all || frame->start_ticks + ticks > function->ranks_end_ticks))
         keeping_consider(lane, frame, ticks, lot);
 }
 

@@ -24,6 +24,7 @@ typedef struct Wait {
     WireWait *wire;
     uint32_t id;
     Lowest slow_rank;
+    uint64_t rank_end_ticks;
 } Wait;
 
 static bool same_node(WireNodeId one, WireNodeId other) { return one.lane == other.lane && one.node == other.node; }
@@ -98,6 +99,10 @@ void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t en
                                      .end_ticks = end_ticks});
     if (ticks >= lane_ticks_in(lane, SHORTEST_SLEEP_NS))
         lane->waits.last_long_ticks = end_ticks;
+    if (end_ticks > wait->rank_end_ticks) {
+        wait->rank_end_ticks = end_ticks + lane_ticks_in(lane, RANKS_LAST_NS);
+        wait->slow_rank = (Lowest){0};
+    }
     if (!lowest_admit(&wait->slow_rank, slow_rank_of(ticks)))
         return;
     WireEvent event = {

@@ -41,6 +41,7 @@ typedef struct Function {
     Spending spending;
     uint32_t id;
     Lowest slow_rank, lots;
+    uint64_t ranks_end_ticks; /* when those and waiting_slow_rank start again */
     uintptr_t rows_at_hand[LATENCY_ROWS_AT_HAND];
     struct LatencyRow *latency_rows;
     Lowest *waiting_slow_rank; /* of the calls that were mostly in each other state; may be NULL */

@@ -88,6 +88,8 @@ int verb_annotate(int argc, char **argv, GError **error) {
     Annotation annotation = {0};
     GOptionEntry options[] = {
         RUN_CHOICE_OPTIONS(&choice),
+        {"since", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &choice.since, NULL, NULL},
+        {"until", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &choice.until, NULL, NULL},
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &folders, "Look here first for sources; may be repeated",
          "FOLDER"},
         {"columns", 0, 0, G_OPTION_ARG_NONE, &annotation.marks_blocks,
@@ -103,6 +105,9 @@ int verb_annotate(int argc, char **argv, GError **error) {
     g_auto(Settings) settings = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !format_parse(format, &annotation.format, error))
         return 1;
+    if (run_choice_has_window(&choice))
+        return !fail_usage(error, "lines are stored for a whole run, and not by time; drop --since and --until."
+                                  " 'profctl query runs' takes them, and lists the runs of that time");
     g_autoptr(Database) database = annotation.database = command_open_database(&settings, false, error);
     if (!database)
         return 1;

@@ -3,6 +3,7 @@
 #include "client/profctl/option.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
+#include "client/profctl/run_choice.h"
 #include "client/profctl/verbs.h"
 
 enum { DEFAULT_LIMIT = 5, MOST_NAMESAKES = 4 };
@@ -33,17 +34,18 @@ static bool explain(Database *database, int64_t run, const char *name, unsigned 
         g_string_append_printf(remarks, "; %u of the %u functions of that name, those with the most time first",
                                MIN(ids->len, MOST_NAMESAKES), ids->len);
     caveats_add(database, run, false, remarks);
-    if (remarks->len)
-        remark("run %ld%s", run, remarks->str);
+    if (remarks->len || run == RUN_SUM)
+        remark("%s%s", run_name(database, run), remarks->str);
     return database_check(database, error);
 }
 
 int verb_explain(int argc, char **argv, GError **error) {
-    g_autofree char *run_name = NULL;
+    g_auto(RunChoice) choice = {0};
     g_autofree char *limit_text = NULL;
     g_autofree char *format_name = NULL;
     const GOptionEntry options[] = {
-        {"run", 0, 0, G_OPTION_ARG_STRING, &run_name, "Which run (default: the latest)", "ID|LABEL"},
+        RUN_CHOICE_OPTIONS(&choice),
+        RUN_CHOICE_WINDOW_OPTIONS(&choice),
         {"limit", 0, 0, G_OPTION_ARG_STRING, &limit_text, "At most N causes; 0 for all (default: 5)", "N"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "CSV and JSON have a row for each finding",
          "table|csv|json"},
@@ -51,7 +53,8 @@ int verb_explain(int argc, char **argv, GError **error) {
     };
     const Usage usage = {.synopsis = "[FUNCTION]",
                          .summary = "Says why a function's slow calls took longer than its typical ones.\n"
-                                    "Without FUNCTION, picks the findings that matter most in the run.",
+                                    "Without FUNCTION, picks the findings that matter most in the run.\n"
+"Over a time window, it also names what rose against the time before.",
                          .options = options};
     g_auto(Settings) settings = {0};
     Format format;
@@ -64,7 +67,8 @@ int verb_explain(int argc, char **argv, GError **error) {
     g_autoptr(Database) database = command_open_database(&settings, false, error);
     if (!database)
         return 1;
-    database_run(database, "BEGIN"); /* a daemon may displace kept calls meanwhile */
-    int64_t run = command_find_run(database, run_name, error);
+    /* A daemon may displace kept calls meanwhile. */
+    database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
+    int64_t run = run_choice_open(&choice, database, error);
     return !(run && explain(database, run, argc > 1 ? argv[1] : NULL, limit, format, error));
 }

@@ -3,6 +3,7 @@
 #include "client/profctl/export/output.h"
 #include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
+#include "client/profctl/run_window.h"
 #include "client/profctl/verbs.h"
 #include "schema/store/sharing.h"
 
@@ -37,12 +38,12 @@ static const ExportFormat formats[] = {
 
 typedef struct {
     RunChoice runs;
-    char *format, *output, *since, *until, *time;
+    char *format, *output, *time;
     gboolean with_arguments;
 } Request;
 
 static void request_clear(Request *request) {
-    char *all[] = {request->format, request->output, request->since, request->until, request->time};
+    char *all[] = {request->format, request->output, request->time};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
     run_choice_clear(&request->runs);
@@ -55,9 +56,7 @@ static bool parse(Request *request, int argc, char **argv, Settings *settings, G
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output, "The file to write (default: standard output)",
          "FILE"},
         RUN_CHOICE_OPTIONS(&request->runs),
-        {"since", 0, 0, G_OPTION_ARG_STRING, &request->since,
-         "From 90s into the run, -5m before its end, or an ISO 8601 time", "TIME"},
-        {"until", 0, 0, G_OPTION_ARG_STRING, &request->until, "Up to this time, written in the same way", "TIME"},
+        RUN_CHOICE_WINDOW_OPTIONS(&request->runs),
         {"time", 0, 0, G_OPTION_ARG_STRING, &request->time,
          "For folded and speedscope: which time, as in 'profctl query' (default: wall)", TIME_KIND_CHOICES},
         SHARING_OPTION(&request->with_arguments),
@@ -88,10 +87,9 @@ static const ExportFormat *find_format(const char *name, GError **error) {
 }
 
 static bool check_options(const Request *request, const ExportFormat *format, TimeKind *time, GError **error) {
-    if ((request->since || request->until) && !(format->traits & TAKES_WINDOW))
-        return fail_usage(error, "%s is made of %s; drop --since and --until", format->name,
-                          format->traits & KEEPS_RUNS_APART ? "whole runs"
-                                                            : "lines, which are stored only for a whole run");
+    if (run_choice_has_window(&request->runs) && !(format->traits & (TAKES_WINDOW | KEEPS_RUNS_APART)))
+        return fail_usage(error, "%s is made of lines, which are stored only for a whole run; drop --since and --until",
+                          format->name);
     if (!request->time)
         return true;
     if (!(format->traits & TAKES_TIME))
@@ -106,10 +104,9 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     if (!(export->run = run_choice_open(&request->runs, database, error)))
         return false;
     bool is_timeline = format->traits & TAKES_WINDOW && !(format->traits & HAS_TOTALS);
-    if (export->run == RUN_SUM && (is_timeline || request->since || request->until))
-        return fail_usage(error, "a %s is a part of one run; name one run", is_timeline ? "timeline" : "time window");
-    if (!window_choose(database, export->run, request->since, request->until, &export->window, error))
-        return false;
+    bool has_window = run_choice_has_window(&request->runs);
+    if (export->run == RUN_SUM && is_timeline && !has_window)
+        return fail_usage(error, "a timeline is a part of one run; name one run, or give --since");
     export->is_timed = export_run(export, "SELECT is_timed FROM runs WHERE id = ?1");
     export->is_sampled =
         export->is_timed && export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
@@ -118,9 +115,6 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     export->has_calls = export_run(export, "SELECT sum(calls) > 0 AND sum(calls) <= (SELECT sum(calls) FROM stacks"
                                            " WHERE run_id = ?1) FROM functions WHERE run_id = ?1");
     export->amount_unit = amounts_unit(database, export->run);
-    if (export->window.is_set && export_run(export, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?1"))
-        return fail(error, "%s was imported, so it has only totals; drop --since and --until",
-                    run_name(export->database, export->run));
     if (request->time && !export->is_timed)
         return fail(error, "%s has counts but no times; drop --time", run_name(export->database, export->run));
     if (export->time != TIME_WALL && !export->is_sampled)
@@ -128,13 +122,11 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
                     run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
     if (!times_check_split(database, export->run, export->time, error))
         return false;
-    if (format->traits & HAS_TOTALS &&
+    if (format->traits & HAS_TOTALS && !has_window &&
         !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns OR self_amount) LIMIT 1"))
         return database_check(database, error) &&
                fail(error, "%s has no stacks with calls or times; %s", run_name(database, export->run),
                     run_advice(database, export->run, "choose another with --run"));
-    if (export->window.is_set && format->traits & HAS_TOTALS)
-        window_fit(database, export->run, true, &export->window);
     return database_check(database, error);
 }
 
@@ -171,6 +163,11 @@ static bool write_export(const Request *request, const ExportFormat *format, Exp
 static bool export_runs(const Request *request, const ExportFormat *format, Export export, GError **error) {
     database_run_script(export.database, "BEGIN");
     g_autoptr(GArray) runs = run_choice_list(&request->runs, export.database, error);
+    if (runs && !runs->len)
+        return fail(error, "no such run reaches into that time; 'profctl query runs' lists them");
+    if (runs && run_choice_has_window(&request->runs))
+        remark("a database holds whole runs, so it has all of each one from %s",
+               window_text(run_window_extent(export.database, runs)));
     export.runs = runs;
     return runs && write_export(request, format, &export, error);
 }

@@ -16,7 +16,7 @@ static const Subject subjects[] = {
     {"callees", "Whom it called, and from which line", answer_callees, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
     {"latency", "Percentiles of the calls' durations, and a function's histogram", answer_latency,
-     TAKES_FUNCTION | TAKES_NAMES | TAKES_BUCKETS, "p50|p99|max|calls"},
+     TAKES_FUNCTION | TAKES_NAMES | TAKES_BUCKETS | TAKES_WINDOW, "p50|p99|max|calls"},
     {"slow", "Single calls that took far longer than is typical", answer_slow,
      TAKES_FUNCTION | TAKES_FILTERS | IS_OF_ONE_RUN, NULL},
     {"locks", "The locks that were waited for, and what their holders did", answer_locks, TAKES_NAMES, NULL},
@@ -41,7 +41,7 @@ static const Subject subjects[] = {
      NULL},
     {"probes", "Which functions --trace could time, only count, or not touch, and why", answer_probes,
      TAKES_MATCH | IS_OF_ONE_RUN, NULL},
-    {"runs", "What has been recorded", answer_runs, IS_OF_ALL_RUNS | TAKES_FROM, NULL},
+    {"runs", "What has been recorded", answer_runs, IS_OF_ALL_RUNS | TAKES_FROM | TAKES_WINDOW, NULL},
 };
 
 static char *summarize(void) {
@@ -96,24 +96,34 @@ static bool check_arguments(const Subject *subject, char **words, GError **error
 
 static int64_t find_run(const Subject *subject, const Options *options, const Question *question, GError **error) {
     Database *database = question->database;
-    int64_t run = question->filter.pid && !run_choice_is_set(&options->runs)
-                      ? database_integer(database, "SELECT max(run_id) FROM thread_stats WHERE pid = ?",
-                                         SQL_INT(question->filter.pid))
-                      : 0;
+    int64_t process_run = question->filter.pid && !run_choice_is_set(&options->runs)
+                              ? database_integer(database, "SELECT max(run_id) FROM thread_stats WHERE pid = ?",
+                                                 SQL_INT(question->filter.pid))
+                              : 0;
     RunChoice choice = options->runs;
+    if (process_run && !question->has_window)
+        return process_run;
+    /* A watched process lives through many runs. */
+    sqlite3_stmt *row = database_query(
+        database, "SELECT iif(is_watched, coalesce(label, id), id) FROM runs WHERE id = ?", SQL_INT(process_run));
+    while (database_next_row(database, row))
+        choice.run = (char *)sql_lasting_text(row, 0);
     choice.sum |= options->by != NULL;
-    run = run ? run : run_choice_open(&choice, database, error);
-    if (run == RUN_SUM && subject->traits & IS_OF_ONE_RUN)
-        return fail_usage(error, "'%s' lists single events, which cannot be summed; name one run", subject->name);
-    if (run == RUN_SUM && (options->since || options->until))
-        return fail_usage(error, "a time window is a part of one run; name one run, or drop --since and --until");
+    int64_t run = run_choice_open(&choice, database, error);
+    if (run == RUN_SUM && !question->has_window && subject->traits & IS_OF_ONE_RUN)
+        return fail_usage(error, "'%s' lists single events, which cannot be summed; name one run%s", subject->name,
+                          subject->traits & TAKES_WINDOW ? ", or give --since" : "");
     return run;
 }
 
-static bool hide_other_runs(const RunChoice *choice, Database *database, GError **error) {
-    if (!run_choice_is_set(choice))
+static bool hide_other_runs(RunChoice choice, Database *database, GError **error) {
+    if (!run_choice_is_set(&choice) && !run_choice_has_window(&choice))
         return true;
-    g_autoptr(GArray) ids = run_choice_list(choice, database, error);
+    if (!choice.run && (window_is_offset(choice.since) || window_is_offset(choice.until)))
+        return fail_usage(error, "'runs' takes times such as 03:12 or '10m ago', and none that count from a run");
+    choice.sum |= !choice.run || database_integer(database, "SELECT max(is_watched) FROM runs WHERE label = ?",
+                                                  SQL_TEXT(choice.run));
+    g_autoptr(GArray) ids = run_choice_list(&choice, database, error);
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
     if (list)
         database_run(database, sql_format("CREATE TEMP VIEW runs AS SELECT * FROM main.runs WHERE id IN (%s)", list));
@@ -128,10 +138,8 @@ static bool choose_runs_and_times(const Subject *subject, const Options *options
     }
     /* One transaction, so that rows and remarks are of one moment. */
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
-    if (subject->traits & IS_OF_ALL_RUNS ? !hide_other_runs(&options->runs, database, error)
-                                         : !(question->run = find_run(subject, options, question, error)))
-        return false;
-    return window_choose(database, question->run, options->since, options->until, &question->window, error);
+    return subject->traits & IS_OF_ALL_RUNS ? hide_other_runs(options->runs, database, error)
+                                            : (question->run = find_run(subject, options, question, error)) != 0;
 }
 
 static bool ask(const Subject *subject, const Options *options, const char *function, Question question,

@@ -26,23 +26,23 @@ static Database *open_empty(const char *name) {
     return database;
 }
 
-static bool parse_time(const char *text, int64_t *unix_ns, GError **error) {
-    double unused;
-    g_autoptr(GError) wrong = NULL;
-    if (text && (window_parse_duration(text, &unused) ||
-                 !window_parse_time(text, 0, g_get_real_time() * 1000, unix_ns, &wrong)))
-        return fail_usage(error, "'%s' is not a time for --from; write -5m for that long ago, or 2026-01-31T14:00:00Z",
-                          text);
-    return true;
+/* There is no one run to count from, and the server's runs end now. */
+static bool parse_times(const Selection *selection, Window *window, GError **error) {
+    const char *texts[] = {selection->since, selection->until};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (window_is_offset(texts[i]) && *texts[i] != '-')
+            return fail_usage(error, "'%s' is not a time for --from; write -5m for that long ago, or 03:12", texts[i]);
+    int64_t now_ns = command_now_ns();
+    return window_parse(selection->since, selection->until, (Window){0, now_ns}, now_ns, window, error);
 }
 
 /* Each bound is the nearest snapshot, or else the run's start, so an interval lies on the side where its middle is. */
 static bool fetch_spans(const Selection *selection, Server *server, Database *database, GError **error) {
-    int64_t since_ns = 0, until_ns = FAR_FUTURE_NS;
-    if (!parse_time(selection->since, &since_ns, error) || !parse_time(selection->until, &until_ns, error))
+    Window window;
+    if (!parse_times(selection, &window, error))
         return false;
-    if (since_ns >= until_ns)
-        return fail_usage(error, "--since must come before --until");
+    int64_t since_ns = selection->since ? window.since_ns : 0;
+    int64_t until_ns = selection->until ? window.until_ns : FAR_FUTURE_NS;
 #define NEAREST                                                                                                     \
     "if(min(abs(started_at_ns + at_ns - %1$ld)) <= abs(min(started_at_ns) - %1$ld) AND min(started_at_ns) < %1$ld," \
     " argMin(at_ns, abs(started_at_ns + at_ns - %1$ld)), -1)"
@@ -171,12 +171,9 @@ static bool keep_chosen(const Selection *selection, Database *database, GError *
 }
 
 static void remark_on_window(Database *database) {
-    sqlite3_stmt *row = database_query(
-        database, "SELECT min(started_at), strftime('%Y-%m-%dT%H:%M:%fZ', max(started_at_ns + r.duration_ns) / 1e9,"
-                  " 'unixepoch') FROM run_records AS r JOIN runs USING (id)");
-    while (database_next_row(database, row))
-        remark("from %s to %s, by each run's nearest snapshots", (const char *)sqlite3_column_text(row, 0),
-               (const char *)sqlite3_column_text(row, 1));
+    Window covered = {database_integer(database, "SELECT min(started_at_ns) FROM run_records"),
+                      database_integer(database, "SELECT max(started_at_ns + duration_ns) FROM run_records")};
+    remark("from %s, by each run's nearest snapshots", window_text(covered));
 }
 
 Database *selection_open(const Selection *selection, Server *server, GError **error) {

@@ -7,33 +7,17 @@
 #define FUNCTION_AT(id) " LEFT JOIN functions AS f ON f.id = " id " LEFT JOIN modules AS m ON m.id = f.module_id"
 enum { ID, MODULE, FILE_NAME, NAME, LINE, COST, CALLS, CALL_LINE };
 
-#define COSTS_FROM(stacks)                                                              \
-    "INSERT INTO costs (function_id, cost)"                                             \
-    " SELECT s.function_id, coalesce(sum(max(w.self_ns, 0)), 0) FROM (" stacks ") AS w" \
-    " JOIN stacks AS s ON s.id = w.stack_id GROUP BY 1"
-/* Readers add up a function's calls to its total, so a call that only recurses costs nothing. */
-#define CALL_COSTS_FROM(edges)                                                                   \
-    "INSERT INTO call_costs (caller_id, callee_id, line, calls, cost)"                           \
-    " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), w.calls, max(w.total_ns, 0)" \
-    " FROM (" edges ") AS w JOIN call_edges AS e USING (edge_id) JOIN functions AS f ON f.id = caller_id"
-
 /* Self times come from the stacks, where an inlined function has its own. Else it would count in its host twice. */
 static void choose_rows(const Export *export) {
     database_run_script(export->database, "CREATE TEMP TABLE costs (function_id INTEGER PRIMARY KEY, cost);"
                                           "CREATE TEMP TABLE call_costs (caller_id, callee_id, line, calls, cost); "
                                           "CREATE INDEX by_caller ON call_costs (caller_id)");
-    if (export->window.is_set) {
-        export_run(export, COSTS_FROM("SELECT stack_id, sum(self_ns) AS self_ns FROM stack_intervals WHERE " IN_WINDOW
-                                      " GROUP BY 1"));
-        export_run(
-            export,
-            CALL_COSTS_FROM(
-                "SELECT edge_id, sum(calls) AS calls, sum(total_ns) AS total_ns FROM edge_intervals WHERE " IN_WINDOW
-                " GROUP BY 1"));
-    } else {
-        export_run(export, COSTS_FROM("SELECT stack_id, self_ns FROM stack_stats WHERE run_id = ?1"));
-        export_run(export, CALL_COSTS_FROM("SELECT edge_id, calls, total_ns FROM call_edges WHERE run_id = ?1"));
-    }
+    export_run(export, "INSERT INTO costs (function_id, cost) SELECT function_id, coalesce(sum(max(self_ns, 0)), 0)"
+                       " FROM stacks WHERE run_id = ?1 GROUP BY 1");
+    /* Readers add up a function's calls to its total, so a call that only recurses costs nothing. */
+    export_run(export, "INSERT INTO call_costs (caller_id, callee_id, line, calls, cost)"
+                       " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), e.calls, max(e.total_ns, 0)"
+                       " FROM call_edges AS e JOIN functions AS f ON f.id = caller_id WHERE e.run_id = ?1");
     export_run(export, "INSERT OR IGNORE INTO costs (function_id, cost) SELECT caller_id, 0 FROM call_costs");
 }
 
@@ -61,10 +45,7 @@ static void write_calls(const Export *export, int64_t caller, const char *file) 
 
 /* A call's cost includes the time in hooks, which is in no function's own. */
 static int64_t whole_time(const Export *export) {
-    return export_run(export, export->window.is_set
-                                  ? "SELECT sum(total_ns) FROM stack_intervals WHERE " IN_WINDOW
-                                    " AND stack_id IN (SELECT id FROM stacks WHERE run_id = ?1 AND parent_id = 0)"
-                                  : "SELECT sum(total_ns) FROM stacks WHERE run_id = ?1 AND parent_id = 0");
+    return export_run(export, "SELECT sum(total_ns) FROM stacks WHERE run_id = ?1 AND parent_id = 0");
 }
 
 bool export_callgrind(const Export *export, GError **error) {

@@ -5,7 +5,6 @@
 #define SPAN                             \
     "'ph', 'X', 'pid', pid, 'tid', tid," \
     " 'ts', json(printf('%.3f', start_ns / 1e3)), 'dur', json(printf('%.3f', duration_ns / 1e3))"
-#define OVERLAPPING "start_ns < ?4 AND start_ns + duration_ns > ?3"
 #define CALLERS_FIRST " ORDER BY start_ns, duration_ns DESC"
 
 /* json_patch() drops what is null. */
@@ -17,12 +16,12 @@ static const char *const statements[] = {
     "SELECT json_object('name', function, 'cat', iif((SELECT module FROM function_stats WHERE function_id = "
     "c.function_id) = '[region]',"
     " 'region', 'call'), " SPAN ", 'args', json_patch('{}', json_object('call_id', id, 'mostly', state,"
-    " 'estimated', nullif(estimated, 0), 'tags', json(tags)))) FROM call_log AS c WHERE run_id = ?1 AND " OVERLAPPING
+    " 'estimated', nullif(estimated, 0), 'tags', json(tags)))) FROM call_log AS c WHERE run_id = ?1"
         CALLERS_FIRST,
     "SELECT json_object('name', 'waiting for ' || lock, 'cat', 'lock', " SPAN
     ", 'args', json_patch('{}', json_object('kind', lock_kind,"
     " 'holder_tid', holder_tid, 'holder_function', holder_function, 'holder_state', holder_state)))"
-    " FROM lock_wait_log WHERE run_id = ?1 AND " OVERLAPPING,
+    " FROM lock_wait_log WHERE run_id = ?1",
 };
 
 bool export_chrome(const Export *export, GError **error) {

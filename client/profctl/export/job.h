@@ -9,23 +9,20 @@ typedef struct {
     FILE *output;
     int64_t run;
     const GArray *runs; /* of int64_t, instead of `run`, for a format that keeps several apart */
-    Window window;
     TimeKind time;
     bool is_timed, is_sampled, has_calls;
     bool is_split;           /* its waiting, into blocked and preempted time */
     const char *amount_unit; /* of an import whose figures are not time; else NULL */
 } Export;
 
-/* In `sql`, ?1 is the run, and ?3 and ?4 the window. */
+/* In `sql`, ?1 is the run. */
 static inline sqlite3_stmt *export_query(const Export *export, const char *sql) {
-    return database_query(export->database, sql, SQL_INT(export->run), SQL_NULL, SQL_INT(export->window.since_ns),
-                          SQL_INT(export->window.until_ns));
+    return database_query(export->database, sql, SQL_INT(export->run));
 }
 
 /* Runs it to its end, and returns the first column of its last row, or 0. */
 static inline int64_t export_run(const Export *export, const char *sql) {
-    return database_integer(export->database, sql, SQL_INT(export->run), SQL_NULL, SQL_INT(export->window.since_ns),
-                            SQL_INT(export->window.until_ns));
+    return database_integer(export->database, sql, SQL_INT(export->run));
 }
 
 bool export_pprof(const Export *export, GError **error);

@@ -67,14 +67,10 @@ static void write_head(const Export *export, Stream *stream) {
     mapping.has_functions = true;
     head.n_mappings = 1;
     head.mappings = &(Pprof__Mapping *){&mapping};
-    int64_t since_ns = MAX(export->window.since_ns, 0);
     head.has_started_at_ns = head.has_duration_ns = true;
     head.started_at_ns =
-        since_ns +
         database_integer(export->database, "SELECT started_at_ns FROM run_records WHERE id = ?", SQL_INT(export->run));
-    head.duration_ns =
-        database_integer(export->database, "SELECT max(min(duration_ns, ?) - ?, 0) FROM runs WHERE id = ?",
-                         SQL_INT(export->window.until_ns), SQL_INT(since_ns), SQL_INT(export->run));
+    head.duration_ns = export_run(export, "SELECT duration_ns FROM runs WHERE id = ?1");
     pprof__profile__pack_to_buffer(&head, &stream->buffer);
 }
 

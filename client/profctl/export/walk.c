@@ -1,23 +1,11 @@
 #include "client/profctl/export/walk.h"
 
-#define NEXT_CHILD(source, amount, join)                                                                          \
+#define NEXT_CHILD \
     "SELECT s.id, s.function_id, coalesce((SELECT name FROM functions WHERE id = s.function_id), '[truncated]')," \
-    " " source ".calls, " amount ", " source ".self_ns, " source ".wait_self_ns, " source ".preempted_self_ns,"   \
-    " " source ".total_ns, " source ".wait_total_ns, " source ".preempted_total_ns FROM stacks AS s " join        \
-    " WHERE s.run_id = ? AND s.parent_id = ? AND s.function_id > ? ORDER BY s.function_id LIMIT 1"
+    " calls, self_amount, self_ns, wait_self_ns, preempted_self_ns, total_ns, wait_total_ns, preempted_total_ns" \
+    " FROM stacks AS s WHERE s.run_id = ? AND s.parent_id = ? AND s.function_id > ? ORDER BY s.function_id LIMIT 1"
 
 enum { CALLS_COLUMN = 3, AMOUNT_COLUMN, SELF_COLUMNS, TOTAL_COLUMNS = SELF_COLUMNS + 3 };
-
-static void sum_window(const Export *export) {
-    database_run_script(export->database,
-                        "CREATE TEMP TABLE IF NOT EXISTS window_stacks (id INTEGER PRIMARY KEY, calls, self_ns,"
-                        " wait_self_ns, preempted_self_ns, total_ns, wait_total_ns, preempted_total_ns)");
-    export_run(export, "INSERT OR REPLACE INTO window_stacks (id, calls, self_ns, wait_self_ns, preempted_self_ns,"
-                       " total_ns, wait_total_ns, preempted_total_ns)"
-                       " SELECT stack_id, sum(calls), sum(self_ns), sum(wait_self_ns), sum(preempted_self_ns),"
-                       " sum(total_ns), sum(wait_total_ns), sum(preempted_total_ns)"
-                       " FROM stack_intervals WHERE " IN_WINDOW " GROUP BY 1");
-}
 
 static WalkedTime time_at(sqlite3_stmt *row, int column) {
     return (WalkedTime){sqlite3_column_int64(row, column), sqlite3_column_int64(row, column + 1),
@@ -44,11 +32,9 @@ static WalkedStack stack_with(const GArray *path, WalkedTime own) {
 
 /* Adds the child of the path's last stack that follows `after`, a function's id; false if there is none. */
 static bool descend(const Export *export, GArray *path, int64_t after, WalkedStack *stack) {
-    const char *sql = export->window.is_set ? NEXT_CHILD("w", "NULL", "LEFT JOIN window_stacks AS w USING (id)")
-                                            : NEXT_CHILD("s", "s.self_amount", "");
     guint depth = path->len;
     Step *parent = depth ? &g_array_index(path, Step, depth - 1) : NULL;
-    sqlite3_stmt *row = database_query(export->database, sql, SQL_INT(export->run),
+    sqlite3_stmt *row = database_query(export->database, NEXT_CHILD, SQL_INT(export->run),
                                        SQL_INT(parent ? parent->stack_id : 0), SQL_INT(after));
     while (database_next_row(export->database, row)) {
         WalkedTime own = time_at(row, SELF_COLUMNS), total = time_at(row, TOTAL_COLUMNS);
@@ -72,8 +58,6 @@ static void visit_hooks(const Export *export, GArray *path, WalkedTime time, Sta
 }
 
 void walk_stacks(const Export *export, StackVisitor *visit, void *data) {
-    if (export->window.is_set)
-        sum_window(export);
     bool has_hooks = database_integer(export->database, "SELECT overhead_ns > 0 FROM run_records WHERE id = ?",
                                       SQL_INT(export->run));
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Step));

@@ -3,6 +3,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/query/render.h"
 #include "client/profctl/query/times.h"
+#include "client/profctl/run_window.h"
 
 enum { MOST_RULES_NAMED = 4 };
 
@@ -51,15 +52,29 @@ static void add_rules(Database *database, int64_t run, GString *remarks) {
         g_string_append_printf(remarks, " and %d more in filter_rules", count - MOST_RULES_NAMED);
 }
 
+/* A window and a watch are thought of by the clock, and any other run from its start. */
+static const char *stretch_text(Database *database, int64_t run, int64_t start_ns, int64_t end_ns) {
+    if (!run_window_of(database).is_open &&
+        !database_integer(database, "SELECT is_watched FROM run_records WHERE id = ?", SQL_INT(run)))
+        return sql_format("%.1f s to %.1f s", (double)start_ns / 1e9, (double)end_ns / 1e9);
+    int64_t began_ns = database_integer(database, "SELECT started_at_ns FROM run_records WHERE id = ?", SQL_INT(run));
+    return window_text((Window){began_ns + start_ns, began_ns + end_ns});
+}
+
 void caveats_add_gaps(Database *database, int64_t run, GString *remarks) {
-    sqlite3_stmt *gap = database_query(
-        database,
-        "SELECT missing || ' are missing' || iif(count(end_ns) = 0, '', iif(count(*) > 1, ' at times', '')"
-        " || printf(' from %.1f s to %.1f s', min(start_ns) / 1e9, max(end_ns) / 1e9)) || ': ' || cause"
-        " FROM gaps WHERE run_id = ? GROUP BY missing, cause",
-        SQL_INT(run));
-    while (database_next_row(database, gap))
-        g_string_append_printf(remarks, "; incomplete, %s", (const char *)sqlite3_column_text(gap, 0));
+    run_window_add_caveats(database, remarks);
+    sqlite3_stmt *gap = database_query(database,
+                                       "SELECT missing, cause, count(*), min(start_ns), max(end_ns)"
+                                       " FROM gaps WHERE run_id = ? GROUP BY missing, cause",
+                                       SQL_INT(run));
+    while (database_next_row(database, gap)) {
+        g_string_append_printf(remarks, "; incomplete, %s are missing", (const char *)sqlite3_column_text(gap, 0));
+        if (sqlite3_column_type(gap, 4) != SQLITE_NULL)
+            g_string_append_printf(
+                remarks, "%s from %s", sqlite3_column_int64(gap, 2) > 1 ? " at times" : "",
+                stretch_text(database, run, sqlite3_column_int64(gap, 3), sqlite3_column_int64(gap, 4)));
+        g_string_append_printf(remarks, ": %s", (const char *)sqlite3_column_text(gap, 1));
+    }
 }
 
 void caveats_tell_gaps(Database *database, int64_t run) {

@@ -86,7 +86,7 @@ static char *describe_groups(const Question *question, const char *figure, bool 
     " total(figure) / (SELECT count(*) FROM groups) AS mean FROM parts GROUP BY id) AS s"
 
 bool groups_compare(const Question *question, ShareKind kind, const char *figure, GError **error) {
-    if (question->window.is_set || question->filter.thread || question->filter.pid)
+    if (question->has_window || question->filter.thread || question->filter.pid)
         return fail_usage(error, "--by compares whole runs or ranks; drop --since, --until, --thread and -p");
     bool is_by_thread = find_members(question), is_of_calls = question->sort == SORT_CALLS;
     if (is_by_thread && (question->time != TIME_WALL || question->splits_inlined))

@@ -7,7 +7,7 @@ enum { TABLE_ROWS = 20, TREE_ROWS = 40 };
 
 void options_clear(Options *options) {
     char *all[] = {options->sort,   options->time,  options->event, options->limit, options->depth,
-                   options->format, options->since, options->until, options->match, options->module,
+                   options->format, options->match, options->module,
                    options->thread, options->pid,   options->by};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
@@ -35,9 +35,7 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
         {"thread", 0, 0, G_OPTION_ARG_STRING, &options->thread, "Only this thread, or those with such a name",
          "TID|NAME"},
         {"pid", 'p', 0, G_OPTION_ARG_STRING, &options->pid, "Only this process, in the latest run that has it", "PID"},
-        {"since", 0, 0, G_OPTION_ARG_STRING, &options->since,
-         "From 90s into the run, -5m before its end, or an ISO 8601 time", "TIME"},
-        {"until", 0, 0, G_OPTION_ARG_STRING, &options->until, "Up to this time, written in the same way", "TIME"},
+        RUN_CHOICE_WINDOW_OPTIONS(&options->runs),
         {"depth", 0, 0, G_OPTION_ARG_STRING, &options->depth, "At most N levels of a tree", "N"},
         {"buckets", 0, 0, G_OPTION_ARG_NONE, &options->buckets, "List a latency histogram's buckets as they are stored",
          NULL},
@@ -64,8 +62,6 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         {"by", options->by, subject->traits & TAKES_BY},
         {"from", options->from, subject->traits & TAKES_FROM},
         {"time", options->time, subject->traits & TAKES_TIME},
-        {"since", options->since, subject->traits & TAKES_WINDOW || options->from},
-        {"until", options->until, subject->traits & TAKES_WINDOW || options->from},
         {"match", options->match, subject->traits & TAKES_MATCH},
         {"module", options->module, subject->traits & TAKES_MODULE},
         {"thread", options->thread, subject->traits & TAKES_THREADS},
@@ -79,6 +75,11 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i].is_given && !all[i].is_taken)
             return fail_usage(error, "'%s' takes no --%s; see 'profctl query --help'", subject->name, all[i].name);
+    if (run_choice_has_window(&options->runs) && !(subject->traits & TAKES_WINDOW))
+        return fail_usage(error,
+                          "what '%s' shows is stored for a whole run, and not by time; drop --since and --until."
+                          " 'profctl query runs' takes them, and lists the runs of that time",
+                          subject->name);
     if (options->from && (options->thread || options->pid))
         return fail_usage(error, "threads and processes are not pushed; drop --thread and -p, or --from");
     if (!options->from && (options->access.credentials_path || options->access.authority_path))
@@ -86,7 +87,7 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     if (options->buckets && options->sort)
         return fail_usage(error, "--buckets come in the order of their durations; drop --sort");
     if (options->inlined &&
-        (options->since || options->until || (options->time && !g_str_equal(options->time, "wall"))))
+        (run_choice_has_window(&options->runs) || (options->time && !g_str_equal(options->time, "wall"))))
         return fail_usage(error,
                           "--inlined is for a whole run's wall time; 'query stacks' shows inlined functions too");
     return true;
@@ -113,6 +114,7 @@ bool options_shape_question(const Options *options, const Subject *subject, Ques
                            .is_limit_given = options->limit,
                            .event = options->event,
                            .by = options->by,
+                           .has_window = run_choice_has_window(&options->runs) && !options->from,
                            .filter = {.pattern = options->match, .module = options->module, .thread = options->thread}};
     if (!check_are_taken(options, subject, error) || !format_parse(options->format, &question->format, error) ||
         !parse_sort(options->sort, subject->sorts, &question->sort, error) ||

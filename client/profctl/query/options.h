@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     RunChoice runs;
-    char *sort, *time, *event, *limit, *depth, *format, *since, *until, *match, *module, *thread, *pid, *by;
+    char *sort, *time, *event, *limit, *depth, *format, *match, *module, *thread, *pid, *by;
     char *from;
     ServerAccess access;
     gboolean inlined, buckets, unexecuted;

@@ -7,7 +7,7 @@
 
 sqlite3_stmt *question_ask(const Question *question, const char *sql) {
     return database_query(question->database, g_intern_string(sql), SQL_INT(question->run), SQL_TEXT(question->event),
-                          SQL_INT(question->window.since_ns), SQL_INT(question->window.until_ns),
+                          SQL_NULL, SQL_NULL,
                           SQL_INT(question->limit), SQL_TEXT(question->filter.pattern),
                           SQL_TEXT(question->filter.thread), SQL_INT(question->filter.pid));
 }
@@ -99,13 +99,13 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     filter_describe(&question->filter, remarks);
     if (shown.has_estimates)
         g_string_append(remarks, "; ~ is an estimate");
-    if (!listing->needs_no_hooks && !question_is_sampled(question) &&
+    if (!listing->needs_no_hooks && !question->has_window && !question_is_sampled(question) &&
         !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
                                   " SELECT 1 FROM runs WHERE id = ?1 AND imported_from IS NOT NULL UNION ALL"
                                   " SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = 'calls' UNION ALL"
                                   " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
         g_string_append(remarks, "; was the program built with 'profctl flags'?");
-    bool is_whole = !question->window.is_set && !question->functions && !filter_is_set(&question->filter);
+    bool is_whole = !question->has_window && !question->functions && !filter_is_set(&question->filter);
     caveats_add(database, question->run, is_whole && !listing->has_no_totals, remarks);
     if (!database_check(database, error))
         return false;

@@ -4,7 +4,6 @@
 #include "client/profctl/query/filter.h"
 #include "client/profctl/query/render.h"
 #include "client/profctl/query/times.h"
-#include "client/profctl/query/window.h"
 #include "client/profctl/run_choice.h"
 
 typedef enum {
@@ -35,11 +34,10 @@ typedef struct {
     const char *event;        /* may be NULL */
     const GArray *functions;  /* the ids that FUNCTION names; NULL without one */
     Filter filter;
-    Window window;
+    bool has_window; /* so that the run is RUN_SUM, and holds what was done in it */
 } Question;
 
-/* In `sql`, ?1 is the run, ?2 the event, ?3 and ?4 the window, ?5 the limit, ?6 the pattern, ?7 the thread and ?8 the
- * pid. */
+/* In `sql`, ?1 is the run, ?2 the event, ?5 the limit, ?6 the pattern, ?7 the thread and ?8 the pid. */
 sqlite3_stmt *question_ask(const Question *question, const char *sql);
 int64_t question_count(const Question *question, const char *sql);
 bool question_is_sampled(const Question *question);

@@ -30,7 +30,7 @@ bool answer_runs(Question *question, GError **error) {
     if (!database_check(question->database, error))
         return false;
     if (count == 0)
-        remark("no runs yet; run 'profctl record -- COMMAND'");
+        remark(question->has_window ? "no run reaches into that time" : "no runs yet; run 'profctl record -- COMMAND'");
     else if (shown.rows < count)
         remark("the latest %ld of %ld runs shown", shown.rows, count);
     return true;

@@ -7,28 +7,26 @@
     " w.preempted_total_ns, w.preempted_self_ns, w.blocked_total_ns, w.blocked_self_ns"
 
 static const struct {
-    const char *view, *by_thread, *by_interval, *in_amounts, *id;
+    const char *view, *by_thread, *in_amounts, *id;
     const char *before_calls, *after_total; /* the view's other columns, in its order */
 } kinds[] = {
-    [SHARE_OF_FUNCTIONS] = {"function_stats", "thread_functions", "function_intervals", "function_amounts",
+    [SHARE_OF_FUNCTIONS] = {"function_stats", "thread_functions", "function_amounts",
                             "function_id", "run_id, function_id, function, module, file, line",
                             "w.self_ns, NULL AS max_ns, estimated, self_estimated,"
                             " NULL AS source_self_ns" SPLIT_TIMES},
-    [SHARE_OF_STACKS] = {"stack_stats", "thread_stacks", "stack_intervals", "stack_amounts", "stack_id",
+    [SHARE_OF_STACKS] = {"stack_stats", "thread_stacks", "stack_amounts", "stack_id",
                          "run_id, stack_id, stack",
                          "w.self_ns, estimated, self_estimated, parent_id,"
                          " function_id" SPLIT_TIMES},
-    [SHARE_OF_EDGES] = {"call_edges", "thread_edges", "edge_intervals", "edge_amounts", "edge_id",
+    [SHARE_OF_EDGES] = {"call_edges", "thread_edges", "edge_amounts", "edge_id",
                         "run_id, caller, callee, file, line", "estimated, caller_id, callee_id, edge_id"},
 };
 
-bool share_is_whole(const Question *question) { return !question->window.is_set && !question->filter.thread_ids; }
+bool share_is_whole(const Question *question) { return !question->filter.thread_ids; }
 
 static bool check_is_stored(const Question *question, GError **error) {
     const char *option = question->filter.thread ? "--thread" : "-p";
-    if (!question->filter.thread_ids)
-        return true;
-    if (question->window.is_set)
+    if (question->has_window)
         return fail_usage(error,
                           "a thread's functions are not stored by time; drop either %s or the time window, "
                           "or ask for 'threads' or 'slow'",
@@ -44,28 +42,15 @@ bool share_add_up(Question *question, ShareKind kind, GError **error) {
         return true;
     if (!check_is_stored(question, error))
         return false;
-    bool has_self = kind != SHARE_OF_EDGES, by_time = question->window.is_set;
-    if (by_time)
-        window_fit(question->database, question->run, kind != SHARE_OF_FUNCTIONS, &question->window);
     database_run_script(question->database,
                         "CREATE TEMP TABLE IF NOT EXISTS share (id INTEGER PRIMARY KEY, calls, total_ns, self_ns,"
                         " cpu_total_ns, cpu_self_ns, wait_total_ns, wait_self_ns, preempted_total_ns,"
                         " preempted_self_ns, blocked_total_ns, blocked_self_ns); DELETE FROM share");
-    question_count(
-        question,
-        sql_format("INSERT INTO share (id, calls, total_ns, self_ns, cpu_total_ns, cpu_self_ns,"
-                   " wait_total_ns, wait_self_ns, preempted_total_ns, preempted_self_ns, blocked_total_ns,"
-                   " blocked_self_ns)"
-                   " SELECT id, calls, total, self, total - wait_total, self - wait_self, wait_total, wait_self,"
-                   " preempted_total, preempted_self, wait_total - preempted_total, wait_self - preempted_self"
-                   " FROM (SELECT %s AS id, sum(calls) AS calls, sum(total_ns) AS total, sum(%s) AS self,"
-                   " sum(%s) AS wait_total, sum(%s) AS wait_self, sum(%s) AS preempted_total,"
-                   " sum(%s) AS preempted_self FROM %s WHERE %s AND %s GROUP BY 1)",
-                   kinds[kind].id, has_self ? "self_ns" : "NULL", has_self && by_time ? "wait_total_ns" : "NULL",
-                   has_self && by_time ? "wait_self_ns" : "NULL", has_self && by_time ? "preempted_total_ns" : "NULL",
-                   has_self && by_time ? "preempted_self_ns" : "NULL",
-                   by_time ? kinds[kind].by_interval : kinds[kind].by_thread, by_time ? IN_WINDOW : "run_id = ?1",
-                   filter_threads(&question->filter, "thread_id")));
+    question_count(question, sql_format("INSERT INTO share (id, calls, total_ns, self_ns)"
+                                        " SELECT %s, sum(calls), sum(total_ns), sum(%s) FROM %s"
+                                        " WHERE run_id = ?1 AND %s GROUP BY 1",
+                                        kinds[kind].id, kind == SHARE_OF_EDGES ? "NULL" : "self_ns",
+                                        kinds[kind].by_thread, filter_threads(&question->filter, "thread_id")));
     return database_check(question->database, error);
 }
 

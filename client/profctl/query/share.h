@@ -1,4 +1,4 @@
-/* Share: the part of each function's, stack's or edge's totals that falls in the chosen threads or time window. */
+/* Share: the part of each function's, stack's or edge's totals that falls in the chosen threads. */
 #pragma once
 
 #include "client/profctl/query/question.h"

@@ -5,7 +5,6 @@
 #define OF_CHOSEN_THREADS                                                                        \
     "?8 IN (0, pid) AND (?7 IS NULL OR CAST(tid AS TEXT) = ?7 OR (pid, tid) IN (SELECT pid, tid" \
     " FROM thread_stats WHERE run_id = ?1 AND (name = ?7 OR name GLOB ?7)))"
-#define OVERLAPS_WINDOW "start_ns < ?4 AND start_ns + duration_ns > ?3"
 /* The view has every function's slowest call, and so main's, whose extra time is only the histogram's error. */
 #define STANDS_OUT "duration_ns > typical_ns * 1.25"
 
@@ -19,22 +18,21 @@
     " WHERE (t.run_id, t.pid, t.tid) = (c.run_id, c.pid, c.tid)), '') AS thread," \
     " (SELECT group_concat(key || '=' || value, ' ') FROM json_each(c.tags)) AS tag_list"
 
-static void explain_window(const Question *question) {
+static void tell_pruning(const Question *question) {
     int64_t pruned_ns = question_count(question, "SELECT pruned_until_ns FROM runs WHERE id = ?1");
-    if (pruned_ns > MAX(question->window.since_ns, 0)) {
+    if (pruned_ns > 0 && !question->has_window) {
         g_autofree char *pruned = format_duration(pruned_ns);
         remark("the size cap has removed the kept calls of the run's first %s", pruned);
     }
-    if (question->window.is_set)
-        remark("only calls that overlap the time window, of those kept as the slowest of the whole run");
 }
 
 static const char *explain_none(const Question *question) {
     if (!question_count(question, sql_format("SELECT 1 FROM call_log WHERE run_id = ?1 AND %s LIMIT 1",
                                              question_functions(question, "function_id"))))
-        return "only finished calls of functions with hooks are kept";
-    if (filter_is_set(&question->filter) || question->window.is_set)
-        return "only the whole run's slowest calls are kept, and the filters leave none of them";
+        return question->has_window ? "no call of that time was kept; only finished calls of functions with hooks are"
+                                    : "only finished calls of functions with hooks are kept";
+    if (filter_is_set(&question->filter))
+        return "only the slowest calls are kept, and the filters leave none of them";
     return question->functions ? "its slowest calls were not kept"
                                : "no kept call took a quarter longer than is typical of its function";
 }
@@ -42,11 +40,11 @@ static const char *explain_none(const Question *question) {
 bool answer_slow(Question *question, GError **error) {
     if (!question_needs_times(question, error))
         return false;
-    explain_window(question);
+    tell_pruning(question);
     /* The view is costly, and is read several times. */
     question_count(question,
                    sql_format("CREATE TEMP TABLE slow AS SELECT * FROM slow_calls WHERE run_id = ?1 AND %s AND %s"
-                              " AND %s AND " OF_CHOSEN_THREADS " AND " OVERLAPS_WINDOW,
+                              " AND %s AND " OF_CHOSEN_THREADS,
                               question_functions(question, "function_id"),
                               filter_functions(&question->filter, "function_id"),
                               question->functions ? "1" : STANDS_OUT));

@@ -1,31 +1,25 @@
 /* The subject that lists a run's threads. */
 #include "client/profctl/query/subjects.h"
 
-#define THREADS_WITH(sums)                                                                                        \
-    "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns,"        \
-    " max(w.total_ns - w.wait_total_ns, 0) AS cpu_total_ns, min(w.wait_total_ns, w.total_ns) AS wait_total_ns,"   \
-    " estimated, partial, rank, w.preempted_total_ns, w.wait_total_ns - w.preempted_total_ns AS blocked_total_ns" \
-    " FROM (SELECT thread_id, sum(calls) AS calls, " sums " GROUP BY 1) AS w"                                     \
-    " JOIN thread_stats AS t USING (thread_id))"
+/* Self times, since totals would count a callee twice. */
+#define THREADS_IN_FUNCTIONS \
+    "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns," \
+    " NULL AS cpu_total_ns, NULL AS wait_total_ns, estimated, partial, rank, NULL AS preempted_total_ns," \
+    " NULL AS blocked_total_ns FROM (SELECT thread_id, sum(calls) AS calls, sum(self_ns) AS total_ns" \
+    " FROM thread_functions WHERE run_id = ?1 AND %s GROUP BY 1) AS w JOIN thread_stats AS t USING (thread_id))"
 
-static const char *thread_table(Question *question) {
-    if (filter_chooses_functions(&question->filter)) /* self times, since totals would count a callee twice */
-        return sql_format(THREADS_WITH("sum(self_ns) AS total_ns, NULL AS wait_total_ns, NULL AS preempted_total_ns"
-                                       " FROM thread_functions WHERE run_id = ?1 AND %s"),
-                          filter_functions(&question->filter, "function_id"));
-    if (!question->window.is_set)
-        return "(SELECT * FROM thread_stats WHERE run_id = ?1)";
-    window_fit(question->database, question->run, false, &question->window);
-    return THREADS_WITH("sum(total_ns) AS total_ns, sum(wait_total_ns) AS wait_total_ns,"
-                        " sum(preempted_total_ns) AS preempted_total_ns FROM thread_intervals WHERE " IN_WINDOW);
+static const char *thread_table(const Question *question) {
+    if (filter_chooses_functions(&question->filter))
+        return sql_format(THREADS_IN_FUNCTIONS, filter_functions(&question->filter, "function_id"));
+    return "(SELECT * FROM thread_stats WHERE run_id = ?1)";
 }
 
 bool answer_threads(Question *question, GError **error) {
     bool is_of_functions = filter_chooses_functions(&question->filter);
-    if (is_of_functions && (question->window.is_set || question->time != TIME_WALL))
+    if (is_of_functions && (question->has_window || question->time != TIME_WALL))
         return fail_usage(error, "a thread's functions have the whole run's wall time only; drop either %s or %s",
                           question->filter.pattern ? "--match" : "--module",
-                          question->window.is_set ? "the time window" : "--time");
+                          question->has_window ? "the time window" : "--time");
     if (!question_settle_sort(question, SORT_TOTAL, error))
         return false;
     bool is_split = question_is_sampled(question) && !is_of_functions;

@@ -1,21 +1,26 @@
-/* Window: the part of a run that --since and --until choose. */
+/* Window: the stretch of time that --since and --until name, read from text and written as local time. */
 #pragma once
 
-#include "schema/store/database.h"
+#include "schema/common/error.h"
 
+#include <stdint.h>
+
+#define WINDOW_NO_START INT64_MIN
+#define WINDOW_NO_END INT64_MAX
+
+/* Unix times. */
 typedef struct {
-    bool is_set;
-    int64_t since_ns, until_ns; /* from the run's start */
+    int64_t since_ns, until_ns;
 } Window;
 
 bool window_parse_duration(const char *text, double *ns); /* 500ms, 90s, 5m */
-/* A time is a duration from the run's start (90s), one back from its end (-5m), or an ISO 8601 date and time. */
-bool window_parse_time(const char *text, int64_t started_at_ns, int64_t duration_ns, int64_t *ns, GError **error);
-/* Either text may be NULL. */
-bool window_choose(Database *database, int64_t run, const char *since, const char *until, Window *window,
-                   GError **error);
+/* Whether it counts from a recording's start (90s) or back from its end (-5m). Accepts NULL. */
+bool window_is_offset(const char *text);
+/* Either text may be NULL. Offsets count from the bounds of `recorded`. A time without a day is the latest that is not
+ * in the future, unless the other bound is a clock time too: it is then the nearest that keeps the two in order. */
+bool window_parse(const char *since, const char *until, Window recorded, int64_t now_ns, Window *window,
+                  GError **error);
 
-/* SQL for the intervals that a window takes in: those whose middle is inside. ?1 is the run, ?3 and ?4 the window. */
-#define IN_WINDOW "run_id = ?1 AND (start_ns + end_ns) / 2 >= ?3 AND (start_ns + end_ns) / 2 < ?4"
-/* Widens a window that lies within one interval, and says which times it really covers. */
-void window_fit(Database *database, int64_t run, bool of_stacks, Window *window);
+/* These last as long as the program. */
+const char *window_time_text(int64_t ns); /* 2026-12-30 03:12:00 CET */
+const char *window_text(Window window);   /* 2026-12-30 03:12:00 to 03:15:00 CET; finer if it is short */

@@ -2,6 +2,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/diff/print.h"
 #include "client/profctl/diff/remote.h"
+#include "client/profctl/diff/origin.h"
 #include "client/profctl/option.h"
 #include "client/profctl/verbs.h"
 
@@ -9,16 +10,17 @@ enum { TABLE_ROWS = 20 };
 
 typedef struct {
     char *metric, *threshold, *pattern, *limit, *format, *databases[2];
-    char *from, *since, *until, **tags;
+    char *from;
+    RunChoice both; /* its tags and window */
     ServerAccess access;
 } Options;
 
 static void options_clear(Options *options) {
     char *all[] = {options->metric,       options->threshold,    options->pattern, options->limit, options->format,
-                   options->databases[0], options->databases[1], options->from,    options->since, options->until};
+                   options->databases[0], options->databases[1], options->from};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
-    g_strfreev(options->tags);
+    run_choice_clear(&options->both);
     server_access_clear(&options->access);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -44,17 +46,16 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
         {"db-a", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[0], "Take A from this database", "FILE"},
         {"db-b", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[1], "Take B from this database", "FILE"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &options->from, "Take both from ClickHouse", "URL"},
-        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->tags, "With --from: only runs with this tag, or host=NAME",
+        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->both.tags, "With --from: only runs with this tag, or host=NAME",
          "NAME=VALUE"},
-        {"since", 0, 0, G_OPTION_ARG_STRING, &options->since, "With --from: from -5m ago, or an ISO 8601 time", "TIME"},
-        {"until", 0, 0, G_OPTION_ARG_STRING, &options->until, "With --from: up to this time", "TIME"},
+        RUN_CHOICE_WINDOW_OPTIONS(&options->both),
         SERVER_ACCESS_OPTIONS(&options->access),
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "A B",
                    .summary = "Shows what changed from A to B. Several runs on a side show the noise.\n"
                               "Each is a run's id, a label, or tags like version=1.4,host=web*.\n"
-                              "With --from, each may also have a window, like since=-2h,until=-1h.",
+                              "Each may have a time window, like 'web@03:00..03:10'; they are then compared per second.",
                    .options = entries};
     return command_parse(&usage, argc, argv, settings, error) &&
            (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new;"
@@ -75,10 +76,10 @@ static bool shape_request(const Options *options, Request *request, GError **err
         [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", NULL};
     if (options->from && (options->databases[0] || options->databases[1]))
         return fail_usage(error, "--from gives both sides; drop --db-a and --db-b");
-    if (!options->from && (options->tags || options->since || options->until || options->access.credentials_path ||
+    if (!options->from && (options->both.tags || options->access.credentials_path ||
                            options->access.authority_path))
         return fail_usage(
-            error, "--tag, --since, --until, --credentials and --ca-file are for a server; name one with --from");
+            error, "--tag, --credentials and --ca-file are for a server; name one with --from");
     Format format;
     int metric;
     if (!format_parse(options->format, &format, error) ||
@@ -92,39 +93,29 @@ static bool shape_request(const Options *options, Request *request, GError **err
     return !options->threshold || parse_threshold(options->threshold, &request->criteria.threshold, error);
 }
 
-/* `path` is NULL for the usual database. */
-static Database *open_side(const Settings *usual, const char *path, GError **error) {
-    g_auto(Settings) settings = {.socket_path = g_strdup(usual->socket_path),
-                                 .database_path = g_canonicalize_filename(path ? path : usual->database_path, NULL),
-                                 .database_is_named = path || usual->database_is_named};
-    Database *database = command_open_database(&settings, false, error);
-    if (database) /* in one transaction, so that a running program's rows are of one moment */
-        database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
-    return database;
-}
-
 static int answer(const Side sides[2], const Request *request, GError **error) {
     const Criteria *criteria = &request->criteria;
     g_autoptr(GArray) changes = compare(sides[0].profiles, sides[1].profiles, criteria);
     if (!changes->len) /* or a mistyped name would pass every gate */
         return fail(error, "no function matches '%s'; put * around a part of a name", criteria->pattern);
     size_t count = request->limit ? MIN(changes->len, (size_t)request->limit + !criteria->pattern) : changes->len;
-    const char *unit = side_unit(&sides[0], criteria->metric);
-    if (!print_changes(sides[0].database, changes, count, criteria->metric, unit, request->format, error))
+    if (!print_changes(sides, changes, count, criteria->metric, request->format, error))
         return 1;
     print_caveats(sides, criteria->metric);
-    return isnan(criteria->threshold) ? 0 : (int)print_gate(sides, changes, criteria, unit);
+    return isnan(criteria->threshold) ? 0 : (int)print_gate(sides, changes, criteria);
 }
 
 static int diff_on_server(const Options *options, char **texts, const Request *request, GError **error) {
     g_autoptr(Server) server = server_open(options->from, &options->access, error);
-    Selection both = {.tags = options->tags, .since = options->since, .until = options->until};
+    Selection both = {.tags = options->both.tags, .since = options->both.since, .until = options->both.until};
     Metric metric = request->criteria.metric;
     g_autoptr(Database) a = server ? remote_open_side(server, &both, texts[0], metric, error) : NULL;
     g_autoptr(Database) b = a ? remote_open_side(server, &both, texts[1], metric, error) : NULL;
     Side sides[2] = {0};
     bool is_loaded = b && side_find(&sides[0], a, NULL, metric, error) &&
-                     side_find(&sides[1], b, NULL, metric, error) && sides_load(sides, metric, error);
+                     side_find(&sides[1], b, NULL, metric, error);
+    sides[0].is_per_second = remote_has_window(texts[0]) || remote_has_window(texts[1]);
+    is_loaded = is_loaded && sides_load(sides, metric, error);
     for (int i = 0; is_loaded && i < 2; i++)
         sides[i].name = fetch_describe_runs(sides[i].database);
     int status = is_loaded ? answer(sides, request, error) : 1;
@@ -141,17 +132,16 @@ int verb_diff(int argc, char **argv, GError **error) {
         return 1;
     if (options.from)
         return diff_on_server(&options, argv + 1, &request, error);
-    g_autoptr(Database) a = open_side(&settings, options.databases[0], error);
-    bool is_shared = g_strcmp0(options.databases[0], options.databases[1]) == 0;
-    g_autoptr(Database) b = a && !is_shared ? open_side(&settings, options.databases[1], error) : NULL;
-    if (!a || (!is_shared && !b))
+    g_auto(Origin) a = {0}, b = {0};
+    if (!origin_open(&a, &settings, options.databases[0], argv[1], &options.both, error) ||
+        !origin_open(&b, &settings, options.databases[1], argv[2], &options.both, error))
         return 1;
     Side sides[2] = {0};
-    if (!options.metric && (side_has_only_counts(a, argv[1]) || side_has_only_counts(is_shared ? a : b, argv[2])))
+    if (!options.metric && (side_has_only_counts(a.database, a.runs) || side_has_only_counts(b.database, b.runs)))
         request.criteria.metric = METRIC_CALLS;
     Metric metric = request.criteria.metric;
-    bool is_loaded = side_find(&sides[0], a, argv[1], metric, error) &&
-                     side_find(&sides[1], is_shared ? a : b, argv[2], metric, error) &&
+    bool is_loaded = side_find(&sides[0], a.database, a.runs, metric, error) &&
+                     side_find(&sides[1], b.database, b.runs, metric, error) &&
                      sides_load(sides, metric, error);
     int status = is_loaded ? answer(sides, &request, error) : 1;
     side_clear(&sides[0]);

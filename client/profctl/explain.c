@@ -24,6 +24,8 @@ static bool explain(Database *database, int64_t run, const char *name, unsigned 
     g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(Finding));
     if (!ids)
         findings_of_run(program, limit, findings);
+    else
+        findings_of_window(program, program_function(program, g_array_index(ids, int64_t, 0)), limit, findings);
     for (guint i = 0; ids && i < MIN(ids->len, MOST_NAMESAKES); i++)
         findings_of_function(program, program_function(program, g_array_index(ids, int64_t, i)), limit, findings);
     if (!database_check(database, error))

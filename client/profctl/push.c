@@ -24,6 +24,8 @@ static void tell(const RoundReport *report) {
                plural(report->snapshots), report->rows);
     else
         remark("nothing new to push");
+    if (report->runs && report->has_window)
+        remark("each run that reaches into that time was sent whole, since a snapshot counts from its run's start");
     if (report->has_old_tables)
         remark("the server's tables have no columns for preempted time and gaps; to add them, see \"Older tables\" in "
                "clickhouse.md");
@@ -65,10 +67,14 @@ static bool parse_spacing(const char *text, int64_t *spacing_ns, GError **error)
 int verb_push(int argc, char **argv, GError **error) {
     g_auto(ServerAccess) access = {0};
     g_auto(Settings) settings = {0};
+    g_auto(RunChoice) choice = {0};
     g_autofree char *every = NULL;
     gboolean follows = false, again = false, with_arguments = false;
     Push push = {.settings = &settings, .retries = USUAL_RETRIES};
     GOptionEntry entries[] = {
+        {"run", 0, 0, G_OPTION_ARG_STRING, &choice.run, "Only these runs, or those with this label (default: all)", "ID|LABEL"},
+        {"since", 0, 0, G_OPTION_ARG_STRING, &choice.since, "Only runs that went on after 03:12, 'yesterday 23:00' or '10m ago'", "TIME"},
+        {"until", 0, 0, G_OPTION_ARG_STRING, &choice.until, "Only runs that began before this time", "TIME"},
         {"follow", 0, 0, G_OPTION_ARG_NONE, &follows, "Keep pushing, and never give up", NULL},
         {"every", 0, 0, G_OPTION_ARG_STRING, &every, "The time between a run's snapshots (default: 1m)", "DURATION"},
         {"retries", 0, 0, G_OPTION_ARG_INT, &push.retries, "How often to try again without --follow (default: 5)", "N"},
@@ -87,6 +93,10 @@ int verb_push(int argc, char **argv, GError **error) {
         return fail_usage(error, "give one URL, as in 'profctl push http://HOST:8123'");
     if (push.retries < 0)
         return fail_usage(error, "--retries cannot be %d; give 0 or more", push.retries);
+    if (follows && run_choice_has_window(&choice))
+        return fail_usage(error, "--follow pushes whatever comes; drop either it, or --since and --until");
+    push.plan.choice = choice.run || run_choice_has_window(&choice) ? &choice : NULL;
+    choice.sum = true;
     g_autoptr(Server) server = push.server = server_open(argv[1], &access, error);
     push.follows = follows;
     push.plan.with_arguments = with_arguments;

@@ -27,7 +27,7 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
          "FILE"},
         RUN_CHOICE_OPTIONS(&options->choice),
         RUN_CHOICE_WINDOW_OPTIONS(&options->choice),
-        {"diff", 0, 0, G_OPTION_ARG_NONE, &options->is_diff, "Compare A with B, each a run's id or a label", NULL},
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &options->is_diff, "Compare A with B, each a run's id, a label, or a window like web@03:00..03:10", NULL},
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders,
          "Look here first for sources; may be repeated", "FOLDER"},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &options->leaves_out_source, "Put no source text in it", NULL},
@@ -48,12 +48,21 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
            fail_usage(error, "unexpected '%s'; name the file with -o, and the run with --run", (*argv)[1]);
 }
 
-static bool gather(json_t *data, Database *database, const Options *options, char **words, GError **error) {
-    if (options->is_diff) {
-        g_autofree char *title = g_strdup_printf("From %s to %s", words[0], words[1]);
-        json_object_set_new(data, "title", rows_text(title));
-        return diff_data_add(data, database, words, error) && database_check(database, error);
-    }
+static bool gather_diff(json_t *data, const Settings *settings, const Options *options, char **words, GError **error) {
+    g_autofree char *title = g_strdup_printf("From %s to %s", words[0], words[1]);
+    json_object_set_new(data, "title", rows_text(title));
+    Origin origins[2] = {0};
+    bool is_done = true;
+    for (int i = 0; is_done && i < 2; i++)
+        if ((is_done = origin_open(&origins[i], settings, NULL, words[i], &options->choice, error)))
+            sharing_choose(origins[i].database, options->with_arguments);
+    is_done = is_done && diff_data_add(data, origins, words, error);
+    origin_clear(&origins[0]);
+    origin_clear(&origins[1]);
+    return is_done;
+}
+
+static bool gather(json_t *data, Database *database, const Options *options, GError **error) {
     int64_t run = run_choice_open(&options->choice, database, error);
     if (!run)
         return false;
@@ -77,7 +86,7 @@ int verb_report(int argc, char **argv, GError **error) {
     json_auto_t *data = json_object();
     g_auto(Output) output = {0};
     if (!output_open(&output, path, database_path(database), false, error) ||
-        !gather(data, database, &options, argv + 1, error) || !page_write(output.stream, data, error) ||
+        !(options.is_diff ? gather_diff(data, &settings, &options, argv + 1, error) : gather(data, database, &options, error)) || !page_write(output.stream, data, error) ||
         !output_finish(&output, error))
         return 1;
     const char *pruning = json_string_value(json_object_get(data, "pruning"));

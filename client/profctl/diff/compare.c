@@ -44,6 +44,7 @@ static Reading absent_reading(const Comparison *comparison, const Profile *run, 
     return (Reading){.value = run->sample_ns > 0 && !comparison->is_exact ? 0 : NAN,
                      .calls = NAN,
                      .variance = run->sample_ns * run->sample_ns,
+                     .sample_weight = run->whole.call_weight > 0 ? run->sample_ns : 0,
                      .preempted_share = run->whole.preempted_share,
                      .is_amount = run->whole.is_amount};
 }
@@ -89,7 +90,7 @@ static Pair steadied_whole(const Comparison *comparison) {
     return summarize(comparison, NULL, readings);
 }
 
-static double calls_noise(const Pair *pair) { return fmax(pair->a.calls_range, pair->b.calls_range); }
+static double calls_noise(const Pair *pair) { return noise_of_calls(&pair->a, &pair->b); }
 
 static double running(const Summary *side) { return side->mean.value - side->mean.blocked; }
 

@@ -53,6 +53,8 @@ static void add_reading(Reading *sum, const Reading *part) {
     sum->variance += part->variance;
     sum->blocked += part->blocked;
     sum->preempted_share = part->preempted_share; /* the same in all of a run */
+    sum->sample_weight = fmax(sum->sample_weight, part->sample_weight);
+    sum->call_weight = part->call_weight;
     sum->hooks += part->hooks;
     sum->methods |= part->methods;
 }

@@ -8,7 +8,7 @@ static const double ASSUMED_RUNS = 3;
 /* The sides are seldom recorded in turns, so no number of runs shows the machine's drift between them.
  * Where the runs scatter more than was assumed, it drifts more too. */
 static const double DRIFT_SHARE = 0.03, MOST_DRIFTS = 4;
-static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3;
+static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3, RATE_DEVIATIONS = 3;
 /* A side ran on a busier machine if its preempted share is higher by this much. */
 static const double BUSIER_SHARE = 0.05;
 
@@ -33,6 +33,8 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
         mean->blocked += (reading->blocked - mean->blocked) / runs;
         mean->preempted_share += (reading->preempted_share - mean->preempted_share) / runs;
         mean->hooks += (reading->hooks - mean->hooks) / runs;
+        mean->sample_weight += (reading->sample_weight - mean->sample_weight) / runs;
+        mean->call_weight += (reading->call_weight - mean->call_weight) / runs;
         mean->methods |= reading->methods;
         mean->is_amount |= reading->is_amount;
         if (isnan(reading->calls))
@@ -85,9 +87,23 @@ static double owed_to_load(const Reading *faster, const Reading *slower) {
     return noise_is_busier(slower, faster) ? fmax(0, slower->blocked - faster->blocked) : 0;
 }
 
+/* Few samples say little of their own spread: a short window may have none of a function that ran as much as ever. So a
+ * rate varies at least as the two sides' common rate would in a window of its length. */
+static Reading with_common_variance(Reading reading, const Reading *other) {
+    double own = reading.sample_weight, others = other->sample_weight;
+    if (own > 0 && others > 0)
+        reading.variance = fmax(reading.variance, own * (reading.value * others + other->value * own) / (own + others));
+    return reading;
+}
+
+double noise_of_calls(const Summary *a, const Summary *b) {
+    double variance = a->mean.calls * a->mean.call_weight + b->mean.calls * b->mean.call_weight;
+    return fmax(fmax(a->calls_range, b->calls_range), RATE_DEVIATIONS * sqrt(variance));
+}
+
 double noise_of_change(const Summary *a, const Summary *b, Caution caution) {
-    double assumed_a = assumed_variance(&a->mean, caution);
-    double assumed_b = assumed_variance(&b->mean, caution);
+    Reading reading_a = with_common_variance(a->mean, &b->mean), reading_b = with_common_variance(b->mean, &a->mean);
+    double assumed_a = assumed_variance(&reading_a, caution), assumed_b = assumed_variance(&reading_b, caution);
     double measured_runs = a->runs + b->runs - 2, all_runs = ASSUMED_RUNS + measured_runs;
     /* Pooled, so that one side's spread also speaks for a single run on the other. */
     double scale = (ASSUMED_RUNS + a->squares / assumed_a + b->squares / assumed_b) / all_runs;

@@ -31,3 +31,5 @@ bool noise_is_busier(const Reading *one, const Reading *other);
 
 /* The largest change of time from a to b, in the direction that it took, that is not evidence of anything. */
 double noise_of_change(const Summary *a, const Summary *b, Caution caution);
+/* The same for calls: how far they differ within a side, or for a rate, how far chance moves it. */
+double noise_of_calls(const Summary *a, const Summary *b);

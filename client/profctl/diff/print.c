@@ -5,14 +5,26 @@
 
 enum { NAMED_FAILURES = 20 };
 
-static char *amount_text(double amount, Metric metric, const char *unit) {
-    return metric == METRIC_CALLS || unit ? g_strdup_printf("%.0f", amount) : format_duration(llround(amount));
+typedef struct {
+    Metric metric;
+    const char *unit;
+    bool is_per_second;
+} Scale;
+
+static Scale scale_of(const Side *side, Metric metric) {
+    return (Scale){metric, side_unit(side, metric), side->is_per_second};
 }
 
-static char *signed_text(double amount, Metric metric, const char *unit) {
+static char *amount_text(double amount, Scale scale) {
+    if (scale.metric != METRIC_CALLS && !scale.unit)
+        return format_duration(llround(amount));
+    return g_strdup_printf("%.*f", scale.is_per_second ? 2 : 0, amount);
+}
+
+static char *signed_text(double amount, Scale scale) {
     if (isnan(amount))
         return NULL;
-    g_autofree char *text = amount_text(fabs(amount), metric, unit);
+    g_autofree char *text = amount_text(fabs(amount), scale);
     return g_strconcat(amount > 0 ? "+" : amount < 0 ? "-" : "", text, NULL);
 }
 
@@ -29,12 +41,15 @@ static SqlValue whole(double value) { return isnan(value) ? SQL_NULL : SQL_INT(l
 
 static SqlValue hundredths(double value) { return isnan(value) ? SQL_NULL : SQL_REAL(round(value * 100) / 100); }
 
-static void insert(Database *scratch, const Change *change, Metric metric, const char *unit) {
-    bool has_each = metric != METRIC_CALLS && !change->is_whole_run;
+static void insert(Database *scratch, const Change *change, Scale scale) {
+    SqlValue (*calls)(double) = scale.is_per_second ? hundredths : whole;
+    SqlValue (*amount)(double) = scale.metric == METRIC_CALLS ? calls : whole;
+    double difference = amount == whole ? round(change->b) - round(change->a) : change->b - change->a;
+    bool has_each = scale.metric != METRIC_CALLS && !change->is_whole_run;
     double each_a = has_each ? per_call(change->a, change->calls_a) : NAN;
     double each_b = has_each ? per_call(change->b, change->calls_b) : NAN;
     double share = change_share(change->a, change->b), each_share = change_share(each_a, each_b);
-    g_autofree char *change_text = signed_text(change->b - change->a, metric, unit), *share_text = percent_text(share);
+    g_autofree char *change_text = signed_text(change->b - change->a, scale), *share_text = percent_text(share);
 
     g_autofree char *each_text = percent_text(each_share), *name = full_name(change);
     database_run(scratch,
@@ -42,9 +57,9 @@ static void insert(Database *scratch, const Change *change, Metric metric, const
                  " a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent, a_estimated,"
                  " b_estimated, verdict, significant, failed, change_text, share_text, each_text, full_name)"
                  " VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
-                 SQL_TEXT(change->name), SQL_TEXT(change->module), SQL_TEXT(change->file), whole(change->a),
-                 whole(change->b), whole(round(change->b) - round(change->a)), hundredths(100 * share),
-                 whole(change->noise), whole(change->calls_a), whole(change->calls_b), hundredths(each_a),
+                 SQL_TEXT(change->name), SQL_TEXT(change->module), SQL_TEXT(change->file), amount(change->a),
+                 amount(change->b), amount(difference), hundredths(100 * share),
+                 amount(change->noise), calls(change->calls_a), calls(change->calls_b), hundredths(each_a),
                  hundredths(each_b), hundredths(100 * each_share), SQL_INT(change->a_is_estimated),
                  SQL_INT(change->b_is_estimated), SQL_TEXT(change->verdict), SQL_INT(change->is_significant),
                  SQL_INT(change->fails), SQL_TEXT(change_text), SQL_TEXT(share_text), SQL_TEXT(each_text),
@@ -91,14 +106,16 @@ static const char *select_for(Metric metric, const char *unit, Format format) {
            " a_estimated, b_estimated, verdict, significant, failed FROM changes ORDER BY rowid";
 }
 
-bool print_changes(Database *scratch, const GArray *changes, size_t count, Metric metric, const char *unit,
-                   Format format, GError **error) {
+bool print_changes(const Side sides[2], const GArray *changes, size_t count, Metric metric, Format format, GError **error) {
+    Database *scratch = sides[0].database;
+    Scale scale = scale_of(&sides[0], metric);
+    const char *unit = scale.unit;
     database_run_script(scratch, "CREATE TEMP TABLE changes (function, module, file, a, b, change, change_percent,"
                                  " noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
                                  " a_estimated, b_estimated, verdict, significant, failed,"
                                  " change_text, share_text,  each_text, full_name)");
     for (size_t i = 0; i < count; i++)
-        insert(scratch, &g_array_index(changes, Change, i), metric, unit);
+        insert(scratch, &g_array_index(changes, Change, i), scale);
     Rendered shown = render(stdout, format, metric == METRIC_CALLS || unit ? calls_columns : time_columns, scratch,
                             database_query(scratch, select_for(metric, unit, format), SQL_TEXT(unit)));
     database_run_script(scratch, "DROP TABLE temp.changes");
@@ -113,7 +130,7 @@ bool print_changes(Database *scratch, const GArray *changes, size_t count, Metri
         significant += g_array_index(changes, Change, i).is_significant;
     g_autofree char *noun =
         unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
-    remark("%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun, count - whole_rows,
+    remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun, scale.is_per_second ? " per second" : "", count - whole_rows,
            changes->len - whole_rows, significant, shown.has_estimates ? "; ~ is an estimate" : "");
     return true;
 }
@@ -132,14 +149,15 @@ static void tell_gaps(const Side *side, char letter) {
 static void describe_side(const Side *side, char letter, Metric metric) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%c: %s", letter, side->name ? side->name : side->runs->len > 1 ? "runs" : "run");
-    double preempted_ns = 0, time_ns = 0;
+    double preempted_ns = 0, idle_ns = 0, time_ns = 0;
     unsigned failed_runs = 0;
     for (guint i = 0; i < side->runs->len; i++) {
         const SideRun *run = &g_array_index(side->runs, SideRun, i);
         const Profile *profile = side->profiles->pdata[i];
         preempted_ns += profile->preempted_ns;
+        idle_ns += profile->idle_ns;
         time_ns += profile->whole.value;
-        failed_runs += run->exit_status != 0;
+        failed_runs += run->exit_status != 0 && !side->is_per_second;
         if (side->name)
             continue;
         g_string_append_printf(text, "%s %ld%s%s%s", i ? "," : "", run->id, run->was_paused ? " (paused)" : "",
@@ -154,7 +172,11 @@ static void describe_side(const Side *side, char letter, Metric metric) {
         g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
     if (metric != METRIC_CALLS && preempted_ns > time_ns / 20) {
         g_autofree char *lost = format_duration(llround(preempted_ns / side->runs->len));
-        g_string_append_printf(text, "; about %s a run of preempted time is left out", lost);
+        g_string_append_printf(text, "; about %s a %s of preempted time is left out", lost, side->is_per_second ? "second" : "run");
+    }
+    if (idle_ns >= side->runs->len) {
+        g_autofree char *idle = format_duration(llround(idle_ns / side->runs->len));
+        g_string_append_printf(text, "; %s a second of waiting for work is left out", idle);
     }
     remark("%s", text->str);
     tell_gaps(side, letter);
@@ -171,7 +193,7 @@ void print_caveats(const Side sides[2], Metric metric) {
             other_filters = run->filters != first->filters ? run : other_filters;
             other_host = run->host && first->host && run->host != first->host ? run : other_host;
             hooks_differ |= run->has_hooks != first->has_hooks;
-            is_partial |= run->was_paused || run->is_incomplete || run->is_running;
+            is_partial |= run->was_paused || (!side->is_per_second && (run->is_incomplete || run->is_running));
             lacks_split |= run->has_unsplit_waiting && !run->is_imported;
             lacks_samples |= run->sample_ns == 0 && !run->is_imported;
         }
@@ -191,7 +213,9 @@ void print_caveats(const Side sides[2], Metric metric) {
                " and a busy machine may pass for a change");
     if (lacks_split)
         remark("some runs do not tell preempted from blocked time, so a busy machine may pass for a change");
-    if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
+    if (sides[0].is_per_second)
+        remark("the noise is what so many samples leave to chance, and a floor; a change of load is a change too");
+    else if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
         remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
 }
 
@@ -203,7 +227,8 @@ static unsigned count_runs_with_gaps(const Side sides[2]) {
     return count;
 }
 
-Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *criteria, const char *unit) {
+Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *criteria) {
+    Scale scale = scale_of(&sides[0], criteria->metric);
     unsigned failures = 0, blurred = 0, lacking = count_runs_with_gaps(sides);
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
@@ -212,14 +237,16 @@ Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *crit
         if (!change->fails || ++failures > NAMED_FAILURES)
             continue;
         g_autofree char *name = full_name(change), *percent = percent_text(change_share(change->a, change->b));
-        g_autofree char *a = amount_text(change->a, criteria->metric, unit),
-                        *b = amount_text(change->b, criteria->metric, unit);
-        remark("regression: %s: %s to %s (%s%s%s)", name, a, b, percent ? percent : "", percent ? ", " : "",
+        g_autofree char *a = amount_text(change->a, scale),
+                        *b = amount_text(change->b, scale);
+        remark("regression: %s: %s to %s%s (%s%s%s)", name, a, b, scale.is_per_second ? " a second" : "", percent ? percent : "", percent ? ", " : "",
                change->verdict);
     }
     if (failures)
         remark("failed: %u regression%s beyond both %g%% and the noise", failures, plural(failures),
                100 * criteria->threshold);
+    else if (lacking && scale.is_per_second)
+        remark("undecided: no regression was seen, but one may lie in what is missing; choose a time without gaps");
     else if (lacking)
         remark("undecided: no regression was seen, but one may lie in what is missing from %u run%s; record anew",
                lacking, plural(lacking));

@@ -18,6 +18,7 @@ typedef struct {
     double variance;        /* from sampling, and from waits on a busy machine */
     double preempted_share; /* of the time in which the run's threads were ready to run */
     double hooks;           /* the hooks' time that was taken out of it, which is itself an estimate */
+    double sample_weight, call_weight; /* in a reading per second, what one sample and one call add to it; else 0 */
     unsigned methods;
     bool is_amount; /* in an import's own unit, and not nanoseconds */
 } Reading;
@@ -32,10 +33,12 @@ typedef struct {
     Reading whole;
     double sample_ns;     /* 0 if code without hooks was not seen */
     double preempted_ns;  /* left out of the readings */
+    double idle_ns;       /* so is this, where they are per second */
     double counted_share; /* of its calls, those of functions that were not timed */
     const char *filters;  /* interned; NULL if it had none */
 } Profile;
 
 Profile *profile_new(void);
+void profile_make_per_second(Profile *profile, double seconds);
 void profile_free(Profile *profile); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

@@ -1,9 +1,21 @@
 #include "client/profctl/diff/remote.h"
 
 #include "client/profctl/clickhouse/fetch.h"
+#include "client/profctl/diff/origin.h"
+
+bool remote_has_window(const char *text) {
+    g_auto(RunChoice) window = {0};
+    return origin_split(text, &window);
+}
 
 Database *remote_open_side(Server *server, const Selection *both, const char *text, Metric metric, GError **error) {
     Selection selection = *both;
+    g_auto(RunChoice) window = {0};
+    if (origin_split(text, &window)) {
+        selection.since = window.since;
+        selection.until = window.until;
+        text = window.run ? window.run : "";
+    }
     g_autoptr(GPtrArray) tags = g_ptr_array_new();
     g_autoptr(GString) names = g_string_new(NULL);
     for (char **tag = both->tags; tag && *tag; tag++)
@@ -20,7 +32,7 @@ Database *remote_open_side(Server *server, const Selection *both, const char *te
         else
             g_ptr_array_add(tags, *item);
     }
-    selection.runs = names->len || !strchr(text, '=') ? names->str : NULL;
+    selection.runs = names->len || (!strchr(text, '=') && (*text || !run_choice_has_window(&window))) ? names->str : NULL;
     g_ptr_array_add(tags, NULL);
     selection.tags = tags->len > 1 ? (char **)tags->pdata : NULL;
     g_autoptr(Database) database = selection_open(&selection, server, error);

@@ -1,9 +1,10 @@
 #include "client/profctl/diff/side.h"
 
-#include "client/profctl/diff/measure.h"
+#include "client/profctl/diff/idle.h"
+#include "client/profctl/diff/origin.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/query/times.h"
-#include "client/profctl/run_choice.h"
+#include "client/profctl/run_window.h"
 
 static double number_or_nan(sqlite3_stmt *query, int column) {
     return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
@@ -30,21 +31,21 @@ static const char *unfitness(const SideRun *run, bool has_functions, Metric metr
                : NULL;
 }
 
-static GArray *list_runs(Database *database, const char *text, GError **error) {
-    char *tags[] = {(char *)text, NULL};
-    bool is_tags = text && strchr(text, '=') &&
-                   !database_integer(database, "SELECT count(*) FROM runs WHERE label = ?", SQL_TEXT(text));
-    RunChoice choice = {.run = is_tags ? NULL : (char *)text, .tags = is_tags ? tags : NULL, .sum = true};
-    return run_choice_list(&choice, database, error);
-}
-
 static int64_t latest_of(const GArray *ids) { return g_array_index(ids, int64_t, ids->len - 1); }
 
 bool side_find(Side *side, Database *database, const char *text, Metric metric, GError **error) {
     *side = (Side){.database = database, .runs = g_array_new(FALSE, FALSE, sizeof(SideRun))};
-    g_autoptr(GArray) ids = list_runs(database, text, error);
+    g_autoptr(GArray) ids = origin_list_runs(database, text, error);
     if (!ids)
         return false;
+    RunWindow window = run_window_of(database);
+    side->is_per_second = window.is_open;
+    side->name = window.is_open ? run_name(database, RUN_SUM) : NULL;
+    if (window.is_open && !window.recorded_ns) {
+        g_autoptr(GString) reason = g_string_new(NULL);
+        run_window_add_caveats(database, reason);
+        return fail(error, "%s%s", side->name, reason->str);
+    }
     g_autofree char *list = lookup_id_list(ids);
     sqlite3_stmt *query = database_query(
         database,
@@ -64,7 +65,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        "         missing != iif(sample_event IS NULL, 'samples', 'calls'))),"
                        " imported_from IS NOT NULL, amount_unit,"
                        " coalesce((SELECT total(coalesce(self_amount, self_ns)) FROM functions WHERE run_id = runs.id)"
-                       " / nullif(samples, 0), 1e9 / clock_rate, 1)"
+                       " / nullif(samples, 0), 1e9 / clock_rate, 1), duration_ns"
                        " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ?1 || ']')) ORDER BY id",
         SQL_TEXT(list), SQL_INT(metric == METRIC_CALLS));
     const char *reason = NULL;
@@ -75,6 +76,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .exit_status = sqlite3_column_int(query, 3),
                        .sample_ns = sqlite3_column_double(query, 4),
                        .overhead_ns = sqlite3_column_double(query, 5),
+                       .seconds = (window.is_open ? (double)window.recorded_ns : sqlite3_column_double(query, 16)) / 1e9,
                        .has_unsplit_waiting = sqlite3_column_int(query, 6),
                        .is_timed = sqlite3_column_int(query, 7),
                        .has_hooks = sqlite3_column_int(query, 8),
@@ -92,12 +94,12 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
         else
             g_array_append_val(side->runs, run);
     }
-    return database_check(database, error) && (side->runs->len || fail(error, "run %ld %s", latest_of(ids), reason));
+    return database_check(database, error) && (side->runs->len || fail(error, "%s %s", run_name(database, latest_of(ids)), reason));
 }
 
 bool side_has_only_counts(Database *database, const char *text) {
     g_autoptr(GError) unknown = NULL; /* side_find() reports it */
-    g_autoptr(GArray) ids = list_runs(database, text, &unknown);
+    g_autoptr(GArray) ids = origin_list_runs(database, text, &unknown);
     return ids && database_integer(database,
                                    "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL"
                                    " FROM runs WHERE id = ?",
@@ -187,20 +189,56 @@ static void read_hooks_preemption(Database *database, const SideRun *run, const 
     }
 }
 
-static Profile *load_profile(Database *database, const SideRun *run, Metric metric, bool hooks_only) {
-    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
-    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackRow));
+static void rows_clear(RunRows *rows) {
+    g_array_unref(rows->functions);
+    g_array_unref(rows->stacks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunRows, rows_clear)
+
+static RunRows read_rows(Database *database, const SideRun *run, bool with_stacks) {
     g_autoptr(GHashTable) function_indexes = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) stack_indexes = g_hash_table_new(NULL, NULL);
-    RunRows rows = {functions, stacks, run->sample_ns, run->overhead_ns, run->unit != NULL};
-    read_functions(database, run, functions, function_indexes);
-    if (metric != METRIC_CALLS)
-        read_stacks(database, run, stacks, stack_indexes, function_indexes);
+    RunRows rows = {g_array_new(FALSE, FALSE, sizeof(FunctionRow)), g_array_new(FALSE, FALSE, sizeof(StackRow)),
+                    run->sample_ns, run->overhead_ns, run->unit != NULL};
+    read_functions(database, run, rows.functions, function_indexes);
+    if (with_stacks)
+        read_stacks(database, run, rows.stacks, stack_indexes, function_indexes);
     if (run->sample_ns == 0 || run->has_unsplit_waiting)
         read_hooks_preemption(database, run, &rows, stack_indexes);
+    return rows;
+}
+
+StackRates *sides_rate_stacks(const Side sides[2]) {
+    StackRates *rates = stack_rates_new();
+    for (int side = 0; side < 2; side++)
+        for (guint i = 0; i < sides[side].runs->len; i++) {
+            const SideRun *run = &g_array_index(sides[side].runs, SideRun, i);
+            g_auto(RunRows) rows = read_rows(sides[side].database, run, true);
+            stack_rates_add(rates, &rows, side, run->seconds * sides[side].runs->len);
+        }
+    idle_mark(rates);
+    return rates;
+}
+
+/* `rates` say which waiting to leave out, and may be NULL. */
+static Profile *load_profile(const Side *side, const SideRun *run, Metric metric, bool hooks_only, StackRates *rates) {
+    g_auto(RunRows) rows = read_rows(side->database, run, metric != METRIC_CALLS);
+    double idle_ns = rates ? idle_remove(rates, &rows) : 0;
     Profile *profile = measure(&rows, metric, hooks_only);
     profile->filters = run->filters;
+    profile->idle_ns = idle_ns;
+    if (side->is_per_second)
+        profile_make_per_second(profile, run->seconds);
     return profile;
+}
+
+static bool check_durations(const Side sides[2], GError **error) {
+    for (const Side *side = sides; side < sides + 2; side++)
+        for (guint i = 0; i < side->runs->len; i++)
+            if (g_array_index(side->runs, SideRun, i).seconds <= 0)
+                return fail(error, "run %ld has no duration, so it cannot be compared with a time window",
+                            g_array_index(side->runs, SideRun, i).id);
+    return true;
 }
 
 static bool check_units(const Side sides[2], GError **error) {
@@ -219,6 +257,12 @@ static bool check_units(const Side sides[2], GError **error) {
 bool sides_load(Side sides[2], Metric metric, GError **error) {
     if (metric != METRIC_CALLS && !check_units(sides, error))
         return false;
+    bool is_per_second = sides[0].is_per_second || sides[1].is_per_second;
+    sides[0].is_per_second = sides[1].is_per_second = is_per_second;
+    if (is_per_second && !check_durations(sides, error))
+        return false;
+    g_autoptr(StackRates) rates =
+        is_per_second && (metric == METRIC_SELF || metric == METRIC_TOTAL) ? sides_rate_stacks(sides) : NULL;
     bool hooks_only = false;
     for (const Side *side = sides; side < sides + 2; side++)
         for (guint i = 0; i < side->runs->len; i++)
@@ -227,7 +271,7 @@ bool sides_load(Side sides[2], Metric metric, GError **error) {
         side->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
         for (guint i = 0; i < side->runs->len; i++)
             g_ptr_array_add(side->profiles,
-                            load_profile(side->database, &g_array_index(side->runs, SideRun, i), metric, hooks_only));
+                            load_profile(side, &g_array_index(side->runs, SideRun, i), metric, hooks_only, rates));
         if (!database_check(side->database, error))
             return false;
     }

@@ -1,7 +1,7 @@
 /* Side: the runs that one half of a comparison stands for, read from a database. */
 #pragma once
 
-#include "client/profctl/diff/profile.h"
+#include "client/profctl/diff/stack_rates.h"
 #include "schema/store/database.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     const char *unit;           /* interned; NULL unless it is an import whose figures are not time */
     int exit_status;            /* 0 if unknown */
     double sample_ns, overhead_ns;
+    double seconds; /* in which it was recorded */
     bool has_unsplit_waiting; /* so that its blocked time may have preemption in it */
     bool has_gap;             /* in what the metric is made of */
     bool is_timed, has_hooks, was_paused, is_incomplete, is_running, is_imported;
@@ -21,10 +22,10 @@ typedef struct {
     unsigned unfit_runs; /* the others */
     GPtrArray *profiles; /* one for each of `runs`, once they are loaded */
     const char *name;    /* borrowed; if it is set, it is told in place of the runs' ids */
+    bool is_per_second; /* as a window is; sides_load() then makes the other side so too */
 } Side;
 
-/* The runs that `text` names as --run with --sum does, or else as --tag does; for NULL, all. Fails if none of them
- * knows the metric. */
+/* The runs that origin_list_runs() gives. Fails if none of them knows the metric. */
 bool side_find(Side *side, Database *database, const char *text, Metric metric, GError **error);
 /* Whether the latest of those was imported from a file that has only counts. */
 bool side_has_only_counts(Database *database, const char *text);
@@ -32,4 +33,6 @@ const char *side_unit(const Side *side, Metric metric); /* NULL for nanoseconds 
 /* Fails if their units differ. Takes both, because how a run is read depends on what the others can be compared with.
  */
 bool sides_load(Side sides[2], Metric metric, GError **error);
+/* The stacks of both, per second, with their idle waiting marked. */
+StackRates *sides_rate_stacks(const Side sides[2]);
 void side_clear(Side *side);

@@ -3,6 +3,7 @@
 #include "client/profctl/explain/totals.h"
 #include "client/profctl/explain/words.h"
 #include "client/profctl/run_choice.h"
+#include "client/profctl/run_window.h"
 
 #include <string.h>
 
@@ -167,7 +168,10 @@ static void add_contention(const Program *program, GArray *problems) {
 static const char *remark_on(const Program *program, guint problems, guint limit) {
     if (program->is_imported)
         return "An imported run has only totals, so there are no single calls or locks to explain.";
-    if (program->run == RUN_SUM)
+    RunWindow window = run_window_of(program->database);
+    if (window.is_open && !window.recorded_ns)
+        return "Nothing is stored for that time.";
+    if (program->run == RUN_SUM && !window.is_open && program->has_hooks)
         return "A sum has only totals; for slow calls and their causes, name one run.";
     if (!program->is_timed)
         return "Calls were counted but not timed; record without --count-only.";
@@ -182,6 +186,7 @@ static const char *remark_on(const Program *program, guint problems, guint limit
 }
 
 void findings_of_run(const Program *program, unsigned limit, GArray *findings) {
+    findings_of_window(program, NULL, limit, findings);
     g_autoptr(GPtrArray) studies = study_candidates(program);
     g_autoptr(GPtrArray) causes = distinct_causes(studies);
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(Finding));

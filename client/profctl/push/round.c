@@ -3,6 +3,7 @@
 #include "client/profctl/clickhouse/later_columns.h"
 #include "client/profctl/clickhouse/rows.h"
 #include "client/profctl/push/snapshots.h"
+#include "client/profctl/query/lookup.h"
 #include "schema/clickhouse/tables.h"
 #include "schema/store/sharing.h"
 
@@ -41,12 +42,14 @@ typedef struct {
     Cursor cursor;
 } Due;
 
-static GArray *find_due(Database *database) {
+/* `runs` are ids with commas between, or NULL for all. */
+static GArray *find_due(Database *database, const char *runs) {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Due));
     sqlite3_stmt *row = database_query(
         database, "SELECT id, at_ns, named_functions, named_stacks FROM run_records AS r JOIN runs AS v USING (id)"
                   " LEFT JOIN cursors AS c ON c.run = v.uuid WHERE r.imported_from IS NULL AND (c.run IS NULL"
-                  " OR (r.duration_ns, " RUN_PROGRESS ") > (c.at_ns, c.progress)) ORDER BY id");
+                  " OR (r.duration_ns, " RUN_PROGRESS ") > (c.at_ns, c.progress))"
+" AND (?1 IS NULL OR id IN (SELECT value FROM json_each('[' || ?1 || ']'))) ORDER BY id", SQL_TEXT(runs));
     while (database_next_row(database, row)) {
         Due due = {sqlite3_column_int64(row, 0),
                    {sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)}};
@@ -56,14 +59,19 @@ static GArray *find_due(Database *database) {
 }
 
 bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport *report, GError **error) {
+    g_autoptr(GArray) chosen = plan.choice ? run_choice_list(plan.choice, database, error) : NULL;
+    if (plan.choice && !chosen)
+        return false;
+    g_autofree char *runs = chosen ? lookup_id_list(chosen) : NULL;
     sharing_choose(database, plan.with_arguments);
     snapshots_prepare(database);
     if (!fetch_cursors_or_begin(database, server, error))
         return false;
     if (plan.ignores_cursors)
         database_run(database, "DELETE FROM cursors");
-    g_autoptr(GArray) all = find_due(database);
+    g_autoptr(GArray) all = find_due(database, runs);
     *report = (RoundReport){.runs = all->len,
+.has_window = plan.choice && run_choice_has_window(plan.choice),
                             .imported_runs = database_integer(database, "SELECT count(imported_from) FROM runs")};
     if (all->len && !later_columns_look_for(server, database, error))
         return false;

@@ -3,16 +3,17 @@
 #pragma once
 
 #include "client/profctl/clickhouse/server.h"
-#include "schema/store/database.h"
+#include "client/profctl/run_choice.h"
 
 typedef struct {
     int64_t spacing_ns;
+    const RunChoice *choice; /* NULL for all runs */
     bool ignores_cursors, with_arguments;
 } RoundPlan;
 
 typedef struct {
     int64_t runs, snapshots, rows, imported_runs;
-    bool has_old_tables;
+    bool has_old_tables, has_window;
 } RoundReport;
 
 /* Makes the server's tables if it lacks them. Call it once for a connection. */

@@ -29,8 +29,9 @@ static json_t *list_changes(const Side sides[2], Metric metric) {
 }
 
 /* Stacks go by their functions' names, which is what two builds have in common. */
-static json_t *describe_side(Database *database, const Side *side, const char *name, const char *given,
+static json_t *describe_side(const Side *side, const char *name, const char *given,
                              int64_t *left_out) {
+    Database *database = side->database;
     json_t *runs = json_array(), *stacks = json_array();
     int64_t run = 0, drawn = MIN(side->runs->len, MOST_RUNS);
     for (guint i = 0; i < side->runs->len; i++) {
@@ -44,7 +45,7 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
                 database,
                 "SELECT id, parent,"
                 " (SELECT substr(function, 1, 500) FROM function_stats WHERE function_id = s.function_id) AS name,"
-                " calls, self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 ORDER BY place"));
+                " calls / ?1 AS calls, self_ns / ?1 AS self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 ORDER BY place", side->is_per_second ? SQL_REAL(g_array_index(side->runs, SideRun, i).seconds) : SQL_INT(1)));
     }
     json_t *caveats = rows_caveats(database, run);
     for (guint i = 0; i + 1 < side->runs->len; i++) {
@@ -54,7 +55,7 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
         if (gaps->len)
             json_array_append_new(caveats, rows_text(sql_format("run %ld%s", earlier->id, gaps->str)));
     }
-    json_t *described = json_pack("{ss so so so so}", "name", name, "given", rows_text(given), "runs", runs, "stacks",
+    json_t *described = json_pack("{ss so so so so so}", "name", name, "window", rows_text(side->name), "given", rows_text(given), "runs", runs, "stacks",
                                   stacks, "caveats", caveats);
     for (sqlite3_stmt *row = database_query(database, "SELECT " SHARED_COMMAND " FROM runs WHERE id = ?", SQL_INT(run));
          database_next_row(database, row);)
@@ -62,28 +63,29 @@ static json_t *describe_side(Database *database, const Side *side, const char *n
     return described;
 }
 
-static bool load(Side sides[2], Database *database, char *const given[2], Metric metric, GError **error) {
+static bool load(Side sides[2], const Origin origins[2], Metric metric, GError **error) {
     side_clear(&sides[0]);
     side_clear(&sides[1]);
     sides[0] = sides[1] = (Side){0};
-    return side_find(&sides[0], database, given[0], metric, error) &&
-           side_find(&sides[1], database, given[1], metric, error) && sides_load(sides, metric, error);
+    return side_find(&sides[0], origins[0].database, origins[0].runs, metric, error) &&
+           side_find(&sides[1], origins[1].database, origins[1].runs, metric, error) && sides_load(sides, metric, error);
 }
 
-bool diff_data_add(json_t *data, Database *database, char *const given[2], GError **error) {
+bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], GError **error) {
     Side sides[2] = {0};
-    Metric metric = load(sides, database, given, METRIC_SELF, NULL) ? METRIC_SELF : METRIC_CALLS;
-    bool is_loaded = metric == METRIC_SELF || load(sides, database, given, metric, error);
+    Metric metric = load(sides, origins, METRIC_SELF, NULL) ? METRIC_SELF : METRIC_CALLS;
+    bool is_loaded = metric == METRIC_SELF || load(sides, origins, metric, error);
     if (is_loaded) {
         int64_t left_out = 0;
+        json_object_set_new(data, "is_per_second", json_boolean(sides[0].is_per_second));
         json_object_set_new(data, "unit", rows_text(side_unit(&sides[0], metric)));
-        json_t *a = describe_side(database, &sides[0], "A", given[0], &left_out);
-        json_t *b = describe_side(database, &sides[1], "B", given[1], &left_out);
+        json_t *a = describe_side(&sides[0], "A", given[0], &left_out);
+        json_t *b = describe_side(&sides[1], "B", given[1], &left_out);
         json_object_update_new(data, json_pack("{ss so s[oo] so}", "metric", metric == METRIC_SELF ? "self" : "calls",
                                                "changes", list_changes(sides, metric), "sides", a, b, "pruning",
                                                stacks_pruning_note(left_out)));
     }
     side_clear(&sides[0]);
     side_clear(&sides[1]);
-    return is_loaded;
+    return is_loaded && database_check(origins[0].database, error) && database_check(origins[1].database, error);
 }

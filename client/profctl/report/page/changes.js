@@ -22,7 +22,7 @@ function changeText(row) {
 
 function sideCard(side) {
     return card(`${side.name}: ${side.given}`, make("p.name", null, side.command),
-        remark(`${side.runs.length === 1 ? "Run" : "The mean of runs"} ${side.runs.join(", ")}`),
+        remark(side.window || `${side.runs.length === 1 ? "Run" : "The mean of runs"} ${side.runs.join(", ")}`),
         side.caveats.length > 0 && caveatList(side.caveats));
 }
 
@@ -43,7 +43,8 @@ function changesView() {
             ["Verdict", whole.verdict]]), remark(data.metric === "calls" ? "Calls, over all functions."
             : data.unit ? `Self ${data.unit}, over all functions.`
                 : "Self time over all functions, without hooks and without waits for a core."),
-        data.metric !== "calls" && data.sides.some(side => side.runs.length === 1) &&
+        data.is_per_second && remark("All figures are per second. Waiting for work is left out, except in the flame graph."),
+        !data.is_per_second && data.metric !== "calls" && data.sides.some(side => side.runs.length === 1) &&
             remark("With one run on a side the noise is a guess. Record several under one label to measure it.")),
         make("div.columns", null, data.sides.map(sideCard)),
         card(null, make("div.toolbar", null, search), table.element),

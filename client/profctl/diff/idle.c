@@ -1,0 +1,115 @@
+#include "client/profctl/diff/idle.h"
+
+#include <string.h>
+
+static const double TRACE_SHARE = 0.01; /* a side with less of a wait than this share of the other's does not have it */
+static const double TRADED_SHARE = 0.5; /* of a wait's change, that idle waits must have made up for */
+static const double LEAST_TRADE_NS = 1e6; /* a second */
+
+typedef enum { PURPOSE_UNKNOWN, PURPOSE_IDLE, PURPOSE_WORK } Purpose;
+
+static Purpose purpose_of_call(const char *name) {
+    static const char *const idle_calls[] = {
+        "epoll_wait",   "epoll_pwait", "epoll_pwait2", "accept",       "accept4",         "sigwait",
+        "sigwaitinfo",  "sigsuspend",  "sigtimedwait", "pause",        "pthread_join",    "runtime.netpoll",
+        "runtime.stopm", "runtime.sysmon", "runtime.findRunnable", NULL};
+    static const char *const work_calls[] = {
+        "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock",
+        "lll_lock_wait", "flock", "fsync", "fdatasync", "msync", "write", "writev", "pwrite", "pwrite64", "pread",
+        "pread64", "send", "sendto", "sendmsg", "sendfile", "connect", "getaddrinfo", NULL};
+    static const char *const prefixes[] = {"GI_", "libc_"}; /* of glibc's own names for them */
+    name += strspn(name, "_");
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i]))
+            name += strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "_");
+    g_autofree char *plain = g_strndup(name, strcspn(name, "@"));
+    return g_strv_contains(idle_calls, plain)   ? PURPOSE_IDLE
+           : g_strv_contains(work_calls, plain) ? PURPOSE_WORK
+                                                : PURPOSE_UNKNOWN;
+}
+
+static double least(const StackRate *stack) { return fmin(stack->blocked[0], stack->blocked[1]); }
+static double change(const StackRate *stack) { return stack->blocked[1] - stack->blocked[0]; }
+
+typedef struct {
+    StackRate *stack;
+    const StackRate *start; /* of its thread */
+    Purpose purpose;
+} Waiter;
+
+static Waiter waiter_at(StackRate *stack) {
+    Waiter waiter = {.stack = stack};
+    for (const StackRate *at = stack; at->name; at = at->parent) {
+        waiter.start = at;
+        if (!waiter.purpose)
+            waiter.purpose = purpose_of_call(at->name);
+    }
+    if (!waiter.purpose && least(stack) < TRACE_SHARE * fabs(change(stack)))
+        waiter.purpose = PURPOSE_WORK;
+    return waiter;
+}
+
+/* Whether it is more like the place where the thread rests. */
+static bool is_idler(const Waiter *one, const Waiter *other) {
+    if (one->purpose || one->start != other->start)
+        return one->purpose == PURPOSE_IDLE && one->start == other->start;
+    return one->stack->depth != other->stack->depth ? one->stack->depth < other->stack->depth
+                                                    : least(one->stack) > least(other->stack);
+}
+
+static bool traded_with_idle(const Waiter *waiter, const GArray *traders) {
+    double traded = 0;
+    for (guint i = 0; i < traders->len; i++)
+        if (is_idler(&g_array_index(traders, Waiter, i), waiter))
+            traded -= change(g_array_index(traders, Waiter, i).stack);
+    return change(waiter->stack) != 0 && traded / change(waiter->stack) >= TRADED_SHARE;
+}
+
+void idle_mark(StackRates *rates) {
+    g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(Waiter));
+    g_autoptr(GArray) traders = g_array_new(FALSE, FALSE, sizeof(Waiter));
+    for (guint i = 1; i < rates->all->len; i++) {
+        StackRate *stack = rates->all->pdata[i];
+        if (stack->blocked[0] <= 0 && stack->blocked[1] <= 0)
+            continue;
+        Waiter waiter = waiter_at(stack);
+        g_array_append_val(waiters, waiter);
+        if (fabs(change(stack)) >= LEAST_TRADE_NS)
+            g_array_append_val(traders, waiter);
+    }
+    for (guint i = 0; i < waiters->len; i++) {
+        const Waiter *waiter = &g_array_index(waiters, Waiter, i);
+        waiter->stack->is_idle = waiter->purpose ? waiter->purpose == PURPOSE_IDLE : !traded_with_idle(waiter, traders);
+    }
+}
+
+static void remove_from_stack(const RunRows *rows, int index, int *last_seen) {
+    StackRow *leaf = &g_array_index(rows->stacks, StackRow, index);
+    double ns = leaf->blocked;
+    leaf->self -= ns;
+    leaf->blocked = 0;
+    if (leaf->function >= 0) {
+        g_array_index(rows->functions, FunctionRow, leaf->function).self -= ns;
+        g_array_index(rows->functions, FunctionRow, leaf->function).blocked -= ns;
+    }
+    for (int at = index; at >= 0; at = g_array_index(rows->stacks, StackRow, at).parent) {
+        StackRow *stack = &g_array_index(rows->stacks, StackRow, at);
+        stack->total -= ns;
+        if (stack->function < 0 || last_seen[stack->function] == index + 1) /* a recursion counts once */
+            continue;
+        last_seen[stack->function] = index + 1;
+        g_array_index(rows->functions, FunctionRow, stack->function).total -= ns;
+    }
+}
+
+double idle_remove(StackRates *rates, const RunRows *rows) {
+    g_autofree StackRate **matches = stack_rates_match(rates, rows);
+    g_autofree int *last_seen = g_new0(int, rows->functions->len + 1);
+    double idle_ns = 0;
+    for (guint i = 0; i < rows->stacks->len; i++)
+        if (matches[i]->is_idle) {
+            idle_ns += g_array_index(rows->stacks, StackRow, i).blocked;
+            remove_from_stack(rows, (int)i, last_seen);
+        }
+    return idle_ns;
+}

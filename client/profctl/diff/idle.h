@@ -1,0 +1,12 @@
+/* Idle: tells a thread's waiting for work from waiting that is part of its work. A thread has one second a second, so
+ * its idle time shrinks when anything else grows, and the other way round; that change is never a cause. */
+#pragma once
+
+#include "client/profctl/diff/stack_rates.h"
+
+/* Sets is_idle. A call such as epoll_wait or accept is idle, and one such as fsync or pthread_mutex_lock is not. Any
+ * other wait, such as a sleep or a read, is idle unless only one side has it, or it traded time with an idle wait
+ * nearer to its thread's start. */
+void idle_mark(StackRates *rates);
+/* Takes the idle waiting out of a run's rows, and returns how much that was. */
+double idle_remove(StackRates *rates, const RunRows *rows);

@@ -2,6 +2,7 @@
 
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/query/render.h"
+#include "client/profctl/run_choice.h"
 #include "client/profctl/sum/sum.h"
 #include "schema/store/id_ranges.h"
 
@@ -59,6 +60,18 @@ static void add_holes(Database *database, const GArray *runs, Window covered, GS
         g_string_append_printf(caveats, ", and %d more times", count - MOST_HOLES_NAMED);
 }
 
+/* A watch marks the time in which profd was away with a run that has a gap and no intervals, which no sum takes. */
+static void add_gaps_of_empty_runs(Database *database, const char *runs, Window asked, const Covered *covered) {
+    database_run(database,
+                 "INSERT OR IGNORE INTO temp.run_gaps (run_id, missing, cause, start_ns, end_ns)"
+                 " SELECT ?5, missing, cause, max(started_at_ns + start_ns, ?2) - ?4, min(started_at_ns + end_ns, ?3) - ?4"
+                 " FROM main.run_gaps JOIN (SELECT id, started_at_ns" CHOSEN_RUNS ") ON id = run_id"
+                 " WHERE id NOT IN (SELECT old FROM same_run_records WHERE ?6)"
+                 " AND started_at_ns + end_ns > ?2 AND started_at_ns + start_ns < ?3",
+                 SQL_TEXT(runs), SQL_INT(asked.since_ns), SQL_INT(asked.until_ns), SQL_INT(covered->since_ns),
+                 SQL_INT(RUN_SUM), SQL_INT(covered->runs));
+}
+
 static bool is_off(int64_t asked_ns, int64_t covered_ns, int64_t recorded_ns) {
     return covered_ns != asked_ns && covered_ns != recorded_ns;
 }
@@ -87,6 +100,7 @@ bool run_window_open(Database *database, const GArray *runs, Window window, GErr
     Covered covered;
     if (!sum_window(database, runs, window.since_ns, window.until_ns, &covered, error))
         return false;
+    add_gaps_of_empty_runs(database, list, window, &covered);
     g_autoptr(GArray) inside = ids_from(database, database_query(database, "SELECT old FROM same_run_records ORDER BY 1"));
     g_autofree char *name = name_runs(database, covered.runs ? inside : runs);
     g_autofree char *caveats = list_caveats(database, runs, window, &covered);

@@ -26,9 +26,9 @@ Test(query_from, hosts_tags_labels_and_times_choose_what_is_summed_and_compared)
     g_setenv("UUID", sql("SELECT uuid FROM runs"), TRUE);
     assert_text(csv(STEP_3 "--run $UUID", "7"), "3000");
     assert_text(csv(STEP_3 "--since " AT("15:00") " --until " AT("30:00"), "7,10"), "6000,");
+    g_setenv("TZ", "UTC0", true);
     assert_contains(remarks(STEP_3 "--since " AT("15:20") " --until " AT("29:40")),
-                    "from " AT("15:00.000") " to " AT(
-                        "30:00.000") ", by each run's nearest snapshots\nthe sum of 2 runs on 2 hosts");
+                    "from 2026-01-01 00:15:00 to 00:30:00 UTC, by each run's nearest snapshots\nthe sum of 2 runs on 2 hosts");
     assert_contains(remarks(STEP_3 "--since " AT("09:45")), "outside the time window between two snapshots: 1 of");
 #define WINDOW "top functions --since " AT("02:10") " --until " AT("06:50")
     assert_text(csv(WINDOW " --from $URL --run old", "3-17"), csv(WINDOW, "3-17"));
@@ -55,7 +55,7 @@ Test(query_from, hosts_tags_labels_and_times_choose_what_is_summed_and_compared)
     assert_refused("query slow --from $URL", 2, "takes no --from");
     assert_refused("query runs --from $URL/?database=absent", 1, "create that database");
     assert_refused("query runs --from profd.db", 2, "write http://HOST:8123");
-    assert_refused("diff a b --since -5m", 2, "name one with --from");
+    assert_refused("diff a b --tag x=1", 2, "name one with --from");
     assert_refused("push $URL --every 0", 2, "from 1s to 1d");
 
     must("for file in b c; do sqlite3 $file.db 'UPDATE functions SET total_ns = 5e18, calls = calls + 1'"

@@ -26,7 +26,6 @@ Test(sums, lists_ranges_and_labels_choose_the_runs) {
     assert_refused("query stacks --run 7-9", 1, "no run has an id from 7 to 9");
     assert_refused("query stacks --run 3-1", 2, "write 1-3");
     assert_refused("query slow --sum", 2, "name one run");
-    assert_refused("query stacks --sum --since 1s", 2, "name one run");
     assert_refused("query callers nothing --sum", 1, "the sum of runs 1-4 has no function 'nothing'");
 }
 

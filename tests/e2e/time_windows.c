@@ -35,9 +35,9 @@ static void spend(Run *run, const char *chain, int64_t running, int64_t blocked)
     run_add_to_function(run, thread, caller, self, 0);
 }
 
-/* Its pool is busy at 03:10 and 03:11, waits for a backend at 03:14 and 03:15, and has little to do at 03:17. */
+/* Its pool is busy at 03:10 and 03:11, has no rest at 03:28, waits for a backend at 03:14 and 03:15, and has little to do at 03:17. */
 static void spend_as_web(Run *run, int minute) {
-    int64_t compress = minute == 10 || minute == 11 ? 450 : 50, backend = minute == 14 || minute == 15 ? 520 : 20;
+    int64_t compress = minute == 10 || minute == 11 ? 450 : minute == 28 ? 780 : 50, backend = minute == 14 || minute == 15 ? 520 : 20;
     int64_t parse = minute == 17 ? 10 : 200;
     spend(run, "main;serve;parse", parse, 0);
     spend(run, "main;serve;compress", compress, 0);
@@ -76,11 +76,17 @@ static void write_night(void) {
     write_run(database, "web", -10, 5);
     write_run(database, "db@home", 0, 20);
     write_run(database, "web", 5, 20);
-    write_run(database, "web", 22, 30);
+    write_run(database, "web", 22, 25);
+    write_run(database, "web", 26, 30);
+    /* As the daemon marks its absence: by a run that has nothing else. */
+    database_run(database,
+                 "INSERT INTO run_records (uuid, label, started_at_ns, duration_ns, has_ended, is_watched, sample_event,"
+                 " sample_rate_hz) VALUES (x'00', 'web', ?, ?, 1, 1, 'cpu-clock', 19)",
+                 SQL_INT(THREE_O_CLOCK + 25 * MINUTE), SQL_INT(MINUTE));
     database_run(database,
                  "INSERT INTO run_gaps (run_id, missing, cause, start_ns, end_ns)"
-                 " VALUES (5, 'samples', 'profd was not running', ?, ?)",
-                 SQL_INT(3 * MINUTE), SQL_INT(4 * MINUTE));
+                 " VALUES (7, 'samples', 'profd was not running', 0, ?)",
+                 SQL_INT(MINUTE));
 }
 
 TestSuite(time_windows, .init = write_night, .fini = sandbox_leave, .timeout = 240);
@@ -93,7 +99,7 @@ Test(time_windows, a_window_reaches_across_a_labels_runs_and_says_what_it_covers
     assert_contains(remarks(PARSE " --run web" BETWEEN("03:00", "03:10")),
                     "web (runs 2,4) from " DAY "03:00:00 to 03:10:00 EET: 1 of 1 functions shown");
     assert_text(csv(PARSE " --run 4" BETWEEN("03:00", "03:10"), SELF), "parse,60000000000");
-    assert_text(csv(PARSE " --run web --since -12m", SELF), "parse,120000000000");
+    assert_text(csv(PARSE " --run web --since -12m", SELF), "parse,108000000000");
     const char *late = remarks(PARSE " --run web" BETWEEN("03:18:10", "03:28"));
     assert_contains(late, "03:18:00 to 03:28:00 EET: ");
     assert_contains(late, "; nothing was recorded from " DAY "03:20:00 to 03:22:00 EET; rounded to stored intervals");
@@ -110,10 +116,10 @@ Test(time_windows, what_is_left_open_is_chosen_and_said) {
     assert_text(sorted_csv("top functions --sum --sort self --limit 2" BETWEEN("03:00", "03:03"), "3"),
                 "parse\npthread_cond_wait");
     assert_text(csv("runs" BETWEEN("03:06", "03:21"), "1"), "3\n4");
-    assert_text(csv("runs --run web", "1"), "1\n2\n4\n5");
+    assert_text(csv("runs --run web", "1"), "1\n2\n4\n5\n6\n7");
     assert_contains(remarks(PARSE " --run web"), "the watch web from " DAY "02:50:00 to 03:30:00 EET; choose another");
-    assert_text(csv(PARSE " --run web", SELF), "parse,444600000000");
-    assert_text(csv(PARSE " --run 5", SELF), "parse,96000000000");
+    assert_text(csv(PARSE " --run web", SELF), "parse,432600000000");
+    assert_text(csv(PARSE " --run 5", SELF), "parse,36000000000");
 }
 
 Test(time_windows, exports_and_reports_take_a_window_and_what_has_no_intervals_refuses_one) {
@@ -143,7 +149,9 @@ Test(time_windows, diff_compares_per_second_and_leaves_out_idle_waiting) {
     assert_number(busy.status, 3);
     assert_contains(busy.err, "regression: compress: 50.0 ms to 450 ms a second");
     assert_number(shell(GATE WEB("03:17", "03:18")).status, 0);
-    assert_contains(shell(GATE WEB("03:22", "03:30")).err, "undecided");
+    assert_number(shell(GATE WEB("03:28", "03:29")).status, 3);
+    assert_number(shell("profctl diff --fail-above 20%%" WEB("03:28", "03:29") WEB("03:29", "03:30")).status, 0);
+    assert_contains(shell(GATE WEB("03:22", "03:28")).err, "undecided");
     assert_text(changes("db@home 'db@home@" DAY "03:05..'"), "");
     assert_refused("diff web web@03:00", 2, "write one as 'web@03:00..03:10'");
     assert_refused("diff web" WEB("05:00", "06:00"), 1, "nothing is stored for that time window");
@@ -160,6 +168,7 @@ Test(time_windows, explain_names_what_rose_and_never_the_idle_waiting) {
     assert_text(rises(BETWEEN("03:10", "03:12")), "running main > serve > compress 50000000 450000000");
     assert_text(rises(BETWEEN("03:14", "03:16")), "blocked main > serve > ask_backend > read 20000000 520000000");
     assert_text(rises(BETWEEN("03:17", "03:18")), "");
+    assert_text(rises(BETWEEN("03:28", "03:29")), "running main > serve > compress 50000000 780000000");
     assert_text(rises("parse" BETWEEN("03:10", "03:12")), "");
     assert_contains(must("profctl explain --run web" BETWEEN("03:05", "03:07")),
                     "Nothing stands out against the time before (" DAY "02:55:00 to 03:05:00 EET).");

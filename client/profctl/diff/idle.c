@@ -2,17 +2,19 @@
 
 #include <string.h>
 
-static const double TRACE_SHARE = 0.01; /* a side with less of a wait than this share of the other's does not have it */
+static const double TRACE_SHARE = 0.01; /* a wait is new if side A has less than this share of it */
 static const double TRADED_SHARE = 0.5; /* of a wait's change, that idle waits must have made up for */
 static const double LEAST_TRADE_NS = 1e6; /* a second */
 
-typedef enum { PURPOSE_UNKNOWN, PURPOSE_IDLE, PURPOSE_WORK } Purpose;
+/* Where the calls of a stack disagree, the later of these holds. */
+typedef enum { PURPOSE_UNKNOWN, PURPOSE_LIKELY_IDLE, PURPOSE_IDLE, PURPOSE_WORK } Purpose;
 
 static Purpose purpose_of_call(const char *name) {
     static const char *const idle_calls[] = {
         "epoll_wait",   "epoll_pwait", "epoll_pwait2", "accept",       "accept4",         "sigwait",
         "sigwaitinfo",  "sigsuspend",  "sigtimedwait", "pause",        "pthread_join",    "runtime.netpoll",
         "runtime.stopm", "runtime.sysmon", "runtime.findRunnable", NULL};
+    static const char *const likely_idle_calls[] = {"poll", "ppoll", "select", "pselect", "pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "sem_wait", "sem_timedwait", NULL};
     static const char *const work_calls[] = {
         "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock",
         "lll_lock_wait", "flock", "fsync", "fdatasync", "msync", "write", "writev", "pwrite", "pwrite64", "pread",
@@ -24,6 +26,7 @@ static Purpose purpose_of_call(const char *name) {
             name += strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "_");
     g_autofree char *plain = g_strndup(name, strcspn(name, "@"));
     return g_strv_contains(idle_calls, plain)   ? PURPOSE_IDLE
+           : g_strv_contains(likely_idle_calls, plain) ? PURPOSE_LIKELY_IDLE
            : g_strv_contains(work_calls, plain) ? PURPOSE_WORK
                                                 : PURPOSE_UNKNOWN;
 }
@@ -41,17 +44,17 @@ static Waiter waiter_at(StackRate *stack) {
     Waiter waiter = {.stack = stack};
     for (const StackRate *at = stack; at->name; at = at->parent) {
         waiter.start = at;
-        if (!waiter.purpose)
-            waiter.purpose = purpose_of_call(at->name);
+        waiter.purpose = MAX(waiter.purpose, purpose_of_call(at->name));
     }
-    if (!waiter.purpose && least(stack) < TRACE_SHARE * fabs(change(stack)))
+    /* One that is gone may well be idle time, of which a thread that cannot keep up has none. */
+    if (waiter.purpose == PURPOSE_UNKNOWN && stack->blocked[0] < TRACE_SHARE * stack->blocked[1])
         waiter.purpose = PURPOSE_WORK;
     return waiter;
 }
 
 /* Whether it is more like the place where the thread rests. */
 static bool is_idler(const Waiter *one, const Waiter *other) {
-    if (one->purpose || one->start != other->start)
+    if (one->purpose >= PURPOSE_IDLE || one->start != other->start)
         return one->purpose == PURPOSE_IDLE && one->start == other->start;
     return one->stack->depth != other->stack->depth ? one->stack->depth < other->stack->depth
                                                     : least(one->stack) > least(other->stack);
@@ -79,7 +82,7 @@ void idle_mark(StackRates *rates) {
     }
     for (guint i = 0; i < waiters->len; i++) {
         const Waiter *waiter = &g_array_index(waiters, Waiter, i);
-        waiter->stack->is_idle = waiter->purpose ? waiter->purpose == PURPOSE_IDLE : !traded_with_idle(waiter, traders);
+        waiter->stack->is_idle = waiter->purpose >= PURPOSE_IDLE ? waiter->purpose == PURPOSE_IDLE : !traded_with_idle(waiter, traders);
     }
 }
 

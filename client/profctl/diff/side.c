@@ -2,6 +2,7 @@
 
 #include "client/profctl/diff/idle.h"
 #include "client/profctl/diff/origin.h"
+#include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/query/times.h"
 #include "client/profctl/run_window.h"
@@ -43,7 +44,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
     side->name = window.is_open ? run_name(database, RUN_SUM) : NULL;
     if (window.is_open && !window.recorded_ns) {
         g_autoptr(GString) reason = g_string_new(NULL);
-        run_window_add_caveats(database, reason);
+        caveats_add_gaps(database, RUN_SUM, reason);
         return fail(error, "%s%s", side->name, reason->str);
     }
     g_autofree char *list = lookup_id_list(ids);

@@ -22,6 +22,7 @@ static GHashTable *read_names(const Question *question) {
 static sqlite3_stmt *ask_stacks(const Question *question) {
     bool is_whole = share_is_whole(question);
     const char *s = is_whole ? "k" : "s";
+    const char *has_figures = question->has_window ? "(k.calls > 0 OR k.total_ns > 0)" : is_whole ? "1" : "s.id";
     bool has_amounts = amounts_unit(question->database, question->run);
     const char *figures = has_amounts
                               ? "k.total_amount, k.self_amount, 0, 0 FROM stack_amounts"
@@ -32,7 +33,7 @@ static sqlite3_stmt *ask_stacks(const Question *question) {
         sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s > 0, %s.calls, %s AS k %s"
                    " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
                    question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL",
-                   is_whole ? "1" : "s.id", filter_functions(&question->filter, "k.function_id"),
+                   has_figures, filter_functions(&question->filter, "k.function_id"),
                    is_whole ? "1" : "s.id", s, figures, is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }
 

@@ -56,8 +56,10 @@ bool share_add_up(Question *question, ShareKind kind, GError **error) {
 
 const char *share_table(Question *question, ShareKind kind, GError **error) {
     if (share_is_whole(question))
-        return sql_format("(SELECT * FROM %s WHERE run_id = ?1)",
-                          amounts_unit(question->database, question->run) ? kinds[kind].in_amounts : kinds[kind].view);
+        return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s)",
+                          amounts_unit(question->database, question->run) ? kinds[kind].in_amounts : kinds[kind].view,
+ /* A window also has the stacks that its kept calls name. */
+ question->has_window && kind == SHARE_OF_STACKS ? "(calls > 0 OR total_ns > 0)" : "1");
     if (!share_add_up(question, kind, error))
         return NULL;
     return sql_format("(SELECT %s, iif(v.calls IS NULL, NULL, w.calls) AS calls, %s, %s"

@@ -1,8 +1,8 @@
 #include "client/profctl/clickhouse/fetch.h"
 #include "client/profctl/command.h"
+#include "client/profctl/diff/origin.h"
 #include "client/profctl/diff/print.h"
 #include "client/profctl/diff/remote.h"
-#include "client/profctl/diff/origin.h"
 #include "client/profctl/option.h"
 #include "client/profctl/verbs.h"
 
@@ -16,8 +16,8 @@ typedef struct {
 } Options;
 
 static void options_clear(Options *options) {
-    char *all[] = {options->metric,       options->threshold,    options->pattern, options->limit, options->format,
-                   options->databases[0], options->databases[1], options->from};
+    char *all[] = {options->metric, options->threshold,    options->pattern,      options->limit,
+                   options->format, options->databases[0], options->databases[1], options->from};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
     run_choice_clear(&options->both);
@@ -46,16 +46,17 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
         {"db-a", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[0], "Take A from this database", "FILE"},
         {"db-b", 0, 0, G_OPTION_ARG_FILENAME, &options->databases[1], "Take B from this database", "FILE"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &options->from, "Take both from ClickHouse", "URL"},
-        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->both.tags, "With --from: only runs with this tag, or host=NAME",
-         "NAME=VALUE"},
+        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->both.tags,
+         "With --from: only runs with this tag, or host=NAME", "NAME=VALUE"},
         RUN_CHOICE_WINDOW_OPTIONS(&options->both),
         SERVER_ACCESS_OPTIONS(&options->access),
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "A B",
-                   .summary = "Shows what changed from A to B. Several runs on a side show the noise.\n"
-                              "Each is a run's id, a label, or tags like version=1.4,host=web*.\n"
-                              "Each may have a time window, like 'web@03:00..03:10'; they are then compared per second.",
+                   .summary =
+                       "Shows what changed from A to B. Several runs on a side show the noise.\n"
+                       "Each is a run's id, a label, or tags like version=1.4,host=web*.\n"
+                       "Each may have a time window, like 'web@03:00..03:10'; they are then compared per second.",
                    .options = entries};
     return command_parse(&usage, argc, argv, settings, error) &&
            (*argc == 3 || fail_usage(error, "give two run ids or labels, the old and the new;"
@@ -76,10 +77,8 @@ static bool shape_request(const Options *options, Request *request, GError **err
         [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", NULL};
     if (options->from && (options->databases[0] || options->databases[1]))
         return fail_usage(error, "--from gives both sides; drop --db-a and --db-b");
-    if (!options->from && (options->both.tags || options->access.credentials_path ||
-                           options->access.authority_path))
-        return fail_usage(
-            error, "--tag, --credentials and --ca-file are for a server; name one with --from");
+    if (!options->from && (options->both.tags || options->access.credentials_path || options->access.authority_path))
+        return fail_usage(error, "--tag, --credentials and --ca-file are for a server; name one with --from");
     Format format;
     int metric;
     if (!format_parse(options->format, &format, error) ||
@@ -112,8 +111,7 @@ static int diff_on_server(const Options *options, char **texts, const Request *r
     g_autoptr(Database) a = server ? remote_open_side(server, &both, texts[0], metric, error) : NULL;
     g_autoptr(Database) b = a ? remote_open_side(server, &both, texts[1], metric, error) : NULL;
     Side sides[2] = {0};
-    bool is_loaded = b && side_find(&sides[0], a, NULL, metric, error) &&
-                     side_find(&sides[1], b, NULL, metric, error);
+    bool is_loaded = b && side_find(&sides[0], a, NULL, metric, error) && side_find(&sides[1], b, NULL, metric, error);
     sides[0].is_per_second = remote_has_window(texts[0]) || remote_has_window(texts[1]);
     is_loaded = is_loaded && sides_load(sides, metric, error);
     for (int i = 0; is_loaded && i < 2; i++)
@@ -141,8 +139,7 @@ int verb_diff(int argc, char **argv, GError **error) {
         request.criteria.metric = METRIC_CALLS;
     Metric metric = request.criteria.metric;
     bool is_loaded = side_find(&sides[0], a.database, a.runs, metric, error) &&
-                     side_find(&sides[1], b.database, b.runs, metric, error) &&
-                     sides_load(sides, metric, error);
+                     side_find(&sides[1], b.database, b.runs, metric, error) && sides_load(sides, metric, error);
     int status = is_loaded ? answer(sides, &request, error) : 1;
     side_clear(&sides[0]);
     side_clear(&sides[1]);

@@ -72,8 +72,10 @@ int verb_push(int argc, char **argv, GError **error) {
     gboolean follows = false, again = false, with_arguments = false;
     Push push = {.settings = &settings, .retries = USUAL_RETRIES};
     GOptionEntry entries[] = {
-        {"run", 0, 0, G_OPTION_ARG_STRING, &choice.run, "Only these runs, or those with this label (default: all)", "ID|LABEL"},
-        {"since", 0, 0, G_OPTION_ARG_STRING, &choice.since, "Only runs that went on after 03:12, 'yesterday 23:00' or '10m ago'", "TIME"},
+        {"run", 0, 0, G_OPTION_ARG_STRING, &choice.run, "Only these runs, or those with this label (default: all)",
+         "ID|LABEL"},
+        {"since", 0, 0, G_OPTION_ARG_STRING, &choice.since,
+         "Only runs that went on after 03:12, 'yesterday 23:00' or '10m ago'", "TIME"},
         {"until", 0, 0, G_OPTION_ARG_STRING, &choice.until, "Only runs that began before this time", "TIME"},
         {"follow", 0, 0, G_OPTION_ARG_NONE, &follows, "Keep pushing, and never give up", NULL},
         {"every", 0, 0, G_OPTION_ARG_STRING, &every, "The time between a run's snapshots (default: 1m)", "DURATION"},

@@ -121,8 +121,8 @@ static bool hide_other_runs(RunChoice choice, Database *database, GError **error
         return true;
     if (!choice.run && (window_is_offset(choice.since) || window_is_offset(choice.until)))
         return fail_usage(error, "'runs' takes times such as 03:12 or '10m ago', and none that count from a run");
-    choice.sum |= !choice.run || database_integer(database, "SELECT max(is_watched) FROM runs WHERE label = ?",
-                                                  SQL_TEXT(choice.run));
+    choice.sum |= !choice.run ||
+                  database_integer(database, "SELECT max(is_watched) FROM runs WHERE label = ?", SQL_TEXT(choice.run));
     g_autoptr(GArray) ids = run_choice_list(&choice, database, error);
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
     if (list)

@@ -27,7 +27,8 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
          "FILE"},
         RUN_CHOICE_OPTIONS(&options->choice),
         RUN_CHOICE_WINDOW_OPTIONS(&options->choice),
-        {"diff", 0, 0, G_OPTION_ARG_NONE, &options->is_diff, "Compare A with B, each a run's id, a label, or a window like web@03:00..03:10", NULL},
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &options->is_diff,
+         "Compare A with B, each a run's id, a label, or a window like web@03:00..03:10", NULL},
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders,
          "Look here first for sources; may be repeated", "FOLDER"},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &options->leaves_out_source, "Put no source text in it", NULL},
@@ -86,8 +87,9 @@ int verb_report(int argc, char **argv, GError **error) {
     json_auto_t *data = json_object();
     g_auto(Output) output = {0};
     if (!output_open(&output, path, database_path(database), false, error) ||
-        !(options.is_diff ? gather_diff(data, &settings, &options, argv + 1, error) : gather(data, database, &options, error)) || !page_write(output.stream, data, error) ||
-        !output_finish(&output, error))
+        !(options.is_diff ? gather_diff(data, &settings, &options, argv + 1, error)
+                          : gather(data, database, &options, error)) ||
+        !page_write(output.stream, data, error) || !output_finish(&output, error))
         return 1;
     const char *pruning = json_string_value(json_object_get(data, "pruning"));
     if (pruning)

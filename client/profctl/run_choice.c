@@ -187,8 +187,8 @@ static void tell_others(Database *database, const GArray *ids, Window window) {
     sqlite3_stmt *row = database_query(
         database,
         "SELECT count(*), group_concat(name, ', ') FILTER (WHERE place <= 10) FROM (SELECT coalesce(label, id) AS name,"
-        " row_number() OVER (ORDER BY max(id) DESC) AS place FROM run_records WHERE " RUN_REACHES_INTO("?1", "?2")
-        " AND id NOT IN (SELECT value FROM json_each('[' || ?3 || ']')) GROUP BY 1 ORDER BY 2)",
+        " row_number() OVER (ORDER BY max(id) DESC) AS place FROM run_records WHERE " RUN_REACHES_INTO(
+            "?1", "?2") " AND id NOT IN (SELECT value FROM json_each('[' || ?3 || ']')) GROUP BY 1 ORDER BY 2)",
         SQL_INT(window.since_ns), SQL_INT(window.until_ns), SQL_TEXT(list));
     while (database_next_row(database, row))
         if (sqlite3_column_int(row, 0))

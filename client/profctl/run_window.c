@@ -26,9 +26,9 @@ Window run_window_extent(Database *database, const GArray *runs) {
 
 GArray *run_window_keep(Database *database, const GArray *runs, Window window) {
     g_autofree char *list = lookup_id_list(runs);
-    return ids_from(database,
-                    database_query(database, "SELECT id" CHOSEN_RUNS " AND " RUN_REACHES_INTO("?2", "?3") " ORDER BY id",
-                                   SQL_TEXT(list), SQL_INT(window.since_ns), SQL_INT(window.until_ns)));
+    return ids_from(
+        database, database_query(database, "SELECT id" CHOSEN_RUNS " AND " RUN_REACHES_INTO("?2", "?3") " ORDER BY id",
+                                 SQL_TEXT(list), SQL_INT(window.since_ns), SQL_INT(window.until_ns)));
 }
 
 /* "run 3", or "web (runs 3-5)". */
@@ -62,14 +62,15 @@ static void add_holes(Database *database, const GArray *runs, Window covered, GS
 
 /* A watch marks the time in which profd was away with a run that has a gap and no intervals, which no sum takes. */
 static void add_gaps_of_empty_runs(Database *database, const char *runs, Window asked, const Covered *covered) {
-    database_run(database,
-                 "INSERT OR IGNORE INTO temp.run_gaps (run_id, missing, cause, start_ns, end_ns)"
-                 " SELECT ?5, missing, cause, max(started_at_ns + start_ns, ?2) - ?4, min(started_at_ns + end_ns, ?3) - ?4"
-                 " FROM main.run_gaps JOIN (SELECT id, started_at_ns" CHOSEN_RUNS ") ON id = run_id"
-                 " WHERE id NOT IN (SELECT old FROM same_run_records WHERE ?6)"
-                 " AND started_at_ns + end_ns > ?2 AND started_at_ns + start_ns < ?3",
-                 SQL_TEXT(runs), SQL_INT(asked.since_ns), SQL_INT(asked.until_ns), SQL_INT(covered->since_ns),
-                 SQL_INT(RUN_SUM), SQL_INT(covered->runs));
+    database_run(
+        database,
+        "INSERT OR IGNORE INTO temp.run_gaps (run_id, missing, cause, start_ns, end_ns)"
+        " SELECT ?5, missing, cause, max(started_at_ns + start_ns, ?2) - ?4, min(started_at_ns + end_ns, ?3) - ?4"
+        " FROM main.run_gaps JOIN (SELECT id, started_at_ns" CHOSEN_RUNS ") ON id = run_id"
+        " WHERE id NOT IN (SELECT old FROM same_run_records WHERE ?6)"
+        " AND started_at_ns + end_ns > ?2 AND started_at_ns + start_ns < ?3",
+        SQL_TEXT(runs), SQL_INT(asked.since_ns), SQL_INT(asked.until_ns), SQL_INT(covered->since_ns), SQL_INT(RUN_SUM),
+        SQL_INT(covered->runs));
 }
 
 static bool is_off(int64_t asked_ns, int64_t covered_ns, int64_t recorded_ns) {
@@ -101,12 +102,14 @@ bool run_window_open(Database *database, const GArray *runs, Window window, GErr
     if (!sum_window(database, runs, window.since_ns, window.until_ns, &covered, error))
         return false;
     add_gaps_of_empty_runs(database, list, window, &covered);
-    g_autoptr(GArray) inside = ids_from(database, database_query(database, "SELECT old FROM same_run_records ORDER BY 1"));
+    g_autoptr(GArray) inside =
+        ids_from(database, database_query(database, "SELECT old FROM same_run_records ORDER BY 1"));
     g_autofree char *name = name_runs(database, covered.runs ? inside : runs);
     g_autofree char *caveats = list_caveats(database, runs, window, &covered);
     database_run(database, "UPDATE temp.run_records SET label = ? || ?", SQL_TEXT(name),
-                 SQL_TEXT(covered.runs ? sql_format(" from %s", window_text((Window){covered.since_ns, covered.until_ns}))
-                                       : " in that time"));
+                 SQL_TEXT(covered.runs
+                              ? sql_format(" from %s", window_text((Window){covered.since_ns, covered.until_ns}))
+                              : " in that time"));
     database_run_script(database, "CREATE TEMP TABLE run_window (runs, since_ns, until_ns, recorded_ns, caveats)");
     database_run(database,
                  "INSERT INTO run_window (runs, since_ns, until_ns, recorded_ns, caveats) VALUES (?, ?, ?, ?, ?)",

@@ -35,9 +35,13 @@ static void spend(Run *run, const char *chain, int64_t running, int64_t blocked)
     run_add_to_function(run, thread, caller, self, 0);
 }
 
-/* Its pool is busy at 03:10 and 03:11, has no rest at 03:28, waits for a backend at 03:14 and 03:15, and has little to do at 03:17. */
+/* Its pool is busy at 03:10 and 03:11, has no rest at 03:28, waits for a backend at 03:14 and 03:15, and has little to
+ * do at 03:17. */
 static void spend_as_web(Run *run, int minute) {
-    int64_t compress = minute == 10 || minute == 11 ? 450 : minute == 28 ? 780 : 50, backend = minute == 14 || minute == 15 ? 520 : 20;
+    int64_t compress = minute == 10 || minute == 11 ? 450
+                       : minute == 28               ? 780
+                                                    : 50,
+            backend = minute == 14 || minute == 15 ? 520 : 20;
     int64_t parse = minute == 17 ? 10 : 200;
     spend(run, "main;serve;parse", parse, 0);
     spend(run, "main;serve;compress", compress, 0);
@@ -79,10 +83,11 @@ static void write_night(void) {
     write_run(database, "web", 22, 25);
     write_run(database, "web", 26, 30);
     /* As the daemon marks its absence: by a run that has nothing else. */
-    database_run(database,
-                 "INSERT INTO run_records (uuid, label, started_at_ns, duration_ns, has_ended, is_watched, sample_event,"
-                 " sample_rate_hz) VALUES (x'00', 'web', ?, ?, 1, 1, 'cpu-clock', 19)",
-                 SQL_INT(THREE_O_CLOCK + 25 * MINUTE), SQL_INT(MINUTE));
+    database_run(
+        database,
+        "INSERT INTO run_records (uuid, label, started_at_ns, duration_ns, has_ended, is_watched, sample_event,"
+        " sample_rate_hz) VALUES (x'00', 'web', ?, ?, 1, 1, 'cpu-clock', 19)",
+        SQL_INT(THREE_O_CLOCK + 25 * MINUTE), SQL_INT(MINUTE));
     database_run(database,
                  "INSERT INTO run_gaps (run_id, missing, cause, start_ns, end_ns)"
                  " VALUES (7, 'samples', 'profd was not running', 0, ?)",
@@ -158,10 +163,11 @@ Test(time_windows, diff_compares_per_second_and_leaves_out_idle_waiting) {
 }
 
 static const char *rises(const char *window) {
-    return must("profctl explain --run web %s --format json | python3 -c 'import json, sys\n"
-                "for f in json.load(sys.stdin):\n"
-                " if f[\"kind\"] == \"rise\": print(f[\"state\"], f[\"path\"], f[\"before_ns_per_s\"], f[\"ns_per_s\"])'",
-                window);
+    return must(
+        "profctl explain --run web %s --format json | python3 -c 'import json, sys\n"
+        "for f in json.load(sys.stdin):\n"
+        " if f[\"kind\"] == \"rise\": print(f[\"state\"], f[\"path\"], f[\"before_ns_per_s\"], f[\"ns_per_s\"])'",
+        window);
 }
 
 Test(time_windows, explain_names_what_rose_and_never_the_idle_waiting) {

@@ -18,7 +18,9 @@ static const char *parsed(const char *since, const char *until, const char *now)
     Window window;
     if (!window_parse(since, until, (Window){0}, at(now), &window, &error))
         return g_intern_string(error->message);
-    return !until ? window_time_text(window.since_ns) : !since ? window_time_text(window.until_ns) : window_text(window);
+    return !until   ? window_time_text(window.since_ns)
+           : !since ? window_time_text(window.until_ns)
+                    : window_text(window);
 }
 
 Test(parse_time, counts_from_the_start_or_the_end_of_the_run) {
@@ -40,20 +42,14 @@ Test(parse_time, counts_from_the_start_or_the_end_of_the_run) {
 }
 
 Test(parse_time, reads_local_times_as_people_write_them) {
-    static const char *const rows[][2] = {{"03:12", "2026-12-30 03:12:00 CET"},
-                                          {"3:12:30", "2026-12-30 03:12:30 CET"},
-                                          {"08:00", "2026-12-30 08:00:00 CET"},
-                                          {"08:01", "2026-12-29 08:01:00 CET"},
-                                          {"03:12 UTC", "2026-12-30 04:12:00 CET"},
-                                          {"23:30-05:00", "2026-12-30 05:30:00 CET"},
-                                          {"yesterday 23:00", "2026-12-29 23:00:00 CET"},
-                                          {"Yesterday", "2026-12-29 00:00:00 CET"},
-                                          {"today 9:00", "2026-12-30 09:00:00 CET"},
-                                          {"2026-07-01 03:12", "2026-07-01 03:12:00 CEST"},
-                                          {"2026-07-01", "2026-07-01 00:00:00 CEST"},
-                                          {"10m ago", "2026-12-30 07:50:00 CET"},
-                                          {"2 hours ago", "2026-12-30 06:00:00 CET"},
-                                          {"now", "2026-12-30 08:00:00 CET"}};
+    static const char *const rows[][2] = {
+        {"03:12", "2026-12-30 03:12:00 CET"},           {"3:12:30", "2026-12-30 03:12:30 CET"},
+        {"08:00", "2026-12-30 08:00:00 CET"},           {"08:01", "2026-12-29 08:01:00 CET"},
+        {"03:12 UTC", "2026-12-30 04:12:00 CET"},       {"23:30-05:00", "2026-12-30 05:30:00 CET"},
+        {"yesterday 23:00", "2026-12-29 23:00:00 CET"}, {"Yesterday", "2026-12-29 00:00:00 CET"},
+        {"today 9:00", "2026-12-30 09:00:00 CET"},      {"2026-07-01 03:12", "2026-07-01 03:12:00 CEST"},
+        {"2026-07-01", "2026-07-01 00:00:00 CEST"},     {"10m ago", "2026-12-30 07:50:00 CET"},
+        {"2 hours ago", "2026-12-30 06:00:00 CET"},     {"now", "2026-12-30 08:00:00 CET"}};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         assert_text(parsed(rows[i][0], NULL, "2026-12-30T07:00:00Z"), rows[i][1]);
         assert_text(parsed(NULL, rows[i][0], "2026-12-30T07:00:00Z"), rows[i][1]);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-static const double TRACE_SHARE = 0.01; /* a wait is new if side A has less than this share of it */
-static const double TRADED_SHARE = 0.5; /* of a wait's change, that idle waits must have made up for */
+static const double TRACE_SHARE = 0.01;   /* a wait is new if side A has less than this share of it */
+static const double TRADED_SHARE = 0.5;   /* of a wait's change, that idle waits must have made up for */
 static const double LEAST_TRADE_NS = 1e6; /* a second */
 
 /* Where the calls of a stack disagree, the later of these holds. */
@@ -11,24 +11,51 @@ typedef enum { PURPOSE_UNKNOWN, PURPOSE_LIKELY_IDLE, PURPOSE_IDLE, PURPOSE_WORK 
 
 static Purpose purpose_of_call(const char *name) {
     static const char *const idle_calls[] = {
-        "epoll_wait",   "epoll_pwait", "epoll_pwait2", "accept",       "accept4",         "sigwait",
-        "sigwaitinfo",  "sigsuspend",  "sigtimedwait", "pause",        "pthread_join",    "runtime.netpoll",
+        "epoll_wait",    "epoll_pwait",    "epoll_pwait2",         "accept", "accept4",      "sigwait",
+        "sigwaitinfo",   "sigsuspend",     "sigtimedwait",         "pause",  "pthread_join", "runtime.netpoll",
         "runtime.stopm", "runtime.sysmon", "runtime.findRunnable", NULL};
-    static const char *const likely_idle_calls[] = {"poll", "ppoll", "select", "pselect", "pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "sem_wait", "sem_timedwait", NULL};
-    static const char *const work_calls[] = {
-        "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock",
-        "lll_lock_wait", "flock", "fsync", "fdatasync", "msync", "write", "writev", "pwrite", "pwrite64", "pread",
-        "pread64", "send", "sendto", "sendmsg", "sendfile", "connect", "getaddrinfo", NULL};
+    static const char *const likely_idle_calls[] = {"poll",
+                                                    "ppoll",
+                                                    "select",
+                                                    "pselect",
+                                                    "pthread_cond_wait",
+                                                    "pthread_cond_timedwait",
+                                                    "pthread_cond_clockwait",
+                                                    "sem_wait",
+                                                    "sem_timedwait",
+                                                    NULL};
+    static const char *const work_calls[] = {"pthread_mutex_lock",
+                                             "pthread_mutex_timedlock",
+                                             "pthread_rwlock_rdlock",
+                                             "pthread_rwlock_wrlock",
+                                             "lll_lock_wait",
+                                             "flock",
+                                             "fsync",
+                                             "fdatasync",
+                                             "msync",
+                                             "write",
+                                             "writev",
+                                             "pwrite",
+                                             "pwrite64",
+                                             "pread",
+                                             "pread64",
+                                             "send",
+                                             "sendto",
+                                             "sendmsg",
+                                             "sendfile",
+                                             "connect",
+                                             "getaddrinfo",
+                                             NULL};
     static const char *const prefixes[] = {"GI_", "libc_"}; /* of glibc's own names for them */
     name += strspn(name, "_");
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name, prefixes[i]))
             name += strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "_");
     g_autofree char *plain = g_strndup(name, strcspn(name, "@"));
-    return g_strv_contains(idle_calls, plain)   ? PURPOSE_IDLE
+    return g_strv_contains(idle_calls, plain)          ? PURPOSE_IDLE
            : g_strv_contains(likely_idle_calls, plain) ? PURPOSE_LIKELY_IDLE
-           : g_strv_contains(work_calls, plain) ? PURPOSE_WORK
-                                                : PURPOSE_UNKNOWN;
+           : g_strv_contains(work_calls, plain)        ? PURPOSE_WORK
+                                                       : PURPOSE_UNKNOWN;
 }
 
 static double least(const StackRate *stack) { return fmin(stack->blocked[0], stack->blocked[1]); }
@@ -82,7 +109,8 @@ void idle_mark(StackRates *rates) {
     }
     for (guint i = 0; i < waiters->len; i++) {
         const Waiter *waiter = &g_array_index(waiters, Waiter, i);
-        waiter->stack->is_idle = waiter->purpose >= PURPOSE_IDLE ? waiter->purpose == PURPOSE_IDLE : !traded_with_idle(waiter, traders);
+        waiter->stack->is_idle =
+            waiter->purpose >= PURPOSE_IDLE ? waiter->purpose == PURPOSE_IDLE : !traded_with_idle(waiter, traders);
     }
 }
 

@@ -58,12 +58,11 @@ static void insert(Database *scratch, const Change *change, Scale scale) {
                  " b_estimated, verdict, significant, failed, change_text, share_text, each_text, full_name)"
                  " VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
                  SQL_TEXT(change->name), SQL_TEXT(change->module), SQL_TEXT(change->file), amount(change->a),
-                 amount(change->b), amount(difference), hundredths(100 * share),
-                 amount(change->noise), calls(change->calls_a), calls(change->calls_b), hundredths(each_a),
-                 hundredths(each_b), hundredths(100 * each_share), SQL_INT(change->a_is_estimated),
-                 SQL_INT(change->b_is_estimated), SQL_TEXT(change->verdict), SQL_INT(change->is_significant),
-                 SQL_INT(change->fails), SQL_TEXT(change_text), SQL_TEXT(share_text), SQL_TEXT(each_text),
-                 SQL_TEXT(name));
+                 amount(change->b), amount(difference), hundredths(100 * share), amount(change->noise),
+                 calls(change->calls_a), calls(change->calls_b), hundredths(each_a), hundredths(each_b),
+                 hundredths(100 * each_share), SQL_INT(change->a_is_estimated), SQL_INT(change->b_is_estimated),
+                 SQL_TEXT(change->verdict), SQL_INT(change->is_significant), SQL_INT(change->fails),
+                 SQL_TEXT(change_text), SQL_TEXT(share_text), SQL_TEXT(each_text), SQL_TEXT(name));
 }
 
 static const TableColumn time_columns[] = {
@@ -106,7 +105,8 @@ static const char *select_for(Metric metric, const char *unit, Format format) {
            " a_estimated, b_estimated, verdict, significant, failed FROM changes ORDER BY rowid";
 }
 
-bool print_changes(const Side sides[2], const GArray *changes, size_t count, Metric metric, Format format, GError **error) {
+bool print_changes(const Side sides[2], const GArray *changes, size_t count, Metric metric, Format format,
+                   GError **error) {
     Database *scratch = sides[0].database;
     Scale scale = scale_of(&sides[0], metric);
     const char *unit = scale.unit;
@@ -130,8 +130,9 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
         significant += g_array_index(changes, Change, i).is_significant;
     g_autofree char *noun =
         unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
-    remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun, scale.is_per_second ? " per second" : "", count - whole_rows,
-           changes->len - whole_rows, significant, shown.has_estimates ? "; ~ is an estimate" : "");
+    remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun,
+           scale.is_per_second ? " per second" : "", count - whole_rows, changes->len - whole_rows, significant,
+           shown.has_estimates ? "; ~ is an estimate" : "");
     return true;
 }
 
@@ -172,7 +173,8 @@ static void describe_side(const Side *side, char letter, Metric metric) {
         g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
     if (metric != METRIC_CALLS && preempted_ns > time_ns / 20) {
         g_autofree char *lost = format_duration(llround(preempted_ns / side->runs->len));
-        g_string_append_printf(text, "; about %s a %s of preempted time is left out", lost, side->is_per_second ? "second" : "run");
+        g_string_append_printf(text, "; about %s a %s of preempted time is left out", lost,
+                               side->is_per_second ? "second" : "run");
     }
     if (idle_ns >= side->runs->len) {
         g_autofree char *idle = format_duration(llround(idle_ns / side->runs->len));
@@ -237,10 +239,9 @@ Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *crit
         if (!change->fails || ++failures > NAMED_FAILURES)
             continue;
         g_autofree char *name = full_name(change), *percent = percent_text(change_share(change->a, change->b));
-        g_autofree char *a = amount_text(change->a, scale),
-                        *b = amount_text(change->b, scale);
-        remark("regression: %s: %s to %s%s (%s%s%s)", name, a, b, scale.is_per_second ? " a second" : "", percent ? percent : "", percent ? ", " : "",
-               change->verdict);
+        g_autofree char *a = amount_text(change->a, scale), *b = amount_text(change->b, scale);
+        remark("regression: %s: %s to %s%s (%s%s%s)", name, a, b, scale.is_per_second ? " a second" : "",
+               percent ? percent : "", percent ? ", " : "", change->verdict);
     }
     if (failures)
         remark("failed: %u regression%s beyond both %g%% and the noise", failures, plural(failures),

@@ -14,10 +14,10 @@ typedef enum { METHOD_TIMED = 1, METHOD_COUNTED = 2, METHOD_SAMPLED = 4 } Method
 /* One function's metric in one run: nanoseconds, or calls. NAN is unknown. */
 typedef struct {
     double value, calls;
-    double blocked;         /* the part of the value that was spent off the cores */
-    double variance;        /* from sampling, and from waits on a busy machine */
-    double preempted_share; /* of the time in which the run's threads were ready to run */
-    double hooks;           /* the hooks' time that was taken out of it, which is itself an estimate */
+    double blocked;                    /* the part of the value that was spent off the cores */
+    double variance;                   /* from sampling, and from waits on a busy machine */
+    double preempted_share;            /* of the time in which the run's threads were ready to run */
+    double hooks;                      /* the hooks' time that was taken out of it, which is itself an estimate */
     double sample_weight, call_weight; /* in a reading per second, what one sample and one call add to it; else 0 */
     unsigned methods;
     bool is_amount; /* in an import's own unit, and not nanoseconds */

@@ -32,7 +32,8 @@ Database *remote_open_side(Server *server, const Selection *both, const char *te
         else
             g_ptr_array_add(tags, *item);
     }
-    selection.runs = names->len || (!strchr(text, '=') && (*text || !run_choice_has_window(&window))) ? names->str : NULL;
+    selection.runs =
+        names->len || (!strchr(text, '=') && (*text || !run_choice_has_window(&window))) ? names->str : NULL;
     g_ptr_array_add(tags, NULL);
     selection.tags = tags->len > 1 ? (char **)tags->pdata : NULL;
     g_autoptr(Database) database = selection_open(&selection, server, error);

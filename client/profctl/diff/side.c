@@ -77,7 +77,8 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .exit_status = sqlite3_column_int(query, 3),
                        .sample_ns = sqlite3_column_double(query, 4),
                        .overhead_ns = sqlite3_column_double(query, 5),
-                       .seconds = (window.is_open ? (double)window.recorded_ns : sqlite3_column_double(query, 16)) / 1e9,
+                       .seconds =
+                           (window.is_open ? (double)window.recorded_ns : sqlite3_column_double(query, 16)) / 1e9,
                        .has_unsplit_waiting = sqlite3_column_int(query, 6),
                        .is_timed = sqlite3_column_int(query, 7),
                        .has_hooks = sqlite3_column_int(query, 8),
@@ -95,7 +96,8 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
         else
             g_array_append_val(side->runs, run);
     }
-    return database_check(database, error) && (side->runs->len || fail(error, "%s %s", run_name(database, latest_of(ids)), reason));
+    return database_check(database, error) &&
+           (side->runs->len || fail(error, "%s %s", run_name(database, latest_of(ids)), reason));
 }
 
 bool side_has_only_counts(Database *database, const char *text) {

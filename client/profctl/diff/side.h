@@ -10,7 +10,7 @@ typedef struct {
     const char *unit;           /* interned; NULL unless it is an import whose figures are not time */
     int exit_status;            /* 0 if unknown */
     double sample_ns, overhead_ns;
-    double seconds; /* in which it was recorded */
+    double seconds;           /* in which it was recorded */
     bool has_unsplit_waiting; /* so that its blocked time may have preemption in it */
     bool has_gap;             /* in what the metric is made of */
     bool is_timed, has_hooks, was_paused, is_incomplete, is_running, is_imported;
@@ -22,7 +22,7 @@ typedef struct {
     unsigned unfit_runs; /* the others */
     GPtrArray *profiles; /* one for each of `runs`, once they are loaded */
     const char *name;    /* borrowed; if it is set, it is told in place of the runs' ids */
-    bool is_per_second; /* as a window is; sides_load() then makes the other side so too */
+    bool is_per_second;  /* as a window is; sides_load() then makes the other side so too */
 } Side;
 
 /* The runs that origin_list_runs() gives. Fails if none of them knows the metric. */

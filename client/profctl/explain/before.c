@@ -35,7 +35,8 @@ static const char *path_of(const Program *program, const StackRate *stack) {
     unsigned steps = 0;
     for (const StackRate *at = stack; at->name; at = at->parent) {
         bool is_start = at->depth <= 1 && g_str_equal(at->name, "_start");
-        bool is_inner = at->is_libc && (at->parent->is_libc || !at->parent->name || g_str_equal(at->parent->name, "_start"));
+        bool is_inner =
+            at->is_libc && (at->parent->is_libc || !at->parent->name || g_str_equal(at->parent->name, "_start"));
         if (is_start || is_inner)
             continue;
         if (++steps > MOST_STEPS)
@@ -73,7 +74,10 @@ static Finding describe(const Program *program, const Rise *rise) {
     finding.place = function_named(program, place->name);
     finding.path = path_of(program, rise->stack);
     finding.headline = words(program, "%s %s %s.", name_of(program, place),
-                             !program->is_sampled ? "took" : rise->kind == RISE_RUNNING ? "ran" : "waited", amount);
+                             !program->is_sampled         ? "took"
+                             : rise->kind == RISE_RUNNING ? "ran"
+                                                          : "waited",
+                             amount);
     finding.details = rise->has_many_callers
                           ? words(program, "In its own code, most of all in %s", finding.path)
                           : words(program, "In %s%s", finding.path, rise->stack->first_child ? " and its callees" : "");
@@ -88,9 +92,9 @@ static const char *describe_whole(const Program *program, const StackRates *rate
             running[side] += stack->running[side];
             idle[side] += stack->is_idle ? stack->blocked[side] : 0;
         }
-    const char *text = words(program, "In all, the threads %s %s a second, against %s before.",
-                             program->is_sampled ? "ran" : "took", rate_text(program, running[1]),
-                             rate_text(program, running[0]));
+    const char *text =
+        words(program, "In all, the threads %s %s a second, against %s before.", program->is_sampled ? "ran" : "took",
+              rate_text(program, running[1]), rate_text(program, running[0]));
     return fabs(idle[1] - idle[0]) < TELLING_IDLE_NS
                ? text
                : words(program, "%s\nTheir waiting for work went from %s to %s a second, which is no cause.", text,
@@ -102,12 +106,14 @@ static void compare_sides(const Program *program, const Side sides[2], const Fun
     g_autoptr(StackRates) rates = sides_rate_stacks(sides);
     double weights[2];
     for (int i = 0; i < 2; i++)
-        weights[i] = g_array_index(sides[i].runs, SideRun, 0).sample_ns / g_array_index(sides[i].runs, SideRun, 0).seconds;
+        weights[i] =
+            g_array_index(sides[i].runs, SideRun, 0).sample_ns / g_array_index(sides[i].runs, SideRun, 0).seconds;
     g_autoptr(GArray) rises = rises_find(rates, weights, function ? function->name : NULL);
     const char *before = window_text(run_window_of(sides[0].database).covered);
     const char *where = function ? words(program, " in %s", words_name(program, function)) : "";
-    const char *headline = rises->len ? words(program, "What rose%s, against the time before (%s):", where, before)
-                                      : words(program, "Nothing%s stands out against the time before (%s).", where, before);
+    const char *headline = rises->len
+                               ? words(program, "What rose%s, against the time before (%s):", where, before)
+                               : words(program, "Nothing%s stands out against the time before (%s).", where, before);
     add(findings, FINDING_SUMMARY, headline, describe_whole(program, rates));
     for (guint i = 0; i < MIN(rises->len, limit); i++) {
         Finding finding = describe(program, &g_array_index(rises, Rise, i));
@@ -116,7 +122,8 @@ static void compare_sides(const Program *program, const Side sides[2], const Fun
     }
     if (rises->len > limit)
         add(findings, FINDING_NOTE,
-            words(program, "%s not shown; raise --limit.", words_count(program, rises->len - limit, "more rise")), NULL);
+            words(program, "%s not shown; raise --limit.", words_count(program, rises->len - limit, "more rise")),
+            NULL);
     g_autoptr(GString) gaps = g_string_new(NULL);
     caveats_add_gaps(sides[0].database, RUN_SUM, gaps);
     if (database_integer(sides[0].database, "SELECT count(*) FROM gaps"))

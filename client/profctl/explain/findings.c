@@ -6,9 +6,10 @@
 #include "client/profctl/explain/words.h"
 
 const char *finding_kind_name(FindingKind kind) {
-    static const char *const names[] = {
-        [FINDING_SUMMARY] = "summary",       [FINDING_CAUSE] = "cause", [FINDING_NOISE] = "noise",
-        [FINDING_CONTENTION] = "contention", [FINDING_TIME] = "time",   [FINDING_NOTE] = "note", [FINDING_RISE] = "rise"};
+    static const char *const names[] = {[FINDING_SUMMARY] = "summary", [FINDING_CAUSE] = "cause",
+                                        [FINDING_NOISE] = "noise",     [FINDING_CONTENTION] = "contention",
+                                        [FINDING_TIME] = "time",       [FINDING_NOTE] = "note",
+                                        [FINDING_RISE] = "rise"};
     return names[kind];
 }
 

@@ -23,10 +23,10 @@ typedef struct {
     const Function *function, *place, *holder;
     const char *path; /* from the function to the place */
     const char *state, *manner, *lock, *holder_state;
-    int64_t typical_ns, slow_calls; /* of the function, over the whole run */
-    int64_t kept_calls;             /* with this cause */
-    int64_t waits, wait_ns;         /* of this kind, over the whole run */
-    int64_t example_id, extra_ns;   /* a call for `profctl show`, and what this cause added to it */
+    int64_t typical_ns, slow_calls;    /* of the function, over the whole run */
+    int64_t kept_calls;                /* with this cause */
+    int64_t waits, wait_ns;            /* of this kind, over the whole run */
+    int64_t example_id, extra_ns;      /* a call for `profctl show`, and what this cause added to it */
     int64_t before_ns_per_s, ns_per_s; /* of a rise */
 } Finding;
 

@@ -53,7 +53,8 @@ static bool stands_out(const Search *search, const double times[2]) {
             .runs = 1,
             .mean = {.value = times[side], .variance = weight * (times[side] + weight), .sample_weight = weight}};
     }
-    return times[1] - times[0] > noise_of_change(&sides[0], &sides[1], (Caution){search->quantile, WHOLE_SPEED_SHARE, 1});
+    return times[1] - times[0] >
+           noise_of_change(&sides[0], &sides[1], (Caution){search->quantile, WHOLE_SPEED_SHARE, 1});
 }
 
 static void add_rise(Search *search, const StackRate *stack, const double times[2], bool has_many_callers) {

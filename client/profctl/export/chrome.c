@@ -16,8 +16,7 @@ static const char *const statements[] = {
     "SELECT json_object('name', function, 'cat', iif((SELECT module FROM function_stats WHERE function_id = "
     "c.function_id) = '[region]',"
     " 'region', 'call'), " SPAN ", 'args', json_patch('{}', json_object('call_id', id, 'mostly', state,"
-    " 'estimated', nullif(estimated, 0), 'tags', json(tags)))) FROM call_log AS c WHERE run_id = ?1"
-        CALLERS_FIRST,
+    " 'estimated', nullif(estimated, 0), 'tags', json(tags)))) FROM call_log AS c WHERE run_id = ?1" CALLERS_FIRST,
     "SELECT json_object('name', 'waiting for ' || lock, 'cat', 'lock', " SPAN
     ", 'args', json_patch('{}', json_object('kind', lock_kind,"
     " 'holder_tid', holder_tid, 'holder_function', holder_function, 'holder_state', holder_state)))"

@@ -1,8 +1,8 @@
 #include "client/profctl/export/walk.h"
 
-#define NEXT_CHILD \
+#define NEXT_CHILD                                                                                                \
     "SELECT s.id, s.function_id, coalesce((SELECT name FROM functions WHERE id = s.function_id), '[truncated]')," \
-    " calls, self_amount, self_ns, wait_self_ns, preempted_self_ns, total_ns, wait_total_ns, preempted_total_ns" \
+    " calls, self_amount, self_ns, wait_self_ns, preempted_self_ns, total_ns, wait_total_ns, preempted_total_ns"  \
     " FROM stacks AS s WHERE s.run_id = ? AND s.parent_id = ? AND s.function_id > ? ORDER BY s.function_id LIMIT 1"
 
 enum { CALLS_COLUMN = 3, AMOUNT_COLUMN, SELF_COLUMNS, TOTAL_COLUMNS = SELF_COLUMNS + 3 };

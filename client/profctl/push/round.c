@@ -45,11 +45,13 @@ typedef struct {
 /* `runs` are ids with commas between, or NULL for all. */
 static GArray *find_due(Database *database, const char *runs) {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Due));
-    sqlite3_stmt *row = database_query(
-        database, "SELECT id, at_ns, named_functions, named_stacks FROM run_records AS r JOIN runs AS v USING (id)"
-                  " LEFT JOIN cursors AS c ON c.run = v.uuid WHERE r.imported_from IS NULL AND (c.run IS NULL"
-                  " OR (r.duration_ns, " RUN_PROGRESS ") > (c.at_ns, c.progress))"
-" AND (?1 IS NULL OR id IN (SELECT value FROM json_each('[' || ?1 || ']'))) ORDER BY id", SQL_TEXT(runs));
+    sqlite3_stmt *row =
+        database_query(database,
+                       "SELECT id, at_ns, named_functions, named_stacks FROM run_records AS r JOIN runs AS v USING (id)"
+                       " LEFT JOIN cursors AS c ON c.run = v.uuid WHERE r.imported_from IS NULL AND (c.run IS NULL"
+                       " OR (r.duration_ns, " RUN_PROGRESS ") > (c.at_ns, c.progress))"
+                       " AND (?1 IS NULL OR id IN (SELECT value FROM json_each('[' || ?1 || ']'))) ORDER BY id",
+                       SQL_TEXT(runs));
     while (database_next_row(database, row)) {
         Due due = {sqlite3_column_int64(row, 0),
                    {sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)}};
@@ -71,7 +73,7 @@ bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport 
         database_run(database, "DELETE FROM cursors");
     g_autoptr(GArray) all = find_due(database, runs);
     *report = (RoundReport){.runs = all->len,
-.has_window = plan.choice && run_choice_has_window(plan.choice),
+                            .has_window = plan.choice && run_choice_has_window(plan.choice),
                             .imported_runs = database_integer(database, "SELECT count(imported_from) FROM runs")};
     if (all->len && !later_columns_look_for(server, database, error))
         return false;

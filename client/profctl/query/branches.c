@@ -33,8 +33,8 @@ static sqlite3_stmt *ask_stacks(const Question *question) {
         sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s > 0, %s.calls, %s AS k %s"
                    " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
                    question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL",
-                   has_figures, filter_functions(&question->filter, "k.function_id"),
-                   is_whole ? "1" : "s.id", s, figures, is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
+                   has_figures, filter_functions(&question->filter, "k.function_id"), is_whole ? "1" : "s.id", s,
+                   figures, is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }
 
 /* A sum of which one part is unknown is unknown too. */

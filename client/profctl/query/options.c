@@ -6,9 +6,8 @@
 enum { TABLE_ROWS = 20, TREE_ROWS = 40 };
 
 void options_clear(Options *options) {
-    char *all[] = {options->sort,   options->time,  options->event, options->limit, options->depth,
-                   options->format, options->match, options->module,
-                   options->thread, options->pid,   options->by};
+    char *all[] = {options->sort,  options->time,   options->event,  options->limit, options->depth, options->format,
+                   options->match, options->module, options->thread, options->pid,   options->by};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
     g_free(options->from);

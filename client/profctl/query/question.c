@@ -7,8 +7,7 @@
 
 sqlite3_stmt *question_ask(const Question *question, const char *sql) {
     return database_query(question->database, g_intern_string(sql), SQL_INT(question->run), SQL_TEXT(question->event),
-                          SQL_NULL, SQL_NULL,
-                          SQL_INT(question->limit), SQL_TEXT(question->filter.pattern),
+                          SQL_NULL, SQL_NULL, SQL_INT(question->limit), SQL_TEXT(question->filter.pattern),
                           SQL_TEXT(question->filter.thread), SQL_INT(question->filter.pid));
 }
 

@@ -10,16 +10,15 @@ static const struct {
     const char *view, *by_thread, *in_amounts, *id;
     const char *before_calls, *after_total; /* the view's other columns, in its order */
 } kinds[] = {
-    [SHARE_OF_FUNCTIONS] = {"function_stats", "thread_functions", "function_amounts",
-                            "function_id", "run_id, function_id, function, module, file, line",
+    [SHARE_OF_FUNCTIONS] = {"function_stats", "thread_functions", "function_amounts", "function_id",
+                            "run_id, function_id, function, module, file, line",
                             "w.self_ns, NULL AS max_ns, estimated, self_estimated,"
                             " NULL AS source_self_ns" SPLIT_TIMES},
-    [SHARE_OF_STACKS] = {"stack_stats", "thread_stacks", "stack_amounts", "stack_id",
-                         "run_id, stack_id, stack",
+    [SHARE_OF_STACKS] = {"stack_stats", "thread_stacks", "stack_amounts", "stack_id", "run_id, stack_id, stack",
                          "w.self_ns, estimated, self_estimated, parent_id,"
                          " function_id" SPLIT_TIMES},
-    [SHARE_OF_EDGES] = {"call_edges", "thread_edges", "edge_amounts", "edge_id",
-                        "run_id, caller, callee, file, line", "estimated, caller_id, callee_id, edge_id"},
+    [SHARE_OF_EDGES] = {"call_edges", "thread_edges", "edge_amounts", "edge_id", "run_id, caller, callee, file, line",
+                        "estimated, caller_id, callee_id, edge_id"},
 };
 
 bool share_is_whole(const Question *question) { return !question->filter.thread_ids; }
@@ -58,8 +57,8 @@ const char *share_table(Question *question, ShareKind kind, GError **error) {
     if (share_is_whole(question))
         return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s)",
                           amounts_unit(question->database, question->run) ? kinds[kind].in_amounts : kinds[kind].view,
- /* A window also has the stacks that its kept calls name. */
- question->has_window && kind == SHARE_OF_STACKS ? "(calls > 0 OR total_ns > 0)" : "1");
+                          /* A window also has the stacks that its kept calls name. */
+                          question->has_window && kind == SHARE_OF_STACKS ? "(calls > 0 OR total_ns > 0)" : "1");
     if (!share_add_up(question, kind, error))
         return NULL;
     return sql_format("(SELECT %s, iif(v.calls IS NULL, NULL, w.calls) AS calls, %s, %s"

@@ -2,10 +2,10 @@
 #include "client/profctl/query/subjects.h"
 
 /* Self times, since totals would count a callee twice. */
-#define THREADS_IN_FUNCTIONS \
+#define THREADS_IN_FUNCTIONS                                                                               \
     "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns," \
-    " NULL AS cpu_total_ns, NULL AS wait_total_ns, estimated, partial, rank, NULL AS preempted_total_ns," \
-    " NULL AS blocked_total_ns FROM (SELECT thread_id, sum(calls) AS calls, sum(self_ns) AS total_ns" \
+    " NULL AS cpu_total_ns, NULL AS wait_total_ns, estimated, partial, rank, NULL AS preempted_total_ns,"  \
+    " NULL AS blocked_total_ns FROM (SELECT thread_id, sum(calls) AS calls, sum(self_ns) AS total_ns"      \
     " FROM thread_functions WHERE run_id = ?1 AND %s GROUP BY 1) AS w JOIN thread_stats AS t USING (thread_id))"
 
 static const char *thread_table(const Question *question) {

@@ -136,8 +136,8 @@ static bool read_clock(const GMatchInfo *match, int64_t now_ns, Bound *bound, GE
     bound->clock_s = (number(match, "hour") * 60L + number(match, "minute")) * 60 + number(match, "second");
     bound->fraction_ns = llround(g_ascii_strtod(field(match, "fraction"), NULL) * 1e9);
     bound->has_zone = *field(match, "zone");
-    bound->zone_s = (number(match, "zone_hours") * 60L + number(match, "zone_minutes")) *
-                    (*field(match, "zone") == '-' ? -60 : 60);
+    bound->zone_s =
+        (number(match, "zone_hours") * 60L + number(match, "zone_minutes")) * (*field(match, "zone") == '-' ? -60 : 60);
     bound->needs_day = !*field(match, "day");
     if (bound->needs_day)
         return true;
@@ -165,7 +165,8 @@ static bool read_bound(const char *text, Window recorded, int64_t now_ns, Bound 
     if (g_regex_match(form, text, 0, &match))
         return read_clock(match, now_ns, bound, error);
     if (other_iso_form)
-        bound->ns = from_seconds(g_date_time_to_unix(other_iso_form)) + g_date_time_get_microsecond(other_iso_form) * 1000L;
+        bound->ns =
+            from_seconds(g_date_time_to_unix(other_iso_form)) + g_date_time_get_microsecond(other_iso_form) * 1000L;
     else if (g_ascii_strcasecmp(text, "now") == 0)
         bound->ns = now_ns;
     else if (age && window_parse_duration(age, &ns))
@@ -190,8 +191,9 @@ bool window_parse(const char *since, const char *until, Window recorded, int64_t
     else if (last.needs_day && !settle_not_before(&last, first.ns, error))
         return false;
     *window = (Window){first.ns, last.ns};
-    return first.ns < last.ns || fail_usage(error, "a time window must start before it ends, but '%s' is %s and '%s' is %s",
-                                            since, window_time_text(first.ns), until, window_time_text(last.ns));
+    return first.ns < last.ns ||
+           fail_usage(error, "a time window must start before it ends, but '%s' is %s and '%s' is %s", since,
+                      window_time_text(first.ns), until, window_time_text(last.ns));
 }
 
 static const char *time_text(int64_t ns, bool with_day, bool with_fraction, bool with_zone) {
@@ -212,8 +214,7 @@ const char *window_text(Window window) {
     struct tm first = local_time(window.since_ns / SECOND_NS), last = local_time(window.until_ns / SECOND_NS);
     bool is_short = window.until_ns - window.since_ns < 10 * SECOND_NS;
     bool days_differ = first.tm_yday != last.tm_yday || first.tm_year != last.tm_year;
-    g_autofree char *text =
-        g_strconcat(time_text(window.since_ns, true, is_short, first.tm_gmtoff != last.tm_gmtoff), " to ",
-                    time_text(window.until_ns, days_differ, is_short, true), NULL);
+    g_autofree char *text = g_strconcat(time_text(window.since_ns, true, is_short, first.tm_gmtoff != last.tm_gmtoff),
+                                        " to ", time_text(window.until_ns, days_differ, is_short, true), NULL);
     return g_intern_string(text);
 }

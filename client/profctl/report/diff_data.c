@@ -29,8 +29,7 @@ static json_t *list_changes(const Side sides[2], Metric metric) {
 }
 
 /* Stacks go by their functions' names, which is what two builds have in common. */
-static json_t *describe_side(const Side *side, const char *name, const char *given,
-                             int64_t *left_out) {
+static json_t *describe_side(const Side *side, const char *name, const char *given, int64_t *left_out) {
     Database *database = side->database;
     json_t *runs = json_array(), *stacks = json_array();
     int64_t run = 0, drawn = MIN(side->runs->len, MOST_RUNS);
@@ -45,7 +44,9 @@ static json_t *describe_side(const Side *side, const char *name, const char *giv
                 database,
                 "SELECT id, parent,"
                 " (SELECT substr(function, 1, 500) FROM function_stats WHERE function_id = s.function_id) AS name,"
-                " calls / ?1 AS calls, self_ns / ?1 AS self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 ORDER BY place", side->is_per_second ? SQL_REAL(g_array_index(side->runs, SideRun, i).seconds) : SQL_INT(1)));
+                " calls / ?1 AS calls, self_ns / ?1 AS self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 "
+                "ORDER BY place",
+                side->is_per_second ? SQL_REAL(g_array_index(side->runs, SideRun, i).seconds) : SQL_INT(1)));
     }
     json_t *caveats = rows_caveats(database, run);
     for (guint i = 0; i + 1 < side->runs->len; i++) {
@@ -55,8 +56,8 @@ static json_t *describe_side(const Side *side, const char *name, const char *giv
         if (gaps->len)
             json_array_append_new(caveats, rows_text(sql_format("run %ld%s", earlier->id, gaps->str)));
     }
-    json_t *described = json_pack("{ss so so so so so}", "name", name, "window", rows_text(side->name), "given", rows_text(given), "runs", runs, "stacks",
-                                  stacks, "caveats", caveats);
+    json_t *described = json_pack("{ss so so so so so}", "name", name, "window", rows_text(side->name), "given",
+                                  rows_text(given), "runs", runs, "stacks", stacks, "caveats", caveats);
     for (sqlite3_stmt *row = database_query(database, "SELECT " SHARED_COMMAND " FROM runs WHERE id = ?", SQL_INT(run));
          database_next_row(database, row);)
         json_object_set_new(described, "command", rows_text((const char *)sqlite3_column_text(row, 0)));
@@ -68,7 +69,8 @@ static bool load(Side sides[2], const Origin origins[2], Metric metric, GError *
     side_clear(&sides[1]);
     sides[0] = sides[1] = (Side){0};
     return side_find(&sides[0], origins[0].database, origins[0].runs, metric, error) &&
-           side_find(&sides[1], origins[1].database, origins[1].runs, metric, error) && sides_load(sides, metric, error);
+           side_find(&sides[1], origins[1].database, origins[1].runs, metric, error) &&
+           sides_load(sides, metric, error);
 }
 
 bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], GError **error) {

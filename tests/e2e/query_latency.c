@@ -57,6 +57,7 @@ Test(query_latency, slow_calls_take_turns_and_a_single_long_call_is_not_slow) {
     edit_database("DELETE FROM kept_calls; UPDATE functions SET max_ns = 1030000, total_ns = 2e9;"
                   "UPDATE histograms SET p50_ns = iif(function_id = " MAIN ", 1000000, 1000);"
                   "UPDATE histograms SET p90_ns = p50_ns, p99_ns = p50_ns, p999_ns = p50_ns;"
+                  "UPDATE run_records SET duration_ns = 2e9; UPDATE intervals SET start_ns = 0, end_ns = 2e9;"
                   "INSERT INTO kept_calls"
                   " (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, estimated, abridged)"
                   " SELECT value, 1, CASE value WHEN 9 THEN " MAIN " WHEN 1 THEN " MIDDLE " ELSE " LEAF " END,"

@@ -59,15 +59,24 @@ static void add_up_intervals(Database *database) {
         " CROSS JOIN unpacked(sum) ORDER BY 1, 2");
 }
 
-/* The calls and waits that went on in the window, and the gaps that touch it. */
-static void cut_logs(Database *database) {
+/* Calls and waits have exact times, so the window is not rounded for them. The gaps are those of its intervals. */
+static void cut_logs(Database *database, int64_t since_ns, int64_t until_ns) {
+#define ASKED                                                                                          \
+    "(SELECT run, ?1 - started_at_ns AS since_ns, ?2 - started_at_ns AS until_ns FROM cut_spans JOIN " \
+    "main.run_records ON id = run)"
+    database_run(database,
+                 "CREATE TEMP TABLE cut_kept_calls AS SELECT c.* FROM " ASKED
+                 " CROSS JOIN main.functions AS f ON f.run_id = run"
+                 " AND f.max_ns NOT NULL CROSS JOIN main.kept_calls AS c ON c.run_id = run AND function_id = f.id"
+                 " AND start_ns BETWEEN since_ns - f.max_ns AND until_ns - 1 AND start_ns + duration_ns > since_ns",
+                 SQL_INT(since_ns), SQL_INT(until_ns));
+    database_run(database,
+                 "CREATE TEMP TABLE cut_kept_waits AS SELECT k.* FROM " ASKED
+                 " CROSS JOIN main.kept_waits AS k ON run_id = run"
+                 " AND start_ns < until_ns AND start_ns + duration_ns > since_ns",
+                 SQL_INT(since_ns), SQL_INT(until_ns));
     database_run_script(
         database,
-        "CREATE TEMP TABLE cut_kept_calls AS SELECT c.* FROM cut_spans CROSS JOIN main.functions AS f ON f.run_id = run"
-        " AND f.max_ns NOT NULL CROSS JOIN main.kept_calls AS c ON c.run_id = run AND function_id = f.id"
-        " AND start_ns BETWEEN since_ns - f.max_ns AND until_ns AND start_ns + duration_ns >= since_ns;"
-        "CREATE TEMP TABLE cut_kept_waits AS SELECT k.* FROM cut_spans CROSS JOIN main.kept_waits AS k ON run_id = run"
-        " AND start_ns <= until_ns AND start_ns + duration_ns >= since_ns;"
         "CREATE TEMP TABLE cut_run_gaps AS SELECT run_id, missing, cause, max(start_ns, since_ns) + offset_ns AS"
         " start_ns, min(end_ns, until_ns) + offset_ns AS end_ns FROM cut_spans CROSS JOIN main.run_gaps AS g"
         " ON run_id = run AND (g.end_ns IS NULL OR g.end_ns > since_ns) AND g.start_ns <= until_ns");
@@ -178,7 +187,7 @@ void cut_window(Database *database, const char *runs, int64_t since_ns, int64_t 
     choose_intervals(database, runs, since_ns, until_ns);
     find_spans(database, runs, since_ns, until_ns, covered);
     add_up_intervals(database);
-    cut_logs(database);
+    cut_logs(database, since_ns, until_ns);
     cut_waits(database);
     cut_histograms(database);
     cut_totals(database);

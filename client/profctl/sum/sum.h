@@ -19,7 +19,7 @@ typedef struct {
 
 /* As sum_runs(), of only what the runs did between two Unix times; INT64_MIN and INT64_MAX leave an end open. It takes
  * the intervals whose middle is in the window, or else those that the window lies in. The sum starts at
- * `covered->since_ns` and lasts until `covered->until_ns`, and has the kept calls and waits that went on in that time.
+ * `covered->since_ns` and lasts until `covered->until_ns`, and has the kept calls and waits that overlap the window.
  * Its label is the runs' own, if they share one. A longest call or wait is NULL unless it is known. */
 bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_t until_ns, Covered *covered,
                 GError **error);

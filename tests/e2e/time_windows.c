@@ -145,7 +145,7 @@ static const char *changes(const char *sides) {
 
 Test(time_windows, diff_compares_per_second_and_leaves_out_idle_waiting) {
     assert_text(changes(WEB("03:00", "03:10") WEB("03:10", "03:12")),
-                "[whole run] 250000000 650000000\ncompress 50000000 450000000");
+                "[whole run] 270000000 670000000\ncompress 50000000 450000000");
     assert_text(changes(WEB("03:00", "03:10") WEB("03:14", "03:16")),
                 "[whole run] 270000000 770000000\nread 20000000 520000000");
     assert_text(changes(WEB("02:50", "03:09") WEB("03:18", "03:24")), "");

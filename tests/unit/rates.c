@@ -1,5 +1,6 @@
 /* The verdicts on windows with few samples, which are drawn from a fixed seed. */
 #include "client/profctl/diff/compare.h"
+#include "client/profctl/diff/idle.h"
 #include "client/profctl/explain/rises.h"
 #include "tests/support/sandbox.h"
 
@@ -65,4 +66,58 @@ Test(rates, chance_alone_does_not_stand_out_whichever_window_is_the_shorter) {
 
 Test(rates, a_tenth_of_a_core_stands_out_in_half_a_minute) {
     assert_text(verdicts(30, 30, 0.1), "diff 200 0, explain 200 0");
+}
+
+typedef struct {
+    const char *stack;
+    double running[2], blocked[2]; /* milliseconds a second */
+} Line;
+
+/* The last functions of the stacks whose waiting is work. */
+#define WORKING_WAITS(...) working_waits((const Line[]){__VA_ARGS__, {0}})
+static const char *working_waits(const Line *lines) {
+    g_autoptr(StackRates) rates = stack_rates_new();
+    for (const Line *line = lines; line->stack; line++) {
+        g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
+        g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackRow));
+        g_auto(GStrv) names = g_strsplit(line->stack, ";", 0);
+        for (int i = 0; names[i]; i++) {
+            g_array_append_vals(functions, &(FunctionRow){.name = g_intern_string(names[i])}, 1);
+            g_array_append_vals(stacks, (&(StackRow){.parent = i - 1, .function = i}), 1);
+        }
+        StackRow *leaf = &g_array_index(stacks, StackRow, stacks->len - 1);
+        for (int side = 0; side < 2; side++) {
+            leaf->blocked = line->blocked[side] * 1e6;
+            leaf->self = leaf->blocked + line->running[side] * 1e6;
+            stack_rates_add(rates, &(RunRows){.functions = functions, .stacks = stacks}, side, 1);
+        }
+    }
+    idle_mark(rates);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 1; i < rates->all->len; i++) {
+        const StackRate *stack = rates->all->pdata[i];
+        if (stack->blocked[0] + stack->blocked[1] > 0 && !stack->is_idle)
+            g_string_append(text, stack->name);
+    }
+    return g_intern_string(text->str);
+}
+
+Test(rates, a_wait_is_work_if_its_threads_rest_elsewhere) {
+    assert_text(WORKING_WAITS({"main;rest;usleep", .blocked = {400, 400}}, {"main;serve", .running = {500, 100}},
+                              {"main;serve;ask;read", .blocked = {100, 500}}),
+                "read");
+    assert_text(WORKING_WAITS({"pool;next;pthread_cond_wait", .blocked = {7000, 3000}},
+                              {"pool;serve;ask;read", .blocked = {1000, 5000}}),
+                "read");
+    assert_text(WORKING_WAITS({"main;serve", .running = {900, 100}}, {"main;serve;__GI_fsync", .blocked = {100, 900}}),
+                "__GI_fsync");
+}
+
+Test(rates, waiting_that_grows_with_less_load_or_goes_with_more_is_idle) {
+    assert_text(WORKING_WAITS({"start;timer;sleep", .blocked = {1000, 1000}},
+                              {"start;pool;serve", .running = {900, 100}},
+                              {"start;pool;next;futex", .blocked = {100, 900}}),
+                "");
+    assert_text(WORKING_WAITS({"main;serve", .running = {100, 1000}}, {"main;usleep", .blocked = {900, 0}}), "");
+    assert_text(WORKING_WAITS({"main;serve", .running = {1000, 100}}, {"main;poll", .blocked = {0, 900}}), "");
 }

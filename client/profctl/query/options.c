@@ -85,10 +85,10 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         return fail_usage(error, "--credentials and --ca-file are for a server; name one with --from");
     if (options->buckets && options->sort)
         return fail_usage(error, "--buckets come in the order of their durations; drop --sort");
-    if (options->inlined &&
-        (run_choice_has_window(&options->runs) || (options->time && !g_str_equal(options->time, "wall"))))
-        return fail_usage(error,
-                          "--inlined is for a whole run's wall time; 'query stacks' shows inlined functions too");
+    if (options->inlined && ((options->from && run_choice_has_window(&options->runs)) ||
+                             (options->time && !g_str_equal(options->time, "wall"))))
+        return fail_usage(error, "--inlined is for wall time, and with --from for whole runs;"
+                                 " 'query stacks' shows inlined functions too");
     return true;
 }
 

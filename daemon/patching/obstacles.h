@@ -26,7 +26,7 @@ static inline const char *obstacle_text(Obstacle obstacle) {
     static const char *const texts[OBSTACLES] = {
         [OBSTACLE_NONE] = "",
         [OBSTACLE_NO_ROOM_AT_EXIT] = "one of its exits has no room for a jump",
-        [OBSTACLE_UNCLEAR_JUMP] = "it has a jump through a pointer that may or may not leave it",
+        [OBSTACLE_UNCLEAR_JUMP] = "it has a jump through a pointer whose targets are unknown, or data among its code",
         [OBSTACLE_SHARED_CODE] = "it goes on in code that belongs to another function",
         [OBSTACLE_ODD_STACK] = "it leaves with another stack than it came with",
         [OBSTACLE_NO_ROOM_AT_ENTRY] = "its entry has no room for a jump",
@@ -36,7 +36,7 @@ static inline const char *obstacle_text(Obstacle obstacle) {
         [OBSTACLE_READS_ITSELF] = "its code is read as data",
         [OBSTACLE_NOT_CALLED] = "it is not entered by a call",
         [OBSTACLE_INSIDE_ANOTHER] = "it starts inside another function",
-        [OBSTACLE_USED_BY_PROBES] = "the probes call it themselves",
+        [OBSTACLE_USED_BY_PROBES] = "the shim calls it itself",
     };
     return (unsigned)obstacle < OBSTACLES ? texts[obstacle] : "";
 }

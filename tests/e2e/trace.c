@@ -16,7 +16,7 @@ typedef struct {
     bool is_optimised;
 } Trial;
 
-/* Each case is tried in one way, and the ways take turns. */
+/* Each case is tried in one way, and the ways take turns. The loader calls an ifunc before there are probes. */
 ParameterizedTestParameters(trace, each_hard_case_holds) {
     static Trial trials[256];
     g_autoptr(GDir) folder = g_dir_open(TEST_SOURCE "/tests/programs/cases", 0, NULL);
@@ -30,8 +30,10 @@ ParameterizedTestParameters(trace, each_hard_case_holds) {
 }
 
 ParameterizedTest(Trial *trial, trace, each_hard_case_holds) {
-    case_check_traced(trial->file, g_str_hash(trial->file) % 4 < 2 ? "gcc" : "clang",
-                      trial->is_optimised ? "-O2 -fno-inline -fno-optimize-sibling-calls" : "-O0");
+    bool is_gcc = g_str_hash(trial->file) % 4 < 2;
+    const char *optimised = is_gcc ? "-O2 -fno-inline -fno-optimize-sibling-calls -fno-ipa-icf"
+                                   : "-O2 -fno-inline -fno-optimize-sibling-calls";
+    case_check_traced(trial->file, is_gcc ? "gcc" : "clang", trial->is_optimised ? optimised : "-O0");
 }
 
 Test(trace, tail_calls_cold_parts_and_clones_count_toward_the_right_function) {
@@ -56,7 +58,7 @@ Test(trace, a_stripped_program_is_counted_by_its_unwind_tables) {
 Test(trace, what_cannot_be_patched_is_left_alone_and_listed_with_the_reason) {
     build_plain("gcc", "traced/assembly.c", "");
     Outcome outcome = shell("profctl record --trace -- ./assembly");
-    assert_text(outcome.out, "1 0 42 15 300000");
+    assert_text(outcome.out, "1 0 42 15 300000\n");
     assert_contains(outcome.err,
                     "Traced 8 functions: 4 timed as far as --overhead allows, 0 only counted, 4 left alone");
     assert_text(sql(PROBES "'sets_carry'"), "left|it takes or returns a value in the processor's flags");
@@ -118,6 +120,11 @@ Test(trace, what_cannot_be_traced_runs_is_sampled_and_says_why) {
     build_plain("gcc", "traced/naps.c", "-static");
     assert_contains(must("profctl record --trace -- ./naps 2>&1"), "is linked statically, so it cannot be traced");
     assert_number(sql_integer("SELECT count(calls) FROM function_stats"), 0);
+}
+
+Test(trace, a_program_that_escapes_tracing_leaves_a_gap) {
+    must("profctl record --trace -- env -i /bin/true");
+    assert_contains(sql("SELECT cause FROM gaps WHERE missing = 'calls'"), "without profd's environment variables");
 }
 
 Test(trace, a_named_function_with_hooks_stays_timed) {

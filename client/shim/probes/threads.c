@@ -1,5 +1,8 @@
 #include "client/shim/probes/threads.h"
 
+#include "client/shim/probes/budget.h"
+#include "client/shim/probes/detail/keeping.h"
+#include "client/shim/probes/detail/waits.h"
 #include "client/shim/probes/process.h"
 #include "client/shim/probes/timed/parking.h"
 #include "client/shim/probes/timed/repair.h"
@@ -51,10 +54,25 @@ static void move_in(Lane *lane, uint32_t tid) {
     POKE(lane->wire->tid, lane->tid = tid);
 }
 
+/* The calls that were open when the last visit ended have had no exit probes since. */
+static void join_visit(Lane *lane) {
+    uint32_t visit = lane->region->visit;
+    if (lane->visit == visit)
+        return;
+    calls_forget_open(lane_follow_stack(lane));
+    parking_clear(lane);
+    keeping_start_again(lane);
+    waits_start_again(lane);
+    budget_start_again(lane);
+    lane->wire->visit = lane->visit = visit; /* pairs with the load in profd's reading_ticks() */
+}
+
 static void stop_lanes(Lane *lane) {
     for (; lane; lane = lane->nested.lane) {
-        if (lane->region == process_page.region)
+        if (lane->region == process_page.region) {
+            join_visit(lane);
             calls_stop_lane(lane_follow_stack(lane));
+        }
         lane->nested.gate = GATE_CATCH_UP;
     }
 }
@@ -74,14 +92,16 @@ static void note_thread_ending(void *unused) {
     quiet_end(quiet);
 }
 
-/* Also a constructor, to get an early key before the program has used them up. */
-__attribute__((constructor)) static void create_ending_key(void) {
+static void create_ending_key(void) {
     pthread_key_t key;
     unsigned none = 0;
     if (!ending_key_plus_one && libc_can_count() && pthread_key_create(&key, note_thread_ending) == 0 &&
         !atomic_compare_exchange_strong(&ending_key_plus_one, &none, key + 1))
         pthread_key_delete(key);
 }
+
+/* Before the program has used the early keys up. */
+__attribute__((constructor)) static void take_early_key(void) { UNCOUNTED(create_ending_key()); }
 
 static bool watch_for_ending(void) {
     create_ending_key();
@@ -157,12 +177,13 @@ static bool catch_up(Door *door, Lane *outer) {
         Lane *ancestor = lane && lane->region ? lane_follow_stack(lane) : NULL;
         if (!(lane = acquire_lane(region, outer)))
             return false;
-        if (ancestor)
+        if (ancestor && ancestor->visit == lane->visit)
             inherit_calls(lane, ancestor);
         door->lane = lane;
         if (!outer)
             process_retire_parent_region(ancestor ? ancestor->region : NULL);
     }
+    join_visit(lane);
     unsigned unloads = process_unloads;
     if (lane->tree.unloads_seen != unloads) {
         lane->tree.unloads_seen = unloads;

@@ -70,7 +70,7 @@ static bool may_lengthen(const Run *run, int64_t start_ns, int64_t end_ns) {
     return run->duration_ns <= end_ns || (run->duration_ns - start_ns <= SECOND_NS && stays);
 }
 
-static int64_t current_interval(Database *database, const Run *run) {
+static int64_t current_interval(Database *database, const Run *run, int64_t earliest_ns) {
     int64_t id = 0, start_ns = 0;
     int64_t end_ns =
         database_integer(database, "SELECT pruned_until_ns FROM run_records WHERE id = ?", SQL_INT(run->id));
@@ -86,10 +86,10 @@ static int64_t current_interval(Database *database, const Run *run) {
         return id;
     return database_insert(database,
                            "INSERT INTO intervals (run_id, start_ns, end_ns, middle_at_ns) VALUES (?1, ?2, ?2, 0)",
-                           SQL_INT(run->id), SQL_INT(end_ns));
+                           SQL_INT(run->id), SQL_INT(MAX(end_ns, earliest_ns)));
 }
 
-void intervals_add(Database *database, const Run *run) {
+void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
     g_autoptr(Figures) figures = figures_new();
     uint64_t whole[FIGURE_STATES] = {0};
     set_rows(figures, OF_FUNCTION, run->changed.functions);
@@ -101,7 +101,7 @@ void intervals_add(Database *database, const Run *run) {
     g_autoptr(GByteArray) packed = figures_pack(figures);
     if (!packed->len)
         return;
-    SqlValue id = SQL_INT(current_interval(database, run));
+    SqlValue id = SQL_INT(current_interval(database, run, earliest_ns));
     database_run(database,
                  "UPDATE intervals SET end_ns = max(end_ns, ?2), middle_at_ns = ?3 + (start_ns + max(end_ns, ?2)) / 2,"
                  " total_ns = coalesce(total_ns, 0) + ?4, wait_ns = coalesce(wait_ns, 0) + ?5,"

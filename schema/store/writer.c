@@ -234,6 +234,8 @@ void writer_add_run(Writer *writer, Run *run) {
     /* If another program has deleted the run, the ids of its rows may be a newer run's by now. */
     if (run->id && !database_integer(writer->database, "SELECT 1 FROM run_records WHERE id = ?", SQL_INT(run->id)))
         return;
+    /* A watch accounts for all its threads' time at every commit, so one that brought nothing found no process. */
+    int64_t earliest_ns = run->is_watched ? database_integer(writer->database, "SELECT duration_ns FROM run_records WHERE id = ?", SQL_INT(run->id)) : 0;
     write_run_record(writer, run);
     run_find_stacks_that_lack_calls(run);
     for (guint i = 0; i < run->changed.functions->len; i++)
@@ -255,7 +257,7 @@ void writer_add_run(Writer *writer, Run *run) {
     if (run->import.format)
         imports_write(writer->database, run);
     else
-        intervals_add(writer->database, run);
+        intervals_add(writer->database, run, earliest_ns);
 }
 
 void writer_add_calibration(Writer *writer, const char *source, double ticks_per_second, double error_ppm,

@@ -1,5 +1,6 @@
 #include "daemon/serve.h"
 
+#include "daemon/capabilities.h"
 #include "daemon/connections.h"
 #include "daemon/listener.h"
 #include "daemon/sampling/timers/offer.h"
@@ -12,6 +13,7 @@
 enum { SIGNAL_PATIENCE_S = 30, PRIVATE_PATIENCE_S = 600, SOCKET_CHECK_S = 2 };
 
 static void prepare_process(void) {
+    capabilities_drop_unneeded();
     struct rlimit descriptors; /* each client takes four or so */
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
@@ -102,6 +104,8 @@ bool serve(const Settings *settings, const ServeOptions *options, GError **error
     }
     Daemon daemon = {.loop = new_loop(), .storer = storer_new(database, settings->size_cap)};
     storer_configure(daemon.storer, (LinkedRuns){settings->tags, settings->rate_hz, options->stands_in});
+    if (!options->is_private)
+        storer_allow_watches(daemon.storer, &settings->watching, settings->tags);
     daemon.clients = clients_new(daemon.loop, daemon.storer);
     if (!options->is_private || options->resumes)
         clients_add_running(daemon.clients, listener.path);

@@ -2,6 +2,8 @@
 
 #include "daemon/attribute/divider.h"
 
+#define KIND_KEPT_NS UINT64_C(60000000000) /* without a member, since its samples keep files open */
+
 enum {
     MOST_KINDS = 1024,
     MOST_STRETCHED = 30, /* times the time that they stand for, which other threads' samples may be taken to explain */
@@ -21,6 +23,7 @@ typedef struct {
     int64_t weight_ns;
     SampleKind seen;
     GPtrArray *members; /* of Thread, in this batch */
+    uint64_t had_members_at_ns;
 } Kind;
 
 struct Scaling {
@@ -212,8 +215,13 @@ void scaling_apply(Scaling *scaling, Batch *batch, bool is_last, BatchFilter *st
             divide_running(thread);
     }
     g_hash_table_iter_init(&all, scaling->kinds);
-    for (Kind *kind; g_hash_table_iter_next(&all, NULL, (void **)&kind);)
+    for (Kind *kind; g_hash_table_iter_next(&all, NULL, (void **)&kind);) {
+        if (kind->members->len)
+            kind->had_members_at_ns = batch->until_ns;
         divide_kind(batch, kind);
+        if (batch->until_ns > kind->had_members_at_ns + KIND_KEPT_NS)
+            g_hash_table_iter_remove(&all);
+    }
     g_hash_table_iter_init(&all, scaling->threads);
     for (Thread *thread; g_hash_table_iter_next(&all, NULL, (void **)&thread);) {
         const BatchThread *account = &thread->account;

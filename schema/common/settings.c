@@ -1,5 +1,6 @@
 #include "schema/common/settings.h"
 
+#include "schema/common/control.h"
 #include "schema/common/tags.h"
 #include "schema/common/text_file.h"
 #include "schema/wire/environment.h"
@@ -7,9 +8,11 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define GROUP "profd"
 #define DEFAULT_SIZE_CAP "1GB"
+#define HOST_SOCKET "/run/profd.sock" /* as in systemd/host/profd.socket */
 
 enum { SMALLEST_CAP = 100000, LARGEST_FILE = 1 << 20 };
 
@@ -52,7 +55,7 @@ static bool parse_rate(const char *text, uint32_t *rate_hz, GError **error) {
 }
 
 static bool check_keys(GKeyFile *file, GError **error) {
-    static const char *const known[] = {"db", "rate", "size-cap", "tags", NULL};
+    static const char *const known[] = {"db", "rate", "size-cap", "tags", "watch", "watch-all", "watch-cgroup", "watch-rate", "watch-rotate", "watch-unit", NULL};
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++)
         if (!g_str_equal(*group, GROUP))
@@ -60,7 +63,7 @@ static bool check_keys(GKeyFile *file, GError **error) {
     g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
     for (char **key = keys; key && *key; key++)
         if (!g_strv_contains(known, *key))
-            return fail(error, "unknown setting '%s'; the settings are db, rate, size-cap and tags", *key);
+            return fail(error, "unknown setting '%s'; the settings are db, rate, size-cap, tags, watch, watch-unit, watch-cgroup, watch-all, watch-rate and watch-rotate", *key);
         else if (g_strv_contains((const char *const *)key + 1, *key))
             return fail(error, "%s is set twice; keep one line", *key);
     return true;
@@ -103,7 +106,7 @@ static bool apply_file(Settings *settings, const char *path, GError **error) {
     g_autofree char *size_cap = file_value(file, "size-cap");
     g_autofree char *rate = file_value(file, "rate");
     return parse_size(size_cap ? size_cap : DEFAULT_SIZE_CAP, &settings->size_cap, error) &&
-           parse_rate(rate, &settings->rate_hz, error);
+           parse_rate(rate, &settings->rate_hz, error) && watch_settings_read(&settings->watching, file, GROUP, error);
 }
 
 static char *variable_with_suffix(const char *variable, const char *suffix) {
@@ -118,6 +121,8 @@ static void make_absolute(char **path) {
 }
 
 bool settings_resolve(Settings *settings, GError **error) {
+    const char *named_socket = g_getenv(WIRE_SOCKET_VARIABLE);
+    settings->socket_is_named = settings->socket_path || (named_socket && *named_socket);
     for (size_t i = 0; i < WIRE_SOCKET_PLACES && !settings->socket_path; i++)
         settings->socket_path = variable_with_suffix(wire_socket_places[i].variable, wire_socket_places[i].suffix);
     if (!settings->socket_path)
@@ -141,12 +146,28 @@ bool settings_resolve(Settings *settings, GError **error) {
            (!settings->rate_text || parse_rate(settings->rate_text, &settings->rate_hz, error));
 }
 
+static bool is_listening(const char *socket_path) {
+    g_autoptr(Control) control = control_connect(socket_path, NULL);
+    return control;
+}
+
+void settings_find_host_daemon(Settings *settings) {
+    if (geteuid() != 0 || settings->socket_is_named || settings->database_is_named ||
+        !g_file_test(HOST_SOCKET, G_FILE_TEST_EXISTS) || is_listening(settings->socket_path) ||
+        !is_listening(HOST_SOCKET))
+        return;
+    g_free(settings->socket_path);
+    settings->socket_path = g_strdup(HOST_SOCKET);
+    settings->uses_host_daemon = true;
+}
+
 void settings_clear(Settings *settings) {
     g_clear_pointer(&settings->socket_path, g_free);
     g_clear_pointer(&settings->database_path, g_free);
     g_clear_pointer(&settings->size_cap_text, g_free);
     g_clear_pointer(&settings->rate_text, g_free);
     g_clear_pointer(&settings->tags, g_free);
+    g_clear_pointer(&settings->watching.standing, g_array_unref);
 }
 
 uint32_t settings_highest_rate_hz(void) {

@@ -2,6 +2,7 @@
 #include "client/profctl/option.h"
 #include "client/profctl/query/window.h"
 #include "client/profctl/top/draw.h"
+#include "client/profctl/top/processes.h"
 #include "client/profctl/top/terminal.h"
 #include "client/profctl/verbs.h"
 
@@ -63,7 +64,7 @@ static Data *open_data(const Options *options, Settings *settings, int64_t *run,
     }
     if (options->run && !(*run = command_find_run(database, options->run, error)))
         return NULL;
-    if (options->pid && !(*run = data_find_run_of_process(database, (int)options->pid, error)))
+    if (options->pid && !(*run = processes_find_run(database, (int)options->pid, error)))
         return NULL;
     return data_new(settings->database_path, g_steal_pointer(&database));
 }
@@ -75,6 +76,8 @@ static void watch(State *state, gint64 interval_us) {
         if (now_us >= due_us) {
             if (!state->is_frozen)
                 state_refresh(state);
+            else
+                trace_check_recorder(state->trace);
             gint64 work_us = g_get_monotonic_time() - now_us;
             gint64 usual_work_us = MIN(work_us, last_work_us); /* a run's first reading is slow only once */
             due_us = now_us + MAX(interval_us, usual_work_us * (1 + REST_PER_WORK));
@@ -95,7 +98,8 @@ int verb_top(int argc, char **argv, GError **error) {
     g_autoptr(Data) data = open_data(&options, &settings, &run, error);
     if (!data || !terminal_open(error))
         return 1;
-    g_autoptr(State) state = state_new(data, run);
+    g_autoptr(Trace) trace = trace_new(&settings);
+    g_autoptr(State) state = state_new(data, trace, run);
     watch(state, (gint64)(options.interval_ns / 1000));
     terminal_close();
     return terminal_exit_status();

@@ -2,7 +2,6 @@
 
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/times.h"
-#include "schema/wire/process_stat.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -45,6 +44,15 @@ const RunSummary *data_run(const Data *data, int64_t run_id) {
     for (guint i = 0; i < data->runs->len; i++)
         if (g_array_index(data->runs, RunSummary, i).id == run_id)
             return &g_array_index(data->runs, RunSummary, i);
+    return NULL;
+}
+
+const RunSummary *data_watched_run(const Data *data, const char *label) {
+    for (guint i = 0; i < data->runs->len; i++) {
+        const RunSummary *run = &g_array_index(data->runs, RunSummary, i);
+        if (run->is_watched && !g_strcmp0(run->label, label))
+            return run;
+    }
     return NULL;
 }
 
@@ -108,8 +116,10 @@ static void read_runs(Data *data, int64_t run_to_list) {
         "            AND (is_root OR region != r.uuid) ORDER BY id LIMIT 1)," /* which leaves out the recorder */
         " r.duration_ns, r.overhead_ns, r.pruned_until_ns, (started_at_ns + r.duration_ns) / 1000,"
         " coalesce(r.exit_status, -1), NOT has_ended, r.is_timed, r.sample_event IS NOT NULL, runs.incomplete,"
-        " r.was_paused, r.label, r.command FROM run_records AS r JOIN runs USING (id) WHERE id IN"
+        " r.was_paused, r.label, r.command, r.is_watched AND r.label NOTNULL"
+ " FROM run_records AS r JOIN runs USING (id) WHERE id IN"
         " (SELECT run_id FROM processes WHERE state = 'running' UNION SELECT ?"
+" UNION SELECT id FROM run_records WHERE is_watched AND NOT has_ended"
         "  UNION SELECT * FROM (SELECT id FROM run_records ORDER BY id DESC LIMIT ?)) ORDER BY has_ended, id DESC",
         SQL_INT(run_to_list), SQL_INT(LISTED_RUNS));
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(RunSummary));
@@ -128,6 +138,7 @@ static void read_runs(Data *data, int64_t run_to_list) {
                           .is_sampled = sqlite3_column_int(query, 9),
                           .is_incomplete = sqlite3_column_int(query, 10),
                           .was_paused = sqlite3_column_int(query, 11),
+                          .is_watched = sqlite3_column_int(query, 14),
                           .label = g_strdup(text_at(query, 12)),
                           .command = g_strdup(text_at(query, 13))};
         g_array_append_val(runs, run);
@@ -328,6 +339,17 @@ void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
     data->silent_us = g_get_monotonic_time() - data->news_at_us;
 }
 
+int64_t data_same_function(Data *data, int64_t function_id, int64_t run_id) {
+    return database_integer(data->database,
+                            "SELECT n.function_id FROM function_stats AS o, function_stats AS n WHERE o.function_id = ?"
+                            " AND n.run_id = ? AND n.function = o.function AND n.module IS o.module AND n.file IS o.file",
+                            SQL_INT(function_id), SQL_INT(run_id));
+}
+
+bool data_has_functions(Data *data, int64_t run_id) {
+    return database_integer(data->database, "SELECT 1 FROM function_stats WHERE run_id = ? LIMIT 1", SQL_INT(run_id));
+}
+
 void data_read_details(Data *data, int64_t function_id) {
     Details *details = &data->details;
     if (function_id == details->function_id || !data->database)
@@ -344,34 +366,4 @@ void data_read_details(Data *data, int64_t function_id) {
         *details = (Details){function_id,         g_strdup(text_at(query, 0)), number_at(query, 1),
                              number_at(query, 2), number_at(query, 3),         sqlite3_column_int(query, 4)};
     database_check(data->database, NULL); /* trouble that lasts is reported by the next refresh */
-}
-
-static bool read_stat(int64_t pid, WireProcessStat *stat) {
-    g_autofree char *path = g_strdup_printf("/proc/%ld/stat", pid);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) && wire_parse_process_stat(text, stat);
-}
-
-int64_t data_find_run_of_process(Database *database, int pid, GError **error) {
-    int64_t run = database_integer(database,
-                                   "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
-                                   " SELECT run_id, visible_pid FROM processes) JOIN runs ON id = run_id "
-                                   "WHERE pid = ? AND ended_at IS NULL",
-                                   SQL_INT(pid));
-    /* A process without hooks may be known only as a descendant of its recorder. */
-    WireProcessStat stat;
-    for (int64_t at = pid; !run && at > 1 && read_stat(at, &stat); at = (int64_t)stat.parent)
-        run = database_integer(database,
-                               "SELECT max(run_id) FROM processes "
-                               "WHERE state = 'running' AND visible_pid = ? AND start_time = ?",
-                               SQL_INT(at), SQL_INT(stat.start_time));
-    if (!run && !read_stat(pid, &stat)) /* if it lives, an ended run had another process of that number */
-        run = database_integer(database,
-                               "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
-                               " SELECT run_id, visible_pid FROM processes) WHERE pid = ?",
-                               SQL_INT(pid));
-    if (!database_check(database, error) || run)
-        return run;
-    return fail(error, "process %d is in no run of %s; record it with 'profctl record -p %d'", pid,
-                database_path(database), pid);
 }

@@ -23,7 +23,7 @@ typedef struct {
     int64_t id, pid, duration_ns, overhead_ns, pruned_until_ns;
     int64_t age_us;  /* of its last commit, by the wall clock */
     int exit_status; /* -1 if unknown */
-    bool is_running, is_timed, is_sampled, is_incomplete, was_paused;
+    bool is_running, is_timed, is_sampled, is_incomplete, was_paused, is_watched;
     char *label, *command; /* may be NULL */
 } RunSummary;
 
@@ -41,7 +41,9 @@ typedef struct {
     guint running_count;
     char *problem; /* why the last refresh failed, or NULL */
 
-    /* Of the run that is watched. */
+    Database *database; /* NULL while there is none */
+
+    /* Of the run that is shown. */
     GPtrArray *functions; /* of Row; the caller may reorder them */
     GPtrArray *relatives; /* of Row: the callers and callees of the function in focus */
     double time_rate;     /* all its threads' time a second, which shares are of */
@@ -54,7 +56,6 @@ typedef struct {
 
     /* Private. */
     char *path;
-    Database *database;
     int64_t run_id, focus_id;
     Rows *function_rows, *relative_rows;
     int64_t overhead_ns, pruned_until_ns, intervals_until_ns;
@@ -75,9 +76,12 @@ void data_end(Data *data);
 
 void data_read_details(Data *data, int64_t function_id);
 
-/* Both are NULL if there is none. */
+/* Within a refresh: what stands for the function in another run, or 0. */
+int64_t data_same_function(Data *data, int64_t function_id, int64_t run_id);
+
+bool data_has_functions(Data *data, int64_t run_id);
+
+/* All are NULL if there is none. */
+const RunSummary *data_watched_run(const Data *data, const char *label); /* the running one, or else the latest */
 const RunSummary *data_run(const Data *data, int64_t run_id);
 Row *data_function(const Data *data, int64_t function_id);
-
-/* The run that a process is or was part of. 0 with an error if none. */
-int64_t data_find_run_of_process(Database *database, int pid, GError **error);

@@ -36,9 +36,10 @@ static void push_level(State *state, int64_t focus_id) {
     g_array_append_val(state->levels, level);
 }
 
-State *state_new(Data *data, int64_t chosen_run_id) {
+State *state_new(Data *data, Trace *trace, int64_t chosen_run_id) {
     State *state = g_new(State, 1);
     *state = (State){.data = data,
+.trace = trace,
                      .run_id = chosen_run_id,
                      .run_is_chosen = chosen_run_id,
                      .levels = g_array_new(FALSE, FALSE, sizeof(Level)),
@@ -54,6 +55,7 @@ void state_free(State *state) {
         return;
     g_array_unref(state->levels);
     g_ptr_array_unref(state->rows);
+    g_free(state->service);
     g_free(state);
 }
 
@@ -129,14 +131,37 @@ static void watch_run(State *state, int64_t run_id, bool is_chosen) {
     if (run_id == state->run_id)
         return;
     state->run_id = run_id;
+    g_clear_pointer(&state->service, g_free);
     g_array_set_size(state->levels, 1);
     state_level(state)->selected_id = 0;
+}
+
+/* Keeps the user's place, as far as the new run has the same functions. */
+static void carry_over(State *state, int64_t run_id) {
+    state->run_id = run_id;
+    for (guint i = 0; i < state->levels->len; i++) {
+        Level *level = &g_array_index(state->levels, Level, i);
+        level->selected_id = data_same_function(state->data, level->selected_id, run_id);
+        if (i && !(level->focus_id = data_same_function(state->data, level->focus_id, run_id)))
+            g_array_set_size(state->levels, i);
+    }
+}
+
+/* A watch's runs follow one another. An older one that the user has chosen stays. */
+static void follow_service(State *state) {
+    const RunSummary *run = state_run(state);
+    if (!state->service && run && run->is_watched && data_watched_run(state->data, run->label) == run)
+        state->service = g_strdup(run->label);
+    const RunSummary *next = state->service ? data_watched_run(state->data, state->service) : NULL;
+    if (next && next != run && (!run || (!run->is_running && data_has_functions(state->data, next->id))))
+        carry_over(state, next->id);
 }
 
 /* An ended run gives way to a running one, unless the user has chosen it or is looking into it. */
 static void follow_runs(State *state) {
     const RunSummary *run = state_run(state);
-    bool stays = run && (run->is_running || state->run_is_chosen || state->levels->len > 1);
+    bool is_continued = state->service && data_watched_run(state->data, state->service) != run;
+    bool stays = run && (run->is_running || state->run_is_chosen || state->levels->len > 1 || is_continued);
     if (!stays && state->data->running_count)
         watch_run(state, run_at(state, 0)->id, false);
     else if (!run)
@@ -144,9 +169,12 @@ static void follow_runs(State *state) {
 }
 
 void state_refresh(State *state) {
+    trace_check_recorder(state->trace);
     if (!data_begin(state->data, state->run_id))
         watch_run(state, 0, false);
     follow_runs(state);
+    follow_service(state);
+    trace_read(state->trace, state->data->database);
     data_read_run(state->data, state->run_id, state_level(state)->focus_id);
     data_end(state->data);
     arrange_rows(state);
@@ -238,8 +266,23 @@ static void drill_down(State *state) {
     show_other_rows(state);
 }
 
+/* The selection stays on the function, so that it is in sight while it is traced. */
+static void toggle_trace(State *state) {
+    const Row *row = state_selected(state);
+    if (trace_is_active(state->trace)) {
+        trace_stop(state->trace);
+    } else if (row && state->screen == SCREEN_FUNCTIONS) {
+        state_level(state)->selected_id = row->function_id;
+        state_level(state)->selected_kind = row->kind;
+        trace_start(state->trace, state->data->database, row->function_id);
+        show_other_rows(state);
+    }
+}
+
 static void go_back(State *state) {
-    if (state_level(state)->search->len) {
+    if (state->trace->stage == TRACE_ENDED) {
+        trace_dismiss(state->trace);
+    } else if (state_level(state)->search->len) {
         g_string_truncate(state_level(state)->search, 0);
         arrange_rows(state);
     } else if (state->levels->len > 1) {
@@ -294,6 +337,8 @@ void state_press(State *state, gunichar key) {
         press_in_search(state, key);
     } else if (key == 'q') {
         state->is_done = true;
+    } else if (key == 'T') {
+        toggle_trace(state);
     } else if (state->screen == SCREEN_HELP) {
         if (!move_index(state, key, G_MAXINT16, &state->help_cursor.first_shown)) /* drawing knows where it ends */
             state->screen = SCREEN_FUNCTIONS;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/profctl/top/data.h"
+#include "client/profctl/top/trace.h"
 
 typedef enum { SCREEN_FUNCTIONS, SCREEN_RUNS, SCREEN_HELP } Screen;
 
@@ -35,10 +36,12 @@ typedef struct {
 } Level;
 
 typedef struct {
-    Data *data; /* borrowed */
+    Data *data;   /* borrowed */
+    Trace *trace; /* borrowed */
     Screen screen;
     int64_t run_id;     /* 0 while there is none to show */
     bool run_is_chosen; /* by the user, so it stays when it ends */
+    char *service;      /* the watch whose runs are followed; may be NULL */
     GArray *levels;     /* the way that the user has drilled down; never empty */
     GPtrArray *rows;    /* of Row: those of the last level, in order */
     Figure sort;
@@ -49,7 +52,7 @@ typedef struct {
     int page_rows; /* set by whoever draws */
 } State;
 
-State *state_new(Data *data, int64_t chosen_run_id); /* 0 follows what is running */
+State *state_new(Data *data, Trace *trace, int64_t chosen_run_id); /* 0 follows what is running */
 void state_free(State *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 

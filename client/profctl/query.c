@@ -15,6 +15,7 @@ static const Subject subjects[] = {
     {"callers", "Who called it, and from which line", answer_callers, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
     {"callees", "Whom it called, and from which line", answer_callees, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
+    {"timeline", "CPU use by the clock, and when it was unusual", answer_timeline, TAKES_WINDOW | CHOOSES_RUNS, NULL},
     {"latency", "Percentiles of the calls' durations, and a function's histogram", answer_latency,
      TAKES_FUNCTION | TAKES_NAMES | TAKES_BUCKETS | TAKES_WINDOW, "p50|p99|max|calls"},
     {"slow", "Single calls that took far longer than is typical", answer_slow,
@@ -139,6 +140,8 @@ static bool choose_runs_and_times(const Subject *subject, const Options *options
     }
     /* One transaction, so that rows and remarks are of one moment. */
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    if (subject->traits & CHOOSES_RUNS)
+        return true;
     return subject->traits & IS_OF_ALL_RUNS ? hide_other_runs(options->runs, database, error)
                                             : (question->run = find_run(subject, options, question, error)) != 0;
 }
@@ -173,6 +176,9 @@ int verb_query(int argc, char **argv, GError **error) {
     if (!subject || !check_arguments(subject, words, error) ||
         !options_shape_question(&options, subject, &question, error))
         return 1;
+    question.choice = &options.runs;
+    if (settings.database_is_named && g_strcmp0(g_getenv("PROFD_DB"), settings.database_path))
+        question.named_database = settings.database_path;
     g_autoptr(Database) database = question.database =
         options.from ? remote_open(&options, subject, error) : command_open_database(&settings, false, error);
     return !(database && ask(subject, &options, words[0], question, error));

@@ -4,6 +4,7 @@
 #include "client/profctl/report/page.h"
 #include "client/profctl/report/run_data.h"
 #include "client/profctl/report/sources.h"
+#include "client/profctl/report/timeline_data.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/verbs.h"
 #include "schema/store/sharing.h"
@@ -64,6 +65,8 @@ static bool gather_diff(json_t *data, const Settings *settings, const Options *o
 }
 
 static bool gather(json_t *data, Database *database, const Options *options, GError **error) {
+    if (!timeline_data_add(data, database, &options->choice, error))
+        return false;
     int64_t run = run_choice_open(&options->choice, database, error);
     if (!run)
         return false;

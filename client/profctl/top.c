@@ -70,7 +70,9 @@ static Data *open_data(const Options *options, Settings *settings, int64_t *run,
 }
 
 static void watch(State *state, gint64 interval_us) {
-    gint64 due_us = 0, last_work_us = 0;
+    state_refresh(state);
+    state_choose_first_screen(state);
+    gint64 due_us = g_get_monotonic_time() + interval_us, last_work_us = 0;
     do {
         gint64 now_us = g_get_monotonic_time();
         if (now_us >= due_us) {

@@ -23,6 +23,7 @@ enum {
     IS_OF_ONE_RUN = 1 << 13, /* its rows are single events, which a sum lacks */
     TAKES_BY = 1 << 14,
     TAKES_FROM = 1 << 15,
+    CHOOSES_RUNS = 1 << 16, /* by itself, since it also reads what lies outside the window */
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,

@@ -35,6 +35,8 @@ typedef struct {
     const GArray *functions;  /* the ids that FUNCTION names; NULL without one */
     Filter filter;
     bool has_window; /* so that the run is RUN_SUM, and holds what was done in it */
+    const RunChoice *choice;    /* as the options have it */
+    const char *named_database; /* that another command would need --db for; may be NULL */
 } Question;
 
 /* In `sql`, ?1 is the run, ?2 the event, ?5 the limit, ?6 the pattern, ?7 the thread and ?8 the pid. */

@@ -9,6 +9,7 @@ bool answer_callers(Question *question, GError **error);
 bool answer_callees(Question *question, GError **error);
 bool answer_tree(Question *question, GError **error);
 bool answer_threads(Question *question, GError **error);
+bool answer_timeline(Question *question, GError **error);
 bool answer_latency(Question *question, GError **error);
 bool answer_slow(Question *question, GError **error);
 bool answer_locks(Question *question, GError **error);

@@ -4,7 +4,6 @@
 #include "client/profctl/query/times.h"
 
 #include <glib/gstdio.h>
-#include <math.h>
 
 enum {
     LISTED_RUNS = 200,
@@ -81,6 +80,7 @@ static void clear_run(void *run) {
 Data *data_new(const char *path, Database *database) {
     Data *data = g_new(Data, 1);
     *data = (Data){.runs = g_array_new(FALSE, FALSE, sizeof(RunSummary)),
+                   .services = g_array_new(FALSE, FALSE, sizeof(Service)),
                    .path = g_strdup(path),
                    .database = database,
                    .gaps = g_string_new(NULL)};
@@ -96,6 +96,7 @@ void data_free(Data *data) {
     rows_free(data->function_rows);
     rows_free(data->relative_rows);
     g_array_unref(data->runs);
+    g_array_unref(data->services);
     g_free(data->details.place);
     g_string_free(data->gaps, TRUE);
     g_free(data->problem);
@@ -104,10 +105,6 @@ void data_free(Data *data) {
 }
 
 static const char *text_at(sqlite3_stmt *query, int column) { return (const char *)sqlite3_column_text(query, column); }
-
-static double number_at(sqlite3_stmt *query, int column) {
-    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
-}
 
 static void read_runs(Data *data, int64_t run_to_list) {
     sqlite3_stmt *query = database_query(
@@ -119,7 +116,6 @@ static void read_runs(Data *data, int64_t run_to_list) {
         " r.was_paused, r.label, r.command, r.is_watched AND r.label NOTNULL"
  " FROM run_records AS r JOIN runs USING (id) WHERE id IN"
         " (SELECT run_id FROM processes WHERE state = 'running' UNION SELECT ?"
-" UNION SELECT id FROM run_records WHERE is_watched AND NOT has_ended"
         "  UNION SELECT * FROM (SELECT id FROM run_records ORDER BY id DESC LIMIT ?)) ORDER BY has_ended, id DESC",
         SQL_INT(run_to_list), SQL_INT(LISTED_RUNS));
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(RunSummary));
@@ -166,6 +162,7 @@ bool data_begin(Data *data, int64_t run_to_list) {
     if (has_moved) {
         g_clear_pointer(&data->database, database_close);
         g_array_set_size(data->runs, 0);
+        g_array_set_size(data->services, 0);
         data->running_count = 0;
         forget_run(data);
     }
@@ -177,6 +174,7 @@ bool data_begin(Data *data, int64_t run_to_list) {
         database_set_patience(data->database, PATIENCE_MS);
         database_run(data->database, "BEGIN");
         read_runs(data, run_to_list);
+        services_read(data->services, data->database);
     }
     return !has_moved;
 }
@@ -211,7 +209,7 @@ static void read_rows(Data *data, Rows *rows, sqlite3_stmt *query, const RunSumm
         row->is_estimated = sqlite3_column_int(query, 3);
         row->self_is_estimated = sqlite3_column_int(query, 4);
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            double total = run->is_timed || figure == FIGURE_CALLS ? number_at(query, 5 + figure) : NAN;
+            double total = run->is_timed || figure == FIGURE_CALLS ? data_number_at(query, 5 + figure) : NAN;
             double before = isnan(row->totals[figure]) ? 0 : row->totals[figure];
             double added = total > before && seconds > 0 ? (total - before) / seconds : 0;
             row->rates[figure] = isnan(total) ? NAN : added;
@@ -363,7 +361,7 @@ void data_read_details(Data *data, int64_t function_id) {
         " LEFT JOIN (SELECT p50_ns, p99_ns FROM function_latency WHERE function_id = ?1) AS l WHERE s.function_id = ?1",
         SQL_INT(function_id));
     while (database_next_row(data->database, query))
-        *details = (Details){function_id,         g_strdup(text_at(query, 0)), number_at(query, 1),
-                             number_at(query, 2), number_at(query, 3),         sqlite3_column_int(query, 4)};
+        *details = (Details){function_id,         g_strdup(text_at(query, 0)), data_number_at(query, 1),
+                             data_number_at(query, 2), data_number_at(query, 3),         sqlite3_column_int(query, 4)};
     database_check(data->database, NULL); /* trouble that lasts is reported by the next refresh */
 }

@@ -3,7 +3,13 @@
  * and last until the next refresh. */
 #pragma once
 
-#include "schema/store/database.h"
+#include "client/profctl/top/services.h"
+
+#include <math.h>
+
+static inline double data_number_at(sqlite3_stmt *row, int column) {
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN : sqlite3_column_double(row, column);
+}
 
 typedef enum { FIGURE_TOTAL, FIGURE_SELF, FIGURE_BLOCKED, FIGURE_PREEMPTED, FIGURE_CALLS, FIGURE_COUNT } Figure;
 typedef enum { ROW_CALLER, ROW_FUNCTION, ROW_CALLEE } RowKind;
@@ -39,6 +45,7 @@ typedef struct Rows Rows;
 typedef struct {
     GArray *runs; /* of RunSummary: the running ones and then the latest others, newest first */
     guint running_count;
+    GArray *services; /* of Service, by name */
     char *problem; /* why the last refresh failed, or NULL */
 
     Database *database; /* NULL while there is none */

@@ -16,6 +16,7 @@ enum {
     KIND_WIDTH = 8,
     DETAIL_LINES = 4,
     STALE_S = 8, /* a sleeping program is stored only every 5 s */
+    WATCH_STALE_S = 25, /* and a watched one every 10 s */
     COLUMN_PER_CALL = FIGURE_COUNT,
     COLUMN_COUNT,
 };
@@ -306,7 +307,7 @@ static void draw_nothing_running(const State *state, Area area) {
         put_paragraph(&area, A_NORMAL, offer);
         area.top++;
     }
-    g_autofree char *source = g_strconcat("Watching ", state->data->path, NULL);
+    g_autofree char *source = g_strconcat("Reading ", state->data->path, NULL);
     put_paragraph(&area, A_NORMAL, source);
 }
 
@@ -329,6 +330,27 @@ static void draw_runs(State *state, Area area) {
     }
 }
 
+static char *format_cores(double cores, int decimals) {
+    return isnan(cores) ? g_strdup("-") : g_strdup_printf("%.*f%%", decimals, 100 * cores);
+}
+
+static void draw_services(State *state, Area area) {
+    const GArray *services = state->data->services;
+    if (height_of(&area) >= 2)
+        put_line(area.top++, ACCENT | A_REVERSE, " %7s %10s %12s  %s", "CPU", "Processes", "profd's CPU", "Watched service");
+    if (!services->len)
+        put_paragraph(&area, A_NORMAL, "Nothing is watched. Begin with 'profctl watch NAME'.");
+    scroll_to_selection(state, &state->service_cursor, (int)services->len, height_of(&area));
+    for (int i = state->service_cursor.first_shown; i < (int)services->len && height_of(&area) > 0; i++) {
+        const Service *service = &g_array_index(services, Service, i);
+        g_autofree char *cpu = format_cores(service->cpu_cores, 1), *cost = format_cores(service->daemon_cpu_cores, 2);
+        g_autofree char *processes = format_count(service->processes, false, false);
+        bool is_selected = i == state->service_cursor.selected;
+        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%7s %10s %12s  %s  (%s%s)", is_selected ? '>' : ' ',
+                 cpu, processes, cost, service->name, service->remark, service->run_id ? "" : "; nothing is stored yet");
+    }
+}
+
 static void draw_help(State *state, Area area) {
     static const char *const help[] = {
         "Keys",
@@ -342,6 +364,7 @@ static void draw_help(State *state, Area area) {
         "  a             Switch between now and all the time since the start",
         "  f             Freeze the figures, or let them go on",
         "  r Tab         List the runs; go to the next that is running",
+        "  W             List the watched services",
         "  T             Count and time the selected function's calls, or end that",
         "  q Ctrl-C      Quit",
         "",
@@ -366,17 +389,18 @@ static void draw_help(State *state, Area area) {
 static char *format_keys(const State *state, const RunSummary *run) {
     if (state->screen == SCREEN_HELP)
         return g_strdup("q quit  Esc back  Up Down scroll");
-    if (state->screen == SCREEN_RUNS)
-        return g_strdup("q quit  ? help  Enter watch  Esc back");
+    if (state->screen == SCREEN_RUNS || state->screen == SCREEN_SERVICES)
+        return g_strdup("q quit  ? help  Enter show  Esc back");
+    const char *services = state->data->services->len ? "W services  " : "";
     if (!run)
-        return g_strdup("q quit  ? help  r runs");
+        return g_strconcat("q quit  ? help  ", services, "r runs", NULL);
     const Level *level = state_level(state);
     return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "",
-                       "Enter open  / search  s t c sort  ",
+                       "Enter open  ", run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  ",
                        !run->is_running      ? ""
                        : state->wants_totals ? "a now  "
                                              : "a totals  ",
-                       run->is_running && run->is_sampled ? "T trace  " : "", "r runs", NULL);
+                       "r runs", NULL);
 }
 
 static void draw_search(const State *state, int y) {
@@ -441,7 +465,7 @@ static char *format_warning(const State *state, const RunSummary *run) {
     if (state->data->problem)
         return g_strdup(state->data->problem);
     gint64 silent_s = state->data->silent_us / G_USEC_PER_SEC;
-    if (run && run->is_running && silent_s >= STALE_S)
+    if (run && run->is_running && silent_s >= (run->is_watched ? WATCH_STALE_S : STALE_S))
         return g_strdup_printf("Nothing new was stored for %ld s; see 'profd status'", silent_s);
     const GString *gaps = state->data->gaps;
     return run && gaps->len && state->screen == SCREEN_FUNCTIONS ? g_strdup_printf("Run %ld%s", run->id, gaps->str)
@@ -463,6 +487,8 @@ void draw(State *state) {
         draw_help(state, area);
     else if (state->screen == SCREEN_RUNS)
         draw_runs(state, area);
+    else if (state->screen == SCREEN_SERVICES)
+        draw_services(state, area);
     else if (run)
         draw_functions(state, run, area);
     else

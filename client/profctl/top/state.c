@@ -168,6 +168,33 @@ static void follow_runs(State *state) {
         watch_run(state, 0, false);
 }
 
+static const Service *service_at(const State *state, int index) {
+    return &g_array_index(state->data->services, Service, index);
+}
+
+static void select_service(State *state, const char *name) {
+    state->listed_service = name;
+    state->service_cursor.selected = 0;
+    for (int i = 0; i < (int)state->data->services->len; i++)
+        if (!g_strcmp0(service_at(state, i)->name, name))
+            state->service_cursor.selected = i;
+}
+
+static void show_services(State *state) {
+    const RunSummary *run = state_run(state);
+    state->screen = SCREEN_SERVICES;
+    state->is_frozen = false;
+    select_service(state, run && run->is_watched ? g_intern_string(run->label) : NULL);
+}
+
+/* Among several services, the one whose run began last means nothing to the user. */
+void state_choose_first_screen(State *state) {
+    const RunSummary *run = state_run(state);
+    guint count = state->data->services->len;
+    if (!state->run_is_chosen && (run ? run->is_watched && count > 1 : count > 0))
+        state->screen = SCREEN_SERVICES;
+}
+
 void state_refresh(State *state) {
     trace_check_recorder(state->trace);
     if (!data_begin(state->data, state->run_id))
@@ -179,6 +206,7 @@ void state_refresh(State *state) {
     data_end(state->data);
     arrange_rows(state);
     state->run_cursor.selected = MAX(index_of_run(state, state->listed_run_id), 0);
+    select_service(state, state->listed_service);
     state->is_typing &= state->run_id != 0;
 }
 
@@ -255,6 +283,18 @@ static void press_in_runs(State *state, gunichar key) {
         state->listed_run_id = run_at(state, (guint)state->run_cursor.selected)->id;
 }
 
+static void press_in_services(State *state, gunichar key) {
+    int count = (int)state->data->services->len, *selected = &state->service_cursor.selected;
+    if (goes_back(key) || key == 'W') {
+        state->screen = SCREEN_FUNCTIONS;
+    } else if (count && opens(key) && service_at(state, *selected)->run_id) {
+        watch_run(state, service_at(state, *selected)->run_id, true);
+        show_other_rows(state);
+    } else if (count && move_index(state, key, count, selected)) {
+        state->listed_service = service_at(state, *selected)->name;
+    }
+}
+
 static void drill_down(State *state) {
     const Row *row = state_selected(state);
     Level *level = state_level(state);
@@ -309,6 +349,8 @@ static void press_in_functions(State *state, gunichar key) {
         state->screen = SCREEN_RUNS;
         state->listed_run_id = state->run_id;
         state->run_cursor.selected = MAX(index_of_run(state, state->run_id), 0);
+    } else if (key == 'W') {
+        show_services(state);
     } else if (!state->run_id) {
         if (opens(key))
             choose_run(state, 0);
@@ -347,6 +389,8 @@ void state_press(State *state, gunichar key) {
         state->help_cursor.first_shown = 0;
     } else if (state->screen == SCREEN_RUNS) {
         press_in_runs(state, key);
+    } else if (state->screen == SCREEN_SERVICES) {
+        press_in_services(state, key);
     } else {
         press_in_functions(state, key);
     }

@@ -4,7 +4,7 @@
 #include "client/profctl/top/data.h"
 #include "client/profctl/top/trace.h"
 
-typedef enum { SCREEN_FUNCTIONS, SCREEN_RUNS, SCREEN_HELP } Screen;
+typedef enum { SCREEN_FUNCTIONS, SCREEN_RUNS, SCREEN_SERVICES, SCREEN_HELP } Screen;
 
 /* Keys that are no characters. */
 enum {
@@ -48,7 +48,8 @@ typedef struct {
     bool sorts_by_name, is_reversed;
     bool wants_totals, is_typing, is_frozen, is_done;
     int64_t listed_run_id; /* selected among the runs */
-    Cursor run_cursor, help_cursor;
+    const char *listed_service; /* likewise; may be NULL */
+    Cursor run_cursor, service_cursor, help_cursor;
     int page_rows; /* set by whoever draws */
 } State;
 
@@ -57,6 +58,7 @@ void state_free(State *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 
 void state_refresh(State *state);
+void state_choose_first_screen(State *state); /* after the first refresh */
 void state_press(State *state, gunichar key);
 
 Level *state_level(const State *state);

@@ -1,6 +1,7 @@
 #include "client/profctl/top/trace.h"
 
 #include "client/profctl/command.h"
+#include "client/profctl/top/data.h"
 #include "client/profctl/top/processes.h"
 #include "schema/common/shorten.h"
 
@@ -153,10 +154,6 @@ void trace_check_recorder(Trace *trace) {
     trace->stage = TRACE_ENDED;
 }
 
-static double number_at(sqlite3_stmt *row, int column) {
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN : sqlite3_column_double(row, column);
-}
-
 static void read_rate(Trace *trace, Database *database) {
     int64_t now_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(trace->run_id));
     if (trace->stage != TRACE_RUNNING || now_ns - trace->read_at_ns < SHORTEST_SPAN_NS)
@@ -181,10 +178,10 @@ void trace_read(Trace *trace, Database *database) {
         SQL_INT(trace->run_id), SQL_TEXT(trace->function), SQL_TEXT(trace->module));
     while (database_next_row(database, row)) {
         trace->calls = sqlite3_column_int64(row, 0);
-        trace->p50_ns = number_at(row, 1);
-        trace->p99_ns = number_at(row, 2);
-        trace->max_ns = number_at(row, 3);
-        trace->timed_share = number_at(row, 4);
+        trace->p50_ns = data_number_at(row, 1);
+        trace->p99_ns = data_number_at(row, 2);
+        trace->max_ns = data_number_at(row, 3);
+        trace->timed_share = data_number_at(row, 4);
     }
     read_rate(trace, database);
     row = database_query(database,

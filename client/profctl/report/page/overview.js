@@ -1,6 +1,6 @@
 /* The first two views of a run: what matters most, and its flame graph. */
 /* global data, functionsById, make, card, facts, remark, choice, words, functionLink, functionTable, plotActivity */
-/* global Flame, MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks */
+/* global Flame, MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks, loadCard */
 /* exported overviewView, flameView, caveatList */
 "use strict";
 
@@ -50,6 +50,7 @@ function overviewView() {
     const hasActivity = data.activity.some(row => row.end_ns > row.start_ns);
     return [
         runCard(run),
+        data.timeline && loadCard(data.timeline),
         data.findings.length > 0 && card("Findings", data.findings.map(findingBlock)),
         make("div.columns", null,
             card("Top functions", functionTable(data.functions, true).element),

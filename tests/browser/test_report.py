@@ -57,6 +57,27 @@ class Report(unittest.TestCase):
         self.named("a", "Licences").click()
         self.await_view("Permission is hereby granted")
 
+    def test_a_watched_service_has_a_timeline_by_the_clock_with_its_incidents_and_gaps(self):
+        self.sh("export PROFD_DB=$PWD/watched.db TZ=CET-1 && profctl record -- true &&"
+                " sqlite3 -bail $PROFD_DB <$PROGRAMS/../support/watched_days.sql &&"
+                " profctl report --run web --since 2026-01-06 -o days.html && profctl report --run web -o hour.html")
+        self.open("days.html")
+        self.assertEqual(self.texts(".stretch h3"), ["1. Busy for 30 s from 2026-01-06 04:12:10",
+                                                     "2. Quiet for 2 min from 2026-01-06 16:30:00"])
+        self.assertEqual(self.texts(".stretch a"), ["compress", "lock_table"])
+        self.assertEqual(self.texts(".stretch code")[0],
+                         "profctl explain --run web --since '2026-01-06 04:12:10' --until '2026-01-06 04:12:40'")
+        self.assertEqual(self.texts(".load .tick"), ["01-06", "06:00", "12:00", "18:00"])
+        self.assertEqual([bar.size["width"] for bar in self.all(".bar.unusual")], [4, 4])
+        ActionChains(self.browser).move_to_element(self.all(".bar.absent")[0]).perform()
+        self.assertEqual(self.texts(".pointed"), ["2 h from 2026-01-06 09:00:00: no process, or not watched"])
+        self.all(".mark")[1].click()
+        self.assertEqual(self.browser.switch_to.active_element.get_attribute("id"), "stretch-1")
+        self.open("hour.html")
+        self.assertIn("Nothing was unusual.", self.view())
+        self.open("server.html")
+        self.assertEqual(self.all(".load"), [])
+
     def test_the_flame_graph_zooms_searches_and_inverts(self):
         self.open("server.html", "flame")
         whole = self.named(".frame", "all").size["width"]

@@ -1,5 +1,7 @@
 #include "tests/support/daemon_steps.h"
 
+#include <sys/syscall.h>
+
 SANDBOXED(top);
 
 #define TMUX "tmux -u -S tmux.sock "
@@ -250,6 +252,105 @@ Test(top, the_last_of_a_hundred_thousand_functions_is_in_reach) {
     await_screen("^>.* 100010 .* f100000$");
     press("/ f77777");
     await_screen("1 of 100005 functions.*\\n.*\\n>.* 77787 .* f77777$");
+}
+
+/* Returns once top shows its function `handle`. */
+static int show_waiter(const char *launcher) {
+    must("gcc -O2 -g \"$PROGRAMS/top/waiter.c\" -o waiter && mkfifo orders");
+    start_daemon("");
+    int waiter = start("./waiter");
+    must("echo 1 >orders");
+    start("profctl record -p %d", waiter);
+    wait_until(shell("echo 20 >orders; profctl query top functions --limit 0 | grep -q 'handle$'").status == 0);
+    open_top(launcher, "");
+    await_screen("^Run 1  running");
+    press("/ handle Enter");
+    await_screen("^>.* handle$");
+    return waiter;
+}
+
+static bool has_probes(int pid) {
+    const char *address = must("echo $((0x$(nm waiter | grep ' handle$' | cut -d' ' -f1)))");
+    const char *base = must("echo $((0x$(grep -m1 /waiter /proc/%d/maps | cut -d- -f1)))", pid);
+    return shell("cmp -s -n 5 /proc/%d/mem waiter $((%s + %s)) %s", pid, base, address, address).status != 0;
+}
+
+Test(top, a_key_traces_the_selected_function_until_it_is_pressed_again_or_top_ends) {
+    int waiter = show_waiter("");
+    wait_until(shell("grep -q '^%d ' /proc/%d/syscall", SYS_read, waiter).status == 0);
+    press("T");
+    await_screen("^Tracing handle in 1 process \\(T ends it\\)\\nNo calls yet");
+    cr_assert(has_probes(waiter));
+    must("echo 123 >orders");
+    await_screen("^123 calls .*p50 [\\d.]+ ms  p99 [\\d.]+ ms  max [\\d.]+ m?s\\nRun 1  running");
+    press("T");
+    await_screen("^Traced handle; 'profctl explain --run 2' has more\\n123 calls  p50");
+    cr_assert_not(has_probes(waiter));
+
+    press("T");
+    await_screen("^Tracing handle");
+    press("q");
+    assert_text(exit_status(), "0");
+    cr_assert_not(has_probes(waiter));
+    await_screen("the probes are out of handle; 'profctl explain --run 3'");
+
+    open_top("", "--run 1");
+    await_screen("^Run 1  running");
+    press("/ handle Enter T");
+    await_screen("^Tracing handle");
+    kill(top_pid(), SIGKILL);
+    wait_until(sql_integer("SELECT count(ended_at) FROM runs") == 3);
+    cr_assert_not(has_probes(waiter));
+}
+
+Test(top, what_cannot_be_traced_gets_a_line_with_the_reason) {
+    must("gcc \"$PROGRAMS/harm/refuse.c\" -o refuse");
+    g_autofree char *without_ptrace = g_strdup_printf("./refuse %d", SYS_ptrace);
+    int waiter = show_waiter(without_ptrace);
+    press("T");
+    await_screen("^Cannot trace handle: .*ptrace");
+    cr_assert_not(has_probes(waiter));
+    press("Escape");
+    await_screen("\\ARun 1");
+
+    open_top("", "");
+    await_screen("^Run 1  running");
+    press("/ wait_for_order Enter");
+    await_screen("^>.* wait_for_order$");
+    press("T");
+    await_screen("^Cannot trace wait_for_order: it was inlined or has no symbol; Enter shows its callers$");
+}
+
+#define WATCHED_RUN(id, label)                                                                                \
+    "INSERT INTO run_records (id, uuid, label, command, started_at_ns, duration_ns, is_watched, sample_event)"       \
+    " VALUES (" #id ", randomblob(16), '" label "', '" label "', unixepoch() * 1000000000, 1000000000, 1, 'cpu');"   \
+    "INSERT INTO processes (region, run_id, boot_id, pid_namespace, pid, visible_pid, start_time, is_root, state)"   \
+    " SELECT uuid, id, '', 0, 0, 0, 0, 0, 'running' FROM run_records WHERE id = " #id ";"                            \
+    "INSERT INTO modules (id, run_id, build_id, name) VALUES (" #id ", " #id ", 'k', '[kernel]');"                   \
+    "INSERT INTO functions (run_id, module_id, address, name, total_ns, self_ns, estimated, self_estimated, sampled," \
+    " inline_shift_ns) SELECT " #id ", " #id ", key, '" label "_' || value, 9 - key, 9 - key, 1, 1, 1, 0"            \
+    " FROM json_each('[\"read\", \"write\"]');"
+
+Test(top, it_lists_the_watched_services_and_follows_one_into_its_next_run) {
+    must("profctl record -- true");
+    edit_database(WATCHED_RUN(2, "web") WATCHED_RUN(3, "db"));
+    open_top("", "");
+    await_screen("Watched service\\n>.* db  \\(part of all\\)\\n .* web  ");
+    press("Down Enter");
+    await_screen("^Run 2  watched for .*web$");
+    press("Down");
+    await_screen("^>.* web_write$");
+    edit_database("UPDATE run_records SET has_ended = 1 WHERE id = 2;"
+                  "UPDATE processes SET state = 'ended' WHERE run_id = 2;" WATCHED_RUN(4, "web"));
+    await_screen("^Run 4  watched for (?s).*^>[^\\n]* web_write$");
+    press("T");
+    await_screen("^Cannot trace web_write: it is in the kernel; Enter shows its callers$");
+    press("W");
+    await_screen("^>.* web  ");
+    press("Up Enter");
+    await_screen("^Run 3  watched");
+    press("r End Up Enter");
+    await_screen("^Run 2  ended");
 }
 
 Test(top, every_way_out_restores_the_terminal) {

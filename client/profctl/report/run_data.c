@@ -4,6 +4,7 @@
 #include "client/profctl/query/amounts.h"
 #include "client/profctl/query/times.h"
 #include "client/profctl/report/stacks.h"
+#include "client/profctl/run_window.h"
 #include "schema/store/sharing.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
     CALLS_PER_FUNCTION = 12,
     MOST_LOCK_WAITS = 500,
     PLOTTED_FUNCTIONS = 7,
+    PLOTTED_STEPS = 600, /* more intervals than this are joined */
 };
 
 #define SHOWN_CALLS "(SELECT id FROM shown_calls)"
@@ -105,11 +107,13 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
         data, "activity",
         rows_query(
             database,
-            "SELECT start_ns, end_ns, iif(function_id IN (SELECT function_id FROM function_stats WHERE run_id = ?1"
-            " ORDER BY self_ns DESC, calls DESC LIMIT ?2), function_id, 0) AS function_id,"
-            " sum(self_ns) AS self_ns, sum(calls) AS calls"
-            " FROM function_intervals WHERE run_id = ?1 GROUP BY 1, 2, 3 ORDER BY 1, 3",
-            run, SQL_INT(PLOTTED_FUNCTIONS)));
+            "SELECT min(start_ns) OVER step AS start_ns, max(end_ns) OVER step AS end_ns, function_id, self_ns, calls"
+            " FROM (SELECT start_ns / (SELECT duration_ns / ?3 + 1 FROM runs WHERE id = ?1) AS number,"
+            " iif(function_id IN (SELECT function_id FROM function_stats WHERE run_id = ?1"
+            " ORDER BY self_ns DESC, calls DESC LIMIT ?2), function_id, 0) AS function_id, min(start_ns) AS start_ns,"
+            " max(end_ns) AS end_ns, sum(self_ns) AS self_ns, sum(calls) AS calls FROM function_intervals"
+            " WHERE run_id = ?1 GROUP BY 1, 2) WINDOW step AS (PARTITION BY number) ORDER BY 1, 3",
+            run, SQL_INT(PLOTTED_FUNCTIONS), SQL_INT(PLOTTED_STEPS)));
 }
 
 /* A call that only waited for a core says little about the program, so those come last. */
@@ -162,6 +166,7 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     while (database_next_row(database, title))
         json_object_set_new(data, "title", rows_value(title, 0));
     json_object_set_new(data, "run", describe_run(database, run));
+    json_object_set_new(data, "is_window", json_boolean(run_window_of(database).is_open));
     json_object_set_new(data, "waits", list_waits(database, run));
     json_object_set_new(data, "unit", rows_text(amounts_unit(database, run)));
     json_object_set_new(data, "caveats", caveats);

@@ -30,6 +30,7 @@ void trace_dismiss(Trace *trace) {
         return;
     g_free(trace->function);
     g_free(trace->module);
+    g_free(trace->pids);
     g_free(trace->problem);
     if (trace->messages >= 0)
         close(trace->messages);
@@ -60,7 +61,7 @@ static char *format_option(const Trace *trace) {
     return g_strdup_printf("--trace=%s:%s", trace->module, name->str);
 }
 
-static bool start_recorder(Trace *trace, const char *pids, GError **error) {
+static bool start_recorder(Trace *trace, GError **error) {
     /* Unlike a pipe, a file neither fills up nor kills its writer when top has gone. */
     if ((trace->messages = memfd_create("messages", MFD_CLOEXEC)) < 0)
         return fail(error, "cannot make a file for the recorder's messages: %s", g_strerror(errno));
@@ -68,7 +69,7 @@ static bool start_recorder(Trace *trace, const char *pids, GError **error) {
     const char *argv[] = {profctl,    "record",
                           "--db",     trace->settings->database_path,
                           "--socket", trace->settings->socket_path,
-                          "-p",       pids,
+                          "-p", trace->pids,
                           option,     NULL};
     return g_spawn_async_with_pipes_and_fds(
         NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, tie_to_top, GINT_TO_POINTER(getpid()),
@@ -100,10 +101,10 @@ static bool begin(Trace *trace, Database *database, int64_t function_id, GError 
         return fail(error, "it is in the kernel; Enter shows its callers");
     if (!trace->module || *trace->module == '[' || *trace->function == '[')
         return fail(error, "it is no function of an executable or library; Enter shows its callers");
-    g_autofree char *pids = processes_list_living(database, run, trace->module, &trace->process_count);
+    trace->pids = processes_list_living(database, run, trace->module, &trace->process_count);
     if (!database_check(database, error))
         return false;
-    return *pids ? start_recorder(trace, pids, error)
+    return *trace->pids ? start_recorder(trace, error)
                  : fail(error, "no process of run %ld that has %s is alive on this host", run, trace->module);
 }
 
@@ -134,6 +135,17 @@ static void take_problem(Trace *trace, const char *lines) {
         set_problem(trace, line);
 }
 
+/* The recorder goes on with a static program, say, of which top has samples already. */
+static bool are_all_only_sampled(const Trace *trace, const char *messages) {
+    g_auto(GStrv) pids = g_strsplit(trace->pids, ",", 0);
+    for (char **pid = pids; *pid; pid++) {
+        g_autofree char *refusal = g_strdup_printf("process %s is only sampled", *pid);
+        if (!strstr(messages, refusal))
+            return false;
+    }
+    return true;
+}
+
 void trace_check_recorder(Trace *trace) {
     if (!trace_is_active(trace))
         return;
@@ -145,8 +157,11 @@ void trace_check_recorder(Trace *trace) {
         take_problem(trace, messages);
     if (news && trace->stage == TRACE_STARTING)
         trace->stage = TRACE_RUNNING;
-    if (!has_ended)
+    if (!has_ended) {
+        if (trace->stage == TRACE_RUNNING && are_all_only_sampled(trace, messages))
+            trace_stop(trace);
         return;
+    }
     if (WIFEXITED(status) && WEXITSTATUS(status))
         take_problem(trace, news && strchr(news, '\n') ? strchr(news, '\n') + 1 : messages);
     else if (WIFSIGNALED(status) && trace->stage != TRACE_ENDING)

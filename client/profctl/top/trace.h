@@ -19,7 +19,7 @@ typedef struct {
 
     /* Private. */
     const Settings *settings;
-    char *module;
+    char *module, *pids;
     GPid recorder;
     int messages; /* its standard error */
     int64_t earlier_run_id, read_at_ns, calls_then;

@@ -10,7 +10,7 @@ function caveatList(caveats) {
 
 function originOf(run) {
     if (run.id < 0)
-        return run.label[0].toUpperCase() + run.label.slice(1);
+        return run.label.replace(/^(the sum|runs?) /, start => start[0].toUpperCase() + start.slice(1));
     const name = `Run ${run.id}${run.label ? ` (${run.label})` : ""}`;
     return run.imported_from ? `${name}, imported from a file of ${run.started_at}`
         : `${name} on ${run.host}, started ${run.started_at}`;
@@ -56,7 +56,8 @@ function overviewView() {
             card("Top functions", functionTable(data.functions, true).element),
             card("Estimated, dropped or left out", caveats.length ? caveatList(caveats) : remark("Nothing."))),
         hasActivity && card("Activity over time", plotActivity(data.activity, key),
-            remark(`${run.is_timed ? "Self time" : "Calls"} by function, in the intervals that were stored.`)),
+            remark(`${run.is_timed ? "Self time" : "Calls"} by function, in the intervals that were stored.` +
+                (data.is_window ? " Times count from the window's start." : ""))),
     ];
 }
 

@@ -34,7 +34,10 @@ function plotActivity(rows, key) {
             const {start_ns: start, end_ns: end} = interval[0];
             const row = interval.find(one => one.function_id === id);
             const y = row && end > start ? scale * Math.max(row[key], 0) / (end - start) : 0;
-            return position + 1 < intervals.length ? [{x: start, y}] : [{x: start, y}, {x: end, y}];
+            const next = intervals[position + 1];
+            if (next && next[0].start_ns - end < 1e9)
+                return [{x: start, y}];
+            return [{x: start, y}, {x: end, y}, {x: end, y: null}]; /* the line breaks where nothing is stored */
         }),
     }));
     const unit = key === "calls" ? "calls a second" : "threads";

@@ -133,7 +133,7 @@ class Timeline {
 function timelineView(id) {
     if (data.run[0].imported_from)
         return [card("Slow calls", remark("An imported run has only totals."))];
-    if (data.run[0].id < 0)
+    if (data.run[0].id < 0 && !data.is_window)
         return [card("Slow calls", remark("A sum has only totals. The report of one run has its slow calls."))];
     if (!data.run[0].is_timed)
         return [card("Slow calls", remark("Calls were counted but not timed."))];

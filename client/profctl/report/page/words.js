@@ -10,10 +10,10 @@ const words = {
             return "–";
         if (data.unit)
             return `${words.count(ns)} ${data.unit}`;
-        const units = ["ns", "µs", "ms", "s"];
+        const units = ["ns", "µs", "ms", "s", "min", "h"], sizes = [1000, 1000, 1000, 60, 60];
         let value = Math.abs(ns), unit = 0;
-        for (; value >= 999.5 && unit + 1 < units.length; unit++)
-            value /= 1000;
+        for (; value >= (units[unit] === "min" ? 99.95 : 999.5) && unit + 1 < units.length; unit++)
+            value /= sizes[unit];
         const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
         return `${isEstimated ? "~" : ""}${ns < 0 ? "−" : ""}${value.toFixed(decimals)} ${units[unit]}`;
     },

@@ -21,6 +21,10 @@ file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.c)
 add_executable(e2e_tests ${e2e_sources})
 target_link_libraries(e2e_tests test_support fuzz_trials PkgConfig::profctl_libraries)
 
+add_executable(watched_days support/watched_days/main.c)
+target_link_libraries(watched_days schema)
+add_dependencies(e2e_tests watched_days)
+
 # A profctl with one more migration, to which today's databases are of an older format.
 foreach(variable migration_strings view_strings format_version)
     get_directory_property(${variable} DIRECTORY ${PROJECT_SOURCE_DIR}/schema DEFINITION ${variable})

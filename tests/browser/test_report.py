@@ -58,8 +58,7 @@ class Report(unittest.TestCase):
         self.await_view("Permission is hereby granted")
 
     def test_a_watched_service_has_a_timeline_by_the_clock_with_its_incidents_and_gaps(self):
-        self.sh("export PROFD_DB=$PWD/watched.db TZ=CET-1 && profctl record -- true &&"
-                " sqlite3 -bail $PROFD_DB <$PROGRAMS/../support/watched_days.sql &&"
+        self.sh("export PROFD_DB=$PWD/watched.db TZ=CET-1 && $(dirname $(which profctl))/../../bin/watched_days &&"
                 " profctl report --run web --since 2026-01-06 -o days.html && profctl report --run web -o hour.html")
         self.open("days.html")
         self.assertEqual(self.texts(".stretch h3"), ["1. Busy for 30 s from 2026-01-06 04:12:10",

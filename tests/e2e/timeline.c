@@ -5,7 +5,7 @@ SANDBOXED(timeline);
 static void add_watched_days(void) {
     g_setenv("TZ", "UTC", TRUE);
     sandbox_skip_audit();
-    must("profctl record -- true && sqlite3 -bail \"$PROFD_DB\" <" TEST_SOURCE "/tests/support/watched_days.sql");
+    must(TEST_PREFIX "/../bin/watched_days");
 }
 
 Test(timeline, incidents_and_gaps_keep_their_own_rows_among_days) {
@@ -42,7 +42,7 @@ Test(timeline, data_has_nothing_where_nothing_was_recorded) {
                 "2026-01-06T12:21:00+00:00,60000000000,18000000000,0,");
     assert_text(must("profctl query timeline --format json | python3 -c 'import json, sys; rows = json.load(sys.stdin);"
                      " print(*(sum(row[key] or 0 for row in rows) for key in (\"cpu_ns\", \"missing_ns\")))'"),
-                sql("SELECT sum(cpu_ns) || ' 9020000000000' FROM activity WHERE run_id >= 1000"));
+                sql("SELECT sum(cpu_ns) || ' 9020000000000' FROM activity"));
 }
 
 Test(timeline, a_window_is_judged_by_the_time_around_it_and_told_by_the_local_clock) {

@@ -272,7 +272,7 @@ static int show_waiter(const char *launcher) {
 static bool has_probes(int pid) {
     const char *address = must("echo $((0x$(nm waiter | grep ' handle$' | cut -d' ' -f1)))");
     const char *base = must("echo $((0x$(grep -m1 /waiter /proc/%d/maps | cut -d- -f1)))", pid);
-    return shell("cmp -s -n 5 /proc/%d/mem waiter $((%s + %s)) %s", pid, base, address, address).status != 0;
+    return shell("dd if=/proc/%d/mem bs=1 skip=$((%s + %s)) count=5 status=none | cmp -s -n 5 - waiter 0 %s", pid, base, address, address).status != 0;
 }
 
 Test(top, a_key_traces_the_selected_function_until_it_is_pressed_again_or_top_ends) {
@@ -332,7 +332,7 @@ Test(top, what_cannot_be_traced_gets_a_line_with_the_reason) {
     " FROM json_each('[\"read\", \"write\"]');"
 
 Test(top, it_lists_the_watched_services_and_follows_one_into_its_next_run) {
-    must("profctl record -- true");
+    must("profctl record --no-sample -- true");
     edit_database(WATCHED_RUN(2, "web") WATCHED_RUN(3, "db"));
     open_top("", "");
     await_screen("Watched service\\n>.* db  \\(part of all\\)\\n .* web  ");

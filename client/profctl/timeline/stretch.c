@@ -3,7 +3,9 @@
 #include "client/profctl/command.h"
 #include "client/profctl/timeline/clock.h"
 
-#define BEFORE_NS (300 * SECOND_NS)
+#define BEFORE_NS (5 * MINUTE_NS)
+
+enum { MOST_INTERVALS = 8 }; /* on each side: enough to rank by, and unpacking one takes milliseconds */
 
 const char *stretch_kind_name(UnusualKind kind) {
     static const char *const names[] = {
@@ -11,45 +13,45 @@ const char *stretch_kind_name(UnusualKind kind) {
     return names[kind];
 }
 
-/* Takes loads from `from` on, a step at a time, until they are enough. Returns how much time they have. */
-static int64_t gather(const GArray *loads, int from, int step, int64_t enough_ns, Window *time) {
-    int64_t recorded_ns = 0;
-    *time = (Window){WINDOW_NO_END, WINDOW_NO_START};
-    for (int i = from; i >= 0 && i < (int)loads->len && recorded_ns < enough_ns; i += step) {
-        const Load *load = &g_array_index(loads, Load, i);
-        *time = (Window){MIN(time->since_ns, load->start_ns), MAX(time->until_ns, load->end_ns)};
-        recorded_ns += load->end_ns - load->start_ns;
-    }
-    return recorded_ns;
-}
-
-static int index_from(const GArray *loads, int64_t ns) {
-    int index = 0;
-    while (index < (int)loads->len && g_array_index(loads, Load, index).start_ns < ns)
+static guint index_from(const GArray *loads, int64_t ns) {
+    guint index = 0;
+    while (index < loads->len && g_array_index(loads, Load, index).start_ns < ns)
         index++;
     return index;
 }
 
-#define MIDDLE "r.started_at_ns + (start_ns + end_ns) / 2"
+/* Adds some of the loads to a JSON array, each as its middle and how many were taken, times `sign`. */
+static void add_moments(GString *moments, const GArray *loads, guint first, guint end, int sign) {
+    guint taken = MIN(end - first, MOST_INTERVALS);
+    for (guint i = 0; i < taken; i++) {
+        const Load *load = &g_array_index(loads, Load, first + (2 * i + 1) * (end - first) / (2 * taken));
+        g_string_append_printf(moments, "%s[%ld,%d]", moments->len ? "," : "",
+                               load->start_ns + (load->end_ns - load->start_ns) / 2, sign * (int)taken);
+    }
+}
 
 const char *stretch_find_function(Database *database, const History *history, const Unusual *unusual) {
     static const char *const times[] = {[UNUSUAL_BUSY] = "self_ns - wait_self_ns",
                                         [UNUSUAL_PREEMPTED] = "preempted_self_ns",
                                         [UNUSUAL_QUIET] = "blocked_self_ns"};
     const GArray *loads = history->loads;
-    Window other;
-    int64_t other_ns = gather(loads, index_from(loads, unusual->start_ns) - 1, -1, BEFORE_NS, &other);
-    if (!other_ns) /* the recording begins with it */
-        other_ns = gather(loads, index_from(loads, unusual->end_ns), 1, BEFORE_NS, &other);
+    guint first = index_from(loads, unusual->start_ns), end = index_from(loads, unusual->end_ns);
+    g_autoptr(GString) moments = g_string_new(NULL);
+    add_moments(moments, loads, first, end, 1);
+    if (first)
+        add_moments(moments, loads, MIN(index_from(loads, unusual->start_ns - BEFORE_NS), first - 1), first, -1);
+    else /* the recording begins with it */
+        add_moments(moments, loads, end, index_from(loads, unusual->end_ns + BEFORE_NS), -1);
     sqlite3_stmt *row = database_query(
         database,
-        sql_format("SELECT function, total((%s) * iif(" MIDDLE " BETWEEN ?4 AND ?5, ?6, -1)) AS rise"
-                   " FROM run_records AS r CROSS JOIN function_intervals ON run_id = r.id WHERE " HISTORY_RUNS
-                   " AND " MIDDLE " BETWEEN ?2 AND ?3 GROUP BY function HAVING rise > 0 ORDER BY rise DESC LIMIT 1",
+        sql_format("WITH moments AS MATERIALIZED (SELECT r.id, (m.value ->> 0) - started_at_ns AS at_ns,"
+                   " m.value ->> 1 AS among FROM json_each('[' || ?2 || ']') AS m, run_records AS r"
+                   " WHERE r.id IN (SELECT value FROM json_each(?1)) AND at_ns BETWEEN 0 AND duration_ns)"
+                   " SELECT function, total(1.0 * (%s) / (end_ns - start_ns) / among) AS rise FROM moments"
+                   " CROSS JOIN function_intervals ON run_id = moments.id AND start_ns <= at_ns AND end_ns > at_ns"
+                   " GROUP BY function HAVING rise > 0 ORDER BY rise DESC LIMIT 1",
                    times[unusual->kind]),
-        SQL_TEXT(history->runs), SQL_INT(MIN(other.since_ns, unusual->start_ns)),
-        SQL_INT(MAX(other.until_ns, unusual->end_ns)), SQL_INT(unusual->start_ns), SQL_INT(unusual->end_ns),
-        SQL_REAL((double)other_ns / (double)(unusual->end_ns - unusual->start_ns)));
+        SQL_TEXT(history->runs), SQL_TEXT(moments->str));
     const char *function = NULL;
     while (database_next_row(database, row))
         function = sql_lasting_text(row, 0);

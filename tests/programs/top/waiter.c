@@ -2,7 +2,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-__attribute__((noinline)) void handle(void) { usleep(1000); }
+__attribute__((noinline)) void handle(void) {
+    usleep(1000);
+    __asm__ volatile(""); /* so that it is no tail call */
+}
 
 static inline __attribute__((always_inline)) int wait_for_order(FILE *orders) {
     int times = 0;

@@ -137,6 +137,7 @@ Test(unusual, a_new_level_is_unusual_until_it_has_lasted) {
 
 Test(unusual, a_gap_is_no_drop_and_ends_a_stretch) {
     fill(cpu, 0, HOUR, 0.5);
+    fill(cpu, 591, 318, 0); /* it ends and starts within an interval */
     fill(cpu, 600, 300, -1);
     fill(cpu, 1800, 90, 2);
     fill(cpu, 1830, 30, -1);

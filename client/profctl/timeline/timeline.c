@@ -50,11 +50,11 @@ static void add_caveats(GPtrArray *caveats, Database *database, const History *h
         g_ptr_array_add(caveats, (char *)sql_lasting_text(row, 0));
 }
 
-static int64_t choose_row_length(Window window, int64_t wanted_rows) {
+static int64_t choose_row_length(Window window, int64_t wanted_rows, guint load_count) {
     static const int64_t lengths_s[] = {1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
     if (wanted_rows < 0)
         return 1;
-    int64_t least_ns = (window.until_ns - window.since_ns) / wanted_rows;
+    int64_t least_ns = (window.until_ns - window.since_ns) / MAX(MIN(wanted_rows, load_count), 1);
     for (size_t i = 0; i < G_N_ELEMENTS(lengths_s); i++)
         if (lengths_s[i] * SECOND_NS >= least_ns)
             return lengths_s[i] * SECOND_NS;
@@ -125,7 +125,9 @@ static void add_absences(Maker *maker, Window time) {
         int64_t length_ns = part.until_ns - part.since_ns;
         TimelineRow *row = last_row(maker);
         if (length_ns >= SHORTEST_ABSENCE_NS) {
-            if (!row || row->stretch || !row->recorded_ns || length_ns >= maker->timeline->row_ns / OWN_ROW_PART)
+            bool goes_on = row && !row->recorded_ns && g_str_equal(row->missing, maker->absence->cause);
+            bool is_part = row && row->recorded_ns && !row->stretch && length_ns < maker->timeline->row_ns / OWN_ROW_PART;
+            if (!goes_on && !is_part)
                 row = add_row(maker, part.since_ns, NULL);
             row->time.until_ns = part.until_ns;
             row->missing_ns += length_ns;
@@ -169,7 +171,7 @@ void timeline_read(Timeline *timeline, Database *database, const GArray *ids, Wi
     guint first, end;
     choose_loads(history.loads, window, &first, &end);
     Window shown = first < end ? (Window){loads[first].start_ns, loads[end - 1].end_ns} : window;
-    timeline->row_ns = choose_row_length(shown, wanted_rows);
+    timeline->row_ns = choose_row_length(shown, wanted_rows, end - first);
     find_stretches(timeline->stretches, database, &history, shown);
     add_caveats(timeline->caveats, database, &history, shown);
     const Stretch *stretches = (const Stretch *)timeline->stretches->data;

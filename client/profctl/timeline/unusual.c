@@ -38,6 +38,7 @@ typedef enum { MEASURE_CPU, MEASURE_PREEMPTED, MEASURES } Measure;
 typedef struct {
     int64_t start_ns, end_ns;
     double seconds, cores[MEASURES];
+    bool borders_gap; /* so that it may have had no process for a part of its time */
     int kind; /* an UnusualKind or USUAL */
     double usual_cores;
 } Step;
@@ -56,12 +57,14 @@ static GArray *make_steps(const Load *loads, size_t count) {
     int64_t step_ns = CLAMP((loads[count - 1].end_ns - loads[0].start_ns) / FEWEST_STEPS, SECOND_NS, LONGEST_STEP_NS);
     for (size_t i = 0; i < count;) {
         Step step = {.start_ns = loads[i].start_ns, .kind = USUAL};
+        step.borders_gap = i > 0 && !follows(loads[i - 1].end_ns, step.start_ns);
         do {
             step.end_ns = loads[i].end_ns;
             step.seconds += (double)(loads[i].end_ns - loads[i].start_ns) / 1e9;
             step.cores[MEASURE_CPU] += loads[i].cpu_ns / 1e9;
             step.cores[MEASURE_PREEMPTED] += loads[i].preempted_ns / 1e9;
         } while (++i < count && step.end_ns - step.start_ns < step_ns * 3 / 4 && follows(step.end_ns, loads[i].start_ns));
+        step.borders_gap |= i < count && !follows(step.end_ns, loads[i].start_ns);
         for (Measure measure = 0; measure < MEASURES; measure++)
             step.cores[measure] /= step.seconds;
         g_array_append_val(steps, step);
@@ -94,7 +97,7 @@ static bool stands_out(const Step *step, int kind, const Band bands[MEASURES], d
     const Band *band = &bands[measure_of(kind)];
     double cores = step->cores[measure_of(kind)];
     double beyond = kind == UNUSUAL_QUIET ? band->low - cores : cores - band->high;
-    if (beyond < LEAST_CORES || beyond < LEAST_SHARE * bands[MEASURE_CPU].middle)
+    if (beyond < LEAST_CORES || beyond < LEAST_SHARE * bands[MEASURE_CPU].middle || (kind == UNUSUAL_QUIET && step->borders_gap))
         return false;
     double spread = (band->high - band->low) * sqrt(MAX(band->seconds / step->seconds, 1)); /* short steps vary more */
     /* Twice the root of a count has a deviation of 1, however small the count is. */

@@ -10,23 +10,25 @@ static void add_watched_days(void) {
 
 Test(timeline, incidents_and_gaps_keep_their_own_rows_among_days) {
     add_watched_days();
-    assert_text(must("profctl query timeline --limit 4"), "From                     For    CPU  Preempted\n"
-"2026-01-05 00:00:00     12 h    30%       0.0%  #######\n"
-"           12:00:00     12 h    30%       0.0%  #######\n"
-"2026-01-06 00:00:00    3.2 h    30%       0.0%  #######\n"
-"           03:12:10     30 s   100%       0.0%  ########################  ! busy: compress\n"
-"           03:12:40    8.8 h    30%       0.0%  #######                   (for 2 h: no process, or not watched)\n"
-"           12:00:00    3.5 h    30%       0.0%  #######                   (for 20 s: profd was down)\n"
-"           15:30:00    2 min   0.0%       0.0%                            ! quiet: lock_table\n"
-"           15:32:00    8.5 h    30%       0.0%  #######                   (for 30 min: no process)\n"
-"\n"
-"! busy for 30 s from 2026-01-06 03:12:10: CPU 100%, where 30% is usual\n"
-"  The CPU time rose most in compress\n"
-"  profctl explain --run web --since '2026-01-06 03:12:10' --until '2026-01-06 03:12:40'\n"
-"\n"
-"! quiet for 2 min from 2026-01-06 15:30:00: CPU 0.0%, where 30% is usual\n"
-"  The blocked time rose most in lock_table\n"
-"  profctl explain --run web --since '2026-01-06 15:30:00' --until '2026-01-06 15:32:00'");
+    assert_text(must("profctl query timeline --limit 4"),
+                "From                     For    CPU  Preempted\n"
+                "2026-01-05 00:00:00     12 h    30%       0.0%  #######\n"
+                "           12:00:00     12 h    30%       0.0%  #######\n"
+                "2026-01-06 00:00:00    3.2 h    30%       0.0%  #######\n"
+                "           03:12:10     30 s   100%       0.0%  ########################  ! busy: compress\n"
+                "           03:12:40    8.8 h    30%       0.0%  #######                   (for 2 h: no process, or "
+                "not watched)\n"
+                "           12:00:00    3.5 h    30%       0.0%  #######                   (for 20 s: profd was down)\n"
+                "           15:30:00    2 min   0.0%       0.0%                            ! quiet: lock_table\n"
+                "           15:32:00    8.5 h    30%       0.0%  #######                   (for 30 min: no process)\n"
+                "\n"
+                "! busy for 30 s from 2026-01-06 03:12:10: CPU 100%, where 30% is usual\n"
+                "  The CPU time rose most in compress\n"
+                "  profctl explain --run web --since '2026-01-06 03:12:10' --until '2026-01-06 03:12:40'\n"
+                "\n"
+                "! quiet for 2 min from 2026-01-06 15:30:00: CPU 0.0%, where 30% is usual\n"
+                "  The blocked time rose most in lock_table\n"
+                "  profctl explain --run web --since '2026-01-06 15:30:00' --until '2026-01-06 15:32:00'");
     assert_contains(remarks("timeline --run web"),
                     "web, 2026-01-05 00:00:00 to 2026-01-07 00:00:00 UTC: 2 unusual stretches");
     assert_contains(must("sh -c \"$(profctl query timeline | grep -m1 'profctl explain')\""), "compress");
@@ -49,9 +51,10 @@ Test(timeline, a_window_is_judged_by_the_time_around_it_and_told_by_the_local_cl
     add_watched_days();
     g_setenv("TZ", "IST-5:30", TRUE);
     must("cp \"$PROFD_DB\" 'other file'");
-    const char *table =
-        must("profctl query timeline --db \"$PWD/other file\" --since '2026-01-06 08:42:10' --until 08:42:40 --limit 1");
-    assert_contains(table, "2026-01-06 08:42:10     30 s   100%       0.0%  ########################  ! busy: compress\n");
+    const char *table = must(
+        "profctl query timeline --db \"$PWD/other file\" --since '2026-01-06 08:42:10' --until 08:42:40 --limit 1");
+    assert_contains(table,
+                    "2026-01-06 08:42:10     30 s   100%       0.0%  ########################  ! busy: compress\n");
     assert_contains(table, "--run web --since '2026-01-06 08:42:10' --until '2026-01-06 08:42:40' --db '/");
     assert_text(csv("timeline --run web --since '2026-01-06 14:00' --until 15:00", "4,5,7"), "0,,3600000000000");
 }

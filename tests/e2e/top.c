@@ -272,7 +272,9 @@ static int show_waiter(const char *launcher) {
 static bool has_probes(int pid) {
     const char *address = must("echo $((0x$(nm waiter | grep ' handle$' | cut -d' ' -f1)))");
     const char *base = must("echo $((0x$(grep -m1 /waiter /proc/%d/maps | cut -d- -f1)))", pid);
-    return shell("dd if=/proc/%d/mem bs=1 skip=$((%s + %s)) count=5 status=none | cmp -s -n 5 - waiter 0 %s", pid, base, address, address).status != 0;
+    return shell("dd if=/proc/%d/mem bs=1 skip=$((%s + %s)) count=5 status=none | cmp -s -n 5 - waiter 0 %s", pid, base,
+                 address, address)
+               .status != 0;
 }
 
 Test(top, a_key_traces_the_selected_function_until_it_is_pressed_again_or_top_ends) {
@@ -321,14 +323,14 @@ Test(top, what_cannot_be_traced_gets_a_line_with_the_reason) {
     await_screen("^Cannot trace wait_for_order: it was inlined or has no symbol; Enter shows its callers$");
 }
 
-#define WATCHED_RUN(id, label)                                                                                \
-    "INSERT INTO run_records (id, uuid, label, command, started_at_ns, duration_ns, is_watched, sample_event)"       \
-    " VALUES (" #id ", randomblob(16), '" label "', '" label "', unixepoch() * 1000000000, 1000000000, 1, 'cpu');"   \
-    "INSERT INTO processes (region, run_id, boot_id, pid_namespace, pid, visible_pid, start_time, is_root, state)"   \
-    " SELECT uuid, id, '', 0, 0, 0, 0, 0, 'running' FROM run_records WHERE id = " #id ";"                            \
-    "INSERT INTO modules (id, run_id, build_id, name) VALUES (" #id ", " #id ", 'k', '[kernel]');"                   \
+#define WATCHED_RUN(id, label)                                                                                        \
+    "INSERT INTO run_records (id, uuid, label, command, started_at_ns, duration_ns, is_watched, sample_event)"        \
+    " VALUES (" #id ", randomblob(16), '" label "', '" label "', unixepoch() * 1000000000, 1000000000, 1, 'cpu');"    \
+    "INSERT INTO processes (region, run_id, boot_id, pid_namespace, pid, visible_pid, start_time, is_root, state)"    \
+    " SELECT uuid, id, '', 0, 0, 0, 0, 0, 'running' FROM run_records WHERE id = " #id ";"                             \
+    "INSERT INTO modules (id, run_id, build_id, name) VALUES (" #id ", " #id ", 'k', '[kernel]');"                    \
     "INSERT INTO functions (run_id, module_id, address, name, total_ns, self_ns, estimated, self_estimated, sampled," \
-    " inline_shift_ns) SELECT " #id ", " #id ", key, '" label "_' || value, 9 - key, 9 - key, 1, 1, 1, 0"            \
+    " inline_shift_ns) SELECT " #id ", " #id ", key, '" label "_' || value, 9 - key, 9 - key, 1, 1, 1, 0"             \
     " FROM json_each('[\"read\", \"write\"]');"
 
 Test(top, it_lists_the_watched_services_and_follows_one_into_its_next_run) {

@@ -34,7 +34,7 @@ typedef struct {
     const char *event;        /* may be NULL */
     const GArray *functions;  /* the ids that FUNCTION names; NULL without one */
     Filter filter;
-    bool has_window; /* so that the run is RUN_SUM, and holds what was done in it */
+    bool has_window;            /* so that the run is RUN_SUM, and holds what was done in it */
     const RunChoice *choice;    /* as the options have it */
     const char *named_database; /* that another command would need --db for; may be NULL */
 } Question;

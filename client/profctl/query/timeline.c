@@ -37,7 +37,8 @@ static void print_data(const Question *question, const Timeline *timeline) {
             stretch ? SQL_INT(llround(stretch->unusual.usual_cores * (double)row->recorded_ns)) : SQL_NULL,
             SQL_TEXT(stretch ? stretch->function : NULL), SQL_TEXT(stretch ? command_of(question, stretch) : NULL));
         while (database_next_row(question->database, values))
-            renderer_add(renderer ? renderer : (renderer = renderer_new(question->output, question->format, NULL, values)),
+            renderer_add(renderer ? renderer
+                                  : (renderer = renderer_new(question->output, question->format, NULL, values)),
                          values);
     }
     if (renderer)
@@ -49,7 +50,8 @@ static const char *percent_text(double cores) { return sql_format("%.*f%%", core
 static char *format_note(const TimelineRow *row) {
     if (row->stretch)
         return g_strdup_printf("! %s%s%s", stretch_kind_name(row->stretch->unusual.kind),
-                               row->stretch->function ? ": " : "", row->stretch->function ? row->stretch->function : "");
+                               row->stretch->function ? ": " : "",
+                               row->stretch->function ? row->stretch->function : "");
     if (row->missing && row->recorded_ns)
         return g_strdup_printf("(for %s: %s)", clock_length_text(row->missing_ns), row->missing);
     return row->missing ? g_strdup_printf("(%s)", row->missing) : g_strdup("");
@@ -73,9 +75,8 @@ static void print_row(FILE *output, const TimelineRow *row, const char *day, dou
 }
 
 static void print_stretch(const Question *question, const Stretch *stretch) {
-    static const char *const rises[] = {[UNUSUAL_BUSY] = "CPU time",
-                                        [UNUSUAL_PREEMPTED] = "waiting",
-                                        [UNUSUAL_QUIET] = "blocked time"};
+    static const char *const rises[] = {
+        [UNUSUAL_BUSY] = "CPU time", [UNUSUAL_PREEMPTED] = "waiting", [UNUSUAL_QUIET] = "blocked time"};
     const Unusual *unusual = &stretch->unusual;
     fprintf(question->output, "\n! %s for %s from %s: %s %s, where %s is usual\n", stretch_kind_name(unusual->kind),
             clock_length_text(unusual->end_ns - unusual->start_ns), clock_text(unusual->start_ns, "%F %T"),
@@ -108,7 +109,8 @@ static void print_table(const Question *question, const Timeline *timeline) {
 static void conclude(const Question *question, const Timeline *timeline) {
     const TimelineRow *rows = (const TimelineRow *)timeline->rows->data;
     guint count = timeline->stretches->len;
-    remark("%s, %s: %s%s", timeline->name, window_text((Window){rows->time.since_ns, rows[timeline->rows->len - 1].time.until_ns}),
+    remark("%s, %s: %s%s", timeline->name,
+           window_text((Window){rows->time.since_ns, rows[timeline->rows->len - 1].time.until_ns}),
            count ? sql_format("%u unusual stretch%s", count, count == 1 ? "" : "es") : "nothing unusual",
            question->format == FORMAT_TABLE ? "; 100% is one core; # is CPU time and + waiting for a core" : "");
     for (guint i = 0; i < timeline->caveats->len; i++)
@@ -130,8 +132,10 @@ bool answer_timeline(Question *question, GError **error) {
     if (!database_check(database, error))
         return false;
     if (!timeline.rows->len)
-        return fail(error, "no CPU time of %s is stored for that time; a timeline needs a run that was sampled, and"
-                           " 'profctl query runs' shows when each went on", timeline.name);
+        return fail(error,
+                    "no CPU time of %s is stored for that time; a timeline needs a run that was sampled, and"
+                    " 'profctl query runs' shows when each went on",
+                    timeline.name);
     (question->format == FORMAT_TABLE ? print_table : print_data)(question, &timeline);
     fflush(question->output);
     conclude(question, &timeline);

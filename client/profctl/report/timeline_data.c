@@ -25,10 +25,10 @@ static json_t *list_bars(const Timeline *timeline) {
     for (guint i = 0; i < timeline->rows->len; i++) {
         const TimelineRow *row = &g_array_index(timeline->rows, TimelineRow, i);
         json_t *bar = describe_time(row->time);
-        json_object_update_new(
-            bar, json_pack("{so so so ss sb}", "cpu", cores_of(row, row->cpu_ns), "preempted",
-                           cores_of(row, row->preempted_ns), "missing", rows_text(row->missing), "missing_length",
-                           clock_length_text(row->missing_ns), "is_unusual", row->stretch != NULL));
+        json_object_update_new(bar, json_pack("{so so so ss sb}", "cpu", cores_of(row, row->cpu_ns), "preempted",
+                                              cores_of(row, row->preempted_ns), "missing", rows_text(row->missing),
+                                              "missing_length", clock_length_text(row->missing_ns), "is_unusual",
+                                              row->stretch != NULL));
         json_array_append_new(bars, bar);
     }
     return bars;

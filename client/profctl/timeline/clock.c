@@ -32,6 +32,7 @@ const char *clock_length_text(int64_t ns) {
     while (ns < units[unit].from_ns)
         unit++;
     double count = (double)ns / (double)units[unit].ns;
-    g_autofree char *text = g_strdup_printf("%g %s", count < 10 ? round(count * 10) / 10 : round(count), units[unit].name);
+    g_autofree char *text =
+        g_strdup_printf("%g %s", count < 10 ? round(count * 10) / 10 : round(count), units[unit].name);
     return g_intern_string(text);
 }

@@ -24,7 +24,8 @@ static char *list_runs(Database *database, const GArray *ids) {
     sqlite3_stmt *row = database_query(
         database,
         "WITH named AS (SELECT * FROM run_records WHERE id IN (SELECT value FROM json_each('[' || ? || ']')))"
-        " SELECT json_group_array(id) FROM run_records WHERE (sample_event NOTNULL OR is_watched) AND (id IN (SELECT id FROM named)"
+        " SELECT json_group_array(id) FROM run_records WHERE (sample_event NOTNULL OR is_watched) AND (id IN (SELECT "
+        "id FROM named)"
         " OR (is_watched AND (label, host) IN (SELECT label, host FROM named WHERE is_watched)))",
         SQL_TEXT(list));
     char *runs = NULL;

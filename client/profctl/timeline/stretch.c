@@ -67,8 +67,8 @@ const char *stretch_shell_word(const char *text) {
 static const char *time_option(int64_t ns) {
     const char *text = clock_text(ns, "%F %T");
     Window read;
-    bool is_clear = window_parse(text, NULL, (Window){0}, command_now_ns(), &read, NULL) &&
-                    ABS(read.since_ns - ns) <= SECOND_NS;
+    bool is_clear =
+        window_parse(text, NULL, (Window){0}, command_now_ns(), &read, NULL) && ABS(read.since_ns - ns) <= SECOND_NS;
     return is_clear ? text : clock_text(ns, "%F %T%z");
 }
 
@@ -81,8 +81,8 @@ const char *stretch_command(Database *database, const History *history, const Un
     const char *runs = "";
     while (database_next_row(database, row))
         runs = sql_lasting_text(row, 0);
-    g_autofree char *command = g_strdup_printf("profctl explain --run %s --since '%s' --until '%s'",
-                                               stretch_shell_word(runs), time_option(unusual->start_ns),
-                                               time_option(unusual->end_ns));
+    g_autofree char *command =
+        g_strdup_printf("profctl explain --run %s --since '%s' --until '%s'", stretch_shell_word(runs),
+                        time_option(unusual->start_ns), time_option(unusual->end_ns));
     return g_intern_string(command);
 }

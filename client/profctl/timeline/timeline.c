@@ -51,7 +51,8 @@ static void add_caveats(GPtrArray *caveats, Database *database, const History *h
 }
 
 static int64_t choose_row_length(Window window, int64_t wanted_rows, guint load_count) {
-    static const int64_t lengths_s[] = {1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
+    static const int64_t lengths_s[] = {1,   2,   5,    10,   20,   30,    60,    120,  300,
+                                        600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
     if (wanted_rows < 0)
         return 1;
     int64_t least_ns = (window.until_ns - window.since_ns) / MAX(MIN(wanted_rows, load_count), 1);
@@ -101,10 +102,10 @@ static void find_stretches(GArray *stretches, Database *database, const History 
 /* Makes the rows, from the earliest on. */
 typedef struct {
     Timeline *timeline;
-    const Absence *absence;           /* the next; the last has no end */
+    const Absence *absence;                 /* the next; the last has no end */
     const Stretch *stretch, *stretches_end; /* the next that has not ended */
-    int64_t cell;                     /* which row of the local day the last one is */
-    int64_t longest_absence_ns;       /* in the last row */
+    int64_t cell;                           /* which row of the local day the last one is */
+    int64_t longest_absence_ns;             /* in the last row */
 } Maker;
 
 static TimelineRow *last_row(const Maker *maker) {
@@ -126,7 +127,8 @@ static void add_absences(Maker *maker, Window time) {
         TimelineRow *row = last_row(maker);
         if (length_ns >= SHORTEST_ABSENCE_NS) {
             bool goes_on = row && !row->recorded_ns && g_str_equal(row->missing, maker->absence->cause);
-            bool is_part = row && row->recorded_ns && !row->stretch && length_ns < maker->timeline->row_ns / OWN_ROW_PART;
+            bool is_part =
+                row && row->recorded_ns && !row->stretch && length_ns < maker->timeline->row_ns / OWN_ROW_PART;
             if (!goes_on && !is_part)
                 row = add_row(maker, part.since_ns, NULL);
             row->time.until_ns = part.until_ns;
@@ -142,8 +144,9 @@ static void add_absences(Maker *maker, Window time) {
 static void add_load(Maker *maker, const Load *load) {
     while (maker->stretch < maker->stretches_end && maker->stretch->unusual.end_ns <= load->start_ns)
         maker->stretch++;
-    const Stretch *stretch =
-        maker->stretch < maker->stretches_end && maker->stretch->unusual.start_ns <= load->start_ns ? maker->stretch : NULL;
+    const Stretch *stretch = maker->stretch < maker->stretches_end && maker->stretch->unusual.start_ns <= load->start_ns
+                                 ? maker->stretch
+                                 : NULL;
     int64_t row_ns = maker->timeline->row_ns, cell = (middle_of(load) + clock_zone_ns(middle_of(load))) / row_ns;
     bool stays_whole = stretch && stretch->unusual.end_ns - stretch->unusual.start_ns <= row_ns;
     TimelineRow *row = last_row(maker);
@@ -158,8 +161,8 @@ static void add_load(Maker *maker, const Load *load) {
 
 void timeline_read(Timeline *timeline, Database *database, const GArray *ids, Window window, int64_t wanted_rows) {
     window = close_ends(database, ids, window);
-    *timeline = (Timeline){g_array_new(FALSE, FALSE, sizeof(TimelineRow)), g_array_new(FALSE, FALSE, sizeof(Stretch)), 0,
- name_runs(database, ids), g_ptr_array_new()};
+    *timeline = (Timeline){g_array_new(FALSE, FALSE, sizeof(TimelineRow)), g_array_new(FALSE, FALSE, sizeof(Stretch)),
+                           0, name_runs(database, ids), g_ptr_array_new()};
     if (database_has_failed(database) || window.since_ns >= window.until_ns)
         return;
     g_auto(History) history;
@@ -175,7 +178,8 @@ void timeline_read(Timeline *timeline, Database *database, const GArray *ids, Wi
     find_stretches(timeline->stretches, database, &history, shown);
     add_caveats(timeline->caveats, database, &history, shown);
     const Stretch *stretches = (const Stretch *)timeline->stretches->data;
-    Maker maker = {timeline, (const Absence *)history.absences->data, stretches, stretches + timeline->stretches->len, 0, 0};
+    Maker maker = {
+        timeline, (const Absence *)history.absences->data, stretches, stretches + timeline->stretches->len, 0, 0};
     int64_t at_ns = window.since_ns;
     for (const Load *load = loads + first; load < loads + end; at_ns = load++->end_ns) {
         add_absences(&maker, (Window){at_ns, load->start_ns});

@@ -20,9 +20,9 @@ typedef struct {
 } TimelineRow;
 
 typedef struct {
-    GArray *rows;      /* of TimelineRow, in order; empty if the window has nothing sampled */
-    GArray *stretches; /* of Stretch, in order: those that reach into the rows */
-    int64_t row_ns;    /* that an ordinary row stands for, unless its one interval is longer */
+    GArray *rows;       /* of TimelineRow, in order; empty if the window has nothing sampled */
+    GArray *stretches;  /* of Stretch, in order: those that reach into the rows */
+    int64_t row_ns;     /* that an ordinary row stands for, unless its one interval is longer */
     const char *name;   /* of the watch or the runs */
     GPtrArray *caveats; /* of texts: why some processes are missing from the rows */
 } Timeline;

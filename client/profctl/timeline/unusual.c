@@ -18,8 +18,8 @@ static const int64_t REACHES_NS[] = {12 * HOUR_NS, 3 * HOUR_NS, 45 * MINUTE_NS, 
 
 /* A change must pass all four. */
 static const double LEAST_CORES = 0.05;
-static const double LEAST_SHARE = 0.2;  /* of the usual CPU time */
-static const double LEAST_SPREADS = 6;  /* beyond the middle third, in its widths; 5.6 deviations of normal noise */
+static const double LEAST_SHARE = 0.2;    /* of the usual CPU time */
+static const double LEAST_SPREADS = 6;    /* beyond the middle third, in its widths; 5.6 deviations of normal noise */
 static const double LEAST_DEVIATIONS = 5; /* of the number of samples */
 
 enum {
@@ -39,7 +39,7 @@ typedef struct {
     int64_t start_ns, end_ns;
     double seconds, cores[MEASURES];
     bool borders_gap; /* so that it may have had no process for a part of its time */
-    int kind; /* an UnusualKind or USUAL */
+    int kind;         /* an UnusualKind or USUAL */
     double usual_cores;
 } Step;
 
@@ -63,7 +63,8 @@ static GArray *make_steps(const Load *loads, size_t count) {
             step.seconds += (double)(loads[i].end_ns - loads[i].start_ns) / 1e9;
             step.cores[MEASURE_CPU] += loads[i].cpu_ns / 1e9;
             step.cores[MEASURE_PREEMPTED] += loads[i].preempted_ns / 1e9;
-        } while (++i < count && step.end_ns - step.start_ns < step_ns * 3 / 4 && follows(step.end_ns, loads[i].start_ns));
+        } while (++i < count && step.end_ns - step.start_ns < step_ns * 3 / 4 &&
+                 follows(step.end_ns, loads[i].start_ns));
         step.borders_gap |= i < count && !follows(step.end_ns, loads[i].start_ns);
         for (Measure measure = 0; measure < MEASURES; measure++)
             step.cores[measure] /= step.seconds;
@@ -97,7 +98,8 @@ static bool stands_out(const Step *step, int kind, const Band bands[MEASURES], d
     const Band *band = &bands[measure_of(kind)];
     double cores = step->cores[measure_of(kind)];
     double beyond = kind == UNUSUAL_QUIET ? band->low - cores : cores - band->high;
-    if (beyond < LEAST_CORES || beyond < LEAST_SHARE * bands[MEASURE_CPU].middle || (kind == UNUSUAL_QUIET && step->borders_gap))
+    if (beyond < LEAST_CORES || beyond < LEAST_SHARE * bands[MEASURE_CPU].middle ||
+        (kind == UNUSUAL_QUIET && step->borders_gap))
         return false;
     double spread = (band->high - band->low) * sqrt(MAX(band->seconds / step->seconds, 1)); /* short steps vary more */
     /* Twice the root of a count has a deviation of 1, however small the count is. */
@@ -143,7 +145,8 @@ static const Step *next_of_stretch(const Step *last, const Step *end) {
         return NULL;
     Measure measure = measure_of(last->kind);
     bool has_stayed = next == last + 1 || (mean_cores(last + 1, next - 1, measure) - last->usual_cores) /
-                                                  (last->cores[measure] - last->usual_cores) > 1.0 / 3;
+                                                  (last->cores[measure] - last->usual_cores) >
+                                              1.0 / 3;
     return has_stayed ? next : NULL;
 }
 
@@ -228,8 +231,7 @@ GArray *unusual_find(const Load *loads, size_t count, double rate_hz) {
     int64_t first_ns = loads[0].start_ns, last_ns = loads[count - 1].end_ns;
     for (guint i = 0; i < stretches->len; i++) {
         const Unusual *stretch = &g_array_index(stretches, Unusual, i);
-        if (!comes_all_day(stretches, stretch, first_ns, last_ns) &&
-            !comes_most_days(stretches, stretch, steps))
+        if (!comes_all_day(stretches, stretch, first_ns, last_ns) && !comes_most_days(stretches, stretch, steps))
             g_array_append_vals(found, stretch, 1);
     }
     return found;

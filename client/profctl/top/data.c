@@ -114,7 +114,7 @@ static void read_runs(Data *data, int64_t run_to_list) {
         " r.duration_ns, r.overhead_ns, r.pruned_until_ns, (started_at_ns + r.duration_ns) / 1000,"
         " coalesce(r.exit_status, -1), NOT has_ended, r.is_timed, r.sample_event IS NOT NULL, runs.incomplete,"
         " r.was_paused, r.label, r.command, r.is_watched AND r.label NOTNULL"
- " FROM run_records AS r JOIN runs USING (id) WHERE id IN"
+        " FROM run_records AS r JOIN runs USING (id) WHERE id IN"
         " (SELECT run_id FROM processes WHERE state = 'running' UNION SELECT ?"
         "  UNION SELECT * FROM (SELECT id FROM run_records ORDER BY id DESC LIMIT ?)) ORDER BY has_ended, id DESC",
         SQL_INT(run_to_list), SQL_INT(LISTED_RUNS));
@@ -338,10 +338,11 @@ void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
 }
 
 int64_t data_same_function(Data *data, int64_t function_id, int64_t run_id) {
-    return database_integer(data->database,
-                            "SELECT n.function_id FROM function_stats AS o, function_stats AS n WHERE o.function_id = ?"
-                            " AND n.run_id = ? AND n.function = o.function AND n.module IS o.module AND n.file IS o.file",
-                            SQL_INT(function_id), SQL_INT(run_id));
+    return database_integer(
+        data->database,
+        "SELECT n.function_id FROM function_stats AS o, function_stats AS n WHERE o.function_id = ?"
+        " AND n.run_id = ? AND n.function = o.function AND n.module IS o.module AND n.file IS o.file",
+        SQL_INT(function_id), SQL_INT(run_id));
 }
 
 bool data_has_functions(Data *data, int64_t run_id) {
@@ -361,7 +362,11 @@ void data_read_details(Data *data, int64_t function_id) {
         " LEFT JOIN (SELECT p50_ns, p99_ns FROM function_latency WHERE function_id = ?1) AS l WHERE s.function_id = ?1",
         SQL_INT(function_id));
     while (database_next_row(data->database, query))
-        *details = (Details){function_id,         g_strdup(text_at(query, 0)), data_number_at(query, 1),
-                             data_number_at(query, 2), data_number_at(query, 3),         sqlite3_column_int(query, 4)};
+        *details = (Details){function_id,
+                             g_strdup(text_at(query, 0)),
+                             data_number_at(query, 1),
+                             data_number_at(query, 2),
+                             data_number_at(query, 3),
+                             sqlite3_column_int(query, 4)};
     database_check(data->database, NULL); /* trouble that lasts is reported by the next refresh */
 }

@@ -46,7 +46,7 @@ typedef struct {
     GArray *runs; /* of RunSummary: the running ones and then the latest others, newest first */
     guint running_count;
     GArray *services; /* of Service, by name */
-    char *problem; /* why the last refresh failed, or NULL */
+    char *problem;    /* why the last refresh failed, or NULL */
 
     Database *database; /* NULL while there is none */
 

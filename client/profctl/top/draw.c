@@ -15,7 +15,7 @@ enum {
     NAME_WIDTH = 24, /* columns of figures give way until names have this much */
     KIND_WIDTH = 8,
     DETAIL_LINES = 4,
-    STALE_S = 8, /* a sleeping program is stored only every 5 s */
+    STALE_S = 8,        /* a sleeping program is stored only every 5 s */
     WATCH_STALE_S = 25, /* and a watched one every 10 s */
     COLUMN_PER_CALL = FIGURE_COUNT,
     COLUMN_COUNT,
@@ -337,7 +337,8 @@ static char *format_cores(double cores, int decimals) {
 static void draw_services(State *state, Area area) {
     const GArray *services = state->data->services;
     if (height_of(&area) >= 2)
-        put_line(area.top++, ACCENT | A_REVERSE, " %7s %10s %12s  %s", "CPU", "Processes", "profd's CPU", "Watched service");
+        put_line(area.top++, ACCENT | A_REVERSE, " %7s %10s %12s  %s", "CPU", "Processes", "profd's CPU",
+                 "Watched service");
     if (!services->len)
         put_paragraph(&area, A_NORMAL, "Nothing is watched. Begin with 'profctl watch NAME'.");
     scroll_to_selection(state, &state->service_cursor, (int)services->len, height_of(&area));
@@ -347,7 +348,8 @@ static void draw_services(State *state, Area area) {
         g_autofree char *processes = format_count(service->processes, false, false);
         bool is_selected = i == state->service_cursor.selected;
         put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%7s %10s %12s  %s  (%s%s)", is_selected ? '>' : ' ',
-                 cpu, processes, cost, service->name, service->remark, service->run_id ? "" : "; nothing is stored yet");
+                 cpu, processes, cost, service->name, service->remark,
+                 service->run_id ? "" : "; nothing is stored yet");
     }
 }
 
@@ -393,8 +395,8 @@ static char *format_keys(const State *state, const RunSummary *run) {
     if (!run)
         return g_strconcat("q quit  ? help  ", services, "r runs", NULL);
     const Level *level = state_level(state);
-    return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "",
-                       "Enter open  ", run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  ",
+    return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "", "Enter open  ",
+                       run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  ",
                        !run->is_running      ? ""
                        : state->wants_totals ? "a now  "
                                              : "a totals  ",

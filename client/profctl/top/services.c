@@ -14,8 +14,12 @@ void services_read(GArray *services, Database *database) {
         " LEFT JOIN named USING (name) LEFT JOIN running AS r USING (name) ORDER BY name");
     g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(Service));
     while (database_next_row(database, row)) {
-        Service service = {sql_lasting_text(row, 0), sql_lasting_text(row, 1), sqlite3_column_int64(row, 2),
-                           data_number_at(row, 3),   NAN,                      data_number_at(row, 4)};
+        Service service = {sql_lasting_text(row, 0),
+                           sql_lasting_text(row, 1),
+                           sqlite3_column_int64(row, 2),
+                           data_number_at(row, 3),
+                           NAN,
+                           data_number_at(row, 4)};
         sqlite3_stmt *latest = database_query(
             database, "SELECT 1.0 * cpu_ns / (end_ns - start_ns) FROM activity WHERE run_id = ? AND end_ns = ?",
             SQL_INT(service.run_id), SQL_INT(sqlite3_column_int64(row, 5)));

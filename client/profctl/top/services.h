@@ -6,9 +6,9 @@
 /* Texts last as long as the program. */
 typedef struct {
     const char *name;
-    const char *remark;                /* what it watches, or why it lacks processes */
-    int64_t run_id;                    /* its running run, or else its latest, or 0 */
-    double processes;                  /* this and the rest are NAN if unknown */
+    const char *remark;                 /* what it watches, or why it lacks processes */
+    int64_t run_id;                     /* its running run, or else its latest, or 0 */
+    double processes;                   /* this and the rest are NAN if unknown */
     double cpu_cores, daemon_cpu_cores; /* lately */
 } Service;
 

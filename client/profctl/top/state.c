@@ -39,7 +39,7 @@ static void push_level(State *state, int64_t focus_id) {
 State *state_new(Data *data, Trace *trace, int64_t chosen_run_id) {
     State *state = g_new(State, 1);
     *state = (State){.data = data,
-.trace = trace,
+                     .trace = trace,
                      .run_id = chosen_run_id,
                      .run_is_chosen = chosen_run_id,
                      .levels = g_array_new(FALSE, FALSE, sizeof(Level)),

@@ -47,7 +47,7 @@ typedef struct {
     Figure sort;
     bool sorts_by_name, is_reversed;
     bool wants_totals, is_typing, is_frozen, is_done;
-    int64_t listed_run_id; /* selected among the runs */
+    int64_t listed_run_id;      /* selected among the runs */
     const char *listed_service; /* likewise; may be NULL */
     Cursor run_cursor, service_cursor, help_cursor;
     int page_rows; /* set by whoever draws */

@@ -66,14 +66,12 @@ static bool start_recorder(Trace *trace, GError **error) {
     if ((trace->messages = memfd_create("messages", MFD_CLOEXEC)) < 0)
         return fail(error, "cannot make a file for the recorder's messages: %s", g_strerror(errno));
     g_autofree char *profctl = installed_path("bin/profctl"), *option = format_option(trace);
-    const char *argv[] = {profctl,    "record",
-                          "--db",     trace->settings->database_path,
-                          "--socket", trace->settings->socket_path,
-                          "-p", trace->pids,
-                          option,     NULL};
-    return g_spawn_async_with_pipes_and_fds(
-        NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, tie_to_top, GINT_TO_POINTER(getpid()),
-        -1, -1, trace->messages, NULL, NULL, 0, &trace->recorder, NULL, NULL, NULL, error);
+    const char *argv[] = {
+        profctl,     "record", "--db", trace->settings->database_path, "--socket", trace->settings->socket_path, "-p",
+        trace->pids, option,   NULL};
+    return g_spawn_async_with_pipes_and_fds(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                                            tie_to_top, GINT_TO_POINTER(getpid()), -1, -1, trace->messages, NULL, NULL,
+                                            0, &trace->recorder, NULL, NULL, NULL, error);
 }
 
 static bool begin(Trace *trace, Database *database, int64_t function_id, GError **error) {
@@ -105,7 +103,7 @@ static bool begin(Trace *trace, Database *database, int64_t function_id, GError 
     if (!database_check(database, error))
         return false;
     return *trace->pids ? start_recorder(trace, error)
-                 : fail(error, "no process of run %ld that has %s is alive on this host", run, trace->module);
+                        : fail(error, "no process of run %ld that has %s is alive on this host", run, trace->module);
 }
 
 void trace_start(Trace *trace, Database *database, int64_t function_id) {
@@ -152,7 +150,8 @@ void trace_check_recorder(Trace *trace) {
     int status = 0;
     bool has_ended = waitpid(trace->recorder, &status, WNOHANG) != 0;
     char messages[MESSAGE_BYTES] = {0};
-    const char *news = pread(trace->messages, messages, sizeof messages - 1, 0) > 0 ? strstr(messages, PROBES_ARE_IN) : NULL;
+    const char *news =
+        pread(trace->messages, messages, sizeof messages - 1, 0) > 0 ? strstr(messages, PROBES_ARE_IN) : NULL;
     if (news && news > messages && !trace->problem)
         take_problem(trace, messages);
     if (news && trace->stage == TRACE_STARTING)

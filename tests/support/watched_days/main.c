@@ -41,7 +41,8 @@ static int interval_s(int at_s) {
 static void live(Run *run, int at_s) {
     int64_t ns = interval_s(at_s) * SECOND_NS;
     if (at_s == SECOND_DAY(12, 20, 0)) {
-        gaps_note(run, "samples", "profd was down", run->duration_ns + 20 * SECOND_NS, run->duration_ns + 40 * SECOND_NS);
+        gaps_note(run, "samples", "profd was down", run->duration_ns + 20 * SECOND_NS,
+                  run->duration_ns + 40 * SECOND_NS);
         ns -= 20 * SECOND_NS;
     }
     bool is_busy = is_within(at_s, SECOND_DAY(3, 12, 10), 30);
@@ -54,7 +55,8 @@ static void live(Run *run, int at_s) {
 }
 
 static bool write_run(Database *database, int start_s, GError **error) {
-    g_autoptr(Run) run = run_new(&(WireUuid){{(uint8_t)(1 + start_s / RUN_S)}}, (FIRST_MIDNIGHT_S + start_s) * SECOND_NS);
+    g_autoptr(Run) run =
+        run_new(&(WireUuid){{(uint8_t)(1 + start_s / RUN_S)}}, (FIRST_MIDNIGHT_S + start_s) * SECOND_NS);
     run->sampling = (RunSampling){.event = "cpu-clock", .rate_hz = 19};
     run->command = run->label = "web";
     run->is_watched = true;

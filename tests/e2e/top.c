@@ -325,7 +325,7 @@ Test(top, what_cannot_be_traced_gets_a_line_with_the_reason) {
 
 #define WATCHED_RUN(id, label)                                                                                        \
     "INSERT INTO run_records (id, uuid, label, command, started_at_ns, duration_ns, is_watched, sample_event)"        \
-    " VALUES (" #id ", randomblob(16), '" label "', '" label "', unixepoch() * 1000000000, 1000000000, 1, 'cpu');"    \
+    " VALUES (" #id ", randomblob(16), '" label "', '" label "', strftime('%s') * 1000000000, 1000000000, 1, 'cpu');" \
     "INSERT INTO processes (region, run_id, boot_id, pid_namespace, pid, visible_pid, start_time, is_root, state)"    \
     " SELECT uuid, id, '', 0, 0, 0, 0, 0, 'running' FROM run_records WHERE id = " #id ";"                             \
     "INSERT INTO modules (id, run_id, build_id, name) VALUES (" #id ", " #id ", 'k', '[kernel]');"                    \

@@ -2,10 +2,13 @@
 
 #include "client/profctl/command.h"
 #include "client/profctl/timeline/clock.h"
+#include "schema/store/figures.h"
 
 #define BEFORE_NS (5 * MINUTE_NS)
 
-enum { MOST_INTERVALS = 8 }; /* on each side: enough to rank by, and unpacking one takes milliseconds */
+enum { MOST_INTERVALS = 30 }; /* on each side, which is enough to rank by */
+
+static const double LEAST_RISE_CORES = 0.001;
 
 const char *stretch_kind_name(UnusualKind kind) {
     static const char *const names[] = {
@@ -20,42 +23,87 @@ static guint index_from(const GArray *loads, int64_t ns) {
     return index;
 }
 
-/* Adds some of the loads to a JSON array, each as its middle and how many were taken, times `sign`. */
-static void add_moments(GString *moments, const GArray *loads, guint first, guint end, int sign) {
-    guint taken = MIN(end - first, MOST_INTERVALS);
-    for (guint i = 0; i < taken; i++) {
-        const Load *load = &g_array_index(loads, Load, first + (2 * i + 1) * (end - first) / (2 * taken));
-        g_string_append_printf(moments, "%s[%ld,%d]", moments->len ? "," : "",
-                               load->start_ns + (load->end_ns - load->start_ns) / 2, sign * (int)taken);
+/* Self times are read from the packed figures, since the view function_intervals takes 40 ms for a busy interval. */
+typedef struct {
+    Database *database;
+    const History *history;
+    int figure;
+    GHashTable *rises; /* of double, in cores; by twice a function's id, or one more than twice a stack's */
+} Rises;
+
+static void add_rise(GHashTable *rises, const void *key, double cores) {
+    double *sum = g_hash_table_lookup(rises, key);
+    if (!sum)
+        g_hash_table_insert(rises, (void *)key, sum = g_new0(double, 1));
+    *sum += cores;
+}
+
+static void add_moment(Rises *rises, int64_t at_ns, double weight) {
+    sqlite3_stmt *row = database_query(
+        rises->database,
+        "SELECT packed, end_ns - start_ns FROM run_records AS r CROSS JOIN intervals AS i ON i.id = (SELECT id"
+        " FROM intervals WHERE run_id = r.id AND start_ns <= ?2 - r.started_at_ns ORDER BY start_ns DESC LIMIT 1)"
+        " JOIN interval_figures ON interval_id = i.id WHERE " HISTORY_RUNS " AND end_ns > ?2 - r.started_at_ns",
+        SQL_TEXT(rises->history->runs), SQL_INT(at_ns), SQL_INT(at_ns));
+    while (database_next_row(rises->database, row)) {
+        g_autoptr(Figures) figures = figures_new();
+        figures_add_packed(figures, sqlite3_column_value(row, 0));
+        GHashTableIter all;
+        g_hash_table_iter_init(&all, figures);
+        for (const FigureRow *one; g_hash_table_iter_next(&all, (void **)&one, NULL);)
+            if ((one->subject == OF_FUNCTION || one->subject == OF_STACK) && one->values[rises->figure])
+                add_rise(rises->rises, GSIZE_TO_POINTER(2 * (gsize)one->id + (one->subject == OF_STACK)),
+                         weight * (double)(int64_t)one->values[rises->figure] / sqlite3_column_double(row, 1));
     }
 }
 
+/* Adds the mean of some of those loads, times `sign`. */
+static void add_loads(Rises *rises, guint first, guint end, double sign) {
+    guint taken = MIN(end - first, MOST_INTERVALS);
+    for (guint i = 0; i < taken; i++) {
+        const Load *load =
+            &g_array_index(rises->history->loads, Load, first + (2 * i + 1) * (end - first) / (2 * taken));
+        add_moment(rises, load->start_ns + (load->end_ns - load->start_ns) / 2, sign / taken);
+    }
+}
+
+/* By name, which is what runs have in common. */
+static const char *name_largest(const Rises *rises) {
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, rises->rises);
+    for (void *key, *cores; g_hash_table_iter_next(&all, &key, &cores);) {
+        sqlite3_stmt *row = database_query(rises->database,
+                                           "SELECT name FROM functions WHERE id ="
+                                           " iif(?1 % 2, (SELECT host_id FROM stacks WHERE id = ?1 / 2), ?1 / 2)",
+                                           SQL_INT(GPOINTER_TO_SIZE(key)));
+        while (database_next_row(rises->database, row))
+            add_rise(by_name, sql_lasting_text(row, 0), *(double *)cores);
+    }
+    const char *largest = NULL;
+    double most_cores = LEAST_RISE_CORES;
+    g_hash_table_iter_init(&all, by_name);
+    for (void *name, *cores; g_hash_table_iter_next(&all, &name, &cores);)
+        if (*(double *)cores > most_cores) {
+            most_cores = *(double *)cores;
+            largest = name;
+        }
+    return largest;
+}
+
 const char *stretch_find_function(Database *database, const History *history, const Unusual *unusual) {
-    static const char *const times[] = {[UNUSUAL_BUSY] = "self_ns - wait_self_ns",
-                                        [UNUSUAL_PREEMPTED] = "preempted_self_ns",
-                                        [UNUSUAL_QUIET] = "blocked_self_ns"};
+    static const int figures[] = {
+        [UNUSUAL_BUSY] = SELF_CPU, [UNUSUAL_PREEMPTED] = SELF_PREEMPTED, [UNUSUAL_QUIET] = SELF_BLOCKED};
     const GArray *loads = history->loads;
+    g_autoptr(GHashTable) table = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Rises rises = {database, history, figures[unusual->kind], table};
     guint first = index_from(loads, unusual->start_ns), end = index_from(loads, unusual->end_ns);
-    g_autoptr(GString) moments = g_string_new(NULL);
-    add_moments(moments, loads, first, end, 1);
+    add_loads(&rises, first, end, 1);
     if (first)
-        add_moments(moments, loads, MIN(index_from(loads, unusual->start_ns - BEFORE_NS), first - 1), first, -1);
+        add_loads(&rises, MIN(index_from(loads, unusual->start_ns - BEFORE_NS), first - 1), first, -1);
     else /* the recording begins with it */
-        add_moments(moments, loads, end, index_from(loads, unusual->end_ns + BEFORE_NS), -1);
-    sqlite3_stmt *row = database_query(
-        database,
-        sql_format("WITH moments AS MATERIALIZED (SELECT r.id, (m.value ->> 0) - started_at_ns AS at_ns,"
-                   " m.value ->> 1 AS among FROM json_each('[' || ?2 || ']') AS m, run_records AS r"
-                   " WHERE r.id IN (SELECT value FROM json_each(?1)) AND at_ns BETWEEN 0 AND duration_ns)"
-                   " SELECT function, total(1.0 * (%s) / (end_ns - start_ns) / among) AS rise FROM moments"
-                   " CROSS JOIN function_intervals ON run_id = moments.id AND start_ns <= at_ns AND end_ns > at_ns"
-                   " GROUP BY function HAVING rise > 0 ORDER BY rise DESC LIMIT 1",
-                   times[unusual->kind]),
-        SQL_TEXT(history->runs), SQL_TEXT(moments->str));
-    const char *function = NULL;
-    while (database_next_row(database, row))
-        function = sql_lasting_text(row, 0);
-    return function;
+        add_loads(&rises, end, index_from(loads, unusual->end_ns + BEFORE_NS), -1);
+    return name_largest(&rises);
 }
 
 const char *stretch_shell_word(const char *text) {

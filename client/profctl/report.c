@@ -1,5 +1,6 @@
 #include "client/profctl/command.h"
 #include "client/profctl/export/output.h"
+#include "client/profctl/query/caveats.h"
 #include "client/profctl/report/diff_data.h"
 #include "client/profctl/report/page.h"
 #include "client/profctl/report/run_data.h"
@@ -67,6 +68,11 @@ static bool gather(json_t *data, Database *database, const Options *options, GEr
     int64_t run = run_choice_open(&options->choice, database, error);
     if (!run)
         return false;
+    if (run_choice_has_window(&options->choice)) {
+        g_autoptr(GString) gaps = g_string_new(NULL);
+        caveats_add_gaps(database, run, gaps);
+        remark("%s%s", run_name(database, run), gaps->str);
+    }
     run_data_add(data, database, run);
     json_object_set_new(data, "sources",
                         options->leaves_out_source ? json_array() : sources_list(database, run, options->folders));

@@ -136,7 +136,7 @@ static void describe_frequency(const Cause *cause, GString *lines) {
     const Program *program = study->program;
     bool kept_all = study->kept_slow >= study->spread.slow_calls && !study->function->is_estimated;
     if (cause->waits)
-        g_string_append_printf(lines, "In the whole run: %s, %s in all.\n",
+        g_string_append_printf(lines, "In the whole %s: %s, %s in all.\n", program->is_window ? "window" : "run",
                                words_count(program, cause->waits, "such wait"),
                                words_time(program, (double)cause->wait_ns));
     else
@@ -227,8 +227,12 @@ Finding describe_waits(const Program *program, const Wait *total) {
     g_autoptr(GString) lines = g_string_new(NULL);
     if (total->state == STATE_LOCK)
         describe_holder(program, total, &finding, lines);
-    g_string_append_printf(lines, "In the whole run: %s, the longest %s.\n",
-                           words_count(program, total->count, "such wait"), words_time(program, (double)total->max_ns));
+    const char *count = words_count(program, total->count, "such wait");
+    if (program->is_window)
+        g_string_append_printf(lines, "In the whole window: %s.\n", count);
+    else
+        g_string_append_printf(lines, "In the whole run: %s, the longest %s.\n", count,
+                               words_time(program, (double)total->max_ns));
     finding.details = without_last_line_end(program, lines);
     return finding;
 }

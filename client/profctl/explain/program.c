@@ -2,6 +2,7 @@
 
 #include "client/profctl/query/names.h"
 #include "client/profctl/query/times.h"
+#include "client/profctl/run_window.h"
 
 #include <string.h>
 
@@ -76,7 +77,8 @@ static void read_stacks(Program *program) {
 static void read_waits(Program *program) {
     sqlite3_stmt *row = database_query(program->database,
                                        "SELECT wait_id, stack_id, holder_stack_id, state, holder_state, lock_id,"
-                                       " coalesce(lock, 'a lock'), lock_kind = 'condition', waits, wait_ns, max_ns"
+                                       " coalesce(lock, 'a lock'), lock_kind = 'condition', waits, wait_ns,"
+                                       " coalesce(max_ns, wait_ns / waits)"
                                        " FROM wait_stats WHERE run_id = ? ORDER BY wait_ns DESC",
                                        SQL_INT(program->run));
     while (database_next_row(program->database, row)) {
@@ -117,6 +119,7 @@ Program *program_read(Database *database, int64_t run) {
         .is_timed = database_integer(database, "SELECT is_timed FROM runs WHERE id = ?", SQL_INT(run)),
         .is_imported =
             database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?", SQL_INT(run)),
+        .is_window = run_window_of(database).is_open,
         .is_sampled =
             database_integer(database, "SELECT count(wait_self_ns) FROM function_stats WHERE run_id = ?", SQL_INT(run)),
         .is_split = times_are_split(database, run),

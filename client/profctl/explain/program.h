@@ -29,13 +29,13 @@ typedef struct {
     int64_t lock_id;
     const char *lock;
     bool is_condition;
-    int64_t count, ns, max_ns;
+    int64_t count, ns, max_ns; /* a window does not know the longest, so the mean stands in */
 } Wait;
 
 typedef struct {
     Database *database;
     int64_t run, duration_ns;
-    bool is_timed, has_hooks, is_imported;
+    bool is_timed, has_hooks, is_imported, is_window;
     bool is_sampled; /* if not, what stands here as running is only time in which no wait was seen */
     bool is_split;   /* it tells blocked from preempted time */
     GHashTable *functions, *stacks, *waits; /* by id */

@@ -43,7 +43,7 @@ function changesView() {
             ["Verdict", whole.verdict]]), remark(data.metric === "calls" ? "Calls, over all functions."
             : data.unit ? `Self ${data.unit}, over all functions.`
                 : "Self time over all functions, without hooks and without waits for a core."),
-        data.is_per_second && remark("All figures are per second. Waiting for work is left out, except in the flame graph."),
+        data.is_per_second && remark("All figures are per second. Only the flame graph includes waiting for work."),
         !data.is_per_second && data.metric !== "calls" && data.sides.some(side => side.runs.length === 1) &&
             remark("With one run on a side the noise is a guess. Record several under one label to measure it.")),
         make("div.columns", null, data.sides.map(sideCard)),

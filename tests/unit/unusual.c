@@ -17,8 +17,9 @@ static void fill(double *seconds, int from, int length, double cores) {
 /* As if the time were known from samples alone. The seed is fixed. */
 static double sample(GRand *random, double seconds) {
     int samples = -1;
-    for (double at = 0; at <= seconds * RATE_HZ; at -= log(1 - g_rand_double(random)))
-        samples++;
+    double at = 0;
+    for (; at <= seconds * RATE_HZ; samples++)
+        at -= log(1 - g_rand_double(random));
     return (double)samples / RATE_HZ;
 }
 

@@ -66,7 +66,7 @@ function loadPlot({bars, stretches}) {
     }, String(index + 1));
     return [make("div.load", {role: "group", "aria-label": "CPU use over time"},
         make("div.marks", null, stretches.map(mark)),
-        make("div.levels", null, [scale, scale / 2, 0].map(cores => make("span", null, cores ? coresText(cores) : "0"))),
+        make("div.levels", null, [coresText(scale), coresText(scale / 2), "0"].map(text => make("span", null, text))),
         make("div.bars", null, bars.map(barElement)),
         make("div.track", null, clockTicks(bars).filter(([ms]) => at(ms) < 94).map(([ms, text]) =>
             make("span.tick", {style: `left: ${at(ms)}%`}, text)))), status];
@@ -75,8 +75,9 @@ function loadPlot({bars, stretches}) {
 function stretchBlock(stretch, index) {
     const rise = {busy: "CPU time", preempted: "waiting", quiet: "blocked time"}[stretch.kind];
     const entry = data.functions.find(one => one.name === stretch.function);
+    const kind = stretch.kind[0].toUpperCase() + stretch.kind.slice(1);
     return make("div.finding.stretch", {id: `stretch-${index}`, tabindex: -1},
-        make("h3", null, `${index + 1}. ${stretch.kind[0].toUpperCase()}${stretch.kind.slice(1)} for ${spanText(stretch)}`),
+        make("h3", null, `${index + 1}. ${kind} for ${spanText(stretch)}`),
         make("p", null, `${stretch.kind === "preempted" ? "Waiting for a core" : "CPU"} ${coresText(stretch.cores)}, ` +
             `where ${coresText(stretch.usual_cores)} is usual.`,
         stretch.function && [` The ${rise} rose most in `, functionLink(entry, stretch.function)]),
@@ -89,8 +90,8 @@ function loadCard(timeline) {
     const zone = first.zone_ms ? `UTC${first.zone_ms < 0 ? "−" : "+"}${offset}` : "UTC";
     const keys = {running: "CPU time", preempted: "waiting for a core", unusual: "unusual", absent: "nothing recorded"};
     return card("Timeline",
-        remark(`From ${clockText(first.start_ms, first.zone_ms)} (${zone}) to ${clockText(last.end_ms, last.zone_ms)}. ` +
-            "100% is one core."),
+        remark(`From ${clockText(first.start_ms, first.zone_ms)} (${zone}) ` +
+            `to ${clockText(last.end_ms, last.zone_ms)}. 100% is one core.`),
         make("div.toolbar", null, Object.entries(keys).map(([kind, text]) => make(`span.key.${kind}`, null, text))),
         loadPlot(timeline),
         timeline.stretches.length ? timeline.stretches.map(stretchBlock) : remark("Nothing was unusual."));

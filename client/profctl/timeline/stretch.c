@@ -23,7 +23,7 @@ static guint index_from(const GArray *loads, int64_t ns) {
     return index;
 }
 
-/* Self times are read from the packed figures, since the view function_intervals takes 40 ms for a busy interval. */
+/* Self times are read from the packed figures, which spares working out the totals of all callers. */
 typedef struct {
     Database *database;
     const History *history;

@@ -2,10 +2,8 @@
 
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/times.h"
-#include "schema/wire/process_stat.h"
 
 #include <glib/gstdio.h>
-#include <math.h>
 
 enum {
     LISTED_RUNS = 200,
@@ -48,6 +46,15 @@ const RunSummary *data_run(const Data *data, int64_t run_id) {
     return NULL;
 }
 
+const RunSummary *data_watched_run(const Data *data, const char *label) {
+    for (guint i = 0; i < data->runs->len; i++) {
+        const RunSummary *run = &g_array_index(data->runs, RunSummary, i);
+        if (run->is_watched && !g_strcmp0(run->label, label))
+            return run;
+    }
+    return NULL;
+}
+
 static void forget_relatives(Data *data) {
     rows_free(data->relative_rows);
     data->relative_rows = rows_new();
@@ -73,6 +80,7 @@ static void clear_run(void *run) {
 Data *data_new(const char *path, Database *database) {
     Data *data = g_new(Data, 1);
     *data = (Data){.runs = g_array_new(FALSE, FALSE, sizeof(RunSummary)),
+                   .services = g_array_new(FALSE, FALSE, sizeof(Service)),
                    .path = g_strdup(path),
                    .database = database,
                    .gaps = g_string_new(NULL)};
@@ -88,6 +96,7 @@ void data_free(Data *data) {
     rows_free(data->function_rows);
     rows_free(data->relative_rows);
     g_array_unref(data->runs);
+    g_array_unref(data->services);
     g_free(data->details.place);
     g_string_free(data->gaps, TRUE);
     g_free(data->problem);
@@ -97,10 +106,6 @@ void data_free(Data *data) {
 
 static const char *text_at(sqlite3_stmt *query, int column) { return (const char *)sqlite3_column_text(query, column); }
 
-static double number_at(sqlite3_stmt *query, int column) {
-    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
-}
-
 static void read_runs(Data *data, int64_t run_to_list) {
     sqlite3_stmt *query = database_query(
         data->database,
@@ -108,7 +113,8 @@ static void read_runs(Data *data, int64_t run_to_list) {
         "            AND (is_root OR region != r.uuid) ORDER BY id LIMIT 1)," /* which leaves out the recorder */
         " r.duration_ns, r.overhead_ns, r.pruned_until_ns, (started_at_ns + r.duration_ns) / 1000,"
         " coalesce(r.exit_status, -1), NOT has_ended, r.is_timed, r.sample_event IS NOT NULL, runs.incomplete,"
-        " r.was_paused, r.label, r.command FROM run_records AS r JOIN runs USING (id) WHERE id IN"
+        " r.was_paused, r.label, r.command, r.is_watched AND r.label NOTNULL"
+        " FROM run_records AS r JOIN runs USING (id) WHERE id IN"
         " (SELECT run_id FROM processes WHERE state = 'running' UNION SELECT ?"
         "  UNION SELECT * FROM (SELECT id FROM run_records ORDER BY id DESC LIMIT ?)) ORDER BY has_ended, id DESC",
         SQL_INT(run_to_list), SQL_INT(LISTED_RUNS));
@@ -128,6 +134,7 @@ static void read_runs(Data *data, int64_t run_to_list) {
                           .is_sampled = sqlite3_column_int(query, 9),
                           .is_incomplete = sqlite3_column_int(query, 10),
                           .was_paused = sqlite3_column_int(query, 11),
+                          .is_watched = sqlite3_column_int(query, 14),
                           .label = g_strdup(text_at(query, 12)),
                           .command = g_strdup(text_at(query, 13))};
         g_array_append_val(runs, run);
@@ -155,6 +162,7 @@ bool data_begin(Data *data, int64_t run_to_list) {
     if (has_moved) {
         g_clear_pointer(&data->database, database_close);
         g_array_set_size(data->runs, 0);
+        g_array_set_size(data->services, 0);
         data->running_count = 0;
         forget_run(data);
     }
@@ -166,6 +174,7 @@ bool data_begin(Data *data, int64_t run_to_list) {
         database_set_patience(data->database, PATIENCE_MS);
         database_run(data->database, "BEGIN");
         read_runs(data, run_to_list);
+        services_read(data->services, data->database);
     }
     return !has_moved;
 }
@@ -200,7 +209,7 @@ static void read_rows(Data *data, Rows *rows, sqlite3_stmt *query, const RunSumm
         row->is_estimated = sqlite3_column_int(query, 3);
         row->self_is_estimated = sqlite3_column_int(query, 4);
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            double total = run->is_timed || figure == FIGURE_CALLS ? number_at(query, 5 + figure) : NAN;
+            double total = run->is_timed || figure == FIGURE_CALLS ? data_number_at(query, 5 + figure) : NAN;
             double before = isnan(row->totals[figure]) ? 0 : row->totals[figure];
             double added = total > before && seconds > 0 ? (total - before) / seconds : 0;
             row->rates[figure] = isnan(total) ? NAN : added;
@@ -225,10 +234,9 @@ static double sum_of_self(const Data *data, bool of_rates) {
 /* The first reading has none before it, so its rates are those of the latest stored intervals. */
 static void read_first_rates(Data *data, const RunSummary *run) {
     SqlValue id = SQL_INT(run->id), since = SQL_INT(run->duration_ns - SHORTEST_SPAN_NS);
-    data->span_ns = database_integer(
-        data->database,
-        "SELECT ?3 - min(start_ns) FROM intervals WHERE run_id = ?1 AND subject = 'function' AND end_ns > ?2", id,
-        since, SQL_INT(run->duration_ns));
+    data->span_ns =
+        database_integer(data->database, "SELECT ?3 - min(start_ns) FROM intervals WHERE run_id = ?1 AND end_ns > ?2",
+                         id, since, SQL_INT(run->duration_ns));
     if (data->span_ns <= 0)
         return;
     sqlite3_stmt *query = database_query(data->database,
@@ -273,10 +281,9 @@ static void read_functions(Data *data, const RunSummary *run) {
         double total = ((Row *)rows->all->pdata[i])->rates[FIGURE_TOTAL];
         data->time_rate = total > data->time_rate ? total : data->time_rate;
     }
-    data->intervals_until_ns = database_integer(
-        data->database,
-        "SELECT end_ns FROM intervals WHERE run_id = ? AND subject = 'function' ORDER BY start_ns DESC LIMIT 1",
-        SQL_INT(run->id));
+    data->intervals_until_ns =
+        database_integer(data->database, "SELECT end_ns FROM intervals WHERE run_id = ? ORDER BY start_ns DESC LIMIT 1",
+                         SQL_INT(run->id));
     data->news_at_us = g_get_monotonic_time() - (is_first ? MAX(run->age_us, 0) : 0);
     data->overhead_ns = run->overhead_ns;
     data->pruned_until_ns = run->pruned_until_ns;
@@ -330,6 +337,18 @@ void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
     data->silent_us = g_get_monotonic_time() - data->news_at_us;
 }
 
+int64_t data_same_function(Data *data, int64_t function_id, int64_t run_id) {
+    return database_integer(
+        data->database,
+        "SELECT n.function_id FROM function_stats AS o, function_stats AS n WHERE o.function_id = ?"
+        " AND n.run_id = ? AND n.function = o.function AND n.module IS o.module AND n.file IS o.file",
+        SQL_INT(function_id), SQL_INT(run_id));
+}
+
+bool data_has_functions(Data *data, int64_t run_id) {
+    return database_integer(data->database, "SELECT 1 FROM function_stats WHERE run_id = ? LIMIT 1", SQL_INT(run_id));
+}
+
 void data_read_details(Data *data, int64_t function_id) {
     Details *details = &data->details;
     if (function_id == details->function_id || !data->database)
@@ -343,37 +362,11 @@ void data_read_details(Data *data, int64_t function_id) {
         " LEFT JOIN (SELECT p50_ns, p99_ns FROM function_latency WHERE function_id = ?1) AS l WHERE s.function_id = ?1",
         SQL_INT(function_id));
     while (database_next_row(data->database, query))
-        *details = (Details){function_id,         g_strdup(text_at(query, 0)), number_at(query, 1),
-                             number_at(query, 2), number_at(query, 3),         sqlite3_column_int(query, 4)};
+        *details = (Details){function_id,
+                             g_strdup(text_at(query, 0)),
+                             data_number_at(query, 1),
+                             data_number_at(query, 2),
+                             data_number_at(query, 3),
+                             sqlite3_column_int(query, 4)};
     database_check(data->database, NULL); /* trouble that lasts is reported by the next refresh */
-}
-
-static bool read_stat(int64_t pid, WireProcessStat *stat) {
-    g_autofree char *path = g_strdup_printf("/proc/%ld/stat", pid);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) && wire_parse_process_stat(text, stat);
-}
-
-int64_t data_find_run_of_process(Database *database, int pid, GError **error) {
-    int64_t run = database_integer(database,
-                                   "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
-                                   " SELECT run_id, visible_pid FROM processes) JOIN runs ON id = run_id "
-                                   "WHERE pid = ? AND ended_at IS NULL",
-                                   SQL_INT(pid));
-    /* A process without hooks may be known only as a descendant of its recorder. */
-    WireProcessStat stat;
-    for (int64_t at = pid; !run && at > 1 && read_stat(at, &stat); at = (int64_t)stat.parent)
-        run = database_integer(database,
-                               "SELECT max(run_id) FROM processes "
-                               "WHERE state = 'running' AND visible_pid = ? AND start_time = ?",
-                               SQL_INT(at), SQL_INT(stat.start_time));
-    if (!run && !read_stat(pid, &stat)) /* if it lives, an ended run had another process of that number */
-        run = database_integer(database,
-                               "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
-                               " SELECT run_id, visible_pid FROM processes) WHERE pid = ?",
-                               SQL_INT(pid));
-    if (!database_check(database, error) || run)
-        return run;
-    return fail(error, "process %d is in no run of %s; record it with 'profctl record -p %d'", pid,
-                database_path(database), pid);
 }

@@ -15,7 +15,8 @@ enum {
     NAME_WIDTH = 24, /* columns of figures give way until names have this much */
     KIND_WIDTH = 8,
     DETAIL_LINES = 4,
-    STALE_S = 8, /* a sleeping program is stored only every 5 s */
+    STALE_S = 8,        /* a sleeping program is stored only every 5 s */
+    WATCH_STALE_S = 25, /* and a watched one every 10 s */
     COLUMN_PER_CALL = FIGURE_COUNT,
     COLUMN_COUNT,
 };
@@ -199,7 +200,7 @@ static void scroll_to_selection(State *state, Cursor *cursor, int count, int hei
 
 static char *format_status(const RunSummary *run) {
     if (run->is_running)
-        return g_strdup("running");
+        return g_strdup(run->is_watched ? "watched" : "running");
     return run->exit_status < 0 ? g_strdup("ended") : g_strdup_printf("exited %d", run->exit_status);
 }
 
@@ -306,7 +307,7 @@ static void draw_nothing_running(const State *state, Area area) {
         put_paragraph(&area, A_NORMAL, offer);
         area.top++;
     }
-    g_autofree char *source = g_strconcat("Watching ", state->data->path, NULL);
+    g_autofree char *source = g_strconcat("Reading ", state->data->path, NULL);
     put_paragraph(&area, A_NORMAL, source);
 }
 
@@ -329,6 +330,29 @@ static void draw_runs(State *state, Area area) {
     }
 }
 
+static char *format_cores(double cores, int decimals) {
+    return isnan(cores) ? g_strdup("-") : g_strdup_printf("%.*f%%", decimals, 100 * cores);
+}
+
+static void draw_services(State *state, Area area) {
+    const GArray *services = state->data->services;
+    if (height_of(&area) >= 2)
+        put_line(area.top++, ACCENT | A_REVERSE, " %7s %10s %12s  %s", "CPU", "Processes", "profd's CPU",
+                 "Watched service");
+    if (!services->len)
+        put_paragraph(&area, A_NORMAL, "Nothing is watched. Begin with 'profctl watch NAME'.");
+    scroll_to_selection(state, &state->service_cursor, (int)services->len, height_of(&area));
+    for (int i = state->service_cursor.first_shown; i < (int)services->len && height_of(&area) > 0; i++) {
+        const Service *service = &g_array_index(services, Service, i);
+        g_autofree char *cpu = format_cores(service->cpu_cores, 1), *cost = format_cores(service->daemon_cpu_cores, 2);
+        g_autofree char *processes = format_count(service->processes, false, false);
+        bool is_selected = i == state->service_cursor.selected;
+        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%7s %10s %12s  %s  (%s%s)", is_selected ? '>' : ' ',
+                 cpu, processes, cost, service->name, service->remark,
+                 service->run_id ? "" : "; nothing is stored yet");
+    }
+}
+
 static void draw_help(State *state, Area area) {
     static const char *const help[] = {
         "Keys",
@@ -337,11 +361,11 @@ static void draw_help(State *state, Area area) {
         "  Enter Right   Show the selected function's callers and callees",
         "  Esc Left      Clear the search, or go back",
         "  /             Search names; Enter keeps the search",
-        "  s t w p c n   Sort by self, total, blocked, preempted, calls or name",
-        "  i             Invert the order",
+        "  s t w p c n i Sort by self, total, blocked, preempted, calls, name; invert",
         "  a             Switch between now and all the time since the start",
         "  f             Freeze the figures, or let them go on",
-        "  r Tab         List the runs; go to the next that is running",
+        "  r W Tab       List the runs; list the watched services; go to the next run",
+        "  T             Count and time the selected function's calls, or end that",
         "  q Ctrl-C      Quit",
         "",
         "Columns",
@@ -365,13 +389,14 @@ static void draw_help(State *state, Area area) {
 static char *format_keys(const State *state, const RunSummary *run) {
     if (state->screen == SCREEN_HELP)
         return g_strdup("q quit  Esc back  Up Down scroll");
-    if (state->screen == SCREEN_RUNS)
-        return g_strdup("q quit  ? help  Enter watch  Esc back");
+    if (state->screen == SCREEN_RUNS || state->screen == SCREEN_SERVICES)
+        return g_strdup("q quit  ? help  Enter show  Esc back");
+    const char *services = state->data->services->len ? "W services  " : "";
     if (!run)
-        return g_strdup("q quit  ? help  r runs");
+        return g_strconcat("q quit  ? help  ", services, "r runs", NULL);
     const Level *level = state_level(state);
-    return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "",
-                       "Enter open  / search  s t c sort  ",
+    return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "", "Enter open  ",
+                       run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  ",
                        !run->is_running      ? ""
                        : state->wants_totals ? "a now  "
                                              : "a totals  ",
@@ -387,11 +412,60 @@ static void draw_search(const State *state, int y) {
     move(y, 1 + text_width(end));
 }
 
+static char *format_trace(const Trace *trace) {
+    g_autofree char *name = fit_name(trace->function ? trace->function : "it", MAX(COLS / 3, NAME_WIDTH));
+    if (trace->stage == TRACE_STARTING)
+        return g_strdup_printf("Putting probes into %s...", name);
+    if (trace->stage == TRACE_ENDING)
+        return g_strdup_printf("Taking the probes out of %s...", name);
+    if (trace->stage == TRACE_RUNNING)
+        return g_strdup_printf("Tracing %s in %u process%s (T ends it)", name, trace->process_count,
+                               trace->process_count == 1 ? "" : "es");
+    if (trace->calls || (trace->run_id && !trace->problem))
+        return g_strdup_printf("Traced %s; 'profctl explain --run %ld' has more", name, trace->run_id);
+    return trace->problem ? g_strdup_printf("Cannot trace %s: %s", name, trace->problem)
+                          : g_strdup_printf("The trace of %s ended before it began", name);
+}
+
+static char *format_traced_calls(const Trace *trace) {
+    if (!trace->calls)
+        return g_strdup_printf("No calls%s; those that were inlined or had begun before are not counted",
+                               trace_is_active(trace) ? " yet" : "");
+    bool is_partial = trace->timed_share < 0.99; /* a call that is still open has no duration yet */
+    g_autofree char *calls = format_count((double)trace->calls, false, false);
+    g_autofree char *rate = format_count(trace->calls_per_s, true, false);
+    g_autofree char *p50 = format_time(trace->p50_ns, false), *p99 = format_time(trace->p99_ns, false);
+    g_autofree char *max = format_time(trace->max_ns, false);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "%s call%s  ", calls, plural(trace->calls));
+    if (trace->stage == TRACE_RUNNING && !isnan(trace->calls_per_s))
+        g_string_append_printf(line, "%s/s  ", rate);
+    g_string_append_printf(line, "p50 %s  p99 %s  max %s", p50, p99, max);
+    if (is_partial)
+        g_string_append_printf(line, "  (%.0f%% were timed)", floor(100 * trace->timed_share));
+    return g_string_free(line, FALSE);
+}
+
+static void draw_trace(const Trace *trace, Area *area) {
+    if (trace->stage == TRACE_NONE || height_of(area) < 2)
+        return;
+    g_autofree char *headline = format_trace(trace);
+    bool has_failed = trace->stage == TRACE_ENDED && trace->problem && !trace->calls;
+    put_paragraph(area, has_failed ? WARNING : ACCENT | A_BOLD, headline);
+    if (has_failed || trace->stage == TRACE_STARTING)
+        return;
+    g_autofree char *calls = format_traced_calls(trace);
+    if (trace->run_id)
+        put_paragraph(area, ACCENT, calls);
+    if (trace->problem)
+        put_paragraph(area, WARNING, trace->problem);
+}
+
 static char *format_warning(const State *state, const RunSummary *run) {
     if (state->data->problem)
         return g_strdup(state->data->problem);
     gint64 silent_s = state->data->silent_us / G_USEC_PER_SEC;
-    if (run && run->is_running && silent_s >= STALE_S)
+    if (run && run->is_running && silent_s >= (run->is_watched ? WATCH_STALE_S : STALE_S))
         return g_strdup_printf("Nothing new was stored for %ld s; see 'profd status'", silent_s);
     const GString *gaps = state->data->gaps;
     return run && gaps->len && state->screen == SCREEN_FUNCTIONS ? g_strdup_printf("Run %ld%s", run->id, gaps->str)
@@ -408,10 +482,13 @@ void draw(State *state) {
     g_autofree char *warning = format_warning(state, run);
     if (warning && height_of(&area) >= 2)
         put_paragraph(&area, WARNING, warning);
+    draw_trace(state->trace, &area);
     if (state->screen == SCREEN_HELP)
         draw_help(state, area);
     else if (state->screen == SCREEN_RUNS)
         draw_runs(state, area);
+    else if (state->screen == SCREEN_SERVICES)
+        draw_services(state, area);
     else if (run)
         draw_functions(state, run, area);
     else

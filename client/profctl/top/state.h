@@ -2,8 +2,9 @@
 #pragma once
 
 #include "client/profctl/top/data.h"
+#include "client/profctl/top/trace.h"
 
-typedef enum { SCREEN_FUNCTIONS, SCREEN_RUNS, SCREEN_HELP } Screen;
+typedef enum { SCREEN_FUNCTIONS, SCREEN_RUNS, SCREEN_SERVICES, SCREEN_HELP } Screen;
 
 /* Keys that are no characters. */
 enum {
@@ -35,25 +36,29 @@ typedef struct {
 } Level;
 
 typedef struct {
-    Data *data; /* borrowed */
+    Data *data;   /* borrowed */
+    Trace *trace; /* borrowed */
     Screen screen;
     int64_t run_id;     /* 0 while there is none to show */
     bool run_is_chosen; /* by the user, so it stays when it ends */
+    char *service;      /* the watch whose runs are followed; may be NULL */
     GArray *levels;     /* the way that the user has drilled down; never empty */
     GPtrArray *rows;    /* of Row: those of the last level, in order */
     Figure sort;
     bool sorts_by_name, is_reversed;
     bool wants_totals, is_typing, is_frozen, is_done;
-    int64_t listed_run_id; /* selected among the runs */
-    Cursor run_cursor, help_cursor;
+    int64_t listed_run_id;      /* selected among the runs */
+    const char *listed_service; /* likewise; may be NULL */
+    Cursor run_cursor, service_cursor, help_cursor;
     int page_rows; /* set by whoever draws */
 } State;
 
-State *state_new(Data *data, int64_t chosen_run_id); /* 0 follows what is running */
+State *state_new(Data *data, Trace *trace, int64_t chosen_run_id); /* 0 follows what is running */
 void state_free(State *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 
 void state_refresh(State *state);
+void state_choose_first_screen(State *state); /* after the first refresh */
 void state_press(State *state, gunichar key);
 
 Level *state_level(const State *state);

@@ -16,10 +16,6 @@ static bool is_visible(Lane *lane, const HookedCode *code) {
     return code && !code->probe->is_hidden;
 }
 
-static const HookedCode *code_around(Lane *lane, uintptr_t address) {
-    return probes_find_code(frame_rule_cached(lane->unwinding_rules, address)->code_start);
-}
-
 /* Where unwinding fails, the shadow stack is the best that is known. */
 static Caller top_as_caller(const Lane *lane) {
     const Frame *frame = lane->top;
@@ -31,7 +27,8 @@ static Caller top_as_caller(const Lane *lane) {
 }
 
 static Caller nearest_function(Lane *lane, const Hook *hook) {
-    const HookedCode *host = code_around(lane, hook->key.hook), *code = code_around(lane, hook->key.site);
+    const HookedCode *host = probes_code_around(lane->unwinding_rules, hook->key.hook),
+                     *code = probes_code_around(lane->unwinding_rules, hook->key.site);
     if (is_visible(lane, host) && host->entry.hook != hook->key.hook) /* it is inlined */
         return (Caller){.entry = host->entry, .returned_to = hook->key.site, .probe = host->probe};
     if (is_visible(lane, code))

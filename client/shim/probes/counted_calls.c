@@ -156,20 +156,16 @@ void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t or
     lane_setup_end(lane, setup);
 }
 
-static const HookedCode *code_around(FrameRule *cache, uintptr_t address) {
-    return probes_find_code(frame_rule_cached(cache, address)->code_start);
-}
-
 Probe *counted_calls_probe_of_exit(FrameRule *cache, CallKey key) {
     if (key.function != ANY_BARE_FUNCTION)
         return probes_find(key.function);
-    const HookedCode *code = code_around(cache, key.hook);
+    const HookedCode *code = probes_code_around(cache, key.hook);
     return code && key_is_bare(code->entry) ? code->probe : NULL;
 }
 
 /* A compiler may have two inlined functions share one call of the exit hook, so only a function's own code will do. */
 static PatchOutcome remove_exit(Lane *lane, CallKey key, bool is_patch, Probe *probe) {
-    const HookedCode *code = code_around(lane->rules, key.hook);
+    const HookedCode *code = probes_code_around(lane->rules, key.hook);
     bool is_own = is_patch || (code && code->probe == probe);
     return is_own ? patches_remove_exit(probe, key.hook, lane->region, lane) : PATCH_NEVER;
 }

@@ -42,6 +42,10 @@ static inline bool probe_is_timed(const Probe *probe) { return probe->state == P
 Probe *probes_find(uintptr_t function);
 const HookedCode *probes_find_code(uintptr_t code_start);
 
+static inline const HookedCode *probes_code_around(FrameRule *cache, uintptr_t address) {
+    return probes_find_code(frame_rule_cached(cache, address)->code_start);
+}
+
 /* The rest need a quiet section. */
 
 /* For an entry hook, whose rule is given. NULL if memory is refused. */

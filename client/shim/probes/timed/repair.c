@@ -237,7 +237,7 @@ static bool is_long_chain(const Lane *lane) {
 
 bool repair_and_begin_tail_call(Lane *lane, const Hook *hook) {
     Call call = lane_place_call(lane, hook);
-    const HookedCode *jumper = probes_find_code(frame_rule_cached(lane->rules, hook->key.site)->code_start);
+    const HookedCode *jumper = probes_code_around(lane->rules, hook->key.site);
     const Frame *open = jumper ? find_ending(lane, jumper->entry.function, call.slot) : NULL;
     if (open)
         return_to(lane, open);

@@ -196,11 +196,18 @@ static void publish(Storer *storer, uint64_t synced, const GError *error, const 
     storer->synced = synced;
 }
 
+/* Collections drift towards the clock's whole seconds, so that merged intervals end on its round times. */
+static gint64 next_collection_us(gint64 now_us) {
+    enum { MOST_DRIFT_US = COMMIT_US / 20 };
+    gint64 late_us = (g_get_real_time() + MOST_DRIFT_US) % COMMIT_US - MOST_DRIFT_US;
+    return now_us + COMMIT_US - MIN(late_us, MOST_DRIFT_US);
+}
+
 static void work(Storer *storer, uint64_t sync_wanted, bool is_sync) {
     gint64 now_us = g_get_monotonic_time();
     bool is_due = now_us >= storer->next_collection_us;
     if (is_due)
-        storer->next_collection_us = now_us + COMMIT_US;
+        storer->next_collection_us = next_collection_us(now_us);
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) upkeep_error = NULL;
     clock_refine(storer->clock);

@@ -21,6 +21,7 @@ static const struct {
      "worker;handle_request;cache_lookup;cache_evict;flush_to_disk|3"},
     {"How work is shared among threads", "SELECT count(DISTINCT tid), sum(calls) FROM answer", "3|3000"},
     {"Calls over time", "SELECT sum(calls), min(from_s <= to_s) FROM answer", "3000|1"},
+    {"The busiest moments", "SELECT max(to_s > from_s), count(*) <= 5 FROM answer", "1|1"},
 };
 
 Test(sql_page, each_query_gives_sensible_rows_in_the_stock_shell) {

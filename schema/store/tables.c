@@ -49,6 +49,20 @@ const StoreTable *tables_all(void) {
     return (StoreTable *)tables->data;
 }
 
+const StoreTable *tables_find(const char *name) {
+    const StoreTable *table = tables_all();
+    while (!g_str_equal(table->name, name))
+        table++;
+    return table;
+}
+
+const char *tables_column_list(const char *name) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const StoreColumn *column = tables_find(name)->columns; column->name; column++)
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", column->name);
+    return g_intern_string(list->str);
+}
+
 const StoreColumn *tables_column(const StoreTable *table, const char *name) {
     for (const StoreColumn *column = table->columns; column->name; column++)
         if (g_str_equal(column->name, name))

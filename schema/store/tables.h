@@ -18,6 +18,8 @@ typedef struct {
 
 /* In the order of their creation; a NULL name ends them. They last as long as the program. */
 const StoreTable *tables_all(void);
+const StoreTable *tables_find(const char *name);                             /* which must be one of them */
+const char *tables_column_list(const char *name);                            /* with commas between */
 const StoreColumn *tables_column(const StoreTable *table, const char *name); /* NULL if it has none */
 bool tables_is_of_daemon(const StoreTable *table);       /* it describes one file's daemon, and is no part of a run */
 const char *tables_rows_of_run(const StoreTable *table); /* SQL for the rows of the run ?1; NULL if nothing tells */

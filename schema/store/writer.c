@@ -235,7 +235,8 @@ void writer_add_run(Writer *writer, Run *run) {
     if (run->id && !database_integer(writer->database, "SELECT 1 FROM run_records WHERE id = ?", SQL_INT(run->id)))
         return;
     /* A watch accounts for all its threads' time at every commit, so one that brought nothing found no process. */
-    int64_t earliest_ns = run->is_watched ? database_integer(writer->database, "SELECT duration_ns FROM run_records WHERE id = ?", SQL_INT(run->id)) : 0;
+    const char *last_commit = "SELECT duration_ns FROM run_records WHERE id = ? AND is_watched";
+    int64_t earliest_ns = database_integer(writer->database, last_commit, SQL_INT(run->id));
     write_run_record(writer, run);
     run_find_stacks_that_lack_calls(run);
     for (guint i = 0; i < run->changed.functions->len; i++)

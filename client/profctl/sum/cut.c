@@ -10,10 +10,10 @@ static void choose_intervals(Database *database, const char *runs, int64_t since
                                              "started_at_ns + end_ns > ?1 AND started_at_ns + start_ns < ?2"};
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
         if (database_run(database,
-                         sql_format("INSERT INTO cut_intervals SELECT i.* FROM main.run_records AS r"
+                         sql_format("INSERT INTO cut_intervals (%s) SELECT i.* FROM main.run_records AS r"
                                     " CROSS JOIN main.intervals AS i ON run_id = r.id WHERE r.id IN (%s)"
                                     " AND started_at_ns < ?2 AND started_at_ns + duration_ns >= ?1 AND %s",
-                                    runs, conditions[i]),
+                                    tables_column_list("intervals"), runs, conditions[i]),
                          SQL_INT(since_ns), SQL_INT(until_ns)))
             return;
 }
@@ -46,17 +46,15 @@ static void find_spans(Database *database, const char *runs, int64_t since_ns, i
 
 /* Ids are the file's and so differ between runs, except those of a run's own sums. */
 static void add_up_intervals(Database *database) {
+#define FIGURES \
+    " calls, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns, preempted_self_ns, inline_shift_ns"
     database_run_script(
-        database,
-        "CREATE TEMP TABLE cut_figures (subject INTEGER, id INTEGER, run INTEGER, calls, total_ns, self_ns, "
-        "wait_total_ns,"
-        " wait_self_ns, preempted_total_ns, preempted_self_ns, inline_shift_ns, PRIMARY KEY (subject, id, run))"
-        " WITHOUT ROWID;"
-        "INSERT INTO cut_figures SELECT subject, subject_id, run_id, calls, total_ns, self_ns, wait_total_ns,"
-        " wait_self_ns, preempted_total_ns, preempted_self_ns, inline_shift_ns"
-        " FROM (SELECT run AS run_id, (SELECT sum_packed(packed) FROM cut_intervals AS i CROSS JOIN"
-        "  main.interval_figures ON interval_id = i.id WHERE i.run_id = run) AS sum FROM cut_spans)"
-        " CROSS JOIN unpacked(sum) ORDER BY 1, 2");
+        database, "CREATE TEMP TABLE cut_figures (subject INTEGER, id INTEGER, run INTEGER," FIGURES ","
+                  " PRIMARY KEY (subject, id, run)) WITHOUT ROWID;"
+                  "INSERT INTO cut_figures (subject, id, run," FIGURES ") SELECT subject, subject_id, run," FIGURES
+                  " FROM (SELECT run, (SELECT sum_packed(packed) FROM cut_intervals AS i"
+                  "  CROSS JOIN main.interval_figures ON interval_id = i.id WHERE i.run_id = run) AS sum"
+                  " FROM cut_spans) CROSS JOIN unpacked(sum) ORDER BY 1, 2");
 }
 
 /* Calls and waits have exact times, so the window is not rounded for them. The gaps are those of its intervals. */
@@ -86,10 +84,7 @@ static void cut_logs(Database *database, int64_t since_ns, int64_t until_ns) {
 static void cut_rows(Database *database, const char *name, Subject subject, const char *also, const char *figures) {
     g_auto(GStrv) replaced = g_strsplit(figures, " ", 0);
     g_autoptr(GString) values = g_string_new(NULL);
-    const StoreTable *table = tables_all();
-    while (!g_str_equal(table->name, name))
-        table++;
-    for (const StoreColumn *column = table->columns; column->name; column++) {
+    for (const StoreColumn *column = tables_find(name)->columns; column->name; column++) {
         bool is_figure = g_strv_contains((const char *const *)replaced, column->name);
         g_string_append(values, is_figure ? ", CAST(coalesce(w.@, 0) + 0 * t.@ AS INTEGER) AS @" : ", t.@");
         g_string_replace(values, "@", column->name, 0);
@@ -105,7 +100,8 @@ static void cut_rows(Database *database, const char *name, Subject subject, cons
 
 static void cut_waits(Database *database) {
     cut_rows(database, "waits", OF_WAIT,
-             "SELECT wait_id FROM cut_kept_waits UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.waits)",
+             "SELECT wait_id FROM cut_kept_waits UNION SELECT json_extract(value, '$[1]') FROM cut_kept_calls AS c, "
+             "json_each(c.waits)",
              "");
     database_run(database,
                  "UPDATE cut_waits AS t SET max_ns = NULL, (waits, wait_ns) = (SELECT coalesce(sum(calls), 0),"
@@ -119,8 +115,8 @@ static void cut_waits(Database *database) {
 static void cut_totals(Database *database) {
     cut_rows(database, "stacks", OF_STACK,
              "SELECT * FROM (WITH RECURSIVE named(id) AS (SELECT stack_id FROM cut_kept_calls"
-             " UNION SELECT value ->> 1 FROM cut_kept_calls AS c, json_each(c.parts)"
-             " UNION SELECT value ->> 5 FROM cut_kept_calls AS c, json_each(c.waits)"
+             " UNION SELECT json_extract(value, '$[1]') FROM cut_kept_calls AS c, json_each(c.parts)"
+             " UNION SELECT json_extract(value, '$[5]') FROM cut_kept_calls AS c, json_each(c.waits)"
              " UNION SELECT stack_id FROM cut_waits UNION SELECT holder_stack_id FROM cut_waits"
              " UNION SELECT id FROM cut_figures WHERE subject = 2"
              " UNION SELECT parent_id FROM named JOIN main.stacks USING (id)) SELECT id FROM named)",
@@ -135,15 +131,16 @@ static void cut_totals(Database *database) {
 
 /* The run's histogram tells which durations a bucket's number stands for. */
 static void cut_histograms(Database *database) {
-#define BUCKETS(column, first)                                                                                        \
-    "(SELECT json_group_array(json_set(value, '$[3]', calls)) FROM json_each(" column ") CROSS JOIN cut_figures AS w" \
-    " ON subject = " first " + (value ->> 0) AND w.id = function_id) AS " column
-    database_run(
-        database,
-        "CREATE TEMP TABLE cut_histograms AS SELECT function_id, timed_calls, " BUCKETS("buckets", "?1") ", " BUCKETS(
-            "long_buckets", "?2") " FROM main.histograms"
-                                  " WHERE function_id IN (SELECT id FROM cut_figures WHERE subject >= ?1)",
-        SQL_INT(OF_BUCKET), SQL_INT(OF_LONG_BUCKET));
+    database_run(database,
+                 "CREATE TEMP TABLE cut_histograms AS SELECT function_id, timed_calls,"
+                 " (SELECT json_group_array(json_set(value, '$[3]', calls)) FROM json_each(buckets)"
+                 "  CROSS JOIN cut_figures AS w ON subject = ?1 + json_extract(value, '$[0]')"
+                 "  AND w.id = function_id) AS buckets,"
+                 " (SELECT json_group_array(json_set(value, '$[3]', calls)) FROM json_each(long_buckets)"
+                 "  CROSS JOIN cut_figures AS w ON subject = ?2 + json_extract(value, '$[0]')"
+                 "  AND w.id = function_id) AS long_buckets"
+                 " FROM main.histograms WHERE function_id IN (SELECT id FROM cut_figures WHERE subject >= ?1)",
+                 SQL_INT(OF_BUCKET), SQL_INT(OF_LONG_BUCKET));
 }
 
 /* A function's longest kept call is taken for its longest only if it reaches the last of its buckets. Their bounds
@@ -155,7 +152,7 @@ static void find_longest_calls(Database *database) {
         "UPDATE cut_functions SET max_ns = longest_ns FROM (SELECT function_id, max(duration_ns) AS longest_ns"
         " FROM cut_kept_calls JOIN cut_spans ON run = run_id WHERE start_ns + duration_ns <= until_ns GROUP BY 1) AS k"
         " JOIN cut_histograms USING (function_id) WHERE k.function_id = cut_functions.id AND longest_ns <= total_ns"
-        " AND longest_ns * 1.001 >= (SELECT max(value ->> 1) FROM (SELECT value FROM json_each(buckets)"
+        " AND longest_ns * 1.001 >= (SELECT max(json_extract(value, '$[1]')) FROM (SELECT value FROM json_each(buckets)"
         "  UNION ALL SELECT value FROM json_each(long_buckets)))");
 }
 

@@ -254,61 +254,38 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     return database_check(database, error);
 }
 
-#define NEW(table, id) "(SELECT new FROM same_" table " WHERE old = " id ")"
-#define WITH_JSON_ROWS(column, changed)                                                                                \
-    "iif(" column " IS NULL, NULL, (SELECT json_group_array(json_set(value, " changed ")) FROM json_each(" column "))" \
-    ")"
-#define NEW_FIELD(index, table) "'$[" index "]', " NEW(table, "value ->> " index)
-#define IN_SUM "run_id = " NEW("run_records", "run") ", start_ns = start_ns + offset_ns"
+/* In `sql`, <TABLE: ID> stands for the id in the sum. */
+static const char *with_new_ids(const char *sql) {
+    g_autoptr(GRegex) id = g_regex_new("<(\\w+): ([^>]+)>", 0, 0, NULL);
+    g_autofree char *text = g_regex_replace(id, sql, -1, 0, "(SELECT new FROM same_\\1 WHERE old = \\2)", 0, NULL);
+    return sql_format("%s", text);
+}
 
 /* These keep their ids, but get the sum's functions, stacks and times. */
 static void list_logs(const Sum *sum) {
-    run_script(
-        sum,
-        "UPDATE cut_kept_calls SET " IN_SUM ", function_id = " NEW(
-            "functions",
-            "function_id") ","
-                           " stack_id = " NEW("stacks", "stack_id") ", parts = " WITH_JSON_ROWS(
-                               "parts",
-                               NEW_FIELD(
-                                   "1",
-                                   "stacks")) ","
-                                              " waits = " WITH_JSON_ROWS(
-                                                  "waits",
-                                                  NEW_FIELD("1", "waits") ", " NEW_FIELD(
-                                                      "5",
-                                                      "stacks") ", '$[4]', (value ->> 4) + "
-                                                                "offset_ns") " FROM cut_spans WHERE "
-                                                                             "run = run_id;"
-                                                                             "UPDATE cut_kept_waits "
-                                                                             "SET " IN_SUM ", lock_id = " NEW(
-                                                                                 "locks",
-                                                                                 "lock_id") ","
-                                                                                            " wait_"
-                                                                                            "id "
-                                                                                            "= " NEW(
-                                                                                                "wai"
-                                                                                                "ts",
-                                                                                                "wai"
-                                                                                                "t_"
-                                                                                                "id") " FROM cut_spans "
-                                                                                                      "WHERE run = "
-                                                                                                      "run_id;"
-                                                                                                      "UPDATE "
-                                                                                                      "cut_intervals "
-                                                                                                      "SET " IN_SUM
-                                                                                                      ", end_ns = "
-                                                                                                      "end_ns + "
-                                                                                                      "offset_ns FROM "
-                                                                                                      "cut_spans WHERE "
-                                                                                                      "run = run_id");
-    static const char *const logs[] = {"kept_calls", "kept_waits", "intervals"};
-    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
-        run_script(sum, sql_format("INSERT INTO temp.%s SELECT * FROM cut_%s", logs[i], logs[i]));
-    interval_rows_speed_up(
-        sum->database,
-        "CASE d.subject WHEN 1 THEN " NEW("functions", "d.subject_id") " WHEN 2 THEN " NEW(
-            "stacks", "d.subject_id") " WHEN 3 THEN " NEW("edges", "d.subject_id") " ELSE d.subject_id END");
+    static const struct {
+        const char *table, *changes;
+    } logs[] = {
+        {"kept_calls", "function_id = <functions: function_id>, stack_id = <stacks: stack_id>,"
+                       " parts = iif(parts IS NULL, NULL, (SELECT json_group_array(json_set(value,"
+                       "  '$[1]', <stacks: json_extract(value, '$[1]')>)) FROM json_each(parts))),"
+                       " waits = iif(waits IS NULL, NULL, (SELECT json_group_array(json_set(value,"
+                       "  '$[1]', <waits: json_extract(value, '$[1]')>,"
+                       "  '$[4]', json_extract(value, '$[4]') + offset_ns,"
+                       "  '$[5]', <stacks: json_extract(value, '$[5]')>)) FROM json_each(waits)))"},
+        {"kept_waits", "lock_id = <locks: lock_id>, wait_id = <waits: wait_id>"},
+        {"intervals", "end_ns = end_ns + offset_ns"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        const char *table = logs[i].table;
+        run_script(sum,
+                   sql_format("UPDATE cut_%s SET run_id = %d, start_ns = start_ns + offset_ns, %s FROM cut_spans"
+                              " WHERE run = run_id; INSERT INTO temp.%s (%s) SELECT * FROM cut_%s",
+                              table, RUN_SUM, with_new_ids(logs[i].changes), table, tables_column_list(table), table));
+    }
+    interval_rows_speed_up(sum->database, with_new_ids("CASE d.subject WHEN 1 THEN <functions: d.subject_id>"
+                                                       " WHEN 2 THEN <stacks: d.subject_id>"
+                                                       " WHEN 3 THEN <edges: d.subject_id> ELSE d.subject_id END"));
 }
 
 bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_t until_ns, Covered *covered,

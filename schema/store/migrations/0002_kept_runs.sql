@@ -57,6 +57,10 @@ SELECT run_id, stacks_sliced_until_ns, duration_ns, 1, 3, e.id, calls - sliced_c
 FROM edges AS e JOIN run_records AS r ON r.id = run_id WHERE calls != sliced_calls OR total_ns != sliced_total_ns;
 UPDATE old_deltas SET calls = coalesce(calls, 0), total_ns = coalesce(total_ns, 0), self_ns = coalesce(self_ns, 0),
                       wait_total_ns = coalesce(wait_total_ns, 0), wait_self_ns = coalesce(wait_self_ns, 0);
+DROP VIEW IF EXISTS function_intervals;
+DROP VIEW IF EXISTS stack_intervals;
+DROP VIEW IF EXISTS edge_intervals;
+DROP VIEW IF EXISTS thread_intervals;
 DROP TABLE deltas;
 DROP TABLE intervals;
 
@@ -95,7 +99,7 @@ SELECT i.id, sum_packed(replace(printf('%dD%dA%dA0A%dA%dA0A%dC%dF', subject, cal
 FROM reduced AS d JOIN intervals AS i USING (run_id, start_ns, end_ns) GROUP BY i.id;
 DROP TABLE old_deltas;
 
-PRAGMA writable_schema = ON;  -- or else the old views, which are replaced afterwards, would be in the way
+PRAGMA writable_schema = ON;  -- or else a user's view that rests on those above would be in the way
 ALTER TABLE run_records DROP COLUMN stacks_sliced_until_ns;
 ALTER TABLE edges DROP COLUMN sliced_calls;
 ALTER TABLE edges DROP COLUMN sliced_total_ns;

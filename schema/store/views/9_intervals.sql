@@ -19,11 +19,10 @@ CROSS JOIN json_each((
             WHERE kind.key + 0 IN (k.value, iif(k.value < 4, 2, 0))) AS entry,
             json_each('[' || entry.figures || ']') AS figure
         WHERE figure.value
-        UNION ALL  -- a stack's self time is part of its total
-        SELECT 2, id, figure + 3, amount FROM added WHERE subject = 2 AND figure BETWEEN 1 AND 3
-        UNION ALL  -- its total is part of its parent's
-        SELECT 2, parent_id, figure, amount FROM added JOIN stacks AS s USING (id)
-        WHERE subject = 2 AND figure BETWEEN 4 AND 6 AND parent_id BETWEEN 1 AND s.id - 1)
+        UNION ALL  -- a stack's self time is part of its total, and its total is part of its parent's
+        SELECT 2, iif(figure < 4, id, parent_id), iif(figure < 4, figure + 3, figure), amount
+        FROM added JOIN stacks AS s USING (id)
+        WHERE subject = 2 AND figure BETWEEN 1 AND 6 AND (figure < 4 OR parent_id BETWEEN 1 AND s.id - 1))
     SELECT json_group_array(json_array(id, calls, total, self, wait_total, wait_self, preempted_total, preempted_self))
     FROM (SELECT CASE WHEN a.subject = k.value THEN a.id  -- or else it is a stack's, which passes it on
                       WHEN k.value = 1 THEN iif(figure BETWEEN 1 AND 3, s.host_id, iif(s.edge_id, s.function_id, 0))

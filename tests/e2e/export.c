@@ -121,7 +121,7 @@ Test(export, a_window_has_only_its_own_calls) {
     wait_until(g_file_test("waiting", G_FILE_TEST_EXISTS));
     must("profctl sync");
     int64_t waiting_ns = sql_integer("SELECT duration_ns FROM runs"), divide_ns;
-    wait_until((divide_ns = sql_integer("SELECT max(end_ns) FROM intervals")) >= waiting_ns);
+    wait_until((divide_ns = sql_integer("SELECT max(start_ns) FROM intervals")) >= waiting_ns);
     must("touch go");
     assert_number(finish(program), 0);
     g_autofree char *early = g_strdup_printf("--until %ldns", divide_ns);

@@ -43,7 +43,7 @@ Test(query_sql, it_only_reads_and_explains_mistakes) {
     assert_refused("sql 'SELECT 1; DELETE FROM functions'", 2, "one statement");
     assert_number(calls_of("leaf"), 1010);
     cr_assert_not(g_file_test("other.db", G_FILE_TEST_EXISTS));
-    assert_refused("sql 'SELECT * FROM stats'", 1, "no such table: stats; the views are block_counts, block_trace");
+    assert_refused("sql 'SELECT * FROM stats'", 1, "no such table: stats; the views are activity, block_counts");
     assert_refused("sql 'SELECT nope FROM runs'", 1, "no such column: nope");
     assert_refused("sql \"SELECT json('{')\" --format json", 1, "malformed JSON");
     assert_refused("sql ' '", 2, "empty");

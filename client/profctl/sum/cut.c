@@ -150,7 +150,8 @@ static void find_longest_calls(Database *database) {
         database,
         "UPDATE cut_functions SET max_ns = NULL;"
         "UPDATE cut_functions SET max_ns = longest_ns FROM (SELECT function_id, max(duration_ns) AS longest_ns"
-        " FROM cut_kept_calls JOIN cut_spans ON run = run_id WHERE start_ns + duration_ns <= until_ns GROUP BY 1) AS k"
+        " FROM cut_kept_calls JOIN cut_spans ON run = run_id WHERE start_ns + duration_ns BETWEEN since_ns AND until_ns"
+        " GROUP BY 1) AS k"
         " JOIN cut_histograms USING (function_id) WHERE k.function_id = cut_functions.id AND longest_ns <= total_ns"
         " AND longest_ns * 1.001 >= (SELECT max(json_extract(value, '$[1]')) FROM (SELECT value FROM json_each(buckets)"
         "  UNION ALL SELECT value FROM json_each(long_buckets)))");

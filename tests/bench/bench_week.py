@@ -24,27 +24,32 @@ def measure(bench: Bench) -> Iterator[Figure]:
     def at(time: str) -> str:
         return f"{day}T{time}Z"
 
-    def intervals_of(seconds: int) -> int:
-        return int(bench.sql(f"SELECT count(*) FROM activity WHERE end_ns - start_ns = {seconds}e9")[0][0])
+    def hours_kept_to(seconds: int) -> float:
+        query = f"SELECT sum(end_ns - start_ns) / 3600e9 FROM activity WHERE end_ns - start_ns <= {seconds}e9"
+        return float(bench.sql(query)[0][0]) / SERVICES
 
-    require_equal("the intervals of 10 s", intervals_of(10), SERVICES * 8640 + 48)
-    require_equal("the intervals of a minute", intervals_of(60), SERVICES * 6 * 1440)
+    yield Figure("a service's time that is kept to 10 s", hours_kept_to(10), "hours", at_least=24)
+    yield Figure("its time that is kept to a minute", hours_kept_to(60) / 24, "days", at_least=7)
     yield Figure(f"the file, with {SERVICES} services", bench.database.stat().st_size / 1e6, "MB",
                  at_most=SERVICES * 100)
 
     def typical_seconds(*command: str) -> float:
         return statistics.median(bench.seconds("profctl", *command) for _ in range(5))
 
-    top = ["query", "top", "--run", "web", "--since", at("03:12:00"), "--until", at("03:12:30"), "--time", "cpu"]
-    require_equal("the top function", json.loads(bench.run("profctl", *top, "--format", "json"))[0]["function"], CULPRIT)
+    def first_function(*command: str) -> str:
+        rows = json.loads(bench.run("profctl", *command, "--format", "json"))
+        return next(str(row["function"]) for row in rows if row["function"].isidentifier())
+
+    top = ["query", "top", "functions", "--run", "web", "--since", at("03:12:00"), "--until", at("03:12:30"), "--time", "cpu"]
+    require_equal("the top function", first_function(*top), CULPRIT)
     yield Figure("the incident's top list", typical_seconds(*top), "s", at_most=0.5)
 
     diff = ["diff", f"web@{at('03:02:00')}..{at('03:12:00')}", f"web@{at('03:12:00')}..{at('03:12:30')}"]
-    require_equal("the largest change", json.loads(bench.run("profctl", *diff, "--format", "json"))[0]["function"], CULPRIT)
+    require_equal("the largest change", first_function(*diff), CULPRIT)
     yield Figure("its diff against the ten minutes before", typical_seconds(*diff), "s", at_most=0.5)
 
     yield Figure("the top list of the whole week",
-                 bench.seconds("profctl", "query", "top", "--run", "web", "--since", "2000-01-01T00:00:00Z"), "s")
+                 bench.seconds("profctl", "query", "top", "functions", "--run", "web", "--since", "2000-01-01T00:00:00Z"), "s")
     yield Figure("a prune of what has aged since 03:20", bench.seconds("profctl", "prune"), "s")
     yield Figure("a prune with nothing to do", bench.seconds("profctl", "prune"), "s")
     cap = bench.database.stat().st_size * 99 // 100

@@ -118,7 +118,8 @@ static void cut_totals(Database *database) {
              " UNION SELECT json_extract(value, '$[1]') FROM cut_kept_calls AS c, json_each(c.parts)"
              " UNION SELECT json_extract(value, '$[5]') FROM cut_kept_calls AS c, json_each(c.waits)"
              " UNION SELECT stack_id FROM cut_waits UNION SELECT holder_stack_id FROM cut_waits"
-             " UNION SELECT id FROM cut_figures WHERE subject = 2"
+             " UNION SELECT parent_id FROM cut_figures AS w CROSS JOIN main.stacks USING (id) WHERE subject = 2"
+             "  AND NOT EXISTS (SELECT 1 FROM cut_figures WHERE subject = 2 AND id = parent_id)"
              " UNION SELECT parent_id FROM named JOIN main.stacks USING (id)) SELECT id FROM named)",
              SPLIT_TOTALS);
     cut_rows(database, "edges", OF_EDGE, NO_OTHERS, "calls total_ns");

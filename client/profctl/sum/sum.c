@@ -220,16 +220,36 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
         remark("the runs are of different builds: their lines are added by number, and their blocks stay apart");
 }
 
+/* For a single run, whose rows need no matching. */
+static void copy_table(const Sum *sum, const StoreTable *table) {
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (const StoreColumn *column = table->columns; column->name; column++)
+        g_string_append_printf(values, ", %s",
+                               g_strcmp0(column->refers_to, "run_records") ? column->name : sql_format("%d", RUN_SUM));
+    run_script(sum, sql_format("INSERT INTO temp.%s (%s) SELECT %s FROM $FROM.%s", table->name,
+                               tables_column_list(table->name), values->str + 1, table->name));
+    if (tables_column(table, "id"))
+        run_script(sum, sql_format("INSERT INTO same_%s (old, new, shift) SELECT id, id, 0 FROM $FROM.%s", table->name,
+                                   table->name));
+}
+
 static void sum_totals(const Sum *sum, bool is_window) {
     Database *database = sum->database;
     hide_tables(sum);
     run_script(sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
                                " SELECT id, %d, 0 FROM $FROM.run_records WHERE id IN ($RUNS)",
                                RUN_SUM));
-    match_functions(sum);
-    match_stacks(sum);
+    static const char *const large[] = {"modules", "functions", "edges", "stacks", NULL};
+    bool is_single = is_window && database_integer(database, "SELECT count(*) = 1 FROM same_run_records");
+    for (const char *const *name = large; is_single && *name; name++)
+        copy_table(sum, tables_find(*name));
+    if (!is_single) {
+        match_functions(sum);
+        match_stacks(sum);
+    }
     for (const StoreTable *table = tables_all(); table->name; table++)
-        if (columns_are_summed(table) && is_of_runs(table) && (!is_window || cut_has_table(database, table->name)))
+        if (columns_are_summed(table) && is_of_runs(table) && (!is_window || cut_has_table(database, table->name)) &&
+            !(is_single && g_strv_contains(large, table->name)))
             sum_table(sum, table);
     list_threads(sum);
     list_rules(sum);

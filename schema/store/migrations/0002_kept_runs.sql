@@ -28,8 +28,6 @@ CREATE TABLE run_gaps (  -- Behind the view `gaps`.
 -- The parts of the wait_ times that were spent waiting for a core. Format 1 did not know them.
 ALTER TABLE functions ADD COLUMN preempted_total_ns INTEGER;
 ALTER TABLE functions ADD COLUMN preempted_self_ns INTEGER;
-ALTER TABLE stacks ADD COLUMN preempted_total_ns INTEGER;
-ALTER TABLE stacks ADD COLUMN preempted_self_ns INTEGER;
 ALTER TABLE threads ADD COLUMN preempted_total_ns INTEGER;
 
 -- Format 1 scaled a histogram up from the calls that were timed, and did not note how many those were.
@@ -101,17 +99,59 @@ DROP TABLE old_deltas;
 
 PRAGMA writable_schema = ON;  -- or else a user's view that rests on those above would be in the way
 ALTER TABLE run_records DROP COLUMN stacks_sliced_until_ns;
-ALTER TABLE edges DROP COLUMN sliced_calls;
-ALTER TABLE edges DROP COLUMN sliced_total_ns;
-ALTER TABLE stacks DROP COLUMN sliced_calls;
-ALTER TABLE stacks DROP COLUMN sliced_total_ns;
-ALTER TABLE stacks DROP COLUMN sliced_self_ns;
-ALTER TABLE stacks DROP COLUMN sliced_wait_total_ns;
-ALTER TABLE stacks DROP COLUMN sliced_wait_self_ns;
 PRAGMA writable_schema = OFF;
--- The edge that packed figures give a stack's total to, and the function that they give its self time to. 0 is none.
-ALTER TABLE stacks ADD COLUMN edge_id INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE stacks ADD COLUMN host_id INTEGER NOT NULL DEFAULT 0;
+
+-- These two are made anew, which is quicker than dropping seven columns.
+CREATE TEMP TABLE old_edges AS SELECT * FROM edges;
+CREATE TEMP TABLE old_stacks AS SELECT * FROM stacks;
+DROP TABLE edges;
+DROP TABLE stacks;
+
+CREATE TABLE edges (  -- Behind the view `call_edges`. What is unknown is 0 or '' here, so that it can be a key.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    caller_id INTEGER NOT NULL,
+    callee_id INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    calls INTEGER,
+    total_ns INTEGER,
+    estimated INTEGER NOT NULL,
+    sampled INTEGER NOT NULL,
+    total_amount INTEGER,
+    UNIQUE (run_id, caller_id, callee_id, line, file)
+);
+
+CREATE TABLE stacks (  -- Behind the view `stack_stats`.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    parent_id INTEGER NOT NULL,    -- 0 at the root
+    function_id INTEGER NOT NULL,  -- 0 is [truncated]
+    calls INTEGER,
+    total_ns INTEGER,
+    self_ns INTEGER,
+    estimated INTEGER NOT NULL,
+    self_estimated INTEGER NOT NULL,
+    sampled INTEGER NOT NULL,  -- some of its time is known from samples alone
+    wait_total_ns INTEGER,
+    wait_self_ns INTEGER,
+    total_amount INTEGER,
+    self_amount INTEGER,
+    preempted_total_ns INTEGER,
+    preempted_self_ns INTEGER,
+    edge_id INTEGER NOT NULL DEFAULT 0,  -- that packed figures give its total to, or 0
+    host_id INTEGER NOT NULL DEFAULT 0,  -- the function that they give its self time to, or 0
+    UNIQUE (run_id, parent_id, function_id)
+);
+
+INSERT INTO edges (id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled, total_amount)
+SELECT id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled, total_amount FROM old_edges;
+INSERT INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled,
+                    wait_total_ns, wait_self_ns, total_amount, self_amount)
+SELECT id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled,
+       wait_total_ns, wait_self_ns, total_amount, self_amount FROM old_stacks;
+DROP TABLE old_edges;
+DROP TABLE old_stacks;
 
 CREATE TABLE log_periods (  -- The stretches of a run whose kept calls and waits are yet to be thinned.
     run_id INTEGER NOT NULL,

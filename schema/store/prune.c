@@ -138,6 +138,10 @@ static bool shrink(Database *database, int64_t size_cap, int64_t now_ns, PruneRe
         !shrink_to(database, size_cap, THIN_KEPT, now_ns, report, error))
         return false;
     database_begin(database);
+    report->runs_thinned += database_integer(database, /* those that were only coarsened */
+                                             "SELECT count(*) FROM removals JOIN run_records ON id = run"
+                                             " WHERE removed_at_ns = ? AND pruned_until_ns = 0",
+                                             SQL_INT(now_ns));
     removals_forget_oldest(database);
     report->is_over_cap = database_used_bytes(database) > size_cap;
     database_run_script(database, "PRAGMA incremental_vacuum");

@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
     yield Figure("a service's time that is kept to 10 s", hours_kept_to(10), "hours", at_least=24)
     yield Figure("its time that is kept to a minute", hours_kept_to(60) / 24, "days", at_least=7)
-    yield Figure(f"the file, with {SERVICES} services", bench.database.stat().st_size / 1e6, "MB",
+    yield Figure("the file", bench.database.stat().st_size / 1e6, "MB",
                  at_most=SERVICES * 100)
 
     def typical_seconds(*command: str) -> float:
@@ -40,7 +40,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
         rows = json.loads(bench.run("profctl", *command, "--format", "json"))
         return next(str(row["function"]) for row in rows if row["function"].isidentifier())
 
-    top = ["query", "top", "functions", "--run", "web", "--since", at("03:12:00"), "--until", at("03:12:30"), "--time", "cpu"]
+    functions = ["query", "top", "functions", "--run", "web"]
+    top = [*functions, "--since", at("03:12:00"), "--until", at("03:12:30"), "--time", "cpu"]
     require_equal("the top function", first_function(*top), CULPRIT)
     yield Figure("the incident's top list", typical_seconds(*top), "s", at_most=0.5)
 
@@ -49,7 +50,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     yield Figure("its diff against the ten minutes before", typical_seconds(*diff), "s", at_most=0.5)
 
     yield Figure("the top list of the whole week",
-                 bench.seconds("profctl", "query", "top", "functions", "--run", "web", "--since", "2000-01-01T00:00:00Z"), "s")
+                 bench.seconds("profctl", *functions, "--since", "2000-01-01T00:00:00Z"), "s")
     yield Figure("a prune of what has aged since 03:20", bench.seconds("profctl", "prune"), "s")
     yield Figure("a prune with nothing to do", bench.seconds("profctl", "prune"), "s")
     cap = bench.database.stat().st_size * 99 // 100

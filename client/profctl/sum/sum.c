@@ -220,16 +220,36 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
         remark("the runs are of different builds: their lines are added by number, and their blocks stay apart");
 }
 
+/* For a single run, whose rows need no matching. */
+static void copy_table(const Sum *sum, const StoreTable *table) {
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (const StoreColumn *column = table->columns; column->name; column++)
+        g_string_append_printf(values, ", %s",
+                               g_strcmp0(column->refers_to, "run_records") ? column->name : sql_format("%d", RUN_SUM));
+    run_script(sum, sql_format("INSERT INTO temp.%s (%s) SELECT %s FROM $FROM.%s", table->name,
+                               tables_column_list(table->name), values->str + 1, table->name));
+    if (tables_column(table, "id"))
+        run_script(sum, sql_format("INSERT INTO same_%s (old, new, shift) SELECT id, id, 0 FROM $FROM.%s", table->name,
+                                   table->name));
+}
+
 static void sum_totals(const Sum *sum, bool is_window) {
     Database *database = sum->database;
     hide_tables(sum);
     run_script(sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
                                " SELECT id, %d, 0 FROM $FROM.run_records WHERE id IN ($RUNS)",
                                RUN_SUM));
-    match_functions(sum);
-    match_stacks(sum);
+    static const char *const large[] = {"modules", "functions", "edges", "stacks", NULL};
+    bool is_single = is_window && database_integer(database, "SELECT count(*) = 1 FROM same_run_records");
+    for (const char *const *name = large; is_single && *name; name++)
+        copy_table(sum, tables_find(*name));
+    if (!is_single) {
+        match_functions(sum);
+        match_stacks(sum);
+    }
     for (const StoreTable *table = tables_all(); table->name; table++)
-        if (columns_are_summed(table) && is_of_runs(table) && (!is_window || cut_has_table(database, table->name)))
+        if (columns_are_summed(table) && is_of_runs(table) && (!is_window || cut_has_table(database, table->name)) &&
+            !(is_single && g_strv_contains(large, table->name)))
             sum_table(sum, table);
     list_threads(sum);
     list_rules(sum);
@@ -254,61 +274,38 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     return database_check(database, error);
 }
 
-#define NEW(table, id) "(SELECT new FROM same_" table " WHERE old = " id ")"
-#define WITH_JSON_ROWS(column, changed)                                                                                \
-    "iif(" column " IS NULL, NULL, (SELECT json_group_array(json_set(value, " changed ")) FROM json_each(" column "))" \
-    ")"
-#define NEW_FIELD(index, table) "'$[" index "]', " NEW(table, "value ->> " index)
-#define IN_SUM "run_id = " NEW("run_records", "run") ", start_ns = start_ns + offset_ns"
+/* In `sql`, <TABLE: ID> stands for the id in the sum. */
+static const char *with_new_ids(const char *sql) {
+    g_autoptr(GRegex) id = g_regex_new("<(\\w+): ([^>]+)>", 0, 0, NULL);
+    g_autofree char *text = g_regex_replace(id, sql, -1, 0, "(SELECT new FROM same_\\1 WHERE old = \\2)", 0, NULL);
+    return sql_format("%s", text);
+}
 
 /* These keep their ids, but get the sum's functions, stacks and times. */
 static void list_logs(const Sum *sum) {
-    run_script(
-        sum,
-        "UPDATE cut_kept_calls SET " IN_SUM ", function_id = " NEW(
-            "functions",
-            "function_id") ","
-                           " stack_id = " NEW("stacks", "stack_id") ", parts = " WITH_JSON_ROWS(
-                               "parts",
-                               NEW_FIELD(
-                                   "1",
-                                   "stacks")) ","
-                                              " waits = " WITH_JSON_ROWS(
-                                                  "waits",
-                                                  NEW_FIELD("1", "waits") ", " NEW_FIELD(
-                                                      "5",
-                                                      "stacks") ", '$[4]', (value ->> 4) + "
-                                                                "offset_ns") " FROM cut_spans WHERE "
-                                                                             "run = run_id;"
-                                                                             "UPDATE cut_kept_waits "
-                                                                             "SET " IN_SUM ", lock_id = " NEW(
-                                                                                 "locks",
-                                                                                 "lock_id") ","
-                                                                                            " wait_"
-                                                                                            "id "
-                                                                                            "= " NEW(
-                                                                                                "wai"
-                                                                                                "ts",
-                                                                                                "wai"
-                                                                                                "t_"
-                                                                                                "id") " FROM cut_spans "
-                                                                                                      "WHERE run = "
-                                                                                                      "run_id;"
-                                                                                                      "UPDATE "
-                                                                                                      "cut_intervals "
-                                                                                                      "SET " IN_SUM
-                                                                                                      ", end_ns = "
-                                                                                                      "end_ns + "
-                                                                                                      "offset_ns FROM "
-                                                                                                      "cut_spans WHERE "
-                                                                                                      "run = run_id");
-    static const char *const logs[] = {"kept_calls", "kept_waits", "intervals"};
-    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
-        run_script(sum, sql_format("INSERT INTO temp.%s SELECT * FROM cut_%s", logs[i], logs[i]));
-    interval_rows_speed_up(
-        sum->database,
-        "CASE d.subject WHEN 1 THEN " NEW("functions", "d.subject_id") " WHEN 2 THEN " NEW(
-            "stacks", "d.subject_id") " WHEN 3 THEN " NEW("edges", "d.subject_id") " ELSE d.subject_id END");
+    static const struct {
+        const char *table, *changes;
+    } logs[] = {
+        {"kept_calls", "function_id = <functions: function_id>, stack_id = <stacks: stack_id>,"
+                       " parts = iif(parts IS NULL, NULL, (SELECT json_group_array(json_set(value,"
+                       "  '$[1]', <stacks: json_extract(value, '$[1]')>)) FROM json_each(parts))),"
+                       " waits = iif(waits IS NULL, NULL, (SELECT json_group_array(json_set(value,"
+                       "  '$[1]', <waits: json_extract(value, '$[1]')>,"
+                       "  '$[4]', json_extract(value, '$[4]') + offset_ns,"
+                       "  '$[5]', <stacks: json_extract(value, '$[5]')>)) FROM json_each(waits)))"},
+        {"kept_waits", "lock_id = <locks: lock_id>, wait_id = <waits: wait_id>"},
+        {"intervals", "end_ns = end_ns + offset_ns"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        const char *table = logs[i].table;
+        run_script(sum,
+                   sql_format("UPDATE cut_%s SET run_id = %d, start_ns = start_ns + offset_ns, %s FROM cut_spans"
+                              " WHERE run = run_id; INSERT INTO temp.%s (%s) SELECT * FROM cut_%s",
+                              table, RUN_SUM, with_new_ids(logs[i].changes), table, tables_column_list(table), table));
+    }
+    interval_rows_speed_up(sum->database, with_new_ids("CASE d.subject WHEN 1 THEN <functions: d.subject_id>"
+                                                       " WHEN 2 THEN <stacks: d.subject_id>"
+                                                       " WHEN 3 THEN <edges: d.subject_id> ELSE d.subject_id END"));
 }
 
 bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_t until_ns, Covered *covered,

@@ -226,7 +226,7 @@ Test(windows, a_sample_is_stored_as_one_row_however_deep_its_stack_is) {
 Test(windows, a_window_inside_one_interval_is_widened_and_one_outside_all_is_empty) {
     g_autoptr(Run) run = new_run(1, MIDNIGHT_NS);
     live_through(run, 3, MINUTE_NS);
-    g_autoptr(Database) narrow = open_window(61 * SECOND_NS, 62 * SECOND_NS);
+    database_close(open_window(61 * SECOND_NS, 62 * SECOND_NS));
     assert_number(covered.since_ns, MIDNIGHT_NS + MINUTE_NS);
     assert_number(covered.until_ns, MIDNIGHT_NS + 2 * MINUTE_NS);
     g_autoptr(Database) empty = open_window(HOUR_NS, DAY_NS);

@@ -2,6 +2,7 @@
  * function's caller counts on. */
 #include "schema/arch/machine.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #define OWN __attribute__((visibility("hidden"), used))
@@ -49,7 +50,7 @@ OWN int strncmp(const char *one, const char *other, size_t most) { // NOLINT(rea
 }
 
 OWN int strcmp(const char *one, const char *other) { // NOLINT(readability-inconsistent-*)
-    return strncmp(one, other, strlen(one) + 1);
+    return strncmp(one, other, PTRDIFF_MAX);
 }
 
 OWN char *strstr(const char *text, const char *part) { // NOLINT(readability-inconsistent-*)

@@ -40,6 +40,7 @@ KEEP int Table::find(const int &key, Colour colour, Sized &other) {
 
 KEEP Shared::Shared(int seed) { USE(seed); }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 KEEP Owner owners(Empty, Owner owner, View view, int last) {
     USE(owner.handle);
     USE(view.text);

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+// NOLINTNEXTLINE(clang-analyzer-core.NullDereference)
 __attribute__((noinline)) long load(const long *pointer) { return *pointer + 1; }
 
 static void throw_it(int /*number*/) { throw 7; }

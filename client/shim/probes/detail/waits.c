@@ -130,15 +130,14 @@ static uint64_t read_clock(clockid_t clock) {
 /* Reading the processor time makes the kernel look at the thread's slice, and switch there and then. Done at each
  * check, that would move most preemptions out of the program and into the hooks. With no switch to measure it is read
  * only after a stall, which may be a hypervisor's, and often enough that interrupts do not add up. */
-static bool needs_processor_time(const Lane *lane, const Usage *usage) {
+static bool needs_processor_time(const Lane *lane, const Usage *usage, uint64_t stretch_ticks) {
     const Usage *before = &lane->waits.usage;
-    return !before->cpu_ns || usage->switches != before->switches ||
-           usage->ticks - lane->last_ticks >= lane_ticks_in(lane, STALL_NS) ||
+    return !before->cpu_ns || usage->switches != before->switches || stretch_ticks >= lane_ticks_in(lane, STALL_NS) ||
            usage->wall_ns - before->cpu_read_at_ns >= LONGEST_UNREAD_NS;
 }
 
 /* Returns for how many ticks the thread was off the cores since the last reading, and why. */
-static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
+static uint64_t read_usage(Lane *lane, uint64_t stretch_ticks, uint64_t now, WireState *state) {
     int saved_errno = errno;
     Usage before = lane->waits.usage, usage = before;
     usage.ticks = now;
@@ -152,7 +151,7 @@ static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
         usage.sleeps = (uint64_t)counts.ru_nvcsw;
         usage.switches = usage.sleeps + (uint64_t)counts.ru_nivcsw;
     }
-    if (!has_counts || needs_processor_time(lane, &usage)) {
+    if (!has_counts || needs_processor_time(lane, &usage, stretch_ticks)) {
         usage.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
         usage.cpu_read_at_ns = usage.wall_ns;
     } else {
@@ -168,19 +167,19 @@ static uint64_t read_usage(Lane *lane, uint64_t now, WireState *state) {
     return off_ticks > before.explained_ticks ? off_ticks - before.explained_ticks : 0;
 }
 
-void waits_check(Lane *lane, uint64_t now) {
+void waits_check(Lane *lane, const Node *node, uint64_t since, uint64_t now) {
     WireState state;
-    uint64_t stretch = now - lane->last_ticks, ticks = read_usage(lane, now, &state);
+    uint64_t stretch = now - since, ticks = read_usage(lane, stretch, now, &state);
     if (stretch < lane_ticks_in(lane, LONG_STRETCH_NS) || ticks < lane_ticks_in(lane, SHORTEST_SLEEP_NS))
         return;
     uint64_t start_ticks = now - (ticks < stretch ? ticks : stretch);
-    waits_add(lane, &(WaitKey){.node = lane->top->node->context->id, .state = state, .holder_state = WIRE_UNSEEN},
-              start_ticks, now, 0);
+    waits_add(lane, &(WaitKey){.node = node->context->id, .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
+              now, 0);
     if (state == WIRE_PREEMPTED)
         budget_note_preemption(lane, now - start_ticks);
 }
 
 void waits_skip(Lane *lane, uint64_t now) {
     WireState state;
-    read_usage(lane, now, &state);
+    read_usage(lane, now - lane->last_ticks, now, &state);
 }

@@ -14,8 +14,8 @@ typedef WireWaitKey WaitKey;
 /* Counts a wait that has just ended. */
 void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t end_ticks, uint32_t holder_tid);
 
-/* Asks the kernel whether the thread was off the cores since the last hook. */
-void waits_check(Lane *lane, uint64_t now);
+/* Asks the kernel whether the thread was off the cores in this node, since the hook before this one. */
+void waits_check(Lane *lane, const Node *node, uint64_t since, uint64_t now);
 /* The same, but only so that the next check starts from here. */
 void waits_skip(Lane *lane, uint64_t now);
 

@@ -52,11 +52,11 @@ static inline void move_anchor(Lane *lane, WireNode *anchor, uint64_t now) {
 /* Returns the time after it, since a check is the shim's work. */
 __attribute__((cold, noinline)) static uint64_t check_for_waits(Lane *lane, uint64_t now) {
     uint64_t setup = PEEK(lane->anchor->setup_ticks);
-    waits_check(lane, now);
+    waits_check(lane, lane->top->node, lane->last_ticks, now);
     uint64_t after = lane_now(lane);
     /* If the check itself was preempted, that is no running time of the open calls. */
     if (after - now >= lane_ticks_in(lane, LONG_STRETCH_NS))
-        waits_check(lane, after);
+        waits_check(lane, lane->top->node, lane->last_ticks, after);
     POKE(lane->anchor->setup_ticks, setup + (after - now));
     return after;
 }
@@ -167,6 +167,15 @@ static inline void pop(Lane *lane, Frame *frame, uint64_t now) {
     lane->top = frame - 1;
 }
 
+/* The stopwatches stop first. A thread often loses its core in the check, and profd would see the call go on. */
+static inline void pop_and_check_for_waits(Lane *lane, Frame *frame, uint64_t now) {
+    bool needs_check = unlikely(waits_need_check(lane, now)) && !lane->is_frozen && !lane->counts_only;
+    uint64_t since = lane->last_ticks;
+    pop(lane, frame, now);
+    if (needs_check)
+        waits_check(lane, frame->node, since, now);
+}
+
 static inline void note_finished(Lane *lane, const Frame *frame, uint64_t ticks, uint64_t now) {
     Node *node = frame->node;
     if (unlikely(ticks > PEEK(node->function->wire->max_ticks)))
@@ -184,9 +193,7 @@ void calls_end(Lane *lane) {
     if (unlikely(frame == lane->frames))
         return;
     uint64_t now = lane_now(lane), ticks = now - frame->start_ticks;
-    if (unlikely(waits_need_check(lane, now)) && !lane->is_frozen && !lane->counts_only)
-        waits_check(lane, now);
-    pop(lane, frame, now);
+    pop_and_check_for_waits(lane, frame, now);
     if (likely(!frame->has_no_duration))
         note_finished(lane, frame, ticks, now);
     tags_drop_ended(lane);
@@ -221,9 +228,7 @@ uint64_t calls_suspend(Lane *lane) {
     if (unlikely(frame == lane->frames))
         return 0;
     uint64_t now = lane_now(lane);
-    if (waits_need_check(lane, now) && !lane->counts_only)
-        waits_check(lane, now);
-    pop(lane, frame, now);
+    pop_and_check_for_waits(lane, frame, now);
     tags_drop_ended(lane);
     return now - frame->start_ticks;
 }

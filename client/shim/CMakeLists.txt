@@ -47,7 +47,8 @@ add_library(shim_if_glibc MODULE preload/empty.c)
 set_target_properties(shim_if_glibc PROPERTIES OUTPUT_NAME profshim SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${preloads})
 configure_file(preload/auxiliary.txt auxiliary.txt COPYONLY) # in a file, where no build tool expands $ORIGIN
 target_link_options(shim_if_glibc PRIVATE LINKER:@${CMAKE_CURRENT_BINARY_DIR}/auxiliary.txt)
-# In the same way the shim brings this one along, but only from these folders.
+# In the same way the shim brings this one along, but only from these folders. They are named by its search path, which
+# a setuid program passes over, whereas $ORIGIN in the library's name would stop it from starting.
 add_library(shim_first MODULE preload/first.c)
 set_target_properties(shim_first PROPERTIES OUTPUT_NAME profshim-first LIBRARY_OUTPUT_DIRECTORY ${preloads})
 target_link_options(shim_first PRIVATE LINKER:-z,initfirst)

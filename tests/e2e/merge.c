@@ -20,7 +20,8 @@ static const char *digest_of_views(const char *database, int run) {
     return must(
         "sqlite3 %s \"SELECT 'SELECT ' || quote(v.name) || ', ' || group_concat('[' || c.name || ']') || ' FROM '"
         " || v.name || ' WHERE ' || iif(v.name = 'runs', 'id', 'run_id') || ' = %d;' FROM sqlite_master AS v,"
-        " pragma_table_info(v.name) AS c WHERE v.type = 'view' AND v.name != 'calibrations' AND c.name != 'id'"
+        " pragma_table_info(v.name) AS c WHERE v.type = 'view' AND c.name != 'id'"
+        " AND (v.name = 'runs' OR 'run_id' IN (SELECT name FROM pragma_table_info(v.name)))"
         " AND c.name NOT GLOB '*_id' GROUP BY v.name\" >views.sql && sqlite3 -bail %s <views.sql >views &&"
         " test -s views && sort views | cksum",
         database, run, database);

@@ -170,7 +170,7 @@ Test(no_harm, the_shim_needs_only_what_every_libc_so_6_has) {
     assert_text(must("objdump -p " TEST_PREFIX "/lib/libprofshim.so | awk '/NEEDED|VERNEED/ { print $2 }'"),
                 "libc.so.6");
     assert_text(must("nm -D " TEST_PREFIX "/lib/libprofshim.so | awk '$1 == \"U\" && $2 !~ /^(mem|str)/ { print $2 }'"),
-                "__errno_location\ndl_iterate_phdr\nenviron\non_exit");
+                "__errno_location\n_r_debug\ndl_iterate_phdr\nenviron\non_exit");
 }
 
 Test(no_harm, the_programs_need_no_glibc_after_2_35) {

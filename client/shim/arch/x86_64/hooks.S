@@ -175,8 +175,8 @@ end_function \name
 
 exit_keeping_registers profshim_exit_bare
 
-/* The stubs of patched functions call these as bare hooks, but leave no register free. An entry's stub has looked in
- * the first slot itself, and its function's record has the address that stands for the hook. */
+/* The stubs of patched functions call these as bare hooks, but leave no register free. An entry's stub has looked for
+ * a direct call itself, and its function's record has the address that stands for the hook. */
 #ifdef PROFSHIM_SHARED
 begin_function profshim_enter_patched
     mov %r10, KEPT_R10

@@ -4,7 +4,14 @@
 
 #include "schema/wire/counts.h"
 
-enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, TRAP = 0xcc, STUB_ALIGNMENT = 16, FIRST_CHECKS = 2 };
+enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, TRAP = 0xcc, STUB_ALIGNMENT = 16, SLOT_CHECKS = 2 };
+enum { IF_EQUAL = 4, IF_NOT_EQUAL = 5 };
+
+/* A search in the thread's table of counted calls. */
+typedef struct {
+    uint32_t first_check;
+    uint32_t misses[SLOT_CHECKS];
+} Search;
 
 typedef struct {
     Draft *draft;
@@ -14,7 +21,7 @@ typedef struct {
     const Site *next_site;
     GArray *onward_jumps;
     uint32_t entry_address, after_probe;
-    uint32_t misses[FIRST_CHECKS]; /* the distances of the entry probe's branches to its slow path */
+    Search entry_search;
 } Writer;
 
 static void begin_place(Writer *writer, WirePlaceKind kind, uint32_t address) {
@@ -54,47 +61,77 @@ static void restore_registers(Draft *draft) {
     DRAFT_ADD(draft, 0x48, 0x8b, 0x4c, 0x24, 0xe8); /* mov -24(%rsp), %rcx */
 }
 
-static void branch_if_missed(Writer *writer, int check) {
-    DRAFT_ADD(writer->draft, 0x0f, 0x85); /* jne */
-    writer->misses[check] = draft_offset(writer->draft);
-    draft_add_32(writer->draft, 0);
+/* Returns where its distance is, for land_here(). */
+static uint32_t branch_ahead(Draft *draft, uint8_t condition) {
+    DRAFT_ADD(draft, 0x0f, 0x80 | condition);
+    draft_add_32(draft, 0);
+    return draft_offset(draft) - 4;
 }
 
-/* Counts the call if it is in its first slot of the thread's table, as the shim's own hooks would. */
-static void write_entry_probe(Writer *writer, uint32_t address) {
-    Draft *draft = writer->draft;
-    begin_place(writer, WIRE_PLACE_PROBE, writer->entry_address = address);
-    DRAFT_ADD(draft, 0x48, 0x89, 0x44, 0x24, 0xf0);           /* mov %rax, -16(%rsp) */
-    DRAFT_ADD(draft, 0x48, 0x89, 0x4c, 0x24, 0xe8);           /* mov %rcx, -24(%rsp) */
-    DRAFT_ADD(draft, 0x6b, 0x0c, 0x24, 1 << COUNT_SLOT_BITS); /* imul $slot_size, (%rsp), %ecx */
-    DRAFT_ADD(draft, 0x81, 0xc1);                             /* add $hook * slot_size, %ecx */
-    draft_add_relocated(draft, WIRE_RELOCATE_SLOT,
-                        (int64_t)wire_patch_hook(writer->function->address) << COUNT_SLOT_BITS);
+static void land_here(Draft *draft, uint32_t branch) {
+    draft_set_32(draft, branch, (int64_t)draft_offset(draft) - branch - 4);
+}
+
+/* Counts the call if it is in the first slot that the shim's own hooks would try. `site` is the end of a tail call's
+ * jump, or 0 for the return address. */
+static Search count_call(Draft *draft, uint32_t function, uint32_t address, uint32_t site) {
+    Search search;
+    DRAFT_ADD(draft, 0x48, 0x89, 0x44, 0x24, 0xf0); /* mov %rax, -16(%rsp) */
+    DRAFT_ADD(draft, 0x48, 0x89, 0x4c, 0x24, 0xe8); /* mov %rcx, -24(%rsp) */
+    if (site) {
+        DRAFT_ADD(draft, 0xb9); /* mov $site * slot_size, %ecx */
+        draft_add_relocated(draft, WIRE_RELOCATE_SLOT, (int64_t)site << COUNT_SLOT_BITS);
+    } else {
+        DRAFT_ADD(draft, 0x6b, 0x0c, 0x24, 1 << COUNT_SLOT_BITS); /* imul $slot_size, (%rsp), %ecx */
+    }
+    DRAFT_ADD(draft, 0x81, 0xc1); /* add $hook * slot_size, %ecx */
+    draft_add_relocated(draft, WIRE_RELOCATE_SLOT, (int64_t)wire_patch_hook(address) << COUNT_SLOT_BITS);
     DRAFT_ADD(draft, 0x64, 0x48, 0x8b, 0x04, 0x25); /* mov %fs:thread_counts, %rax */
     draft_add_relocated(draft, WIRE_RELOCATE_COUNTS, 0);
     DRAFT_ADD(draft, 0x23, 0x08);       /* and (%rax), %ecx */
     DRAFT_ADD(draft, 0x48, 0x01, 0xc1); /* add %rax, %rcx */
-    DRAFT_ADD(draft, 0x48, 0xa1);       /* movabs orders, %rax */
+    search.first_check = draft_offset(draft);
+    DRAFT_ADD(draft, 0x48, 0xa1); /* movabs orders, %rax */
     draft_add_relocated(draft, WIRE_RELOCATE_ORDERS, 0);
     DRAFT_ADD(draft, 0x48, 0x03, 0x05); /* add hook(%rip), %rax */
-    add_distance_to_plan(draft, wire_stub_record(writer->index));
+    add_distance_to_plan(draft, wire_stub_record(function));
     DRAFT_ADD(draft, 0x48, 0x39, 0x41, COUNT_HOOK); /* cmp %rax, COUNT_HOOK(%rcx) */
-    branch_if_missed(writer, 0);
-    DRAFT_ADD(draft, 0x48, 0x8b, 0x04, 0x24);       /* mov (%rsp), %rax */
+    search.misses[0] = branch_ahead(draft, IF_NOT_EQUAL);
+    if (site) {
+        DRAFT_ADD(draft, 0x48, 0x8d, 0x05); /* lea site(%rip), %rax */
+        add_distance_to_module(draft, site);
+    } else {
+        DRAFT_ADD(draft, 0x48, 0x8b, 0x04, 0x24); /* mov (%rsp), %rax */
+    }
     DRAFT_ADD(draft, 0x48, 0x39, 0x41, COUNT_SITE); /* cmp %rax, COUNT_SITE(%rcx) */
-    branch_if_missed(writer, 1);
+    search.misses[1] = branch_ahead(draft, IF_NOT_EQUAL);
     DRAFT_ADD(draft, 0x48, 0x03, 0x49, COUNT_COUNTER); /* add COUNT_COUNTER(%rcx), %rcx */
     DRAFT_ADD(draft, 0x48, 0xff, 0x01);                /* incq (%rcx) */
     restore_registers(draft);
-    writer->after_probe = draft_offset(draft);
+    return search;
+}
+
+/* Tries the next slots, and goes on below when it comes to a free one. */
+static void search_on(Draft *draft, const Search *search) {
+    for (int i = 0; i < SLOT_CHECKS; i++)
+        land_here(draft, search->misses[i]);
+    DRAFT_ADD(draft, 0x48, 0x83, 0x79, COUNT_HOOK, 0);        /* cmpq $0, COUNT_HOOK(%rcx) */
+    DRAFT_ADD(draft, 0x48, 0x8d, 0x49, 1 << COUNT_SLOT_BITS); /* lea slot_size(%rcx), %rcx */
+    DRAFT_ADD(draft, 0x0f, 0x80 | IF_NOT_EQUAL);
+    add_distance_to_plan(draft, search->first_check);
+    restore_registers(draft);
+}
+
+static void write_entry_probe(Writer *writer, uint32_t address) {
+    begin_place(writer, WIRE_PLACE_PROBE, writer->entry_address = address);
+    writer->entry_search = count_call(writer->draft, writer->index, (uint32_t)writer->function->address, 0);
+    writer->after_probe = draft_offset(writer->draft);
 }
 
 static void write_entry_slow_path(Writer *writer) {
     Draft *draft = writer->draft;
     begin_place(writer, WIRE_PLACE_PROBE, writer->entry_address);
-    for (int i = 0; i < FIRST_CHECKS; i++)
-        draft_set_32(draft, writer->misses[i], (int64_t)draft_offset(draft) - writer->misses[i] - 4);
-    restore_registers(draft);
+    search_on(draft, &writer->entry_search);
     call_shim(draft, WIRE_STUB_ENTER, writer->index, false);
     DRAFT_ADD(draft, JUMP);
     add_distance_to_plan(draft, writer->after_probe);
@@ -152,13 +189,17 @@ static void write_tail_call_probe(Writer *writer, const Instruction *one, uint32
     Draft *draft = writer->draft;
     DRAFT_ADD(draft, 0x80, 0x3d); /* cmpb $0, is_chosen(%rip) */
     add_distance_to_plan(draft, wire_stub_record(callee) + WIRE_RECORD_IS_CHOSEN - 1);
-    DRAFT_ADD(draft, 0, 0x74, 0); /* je */
-    uint32_t skipped = draft_offset(draft);
+    DRAFT_ADD(draft, 0);
+    uint32_t unchosen = branch_ahead(draft, IF_EQUAL);
+    Search search = count_call(draft, callee, one->target, instruction_end(one));
+    write_exit_probe(writer, one);
+    jump_past_probe(writer, callee);
+    search_on(draft, &search);
     call_shim(draft, WIRE_STUB_TAIL_CALL, callee, false);
     add_note(draft, (int64_t)instruction_end(one) - (int64_t)wire_patch_hook(one->target), false);
     write_exit_probe(writer, one);
     jump_past_probe(writer, callee);
-    draft->bytes->data[skipped - 1] = (uint8_t)(draft_offset(draft) - skipped);
+    land_here(draft, unchosen);
 }
 
 /* These unwind as the function's entry does. The tables for an exit still name the slots of registers that have been
@@ -181,11 +222,10 @@ static void move_branch(Writer *writer, const Instruction *one, const Site *site
         add_distance_to_module(draft, one->target);
         return;
     }
-    DRAFT_ADD(draft, 0x70 | (condition ^ 1), 0);
-    uint32_t skipped = draft_offset(draft);
+    uint32_t not_taken = branch_ahead(draft, condition ^ 1);
     write_probes_at_exit(writer, one, site);
     jump_to_target(writer, one, site);
-    draft->bytes->data[skipped - 1] = (uint8_t)(draft_offset(draft) - skipped);
+    land_here(draft, not_taken);
 }
 
 static void move_instruction(Writer *writer, const Instruction *one, const Site *site) {

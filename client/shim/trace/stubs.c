@@ -113,7 +113,7 @@ static void relocate(const MappedPlan *mapped, WirePlanRange range) {
 static const WireCapture *keep_capture(const WireCapture *capture) {
     static KeptCapture *newest;
     KeptCapture *kept = newest;
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the tracer zeroes the padding, and a miss only costs a copy
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeroed, and a miss only costs a copy
     while (kept && memcmp(&kept->capture, capture, sizeof *capture) != 0)
         kept = kept->next;
     if (!kept && (kept = memory_map(sizeof *kept))) {

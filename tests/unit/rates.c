@@ -121,3 +121,23 @@ Test(rates, waiting_that_grows_with_less_load_or_goes_with_more_is_idle) {
     assert_text(WORKING_WAITS({"main;serve", .running = {100, 1000}}, {"main;usleep", .blocked = {900, 0}}), "");
     assert_text(WORKING_WAITS({"main;serve", .running = {1000, 100}}, {"main;poll", .blocked = {0, 900}}), "");
 }
+
+Test(rates, idle_time_in_an_inlined_function_is_taken_from_the_function_that_holds_its_code) {
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
+    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(StackRow));
+    const FunctionRow host = {.name = g_intern_string("epoll_wait"), .total = 9e8, .self = 9e8, .blocked = 8e8};
+    const FunctionRow inlined = {.name = g_intern_string("inlined"), .total = 8e8};
+    g_array_append_vals(functions, (FunctionRow[]){host, inlined}, 2);
+    g_array_append_vals(stacks,
+                        (StackRow[]){{.parent = -1, .function = 0, .total = 9e8, .self = 1e8},
+                                     {.parent = 0, .function = 1, .total = 8e8, .self = 8e8, .blocked = 8e8}},
+                        2);
+    RunRows rows = {.functions = functions, .stacks = stacks};
+    g_autoptr(StackRates) rates = stack_rates_new();
+    stack_rates_add(rates, &rows, 0, 1);
+    stack_rates_add(rates, &rows, 1, 1);
+    idle_mark(rates);
+    assert_number((int64_t)idle_remove(rates, &rows), 800000000);
+    assert_number((int64_t)g_array_index(functions, FunctionRow, 0).self, 100000000);
+    assert_number((int64_t)g_array_index(functions, FunctionRow, 1).self, 0);
+}

@@ -128,15 +128,26 @@ void idle_mark(StackRates *rates) {
     }
 }
 
+/* A stack may end in inlined functions, whose self time is that of the caller that holds their code. */
+static void remove_from_host(const RunRows *rows, int index, double ns) {
+    for (int at = index; at >= 0 && ns > 0; at = g_array_index(rows->stacks, StackRow, at).parent) {
+        int function = g_array_index(rows->stacks, StackRow, at).function;
+        if (function < 0)
+            return;
+        FunctionRow *host = &g_array_index(rows->functions, FunctionRow, function);
+        double held = fmin(ns, host->blocked);
+        host->self -= held;
+        host->blocked -= held;
+        ns -= held;
+    }
+}
+
 static void remove_from_stack(const RunRows *rows, int index, int *last_seen) {
     StackRow *leaf = &g_array_index(rows->stacks, StackRow, index);
     double ns = leaf->blocked;
     leaf->self -= ns;
     leaf->blocked = 0;
-    if (leaf->function >= 0) {
-        g_array_index(rows->functions, FunctionRow, leaf->function).self -= ns;
-        g_array_index(rows->functions, FunctionRow, leaf->function).blocked -= ns;
-    }
+    remove_from_host(rows, index, ns);
     for (int at = index; at >= 0; at = g_array_index(rows->stacks, StackRow, at).parent) {
         StackRow *stack = &g_array_index(rows->stacks, StackRow, at);
         stack->total -= ns;

@@ -105,7 +105,7 @@ Test(diff, code_without_hooks_has_times_but_no_calls_at_any_rate) {
     assert_text(csv("1 2 --match transform", "1,9-15"), "transform,,,,,,1,1");
     Outcome outcome = shell("profctl diff 1 2 --metric calls --fail-above 10%%");
     assert_number(outcome.status, 1);
-    assert_contains(outcome.err, "run 1 has no counts; build the program with 'profctl flags'");
+    assert_contains(outcome.err, "run 1 has no counts; record the program with --trace");
 }
 
 Test(diff, runs_that_are_not_alike_are_said_to_be) {

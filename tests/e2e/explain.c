@@ -193,7 +193,7 @@ Test(explain, runs_without_single_calls_say_how_to_get_them) {
     if (!sql_integer("SELECT samples FROM runs ORDER BY id DESC LIMIT 1"))
         cr_skip_test("this machine allows no sampling");
     const char *text = must("profctl explain handle_request");
-    assert_contains(text, "build it with 'profctl flags'");
+    assert_contains(text, "name it in 'profctl record --trace='");
     assert_contains(text, "running in render");
 }
 

@@ -60,7 +60,7 @@ Test(no_harm, record_names_the_limit_that_kept_the_shim_from_counting) {
     const char *summary = must("profctl record --no-sample -- sh -c 'ulimit -f 100; exec ./nesting' 2>&1");
     assert_contains(summary, "calls are missing: a process's limit on file size");
     cr_assert_null(strstr(summary, "No calls were counted"));
-    cr_assert_null(strstr(summary, "was the program built"));
+    cr_assert_null(strstr(summary, "was it recorded with"));
 }
 
 Test(no_harm, a_program_that_confines_itself_runs_on_and_is_counted) {

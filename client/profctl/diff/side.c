@@ -16,7 +16,7 @@ static const char *unfitness(const SideRun *run, bool has_functions, Metric metr
     if (!has_functions && run->is_imported)
         return "has no functions, since its file names none that ran";
     if (!has_functions)
-        return "has no functions; build the program with 'profctl flags', or let it run long enough to be sampled";
+        return "has no functions; record the program with --trace, or let it run long enough to be sampled";
     if (run->is_imported && metric == METRIC_CALLS)
         return run->has_hooks ? NULL : "was imported without counts of calls; compare with --metric self";
     if (run->is_imported && !run->is_timed && !run->unit)
@@ -24,7 +24,7 @@ static const char *unfitness(const SideRun *run, bool has_functions, Metric metr
     if (run->is_imported)
         return metric == METRIC_CPU ? "was imported without time on a core; compare with --metric self" : NULL;
     if (metric == METRIC_CALLS)
-        return run->has_hooks ? NULL : "has no counts; build the program with 'profctl flags', or compare by time";
+        return run->has_hooks ? NULL : "has no counts; record the program with --trace, or compare by time";
     if (!run->is_timed)
         return "has no times, since its calls were only counted; compare with --metric calls";
     return metric == METRIC_CPU && run->sample_ns == 0

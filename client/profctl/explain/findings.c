@@ -19,7 +19,8 @@ static const char *verdict(const Study *study, int64_t slow_calls) {
     if (program->is_imported)
         return "An imported run has only totals, so there are no single calls to compare.";
     if (!study->function->calls)
-        return "It has no hooks, so its single calls were not seen; to get them, build it with 'profctl flags'.";
+        return "It was only sampled, so its single calls were not seen; to get them, name it in 'profctl record "
+               "--trace='.";
     if (!program->is_timed)
         return "Its calls were counted but not timed; record without --count-only.";
     if (!spread->calls)

@@ -176,8 +176,8 @@ static const char *remark_on(const Program *program, guint problems, guint limit
     if (!program->is_timed)
         return "Calls were counted but not timed; record without --count-only.";
     if (!program->has_hooks)
-        return "No function had hooks, so single calls and locks were not seen;"
-               " to get them, build with 'profctl flags'.";
+        return "The program was only sampled, so single calls and locks were not seen;"
+               " to get them, use 'profctl record --trace'.";
     if (!problems)
         return "No slow calls or contended locks stand out.";
     return problems > limit

@@ -29,8 +29,7 @@ bool export_chrome(const Export *export, GError **error) {
             "SELECT 1 FROM call_log WHERE run_id = ?1 UNION ALL SELECT 1 FROM lock_wait_log WHERE run_id = ?1 LIMIT 1"))
         return database_check(export->database, error) &&
                fail(error, "%s has no kept calls; %s", run_name(export->database, export->run),
-                    run_advice(export->database, export->run,
-                               "build the program with 'profctl flags', and record it without --count-only"));
+                    run_advice(export->database, export->run, "record it with --trace, and without --count-only"));
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", export->output);
     const char *separator = "\n";
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)

@@ -12,7 +12,7 @@ static const char *explain_none(const Question *question) {
                                                 " AND NOT EXISTS (SELECT 1 FROM function_latency WHERE run_id = ?1)"
                                                 " AND ended_at IS NOT NULL");
     return were_pruned ? "the size cap has removed this run's histograms; raise it with --size-cap and record again"
-                       : "only finished calls of functions with hooks have a latency";
+                       : "only finished calls of timed functions have a latency";
 }
 
 static const char *chosen_rows(const Question *question, const char *view) {

@@ -52,9 +52,10 @@ bool answer_locks(Question *question, GError **error) {
             has_conditions
                 ? "conditions come last, since idle waiting is no contention; their holder is the thread that signalled"
                 : NULL,
-        .if_none = question_count(question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1")
-                       ? "no wait for a pthread mutex, rwlock or condition was seen"
-                       : "locks are seen only in a program built with 'profctl flags'",
+        .if_none =
+            question_count(question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1")
+                ? "no wait for a pthread mutex, rwlock or condition was seen"
+                : "locks are seen only with 'profctl record --trace', or in a program built with 'profctl flags'",
         .has_no_totals = true,
     };
     return question_answer(question, &listing, error);

@@ -103,7 +103,7 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
                                   " SELECT 1 FROM runs WHERE id = ?1 AND imported_from IS NOT NULL UNION ALL"
                                   " SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = 'calls' UNION ALL"
                                   " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
-        g_string_append(remarks, "; was the program built with 'profctl flags'?");
+        g_string_append(remarks, "; was it recorded with --trace, or built with 'profctl flags'?");
     bool is_whole = !question->has_window && !question->functions && !filter_is_set(&question->filter);
     caveats_add(database, question->run, is_whole && !listing->has_no_totals, remarks);
     if (!database_check(database, error))

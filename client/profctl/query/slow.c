@@ -29,8 +29,8 @@ static void tell_pruning(const Question *question) {
 static const char *explain_none(const Question *question) {
     if (!question_count(question, sql_format("SELECT 1 FROM call_log WHERE run_id = ?1 AND %s LIMIT 1",
                                              question_functions(question, "function_id"))))
-        return question->has_window ? "no call of that time was kept; only finished calls of functions with hooks are"
-                                    : "only finished calls of functions with hooks are kept";
+        return question->has_window ? "no call of that time was kept; only finished calls of timed functions are"
+                                    : "only finished calls of timed functions are kept";
     if (filter_is_set(&question->filter))
         return "only the slowest calls are kept, and the filters leave none of them";
     return question->functions ? "its slowest calls were not kept"

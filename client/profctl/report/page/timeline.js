@@ -139,7 +139,7 @@ function timelineView(id) {
         return [card("Slow calls", remark("Calls were counted but not timed."))];
     if (!data.calls.length && !data.lock_waits.length)
         return [card("Slow calls", remark(data.buckets.length ? "No call stood out from its function's others."
-            : "This run has no timed calls. They need a program that is built with 'profctl flags'."))];
+            : "This run has no timed calls. To get them, use 'profctl record --trace'."))];
     const chosen = data.calls.find(call => call.id === Number(id)), timeline = new Timeline(chosen);
     const toolbar = make("div.toolbar", null,
         make("div.choice", null,

@@ -118,6 +118,9 @@ Test(rates, waiting_that_grows_with_less_load_or_goes_with_more_is_idle) {
                               {"start;pool;serve", .running = {900, 100}},
                               {"start;pool;next;futex", .blocked = {100, 900}}),
                 "");
+    assert_text(WORKING_WAITS({"start;pthread_cond_wait", .blocked = {900, 1000}},
+                              {"start;pthread_cond_timedwait", .blocked = {100, 0}}),
+                "");
     assert_text(WORKING_WAITS({"main;serve", .running = {100, 1000}}, {"main;usleep", .blocked = {900, 0}}), "");
     assert_text(WORKING_WAITS({"main;serve", .running = {1000, 100}}, {"main;poll", .blocked = {0, 900}}), "");
 }

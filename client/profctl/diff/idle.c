@@ -58,8 +58,11 @@ static Waiter waiter_at(StackRate *stack) {
 static bool is_idler(const Waiter *one, const Waiter *other) {
     if (one->purpose >= PURPOSE_IDLE || one->start != other->start)
         return one->purpose == PURPOSE_IDLE && one->start == other->start;
-    return one->stack->depth != other->stack->depth ? one->stack->depth < other->stack->depth
-                                                    : least(one->stack) > least(other->stack);
+    if (one->stack->depth != other->stack->depth)
+        return one->stack->depth < other->stack->depth;
+    /* A thread may well rest in two ways, as with and without a timeout. */
+    bool are_both_rests = one->purpose == PURPOSE_LIKELY_IDLE && other->purpose == PURPOSE_LIKELY_IDLE;
+    return !are_both_rests && least(one->stack) > least(other->stack);
 }
 
 static bool traded_with_idle(const Waiter *waiter, const GArray *traders) {

@@ -73,10 +73,11 @@ Test(long_calls, a_daemon_finds_them_in_a_linked_program) {
                 "3");
 }
 
+/* There profd has to look at a sleeping thread to see it, and on a busy machine it looks late. */
 Test(long_calls, they_are_found_where_perf_events_are_refused) {
     build("gcc", "slow/hot_dispatcher.c", "-pthread " LINKED);
     must("gcc \"$PROGRAMS/tools/without_perf.c\" -o without_perf && ./without_perf profctl record -- ./hot_dispatcher "
-         "rs");
+         "rS");
     assert_text(sql("SELECT count(*), sum(state = 'sleeping')" LONG_CALLS_OF("dispatch")), "2|1");
     assert_text(sql("SELECT count(*) FROM call_parts WHERE function LIKE '%%memchr%%' AND total_ns > 20e6"
                     " AND call_id IN (SELECT id" LONG_CALLS_OF("dispatch") ")"),

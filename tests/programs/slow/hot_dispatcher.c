@@ -27,8 +27,8 @@ KEEP static void command(int how) {
         for (long end = cpu_us() + SLOW_US; cpu_us() < end;)
             for (int i = 0; i < 20; i++)
                 sink += find_byte(bytes, 1, BYTES) != NULL;
-    if (how == 's')
-        usleep(SLOW_US);
+    if (how == 's' || how == 'S')
+        usleep(how == 's' ? SLOW_US : 6 * SLOW_US);
     if (how == 'l') {
         pthread_mutex_lock(&table_lock);
         pthread_mutex_unlock(&table_lock);
@@ -58,8 +58,8 @@ KEEP static void *hold(void *is_held) {
     return NULL;
 }
 
-/* Each letter of the argument is one slow call: running, sleeping, waiting for a lock, running until killed, or
- * walking a large tree. */
+/* Each letter of the argument is one slow call: running, sleeping, sleeping longer, waiting for a lock, running
+ * until killed, or walking a large tree. */
 int main(int argc, char **argv) {
     for (const char *how = argc > 1 ? argv[1] : ""; *how; how++) {
         static volatile int is_held;

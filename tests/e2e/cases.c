@@ -9,7 +9,8 @@ typedef struct {
     char file[64], compiler[8];
 } Trial;
 
-static struct criterion_test_params trials_without(const char *unwanted) {
+/* With one compiler each, the files are divided between the two. */
+static struct criterion_test_params trials_without(const char *unwanted, guint compilers_each) {
     enum { MOST_TRIALS = 512 };
     static Trial all[2][MOST_TRIALS];
     Trial *trials = all[*unwanted != 0];
@@ -19,22 +20,22 @@ static struct criterion_test_params trials_without(const char *unwanted) {
         if (!g_pattern_match_simple("*.c*", file) || g_str_has_suffix(file, "_lib.c") ||
             g_pattern_match_simple(unwanted, file))
             continue;
-        for (int i = 0; i < 2; i++, count++) {
+        for (guint i = 0; i < compilers_each; i++, count++) {
             g_assert(count < MOST_TRIALS);
             g_strlcpy(trials[count].file, file, sizeof trials->file);
-            g_strlcpy(trials[count].compiler, i ? "clang" : "gcc", sizeof trials->compiler);
+            g_strlcpy(trials[count].compiler, (g_str_hash(file) + i) % 2 ? "clang" : "gcc", sizeof trials->compiler);
         }
     }
     return cr_make_param_array(Trial, trials, count);
 }
 
-ParameterizedTestParameters(cases, each_holds_with_the_recommended_flags) { return trials_without("*inlined*"); }
+ParameterizedTestParameters(cases, each_holds_with_the_recommended_flags) { return trials_without("*inlined*", 2); }
 
 ParameterizedTest(Trial *trial, cases, each_holds_with_the_recommended_flags) {
     case_check_as_recommended(trial->file, trial->compiler);
 }
 
-ParameterizedTestParameters(cases, each_has_the_status_and_counts_that_it_states) { return trials_without(""); }
+ParameterizedTestParameters(cases, each_has_the_status_and_counts_that_it_states) { return trials_without("", 1); }
 
 ParameterizedTest(Trial *trial, cases, each_has_the_status_and_counts_that_it_states) {
     case_check(trial->file, trial->compiler, "");

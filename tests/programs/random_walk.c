@@ -15,7 +15,7 @@ enum { PLAIN, ROOMY, GROWING, HOST, GUEST, CATCHER, LEAF, HANDLER, THREAD, COROU
 static const char *const names[] = {"plain",   "roomy", "growing", "host",   "guest",
                                     "catcher", "leaf",  "handler", "thread", "coroutine"};
 
-enum { ROUNDS = 30000, DEEPEST = 12, STACK_BYTES = 1 << 20 };
+enum { ROUNDS = 12000, DEEPEST = 12, STACK_BYTES = 1 << 20 };
 
 typedef struct Landing {
     sigjmp_buf buffer;

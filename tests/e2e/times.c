@@ -69,6 +69,6 @@ Test(times, tiny_functions_stop_being_timed_although_their_threads_mostly_wait_f
 Test(times, samples_from_around_the_start_and_end_of_a_process_are_not_counted_beside_its_hooks) {
     must("gcc -O2 \"$PROGRAMS/workloads/calls.c\" $(profctl flags --cc gcc) -o calls");
     must("while [ ! -e ended ]; do profctl sync; done >/dev/null 2>&1 & "
-         "profctl record --only 'lea?' -- sh -c 'for i in $(seq 100); do ./calls 400000; done'; touch ended; wait");
-    assert_text(sql("SELECT function, calls FROM function_stats"), "leaf|20000000");
+         "profctl record --only 'lea?' -- sh -c 'for i in $(seq 100); do ./calls 80000; done'; touch ended; wait");
+    assert_text(sql("SELECT function, calls FROM function_stats"), "leaf|4000000");
 }

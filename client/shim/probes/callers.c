@@ -29,7 +29,7 @@ static Caller top_as_caller(const Lane *lane) {
 static Caller nearest_function(Lane *lane, const Hook *hook) {
     const HookedCode *host = probes_code_around(lane->unwinding_rules, hook->key.hook),
                      *code = probes_code_around(lane->unwinding_rules, hook->key.site);
-    if (is_visible(lane, host) && host->entry.hook != hook->key.hook) /* it is inlined */
+    if (host && host->entry.hook != hook->key.hook && is_visible(lane, host)) /* it is inlined */
         return (Caller){.entry = host->entry, .returned_to = hook->key.site, .probe = host->probe};
     if (is_visible(lane, code))
         return (Caller){.entry = code->entry, .returned_to = hook->key.site, .probe = code->probe};

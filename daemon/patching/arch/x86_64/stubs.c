@@ -61,15 +61,24 @@ static void restore_registers(Draft *draft) {
     DRAFT_ADD(draft, 0x48, 0x8b, 0x4c, 0x24, 0xe8); /* mov -24(%rsp), %rcx */
 }
 
-/* Returns where its distance is, for land_here(). */
-static uint32_t branch_ahead(Draft *draft, uint8_t condition) {
-    DRAFT_ADD(draft, 0x0f, 0x80 | condition);
+/* Returns where it is, for land_here(). */
+static uint32_t add_distance_ahead(Draft *draft) {
     draft_add_32(draft, 0);
     return draft_offset(draft) - 4;
 }
 
-static void land_here(Draft *draft, uint32_t branch) {
-    draft_set_32(draft, branch, (int64_t)draft_offset(draft) - branch - 4);
+static void set_distance(Draft *draft, uint32_t distance, uint32_t target) {
+    draft_set_32(draft, distance, (int64_t)target - distance - 4);
+}
+
+static void land_here(Draft *draft, uint32_t distance) { set_distance(draft, distance, draft_offset(draft)); }
+
+/* Its distance must follow. */
+static void begin_branch(Draft *draft, uint8_t condition) { DRAFT_ADD(draft, 0x0f, 0x80 | condition); }
+
+static uint32_t branch_ahead(Draft *draft, uint8_t condition) {
+    begin_branch(draft, condition);
+    return add_distance_ahead(draft);
 }
 
 /* Counts the call if it is in the first slot that the shim's own hooks would try. `site` is the end of a tail call's
@@ -117,7 +126,7 @@ static void search_on(Draft *draft, const Search *search) {
         land_here(draft, search->misses[i]);
     DRAFT_ADD(draft, 0x48, 0x83, 0x79, COUNT_HOOK, 0);        /* cmpq $0, COUNT_HOOK(%rcx) */
     DRAFT_ADD(draft, 0x48, 0x8d, 0x49, 1 << COUNT_SLOT_BITS); /* lea slot_size(%rcx), %rcx */
-    DRAFT_ADD(draft, 0x0f, 0x80 | IF_NOT_EQUAL);
+    begin_branch(draft, IF_NOT_EQUAL);
     add_distance_to_plan(draft, search->first_check);
     restore_registers(draft);
 }
@@ -166,8 +175,7 @@ static void move_call(Writer *writer, const Instruction *one, const Site *site) 
     enum { CALL_TO_JUMP = 0x30 }; /* turns the opcode's extension from 2 into 4 */
     Draft *draft = writer->draft;
     DRAFT_ADD(draft, 0xff, 0x35); /* push return_address(%rip) */
-    uint32_t distance = draft_offset(draft);
-    draft_add_32(draft, 0);
+    uint32_t distance = add_distance_ahead(draft);
     begin_place(writer, WIRE_PLACE_JUMP, one->flow == FLOW_CALL ? one->target : (uint32_t)writer->function->address);
     if (one->flow == FLOW_CALL) {
         jump_to_target(writer, one, site);
@@ -175,7 +183,7 @@ static void move_call(Writer *writer, const Instruction *one, const Site *site) 
         uint32_t start = copy_instruction(writer, one);
         draft->bytes->data[start + one->operand_at] ^= CALL_TO_JUMP;
     }
-    draft_set_32(draft, distance, (int64_t)draft_offset(draft) - distance - 4);
+    land_here(draft, distance);
     draft_add_relocated(draft, WIRE_RELOCATE_BIAS, instruction_end(one));
 }
 
@@ -218,7 +226,7 @@ static void move_branch(Writer *writer, const Instruction *one, const Site *site
     const uint8_t *end = listing_bytes(writer->listing, instruction_end(one));
     uint8_t condition = (one->size >= 6 ? end[-5] : end[-2]) & 0x0f;
     if (!site) {
-        DRAFT_ADD(draft, 0x0f, 0x80 | condition);
+        begin_branch(draft, condition);
         add_distance_to_module(draft, one->target);
         return;
     }
@@ -297,6 +305,4 @@ uint32_t stubs_write(Draft *draft, const Listing *listing, const CodeFunction *f
     return writer.after_probe;
 }
 
-void stubs_join(Draft *draft, OnwardJump jump, uint32_t offset) {
-    draft_set_32(draft, jump.offset, (int64_t)offset - jump.offset - 4);
-}
+void stubs_join(Draft *draft, OnwardJump jump, uint32_t offset) { set_distance(draft, jump.offset, offset); }

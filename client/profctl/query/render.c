@@ -34,6 +34,16 @@ char *format_duration(int64_t ns) {
     return g_strdup_printf("%.*f %s", decimals, value, units[unit]);
 }
 
+char *format_bytes(int64_t bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    double value = fabs((double)bytes);
+    size_t unit = 0;
+    for (; value >= 999.5; unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    return g_strdup_printf("%s%.*f %s", bytes < 0 ? "-" : "", decimals, value, units[unit]);
+}
+
 static int column_named(sqlite3_stmt *query, const char *name) {
     int column = sqlite3_column_count(query) - 1;
     while (column > 0 && !g_str_equal(sqlite3_column_name(query, column), name))
@@ -77,6 +87,8 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
         return g_strdup("-");
     if (kind == CELL_DURATION)
         return format_duration(sqlite3_column_int64(row, index));
+    if (kind == CELL_BYTES)
+        return format_bytes(sqlite3_column_int64(row, index));
     if (kind == CELL_REAL) {
         double value = sqlite3_column_double(row, index);
         return g_strdup_printf(ABS(value) >= 1e5 && ABS(value) < 1e15 ? "%.0f" : "%.6g", value);

@@ -7,7 +7,14 @@
 
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
-typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DURATION, CELL_REAL, CELL_PATH /* shown without its folders */ } CellKind;
+typedef enum {
+    CELL_TEXT,
+    CELL_NUMBER,
+    CELL_DURATION,
+    CELL_BYTES,
+    CELL_REAL,
+    CELL_PATH, /* shown without its folders */
+} CellKind;
 
 #define ALWAYS_ESTIMATED ""
 
@@ -33,3 +40,4 @@ Rendered renderer_finish(Renderer *renderer); /* and frees it */
 
 bool format_parse(const char *text, Format *format, GError **error); /* NULL is a table */
 char *format_duration(int64_t ns);                                   /* 1.24 ms */
+char *format_bytes(int64_t bytes);                                   /* 1.24 MB, of 1,000,000 bytes each */

@@ -9,6 +9,8 @@ static const struct {
     /* No calls where there are samples means that they were not counted. */
     {"iif(max(t.sampled AND @ = 0), 0, " IF_ALL_KNOWN("sum(@)") ")", "functions.calls stacks.calls edges.calls"},
     {"max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))", "*.incomplete"},
+    {"max(@)", "heap_totals.pid heap_totals.sample_bytes"},
+    {"sum(@)", "heap_*allocations heap_totals.frees"},
     {"sum(abs(@))", "*.unseen_jumps"},
     {"NULL", "*.last *.last_ns *.was_merged"},
     {"replace(replace(group_concat(DISTINCT replace(nullif(@, ''), ',', char(1))), ',', '; '), char(1), ',')",

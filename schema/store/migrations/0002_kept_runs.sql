@@ -34,6 +34,33 @@ CREATE TABLE watch_records (  -- Behind the view `watches`. A daemon that starts
     daemon_cpu_share REAL
 );
 
+CREATE TABLE heap_totals (  -- Behind the view `process_heap`.
+    run_id INTEGER NOT NULL,
+    process_key INTEGER NOT NULL,  -- random, since a pid is used again, and stays the same across exec
+    pid INTEGER NOT NULL,
+    command TEXT NOT NULL,
+    allocations INTEGER NOT NULL,
+    frees INTEGER NOT NULL,
+    short_lived_allocations INTEGER NOT NULL,
+    allocated_bytes INTEGER NOT NULL,
+    peak_bytes INTEGER NOT NULL,
+    live_bytes INTEGER NOT NULL,
+    mapped_bytes INTEGER NOT NULL,
+    live_mapped_bytes INTEGER NOT NULL,
+    sample_bytes INTEGER NOT NULL,
+    PRIMARY KEY (run_id, process_key)
+) WITHOUT ROWID;
+
+CREATE TABLE heap_size_classes (  -- Behind the view `heap_sizes`.
+    run_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,  -- 0 is [truncated]
+    high_bytes INTEGER NOT NULL,
+    allocations INTEGER NOT NULL,
+    allocated_bytes INTEGER NOT NULL,
+    estimated INTEGER NOT NULL,
+    PRIMARY KEY (run_id, function_id, high_bytes)
+) WITHOUT ROWID;
+
 CREATE TABLE run_gaps (  -- Behind the view `gaps`.
     run_id INTEGER NOT NULL,
     missing TEXT NOT NULL,

@@ -187,7 +187,9 @@ static void describe_group(const Group *group, GArray *all) {
 }
 
 static bool has_called(Run *run, RunStack *stack, const Sample *sample) {
-    return g_hash_table_contains(run->stacks, &(RunStack){.parent = stack, .function = sample->frames[0].function});
+    const RunStack *callee =
+        g_hash_table_lookup(run->stacks, &(RunStack){.parent = stack, .function = sample->frames[0].function});
+    return callee && !callee->has_only_metrics;
 }
 
 /* A sample shows no region. Among a function and its regions, it belongs to those that are known to call its first

@@ -1,6 +1,7 @@
 #include "schema/model/run.h"
 
 #include "schema/model/measures.h"
+#include "schema/model/metrics.h"
 #include "schema/model/rules.h"
 
 guint run_hash(uint64_t one, uint64_t other) {
@@ -102,6 +103,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .functions_with_buckets = g_ptr_array_new(),
                  .pending = g_byte_array_new(),
                  .measures = measures_new(),
+                 .metrics = metrics_new(),
                  .threads.all = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
                  .threads.unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
                  .changed.threads = g_ptr_array_new(),
@@ -131,6 +133,7 @@ void run_free(Run *run) {
     g_clear_pointer(&run->kept.unstored_timeline, g_array_unref);
     g_ptr_array_unref(run->functions_with_buckets);
     measures_free(run->measures);
+    metrics_free(run->metrics);
     g_hash_table_unref(run->threads.all);
     g_hash_table_unref(run->threads.unstored_shares);
     g_ptr_array_unref(run->changed.threads);
@@ -334,6 +337,7 @@ void run_mark_stored(Run *run) {
     g_hash_table_remove_all(run->threads.unstored_shares);
     g_clear_pointer(&run->kept.unstored_timeline, g_array_unref);
     measures_mark_stored(run->measures);
+    metrics_mark_stored(run->metrics);
     g_byte_array_unref(run->pending);
     run->pending = g_byte_array_new();
     run->rules.have_changed = false;

@@ -72,7 +72,8 @@ typedef struct RunStack {
     bool may_get_host;        /* no stored interval has self time of it */
     bool is_repeat;           /* its function stands further out in it too */
     bool has_hooks, has_regions;
-    bool lacks_calls; /* some counted calls may have been its own */
+    bool lacks_calls;      /* some counted calls may have been its own */
+    bool has_only_metrics; /* so that no list of time shows it */
 } RunStack;
 
 typedef struct {
@@ -131,6 +132,7 @@ typedef struct {
 } RunSums;
 
 typedef struct Measures Measures;
+typedef struct Metrics Metrics;
 
 typedef struct {
     const char *event, *note; /* NULL if it is not sampled, and if nothing is amiss */
@@ -200,6 +202,7 @@ typedef struct {
     RunKeptCalls kept;
     GPtrArray *functions_with_buckets; /* unstored ones */
     Measures *measures;
+    Metrics *metrics;
     RunCode code;
     GByteArray *pending; /* see schema/store/pending.h */
     GStringChunk *texts;

@@ -21,20 +21,29 @@ static RunStack *find_or_draft(Run *run, RunStack *caller, RunFunction *function
 
 static RunStack *add(Run *run, RunStack draft) {
     if (draft.function && g_hash_table_size(run->stacks) >= RUN_MOST_STACKS) {
-        RunStack *truncated = run_find_or_add_stack(run, (RunStack){0});
+        RunStack *truncated = run_find_or_add_stack(run, (RunStack){.has_only_metrics = true});
         draft = (RunStack){.parent = truncated, .function = draft.function};
     }
     if (draft.parent && draft.function && draft.function->is_region)
         draft.parent->has_regions = true;
+    draft.has_only_metrics = true; /* until use_for_time() */
     return run_find_or_add_stack(run, draft);
+}
+
+static RunStack *use_for_time(Run *run, RunStack *stack) {
+    for (RunStack *step = stack; step && step->has_only_metrics; step = step->parent) {
+        step->has_only_metrics = false;
+        run_mark_changed(run->changed.stacks, &step->row);
+    }
+    return stack;
 }
 
 RunStack *run_stack(Run *run, RunStack *caller, RunFunction *function) {
     RunStack draft, *stack = find_or_draft(run, caller, function, &draft);
-    return stack == &draft ? add(run, draft) : stack;
+    return use_for_time(run, stack == &draft ? add(run, draft) : stack);
 }
 
-RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *functions, size_t count) {
+static RunStack *follow_chain(Run *run, RunStack *caller, RunFunction *const *functions, size_t count) {
     g_autofree RunStack *drafts = g_new(RunStack, count); /* the first `drafted` continue `caller` */
     size_t drafted = 0;
     for (size_t i = 0; i < count; i++) {
@@ -49,6 +58,14 @@ RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *fun
         caller = add(run, drafts[i]);
     }
     return caller;
+}
+
+RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *functions, size_t count) {
+    return use_for_time(run, follow_chain(run, caller, functions, count));
+}
+
+RunStack *run_stack_for_metrics(Run *run, RunFunction *const *functions, size_t count, bool is_whole) {
+    return follow_chain(run, is_whole ? NULL : add(run, (RunStack){0}), functions, count);
 }
 
 static size_t depth_of(const RunStack *stack) {

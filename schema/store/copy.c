@@ -21,6 +21,7 @@ static const struct {
     {"modules", "build_id", "@"},
     {"shares", "subject_id", "@ + CASE subject WHEN 0 THEN <functions> WHEN 1 THEN <stacks> WHEN 2 THEN <edges> END"},
     {"interval_figures", "packed", "moved(@, <functions>, <stacks>, <edges>, <threads>, <waits>)"},
+    {"interval_metrics", "packed", "moved(@, <functions>, <stacks>)"},
     {"kept_calls", "parts", WITH_JSON_ROWS(MOVED_FIELD("1", "stacks"))},
     {"kept_calls", "waits", WITH_JSON_ROWS(MOVED_FIELD("1", "waits") ", " MOVED_FIELD("5", "stacks"))},
 };

@@ -3,6 +3,7 @@
 #include "schema/model/latency.h"
 #include "schema/model/measures.h"
 #include "schema/store/figures.h"
+#include "schema/store/metric_changes.h"
 
 #define SECOND_NS INT64_C(1000000000)
 
@@ -99,7 +100,7 @@ void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
         add_stack(figures, run->changed.stacks->pdata[i], whole);
     add_measures(figures, run);
     g_autoptr(GByteArray) packed = figures_pack(figures);
-    if (!packed->len)
+    if (!packed->len && !metric_changes_exist(run))
         return;
     SqlValue id = SQL_INT(current_interval(database, run, earliest_ns));
     database_run(database,
@@ -108,6 +109,9 @@ void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
                  " preempted_ns = coalesce(preempted_ns, 0) + ?6 WHERE id = ?1",
                  id, SQL_INT(run->duration_ns), SQL_INT(run->started_at_ns), SQL_INT(whole[0] + whole[1] + whole[2]),
                  SQL_INT(whole[1] + whole[2]), run->sampling.event ? SQL_INT(whole[1]) : SQL_NULL);
+    metric_changes_write(database, run, id.integer);
+    if (!packed->len)
+        return;
     database_run(database,
                  "INSERT INTO interval_figures (interval_id, packed) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET packed ="
                  " (SELECT sum_packed(part) FROM (SELECT packed AS part UNION ALL SELECT ?2))",
@@ -115,10 +119,9 @@ void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
 }
 
 void intervals_delete(Database *database, int64_t run_id, int64_t until_ns) {
-    database_run(database,
-                 "DELETE FROM interval_figures WHERE interval_id IN"
-                 " (SELECT id FROM intervals WHERE run_id = ? AND start_ns < ?)",
-                 SQL_INT(run_id), SQL_INT(until_ns));
+#define EARLY " WHERE interval_id IN (SELECT id FROM intervals WHERE run_id = ? AND start_ns < ?)"
+    database_run(database, "DELETE FROM interval_figures" EARLY, SQL_INT(run_id), SQL_INT(until_ns));
+    database_run(database, "DELETE FROM interval_metrics" EARLY, SQL_INT(run_id), SQL_INT(until_ns));
     database_run(database, "DELETE FROM intervals WHERE run_id = ? AND start_ns < ?", SQL_INT(run_id),
                  SQL_INT(until_ns));
 }

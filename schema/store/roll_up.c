@@ -33,6 +33,12 @@ static bool merge(Database *database, int64_t run_id, int64_t from_ns, const Sta
                  " FROM interval_figures WHERE interval_id IN (SELECT id" FELLOWS ")",
                  CELL, SQL_INT(id));
     database_run(database, "DELETE FROM interval_figures WHERE interval_id IN (SELECT id" FELLOWS ")", CELL);
+    database_run(database,
+                 "INSERT INTO interval_metrics (interval_id, metric_id, amount, packed)"
+                 " SELECT ?5, metric_id, sum(amount), sum_packed(packed) FROM interval_metrics"
+                 " WHERE interval_id IN (SELECT id" FELLOWS ") GROUP BY metric_id",
+                 CELL, SQL_INT(id));
+    database_run(database, "DELETE FROM interval_metrics WHERE interval_id IN (SELECT id" FELLOWS ")", CELL);
     database_run(database, "DELETE" FELLOWS, CELL);
     return true;
 }

@@ -153,10 +153,10 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack, Links *
             writer, &row->id,
             database_insert(
                 database,
-                "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, edge_id, host_id, " TOTALS_COLUMNS
-                ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, edge_id, host_id,"
+                " has_only_metrics, " TOTALS_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_INT(run->id), parent, function, SQL_INT(stack->edge_id), SQL_INT(stack->host_id),
-                TOTALS(run, row->unstored)));
+                SQL_INT(stack->has_only_metrics), TOTALS(run, row->unstored)));
         stack->may_get_host = row->id;
         if (row->id)
             return;
@@ -171,8 +171,8 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack, Links *
     }
     if (stack->may_get_host && !stack->host_id && links_choose_host(stack))
         writer_set_id(writer, &stack->host_id, links_choose_host(stack));
-    database_run(database, "UPDATE stacks SET " ADD_TOTALS ", host_id = ? WHERE id = ?", TOTALS(run, row->unstored),
-                 SQL_INT(stack->host_id), SQL_INT(row->id));
+    database_run(database, "UPDATE stacks SET " ADD_TOTALS ", host_id = ?, has_only_metrics = has_only_metrics AND ? WHERE id = ?", TOTALS(run, row->unstored),
+                 SQL_INT(stack->host_id), SQL_INT(stack->has_only_metrics), SQL_INT(row->id));
 }
 
 static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {
@@ -255,6 +255,7 @@ void writer_add_run(Writer *writer, Run *run) {
     calls_write(writer->database, run);
     pending_write(writer->database, run);
     samples_write(writer->database, run);
+    metrics_write(writer, run);
     if (run->import.format)
         imports_write(writer->database, run);
     else

@@ -34,7 +34,7 @@ static const struct {
 bool columns_are_summed(const StoreTable *table) {
     static const char *const others[] = {"intervals",  "interval_figures", "log_periods", "kept_calls",
                                          "kept_waits", "traced_blocks",    "rules",       "threads",
-                                         "shares",     "histograms",       "run_probes",  NULL};
+                                         "shares",     "histograms",       "run_probes", "interval_metrics", NULL};
     return !tables_is_of_daemon(table) && !g_strv_contains(others, table->name);
 }
 

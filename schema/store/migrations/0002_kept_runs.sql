@@ -186,6 +186,7 @@ CREATE TABLE stacks (  -- Behind the view `stack_stats`.
     preempted_self_ns INTEGER,
     edge_id INTEGER NOT NULL DEFAULT 0,  -- that packed figures give its total to, or 0
     host_id INTEGER NOT NULL DEFAULT 0,  -- the function that they give its self time to, or 0
+    has_only_metrics INTEGER NOT NULL DEFAULT 0,  -- so that no list of time shows it
     UNIQUE (run_id, parent_id, function_id)
 );
 
@@ -197,6 +198,78 @@ SELECT id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, 
        wait_total_ns, wait_self_ns, total_amount, self_amount FROM old_stacks;
 DROP TABLE old_edges;
 DROP TABLE old_stacks;
+
+CREATE TABLE run_metrics (  -- Behind the view `metrics`.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    part INTEGER NOT NULL DEFAULT 0,         -- 0 is the whole metric; schema/store/metric_rows.h has the others
+    process_key INTEGER NOT NULL DEFAULT 0,  -- of a part
+    unit TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    event TEXT,
+    has_callers INTEGER NOT NULL DEFAULT 1,
+    is_default INTEGER NOT NULL DEFAULT 0,
+    estimated INTEGER NOT NULL DEFAULT 0,
+    amount INTEGER NOT NULL DEFAULT 0,
+    variance REAL NOT NULL DEFAULT 0,
+    UNIQUE (run_id, name, part, process_key)
+);
+
+CREATE TABLE metric_functions (  -- Behind the view `function_metrics`.
+    run_id INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    total_amount INTEGER NOT NULL,
+    self_amount INTEGER NOT NULL,
+    total_variance REAL NOT NULL DEFAULT 0,
+    self_variance REAL NOT NULL DEFAULT 0,
+    total_samples INTEGER NOT NULL DEFAULT 0,
+    self_samples INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, metric_id, function_id)
+) WITHOUT ROWID;
+
+CREATE TABLE metric_stacks (  -- Behind the view `stack_metrics`.
+    run_id INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    stack_id INTEGER NOT NULL,
+    total_amount INTEGER NOT NULL,
+    self_amount INTEGER NOT NULL,
+    total_variance REAL NOT NULL DEFAULT 0,
+    self_variance REAL NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, metric_id, stack_id)
+) WITHOUT ROWID;
+
+CREATE TABLE metric_edges (  -- Behind the view `edge_metrics`. What is unknown is 0 or '', as in `edges`.
+    run_id INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    caller_id INTEGER NOT NULL,
+    callee_id INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    total_amount INTEGER NOT NULL,
+    total_variance REAL NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, metric_id, caller_id, callee_id, line, file)
+) WITHOUT ROWID;
+
+CREATE TABLE metric_lines (  -- Behind the view `line_metrics`.
+    run_id INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    function_id INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    self_amount INTEGER NOT NULL,
+    self_variance REAL NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, metric_id, function_id, line, file)
+) WITHOUT ROWID;
+
+CREATE TABLE interval_metrics (  -- Behind the views `metric_growth` and `stack_growth`.
+    interval_id INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    amount INTEGER NOT NULL,
+    packed BLOB NOT NULL,  -- see schema/store/metric_changes.h
+    PRIMARY KEY (interval_id, metric_id)
+);
 
 CREATE TABLE log_periods (  -- The stretches of a run whose kept calls and waits are yet to be thinned.
     run_id INTEGER NOT NULL,

@@ -82,16 +82,21 @@ JOIN functions AS callee ON callee.id = e.callee_id
 LEFT JOIN functions AS caller ON caller.id = e.caller_id
 WHERE e.calls > 0 OR e.total_ns > 0 OR e.sampled;
 
-CREATE VIEW stack_stats AS  -- One row per chain of functions, with some repeats of a recursion cut out.
-SELECT s.run_id,
-       s.id AS stack_id,
+CREATE VIEW stack_texts AS  -- Behind the views of stacks, and may change between releases.
+SELECT s.id AS stack_id,
        (WITH RECURSIVE path(next_id, names) AS (
             SELECT s.id, NULL
             UNION ALL
             SELECT step.parent_id, coalesce(f.name, '[truncated]') || coalesce(';' || path.names, '')
             FROM path JOIN stacks AS step ON step.id = path.next_id
             LEFT JOIN functions AS f ON f.id = step.function_id)
-        SELECT names FROM path WHERE next_id = 0)
+        SELECT names FROM path WHERE next_id = 0) AS stack
+FROM stacks AS s;
+
+CREATE VIEW stack_stats AS  -- One row per chain of functions, with some repeats of a recursion cut out.
+SELECT s.run_id,
+       s.id AS stack_id,
+       (SELECT stack FROM stack_texts WHERE stack_id = s.id)
            AS stack,  -- main;outer;leaf, or [truncated];leaf if the callers are not known
        iif(s.sampled AND s.calls = 0, NULL, s.calls) AS calls,  -- also NULL if counted calls may have been here
        s.total_ns, s.self_ns,
@@ -103,7 +108,7 @@ SELECT s.run_id,
        s.preempted_total_ns, s.preempted_self_ns,
        s.wait_total_ns - s.preempted_total_ns AS blocked_total_ns,
        s.wait_self_ns - s.preempted_self_ns AS blocked_self_ns
-FROM stacks AS s;
+FROM stacks AS s WHERE NOT s.has_only_metrics;
 
 CREATE VIEW thread_stats AS  -- One row per thread.
 SELECT run_id, id AS thread_id,

@@ -110,4 +110,34 @@ SELECT 7, id, 'it has a gap, and is not marked as incomplete' FROM run_records
 WHERE NOT incomplete AND id IN (SELECT run_id FROM run_gaps)
 UNION ALL
 SELECT 7, run_id, 'a gap has no cause, or ends before it begins' FROM run_gaps WHERE cause = '' OR end_ns < start_ns
+
+UNION ALL
+SELECT 'metrics', m.run_id, printf('%s of %s is %d in all and %d by itself', m.name, a.name, a.total_amount, a.self_amount)
+FROM run_metrics AS m JOIN (
+    SELECT metric_id, 'stack ' || stack_id AS name, total_amount, self_amount FROM metric_stacks
+    UNION ALL SELECT metric_id, 'function ' || function_id, total_amount, self_amount FROM metric_functions
+    UNION ALL SELECT metric_id, 'an edge to ' || callee_id, total_amount, 0 FROM metric_edges
+    UNION ALL SELECT metric_id, 'line ' || line, self_amount, self_amount FROM metric_lines) AS a ON a.metric_id = m.id
+WHERE a.self_amount NOT BETWEEN 0 AND iif(m.has_callers, a.total_amount, m.amount) OR a.total_amount > m.amount
+UNION ALL
+-- The peaks of several processes do not add up, and their parts are only at least as large as the whole.
+SELECT 'metrics', m.run_id, printf('stack %d has %d %s, and its parts %d', p.stack_id, p.total, m.name, p.parts)
+FROM run_metrics AS m JOIN (
+    SELECT metric_id, stack_id, sum(total) AS total, sum(part) AS parts FROM (
+        SELECT metric_id, stack_id, total_amount AS total, self_amount AS part FROM metric_stacks
+        UNION ALL SELECT metric_id, parent_id, 0, a.total_amount FROM metric_stacks AS a JOIN stacks ON id = stack_id
+        UNION ALL SELECT id, 0, amount, 0 FROM run_metrics WHERE has_callers)
+    GROUP BY 1, 2) AS p ON p.metric_id = m.id
+WHERE iif(m.rule = 'peak' AND m.part != 2, p.parts < p.total, p.parts != p.total)
+UNION ALL
+SELECT 'metrics', m.run_id, printf('the functions have %d %s of the run''s %d', sum(a.self_amount), m.name, m.amount)
+FROM run_metrics AS m JOIN metric_functions AS a ON a.run_id = m.run_id AND a.metric_id = m.id
+WHERE m.rule != 'peak' GROUP BY m.id HAVING sum(a.self_amount) != m.amount
+UNION ALL
+SELECT 'metrics', m.run_id, printf('the intervals have %d %s of the run''s %d', sum(c.amount), m.name, m.amount)
+FROM run_metrics AS m JOIN interval_metrics AS c ON c.metric_id = m.id JOIN run_records AS r ON r.id = m.run_id
+WHERE r.pruned_until_ns = 0 GROUP BY m.id HAVING sum(c.amount) != m.amount
+UNION ALL
+SELECT 'metrics', run_id, printf('stack %d has time, and is hidden from the lists of time', id)
+FROM stacks WHERE has_only_metrics AND (calls OR total_ns)
 LIMIT 10

@@ -106,17 +106,18 @@ Test(store, blocked_and_preempted_time_is_kept_by_interval_and_is_unknown_in_an_
 }
 
 Test(store, the_cap_takes_detail_before_totals_and_old_runs_before_new) {
+    int64_t empty = database_used_bytes(database);
     for (uint8_t number = 1; number <= 3; number++)
         store_ended_run(number);
     const char *with_detail = "SELECT run_id FROM call_log UNION SELECT run_id FROM function_intervals";
-    int64_t full = database_used_bytes(database);
+    int64_t full = database_used_bytes(database), quarter = empty + (full - empty) / 4;
     assert_number(prune(full, START_NS).runs_thinned, 0);
     assert_number(prune(full - 1, START_NS).runs_thinned, 1);
     assert_text(sql("%s", with_detail), "2\n3");
-    assert_number(prune(full / 4, START_NS).runs_deleted, 0);
+    assert_number(prune(quarter, START_NS).runs_deleted, 0);
     assert_text(sql("%s", with_detail), "");
     assert_sums("function_stats", "108000|720000|360000");
-    cr_assert_leq(g_ascii_strtoll(must("cat profd.db profd.db-wal | wc -c"), NULL, 10), full / 4);
+    cr_assert_leq(g_ascii_strtoll(must("cat profd.db profd.db-wal | wc -c"), NULL, 10), quarter);
     assert_number(prune(database_used_bytes(database) - 1, START_NS).runs_deleted, 1);
     assert_text(sql("SELECT id FROM runs"), "2\n3");
     cr_assert(prune(1, START_NS).is_over_cap);

@@ -1,7 +1,6 @@
 #include "client/profctl/command.h"
 #include "client/profctl/export/job.h"
 #include "client/profctl/export/output.h"
-#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/run_window.h"
 #include "client/profctl/verbs.h"
@@ -114,7 +113,7 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     /* Counted calls that have no stack would leave their functions with too few. */
     export->has_calls = export_run(export, "SELECT sum(calls) > 0 AND sum(calls) <= (SELECT sum(calls) FROM stacks"
                                            " WHERE run_id = ?1) FROM functions WHERE run_id = ?1");
-    export->amount_unit = amounts_unit(database, export->run);
+    export->metric = metric_default(database, export->run);
     if (request->time && !export->is_timed)
         return fail(error, "%s has counts but no times; drop --time", run_name(export->database, export->run));
     if (export->time != TIME_WALL && !export->is_sampled)
@@ -122,8 +121,8 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
                     run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
     if (!times_check_split(database, export->run, export->time, error))
         return false;
-    if (format->traits & HAS_TOTALS && !has_window &&
-        !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns OR self_amount) LIMIT 1"))
+    if (format->traits & HAS_TOTALS && !has_window && !export->metric.amount &&
+        !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns) LIMIT 1"))
         return database_check(database, error) &&
                fail(error, "%s has no stacks with calls or times; %s", run_name(database, export->run),
                     run_advice(database, export->run, "choose another with --run"));

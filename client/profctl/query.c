@@ -7,13 +7,13 @@
 
 static const Subject subjects[] = {
     {"top functions", "The functions that took the most time", answer_top_functions,
-     TAKES_FILTERS | TAKES_TIME | TAKES_INLINED | TAKES_BY | TAKES_FROM, "self|total|calls"},
+     TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_INLINED | TAKES_BY | TAKES_FROM, "self|total|calls|growth"},
     {"stacks", "The same by chain of callers, as in main;outer;leaf", answer_stacks,
-     TAKES_FILTERS | TAKES_TIME | TAKES_BY | TAKES_FROM, "self|total|calls"},
+     TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_BY | TAKES_FROM, "self|total|calls|growth"},
     {"tree", "The stacks as a tree, or all that ran beneath a function", answer_tree,
-     TAKES_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_DEPTH, "total|calls"},
-    {"callers", "Who called it, and from which line", answer_callers, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
-    {"callees", "Whom it called, and from which line", answer_callees, NEEDS_FUNCTION | TAKES_FILTERS, "total|calls"},
+     TAKES_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_DEPTH, "total|calls"},
+    {"callers", "Who called it, and from which line", answer_callers, NEEDS_FUNCTION | TAKES_FILTERS | TAKES_METRIC, "total|calls"},
+    {"callees", "Whom it called, and from which line", answer_callees, NEEDS_FUNCTION | TAKES_FILTERS | TAKES_METRIC, "total|calls"},
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
     {"timeline", "CPU use by the clock, and when it was unusual", answer_timeline, TAKES_WINDOW | CHOOSES_RUNS, NULL},
     {"latency", "Percentiles of the calls' durations, and a function's histogram", answer_latency,
@@ -25,7 +25,7 @@ static const Subject subjects[] = {
     {"values", "The numbers that the program gave to profshim_value()", answer_values, TAKES_MATCH, NULL},
     {"common values", "The commonest values at comparisons, divisions and profshim_value()", answer_common_values,
      TAKES_FUNCTION | TAKES_NAMES, "count|source"},
-    {"lines", "The source lines that ran, or were sampled, most", answer_lines, IS_OF_CODE, "count|self|source"},
+    {"lines", "The source lines that ran, or were sampled, most", answer_lines, IS_OF_CODE | TAKES_METRIC, "count|self|source"},
     {"blocks", "How often each basic block ran", answer_blocks, IS_OF_CODE, "count|source"},
     {"jumps", "How often one block followed another", answer_jumps, IS_OF_CODE, "count|source"},
     {"branches", "Taken and not taken, for conditions and the operands of && and ||", answer_branches, IS_OF_CODE,
@@ -150,6 +150,8 @@ static bool ask(const Subject *subject, const Options *options, const char *func
                 GError **error) {
     Database *database = question.database;
     if (!choose_runs_and_times(subject, options, &question, error) ||
+        (subject->traits & TAKES_METRIC &&
+         !metric_choose(database, question.run, options->metric, &question.metric, error)) ||
         !filter_resolve(&question.filter, database, question.run, error))
         return false;
     g_autoptr(GArray) functions = function ? lookup_function(database, question.run, function, error) : NULL;

@@ -77,6 +77,13 @@ RunMetric *metrics_declare(Run *run, const char *name, const char *unit, MetricR
     return all->pdata[all->len - 1];
 }
 
+RunMetric *metrics_declare_event(Run *run, const char *event, const char *unit) {
+    g_autofree char *name = g_strdelimit(g_strdup(event), "-", '_');
+    RunMetric *metric = metrics_declare(run, name, unit, METRIC_SUM);
+    metric->event = run_text(run, event);
+    return metric;
+}
+
 /* NULL if the run has too many already. */
 static const MetricCall *calls_with_sites(Run *run, const MetricFrame *frames, size_t count) {
     GHashTable *all = run->metrics->calls;
@@ -115,7 +122,8 @@ MetricEntry metrics_entry(Run *run, const MetricFrame *frames, size_t count, boo
     for (size_t i = 0; i < count; i++)
         functions[i] = frames[i].function;
     SourceLine place = frames[count - 1].line;
-    return (MetricEntry){.stack = run_stack_for_metrics(run, functions, count, is_whole),
+    RunStack *root = is_whole ? NULL : run_stack_for_metrics(run, NULL, (RunFunction *[]){NULL}, 1);
+    return (MetricEntry){.stack = run_stack_for_metrics(run, root, functions, count),
                          .place = {run_text(run, place.file), place.line},
                          .calls = calls_with_sites(run, frames, count)};
 }
@@ -150,6 +158,15 @@ void metrics_set_peak(Run *run, RunMetric *metric, int64_t process_key, const Me
         g_array_append_val(peak.entries, entry);
     }
     g_hash_table_add(metric->unstored_peaks, g_memdup2(&peak, sizeof peak));
+}
+
+GPtrArray *metrics_unstored(const RunMetric *metric) {
+    GPtrArray *entries = g_ptr_array_sized_new(g_hash_table_size(metric->unstored));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, metric->unstored);
+    for (void *entry; g_hash_table_iter_next(&all, &entry, NULL);)
+        g_ptr_array_add(entries, entry);
+    return entries;
 }
 
 void metrics_mark_stored(Metrics *metrics) {

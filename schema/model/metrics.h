@@ -25,7 +25,7 @@ typedef struct {
     double variance;
     /* The rest may be left out. */
     const MetricCall *calls; /* from metrics_entry(); without them the edges have no call sites */
-    RunFunction *host;       /* gets the self amount in place of the last function, which was inlined into it */
+    RunFunction *host;       /* for a sum: has the self amount of the last function, which was inlined into it */
     int64_t samples;         /* that the amount rests on */
 } MetricEntry;
 
@@ -33,7 +33,8 @@ typedef struct RunMetric {
     int64_t id; /* 0 until stored */
     const char *name, *unit;
     MetricRule rule;
-    const char *event;          /* the sampled event that it counts, as that was named; else NULL */
+    const char *event;          /* the event or sample type that it counts, as that was named; else NULL */
+    bool is_default; /* it stands in for time in a run that has none */
     bool lacks_callers;         /* only the last function of each stack is known */
     GHashTable *unstored;       /* a set of MetricEntry */
     GHashTable *unstored_peaks; /* a set of MetricPeak */
@@ -56,6 +57,8 @@ void metrics_free(Metrics *metrics);
 
 /* Finds the metric of that name, or adds it. */
 RunMetric *metrics_declare(Run *run, const char *name, const char *unit, MetricRule rule);
+/* The same for an event, whose metric has _ where its name has -. */
+RunMetric *metrics_declare_event(Run *run, const char *event, const char *unit);
 
 typedef struct {
     RunFunction *function;
@@ -72,6 +75,8 @@ void metrics_add(Run *run, RunMetric *metric, MetricEntry entry);
  * that the process has ended, after which it takes no room. */
 void metrics_set_peak(Run *run, RunMetric *metric, int64_t process_key, const MetricEntry *entries, size_t count,
                       bool is_final);
+
+GPtrArray *metrics_unstored(const RunMetric *metric); /* its entries; the caller owns the array */
 
 const char *metrics_rule_name(MetricRule rule);
 MetricRule metrics_rule_of_name(const char *name);

@@ -141,7 +141,6 @@ typedef struct {
 
 typedef struct {
     const char *format, *note; /* NULL if it was recorded */
-    const char *amount_unit;   /* if not NULL, the run is untimed and its Totals are in this unit */
     double clock_rate;         /* that turned cycles or counts into time; else 0 */
 } RunImport;
 

@@ -64,8 +64,8 @@ RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *fun
     return use_for_time(run, follow_chain(run, caller, functions, count));
 }
 
-RunStack *run_stack_for_metrics(Run *run, RunFunction *const *functions, size_t count, bool is_whole) {
-    return follow_chain(run, is_whole ? NULL : add(run, (RunStack){0}), functions, count);
+RunStack *run_stack_for_metrics(Run *run, RunStack *caller, RunFunction *const *functions, size_t count) {
+    return follow_chain(run, caller, functions, count);
 }
 
 static size_t depth_of(const RunStack *stack) {

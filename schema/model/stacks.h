@@ -12,8 +12,8 @@
 RunStack *run_stack(Run *run, RunStack *caller, RunFunction *function);
 /* The same for a chain of calls, outermost first. It adds no stack that a cut then leaves again. */
 RunStack *run_stack_of_chain(Run *run, RunStack *caller, RunFunction *const *functions, size_t count);
-/* The same from the root, or from [truncated]. A new stack `has_only_metrics` until one of those two finds it. */
-RunStack *run_stack_for_metrics(Run *run, RunFunction *const *functions, size_t count, bool is_whole);
+/* The same, but a new stack `has_only_metrics` until one of those two finds it. */
+RunStack *run_stack_for_metrics(Run *run, RunStack *caller, RunFunction *const *functions, size_t count);
 
 /* Whether a call from `caller` of the function at `place`, which is `caller` or an ancestor, goes back to there. */
 bool run_stack_goes_back(const RunStack *caller, const RunStack *place);

@@ -12,10 +12,10 @@ static int64_t find_part(Database *database, const Run *run, const RunMetric *me
 
 static MetricId part_of(Database *database, const Run *run, const RunMetric *metric, MetricPart part, int64_t key) {
     database_run(database,
-                 "INSERT OR IGNORE INTO run_metrics (run_id, name, part, process_key, unit, rule, event, has_callers)"
-                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                 "INSERT OR IGNORE INTO run_metrics (run_id, name, part, process_key, unit, rule, event, has_callers,"
+                 " is_default) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_INT(run->id), SQL_TEXT(metric->name), SQL_INT(part), SQL_INT(key), SQL_TEXT(metric->unit),
-                 SQL_TEXT(metrics_rule_name(metric->rule)), SQL_TEXT(metric->event), SQL_INT(!metric->lacks_callers));
+                 SQL_TEXT(metrics_rule_name(metric->rule)), SQL_TEXT(metric->event), SQL_INT(!metric->lacks_callers), SQL_INT(metric->is_default));
     return (MetricId){run->id, find_part(database, run, metric, part, key)};
 }
 
@@ -66,11 +66,7 @@ static void write_peaks(Database *database, const Run *run, const RunMetric *met
 }
 
 static void write_changes(Database *database, const Run *run, const RunMetric *metric) {
-    g_autoptr(GPtrArray) entries = g_ptr_array_sized_new(g_hash_table_size(metric->unstored));
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, metric->unstored);
-    for (void *entry; g_hash_table_iter_next(&all, &entry, NULL);)
-        g_ptr_array_add(entries, entry);
+    g_autoptr(GPtrArray) entries = metrics_unstored(metric);
     add_entries(database, (MetricId){run->id, metric->id}, entries);
 }
 

@@ -93,7 +93,8 @@ static void assert_as_pprof_has_it(const char *file, const char *type, const cha
                               " top >rows && test -s rows && LC_ALL=C sort rows");
     assert_text(
         sql("SELECT name || '|' || coalesce(self_amount, self_ns) || '|' || coalesce(total_amount, total_ns)"
-            " FROM functions WHERE run_id = (SELECT max(id) FROM runs WHERE label IN ('%s', 'main/%s')) ORDER BY 1",
+            " FROM (SELECT f.run_id, f.function AS name, self_ns, total_ns, self_amount, total_amount FROM function_stats AS f"
+            " LEFT JOIN function_amounts USING (function_id)) WHERE run_id = (SELECT max(id) FROM runs WHERE label IN ('%s', 'main/%s')) ORDER BY 1",
             type, type),
         theirs);
 }

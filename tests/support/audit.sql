@@ -126,7 +126,7 @@ FROM run_metrics AS m JOIN (
     SELECT metric_id, stack_id, sum(total) AS total, sum(part) AS parts FROM (
         SELECT metric_id, stack_id, total_amount AS total, self_amount AS part FROM metric_stacks
         UNION ALL SELECT metric_id, parent_id, 0, a.total_amount FROM metric_stacks AS a JOIN stacks ON id = stack_id
-        UNION ALL SELECT id, 0, amount, 0 FROM run_metrics WHERE has_callers)
+        UNION ALL SELECT id, 0, amount, 0 FROM run_metrics WHERE has_stacks)
     GROUP BY 1, 2) AS p ON p.metric_id = m.id
 WHERE iif(m.rule = 'peak' AND m.part != 2, p.parts < p.total, p.parts != p.total)
 UNION ALL

@@ -65,7 +65,8 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        " EXISTS (SELECT 1 FROM gaps WHERE run_id = runs.id AND iif(?2, missing = 'calls',"
                        "         missing != iif(sample_event IS NULL, 'samples', 'calls'))),"
                        " imported_from IS NOT NULL, amount_unit,"
-                       " coalesce((SELECT total(coalesce(self_amount, self_ns)) FROM functions WHERE run_id = runs.id)"
+                       " coalesce(coalesce((SELECT 1.0 * amount FROM metrics WHERE run_id = runs.id AND is_default),"
+                       "  (SELECT total(self_ns) FROM functions WHERE run_id = runs.id))"
                        " / nullif(samples, 0), 1e9 / clock_rate, 1), duration_ns"
                        " FROM runs WHERE id IN (SELECT value FROM json_each('[' || ?1 || ']')) ORDER BY id",
         SQL_TEXT(list), SQL_INT(metric == METRIC_CALLS));

@@ -13,7 +13,7 @@ static void choose_rows(const Export *export) {
                                           "CREATE TEMP TABLE call_costs (caller_id, callee_id, line, calls, cost); "
                                           "CREATE INDEX by_caller ON call_costs (caller_id)");
     export_run(export, "INSERT INTO costs (function_id, cost) SELECT function_id, coalesce(sum(max(self_ns, 0)), 0)"
-                       " FROM stacks WHERE run_id = ?1 GROUP BY 1");
+                       " FROM stacks WHERE run_id = ?1 AND NOT has_only_metrics GROUP BY 1");
     /* Readers add up a function's calls to its total, so a call that only recurses costs nothing. */
     export_run(export, "INSERT INTO call_costs (caller_id, callee_id, line, calls, cost)"
                        " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), e.calls, max(e.total_ns, 0)"

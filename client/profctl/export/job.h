@@ -12,7 +12,7 @@ typedef struct {
     TimeKind time;
     bool is_timed, is_sampled, has_calls;
     bool is_split;           /* its waiting, into blocked and preempted time */
-    const char *amount_unit; /* of an import whose figures are not time; else NULL */
+    ChosenMetric metric;
 } Export;
 
 /* In `sql`, ?1 is the run. */

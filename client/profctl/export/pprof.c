@@ -35,7 +35,7 @@ static size_t values_of(const Export *export, int64_t values[MOST_VALUES], int64
     }
     if (export->is_timed)
         values[count++] = ns[TIME_WALL];
-    else if (export->amount_unit)
+    else if (export->metric.name)
         values[count++] = amount;
     return count;
 }
@@ -43,7 +43,7 @@ static size_t values_of(const Export *export, int64_t values[MOST_VALUES], int64
 static void write_head(const Export *export, Stream *stream) {
     char *strings[FIRST_NAME] = {
         "",        "calls",     "count", "cpu",         "wait",
-        "blocked", "preempted", "wall",  "nanoseconds", export->amount_unit ? (char *)export->amount_unit : ""};
+        "blocked", "preempted", "wall",  "nanoseconds", export->metric.name ? (char *)export->metric.unit : ""};
     int64_t names[MOST_VALUES];
     Pprof__ValueType types[MOST_VALUES], *pointers[MOST_VALUES];
     Pprof__Profile head = PPROF__PROFILE__INIT;

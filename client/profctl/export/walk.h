@@ -31,5 +31,5 @@ void walk_stacks(const Export *export, StackVisitor *visit, void *data);
 
 /* For a format with one number to a stack. */
 static inline int64_t walk_weight(const Export *export, const WalkedStack *stack) {
-    return export->is_timed ? stack->ns[export->time] : export->amount_unit ? stack->amount : stack->calls;
+    return export->metric.name ? stack->amount : export->is_timed ? stack->ns[export->time] : stack->calls;
 }

@@ -27,7 +27,7 @@ static bool read_stack(Import *import, char *frames, GPtrArray *stack, GError **
 bool folded_read(Import *import, GError **error) {
     g_autoptr(Samples) samples = samples_new(import);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
-    if (!samples_add_measure(samples, NULL, (Unit){UNIT_TICKS, "counts"}, error))
+    if (!samples_add_measure(samples, NULL, (Unit){.kind = UNIT_TICKS, .name = "counts"}, error))
         return false;
     bool has_only_pairs = true;
     for (; import->line; import_next_line(import)) {

@@ -122,11 +122,33 @@ bool import_check_name(const Import *import, const char *name, GError **error) {
                        IMPORT_LONGEST_NAME);
 }
 
+/* pprof's heap profiles get the names and rules that a recorded heap has. */
+void import_set_metric(Import *import, const char *measure, const char *unit) {
+    static const struct {
+        const char *measure, *name;
+        MetricRule rule;
+    } heap[] = {{"alloc_objects", "allocations", METRIC_SUM},
+                {"alloc_space", "allocated_bytes", METRIC_SUM},
+                {"inuse_objects", "live_allocations", METRIC_LEVEL},
+                {"inuse_space", "live_bytes", METRIC_LEVEL}};
+    Run *run = import->run;
+    RunMetric *metric = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(heap); i++)
+        if (g_strcmp0(measure, heap[i].measure) == 0) {
+            metric = metrics_declare(run, heap[i].name, unit, heap[i].rule);
+            metric->event = heap[i].measure;
+        }
+    (metric ? metric : metrics_declare_event(run, measure && *measure ? measure : unit, unit))->is_default = true;
+}
+
+RunMetric *import_metric(const Run *run) { return run->metrics->all->len ? run->metrics->all->pdata[0] : NULL; }
+
 void import_set_unit(Import *import, const char *unit) {
     Run *run = import->run;
     run->import.clock_rate = import->clock_rate;
     run->is_untimed = import->clock_rate == 0;
-    run->import.amount_unit = run->is_untimed ? run_text(run, unit) : NULL;
+    if (run->is_untimed)
+        import_set_metric(import, NULL, unit);
     g_autofree char *remark =
         run->is_untimed ? g_strdup_printf("figures are %s, not time; import with --clock-rate for times", unit)
                         : g_strdup_printf("times assume %.10g %s a second", import->clock_rate, unit);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/common/error.h"
-#include "schema/model/run.h"
+#include "schema/model/metrics.h"
 
 enum {
     IMPORT_MOST_BYTES = 256000000,
@@ -57,9 +57,12 @@ bool import_add_count(Import *import, uint64_t count, GError **error); /* the sa
 bool import_check_rows(const Import *import, GError **error);
 bool import_check_name(const Import *import, const char *name, GError **error);
 
-/* For a format that has cycles or counts. With a clock rate the run gets times, and else it keeps this unit. */
+/* Gives the run a metric in place of time, which is named after `measure`, or without one after the unit. */
+void import_set_metric(Import *import, const char *measure, const char *unit);
+RunMetric *import_metric(const Run *run); /* that one; NULL if the run has times, or only counts */
+/* For a format that has cycles or counts. With a clock rate the run gets times, and else a metric in this unit. */
 void import_set_unit(Import *import, const char *unit);
-bool import_amount(const Import *import, uint64_t in_unit, int64_t *amount, GError **error); /* for Totals */
+bool import_amount(const Import *import, uint64_t in_unit, int64_t *amount, GError **error); /* in the run's unit */
 
 /* `scope` tells namesakes apart. It is from run_text(), or NULL. */
 RunFunction *import_find_function(const Import *import, const char *scope, const char *name); /* NULL if new */

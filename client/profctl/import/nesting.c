@@ -62,11 +62,17 @@ static void close_call(Nesting *nesting, int64_t time, Totals totals) {
     int64_t duration = time - call.start;
     if (nesting->calls->len)
         innermost(nesting)->in_callees += duration;
-    totals.total_ns = totals.self_ns = duration - call.in_callees;
+    int64_t own = duration - call.in_callees;
+    RunMetric *metric = import_metric(run);
+    if (metric && call.stack)
+        metrics_add(run, metric, (MetricEntry){.stack = call.stack, .amount = own});
+    if (metric)
+        own = duration = 0;
+    totals.total_ns = totals.self_ns = own;
     if (call.stack)
         run_add_to_stack(run, NULL, call.stack, totals);
     totals.total_ns = --*open_count(nesting, call.function) ? 0 : duration;
-    run_add_to_function(run, NULL, call.function, totals, totals.calls && !run->is_untimed ? duration : 0);
+    run_add_to_function(run, NULL, call.function, totals, totals.calls ? duration : 0);
     run_add_to_edge(run, NULL, call.edge, totals);
 }
 

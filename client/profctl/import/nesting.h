@@ -1,5 +1,5 @@
 /* Nesting: turns entries and exits into the totals of functions, stacks and edges.
- * Times are amounts from import_amount(), and never fall while a call is open. */
+ * Times come from import_amount(), and go to the run's metric if it has one. They never fall while a call is open. */
 #pragma once
 
 #include "client/profctl/import/import.h"

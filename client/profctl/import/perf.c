@@ -60,12 +60,12 @@ static char *plain_event(const char *event) {
 
 static Unit unit_of(const char *event, bool has_period) {
     if (!has_period)
-        return (Unit){UNIT_TICKS, "samples"};
+        return (Unit){.kind = UNIT_TICKS, .name = "samples"};
     if (!event)
-        return (Unit){UNIT_TICKS, "events"};
+        return (Unit){.kind = UNIT_TICKS, .name = "events"};
     if (g_str_equal(event, "cpu-clock") || g_str_equal(event, "task-clock"))
         return (Unit){.kind = UNIT_NANOSECONDS};
-    return g_str_has_suffix(event, "cycles") ? (Unit){UNIT_TICKS, event} : (Unit){UNIT_OTHER, event};
+    return (Unit){.kind = g_str_has_suffix(event, "cycles") ? UNIT_TICKS : UNIT_OTHER, .name = event};
 }
 
 static bool end_sample(Reader *reader, GError **error) {
@@ -155,8 +155,8 @@ static bool read_line(Reader *reader, GError **error) {
 }
 
 /* The one that stands for time, or else the one with the most samples. */
-static const Run *main_run(const Import *import) {
-    const Run *best = NULL;
+static Run *main_run(const Import *import) {
+    Run *best = NULL;
     bool best_is_time = false;
     for (guint i = 0; i < import->runs->len; i++) {
         const ImportedRun *one = &g_array_index(import->runs, ImportedRun, i);

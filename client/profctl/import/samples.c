@@ -1,6 +1,7 @@
 #include "client/profctl/import/samples.h"
 
 #include "client/profctl/import/nesting.h"
+#include "schema/model/stacks.h"
 #include "schema/store/pending.h"
 
 typedef struct {
@@ -44,7 +45,8 @@ static void set_unit(Import *import, const char *measure, Unit unit) {
     }
     Run *run = import->run;
     run->is_untimed = unit.kind != UNIT_NANOSECONDS;
-    run->import.amount_unit = run->is_untimed ? run_text(run, unit.name) : NULL;
+    if (run->is_untimed)
+        import_set_metric(import, unit.measure, unit.name);
     g_autofree char *remark = !run->is_untimed ? describe_times(measure)
                               : g_str_equal(measure, unit.name)
                                   ? g_strdup_printf("figures are %s, not time", measure)
@@ -92,7 +94,38 @@ static int compare_runs(const void *one, const void *other, void *main_run) {
     return (((const ImportedRun *)one)->run == main_run) - (((const ImportedRun *)other)->run == main_run);
 }
 
-void samples_finish(Samples *samples, const Run *main_run) {
+/* Finds or adds the stack of the import's run that has the same functions as another run's. */
+static RunStack *copy_stack(Import *import, const RunStack *stack, GHashTable *copies) {
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    RunStack *copy = NULL;
+    for (; stack && !(copy = g_hash_table_lookup(copies, stack)); stack = stack->parent)
+        g_ptr_array_add(missing, (void *)stack);
+    for (guint i = missing->len; i-- > 0;) {
+        const RunFunction *own = (stack = missing->pdata[i])->function;
+        RunFunction *function =
+            own ? import_module_function(import, own->module->build_id, own->name, own->defined_at) : NULL;
+        copy = run_stack_for_metrics(import->run, copy, &function, 1);
+        g_hash_table_insert(copies, (void *)stack, copy);
+    }
+    return copy;
+}
+
+/* Two measures may have one name, as cycles:u and cycles:k do, and then the first has it. */
+static void copy_metric(Import *import, const RunMetric *own) {
+    guint known = import->run->metrics->all->len;
+    RunMetric *metric = metrics_declare(import->run, own->name, own->unit, own->rule);
+    if (import->run->metrics->all->len == known)
+        return;
+    metric->event = run_text(import->run, own->event);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, own->unstored);
+    for (const MetricEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
+        metrics_add(import->run, metric,
+                    (MetricEntry){.stack = copy_stack(import, entry->stack, copies), .amount = entry->amount});
+}
+
+void samples_finish(Samples *samples, Run *main_run) {
     for (guint i = 0; i < samples->count; i++) {
         import_use_run(samples->import, samples->measures[i].run);
         nesting_finish(samples->measures[i].nesting);
@@ -100,5 +133,9 @@ void samples_finish(Samples *samples, const Run *main_run) {
         if (run->unstored.samples) /* for `diff` to tell what is noise */
             pending_add(run, NULL, "UPDATE run_records SET samples = ?3 WHERE id = ?1", SQL_INT(run->unstored.samples));
     }
-    g_array_sort_with_data(samples->import->runs, compare_runs, (void *)main_run);
+    import_use_run(samples->import, main_run);
+    for (guint i = 0; i < samples->count; i++)
+        if (samples->measures[i].run != main_run && import_metric(samples->measures[i].run))
+            copy_metric(samples->import, import_metric(samples->measures[i].run));
+    g_array_sort_with_data(samples->import->runs, compare_runs, main_run);
 }

@@ -14,7 +14,8 @@ typedef enum {
 
 typedef struct {
     UnitKind kind;
-    const char *name; /* not needed for nanoseconds */
+    const char *name;    /* not needed for nanoseconds */
+    const char *measure; /* what the metric of UNIT_OTHER is named after; NULL for the unit itself */
 } Unit;
 
 Samples *samples_new(Import *import);
@@ -28,5 +29,5 @@ bool samples_use_measure(Samples *samples, const char *name); /* false if there 
 /* `stack` has the run's RunFunctions, innermost first. The weight must have passed import_count() or its like. */
 bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, GError **error);
 
-/* Puts the main run last, since queries take the latest run. */
-void samples_finish(Samples *samples, const Run *main_run);
+/* Puts the main run last, since queries take the latest run, and gives it the others' metrics too. */
+void samples_finish(Samples *samples, Run *main_run);

@@ -42,7 +42,7 @@ void snapshots_prepare(Database *database) {
         "CREATE TEMP TABLE held_functions (id INTEGER PRIMARY KEY, key, line, " FIGURES ", estimated, self_estimated,"
         " max_ns, inline_shift_ns, buckets);"
         "CREATE TEMP TABLE held_stacks (id INTEGER PRIMARY KEY, key, parent_key, function_key, depth, " FIGURES ","
-        " estimated, self_estimated, preempted_ns DEFAULT 0);"
+        " estimated, self_estimated, preempted_ns DEFAULT 0, has_only_metrics);"
         "CREATE TEMP TABLE held_deltas (subject, twice_middle_ns, id, " FIGURES ");"
         "CREATE INDEX temp.held_deltas_by_time ON held_deltas (subject, twice_middle_ns);"
         "CREATE TEMP TABLE held_times (at_ns INTEGER PRIMARY KEY);"
@@ -83,8 +83,8 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         " SELECT s.id, hash(tree.key, f.key), tree.key, coalesce(f.key, 0), depth + 1 FROM tree CROSS JOIN stacks AS s"
         " ON s.run_id = ?1 AND s.parent_id = tree.id LEFT JOIN held_functions AS f ON f.id = s.function_id)"
         " INSERT INTO held_stacks (id, key, parent_key, function_key, depth, " FIGURES ","
-        " estimated, self_estimated, preempted_ns)"
-        " SELECT tree.*, " KNOWN_FIGURES ", 0 FROM tree JOIN stacks AS t USING (id)",
+        " estimated, self_estimated, preempted_ns, has_only_metrics)"
+        " SELECT tree.*, " KNOWN_FIGURES ", 0, has_only_metrics FROM tree JOIN stacks AS t USING (id)",
         "UPDATE held_stacks SET preempted_ns = w.ns FROM (SELECT stack_id, sum(wait_ns) AS ns FROM waits"
         " WHERE run_id = ?1 AND state = 'preempted' GROUP BY stack_id) AS w WHERE id = w.stack_id",
         "INSERT INTO held_times (at_ns)"
@@ -111,7 +111,7 @@ static void add_names(Database *database, Cursor cursor, Outbox *outbox) {
         " LEFT JOIN modules AS m ON m.id = f.module_id WHERE h.key NOT IN named";
     static const char stacks[] =
         "SELECT h.key AS stack_id, parent_key AS parent_id, function_key AS function_id, depth, stack"
-        " FROM " NEW_STACKS " CROSS JOIN stack_stats AS s ON s.stack_id = h.id WHERE h.key NOT IN named";
+        " FROM " NEW_STACKS " CROSS JOIN stack_texts AS s ON s.stack_id = h.id WHERE h.key NOT IN named";
     outbox_add(outbox, TO_FUNCTIONS, database, database_query(database, functions, SQL_INT(cursor.named_functions)));
     outbox_add(outbox, TO_STACKS, database, database_query(database, stacks, SQL_INT(cursor.named_stacks)));
     database_run(database, "INSERT OR IGNORE INTO named (key) SELECT key FROM " NEW_FUNCTIONS,
@@ -145,7 +145,7 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
 #define WAITS "wait_total_ns, wait_self_ns"
 #define HAS_RUN "calls > 0 OR total_ns > 0 OR self_ns > 0"
 /* A parent's id is lower than its children's. */
-#define KNOWN_STACKS "held_stacks WHERE ?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN ")"
+#define KNOWN_STACKS "held_stacks WHERE NOT has_only_metrics AND (?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN "))"
 #define BUCKET_FIELD(index)                                       \
     "CAST((SELECT json_group_array(json_extract(value, '$[" index \
     "]')) FROM json_each(iif(?2, buckets, NULL))) AS BLOB)"

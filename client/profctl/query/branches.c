@@ -1,10 +1,9 @@
 #include "client/profctl/query/branches.h"
 
-#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/share.h"
 
 enum { TRIFLES_IN_THE_WHOLE = 200 };
-enum { STACK, PARENT, FUNCTION, IS_ROOT, IS_WANTED, HAS_FIGURES, CALLS, TOTAL, SELF, ESTIMATED, SELF_ESTIMATED };
+enum { STACK, PARENT, FUNCTION, IS_ROOT, IS_WANTED, HAS_FIGURES, CALLS, TOTAL, SELF, ESTIMATED, SELF_ESTIMATED, GROWTH };
 
 static void *as_key(int64_t id) { return (void *)(intptr_t)id; }
 
@@ -20,21 +19,25 @@ static GHashTable *read_names(const Question *question) {
 
 /* In the order of their ids, which puts parents first. A stack without a share may still have a child with one. */
 static sqlite3_stmt *ask_stacks(const Question *question) {
+    const ChosenMetric *metric = &question->metric;
+    const char *is_root = question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL";
+    const char *is_wanted = filter_functions(&question->filter, "k.function_id");
+    if (metric->name) /* whose errors say what is estimated */
+        return question_ask(question,
+                            sql_format("SELECT stack_id, parent_id, function_id, %s, %s, 1, calls, total_amount,"
+                                       " self_amount, total_error, self_error, %s FROM %s AS k ORDER BY stack_id",
+                                       is_root, is_wanted, metric->growth_id ? "total_growth" : "0",
+                                       metric_rows(metric, METRIC_OF_STACKS)));
     bool is_whole = share_is_whole(question);
     const char *s = is_whole ? "k" : "s";
     const char *has_figures = question->has_window ? "(k.calls > 0 OR k.total_ns > 0)" : is_whole ? "1" : "s.id";
-    bool has_amounts = amounts_unit(question->database, question->run);
-    const char *figures = has_amounts
-                              ? "k.total_amount, k.self_amount, 0, 0 FROM stack_amounts"
-                              : sql_format("%s.%s, %s.%s, k.estimated, k.self_estimated FROM stack_stats", s,
-                                           time_total_column(question->time), s, time_self_column(question->time));
     return question_ask(
         question,
-        sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s > 0, %s.calls, %s AS k %s"
+        sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s > 0, %s.calls, %s.%s, %s.%s,"
+                   " k.estimated, k.self_estimated FROM stack_stats AS k %s"
                    " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
-                   question->functions ? question_functions(question, "k.function_id") : "k.parent_id IS NULL",
-                   has_figures, filter_functions(&question->filter, "k.function_id"), is_whole ? "1" : "s.id", s,
-                   figures, is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
+                   is_root, has_figures, is_wanted, is_whole ? "1" : "s.id", s, s, time_total_column(question->time), s,
+                   time_self_column(question->time), is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }
 
 /* A sum of which one part is unknown is unknown too. */
@@ -55,8 +58,8 @@ static guint find_or_add(Branches *branches, GHashTable *merged, guint parent, i
     Branch branch = {.name = name ? name : "?",
                      .function_id = function_id,
                      .calls = BRANCH_UNKNOWN,
-                     .total_ns = BRANCH_UNKNOWN,
-                     .self_ns = BRANCH_UNKNOWN,
+                     .total = BRANCH_UNKNOWN,
+                     .self = BRANCH_UNKNOWN,
                      .parent = parent,
                      .depth = branch_at(branches, parent)->depth + 1};
     index = branches->all->len;
@@ -67,6 +70,16 @@ static guint find_or_add(Branches *branches, GHashTable *merged, guint parent, i
 }
 
 static guint hash_both_halves(const void *key) { return (guint)((uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32); }
+
+/* The peaks of two stacks may be of two processes, and then their sum never existed. */
+static void add_metric(Branch *branch, const ChosenMetric *metric, sqlite3_stmt *row) {
+    double total_error = sqlite3_column_double(row, ESTIMATED), self_error = sqlite3_column_double(row, SELF_ESTIMATED);
+    branch->total_variance += total_error * total_error;
+    branch->self_variance += self_error * self_error;
+    branch->growth += sqlite3_column_int64(row, GROWTH);
+    if (branch->has_figures && !metric->adds_up)
+        branch->total = branch->self = BRANCH_UNKNOWN;
+}
 
 static void read_stacks(Branches *branches, const Question *question) {
     g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
@@ -81,12 +94,14 @@ static void read_stacks(Branches *branches, const Question *question) {
         if (!sqlite3_column_int(row, HAS_FIGURES))
             continue;
         add_figure(&branch->calls, !branch->has_figures, row, CALLS);
-        add_figure(&branch->total_ns, !branch->has_figures, row, TOTAL);
-        add_figure(&branch->self_ns, !branch->has_figures, row, SELF);
+        add_figure(&branch->total, !branch->has_figures, row, TOTAL);
+        add_figure(&branch->self, !branch->has_figures, row, SELF);
+        if (question->metric.name)
+            add_metric(branch, &question->metric, row);
         branch->has_figures = true;
         branch->is_wanted |= sqlite3_column_int(row, IS_WANTED);
-        branch->estimated |= sqlite3_column_int(row, ESTIMATED) || question->time != TIME_WALL;
-        branch->self_estimated |= sqlite3_column_int(row, SELF_ESTIMATED) || question->time != TIME_WALL;
+        branch->estimated |= sqlite3_column_int64(row, ESTIMATED) || question->time != TIME_WALL;
+        branch->self_estimated |= sqlite3_column_int64(row, SELF_ESTIMATED) || question->time != TIME_WALL;
     }
 }
 
@@ -96,8 +111,8 @@ static void weigh(Branches *branches, bool by_calls) {
         Branch *branch = branch_at(branches, index), *parent = branch_at(branches, branch->parent);
         if (by_calls)
             branch->weight += MAX(branch->calls, 0);
-        else if (branch->total_ns > 0)
-            branch->weight = branch->total_ns;
+        else if (branch->total > 0)
+            branch->weight = branch->total;
         parent->weight += branch->weight;
         parent->is_wanted |= branch->is_wanted;
         parent->hidden_children += branch->is_wanted;

@@ -9,7 +9,9 @@
 typedef struct {
     const char *name;
     int64_t function_id;
-    int64_t calls, total_ns, self_ns;        /* each may be BRANCH_UNKNOWN; for times, an import may have amounts */
+    int64_t calls, total, self; /* in nanoseconds or the metric's unit; each may be BRANCH_UNKNOWN */
+    double total_variance, self_variance; /* these three are a metric's */
+    int64_t growth;
     int64_t weight;                          /* what it is ranked by */
     guint parent, first_child, next_sibling; /* indexes, where 0 is the trunk, or none */
     guint depth;                             /* 1 for a root */

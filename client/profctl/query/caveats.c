@@ -25,7 +25,8 @@ static const struct {
     {"lost_samples", "%s samples lost", false, false},
     {"cut_samples", "the stack was cut short in %s of the samples", false, false},
     {"EXISTS (SELECT 1 FROM stacks"
-     " WHERE run_id = ?1 AND parent_id = 0 AND function_id = 0 AND calls = 0 AND NOT sampled)",
+     " WHERE run_id = ?1 AND parent_id = 0 AND function_id = 0 AND calls = 0 AND NOT sampled"
+     " AND NOT has_only_metrics)",
      "too many stacks, so some are under [truncated]", false, false},
     {"dropped_events", "%s events dropped, which only call_log misses", false, false},
     {"dropped_calls", "%s calls that --keep-all should have kept were dropped", false, false},

@@ -75,6 +75,8 @@ static bool list_counts(const Question *question, const CodeSubject *subject, GE
 }
 
 bool answer_lines(Question *question, GError **error) {
+    if (question->metric.name && !question->metric.is_default)
+        return answer_metric_lines(question, error);
     bool is_sampled = question_is_sampled(question);
     if (!has_counts(question) && is_sampled && !question->wants_unexecuted && question->sort != SORT_COUNT)
         return answer_sampled_lines(question, error);

@@ -1,5 +1,5 @@
 /* The subjects that list who calls a function, and whom it calls, by call site. */
-#include "client/profctl/query/amounts.h"
+#include "client/profctl/query/metric_columns.h"
 #include "client/profctl/query/share.h"
 #include "client/profctl/query/subjects.h"
 
@@ -11,7 +11,7 @@
 
 /* What the rows are parts of. */
 static char *describe_totals(const Question *question) {
-    if (question->functions->len > 1 || !share_is_whole(question) || !question_is_timed(question))
+    if (question->functions->len > 1 || !share_is_whole(question) || question->metric.name || !question_is_timed(question))
         return NULL;
     sqlite3_stmt *row = question_ask(
         question, sql_format("SELECT function, total_ns, self_ns, iif(estimated, '~', ''), iif(self_estimated, '~', '')"
@@ -29,20 +29,21 @@ static char *describe_totals(const Question *question) {
 
 static bool list_edges(Question *question, bool of_callers, GError **error) {
     const char *share =
-        amounts_settle_sort(question, SORT_TOTAL, error) ? share_table(question, SHARE_OF_EDGES, error) : NULL;
+        question_settle_sort(question, SORT_TOTAL, error) ? share_table(question, SHARE_OF_EDGES, error) : NULL;
     if (!share)
         return false;
     const TableColumn ends[] = {{"Caller", "caller_or_none", CELL_TEXT, NULL}, {"Callee", "callee", CELL_TEXT, NULL}};
     TableColumn named = ends[of_callers];
     if (question->functions->len == 1)
         named.column = NULL;
-    const char *unit = amounts_unit(question->database, question->run);
+    const ChosenMetric *metric = &question->metric;
     const TableColumn columns[] = {
         {"Total", "total_ns", CELL_DURATION, "estimated"},
         {"Per call", "mean_ns", CELL_DURATION, "estimated"},
-        amounts_total_column(unit),
-        {"Calls", "calls", CELL_NUMBER, NULL},
-        {"Call site", "site", CELL_TEXT, NULL},
+        METRIC_COLUMNS(metric, "total"),
+        metric_growth_column(metric, "total"),
+        metric_calls_column(metric),
+        {"Call site", metric->name && question->has_window ? NULL : "site", CELL_TEXT, NULL},
         named,
         ends[!of_callers],
         {0},
@@ -56,11 +57,11 @@ static bool list_edges(Question *question, bool of_callers, GError **error) {
         .columns = columns,
         .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, calls DESC, caller, callee, file, line LIMIT ?5",
                            question->format != FORMAT_TABLE ? ""
-                           : unit                           ? FOR_PEOPLE
+                           : metric->name                         ? FOR_PEOPLE
                                                             : FOR_PEOPLE MEAN,
                            source,
                            question->sort == SORT_CALLS ? "calls"
-                           : unit                       ? "total_amount"
+                           : metric->name                     ? "total_amount"
                                                         : "total_ns"),
         .source = source,
         .if_any = totals,

@@ -5,16 +5,21 @@
 #include <string.h>
 
 static const struct {
-    const char *view, *of_amounts, *by_thread, *id, *same, *columns, *noun, *heading, *name;
+    const char *view, *of_metrics, *by_thread, *id, *same, *columns, *noun, *heading, *name;
 } kinds[] = {
-    [SHARE_OF_FUNCTIONS] = {"function_stats", "function_amounts", "thread_functions", "function_id", "same_functions",
+    [SHARE_OF_FUNCTIONS] = {"function_stats", "function_metrics", "thread_functions", "function_id", "same_functions",
                             "function_id, function, module, file, line", "functions", "Function", "function"},
-    [SHARE_OF_STACKS] = {"stack_stats", "stack_amounts", "thread_stacks", "stack_id", "same_stacks", "stack_id, stack",
+    [SHARE_OF_STACKS] = {"stack_stats", "stack_metrics", "thread_stacks", "stack_id", "same_stacks", "stack_id, stack",
                          "stacks", "Stack", "stack"},
 };
 
-static const char *view_with(ShareKind kind, const char *figure) {
-    return g_str_has_suffix(figure, "_amount") ? kinds[kind].of_amounts : kinds[kind].view;
+static bool is_by_metric(const Question *question) { return question->metric.name && question->sort != SORT_CALLS; }
+
+/* Those of the sum. */
+static const char *rows_of(const Question *question, ShareKind kind) {
+    return is_by_metric(question)
+               ? metric_rows(&question->metric, kind == SHARE_OF_STACKS ? METRIC_OF_STACKS : METRIC_OF_FUNCTIONS)
+               : kinds[kind].view;
 }
 
 /* Fills `members` with each run and its group's name, or NULL. Returns whether a run has several ranks, in which case
@@ -51,14 +56,18 @@ static void add_up_groups(const Question *question, ShareKind kind, const char *
                          : kinds[kind].id;
     database_run_script(
         question->database,
-        sql_format("CREATE TEMP TABLE groups AS SELECT DISTINCT name FROM members WHERE name IS NOT NULL"
+        "CREATE TEMP TABLE groups AS SELECT DISTINCT name FROM members WHERE name IS NOT NULL"
                    " ORDER BY CAST(name AS INTEGER), name;"
-                   "CREATE TEMP TABLE parts (id, name, figure, PRIMARY KEY (id, name)) WITHOUT ROWID;"
-                   "INSERT INTO parts (id, name, figure)"
-                   " SELECT %s, m.name, sum(%s) FROM main.%s AS v JOIN members AS m USING (%s)"
-                   " WHERE v.run_id IN (%s) AND m.name IS NOT NULL GROUP BY 1, 2",
-                   id, figure, is_by_thread ? kinds[kind].by_thread : view_with(kind, figure),
-                   is_by_thread ? "thread_id" : "run_id", runs->str));
+                   "CREATE TEMP TABLE parts (id, name, figure, PRIMARY KEY (id, name)) WITHOUT ROWID");
+    bool is_metric = is_by_metric(question);
+    database_run(question->database,
+                 sql_format("INSERT INTO parts (id, name, figure)"
+                            " SELECT %s, m.name, %s(%s) FROM main.%s AS v JOIN members AS m USING (%s)"
+                            " WHERE v.run_id IN (%s) AND m.name IS NOT NULL AND %s GROUP BY 1, 2",
+                            id, is_metric && question->metric.rule == METRIC_PEAK ? "max" : "sum", figure,
+                            is_by_thread ? kinds[kind].by_thread : is_metric ? kinds[kind].of_metrics : kinds[kind].view,
+                            is_by_thread ? "thread_id" : "run_id", runs->str, is_metric ? "metric = ?" : "1"),
+                 SQL_TEXT(question->metric.name));
 }
 
 static char *describe_groups(const Question *question, const char *figure, bool is_by_thread) {
@@ -70,7 +79,7 @@ static char *describe_groups(const Question *question, const char *figure, bool 
     if (outside)
         g_string_append_printf(text, "; left out, for having no %s: %ld %s%s", question->by, outside,
                                is_by_thread ? "thread" : "run", plural(outside));
-    if (question_count(question, "SELECT min(runs) < max(runs) FROM (SELECT count(DISTINCT run_id) AS runs FROM members"
+    if (question->metric.rule != METRIC_PEAK && question_count(question, "SELECT min(runs) < max(runs) FROM (SELECT count(DISTINCT run_id) AS runs FROM members"
                                  " WHERE name IS NOT NULL GROUP BY name)"))
         g_string_append_printf(text, "; each figure is a sum, and not every %s has as many runs", question->by);
     return g_string_free(text, FALSE);
@@ -89,9 +98,9 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
     if (question->has_window || question->filter.thread || question->filter.pid)
         return fail_usage(error, "--by compares whole runs or ranks; drop --since, --until, --thread and -p");
     bool is_by_thread = find_members(question), is_of_calls = question->sort == SORT_CALLS;
-    if (is_by_thread && (question->time != TIME_WALL || question->splits_inlined))
+    if (is_by_thread && (question->time != TIME_WALL || question->splits_inlined || is_by_metric(question)))
         return fail_usage(error, "the ranks of one run have plain wall time only;"
-                                 " drop --time and --inlined, or record with 'mpirun profctl record'");
+                                 " drop --time, --metric and --inlined, or record with 'mpirun profctl record'");
     if (!question_count(question, "SELECT count(name) FROM members"))
         return database_check(question->database, error) &&
                fail(error,
@@ -100,10 +109,10 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
     add_up_groups(question, kind, figure, is_by_thread);
     const char *unit = is_of_calls ? "calls" : strrchr(figure, '_') + 1;
     bool is_time = g_str_equal(unit, "ns");
-    CellKind cell = is_time ? CELL_DURATION : CELL_NUMBER;
+    CellKind cell = is_time ? CELL_DURATION : is_of_calls ? CELL_NUMBER : metric_cell(&question->metric);
     const TableColumn columns[] = {
         {"Least", sql_format("least_%s", unit), cell, "estimated"},
-        {"Mean", sql_format("mean_%s", unit), is_time ? CELL_DURATION : CELL_REAL, "estimated"},
+        {"Mean", sql_format("mean_%s", unit), cell == CELL_NUMBER ? CELL_REAL : cell, "estimated"},
         {"Most", sql_format("most_%s", unit), cell, "estimated"},
         {"Ratio", "ratio", CELL_REAL, NULL},
         {"Least in", "least_in", CELL_TEXT, NULL},
@@ -111,14 +120,15 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
         {kinds[kind].heading, kinds[kind].name, CELL_TEXT, NULL},
         {0},
     };
-    const char *estimated = !is_time                       ? "0"
+    const char *estimated = is_of_calls ? "0"
+ : !is_time ? (question->sort == SORT_TOTAL ? "total_error > 0" : "self_error > 0")
                             : question->time != TIME_WALL  ? "1"
                             : question->sort == SORT_TOTAL ? "estimated"
                                                            : "self_estimated";
     const char *source =
         sql_format("(SELECT s.* FROM " SPREADS " CROSS JOIN %s AS v ON v.%s = s.id"
                    " WHERE v.%s IS NOT NULL AND %s)",
-                   view_with(kind, figure), kinds[kind].id, figure, filter_functions(&question->filter, "function_id"));
+                   rows_of(question, kind), kinds[kind].id, figure, filter_functions(&question->filter, "function_id"));
     g_autofree char *groups = describe_groups(question, figure, is_by_thread);
     Listing listing = {
         .noun = kinds[kind].noun,
@@ -127,8 +137,8 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
                            " round(most / mean, 2) AS ratio, " EXTREME_GROUPS ", %s AS estimated"
                            " FROM (SELECT * FROM %s ORDER BY most DESC, id LIMIT ?5) AS s"
                            " CROSS JOIN %s AS v ON v.%s = s.id ORDER BY most DESC, id",
-                           kinds[kind].columns, unit, is_time ? "CAST(round(mean) AS INTEGER)" : "mean", unit, unit,
-                           estimated, source, view_with(kind, figure), kinds[kind].id),
+                           kinds[kind].columns, unit, cell != CELL_NUMBER ? "CAST(round(mean) AS INTEGER)" : "mean", unit, unit,
+                           estimated, source, rows_of(question, kind), kinds[kind].id),
         .source = source,
         .if_any = groups,
     };

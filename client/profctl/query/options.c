@@ -10,6 +10,7 @@ void options_clear(Options *options) {
                    options->match, options->module, options->thread, options->pid,   options->by};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
+    g_free(options->metric);
     g_free(options->from);
     server_access_clear(&options->access);
     run_choice_clear(&options->runs);
@@ -24,6 +25,7 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
          "What to rank by; for latency p50, p99 or max, and for code count or source", "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time,
          "All time, that on a core, that off it, or one of its two parts (default: wall)", TIME_KIND_CHOICES},
+        METRIC_OPTION(&options->metric),
         {"limit", 0, 0, G_OPTION_ARG_STRING, &options->limit,
          "At most N rows; 0 for all (default: a screenful in a table, else all)", "N"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "CSV and JSON have all columns, in nanoseconds",
@@ -61,6 +63,7 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         {"by", options->by, subject->traits & TAKES_BY},
         {"from", options->from, subject->traits & TAKES_FROM},
         {"time", options->time, subject->traits & TAKES_TIME},
+        {"metric", options->metric, subject->traits & TAKES_METRIC},
         {"match", options->match, subject->traits & TAKES_MATCH},
         {"module", options->module, subject->traits & TAKES_MODULE},
         {"thread", options->thread, subject->traits & TAKES_THREADS},
@@ -83,6 +86,12 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         return fail_usage(error, "threads and processes are not pushed; drop --thread and -p, or --from");
     if (!options->from && (options->access.credentials_path || options->access.authority_path))
         return fail_usage(error, "--credentials and --ca-file are for a server; name one with --from");
+    if (options->metric && !g_str_equal(options->metric, "time")) {
+        if (options->time || options->inlined || options->unexecuted)
+            return fail_usage(error, "--metric takes the place of time and counts; drop --time, --inlined and --unexecuted");
+        if (options->from)
+            return fail_usage(error, "--from reads only calls and times; ask the server's table profd_metric_totals");
+    }
     if (options->buckets && options->sort)
         return fail_usage(error, "--buckets come in the order of their durations; drop --sort");
     if (options->inlined && ((options->from && run_choice_has_window(&options->runs)) ||
@@ -95,7 +104,7 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
 /* `allowed` are the subject's own, as in "total|calls". */
 static bool parse_sort(const char *given, const char *allowed, Sort *sort, GError **error) {
     static const char *const all[] = {
-        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls",   [SORT_P50] = "p50",
+        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls", [SORT_GROWTH] = "growth",   [SORT_P50] = "p50",
         [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", NULL};
     int choice = SORT_DEFAULT;
     g_auto(GStrv) own = given ? g_strsplit(allowed, "|", 0) : NULL;

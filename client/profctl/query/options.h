@@ -24,6 +24,7 @@ enum {
     TAKES_BY = 1 << 14,
     TAKES_FROM = 1 << 15,
     CHOOSES_RUNS = 1 << 16, /* by itself, since it also reads what lies outside the window */
+    TAKES_METRIC = 1 << 20,
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,
@@ -39,7 +40,7 @@ typedef struct {
 typedef struct {
     RunChoice runs;
     char *sort, *time, *event, *limit, *depth, *format, *match, *module, *thread, *pid, *by;
-    char *from;
+    char *metric, *from;
     ServerAccess access;
     gboolean inlined, buckets, unexecuted;
 } Options;

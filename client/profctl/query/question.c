@@ -1,7 +1,6 @@
 #include "client/profctl/query/question.h"
 
 #include "client/profctl/command.h"
-#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/lookup.h"
 
@@ -30,7 +29,7 @@ bool question_is_timed(const Question *question) {
 bool question_needs_times(const Question *question, GError **error) {
     if (question_count(question, "SELECT NOT is_timed AND imported_from IS NOT NULL FROM runs WHERE id = ?1"))
         return fail(error, "the run was imported without times; %s",
-                    amounts_unit(question->database, question->run) ? "import it with --clock-rate"
+                    metric_default(question->database, question->run).name ? "import it with --clock-rate"
                                                                     : "its file has only counts");
     return question_is_timed(question) ||
            fail(error, "%s has no times, since its calls were only counted; record it without --count-only",
@@ -38,6 +37,13 @@ bool question_needs_times(const Question *question, GError **error) {
 }
 
 bool question_settle_sort(Question *question, Sort usual, GError **error) {
+    if (question->sort == SORT_GROWTH && !question->metric.growth_id)
+        return fail_usage(error, "--sort growth needs a level and a time window, as in --metric live_bytes --since 10s");
+    if (question->metric.name && question->time == TIME_WALL) {
+        question->sort = question->sort == SORT_DEFAULT ? usual : question->sort;
+        return question->sort != SORT_TOTAL || question->metric.has_callers ||
+               metric_check_stacks(question->database, &question->metric, error);
+    }
     if (question->sort == SORT_DEFAULT)
         question->sort = question_is_timed(question) ? usual : SORT_CALLS;
     if ((question->sort != SORT_CALLS || question->time != TIME_WALL) && !question_needs_times(question, error))
@@ -75,7 +81,7 @@ const char *question_functions(const Question *question, const char *column) {
 }
 
 TableColumn *question_columns(const Question *question, const Listing *listing) {
-    bool has_times = listing->is_of_samples || question_is_timed(question);
+    bool has_times = !question->metric.name && (listing->is_of_samples || question_is_timed(question));
     GArray *columns = g_array_new(TRUE, FALSE, sizeof(TableColumn));
     for (const TableColumn *column = listing->columns; column->heading; column++)
         if (column->column && (has_times || column->kind != CELL_DURATION))
@@ -95,17 +101,19 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_string_printf(remarks, "%s: %ld of %ld %s shown", run_name(question->database, question->run), shown.rows, count,
                     listing->noun);
+    metric_describe(&question->metric, remarks);
     filter_describe(&question->filter, remarks);
     if (shown.has_estimates)
-        g_string_append(remarks, "; ~ is an estimate");
-    if (!listing->needs_no_hooks && !question->has_window && !question_is_sampled(question) &&
+        g_string_append(remarks, question->metric.name ? "; ~ is an estimate, and +/- its standard error"
+                                                       : "; ~ is an estimate");
+    if (!listing->needs_no_hooks && !question->metric.name && !question->has_window && !question_is_sampled(question) &&
         !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
                                   " SELECT 1 FROM runs WHERE id = ?1 AND imported_from IS NOT NULL UNION ALL"
                                   " SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = 'calls' UNION ALL"
                                   " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
         g_string_append(remarks, "; was it recorded with --trace, or built with 'profctl flags'?");
     bool is_whole = !question->has_window && !question->functions && !filter_is_set(&question->filter);
-    caveats_add(database, question->run, is_whole && !listing->has_no_totals, remarks);
+    caveats_add(database, question->run, is_whole && !listing->has_no_totals && !question->metric.name, remarks);
     if (!database_check(database, error))
         return false;
     remark("%s", remarks->str);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/profctl/query/filter.h"
-#include "client/profctl/query/render.h"
+#include "client/profctl/query/metric.h"
 #include "client/profctl/query/times.h"
 #include "client/profctl/run_choice.h"
 
@@ -11,6 +11,7 @@ typedef enum {
     SORT_SELF,
     SORT_TOTAL,
     SORT_CALLS,
+    SORT_GROWTH,
     SORT_P50,
     SORT_P99,
     SORT_MAX,
@@ -27,6 +28,7 @@ typedef struct {
     int64_t depth; /* 0 for any */
     Sort sort;
     TimeKind time;
+    ChosenMetric metric; /* time, unless the subject takes a metric */
     bool splits_inlined, wants_buckets, wants_unexecuted;
     bool is_limit_given;
     int64_t least_sampled_ns; /* rankings leave out a function without counts that has less self time */
@@ -45,7 +47,7 @@ int64_t question_count(const Question *question, const char *sql);
 bool question_is_sampled(const Question *question);
 bool question_is_timed(const Question *question);
 bool question_needs_times(const Question *question, GError **error); /* fails if calls were only counted */
-/* Fills in the default, which for a run without times is calls. Fails if the run lacks the times that are asked for. */
+/* Fills in the default, which for a run without times or a metric is calls. Fails if the run lacks what is asked for. */
 bool question_settle_sort(Question *question, Sort usual, GError **error);
 /* The two columns of a table for time off the cores, of which either may be left out. `source` is a table of all the
  * rows, or NULL if those have wall time only. */

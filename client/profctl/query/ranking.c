@@ -1,6 +1,6 @@
-/* The subjects that rank a run's functions or stacks by time. */
-#include "client/profctl/query/amounts.h"
+/* The subjects that rank a run's functions or stacks by time, or by a metric. */
 #include "client/profctl/query/groups.h"
+#include "client/profctl/query/metric_columns.h"
 #include "client/profctl/query/share.h"
 #include "client/profctl/query/subjects.h"
 
@@ -11,31 +11,33 @@ typedef struct {
 
 static bool rank(Question *question, const Ranked *ranked, GError **error) {
     const char *share =
-        amounts_settle_sort(question, SORT_SELF, error) ? share_table(question, ranked->kind, error) : NULL;
+        question_settle_sort(question, SORT_SELF, error) ? share_table(question, ranked->kind, error) : NULL;
     if (!share)
         return false;
     const char *self = question->splits_inlined ? "source_self_ns" : time_self_column(question->time);
-    const char *unit = amounts_unit(question->database, question->run);
-    const char *keys[] = {[SORT_SELF] = unit ? "self_amount" : self,
-                          [SORT_TOTAL] = unit ? "total_amount" : time_total_column(question->time),
-                          [SORT_CALLS] = "calls"};
+    const ChosenMetric *metric = &question->metric;
+    const char *keys[] = {[SORT_SELF] = metric->name ? "self_amount" : self,
+                          [SORT_TOTAL] = metric->name ? "total_amount" : time_total_column(question->time),
+                          [SORT_CALLS] = "calls",
+ [SORT_GROWTH] = "self_growth"};
     if (question->by)
         return groups_compare(question, ranked->kind, keys[question->sort], error);
     bool is_wall = question->time == TIME_WALL;
     const char *is_sure =
-        question->least_sampled_ns ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns) : "1";
+        question->least_sampled_ns && !metric->name ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns) : "1";
     const char *source = sql_format("(SELECT * FROM %s WHERE %s AND (%s))", share,
                                     filter_functions(&question->filter, "function_id"), is_sure);
-    bool has_waits = is_wall && !question->splits_inlined && !question->filter.thread_ids;
+    bool has_waits = is_wall && !metric->name && !question->splits_inlined && !question->filter.thread_ids;
     WaitColumns waits = question_wait_columns(question, has_waits ? source : NULL, time_self_column);
     const TableColumn columns[] = {
         {"Total", time_total_column(question->time), CELL_DURATION, is_wall ? "estimated" : ALWAYS_ESTIMATED},
         {"Self", self, CELL_DURATION, is_wall ? "self_estimated" : ALWAYS_ESTIMATED},
         waits.blocked,
         waits.preempted,
-        amounts_total_column(unit),
-        amounts_self_column(unit),
-        {"Calls", "calls", CELL_NUMBER, NULL},
+        METRIC_COLUMNS(metric, "total"),
+        METRIC_COLUMNS(metric, "self"),
+        metric_growth_column(metric, "self"),
+        metric_calls_column(metric),
         {ranked->heading, ranked->name, CELL_TEXT, NULL},
         {0},
     };

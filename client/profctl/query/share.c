@@ -1,23 +1,22 @@
 #include "client/profctl/query/share.h"
 
-#include "client/profctl/query/amounts.h"
-
 #define SPLIT_TIMES                                                     \
     ", w.cpu_total_ns, w.cpu_self_ns, w.wait_total_ns, w.wait_self_ns," \
     " w.preempted_total_ns, w.preempted_self_ns, w.blocked_total_ns, w.blocked_self_ns"
 
 static const struct {
-    const char *view, *by_thread, *in_amounts, *id;
+    const char *view, *by_thread, *id;
+    MetricRows of_metric;
     const char *before_calls, *after_total; /* the view's other columns, in its order */
 } kinds[] = {
-    [SHARE_OF_FUNCTIONS] = {"function_stats", "thread_functions", "function_amounts", "function_id",
+    [SHARE_OF_FUNCTIONS] = {"function_stats", "thread_functions", "function_id", METRIC_OF_FUNCTIONS,
                             "run_id, function_id, function, module, file, line",
                             "w.self_ns, NULL AS max_ns, estimated, self_estimated,"
                             " NULL AS source_self_ns" SPLIT_TIMES},
-    [SHARE_OF_STACKS] = {"stack_stats", "thread_stacks", "stack_amounts", "stack_id", "run_id, stack_id, stack",
+    [SHARE_OF_STACKS] = {"stack_stats", "thread_stacks", "stack_id", METRIC_OF_STACKS, "run_id, stack_id, stack",
                          "w.self_ns, estimated, self_estimated, parent_id,"
                          " function_id" SPLIT_TIMES},
-    [SHARE_OF_EDGES] = {"call_edges", "thread_edges", "edge_amounts", "edge_id", "run_id, caller, callee, file, line",
+    [SHARE_OF_EDGES] = {"call_edges", "thread_edges", "edge_id", METRIC_OF_EDGES, "run_id, caller, callee, file, line",
                         "estimated, caller_id, callee_id, edge_id"},
 };
 
@@ -25,6 +24,9 @@ bool share_is_whole(const Question *question) { return !question->filter.thread_
 
 static bool check_is_stored(const Question *question, GError **error) {
     const char *option = question->filter.thread ? "--thread" : "-p";
+    if (question->metric.name)
+        return fail_usage(error, "%s is not stored by thread or process; drop either %s or --metric",
+                          question->metric.name, option);
     if (question->has_window)
         return fail_usage(error,
                           "a thread's functions are not stored by time; drop either %s or the time window, "
@@ -37,6 +39,8 @@ static bool check_is_stored(const Question *question, GError **error) {
 }
 
 bool share_add_up(Question *question, ShareKind kind, GError **error) {
+    if (kind != SHARE_OF_FUNCTIONS && !metric_check_stacks(question->database, &question->metric, error))
+        return false;
     if (share_is_whole(question))
         return true;
     if (!check_is_stored(question, error))
@@ -54,13 +58,14 @@ bool share_add_up(Question *question, ShareKind kind, GError **error) {
 }
 
 const char *share_table(Question *question, ShareKind kind, GError **error) {
-    if (share_is_whole(question))
-        return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s)",
-                          amounts_unit(question->database, question->run) ? kinds[kind].in_amounts : kinds[kind].view,
-                          /* A window also has the stacks that its kept calls name. */
-                          question->has_window && kind == SHARE_OF_STACKS ? "(calls > 0 OR total_ns > 0)" : "1");
     if (!share_add_up(question, kind, error))
         return NULL;
+    if (question->metric.name)
+        return metric_rows(&question->metric, kinds[kind].of_metric);
+    if (share_is_whole(question))
+        return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s)", kinds[kind].view,
+                          /* A window also has the stacks that its kept calls name. */
+                          question->has_window && kind == SHARE_OF_STACKS ? "(calls > 0 OR total_ns > 0)" : "1");
     return sql_format("(SELECT %s, iif(v.calls IS NULL, NULL, w.calls) AS calls, %s, %s"
                       " FROM share AS w JOIN %s AS v ON v.%s = w.id)",
                       kinds[kind].before_calls,

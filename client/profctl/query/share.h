@@ -12,5 +12,5 @@ bool share_is_whole(const Question *question);
 bool share_add_up(Question *question, ShareKind kind, GError **error);
 
 /* The same as a table with the columns of function_stats, stack_stats or call_edges, and the run's rows cut down to it.
- * For a run that has amounts, their view. NULL with an error. */
+ * For a metric, its rows. NULL with an error. */
 const char *share_table(Question *question, ShareKind kind, GError **error);

@@ -15,6 +15,7 @@ bool answer_slow(Question *question, GError **error);
 bool answer_locks(Question *question, GError **error);
 bool answer_values(Question *question, GError **error);
 bool answer_lines(Question *question, GError **error);
+bool answer_metric_lines(Question *question, GError **error);
 bool answer_sampled_lines(Question *question, GError **error);
 bool answer_blocks(Question *question, GError **error);
 bool answer_jumps(Question *question, GError **error);

@@ -1,9 +1,10 @@
 /* The subject that prints a run's stacks as a tree. */
-#include "client/profctl/query/amounts.h"
 #include "client/profctl/query/branches.h"
+#include "client/profctl/query/metric_columns.h"
 #include "client/profctl/query/share.h"
 #include "client/profctl/query/subjects.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { DEEPEST_INDENT = 40 };
@@ -31,6 +32,8 @@ static char *label_of(const Branch *branch) {
     return g_string_free(label, FALSE);
 }
 
+static bool adds_up(const ChosenMetric *metric) { return !metric->name || metric->adds_up; }
+
 static void print_branch(Printer *printer, const Branch *branch) {
     const Question *question = printer->question;
     int64_t whole = branch_at(printer->branches, 0)->weight;
@@ -38,14 +41,15 @@ static void print_branch(Printer *printer, const Branch *branch) {
     g_autofree char *share = NULL;
     if (question->format == FORMAT_TABLE) {
         label = label_of(branch);
-        share = whole ? g_strdup_printf("%.1f%%", 100.0 * (double)branch->weight / (double)whole) : NULL;
+        share = whole && adds_up(&question->metric) ? g_strdup_printf("%.1f%%", 100.0 * (double)branch->weight / (double)whole) : NULL;
         printer->has_cuts |= branch->hidden_children > 0;
     }
     sqlite3_stmt *row = database_query(
         question->database, printer->row_sql, SQL_INT(question->run), SQL_INT(branch->depth),
         SQL_TEXT(label ? label : branch->name), SQL_TEXT(label ? share : printer->stack->str), figure(branch->calls),
-        figure(branch->total_ns), figure(branch->self_ns), SQL_INT(branch->estimated), SQL_INT(branch->self_estimated),
-        branch->function_id ? SQL_INT(branch->function_id) : SQL_NULL);
+        figure(branch->total), figure(branch->self), SQL_INT(branch->estimated), SQL_INT(branch->self_estimated),
+        branch->function_id ? SQL_INT(branch->function_id) : SQL_NULL, SQL_INT(llround(sqrt(branch->total_variance))),
+ SQL_INT(llround(sqrt(branch->self_variance))), SQL_INT(branch->growth));
     while (database_next_row(question->database, row))
         renderer_add(printer->renderer, row);
 }
@@ -65,26 +69,28 @@ static void print_depth_first(Printer *printer) {
 }
 
 bool answer_tree(Question *question, GError **error) {
-    if (!amounts_settle_sort(question, SORT_TOTAL, error) || !share_add_up(question, SHARE_OF_STACKS, error))
+    if (!question_settle_sort(question, SORT_TOTAL, error) || !share_add_up(question, SHARE_OF_STACKS, error))
         return false;
     g_auto(Branches) branches = branches_grow(question);
-    const char *unit = amounts_unit(question->database, question->run);
+    const ChosenMetric *metric = &question->metric;
     const TableColumn all_columns[] = {
         {"Total", time_total_column(question->time), CELL_DURATION, "estimated"},
         {"Self", time_self_column(question->time), CELL_DURATION, "self_estimated"},
-        amounts_total_column(unit),
-        amounts_self_column(unit),
-        {"Share", "share", CELL_NUMBER, NULL},
-        {"Calls", "calls", CELL_NUMBER, NULL},
+        METRIC_COLUMNS(metric, "total"),
+        METRIC_COLUMNS(metric, "self"),
+        metric_growth_column(metric, "total"),
+        {"Share", adds_up(metric) ? "share" : NULL, CELL_NUMBER, NULL},
+        metric_calls_column(metric),
         {"Function", "function", CELL_TEXT, NULL},
         {0},
     };
     Listing listing = {.noun = "stacks", .columns = all_columns};
     listing.rows = sql_format(
         "SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
-        " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id",
-        question->format == FORMAT_TABLE ? "share" : "stack", unit ? "total_amount" : time_total_column(question->time),
-        unit ? "self_amount" : time_self_column(question->time));
+        " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id%s%s",
+        question->format == FORMAT_TABLE ? "share" : "stack", metric->name ? "total_amount" : time_total_column(question->time),
+        metric->name ? "self_amount" : time_self_column(question->time),
+ metric->name ? ", ?11 AS total_error, ?12 AS self_error" : "", metric->growth_id ? ", ?13 AS total_growth" : "");
     g_autofree TableColumn *columns = question_columns(question, &listing);
     sqlite3_stmt *shape = database_query(question->database, listing.rows);
     if (!database_check(question->database, error))

@@ -1,7 +1,7 @@
 #include "client/profctl/report/run_data.h"
 
 #include "client/profctl/explain/findings.h"
-#include "client/profctl/query/amounts.h"
+#include "client/profctl/query/metric.h"
 #include "client/profctl/query/times.h"
 #include "client/profctl/report/stacks.h"
 #include "client/profctl/run_window.h"
@@ -21,7 +21,9 @@ enum {
 };
 
 #define SHOWN_CALLS "(SELECT id FROM shown_calls)"
-#define WITH_AMOUNTS "JOIN (SELECT id, total_amount, self_amount FROM functions) AS a ON a.id = f.function_id"
+#define WITH_AMOUNTS \
+ "LEFT JOIN (SELECT function_id AS id, total_amount, self_amount FROM function_amounts WHERE run_id = ?1) AS a" \
+ " ON a.id = f.function_id"
 
 static json_t *describe_run(Database *database, int64_t run) {
     return rows_query(
@@ -75,7 +77,7 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
     database_run(database,
                  "INSERT INTO shown_functions (id) SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL"
                  " UNION SELECT * FROM (SELECT function_id FROM function_stats AS f " WITH_AMOUNTS
-                 " WHERE run_id = ? ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?)",
+                 " WHERE run_id = ?1 ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?2)",
                  run, SQL_INT(MOST_FUNCTIONS));
     json_object_set_new(
         data, "functions",
@@ -86,14 +88,14 @@ static void add_functions(json_t *data, Database *database, SqlValue run) {
                    " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls"
                    " FROM function_stats AS f " WITH_AMOUNTS
                    " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
-                   " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC"));
+                   " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC", run));
     json_object_set_new(
         data, "edges",
         rows_query(
             database,
             "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
-            " calls, coalesce((SELECT nullif(total_amount, 0) FROM edges WHERE id = edge_id), total_ns) AS total_ns,"
-            " estimated FROM call_edges WHERE run_id = ? AND callee_id IN shown_functions"
+            " calls, coalesce((SELECT total_amount FROM edge_amounts WHERE edge_id = e.edge_id), total_ns) AS total_ns,"
+            " estimated FROM call_edges AS e WHERE run_id = ? AND callee_id IN shown_functions"
             " ORDER BY 6 DESC, calls DESC LIMIT ?",
             run, SQL_INT(MOST_EDGES)));
     json_object_set_new(
@@ -168,7 +170,7 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     json_object_set_new(data, "run", describe_run(database, run));
     json_object_set_new(data, "is_window", json_boolean(run_window_of(database).is_open));
     json_object_set_new(data, "waits", list_waits(database, run));
-    json_object_set_new(data, "unit", rows_text(amounts_unit(database, run)));
+    json_object_set_new(data, "unit", rows_text(metric_default(database, run).unit));
     json_object_set_new(data, "caveats", caveats);
     json_object_set_new(data, "pruning", pruning);
     json_object_set_new(data, "findings", list_findings(database, run));

@@ -1,6 +1,8 @@
 #include "client/profctl/report/stacks.h"
 
-#include "client/profctl/query/amounts.h"
+#include "client/profctl/query/metric.h"
+
+#define OWN_WEIGHT "coalesce(s.self_ns, (SELECT self_amount FROM stack_amounts WHERE stack_id = s.id))"
 
 /* What a stack's total has beyond its own and its callees' time. The page knows these rows by their function. */
 static void add_hooks(Database *database, int64_t run) {
@@ -22,7 +24,7 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
                                   "DELETE FROM shown_stacks");
     database_run(
         database,
-        amounts_unit(database, run)
+        metric_default(database, run).name
             ? "INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
               " estimated)"
               " SELECT NULL, * FROM"
@@ -42,13 +44,13 @@ int64_t stacks_choose(Database *database, int64_t run, int64_t most) {
         database_run(
             database,
             "WITH RECURSIVE left_out(id, above, calls, self_ns, wait_ns, preempted_ns) AS ("
-            " SELECT id, parent_id, calls, coalesce(self_amount, self_ns), wait_self_ns, preempted_self_ns"
-            " FROM stacks WHERE run_id = ?1 AND parent_id IN (SELECT id FROM shown_stacks UNION ALL SELECT 0)"
+            " SELECT id, parent_id, calls, " OWN_WEIGHT ", wait_self_ns, preempted_self_ns"
+            " FROM stacks AS s WHERE run_id = ?1 AND NOT has_only_metrics AND parent_id IN (SELECT id FROM shown_stacks UNION ALL SELECT 0)"
             " AND id NOT IN (SELECT id FROM shown_stacks)"
-            " UNION ALL SELECT s.id, above, s.calls, coalesce(s.self_amount, s.self_ns), s.wait_self_ns,"
+            " UNION ALL SELECT s.id, above, s.calls, " OWN_WEIGHT ", s.wait_self_ns,"
             " s.preempted_self_ns"
             " FROM left_out JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = left_out.id"
-            " AND s.id > left_out.id WHERE s.id NOT IN (SELECT id FROM shown_stacks))"
+            " AND s.id > left_out.id WHERE NOT has_only_metrics AND s.id NOT IN (SELECT id FROM shown_stacks))"
             " INSERT INTO shown_stacks (place, id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
             " estimated)"
             " SELECT NULL, NULL, nullif(above, 0), NULL, iif(count(calls) = count(*), sum(calls), NULL), sum(self_ns),"

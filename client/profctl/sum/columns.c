@@ -25,7 +25,7 @@
 static const struct {
     const char *tables, *columns, *aggregate;
 } rules[] = {
-    {"run_records", "label command host sample_event sample_rate_hz imported_from amount_unit clock_rate", SHARED},
+    {"run_records", "label command host sample_event sample_rate_hz imported_from clock_rate", SHARED},
     {"run_records", "started_at_ns has_ended is_timed is_watched", LEAST_KNOWN},
     {"run_records", "exit_status pruned_until_ns was_paused", MOST_KNOWN},
     {"run_records",
@@ -42,7 +42,7 @@ static const struct {
     {"modules", "path", SHARED},
 
     {"functions stacks edges", "calls", CALLS},
-    {"functions stacks edges", SPLIT_TIMES " inline_shift_ns total_amount self_amount", SUM},
+    {"functions stacks edges", SPLIT_TIMES " inline_shift_ns", SUM},
     {"functions stacks edges", "estimated self_estimated sampled", MOST_KNOWN},
     {"functions", "name symbol file line", LEAST_KNOWN},
     /* A run may have a row for a function that did nothing in it. */
@@ -54,7 +54,7 @@ static const struct {
     {"sampled_lines", "samples cpu_ns", SUM},
 
     {"run_metrics", "unit rule", SHARED},
-    {"run_metrics", "event has_callers is_default", LEAST_KNOWN},
+    {"run_metrics", "event has_callers has_stacks is_default", LEAST_KNOWN},
     {"run_metrics", "estimated", MOST_KNOWN},
     {"run_metrics", "amount", AMOUNT("id")},
     {"run_metrics", "variance", VARIANCE("id", "amount")},

@@ -7,6 +7,7 @@
 #include "client/profctl/run_choice.h"
 #include "client/profctl/sum/columns.h"
 #include "client/profctl/sum/cut.h"
+#include "client/profctl/sum/metrics.h"
 #include "schema/model/latency.h"
 #include "schema/store/format.h"
 #include "schema/store/id_ranges.h"
@@ -211,8 +212,8 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
                                                    " WHERE id IN (%s)",
                                                    sum->runs)))
         remark("the runs were sampled by different events, so the sum has their times but no samples");
-    if (database_integer(sum->database, sql_format("SELECT count(DISTINCT coalesce(amount_unit, '')) > 1"
-                                                   " FROM main.run_records WHERE id IN (%s)",
+    if (database_integer(sum->database, sql_format("SELECT max(is_default) AND NOT EXISTS (SELECT 1 FROM temp.run_metrics WHERE is_default)"
+                                                   " FROM main.run_metrics WHERE run_id IN (%s)",
                                                    sum->runs)))
         remark("the runs are in different units, so the sum has only their calls; import with --clock-rate for times");
     if (database_integer(sum->database, "SELECT max(shift) FROM same_functions"
@@ -256,6 +257,7 @@ static void sum_totals(const Sum *sum, bool is_window) {
     run_script(sum, "DELETE FROM temp.tags WHERE value IS NULL OR (SELECT count(*) FROM same_run_records) >"
                     " (SELECT count(*) FROM $FROM.tags AS t WHERE t.run_id IN ($RUNS) AND t.name = tags.name)");
     sum_histograms(sum);
+    metrics_settle_sum(database, sum->source, sum->runs);
 }
 
 bool sum_runs(Database *database, const GArray *runs, GError **error) {

@@ -142,63 +142,6 @@ SELECT i.id, sum_packed(replace(printf('%dD%dA%dA0A%dA%dA0A%dC%dF', subject, cal
 FROM reduced AS d JOIN intervals AS i USING (run_id, start_ns, end_ns) GROUP BY i.id;
 DROP TABLE old_deltas;
 
-PRAGMA writable_schema = ON;  -- or else a user's view that rests on those above would be in the way
-ALTER TABLE run_records DROP COLUMN stacks_sliced_until_ns;
-PRAGMA writable_schema = OFF;
-
--- These two are made anew, which is quicker than dropping seven columns.
-CREATE TEMP TABLE old_edges AS SELECT * FROM edges;
-CREATE TEMP TABLE old_stacks AS SELECT * FROM stacks;
-DROP TABLE edges;
-DROP TABLE stacks;
-
-CREATE TABLE edges (  -- Behind the view `call_edges`. What is unknown is 0 or '' here, so that it can be a key.
-    id INTEGER PRIMARY KEY,
-    run_id INTEGER NOT NULL,
-    caller_id INTEGER NOT NULL,
-    callee_id INTEGER NOT NULL,
-    file TEXT NOT NULL,
-    line INTEGER NOT NULL,
-    calls INTEGER,
-    total_ns INTEGER,
-    estimated INTEGER NOT NULL,
-    sampled INTEGER NOT NULL,
-    total_amount INTEGER,
-    UNIQUE (run_id, caller_id, callee_id, line, file)
-);
-
-CREATE TABLE stacks (  -- Behind the view `stack_stats`.
-    id INTEGER PRIMARY KEY,
-    run_id INTEGER NOT NULL,
-    parent_id INTEGER NOT NULL,    -- 0 at the root
-    function_id INTEGER NOT NULL,  -- 0 is [truncated]
-    calls INTEGER,
-    total_ns INTEGER,
-    self_ns INTEGER,
-    estimated INTEGER NOT NULL,
-    self_estimated INTEGER NOT NULL,
-    sampled INTEGER NOT NULL,  -- some of its time is known from samples alone
-    wait_total_ns INTEGER,
-    wait_self_ns INTEGER,
-    total_amount INTEGER,
-    self_amount INTEGER,
-    preempted_total_ns INTEGER,
-    preempted_self_ns INTEGER,
-    edge_id INTEGER NOT NULL DEFAULT 0,  -- that packed figures give its total to, or 0
-    host_id INTEGER NOT NULL DEFAULT 0,  -- the function that they give its self time to, or 0
-    has_only_metrics INTEGER NOT NULL DEFAULT 0,  -- so that no list of time shows it
-    UNIQUE (run_id, parent_id, function_id)
-);
-
-INSERT INTO edges (id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled, total_amount)
-SELECT id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled, total_amount FROM old_edges;
-INSERT INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled,
-                    wait_total_ns, wait_self_ns, total_amount, self_amount)
-SELECT id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled,
-       wait_total_ns, wait_self_ns, total_amount, self_amount FROM old_stacks;
-DROP TABLE old_edges;
-DROP TABLE old_stacks;
-
 CREATE TABLE run_metrics (  -- Behind the view `metrics`.
     id INTEGER PRIMARY KEY,
     run_id INTEGER NOT NULL,
@@ -209,6 +152,7 @@ CREATE TABLE run_metrics (  -- Behind the view `metrics`.
     rule TEXT NOT NULL,
     event TEXT,
     has_callers INTEGER NOT NULL DEFAULT 1,
+    has_stacks INTEGER NOT NULL DEFAULT 1,
     is_default INTEGER NOT NULL DEFAULT 0,
     estimated INTEGER NOT NULL DEFAULT 0,
     amount INTEGER NOT NULL DEFAULT 0,
@@ -270,6 +214,75 @@ CREATE TABLE interval_metrics (  -- Behind the views `metric_growth` and `stack_
     packed BLOB NOT NULL,  -- see schema/store/metric_changes.h
     PRIMARY KEY (interval_id, metric_id)
 );
+
+-- Format 1 had the figures of an import that are not time in columns of their own.
+INSERT INTO run_metrics (id, run_id, name, unit, rule, is_default, amount)
+SELECT id, id, replace(amount_unit, '-', '_'), amount_unit, 'sum', 1,
+       (SELECT coalesce(sum(self_amount), 0) FROM functions WHERE run_id = r.id)
+FROM run_records AS r WHERE amount_unit IS NOT NULL;
+INSERT INTO metric_functions (run_id, metric_id, function_id, total_amount, self_amount)
+SELECT run_id, run_id, id, total_amount, self_amount FROM functions WHERE total_amount OR self_amount;
+INSERT INTO metric_stacks (run_id, metric_id, stack_id, total_amount, self_amount)
+SELECT run_id, run_id, id, total_amount, self_amount FROM stacks WHERE total_amount OR self_amount;
+INSERT INTO metric_edges (run_id, metric_id, caller_id, callee_id, line, file, total_amount)
+SELECT run_id, run_id, caller_id, callee_id, line, file, total_amount FROM edges WHERE total_amount;
+
+PRAGMA writable_schema = ON;  -- or else a user's view that rests on those above would be in the way
+ALTER TABLE run_records DROP COLUMN stacks_sliced_until_ns;
+ALTER TABLE run_records DROP COLUMN amount_unit;
+ALTER TABLE functions DROP COLUMN total_amount;
+ALTER TABLE functions DROP COLUMN self_amount;
+PRAGMA writable_schema = OFF;
+
+-- These two are made anew, which is quicker than dropping ten columns.
+CREATE TEMP TABLE old_edges AS SELECT * FROM edges;
+CREATE TEMP TABLE old_stacks AS SELECT * FROM stacks;
+DROP TABLE edges;
+DROP TABLE stacks;
+
+CREATE TABLE edges (  -- Behind the view `call_edges`. What is unknown is 0 or '' here, so that it can be a key.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    caller_id INTEGER NOT NULL,
+    callee_id INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    calls INTEGER,
+    total_ns INTEGER,
+    estimated INTEGER NOT NULL,
+    sampled INTEGER NOT NULL,
+    UNIQUE (run_id, caller_id, callee_id, line, file)
+);
+
+CREATE TABLE stacks (  -- Behind the view `stack_stats`.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    parent_id INTEGER NOT NULL,    -- 0 at the root
+    function_id INTEGER NOT NULL,  -- 0 is [truncated]
+    calls INTEGER,
+    total_ns INTEGER,
+    self_ns INTEGER,
+    estimated INTEGER NOT NULL,
+    self_estimated INTEGER NOT NULL,
+    sampled INTEGER NOT NULL,  -- some of its time is known from samples alone
+    wait_total_ns INTEGER,
+    wait_self_ns INTEGER,
+    preempted_total_ns INTEGER,
+    preempted_self_ns INTEGER,
+    edge_id INTEGER NOT NULL DEFAULT 0,  -- that packed figures give its total to, or 0
+    host_id INTEGER NOT NULL DEFAULT 0,  -- the function that they give its self time to, or 0
+    has_only_metrics INTEGER NOT NULL DEFAULT 0,  -- so that no list of time shows it
+    UNIQUE (run_id, parent_id, function_id)
+);
+
+INSERT INTO edges (id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled)
+SELECT id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled FROM old_edges;
+INSERT INTO stacks (id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled,
+                    wait_total_ns, wait_self_ns)
+SELECT id, run_id, parent_id, function_id, calls, total_ns, self_ns, estimated, self_estimated, sampled,
+       wait_total_ns, wait_self_ns FROM old_stacks;
+DROP TABLE old_edges;
+DROP TABLE old_stacks;
 
 CREATE TABLE log_periods (  -- The stretches of a run whose kept calls and waits are yet to be thinned.
     run_id INTEGER NOT NULL,

@@ -20,7 +20,8 @@ SELECT id,           -- rises; the latest run has the highest
        cut_samples,                   -- whose stacks are under [truncated]
        on_cpu_ns, sampled_cpu_ns,     -- all time on a core, and the part of it that samples saw
        imported_from, import_note,    -- for a run from `profctl import`: the format, and what it lacks
-       amount_unit, clock_rate,       -- an import's unit if that is not time; the rate that made times of it
+       (SELECT unit FROM run_metrics WHERE run_id = run_records.id AND is_default) AS amount_unit,
+       clock_rate,                    -- these two are an import's unit if that is not time, and the rate that made times
        is_timed,                      -- 0 if calls were only counted, so that all times are NULL
        was_paused,                    -- 1 if the calls and time of a pause are left out
        dropped_calls,                 -- the dropped events that `--keep-all` should have kept
@@ -65,7 +66,9 @@ SELECT f.run_id,
        f.wait_total_ns - f.preempted_total_ns AS blocked_total_ns,
        f.wait_self_ns - f.preempted_self_ns AS blocked_self_ns
 FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
-WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0 OR f.total_amount > 0;
+WHERE f.calls > 0 OR f.total_ns > 0 OR f.self_ns > 0 OR f.total_ns IS NULL AND EXISTS (
+    SELECT 1 FROM run_metrics AS k CROSS JOIN metric_functions AS a ON a.run_id = k.run_id AND a.metric_id = k.id
+    WHERE k.run_id = f.run_id AND k.is_default AND a.function_id = f.id AND a.total_amount);
 
 CREATE VIEW call_edges AS  -- One row per caller, callee and source line of the call.
 SELECT e.run_id,

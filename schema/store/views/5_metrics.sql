@@ -7,6 +7,7 @@ SELECT run_id,
        CAST(round(sqrt(abs(variance))) AS INTEGER) AS error,  -- its standard error; 0 if it is exact
        estimated,       -- 1 if some of its amounts come from samples
        has_callers,     -- 0 if only the innermost function of each stack is known
+       has_stacks,      -- 0 if only functions have amounts, as the events in a file of the first release do
        is_default,      -- 1 if it stands in for time in an imported run
        id AS metric_id
 FROM run_metrics WHERE part = 0;
@@ -20,7 +21,7 @@ SELECT m.run_id, m.name AS metric, a.function_id, f.name AS function, o.name AS 
        m.unit
 FROM run_metrics AS m JOIN metric_functions AS a ON a.run_id = m.run_id AND a.metric_id = m.id
 JOIN functions AS f ON f.id = a.function_id LEFT JOIN modules AS o ON o.id = f.module_id
-WHERE m.part = 0 AND (a.total_amount OR a.self_amount);
+WHERE m.part = 0 AND (m.has_callers AND a.total_amount OR a.self_amount);
 
 CREATE VIEW stack_metrics AS  -- The same for stacks. Those that no time was spent in are not in stack_stats.
 SELECT m.run_id, m.name AS metric, a.stack_id, (SELECT stack FROM stack_texts WHERE stack_id = a.stack_id) AS stack,

@@ -1,6 +1,7 @@
 #include "daemon/live_runs.h"
 
 #include "daemon/regions/describe_run.h"
+#include "daemon/rss/reader.h"
 #include "schema/common/control.h"
 #include "schema/model/rules.h"
 
@@ -249,6 +250,14 @@ void live_runs_sample_linked(LiveRuns *live_runs) {
     }
 }
 
+static void note_recorded_peaks(Run *run, const WireRun *recorded) {
+    if (recorded->peak_rss_bytes > 0)
+        rss_set_whole_peak(run->rss, recorded->peak_rss_bytes);
+    g_autofree char *program = g_strndup(recorded->recorder.command, sizeof recorded->recorder.command);
+    if (recorded->own_peak_rss_bytes > 0)
+        rss_end_with_mark(run->rss, recorded->command_pid, (uint64_t)recorded->own_peak_rss_bytes, program);
+}
+
 bool live_runs_note_recorder(LiveRuns *live_runs, const RecorderOrder *order, Recording **recording) {
     const WireIdentity *recorder = &order->run.recorder;
     LiveRun *entry = find_or_add_run(live_runs, &recorder->run, recorder);
@@ -282,6 +291,7 @@ bool live_runs_note_recorder(LiveRuns *live_runs, const RecorderOrder *order, Re
         run->duration_ns = CLAMP(order->run.duration_ns, run->duration_ns, INT64_MAX / 2);
         if (order->run.kernel_cpu_ns > 0 && order->run.kernel_cpu_ns < INT64_MAX / 2)
             run->kernel_cpu_ns = order->run.kernel_cpu_ns;
+        note_recorded_peaks(run, &order->run);
     }
     return true;
 }
@@ -339,13 +349,30 @@ static bool is_due(const LiveRuns *live_runs, const Process *process, Round roun
            (round == ROUND_REGULAR && is_active(live_runs, process));
 }
 
+/* A region also ends at an exec, after which its process lives on. */
+static void read_rss(const Process *process, bool has_run) {
+    const Region *region = process->region;
+    RunRss *rss = process->run->rss;
+    WireProcessId id = {.pid = (uint64_t)region->pid, .start_time = region->identity.lineage[0].start_time};
+    uint64_t mark_bytes = PEEK(region->header->peak_rss_bytes);
+    if (!region->has_ended)
+        rss_read_process(rss, (uint32_t)id.pid, has_run);
+    else if (!mark_bytes && id.pid && control_is_same_process(id))
+        rss_note_exec(rss, (uint32_t)id.pid);
+    else
+        rss_end_with_mark(rss, (uint32_t)(id.pid ? id.pid : region->identity.lineage[0].pid), mark_bytes,
+                          region->identity.command);
+}
+
 static void collect_processes(LiveRuns *live_runs, Round round) {
     for (guint i = 0; i < live_runs->processes->len; i++) {
         Process *process = live_runs->processes->pdata[i];
         LiveRun *entry = run_of(live_runs, process);
         bool takes_all = round == ROUND_EVERYTHING || has_finished(entry);
-        if (!is_due(live_runs, process, round) ||
-            !process_collect(process, live_runs->clock, live_runs->database, recording_sink(entry->recording),
+        if (!is_due(live_runs, process, round))
+            continue;
+        read_rss(process, !recording_is_sampling(entry->recording) && (takes_all || !process->idle_rounds));
+        if (!process_collect(process, live_runs->clock, live_runs->database, recording_sink(entry->recording),
                              recording_slow_calls(entry->recording), takes_all))
             continue;
         entry->is_changed = true;
@@ -428,6 +455,9 @@ static bool write_all(LiveRuns *live_runs, Round round, GError **error) {
         if (!needs_storing(entry))
             continue;
         entry->run->has_ended = !entry->live_processes && !is_recording(entry);
+        rss_finish_round(entry->run->rss);
+        if (entry->run->has_ended)
+            rss_end_unread(entry->run->rss, entry->order && entry->order->run.sampling.is_attached);
         dropped_events = add_capped(dropped_events, entry->run->unstored.dropped_events);
         decide_on_calls(entry, round);
         writer_add_run(&writer, entry->run);

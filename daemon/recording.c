@@ -2,8 +2,10 @@
 
 #include "daemon/attribute/attribution.h"
 #include "daemon/regions/visits.h"
+#include "daemon/rss/reader.h"
 #include "daemon/sampling/perf/perf_source.h"
 #include "daemon/sampling/timers/offer.h"
+#include "daemon/sampling/timers/proc_files.h"
 #include "daemon/sampling/timers/timer_source.h"
 #include "schema/common/control.h"
 #include "schema/common/settings.h"
@@ -170,6 +172,7 @@ void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Cl
     g_clear_pointer(&recording->slow_calls, slow_calls_free);
     g_clear_pointer(&recording->attribution, attribution_free);
     recording->run = run;
+    run->rss->joined_at_ns = recording->sampling.is_attached ? run->started_at_ns : 0;
     run->sampling.note = join_notes(run, recording->shortfalls.notes);
     note_unsampled_processes(recording);
     if (recording->source) {
@@ -210,6 +213,15 @@ void recording_stop(Recording *recording) {
     recording->has_stopped = true;
 }
 
+/* The target is the recorder itself in a resumed run, and a copy of it in a command that has yet to exec. */
+static void read_rss_without_samples(const Recording *recording) {
+    const WireSampling *sampling = &recording->sampling;
+    g_autoptr(GArray) pids = find_targets(sampling);
+    if (!sampling->is_attached && (sampling->is_resumed || proc_has_yet_to_exec((uint32_t)sampling->targets[0].pid)))
+        g_array_set_size(pids, 0);
+    rss_read_tree(recording->run->rss, pids);
+}
+
 /* The run is aged here, since reading symbols afterwards may outlast the program. */
 void recording_before_collection(Recording *recording) {
     Run *run = recording->run;
@@ -217,9 +229,12 @@ void recording_before_collection(Recording *recording) {
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
     if (recording->visits)
         note_visited_regions(recording, visits_add_children(recording->visits));
-    if (!recording->attribution)
+    if (!recording->attribution) {
+        read_rss_without_samples(recording);
         return;
+    }
     Batch *batch = recording->source->take_batch(recording->source);
+    rss_read_batch(run->rss, batch);
     slow_calls_begin_round(recording->slow_calls, batch);
     attribution_begin_round(recording->attribution, batch);
     guint known_gaps = recording->shortfalls.gaps->len;

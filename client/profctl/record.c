@@ -96,6 +96,9 @@ static int record_command(Settings *settings, Options *options, const WireRun *w
     /* Once the command has run, its status is ours, whatever else goes wrong. */
     int status = launch_and_wait(&launch, &session);
     session.run.kernel_cpu_ns = launch.cpu_ns;
+    session.run.peak_rss_bytes = launch.peak_rss_bytes;
+    session.run.own_peak_rss_bytes = launch.own_peak_rss_bytes;
+    session.run.command_pid = (uint32_t)launch.pid;
     session_end(&session, status);
     launch_pass_on_interrupt(&launch);
     return status;

@@ -1,6 +1,7 @@
 #include "daemon/watches/watched_runs.h"
 
 #include "daemon/attribute/attribution.h"
+#include "daemon/rss/reader.h"
 #include "schema/model/gaps.h"
 
 #include <errno.h>
@@ -58,6 +59,7 @@ static WatchedRun *add_run(WatchedRuns *runs, const char *label, int64_t started
     run->command = run->label = run_text(run, label);
     run->tags = run_text(run, runs->tags);
     run->is_watched = true;
+    run->rss->joined_at_ns = started_at_ns;
     run->sampling = (RunSampling){.event = run_text(run, runs->source.clock_name), .rate_hz = runs->source.rate_hz};
     WireProcessId self = watch_list_daemon();
     WatchedRun *watched = g_new(WatchedRun, 1);
@@ -99,6 +101,7 @@ void watched_runs_add(WatchedRuns *runs, const Stretch *stretch) {
         WatchedRun *watched = open_run(runs, label, stretch);
         g_hash_table_iter_steal(&batches);
         g_ref_string_release(label);
+        rss_read_batch(watched->run->rss, batch);
         add_batch(watched, batch, false);
         watched->run->sampling.note = run_text(watched->run, stretch->note);
         watched->had_threads_at_ns = stretch->until_ns;
@@ -107,6 +110,8 @@ void watched_runs_add(WatchedRuns *runs, const Stretch *stretch) {
         WatchedRun *watched = runs->all->pdata[i];
         if (!watched->attribution)
             continue;
+        rss_end_absent(watched->run->rss);
+        rss_finish_round(watched->run->rss);
         watched->run->duration_ns = stretch->until_ns - watched->run->started_at_ns;
         if (stretch->ends_runs || stretch->until_ns - watched->had_threads_at_ns > LONGEST_EMPTY_NS)
             end_run(runs, watched);

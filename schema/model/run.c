@@ -2,6 +2,7 @@
 
 #include "schema/model/measures.h"
 #include "schema/model/metrics.h"
+#include "schema/model/rss.h"
 #include "schema/model/rules.h"
 
 guint run_hash(uint64_t one, uint64_t other) {
@@ -108,6 +109,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .threads.unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
                  .changed.threads = g_ptr_array_new(),
                  .unstored_gaps = g_array_new(FALSE, FALSE, sizeof(RunGap)),
+                 .rss = rss_new(),
                  .rules.list = g_array_new(FALSE, FALSE, sizeof(RunRule)),
                  .texts = g_string_chunk_new(4096)};
     return run;
@@ -138,6 +140,7 @@ void run_free(Run *run) {
     g_hash_table_unref(run->threads.unstored_shares);
     g_ptr_array_unref(run->changed.threads);
     g_array_unref(run->rules.list);
+    rss_free(run->rss);
     g_array_unref(run->unstored_gaps);
     g_string_chunk_free(run->texts);
     g_free(run);
@@ -341,5 +344,6 @@ void run_mark_stored(Run *run) {
     g_byte_array_unref(run->pending);
     run->pending = g_byte_array_new();
     run->rules.have_changed = false;
+    rss_mark_stored(run->rss);
     run->unstored = (RunSums){0};
 }

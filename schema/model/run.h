@@ -133,6 +133,7 @@ typedef struct {
 
 typedef struct Measures Measures;
 typedef struct Metrics Metrics;
+typedef struct RunRss RunRss;
 
 typedef struct {
     const char *event, *note; /* NULL if it is not sampled, and if nothing is amiss */
@@ -203,6 +204,7 @@ typedef struct {
     Measures *measures;
     Metrics *metrics;
     RunCode code;
+    RunRss *rss;
     GByteArray *pending; /* see schema/store/pending.h */
     GStringChunk *texts;
 } Run;

@@ -4,6 +4,7 @@
 #include "schema/model/measures.h"
 #include "schema/store/figures.h"
 #include "schema/store/metric_changes.h"
+#include "schema/store/rss.h"
 
 #define SECOND_NS INT64_C(1000000000)
 
@@ -100,7 +101,7 @@ void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
         add_stack(figures, run->changed.stacks->pdata[i], whole);
     add_measures(figures, run);
     g_autoptr(GByteArray) packed = figures_pack(figures);
-    if (!packed->len && !metric_changes_exist(run))
+    if (!packed->len && !metric_changes_exist(run) && !rss_needs_interval(run))
         return;
     SqlValue id = SQL_INT(current_interval(database, run, earliest_ns));
     database_run(database,
@@ -110,6 +111,7 @@ void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
                  id, SQL_INT(run->duration_ns), SQL_INT(run->started_at_ns), SQL_INT(whole[0] + whole[1] + whole[2]),
                  SQL_INT(whole[1] + whole[2]), run->sampling.event ? SQL_INT(whole[1]) : SQL_NULL);
     metric_changes_write(database, run, id.integer);
+    rss_write_interval(database, run, id.integer);
     if (!packed->len)
         return;
     database_run(database,
@@ -124,4 +126,5 @@ void intervals_delete(Database *database, int64_t run_id, int64_t until_ns) {
     database_run(database, "DELETE FROM interval_metrics" EARLY, SQL_INT(run_id), SQL_INT(until_ns));
     database_run(database, "DELETE FROM intervals WHERE run_id = ? AND start_ns < ?", SQL_INT(run_id),
                  SQL_INT(until_ns));
+    rss_delete_readings(database, run_id, until_ns);
 }

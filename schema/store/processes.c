@@ -1,6 +1,7 @@
 #include "schema/store/processes.h"
 
 #include "schema/common/control.h"
+#include "schema/store/rss.h"
 
 #include <string.h>
 
@@ -90,7 +91,7 @@ void processes_read_checkpoint(Database *database, const StoredProcess *process,
 static const int64_t LONGEST_SILENCE_NS = 600 * INT64_C(1000000000);
 
 typedef struct {
-    int64_t process_id, run_id;
+    int64_t process_id, run_id, pid;
 } Lost;
 
 static bool still_runs(sqlite3_stmt *row) {
@@ -110,7 +111,7 @@ bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, vo
     while (database_next_row(database, open)) {
         WireUuid region = {0};
         copy_blob(open, 2, &region, sizeof region);
-        Lost one = {sqlite3_column_int64(open, 0), sqlite3_column_int64(open, 1)};
+        Lost one = {sqlite3_column_int64(open, 0), sqlite3_column_int64(open, 1), sqlite3_column_int64(open, 3)};
         if (!(is_watched && is_watched(&region, data)) && !still_runs(open))
             g_array_append_val(lost, one);
     }
@@ -120,6 +121,7 @@ bool processes_end_lost_runs(Database *database, RegionPredicate *is_watched, vo
     for (const Lost *one = (const Lost *)lost->data; one < (const Lost *)lost->data + lost->len; one++) {
         database_run(database, "UPDATE processes SET state = 'lost' WHERE id = ? AND state = 'running'",
                      SQL_INT(one->process_id));
+        rss_note_lost_process(database, one->run_id, one->pid);
         processes_settle_run(database, one->run_id);
     }
     return database_commit(database, error);

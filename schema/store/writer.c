@@ -12,6 +12,7 @@
 #include "schema/store/links.h"
 #include "schema/store/parts.h"
 #include "schema/store/pending.h"
+#include "schema/store/rss.h"
 #include "schema/store/samples.h"
 
 enum { MOST_CALIBRATIONS = 1000 };
@@ -40,6 +41,7 @@ void writer_recall_run(Database *database, Run *run) {
         return;
     rules_recall(database, run, id);
     threads_recall(database, run, id);
+    rss_recall(database, run, id);
 }
 
 static void write_tags(Database *database, const Run *run) {
@@ -260,6 +262,7 @@ void writer_add_run(Writer *writer, Run *run) {
         imports_write(writer->database, run);
     else
         intervals_add(writer->database, run, earliest_ns);
+    rss_write(writer->database, run);
 }
 
 void writer_add_calibration(Writer *writer, const char *source, double ticks_per_second, double error_ppm,

@@ -1,4 +1,4 @@
-/* Reads a process's identity out of the text of /proc/PID/stat, with no allocation, so that a hook may. */
+/* Reads the texts of /proc/PID/stat and /proc/PID/status, with no allocation, so that a hook may. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,4 +25,17 @@ static inline bool wire_parse_process_stat(const char *text, WireProcessStat *st
             stat->start_time = stat->start_time * 10 + (unsigned)(*at - '0');
     }
     return field > START_TIME_FIELD;
+}
+
+#define WIRE_RSS_LABEL "\nVmRSS:"
+#define WIRE_PEAK_RSS_LABEL "\nVmHWM:"
+
+/* 0 if the status has no whole line with that label, as for a process that has ended. */
+static inline unsigned long long wire_parse_status_bytes(const char *text, const char *label) {
+    const char *at = strstr(text, label);
+    unsigned long long kibibytes = 0;
+    for (; at && *at && *at != 'B'; at++)
+        if (*at >= '0' && *at <= '9')
+            kibibytes = kibibytes * 10 + (unsigned)(*at - '0');
+    return at && *at ? kibibytes * 1024 : 0;
 }

@@ -131,6 +131,7 @@ typedef struct {
     /* These two are for WIRE_MODE_VISITED. */
     _Atomic uint32_t visit;    /* rises with each; `end_ticks` is when the last one ended */
     _Atomic uint32_t children; /* that were forked and have made regions of their own */
+    _Atomic uint64_t peak_rss_bytes; /* the kernel's high-water mark, once exit() was called */
 } WireHeader;
 
 #define WIRE_ORDERS_PAUSED (UINT64_C(1) << 47)

@@ -10,6 +10,7 @@ bool answer_runs(Question *question, GError **error) {
         {"Duration", "duration_ns", CELL_DURATION, NULL},
         {"Exit", "outcome", CELL_NUMBER, NULL},
         {"Dropped", "dropped_events", CELL_NUMBER, NULL},
+        {"Peak RSS", "peak_rss", CELL_BYTES, "is_rss_least"},
         {"Host", is_of_fleet ? "host" : NULL, CELL_TEXT, NULL},
         {"Tags", is_of_fleet ? "tags" : NULL, CELL_TEXT, NULL},
         {"Label", "label", CELL_TEXT, NULL},

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, SIGNALLED = 128, QUIET_WAIT_MS = 3000, RUNNING = -1 };
+enum { EXEC_BYTES = 256 << 10 }; /* that the child may come to touch after it has looked */
 
 int launch_check(const char *program) {
     g_autofree char *path = g_find_program_in_path(program);
@@ -39,14 +41,43 @@ static bool has_descendants_besides(GHashTable *daemons) {
     return family->len > self->len + g_hash_table_size(daemons);
 }
 
+/* The kernel adds the page faults of each child that a process has waited for to field 11 of its stat. */
+static bool has_waited_for_children(pid_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *text = NULL;
+    return !g_file_get_contents(path, &text, NULL, NULL) || !g_regex_match_simple("\\)( [^ )]+){8} 0 [^)]*$", text, G_REGEX_RAW, 0);
+}
+
+/* The kernel's figure is the highest among a process and the children that it has waited for. */
+static void add_usage(Launch *launch, const struct rusage *usage, bool is_own) {
+    launch->cpu_ns += in_ns(usage->ru_utime) + in_ns(usage->ru_stime);
+    launch->peak_rss_bytes = MAX(launch->peak_rss_bytes, usage->ru_maxrss * 1024);
+    if (is_own)
+        launch->own_peak_rss_bytes = usage->ru_maxrss * 1024;
+}
+
+/* A process keeps its peak across exec, so one that is hardly above this program's tells nothing of the command. */
+static int64_t unless_inherited(const Launch *launch, int64_t bytes) {
+    return bytes > *launch->inherited_rss_bytes + EXEC_BYTES ? bytes : 0;
+}
+
+/* Leaves it to be reaped. 0 if none has ended, and -1 if there is no child. */
+static pid_t ended_child(void) {
+    siginfo_t info = {0};
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 ? info.si_pid : -1;
+}
+
 /* Returns whether the command or any descendant of it is left. */
 static bool reap(Launch *launch, GHashTable *daemons, int *status) {
     int raw;
     pid_t pid;
     struct rusage usage;
-    while ((pid = wait4(-1, &raw, WNOHANG | __WALL, &usage)) > 0) {
+    while ((pid = ended_child()) > 0) {
+        bool is_own = pid == launch->pid && !has_waited_for_children(pid);
+        if (wait4(pid, &raw, __WALL, &usage) != pid)
+            break;
         if (!g_hash_table_remove(daemons, GINT_TO_POINTER(pid)))
-            launch->cpu_ns += in_ns(usage.ru_utime) + in_ns(usage.ru_stime);
+            add_usage(launch, &usage, is_own);
         if (pid == launch->pid) {
             *status = WIFSIGNALED(raw) ? SIGNALLED + WTERMSIG(raw) : WEXITSTATUS(raw);
             launch->was_interrupted = WIFSIGNALED(raw) && WTERMSIG(raw) == SIGINT;
@@ -79,7 +110,7 @@ static int wait_for_all(Launch *launch, Session *session, int signals) {
             remark("profctl record: the command has ended, but not all that it started; Ctrl-C stops the wait");
             has_explained = true;
         } else if (news[0].revents && !take_signal(launch, signals, status)) {
-            launch->cpu_ns = 0;
+            launch->cpu_ns = launch->peak_rss_bytes = 0;
             break;
         } else if (news[1].revents) {
             session_resume(session);
@@ -88,10 +119,13 @@ static int wait_for_all(Launch *launch, Session *session, int signals) {
     return status;
 }
 
-static _Noreturn void become_command(char **command, char **environment, int starter) {
+static _Noreturn void become_command(char **command, char **environment, int starter, int64_t *inherited_rss_bytes) {
     char byte;
     if (read(starter, &byte, 1) != 1)
         _exit(1);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    *inherited_rss_bytes = usage.ru_maxrss * 1024;
     execvpe(command[0], command, environment);
     int cause = errno;
     remark("profctl record: cannot run %s: %s", command[0], g_strerror(cause));
@@ -103,12 +137,13 @@ bool launch_prepare(Launch *launch, char **command, const char *socket_path, con
     if (!environment)
         return false;
     int starter[2];
-    launch->pid = pipe2(starter, O_CLOEXEC) == 0 ? fork() : -1;
+    launch->inherited_rss_bytes = mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    launch->pid = launch->inherited_rss_bytes != MAP_FAILED && pipe2(starter, O_CLOEXEC) == 0 ? fork() : -1;
     if (launch->pid < 0)
         return fail(error, "cannot start a process: %s", g_strerror(errno));
     if (launch->pid == 0) {
         close(starter[1]);
-        become_command(command, environment, starter[0]);
+        become_command(command, environment, starter[0], launch->inherited_rss_bytes);
     }
     close(starter[0]);
     launch->starter = starter[1];
@@ -135,6 +170,9 @@ int launch_and_wait(Launch *launch, Session *session) {
     int signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK); /* in the place that this has freed */
     int status = wait_for_all(launch, session, signal_fd);
     close(signal_fd);
+    launch->peak_rss_bytes = unless_inherited(launch, launch->peak_rss_bytes);
+    launch->own_peak_rss_bytes = unless_inherited(launch, launch->own_peak_rss_bytes);
+    if (getenv("DBG")) remark("floor %ld", *launch->inherited_rss_bytes);
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
     /* A signal that came with the command's end must not cut the storing short. */
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {

@@ -36,6 +36,8 @@ static const struct {
     {"run_records", "was_merged", NOTHING},
     {"run_records", "incomplete",
      "max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))"},
+    {"run_records", "peak_rss_bytes seen_peak_rss_bytes", MOST_KNOWN},
+    {"run_records", "lacks_rss_peak", "max(@ OR t.peak_rss_bytes IS NULL)"},
     {"run_gaps", "end_ns", MOST_KNOWN},
     {"tags", "value", SHARED},
     {"modules", "name", LEAST_KNOWN},
@@ -100,7 +102,7 @@ static bool has_word(const char *words, const char *word) {
 bool columns_are_summed(const StoreTable *table) {
     static const char *const others[] = {"intervals",  "interval_figures", "log_periods", "kept_calls",
                                          "kept_waits", "traced_blocks",    "rules",       "threads",
-                                         "shares",     "histograms",       "run_probes", "interval_metrics", NULL};
+                                         "shares",     "histograms",       "run_probes", "interval_metrics", "rss_processes", "rss_readings", NULL};
     return !tables_is_of_daemon(table) && !g_strv_contains(others, table->name);
 }
 

@@ -8,6 +8,7 @@
 #include "client/profctl/sum/columns.h"
 #include "client/profctl/sum/cut.h"
 #include "client/profctl/sum/metrics.h"
+#include "client/profctl/sum/rss.h"
 #include "schema/model/latency.h"
 #include "schema/store/format.h"
 #include "schema/store/id_ranges.h"
@@ -266,6 +267,7 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     database_run_script(database, "SAVEPOINT summing");
     sum_totals(&sum, false);
     list_shares(&sum);
+    sum_rss_of_runs(database, ids);
     if (database_integer(database, "SELECT sample_event IS NULL FROM temp.run_records"))
         run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines");
     g_autofree char *name = id_ranges(runs);
@@ -318,6 +320,7 @@ bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_
     cut_window(database, ids, since_ns, until_ns, covered);
     sum_totals(&sum, true);
     list_logs(&sum);
+    sum_rss_of_window(database);
     database_run(database, "UPDATE temp.run_records SET started_at_ns = ?1, duration_ns = ?2 - ?1",
                  SQL_INT(covered->since_ns), SQL_INT(covered->until_ns));
     hide_views(&sum);

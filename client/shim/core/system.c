@@ -1,6 +1,7 @@
 #include "client/shim/core/system.h"
 
 #include "client/shim/core/count_table.h"
+#include "schema/wire/process_stat.h"
 
 #include "client/shim/core/inherited_filters.h"
 
@@ -113,4 +114,11 @@ bool text_append_number(char *text, size_t size, uint64_t number, unsigned base)
         *--first = "0123456789abcdef"[number % base];
     while (number /= base);
     return text_append(text, size, first);
+}
+
+/* getrusage() would include what the parent had before the exec. The stack may be a signal handler's small one. */
+uint64_t system_peak_rss_bytes(void) {
+    static char text[PAGE_BYTES];
+    system_read_file("/proc/thread-self/status", text, sizeof text);
+    return wire_parse_status_bytes(text, WIRE_PEAK_RSS_LABEL);
 }

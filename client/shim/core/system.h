@@ -63,6 +63,7 @@ bool system_can_read(uintptr_t address);
 bool system_on_signal_stack(void);
 
 uint64_t system_limit(int resource);
+uint64_t system_peak_rss_bytes(void); /* 0 if unknown; for the thread that calls exit() */
 int system_open(const char *path);
 void system_close(int fd); /* accepts a failed open's result */
 /* Both end the text with NUL and return its length, which is 0 on failure. */

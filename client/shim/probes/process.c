@@ -295,6 +295,7 @@ static void note_exit(int status, void *unused) {
         if (thread_door.lane->region == region)
             threads_publish_name(thread_door.lane);
         region->header->exit_status = WIRE_EXITED | (status & 0xff);
+        region->header->peak_rss_bytes = system_peak_rss_bytes();
         if (!confinement_forbids_clock)
             region->header->end_ticks = wire_ticks(region->identity.clock);
         if (!atomic_flag_test_and_set(&region->tending))

@@ -1,11 +1,13 @@
 #include "daemon/sampling/timers/proc_files.h"
 
 #include "schema/arch/ticks.h"
+#include "schema/wire/process_stat.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 enum { FLAGS_FIELD = 9, USER_TICKS_FIELD = 14, SYSTEM_TICKS_FIELD, START_FIELD = 22, FORKED_WITHOUT_EXEC = 0x40 };
+enum { STATUS_SIZE = 16384 };
 
 static bool read_file(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size) {
     char path[64];
@@ -52,20 +54,35 @@ static int64_t last_number_after(const char *text, const char *label) {
     return number;
 }
 
+static void copy_name(const char *status, char name[WIRE_THREAD_NAME_SIZE]) {
+    const char *value = value_after(status, "Name:\t");
+    g_strlcpy(name, value, MIN(strcspn(value, "\n") + 1, WIRE_THREAD_NAME_SIZE));
+}
+
 bool proc_read_status(uint32_t pid, uint32_t tid, Reading *reading, ThreadStatus *status) {
-    char text[16384];
+    char text[STATUS_SIZE];
     if (!read_file(pid, tid, "status", text, sizeof text))
         return false;
     char state = *value_after(text, "\nState:\t");
     *status = (ThreadStatus){.own_tid = (uint32_t)last_number_after(text, "\nNSpid:"),
                              .thread_count = (uint32_t)last_number_after(text, "\nThreads:"),
                              .is_zombie = state == 'Z' || state == 'X'};
-    const char *name = value_after(text, "Name:\t");
-    g_strlcpy(status->name, name, MIN(strcspn(name, "\n") + 1, sizeof status->name));
+    copy_name(text, status->name);
     reading->is_blocked = state != 'R' && !status->is_zombie;
     reading->sleeps = last_number_after(text, "\nvoluntary_ctxt_switches:");
     reading->preemptions = last_number_after(text, "\nnonvoluntary_ctxt_switches:");
     return true;
+}
+
+bool proc_read_memory(uint32_t pid, uint32_t tid, int64_t *rss_bytes, int64_t *peak_bytes,
+                      char name[WIRE_THREAD_NAME_SIZE]) {
+    char text[STATUS_SIZE];
+    if (!read_file(pid, tid, "status", text, sizeof text))
+        return false;
+    *rss_bytes = (int64_t)wire_parse_status_bytes(text, WIRE_RSS_LABEL);
+    *peak_bytes = (int64_t)wire_parse_status_bytes(text, WIRE_PEAK_RSS_LABEL);
+    copy_name(text, name);
+    return *peak_bytes;
 }
 
 int64_t proc_birth_ns(uint32_t pid, uint32_t tid) {

@@ -317,3 +317,30 @@ CREATE TABLE run_probes (  -- Behind the view `probes`.
     reason TEXT,
     PRIMARY KEY (run_id, module, address)
 ) WITHOUT ROWID;
+
+-- Resident memory. `peak_rss_bytes` is the highest of the marks that were read, and the run's peak unless one is lacking.
+ALTER TABLE run_records ADD COLUMN peak_rss_bytes INTEGER;
+ALTER TABLE run_records ADD COLUMN seen_peak_rss_bytes INTEGER;
+ALTER TABLE run_records ADD COLUMN lacks_rss_peak INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE intervals ADD COLUMN rss_bytes INTEGER;
+ALTER TABLE intervals ADD COLUMN most_rss_bytes INTEGER;
+
+CREATE TABLE rss_processes (  -- Behind the view `process_rss`.
+    run_id INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    name TEXT,
+    rss_bytes INTEGER,
+    peak_rss_bytes INTEGER,
+    seen_peak_rss_bytes INTEGER NOT NULL,
+    end_ns INTEGER,
+    PRIMARY KEY (run_id, pid)
+) WITHOUT ROWID;
+
+CREATE TABLE rss_readings (  -- Behind the view `process_rss_intervals`. A row holds until the process's next one.
+    run_id INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,  -- of an interval in which it changed
+    rss_bytes INTEGER,
+    most_rss_bytes INTEGER NOT NULL,
+    PRIMARY KEY (run_id, pid, start_ns)
+) WITHOUT ROWID;

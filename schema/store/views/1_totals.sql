@@ -30,7 +30,9 @@ SELECT id,           -- rises; the latest run has the highest
                     || hex(substr(uuid, 9, 2)) || '-' || hex(substr(uuid, 11))), '----')
            AS uuid,  -- the same in every database that has the run
        kernel_cpu_ns,  -- the kernel's own count of a recorded command's CPU time; NULL if unknown
-       is_watched      -- 1 if it is a stretch of a `profctl watch`, whose name is its label
+       is_watched,     -- 1 if it is a stretch of a `profctl watch`, whose name is its label
+       -- These two are the highest of its processes' in `process_rss`, and never their sum.
+       iif(lacks_rss_peak, NULL, peak_rss_bytes) AS peak_rss_bytes, seen_peak_rss_bytes
 FROM run_records;
 
 CREATE VIEW run_tags AS  -- One row per tag: from `record --tag`, PROFD_TAGS or the settings file, and `rank` under MPI.

@@ -80,5 +80,7 @@ CREATE VIEW activity AS  -- One row per stored interval: what all the run's thre
 SELECT i.run_id, i.start_ns, i.end_ns,
        iif(r.sample_event IS NULL, NULL, i.total_ns - i.wait_ns) AS cpu_ns,  -- these three need samples
        i.wait_ns - i.preempted_ns AS blocked_ns, i.preempted_ns,
-       iif(r.is_timed, i.total_ns, NULL) AS total_ns
+       iif(r.is_timed, i.total_ns, NULL) AS total_ns,
+       i.rss_bytes,      -- the resident memory of all its processes together, when last read in the interval
+       i.most_rss_bytes  -- the most that they are known to have had at once in it
 FROM intervals AS i JOIN run_records AS r ON r.id = i.run_id WHERE i.total_ns IS NOT NULL;

@@ -29,7 +29,7 @@ static GArray *store(int length, int newest_s, bool is_noisy) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int start = 0, end; start < length; start = end) {
         end = start + (start < length - DAY ? MINUTE : newest_s);
-        Load load = {start * SECOND_NS, end * SECOND_NS, 0, 0};
+        Load load = {.start_ns = start * SECOND_NS, .end_ns = end * SECOND_NS};
         for (int second = start; second < end; second++) {
             load.cpu_ns += cpu[second] * 1e9;
             load.preempted_ns += preempted[second] * 1e9;

@@ -87,7 +87,7 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
         return g_strdup("-");
     if (kind == CELL_DURATION)
         return format_duration(sqlite3_column_int64(row, index));
-    if (kind == CELL_BYTES)
+    if (kind == CELL_BYTES || kind == CELL_LEAST_BYTES)
         return format_bytes(sqlite3_column_int64(row, index));
     if (kind == CELL_REAL) {
         double value = sqlite3_column_double(row, index);
@@ -119,9 +119,9 @@ static void add_table_row(Renderer *renderer, sqlite3_stmt *row) {
         const TableColumn *column = &renderer->columns[i];
         g_autofree char *text = table_cell(row, column_named(row, column->column), column->kind);
         bool is_estimate = is_estimated(row, column);
-        g_autofree char *cell = g_strconcat(is_estimate ? "~" : "", text, NULL);
+        g_autofree char *cell = g_strconcat(!is_estimate ? "" : column->kind == CELL_LEAST_BYTES ? ">=" : "~", text, NULL);
         scols_line_set_data(line, i, cell);
-        renderer->rendered.has_estimates |= is_estimate;
+        renderer->rendered.has_estimates |= is_estimate && column->kind != CELL_LEAST_BYTES;
     }
     for (int i = 0; !renderer->columns && i < sqlite3_column_count(row); i++) {
         if (is_number(row, i))

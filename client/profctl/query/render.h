@@ -12,6 +12,7 @@ typedef enum {
     CELL_NUMBER,
     CELL_DURATION,
     CELL_BYTES,
+    CELL_LEAST_BYTES, /* whose estimate is a lower bound, and has >= before it */
     CELL_REAL,
     CELL_PATH, /* shown without its folders */
 } CellKind;

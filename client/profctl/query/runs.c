@@ -1,16 +1,18 @@
 #include "client/profctl/command.h"
+#include "client/profctl/query/rss.h"
 #include "client/profctl/query/subjects.h"
 
 bool answer_runs(Question *question, GError **error) {
     bool is_of_fleet = question_count(
         question, "SELECT count(DISTINCT host) > 1 OR max(id IN (SELECT run_id FROM run_tags)) FROM runs");
+    bool has_rss = question_count(question, "SELECT count(seen_peak_rss_bytes) FROM runs");
     const TableColumn all_columns[] = {
         {"Run", "id", CELL_NUMBER, NULL},
         {"Started", "started_at", CELL_TEXT, NULL},
         {"Duration", "duration_ns", CELL_DURATION, NULL},
         {"Exit", "outcome", CELL_NUMBER, NULL},
         {"Dropped", "dropped_events", CELL_NUMBER, NULL},
-        {"Peak RSS", "peak_rss", CELL_BYTES, "is_rss_least"},
+        {"Peak RSS", has_rss ? "peak_rss" : NULL, CELL_LEAST_BYTES, "is_rss_least"},
         {"Host", is_of_fleet ? "host" : NULL, CELL_TEXT, NULL},
         {"Tags", is_of_fleet ? "tags" : NULL, CELL_TEXT, NULL},
         {"Label", "label", CELL_TEXT, NULL},
@@ -22,7 +24,7 @@ bool answer_runs(Question *question, GError **error) {
     const char *sql =
         question->format != FORMAT_TABLE
             ? "SELECT *" LATEST_RUNS
-            : "SELECT *, (SELECT group_concat(name || '=' || value) FROM run_tags WHERE run_id = id) AS tags,"
+            : "SELECT *, (SELECT group_concat(name || '=' || value) FROM run_tags WHERE run_id = id) AS tags," RSS_PEAK_COLUMNS ","
               " CASE WHEN ended_at IS NULL THEN 'running' WHEN incomplete THEN"
               " coalesce(exit_status || ', ', '') || 'incomplete' ELSE exit_status END AS outcome" LATEST_RUNS;
     Rendered shown =

@@ -28,14 +28,15 @@ static void print_data(const Question *question, const Timeline *timeline) {
         sqlite3_stmt *values = database_query(
             question->database,
             "SELECT ? AS start, ? AS start_ns, ? AS end_ns, ? AS recorded_ns, ? AS cpu_ns, ? AS preempted_ns,"
-            " ? AS missing_ns, ? AS missing, ? AS unusual, ? AS usual_ns, ? AS function, ? AS command",
+            " ? AS missing_ns, ? AS missing, ? AS unusual, ? AS usual_ns, ? AS function, ? AS command,"
+ " nullif(?, 0) AS rss_bytes",
             SQL_TEXT(clock_text(row->time.since_ns, "%FT%T%:z")), SQL_INT(row->time.since_ns),
             SQL_INT(row->time.until_ns), SQL_INT(row->recorded_ns),
             row->recorded_ns ? SQL_INT(llround(row->cpu_ns)) : SQL_NULL,
             row->recorded_ns ? SQL_INT(llround(row->preempted_ns)) : SQL_NULL, SQL_INT(row->missing_ns),
             SQL_TEXT(row->missing), SQL_TEXT(stretch ? stretch_kind_name(stretch->unusual.kind) : NULL),
             stretch ? SQL_INT(llround(stretch->unusual.usual_cores * (double)row->recorded_ns)) : SQL_NULL,
-            SQL_TEXT(stretch ? stretch->function : NULL), SQL_TEXT(stretch ? command_of(question, stretch) : NULL));
+            SQL_TEXT(stretch ? stretch->function : NULL), SQL_TEXT(stretch ? command_of(question, stretch) : NULL), SQL_INT(row->rss_bytes));
         while (database_next_row(question->database, values))
             renderer_add(renderer ? renderer
                                   : (renderer = renderer_new(question->output, question->format, NULL, values)),
@@ -57,10 +58,13 @@ static char *format_note(const TimelineRow *row) {
     return row->missing ? g_strdup_printf("(%s)", row->missing) : g_strdup("");
 }
 
-static void print_row(FILE *output, const TimelineRow *row, const char *day, double scale) {
+static void print_row(FILE *output, const TimelineRow *row, const char *day, double scale, bool shows_rss) {
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%-10s %s  %7s", day, clock_text(row->time.since_ns, "%T"),
                     clock_length_text(row->time.until_ns - row->time.since_ns));
+    g_autofree char *rss = row->rss_bytes ? format_bytes(row->rss_bytes) : g_strdup("-");
+    if (shows_rss)
+        g_string_append_printf(line, "  %7s", rss);
     if (row->recorded_ns) {
         double cpu = cores_of(row, row->cpu_ns), preempted = cores_of(row, row->preempted_ns);
         g_string_append_printf(line, "  %5s  %9s  ", percent_text(cpu), percent_text(preempted));
@@ -95,11 +99,14 @@ static void print_table(const Question *question, const Timeline *timeline) {
     for (const TimelineRow *row = rows; row < end; row++)
         if (row->recorded_ns)
             scale = MAX(scale, cores_of(row, row->cpu_ns + row->preempted_ns));
-    fprintf(question->output, "%-19s  %7s  %5s  %9s\n", "From", "For", "CPU", "Preempted");
+    bool shows_rss = false;
+    for (const TimelineRow *row = rows; row < end; row++)
+        shows_rss |= row->rss_bytes > 0;
+    fprintf(question->output, "%-19s  %7s%s  %5s  %9s\n", "From", "For", shows_rss ? "      RSS" : "", "CPU", "Preempted");
     const char *last_day = "";
     for (const TimelineRow *row = rows; row < end; row++) {
         const char *day = clock_text(row->time.since_ns, "%F");
-        print_row(question->output, row, g_str_equal(day, last_day) ? "" : day, scale);
+        print_row(question->output, row, g_str_equal(day, last_day) ? "" : day, scale, shows_rss);
         last_day = day;
     }
     for (guint i = 0; i < timeline->stretches->len; i++)

@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, SIGNALLED = 128, QUIET_WAIT_MS = 3000, RUNNING = -1 };
-enum { EXEC_BYTES = 256 << 10 }; /* that the child may come to touch after it has looked */
 
 int launch_check(const char *program) {
     g_autofree char *path = g_find_program_in_path(program);
@@ -56,9 +55,10 @@ static void add_usage(Launch *launch, const struct rusage *usage, bool is_own) {
         launch->own_peak_rss_bytes = usage->ru_maxrss * 1024;
 }
 
-/* A process keeps its peak across exec, so one that is hardly above this program's tells nothing of the command. */
+/* A process keeps its peak across exec, so one that is hardly above this program's tells nothing of the command.
+ * The child touches some more pages after it has looked, hence the half. */
 static int64_t unless_inherited(const Launch *launch, int64_t bytes) {
-    return bytes > *launch->inherited_rss_bytes + EXEC_BYTES ? bytes : 0;
+    return bytes > *launch->inherited_rss_bytes / 2 * 3 ? bytes : 0;
 }
 
 /* Leaves it to be reaped. 0 if none has ended, and -1 if there is no child. */
@@ -172,7 +172,6 @@ int launch_and_wait(Launch *launch, Session *session) {
     close(signal_fd);
     launch->peak_rss_bytes = unless_inherited(launch, launch->peak_rss_bytes);
     launch->own_peak_rss_bytes = unless_inherited(launch, launch->own_peak_rss_bytes);
-    if (getenv("DBG")) remark("floor %ld", *launch->inherited_rss_bytes);
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
     /* A signal that came with the command's end must not cut the storing short. */
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {

@@ -1,6 +1,7 @@
 #include "client/profctl/record/session.h"
 
 #include "client/profctl/command.h"
+#include "client/profctl/query/rss.h"
 #include "client/profctl/query/subjects.h"
 #include "client/profctl/record/advice.h"
 #include "schema/arch/ticks.h"
@@ -170,6 +171,9 @@ static bool summarise(const Session *session, GError **error) {
     question.least_sampled_ns = advice_least_sampled_ns(&question);
     if (!answer_top_functions(&question, error))
         return false;
+    const char *peak_rss = rss_describe_peak(database, question.run);
+    if (peak_rss)
+        remark("profctl record: %s", peak_rss);
     advise_on_few_samples(&question);
     advise_on_waiting(&question);
     if (tracing_is_wanted(session->tracing))

@@ -12,6 +12,7 @@ typedef struct {
     int64_t at_ns;
     int intervals;
     double cpu_cores, preempted_cores;
+    int64_t rss_bytes;
 } Change;
 
 static int ends_first(const void *one, const void *other) {
@@ -60,7 +61,7 @@ static void add_interval(GArray *changes, Load load, const GArray *gaps) {
         Window gap = i < gaps->len ? g_array_index(gaps, Absence, i).time : (Window){load.end_ns, load.end_ns};
         int64_t until_ns = MIN(gap.since_ns, load.end_ns);
         if (until_ns > at_ns) {
-            g_array_append_vals(changes, ((Change[]){{at_ns, 1, 0, 0}, {until_ns, -1, 0, 0}}), 2);
+            g_array_append_vals(changes, ((Change[]){{.at_ns = at_ns, .intervals = 1}, {.at_ns = until_ns, .intervals = -1}}), 2);
             recorded_ns += until_ns - at_ns;
         }
         at_ns = MAX(at_ns, gap.until_ns);
@@ -69,6 +70,7 @@ static void add_interval(GArray *changes, Load load, const GArray *gaps) {
         Change *change = &g_array_index(changes, Change, i);
         change->cpu_cores = change->intervals * load.cpu_ns / (double)recorded_ns;
         change->preempted_cores = change->intervals * load.preempted_ns / (double)recorded_ns;
+        change->rss_bytes = change->intervals * load.rss_bytes;
     }
 }
 
@@ -76,13 +78,13 @@ static void read_run(Database *database, int64_t run, int64_t started_at_ns, GAr
     g_autoptr(GArray) gaps = read_gaps(database, run);
     g_array_append_vals(causes, gaps->data, gaps->len);
     sqlite3_stmt *row = database_query(database,
-                                       "SELECT start_ns, end_ns, cpu_ns, preempted_ns FROM activity WHERE run_id = ?"
-                                       " AND cpu_ns + coalesce(blocked_ns + preempted_ns, 1) > 0",
+                                       "SELECT start_ns, end_ns, cpu_ns, preempted_ns, most_rss_bytes FROM activity"
+                                       " WHERE run_id = ? AND cpu_ns + coalesce(blocked_ns + preempted_ns, 1) > 0",
                                        SQL_INT(run));
     while (database_next_row(database, row))
         add_interval(changes,
                      (Load){started_at_ns + sqlite3_column_int64(row, 0), started_at_ns + sqlite3_column_int64(row, 1),
-                            sqlite3_column_double(row, 2), sqlite3_column_double(row, 3)},
+                            sqlite3_column_double(row, 2), sqlite3_column_double(row, 3), sqlite3_column_int64(row, 4)},
                      gaps);
 }
 
@@ -114,11 +116,11 @@ static void add_up(History *history, GArray *changes, const GArray *causes) {
             now.cpu_cores = now.preempted_cores = 0; /* so that no rounding error is carried along */
         } else if (change->at_ns > now.at_ns) {
             double length_ns = (double)(change->at_ns - now.at_ns);
-            Load load = {now.at_ns, change->at_ns, now.cpu_cores * length_ns, now.preempted_cores * length_ns};
+            Load load = {now.at_ns, change->at_ns, now.cpu_cores * length_ns, now.preempted_cores * length_ns, now.rss_bytes};
             g_array_append_val(history->loads, load);
         }
         now = (Change){change->at_ns, now.intervals + change->intervals, now.cpu_cores + change->cpu_cores,
-                       now.preempted_cores + change->preempted_cores};
+                       now.preempted_cores + change->preempted_cores, now.rss_bytes + change->rss_bytes};
     }
     add_absences(history->absences, (Window){now.at_ns, WINDOW_NO_END}, causes, NOT_RECORDED);
 }

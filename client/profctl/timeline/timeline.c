@@ -157,6 +157,7 @@ static void add_load(Maker *maker, const Load *load) {
     row->recorded_ns += load->end_ns - load->start_ns;
     row->cpu_ns += load->cpu_ns;
     row->preempted_ns += load->preempted_ns;
+    row->rss_bytes = MAX(row->rss_bytes, load->rss_bytes);
 }
 
 void timeline_read(Timeline *timeline, Database *database, const GArray *ids, Window window, int64_t wanted_rows) {

@@ -8,6 +8,7 @@
 typedef struct {
     int64_t start_ns, end_ns;
     double cpu_ns, preempted_ns;
+    int64_t rss_bytes; /* the most in that time; 0 if unknown */
 } Load;
 
 /* Where several hold, the first is told: more work also brings more waiting, and waiting takes CPU time away. */

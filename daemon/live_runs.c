@@ -364,15 +364,23 @@ static void read_rss(const Process *process, bool has_run) {
                           region->identity.command);
 }
 
+/* Before the samples, which tell only that a process is gone, and not what its peak was. They tell whether it has run. */
+static void read_rss_of_regions(LiveRuns *live_runs, Round round) {
+    for (guint i = 0; i < live_runs->processes->len; i++) {
+        const Process *process = live_runs->processes->pdata[i];
+        if (is_due(live_runs, process, round))
+            read_rss(process, !recording_is_sampling(run_of(live_runs, process)->recording) &&
+                                  (round == ROUND_EVERYTHING || !process->idle_rounds));
+    }
+}
+
 static void collect_processes(LiveRuns *live_runs, Round round) {
     for (guint i = 0; i < live_runs->processes->len; i++) {
         Process *process = live_runs->processes->pdata[i];
         LiveRun *entry = run_of(live_runs, process);
         bool takes_all = round == ROUND_EVERYTHING || has_finished(entry);
-        if (!is_due(live_runs, process, round))
-            continue;
-        read_rss(process, !recording_is_sampling(entry->recording) && (takes_all || !process->idle_rounds));
-        if (!process_collect(process, live_runs->clock, live_runs->database, recording_sink(entry->recording),
+        if (!is_due(live_runs, process, round) ||
+            !process_collect(process, live_runs->clock, live_runs->database, recording_sink(entry->recording),
                              recording_slow_calls(entry->recording), takes_all))
             continue;
         entry->is_changed = true;
@@ -416,6 +424,7 @@ void live_runs_collect(LiveRuns *live_runs, Round round) {
         if (process->region && run_of(live_runs, process)->is_due)
             process_advise(process);
     }
+    read_rss_of_regions(live_runs, round);
     for (GList *link = live_runs->run_order.head; link; link = link->next) {
         const LiveRun *entry = link->data;
         if (entry->is_due && has_finished(entry))

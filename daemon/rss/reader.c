@@ -79,9 +79,11 @@ void rss_read_tree(RunRss *rss, const GArray *roots) {
 }
 
 void rss_read_process(RunRss *rss, uint32_t pid, bool has_run) {
-    RssProcess *process = pid ? read_any_thread(rss, pid, has_run) : NULL;
-    if (process)
-        process->has_region = true;
+    if (!pid)
+        return;
+    if (!read_any_thread(rss, pid, has_run) && !rss_find(rss, pid)) /* it is just ending */
+        rss_add_unread(rss, pid, 0);
+    rss_find(rss, pid)->has_region = true;
 }
 
 void rss_note_exec(RunRss *rss, uint32_t pid) {
@@ -110,6 +112,6 @@ void rss_end_unread(RunRss *rss, bool were_read_last) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, rss->processes);
     for (const RssProcess *process; g_hash_table_iter_next(&all, NULL, (void **)&process);)
-        if (process->state == RSS_RECALLED || !were_read_last)
+        if (process->state == RSS_UNREAD || !were_read_last)
             rss_end_process(rss, process->pid, 0, NULL);
 }

@@ -38,10 +38,11 @@ static RssProcess *find_or_add(RunRss *rss, uint32_t pid) {
     return process;
 }
 
-void rss_recall_process(RunRss *rss, uint32_t pid, int64_t mark_bytes) {
+RssProcess *rss_add_unread(RunRss *rss, uint32_t pid, int64_t mark_bytes) {
     RssProcess *process = find_or_add(rss, pid);
-    process->state = RSS_RECALLED;
+    process->state = RSS_UNREAD;
     process->last.mark_bytes = mark_bytes;
+    return process;
 }
 
 static void note_seen(RunRss *rss, RssProcess *process, int64_t bytes) {
@@ -87,7 +88,7 @@ void rss_end_process(RunRss *rss, uint32_t pid, int64_t mark_bytes, const char *
     if (name && !*process->last.name)
         g_strlcpy(process->last.name, name, sizeof process->last.name);
     process->state = mark_bytes ? RSS_ENDED : RSS_ENDED_UNSEEN;
-    process->is_changed = true;
+    process->is_changed = process->last.mark_bytes; /* or else nothing is known of it */
     process->has_region = false;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef enum {
     RSS_LIVING,
-    RSS_RECALLED,     /* an earlier daemon left it living, and this one has yet to read it */
+    RSS_UNREAD,     /* it is known from its region or from an earlier daemon, and has yet to be read */
     RSS_ENDED,        /* and its mark is its peak */
     RSS_ENDED_UNSEEN, /* so its peak may have been higher than its mark */
 } RssState;
@@ -44,7 +44,7 @@ void rss_mark_stored(RunRss *rss);
 RssProcess *rss_find(const RunRss *rss, uint32_t pid); /* or NULL */
 static inline bool rss_has_ended(const RssProcess *process) { return process->state >= RSS_ENDED; }
 
-void rss_recall_process(RunRss *rss, uint32_t pid, int64_t mark_bytes);
+RssProcess *rss_add_unread(RunRss *rss, uint32_t pid, int64_t mark_bytes); /* that it had before, or 0 */
 /* `is_mark_earlier` says that the process may have reached it before the run. */
 RssProcess *rss_add_reading(RunRss *rss, uint32_t pid, const RssReading *reading, bool is_mark_earlier);
 /* `mark_bytes` is its last mark, or 0 if that is unknown. `name` is for one that was never read, and may be NULL. */

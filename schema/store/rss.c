@@ -8,7 +8,7 @@ void rss_recall(Database *database, Run *run, int64_t run_id) {
     sqlite3_stmt *row = database_query(
         database, "SELECT pid, peak_rss_bytes FROM rss_processes WHERE run_id = ? AND end_ns IS NULL", SQL_INT(run_id));
     while (database_next_row(database, row))
-        rss_recall_process(run->rss, (uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1));
+        rss_add_unread(run->rss, (uint32_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1));
 }
 
 static void write_process(Database *database, const Run *run, const RssProcess *process) {

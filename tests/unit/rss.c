@@ -149,7 +149,8 @@ Test(rss, merged_intervals_keep_the_last_reading_and_the_most_and_so_does_a_copy
     store_story();
     cr_assert(prune_database(database, INT64_MAX, MIDNIGHT_NS + 3600 * SECOND_NS, &(PruneReport){0}, NULL));
     g_autoptr(Database) copy = database_open_for_writing("copy.db", NULL);
-    cr_assert(copy_run(database, 1, copy, &(CopyOutcome){0}, NULL));
+    g_autoptr(GError) error = NULL;
+    cr_assert(copy_run(database, 1, copy, &(CopyOutcome){0}, &error), "%s", error->message);
     assert_text(text_of(copy, SERIES("activity")), "100/500");
     assert_text(text_of(copy, SERIES("process_rss_intervals WHERE pid = 2")), "30/500");
     assert_number(database_integer(copy, "SELECT count(*) FROM rss_readings"), 2);

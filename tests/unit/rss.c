@@ -4,6 +4,7 @@
 #include "schema/store/copy.h"
 #include "schema/store/intervals.h"
 #include "schema/store/prune.h"
+#include "schema/store/sharing.h"
 #include "schema/store/writer.h"
 #include "schema/wire/process_stat.h"
 #include "tests/support/sandbox.h"
@@ -149,6 +150,7 @@ Test(rss, merged_intervals_keep_the_last_reading_and_the_most_and_so_does_a_copy
     store_story();
     cr_assert(prune_database(database, INT64_MAX, MIDNIGHT_NS + 3600 * SECOND_NS, &(PruneReport){0}, NULL));
     g_autoptr(Database) copy = database_open_for_writing("copy.db", NULL);
+    sharing_choose(database, true);
     g_autoptr(GError) error = NULL;
     cr_assert(copy_run(database, 1, copy, &(CopyOutcome){0}, &error), "%s", error->message);
     assert_text(text_of(copy, SERIES("activity")), "100/500");

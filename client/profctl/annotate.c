@@ -9,6 +9,7 @@
 typedef struct {
     Database *database;
     int64_t run;
+    ChosenMetric metric;
     Format format;
     char **folders;
     gboolean marks_blocks;
@@ -18,7 +19,13 @@ typedef struct {
 
 static GArray *find_excerpts(const Annotation *annotation, const char *name, GError **error) {
     Database *database = annotation->database;
-    g_autoptr(GArray) all = excerpts_of_files(database, annotation->run, NULL);
+    g_autoptr(GArray) all = excerpts_of_files(database, annotation->run, &annotation->metric, NULL);
+    if (!all->len && annotation->metric.name) {
+        if (database_check(database, error))
+            (void)fail(error, "%s has no lines with %s; %s", run_name(database, annotation->run), annotation->metric.name,
+                       run_advice(database, annotation->run, "only code that was built with -g has lines"));
+        return NULL;
+    }
     if (!all->len) {
         if (database_check(database, error))
             (void)fail(
@@ -28,7 +35,7 @@ static GArray *find_excerpts(const Annotation *annotation, const char *name, GEr
                     "build with 'profctl flags --blocks', or with -g and let 'profctl record' sample it for longer"));
         return NULL;
     }
-    g_autoptr(GArray) found = excerpts_of_files(database, annotation->run, name);
+    g_autoptr(GArray) found = excerpts_of_files(database, annotation->run, &annotation->metric, name);
     if (found->len)
         return g_steal_pointer(&found);
     g_autoptr(GArray) ids = lookup_function(database, annotation->run, name, error);
@@ -52,10 +59,10 @@ static bool print_excerpt(Annotation *annotation, const Excerpt *excerpt, GError
                run_name(database, annotation->run));
     else if (excerpt_outruns(database, annotation->run, excerpt, source))
         remark("warning: %s is shorter than the file that was compiled; name the right folder with -I", source->path);
-    sqlite3_stmt *rows = excerpt_rows(database, annotation->run, excerpt, source, annotation->marks_blocks);
+    sqlite3_stmt *rows = excerpt_rows(database, annotation->run, &annotation->metric, excerpt, source, annotation->marks_blocks);
     if (rows && annotation->format == FORMAT_TABLE) {
         fputs(annotation->printed ? "\n" : "", stdout);
-        margin_print(database, rows, source->path);
+        margin_print(database, rows, &annotation->metric, source->path);
     } else if (rows) {
         if (!annotation->renderer)
             annotation->renderer = renderer_new(stdout, annotation->format, NULL, rows);
@@ -84,12 +91,14 @@ static bool annotate(Annotation *annotation, const char *name, GError **error) {
 int verb_annotate(int argc, char **argv, GError **error) {
     g_auto(RunChoice) choice = {0};
     g_autofree char *format = NULL;
+    g_autofree char *metric = NULL;
     g_auto(GStrv) folders = NULL;
     Annotation annotation = {0};
     GOptionEntry options[] = {
         RUN_CHOICE_OPTIONS(&choice),
         {"since", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &choice.since, NULL, NULL},
         {"until", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &choice.until, NULL, NULL},
+        METRIC_OPTION(&metric),
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &folders, "Look here first for sources; may be repeated",
          "FOLDER"},
         {"columns", 0, 0, G_OPTION_ARG_NONE, &annotation.marks_blocks,
@@ -99,7 +108,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
     };
     Usage usage = {.synopsis = "[FILE|FUNCTION...]",
                    .summary = "Prints source with each line's count, the share of its branches that were taken,"
-                              " and its sampled time.\nWith no name it prints every file that has any of them.",
+                              " and its sampled time or a metric.\nWith no name it prints every file that has any of them.",
                    .options = options};
     source_spell_out_folders(argc, argv);
     g_auto(Settings) settings = {0};
@@ -113,7 +122,8 @@ int verb_annotate(int argc, char **argv, GError **error) {
         return 1;
     database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
     annotation.folders = folders;
-    bool is_done = (annotation.run = run_choice_open(&choice, database, error));
+    bool is_done = (annotation.run = run_choice_open(&choice, database, error)) &&
+ (!metric || metric_choose(database, annotation.run, metric, &annotation.metric, error));
     for (int i = 1; is_done && i < MAX(argc, 2); i++)
         is_done = annotate(&annotation, i < argc ? argv[i] : NULL, error);
     if (annotation.renderer)
@@ -121,6 +131,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
     if (!is_done)
         return 1;
     g_autoptr(GString) remarks = g_string_new(NULL);
+    metric_describe(&annotation.metric, remarks);
     caveats_add(database, annotation.run, false, remarks);
     remark("%s: %d excerpt%s shown%s", run_name(database, annotation.run), annotation.printed,
            plural(annotation.printed), remarks->str);

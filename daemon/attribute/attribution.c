@@ -133,11 +133,11 @@ static void count_samples(Attribution *attribution, const BatchEntry *entry, Fra
     const WireCounter *counter = &attribution->sampling.counters[entry->counter];
     amount.events = llround((double)amount.events * attribution->batch->scales[entry->counter]);
     if (entry->seen == SEEN_BLOCKED)
-        credit_samples(run, WIRE_SWITCHES_NAME, list, entry->amount, true);
+        credit_events(run, WIRE_SWITCHES_NAME, list, entry->amount, true);
     else if (is_clock)
-        credit_samples(run, run->sampling.event, list, amount, true);
+        credit_samples(run, list, amount);
     else
-        credit_samples(run, run_text(run, counter->name), list, amount, counter->takes_stacks);
+        credit_events(run, counter->name, list, amount, counter->takes_stacks);
 }
 
 /* A forked child has its parent's stack until it execs. Those functions' totals stay the hooks' alone. */

@@ -1,5 +1,6 @@
 #include "daemon/attribute/credit.h"
 
+#include "schema/model/metrics.h"
 #include "schema/model/stacks.h"
 
 static Totals sampled(StateTimes times, bool is_total, bool is_self) {
@@ -52,15 +53,35 @@ void credit_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, F
                         0);
 }
 
-void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers) {
-    SampleCounts *host = run_sample_counts(run, event, frame_list_host(list)->function, has_callers);
+void credit_samples(Run *run, FrameList list, Amount amount) {
+    SampleCounts *host = run_sample_counts(run, frame_list_host(list)->function);
     host->self_samples += amount.samples;
     host->self_events += amount.events;
     g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; has_callers && i < list.count; i++)
+    for (size_t i = 0; i < list.count; i++)
         if (g_hash_table_add(open, list.frames[i].function)) {
-            SampleCounts *counts = run_sample_counts(run, event, list.frames[i].function, true);
+            SampleCounts *counts = run_sample_counts(run, list.frames[i].function);
             counts->total_samples += amount.samples;
             counts->total_events += amount.events;
         }
+}
+
+/* If one event in P is sampled, each sample stands for P of them, and adds P * (P - 1) to the variance. */
+static double variance_of(Amount amount) {
+    double events = (double)amount.events;
+    return amount.events > amount.samples ? events * (events / (double)amount.samples - 1) : 0;
+}
+
+void credit_events(Run *run, const char *event, FrameList list, Amount amount, bool has_callers) {
+    RunMetric *metric = metrics_declare_event(run, event, "count");
+    metric->lacks_callers = !has_callers;
+    g_autofree MetricFrame *frames = g_new(MetricFrame, list.count);
+    for (size_t i = 0; i < list.count; i++)
+        frames[i] = (MetricFrame){list.frames[i].function, list.frames[i].line};
+    MetricEntry entry = metrics_entry(run, frames, list.count, list.is_whole && has_callers);
+    entry.host = frame_list_host(list)->function;
+    entry.amount = amount.events;
+    entry.samples = amount.samples;
+    entry.variance = variance_of(amount);
+    metrics_add(run, metric, entry);
 }

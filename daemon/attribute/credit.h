@@ -1,4 +1,4 @@
-/* Adds sampled time to a run's functions, stacks and edges. */
+/* Adds sampled time and events to a run's functions, stacks and edges. */
 #pragma once
 
 #include "daemon/attribute/frames.h"
@@ -8,5 +8,7 @@
 void credit_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list, StateTimes times);
 /* The same for time in the last frame's probes, which is part of totals and of no self time. */
 void credit_probe_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, FrameList list, StateTimes times);
-/* Adds to the counts of one event, which are kept apart from all times. */
-void credit_samples(Run *run, const char *event, FrameList list, Amount amount, bool has_callers);
+/* Adds to the counts of the samples that measure time. */
+void credit_samples(Run *run, FrameList list, Amount amount);
+/* Adds the samples of any other event to its metric. */
+void credit_events(Run *run, const char *event, FrameList list, Amount amount, bool has_callers);

@@ -13,5 +13,8 @@ ENGINE = Distributed(profd, profd_shard, profd_function_totals, cityHash64(toStr
 CREATE TABLE IF NOT EXISTS profd_stack_totals AS profd_shard.profd_stack_totals
 ENGINE = Distributed(profd, profd_shard, profd_stack_totals, cityHash64(toString(run)));
 
+CREATE TABLE IF NOT EXISTS profd_metric_totals AS profd_shard.profd_metric_totals
+ENGINE = Distributed(profd, profd_shard, profd_metric_totals, cityHash64(toString(run)));
+
 CREATE TABLE IF NOT EXISTS profd_snapshots AS profd_shard.profd_snapshots
 ENGINE = Distributed(profd, profd_shard, profd_snapshots, cityHash64(toString(run)));

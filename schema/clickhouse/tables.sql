@@ -62,6 +62,23 @@ CREATE TABLE IF NOT EXISTS profd_stack_totals (  -- As in the view stack_stats.
 ) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (minute, run, at_ns, edition, stack_id)
 SETTINGS index_granularity = 512;
 
+CREATE TABLE IF NOT EXISTS profd_metric_totals (  -- As in the views metrics, function_metrics and stack_metrics.
+    minute DateTime,  -- a snapshot that was worked out afterwards has no rows here
+    run UUID,
+    at_ns Int64,
+    edition Int64,
+    metric String,
+    unit String,
+    rule String,      -- over runs, take the largest of a 'peak', and the sum of any other
+    subject String,   -- 'run', 'function' or 'stack'
+    id Int64,         -- the function_id or stack_id, and 0 for the run
+    total_amount Nullable(Int64),
+    self_amount Nullable(Int64),
+    total_error Nullable(Int64),
+    self_error Nullable(Int64)
+) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(minute) ORDER BY (minute, run, at_ns, edition, metric, subject, id)
+SETTINGS index_granularity = 512;
+
 CREATE TABLE IF NOT EXISTS profd_snapshots (  -- A row comes last, once the other tables have all that belongs to it.
     minute DateTime,        -- of started_at_ns + at_ns
     run UUID,

@@ -40,16 +40,6 @@ static gboolean same_edge(const void *one, const void *other) {
            a->site.file == b->site.file;
 }
 
-static guint hash_counts(const void *key) {
-    const SampleCounts *counts = key;
-    return run_hash((uintptr_t)counts->event, (uintptr_t)counts->function);
-}
-
-static gboolean same_counts(const void *one, const void *other) {
-    const SampleCounts *a = one, *b = other;
-    return a->event == b->event && a->function == b->function;
-}
-
 static guint hash_line(const void *key) {
     const SampledLine *line = key;
     return run_hash((uintptr_t)line->function, (uint64_t)line->place.line);
@@ -95,7 +85,7 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .functions = g_hash_table_new_full(hash_function, same_function, free_function, NULL),
                  .stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL),
                  .edges = g_hash_table_new_full(hash_edge, same_edge, g_free, NULL),
-                 .unstored_counts = g_hash_table_new_full(hash_counts, same_counts, g_free, NULL),
+                 .unstored_counts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                  .unstored_lines = g_hash_table_new_full(hash_line, same_line, g_free, NULL),
                  .changed.functions = g_ptr_array_new(),
                  .changed.stacks = g_ptr_array_new(),
@@ -301,9 +291,11 @@ void *run_find_or_copy(GHashTable *set, const void *wanted, size_t size) {
     return found;
 }
 
-SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals) {
-    SampleCounts wanted = {.event = event, .function = function, .has_totals = has_totals};
-    return run_find_or_copy(run->unstored_counts, &wanted, sizeof wanted);
+SampleCounts *run_sample_counts(Run *run, RunFunction *function) {
+    SampleCounts *counts = g_hash_table_lookup(run->unstored_counts, function);
+    if (!counts)
+        g_hash_table_insert(run->unstored_counts, function, counts = g_memdup2(&(SampleCounts){.function = function}, sizeof *counts));
+    return counts;
 }
 
 void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns) {

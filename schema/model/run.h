@@ -113,9 +113,7 @@ typedef struct {
 } Share;
 
 typedef struct {
-    const char *event;
     RunFunction *function;
-    bool has_totals;
     int64_t self_samples, total_samples, self_events, total_events;
 } SampleCounts;
 
@@ -227,8 +225,7 @@ void run_add_to_stack(Run *run, RunThread *thread, RunStack *stack, Totals total
 void run_add_to_edge(Run *run, RunThread *thread, RunEdge *edge, Totals totals);
 /* For calls that the function and the edge have, but no stack. */
 void run_add_calls_without_stack(Run *run, RunThread *thread, const RunEdge *edge, int64_t calls);
-/* To add to. `event` must last until the run is stored, and be the same pointer each time. */
-SampleCounts *run_sample_counts(Run *run, const char *event, RunFunction *function, bool has_totals);
+SampleCounts *run_sample_counts(Run *run, RunFunction *function); /* of the event that measures time; to add to */
 void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns);
 /* Of the time that the stack and its callers have, says how much was spent off the cores. */
 void run_mark_waiting(Run *run, RunThread *thread, RunStack *stack, int64_t blocked_ns, int64_t preempted_ns,

@@ -1,8 +1,6 @@
 #include "schema/store/samples.h"
 
 static void write_counts(Database *database, const Run *run, const SampleCounts *counts) {
-    SqlValue total_samples = counts->has_totals ? SQL_INT(counts->total_samples) : SQL_NULL;
-    SqlValue total_events = counts->has_totals ? SQL_INT(counts->total_events) : SQL_NULL;
     database_run(
         database,
         "INSERT INTO samples (run_id, function_id, event, self_samples, total_samples,"
@@ -10,8 +8,8 @@ static void write_counts(Database *database, const Run *run, const SampleCounts 
         " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
         " self_samples = self_samples + excluded.self_samples, self_events = self_events + excluded.self_events,"
         " total_samples = total_samples + excluded.total_samples, total_events = total_events + excluded.total_events",
-        SQL_INT(run->id), SQL_INT(counts->function->row.id), SQL_TEXT(counts->event), SQL_INT(counts->self_samples),
-        total_samples, SQL_INT(counts->self_events), total_events);
+        SQL_INT(run->id), SQL_INT(counts->function->row.id), SQL_TEXT(run->sampling.event), SQL_INT(counts->self_samples),
+        SQL_INT(counts->total_samples), SQL_INT(counts->self_events), SQL_INT(counts->total_events));
 }
 
 static void write_line(Database *database, const Run *run, const SampledLine *line) {
@@ -39,7 +37,7 @@ void samples_write(Database *database, const Run *run) {
                  SQL_INT(sums->sampled_ns), SQL_INT(run->id));
     GHashTableIter all;
     g_hash_table_iter_init(&all, run->unstored_counts);
-    for (const SampleCounts *counts; g_hash_table_iter_next(&all, (void **)&counts, NULL);)
+    for (const SampleCounts *counts; g_hash_table_iter_next(&all, NULL, (void **)&counts);)
         write_counts(database, run, counts);
     g_hash_table_iter_init(&all, run->unstored_lines);
     for (const SampledLine *line; g_hash_table_iter_next(&all, (void **)&line, NULL);)

@@ -1,4 +1,4 @@
-/* Stores a run's counts of samples, by event and by source line. Call within a transaction, once its functions have
+/* Stores the counts of the samples that measure time, by function and by line. Call within a transaction, once its functions have
  * ids. */
 #pragma once
 

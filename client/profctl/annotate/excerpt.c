@@ -6,7 +6,8 @@ enum { MOST_CLOSING_LINES = 2000 };
 
 #define MEASURED_LINES                                                                      \
     "(SELECT function_id, file, line FROM function_line_counts WHERE run_id = ?1 UNION ALL" \
-    " SELECT function_id, file, line FROM line_samples WHERE run_id = ?1)"
+    " SELECT function_id, file, line FROM line_samples WHERE run_id = ?1 UNION ALL" \
+    " SELECT function_id, file, line FROM metric_lines WHERE run_id = ?1)"
 #define IN_EXCERPT "run_id = ?1 AND file = ?2 AND line BETWEEN ?3 AND ?4"
 
 static bool ends_in(const char *path, const char *tail) {
@@ -14,11 +15,14 @@ static bool ends_in(const char *path, const char *tail) {
     return g_str_has_suffix(path, tail) && (start == 0 || path[start - 1] == '/');
 }
 
-GArray *excerpts_of_files(Database *database, int64_t run, const char *path) {
+GArray *excerpts_of_files(Database *database, int64_t run, const ChosenMetric *metric, const char *path) {
     GArray *excerpts = g_array_new(FALSE, FALSE, sizeof(Excerpt));
     g_autofree char *whole = path ? g_canonicalize_filename(path, NULL) : NULL;
+    const char *lines = metric->name ? metric_rows(metric, METRIC_OF_LINES)
+                                     : "(SELECT file FROM function_line_counts WHERE run_id = ?1"
+                                       " UNION ALL SELECT file FROM line_samples WHERE run_id = ?1)";
     sqlite3_stmt *row = database_query(
-        database, "SELECT DISTINCT file FROM " MEASURED_LINES " WHERE file != '' ORDER BY 1", SQL_INT(run));
+        database, sql_format("SELECT DISTINCT file FROM %s WHERE file != '' ORDER BY 1", lines), SQL_INT(run));
     while (database_next_row(database, row)) {
         Excerpt excerpt = {sql_lasting_text(row, 0), 1, G_MAXINT};
         g_autofree char *own = g_canonicalize_filename(excerpt.file, NULL);
@@ -103,8 +107,7 @@ static void mark_blocks(Database *database, int64_t run, const char *file) {
                  SQL_INT(run), SQL_TEXT(file));
 }
 
-sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excerpt, const Source *source,
-                           bool marks_blocks) {
+sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *metric, const Excerpt *excerpt, const Source *source, bool marks_blocks) {
     database_run_script(database, "CREATE TEMP TABLE IF NOT EXISTS excerpt_lines (line INTEGER PRIMARY KEY, text);"
                                   "DELETE FROM excerpt_lines");
     int last = last_line(excerpt, source);
@@ -113,19 +116,25 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const Excerpt *excer
                      SQL_TEXT(source->lines[line - 1]));
     if (marks_blocks)
         mark_blocks(database, run, excerpt->file);
+    /* The peaks of several functions on one line may be of several processes, and then do not add up. */
+    const char *measured =
+        !metric->name ? "sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
+                      : sql_format("%s FROM %s",
+                                   metric->adds_up ? "sum(self_amount) AS self_amount, CAST(round(sqrt(total(1.0 * self_error * self_error))) AS INTEGER) AS self_error"
+                                                   : "max(self_amount) AS self_amount, self_error",
+                                   metric_rows(metric, METRIC_OF_LINES));
     /* A line's branches are matched by their order in each copy of its code. */
     return database_query(
         database,
-        "SELECT ?1 AS run_id, ?2 AS file, line, count, branches, samples, cpu_ns, text FROM excerpt_lines"
+        sql_format("SELECT ?1 AS run_id, ?2 AS file, line, count, branches, %s, text FROM excerpt_lines"
         " LEFT JOIN (SELECT line, count FROM line_counts WHERE " IN_EXCERPT ") USING (line)"
-        " LEFT JOIN (SELECT line, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
-        "            WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
+        " LEFT JOIN (SELECT line, %s WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
         " LEFT JOIN (SELECT line, group_concat(taken || '/' || reached, ' ') AS branches FROM ("
         "   SELECT line, sum(taken) AS taken, sum(taken + not_taken) AS reached FROM ("
         "     SELECT *, row_number() OVER (PARTITION BY function_id, line ORDER BY address) AS place"
         "     FROM branch_counts WHERE " IN_EXCERPT ")"
         " GROUP BY line, place ORDER BY line, place)"
-        "   GROUP BY 1) USING (line) ORDER BY line",
+        "   GROUP BY 1) USING (line) ORDER BY line", metric->name ? "self_amount, self_error" : "samples, cpu_ns", measured),
         SQL_INT(run), SQL_TEXT(excerpt->file), SQL_INT(excerpt->first), SQL_INT(last));
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { TAB_WIDTH = 8, MOST_BRANCHES = 4 };
-enum { COUNT, TAKEN, CPU, LINE, TEXT, CELLS };
+enum { COUNT, TAKEN, MEASURED, ERROR, LINE, TEXT, CELLS };
 
 /* 0% and 100% are kept for a branch that went one way only. */
 static char *format_shares(const char *branches) {
@@ -38,14 +38,24 @@ static char *format_text(const char *text) {
     return g_string_free(line, FALSE);
 }
 
-static char **format_row(sqlite3_stmt *row) {
+static char *format_cpu(int64_t ns) {
+    g_autofree char *text = format_duration(ns);
+    return ns ? g_strconcat("~", text, NULL) : g_strdup("");
+}
+
+static char *format_amount(const ChosenMetric *metric, int64_t amount, bool is_estimated) {
+    g_autofree char *text = metric_format(metric, amount);
+    return amount ? g_strconcat(is_estimated ? "~" : "", text, NULL) : g_strdup("");
+}
+
+static char **format_row(sqlite3_stmt *row, const ChosenMetric *metric) {
     const char *count = (const char *)sqlite3_column_text(row, EXCERPT_COUNT);
     const char *branches = (const char *)sqlite3_column_text(row, EXCERPT_BRANCHES);
-    int64_t cpu_ns = sqlite3_column_int64(row, EXCERPT_CPU_NS);
-    g_autofree char *cpu = format_duration(cpu_ns);
+    int64_t error = metric->name ? sqlite3_column_int64(row, EXCERPT_ERROR) : 0;
     char *cells[] = {g_strdup(count ? count : ""),
                      format_shares(branches ? branches : ""),
-                     g_strconcat(cpu_ns ? "~" : "", cpu_ns ? cpu : "", NULL),
+                     metric->name ? format_amount(metric, sqlite3_column_int64(row, EXCERPT_AMOUNT), error) : format_cpu(sqlite3_column_int64(row, EXCERPT_CPU_NS)),
+ format_amount(metric, error, false),
                      g_strdup((const char *)sqlite3_column_text(row, EXCERPT_LINE)),
                      format_text((const char *)sqlite3_column_text(row, EXCERPT_TEXT)),
                      NULL};
@@ -59,13 +69,14 @@ static void print_row(const char *const *cells, const int *widths) {
     puts(cells[TEXT]);
 }
 
-void margin_print(Database *database, sqlite3_stmt *rows, const char *title) {
+void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title) {
+    g_autofree char *measure = text_for_terminal(metric->name ? metric->name : "CPU");
     g_autofree char *safe_title = text_for_terminal(title);
-    const char *headings[CELLS] = {"Count", "Taken", "CPU", "Line", safe_title};
+    const char *headings[CELLS] = {"Count", "Taken", measure, "+/-", "Line", safe_title};
     int widths[TEXT] = {0};
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     while (database_next_row(database, rows)) {
-        char **cells = format_row(rows);
+        char **cells = format_row(rows, metric);
         g_ptr_array_add(lines, cells);
         for (int i = 0; i < TEXT; i++)
             if (*cells[i])

@@ -3,4 +3,4 @@
 
 #include "client/profctl/annotate/excerpt.h"
 
-void margin_print(Database *database, sqlite3_stmt *rows, const char *title);
+void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title);

@@ -5,6 +5,7 @@
 #include "client/profctl/clickhouse/server.h"
 #include "schema/store/database.h"
 
-/* Asks the server, and keeps the answer in a temporary table for the next function. */
+/* Asks the server, and keeps the answer in a temporary table for the next two functions. */
 bool later_columns_look_for(Server *server, Database *database, GError **error);
 bool later_columns_exist(Database *database);
+bool later_columns_have_metrics(Database *database); /* whether there is a table for them */

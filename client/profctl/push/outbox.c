@@ -8,7 +8,8 @@ static const char *const tables[] = {[TO_FUNCTIONS] = "profd_functions",
                                      [TO_STACKS] = "profd_stacks",
                                      [TO_FUNCTION_TOTALS] = "profd_function_totals",
                                      [TO_STACK_TOTALS] = "profd_stack_totals",
-                                     [TO_SNAPSHOTS] = "profd_snapshots"};
+                                     [TO_METRIC_TOTALS] = "profd_metric_totals",
+[TO_SNAPSHOTS] = "profd_snapshots"};
 
 typedef struct {
     char *heading; /* TABLE (COLUMNS) */

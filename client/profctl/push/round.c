@@ -77,7 +77,7 @@ bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport 
                             .imported_runs = database_integer(database, "SELECT count(imported_from) FROM runs")};
     if (all->len && !later_columns_look_for(server, database, error))
         return false;
-    report->has_old_tables = all->len && !later_columns_exist(database);
+    report->has_old_tables = all->len && !(later_columns_exist(database) && later_columns_have_metrics(database));
     g_autoptr(Outbox) outbox = outbox_new(server);
     for (guint i = 0; i < all->len; i++) {
         const Due *due = &g_array_index(all, Due, i);

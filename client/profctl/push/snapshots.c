@@ -31,6 +31,7 @@ static void quote_for_array(sqlite3_context *context, int count, sqlite3_value *
     "host, label, started_at_ns, duration_ns, has_ended, exit_status, is_timed, was_paused, uncounted_calls,"        \
     " dropped_events, sample_event, sample_rate_hz, sampling_note, lost_samples, cut_samples, overhead_ns, samples," \
     " on_cpu_ns, sampled_cpu_ns"
+#define METRIC_COLUMNS "metric, unit, rule, subject, id, total_amount, self_amount, total_error, self_error"
 #define DERIVED "command, run, edition, progress, is_incomplete, calls, tags, filter_rules, gaps"
 
 void snapshots_prepare(Database *database) {
@@ -45,6 +46,7 @@ void snapshots_prepare(Database *database) {
         " estimated, self_estimated, preempted_ns DEFAULT 0, has_only_metrics);"
         "CREATE TEMP TABLE held_deltas (subject, twice_middle_ns, id, " FIGURES ");"
         "CREATE INDEX temp.held_deltas_by_time ON held_deltas (subject, twice_middle_ns);"
+        "CREATE TEMP TABLE held_metrics (" METRIC_COLUMNS ");"
         "CREATE TEMP TABLE held_times (at_ns INTEGER PRIMARY KEY);"
         "CREATE TEMP TABLE named (key INTEGER PRIMARY KEY)");
 }
@@ -56,6 +58,11 @@ void snapshots_prepare(Database *database) {
     "INSERT INTO held_deltas (subject, twice_middle_ns, id, " FIGURES ")"                 \
     " SELECT '" subject "', start_ns + end_ns, " subject "_id, " FIGURES " FROM " subject \
     "_intervals WHERE run_id = ?1 AND end_ns > ?2 AND EXISTS (SELECT 1 FROM held_times)"
+
+#define METRIC_ROWS(subject) \
+    " SELECT metric, m.unit, rule, '" subject "', key, total_amount, self_amount, total_error, self_error" \
+    " FROM " subject "_metrics JOIN metrics AS m USING (run_id, metric) JOIN held_" subject "s ON id = " subject "_id" \
+    " WHERE run_id = ?1"
 
 static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t spacing_ns) {
     static const char *const statements[] = {
@@ -87,6 +94,9 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         " SELECT tree.*, " KNOWN_FIGURES ", 0, has_only_metrics FROM tree JOIN stacks AS t USING (id)",
         "UPDATE held_stacks SET preempted_ns = w.ns FROM (SELECT stack_id, sum(wait_ns) AS ns FROM waits"
         " WHERE run_id = ?1 AND state = 'preempted' GROUP BY stack_id) AS w WHERE id = w.stack_id",
+        "INSERT INTO held_metrics (" METRIC_COLUMNS ")"
+        " SELECT metric, unit, rule, 'run', 0, amount, NULL, error, NULL FROM metrics WHERE run_id = ?1"
+        " UNION ALL" METRIC_ROWS("function") " UNION ALL" METRIC_ROWS("stack"),
         "INSERT INTO held_times (at_ns)"
         " SELECT min(start_ns) FROM intervals WHERE run_id = ?1"
         " GROUP BY start_ns / ?3 HAVING min(start_ns) > ?2 + ?3 / 4 * 3"
@@ -95,7 +105,7 @@ static void hold_run(Database *database, int64_t run, int64_t after_ns, int64_t 
         LATER_DELTAS("stack"),
     };
     database_run_script(database, "DELETE FROM held_run; DELETE FROM held_functions; DELETE FROM held_stacks;"
-                                  "DELETE FROM held_deltas; DELETE FROM held_times");
+                                  "DELETE FROM held_metrics; DELETE FROM held_deltas; DELETE FROM held_times");
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
         database_run(database, statements[i], SQL_INT(run), SQL_INT(after_ns), SQL_INT(spacing_ns));
 }
@@ -181,6 +191,9 @@ static void add_snapshot(Database *database, int64_t at_ns, bool is_now, Outbox 
                    database_query(database, sql_format("SELECT %s%s", figures, functions), at, now));
     int64_t stack_rows = outbox_add(outbox, TO_STACK_TOTALS, database,
                                     database_query(database, sql_format("SELECT %s%s", figures, stacks), at, now));
+    if (is_now && later_columns_have_metrics(database))
+        outbox_add(outbox, TO_METRIC_TOTALS, database,
+                   database_query(database, "SELECT " IDENTITY ", " METRIC_COLUMNS " FROM held_metrics", at));
     outbox_add(outbox, TO_SNAPSHOTS, database,
                database_query(database, sql_format("SELECT %s%s", has_later ? "gaps, " : "", snapshot), at, now,
                               SQL_INT(function_rows), SQL_INT(stack_rows), SQL_INT(has_later)));

@@ -35,7 +35,7 @@ json_t *sources_list(Database *database, int64_t run, char *const *folders) {
         if (!source)
             continue;
         excerpt.last = MIN(excerpt.last, excerpt.first + MOST_LINES_EACH);
-        json_t *lines = list_lines(database, excerpt_rows(database, run, &excerpt, source, false));
+        json_t *lines = list_lines(database, excerpt_rows(database, run, &(ChosenMetric){0}, &excerpt, source, false));
         room -= MIN(room, json_array_size(lines));
         json_array_append_new(list, json_pack("{sI sb s{s[ssss] so}}", "function_id", id, "is_newer", source->is_newer,
                                               "lines", "columns", "line", "count", "cpu_ns", "text", "rows", lines));

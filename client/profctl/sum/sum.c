@@ -269,7 +269,8 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     list_shares(&sum);
     sum_rss_of_runs(database, ids);
     if (database_integer(database, "SELECT sample_event IS NULL FROM temp.run_records"))
-        run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines");
+        run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines;"
+ "UPDATE temp.metric_functions SET total_samples = 0, self_samples = 0");
     g_autofree char *name = id_ranges(runs);
     database_run(database, "UPDATE temp.run_records SET label = 'the sum of runs ' || ?", SQL_TEXT(name));
     hide_views(&sum);

@@ -24,5 +24,5 @@ typedef struct {
 bool sum_window(Database *database, const GArray *runs, int64_t since_ns, int64_t until_ns, Covered *covered,
                 GError **error);
 /* Whether a window hides this database's tables, and has left `table` empty because it is not kept by time. That is so
- * for "shares" (a thread's functions), "samples" (counters), "sampled_lines", "named_values", and all of blocks. */
+ * for "shares" (a thread's functions), "samples", "sampled_lines", "named_values", and all of blocks. */
 bool sum_leaves_out(Database *database, const char *table);

@@ -227,6 +227,20 @@ SELECT run_id, run_id, id, total_amount, self_amount FROM stacks WHERE total_amo
 INSERT INTO metric_edges (run_id, metric_id, caller_id, callee_id, line, file, total_amount)
 SELECT run_id, run_id, caller_id, callee_id, line, file, total_amount FROM edges WHERE total_amount;
 
+-- It had sampled events by function alone. Those that do not measure time become metrics.
+INSERT OR IGNORE INTO run_metrics (run_id, name, unit, rule, event, has_callers, has_stacks, amount)
+SELECT run_id, replace(event, '-', '_'), 'count', 'sum', event, count(total_events) = count(*), 0, sum(self_events)
+FROM samples JOIN run_records AS r ON r.id = run_id WHERE event IS NOT sample_event GROUP BY run_id, event;
+INSERT INTO metric_functions (run_id, metric_id, function_id, total_amount, self_amount, total_samples, self_samples,
+                              total_variance, self_variance)
+SELECT run_id, m.id, function_id, coalesce(total_events, 0), self_events, coalesce(total_samples, 0), self_samples,
+       iif(total_events > total_samples, total_events * (1.0 * total_events / total_samples - 1), 0),
+       iif(self_events > self_samples, self_events * (1.0 * self_events / self_samples - 1), 0)
+FROM samples JOIN run_metrics AS m USING (run_id, event);
+UPDATE run_metrics AS m SET (variance, estimated) = (
+    SELECT total(self_variance), total(self_variance) > 0 FROM metric_functions WHERE run_id = m.run_id AND metric_id = m.id);
+DELETE FROM samples WHERE (run_id, event) IN (SELECT run_id, event FROM run_metrics);
+
 PRAGMA writable_schema = ON;  -- or else a user's view that rests on those above would be in the way
 ALTER TABLE run_records DROP COLUMN stacks_sliced_until_ns;
 ALTER TABLE run_records DROP COLUMN amount_unit;

@@ -171,7 +171,13 @@ SELECT s.run_id,
        s.total_samples,  -- with it anywhere on the stack; NULL if the event was sampled without stacks
        s.self_events, s.total_events,  -- how many events they stand for, scaled up if the counter was multiplexed
        s.function_id
-FROM samples AS s JOIN functions AS f ON f.id = s.function_id LEFT JOIN modules AS m ON m.id = f.module_id;
+FROM samples AS s JOIN functions AS f ON f.id = s.function_id LEFT JOIN modules AS m ON m.id = f.module_id
+UNION ALL  -- the events that do not measure time are metrics
+SELECT k.run_id, k.event, f.name, m.name, a.self_samples, iif(k.has_callers, a.total_samples, NULL), a.self_amount,
+       iif(k.has_callers, a.total_amount, NULL), a.function_id
+FROM run_metrics AS k JOIN metric_functions AS a ON a.run_id = k.run_id AND a.metric_id = k.id
+JOIN functions AS f ON f.id = a.function_id LEFT JOIN modules AS m ON m.id = f.module_id
+WHERE a.self_samples OR k.has_callers AND a.total_samples;
 
 CREATE VIEW function_counters AS  -- Events in each function's own code; NULL where none was sampled.
 SELECT run_id, function_id, function, module,

@@ -41,6 +41,15 @@ Test(formats, every_row_of_every_view_of_format_1_survives_the_upgrade) {
     assert_text(must("sqlite3 profd.db %s", schema), must("sqlite3 new.db %s", schema));
 }
 
+Test(formats, the_events_and_imports_of_format_1_are_metrics) {
+    assert_text(must("profctl sql --format csv 'SELECT run_id, metric, has_callers, has_stacks, is_default FROM metrics"
+                     " WHERE run_id > 1 ORDER BY 1, 2' | sed 1d"),
+                "2,context_switches,1,0,0\n2,page_faults,0,0,0\n5,counts,1,1,1");
+    assert_contains(shell("profctl query stacks --run 1 --metric page_faults").err, "has no stacks of page_faults");
+    assert_text(must("profctl query top functions --run 1 --metric page_faults --format csv | sed -n 2p | cut -d, -f9"),
+                must("sqlite3 released.db 'SELECT max(page_faults) FROM function_counters WHERE run_id = 1'"));
+}
+
 Test(formats, no_reader_changes_an_older_file_or_its_folder) {
     static const char *const readers[] = {"query runs",
                                           "query top functions --run 7,8",

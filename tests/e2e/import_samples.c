@@ -110,6 +110,10 @@ Test(import_samples, the_profiles_of_a_go_program_have_the_figures_that_pprof_gi
         "main/alloc_objects|alloc_objects\nmain/alloc_space|bytes\nmain/inuse_objects|inuse_objects\nmain|bytes");
     assert_as_pprof_has_it("heap.pb.gz", "inuse_space", "B");
     assert_as_pprof_has_it("heap.pb.gz", "alloc_space", "B");
+    assert_text(sorted_csv("stacks --run main --metric allocated_bytes", "3-6"),
+                sorted_csv("stacks --run main/alloc_space", "3-6"));
+    assert_text(sql("SELECT metric, rule, is_default FROM metrics WHERE run_id = 5 ORDER BY 1"),
+                "allocated_bytes|sum|0\nallocations|sum|0\nlive_allocations|level|0\nlive_bytes|level|1");
 }
 
 Test(import_samples, an_export_to_pprof_comes_back_as_it_was) {

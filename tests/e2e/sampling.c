@@ -113,9 +113,14 @@ Test(sampling, page_faults_are_counted_by_function_with_and_without_asking) {
     must("profctl record -- ./scenes faults");
     assert_share(sql_integer("SELECT page_faults FROM function_counters WHERE function = 'touch_pages'"), 14000, 100);
     assert_contains(must("profctl query counters"), "touch_pages");
+    assert_text(sql("SELECT self_amount, self_error > 0, total_amount FROM function_metrics"
+                    " WHERE metric = 'page_faults' AND function = 'touch_pages'"),
+                sql("SELECT page_faults, 1, NULL FROM function_counters WHERE function = 'touch_pages'"));
+    assert_contains(shell("profctl query tree --metric page_faults").err, "record --event");
     must("profctl record --event page-faults --event task-clock --rate 4000 -- ./scenes faults");
     assert_text(sql("SELECT sample_event, sample_rate_hz FROM runs WHERE id = 2"), "task-clock|4000");
     assert_contains(must("profctl query samples --event page-faults --sort total --limit 2"), "main");
+    assert_contains(must("profctl query callers touch_pages --metric page-faults"), "main");
     assert_contains(shell("profctl query samples --event nothing").err, "no samples of nothing");
 }
 

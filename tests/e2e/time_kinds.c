@@ -160,6 +160,6 @@ Test(time_kinds, a_server_keeps_the_split_and_the_gaps_and_older_tables_work_wit
                    "ALTER TABLE profd_stack_totals DROP COLUMN preempted_total_ns, DROP COLUMN preempted_self_ns");
     clickhouse_sql(&server, "ALTER TABLE profd_snapshots DROP COLUMN gaps");
     write_run("later", (Varied){600, 100});
-    assert_contains(must("profctl push $URL 2>&1"), "no columns for preempted time");
+    assert_contains(must("profctl push $URL 2>&1"), "no place for preempted time");
     assert_text(csv("top functions --from $URL --run later --limit 1", "17,19-"), "600000000,,,,");
 }

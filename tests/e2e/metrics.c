@@ -196,7 +196,7 @@ Test(metrics, a_window_has_what_was_added_and_a_levels_end_and_growth_but_no_pea
     assert_text(sql("SELECT end_ns / 1000000000, growth, amount FROM metric_growth WHERE metric = 'live_bytes' ORDER BY 1"),
                 "20|6000000|6000000\n40|1000000|7000000\n60|-4000000|3000000");
     assert_text(sql("SELECT end_ns / 1000000000, stack, growth, g.amount FROM stack_growth AS g JOIN stack_texts"
-                    " USING (stack_id) WHERE run_id = 1 AND metric = 'live_bytes' ORDER BY 1, 2"),
+                    " USING (run_id, stack_id) WHERE run_id = 1 AND metric = 'live_bytes' ORDER BY 1, 2"),
                 "20|main;load|5000000|5000000\n20|main;parse;leak|1000000|1000000\n40|main;parse;leak|1000000|2000000\n"
                 "60|main;load|-5000000|0\n60|main;parse;leak|1000000|3000000");
     assert_text(csv("top functions --metric allocated_bytes --since 20s --limit 2", "3,9,12"),

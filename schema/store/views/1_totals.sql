@@ -88,7 +88,7 @@ LEFT JOIN functions AS caller ON caller.id = e.caller_id
 WHERE e.calls > 0 OR e.total_ns > 0 OR e.sampled;
 
 CREATE VIEW stack_texts AS  -- Behind the views of stacks, and may change between releases.
-SELECT s.id AS stack_id,
+SELECT s.run_id, s.id AS stack_id,
        (WITH RECURSIVE path(next_id, names) AS (
             SELECT s.id, NULL
             UNION ALL

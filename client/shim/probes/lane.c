@@ -13,16 +13,14 @@ static void *add_block(Lane *lane, WireBlock *block) {
 }
 
 void *lane_reserve_record(Lane *lane, Table *table, size_t record_size) {
-    size_t index = table->count % WIRE_RECORDS_PER_BLOCK(record_size);
-    if (index == 0) {
+    if (table_needs_block(table, record_size)) {
         WireBlock number;
         WireTableBlock *block = add_block(lane, &number);
         if (!block)
             return NULL;
-        *(table->block ? &table->block->next : &table->wire->first) = number;
-        table->block = block;
+        table_add_block(table, number, block);
     }
-    return table->block->records + index * record_size;
+    return table_next_record(table, record_size);
 }
 
 bool lane_grow_stack(Lane *lane, size_t spare_frames) {

@@ -6,6 +6,7 @@
 #include "client/shim/core/modules.h"
 #include "client/shim/probes/patches.h"
 #include "client/shim/probes/threads.h"
+#include "schema/wire/heap.h"
 #include "schema/wire/trace.h"
 
 #include <stdlib.h>
@@ -135,6 +136,8 @@ void process_pass_on_connection(char **environment) {
     Region *latest = latest_region, *region = latest && !is_for_visits(latest) ? latest : NULL;
     if (region && process_is_traced && environment && !identity_variable_in(environment, WIRE_TRACE_VARIABLE))
         region_note_gap(region, WIRE_GAP_UNTRACED_PROGRAM);
+    if (region && region->header->heap && environment && !identity_variable_in(environment, WIRE_HEAP_VARIABLE))
+        region_note_gap(region, WIRE_GAP_HEAP_NO_VARIABLE);
     WireIdentity *own = region ? NULL : memory_map(sizeof *own);
     const WireIdentity *identity = region ? &region->identity : own && identity_describe(own, NULL) ? own : NULL;
     if (identity && !(environment && handover_is_found_from(identity, environment)))
@@ -181,6 +184,8 @@ static void move_to_new_region(Region *old) {
     region->connection = old->connection;
     old->connection = (Descriptor){0};
     region->predecessor = old;
+    if (old->header->heap)
+        region_note_gap(region, WIRE_GAP_HEAP_LEFT_BEHIND);
     region->next_tending_ticks = region->identity.start_ticks + wire_ticks_in(region->identity.clock, TENDING_NS);
     old->header->end_ticks = region->identity.start_ticks;
     process_page.region = region;

@@ -1,6 +1,7 @@
 /* The process's region: attaches on the first hook, again in a forked child, and keeps it within profd's reach. */
 #pragma once
 
+#include "client/shim/core/code.h"
 #include "client/shim/probes/lane.h"
 
 /* Lives in a page that the kernel wipes in a child, however it was forked. */
@@ -23,10 +24,6 @@ static inline uint64_t process_orders(void) { return process_orders_page.header.
 
 extern _Atomic unsigned process_unloads;
 extern bool process_is_traced; /* since its start, as the programs that it starts should be */
-
-typedef struct {
-    uintptr_t start, end;
-} Span;
 
 /* The addresses of the module that was unloaded when `process_unloads` was this; all, if that is long ago. */
 Span process_unloaded_span(unsigned unload);

@@ -21,24 +21,6 @@ typedef struct {
 
 static size_t modules_at_start; /* which come first in the loader's list, and stay */
 
-static const ElfW(Phdr) * segment_around(const struct dl_phdr_info *module, uintptr_t address) {
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
-        if (part->p_type == PT_LOAD && address - module->dlpi_addr - part->p_vaddr < part->p_memsz)
-            return part;
-    return NULL;
-}
-
-static bool protect_code(const struct dl_phdr_info *module, bool is_writable) {
-    bool is_done = true;
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
-        uintptr_t start = module->dlpi_addr + part->p_vaddr, page = start & -(uintptr_t)PAGE_BYTES;
-        int rights = PROT_READ | PROT_EXEC | (is_writable || part->p_flags & PF_W ? PROT_WRITE : 0);
-        if (part->p_type == PT_LOAD && part->p_flags & PF_X)
-            is_done &= system_call(SYS_mprotect, page, start + part->p_memsz - page, rights) == 0;
-    }
-    return is_done;
-}
-
 /* False, with nothing written, if a debugger or the loader has changed its code. */
 static bool patch_function(const MappedPlan *mapped, uint32_t index) {
     WirePlanRange range = WIRE_PLAN_PART(mapped->plan, WirePlanFunction, functions)[index].patches;
@@ -78,11 +60,11 @@ static WireTraceResult trace_module(const Loading *loading, const struct dl_phdr
         result.position = mapped->position;
     if (!mapped || !loading->patches)
         return result;
-    result.status = protect_code(module, true) ? WIRE_TRACED : WIRE_TRACE_REFUSED;
+    result.status = code_protect(module, true) ? WIRE_TRACED : WIRE_TRACE_REFUSED;
     for (uint32_t i = 0; result.status == WIRE_TRACED && i < chosen->count; i++)
         if (chosen->choices[i].function != WIRE_NONE && !patch_function(mapped, chosen->choices[i].function))
             changed[result.changed_functions++] = i;
-    protect_code(module, false);
+    code_protect(module, false);
     return result;
 }
 
@@ -106,15 +88,15 @@ static bool take_reply(const Loading *loading, const struct dl_phdr_info *module
 
 /* The probes need the shim and the loader, and the kernel's own code has no file. */
 static bool is_off_limits(const struct dl_phdr_info *module) {
-    return segment_around(module, (uintptr_t)is_off_limits) || strstr(module->dlpi_name, "/libprofshim") ||
-           segment_around(module, _r_debug.r_brk) || segment_around(module, getauxval(AT_SYSINFO_EHDR));
+    return code_segment_around(module, (uintptr_t)is_off_limits) || strstr(module->dlpi_name, "/libprofshim") ||
+           code_segment_around(module, _r_debug.r_brk) || code_segment_around(module, getauxval(AT_SYSINFO_EHDR));
 }
 
 static int ask_about(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     Loading *loading = data;
     bool is_executable = loading->modules_passed++ == 0;
-    if (is_off_limits(module) || (loading->only_around && !segment_around(module, loading->only_around)))
+    if (is_off_limits(module) || (loading->only_around && !code_segment_around(module, loading->only_around)))
         return 0;
     const ElfW(Phdr) *first = module->dlpi_phdr;
     while (first < module->dlpi_phdr + module->dlpi_phnum - 1 && first->p_type != PT_LOAD)
@@ -155,7 +137,7 @@ static int count_up_to(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     uintptr_t *address_and_count = data;
     address_and_count[1]++;
-    return segment_around(module, address_and_count[0]) != NULL;
+    return code_segment_around(module, address_and_count[0]) != NULL;
 }
 
 static size_t modules_up_to(uintptr_t address) {
@@ -170,8 +152,7 @@ static void patch_or_note_gap(const WireKey *key, uintptr_t only_around) {
         region_note_gap(region, WIRE_GAP_NO_TRACER);
 }
 
-/* `starting` is an address in the module that is about to run its constructors, or 0. */
-static void trace_new_modules(uintptr_t starting, char **environment) {
+void loading_trace_new_modules(uintptr_t starting, char **environment) {
     static WireKey key;
     static bool has_looked;
     if (!has_looked && libc_can_identify()) {
@@ -194,16 +175,3 @@ static void trace_new_modules(uintptr_t starting, char **environment) {
     }
     quiet_end(quiet);
 }
-
-/* Each module's start-up code calls this before its constructors, under the loader's lock. A wrapped dlopen() would
- * come too late, and change where the loader searches. The version is no default, so that no program is linked against
- * it. */
-__asm__(".symver profshim_module_starts, __gmon_start__@GLIBC_2.2.5");
-PUBLIC void profshim_module_starts(int count, char **arguments, char **environment);
-void profshim_module_starts(int count, char **arguments, char **environment) {
-    (void)count, (void)arguments;
-    trace_new_modules((uintptr_t)__builtin_return_address(0), environ ? environ : environment);
-}
-
-/* A program that is built for gprof has its own. */
-__attribute__((constructor)) static void trace_at_start(void) { trace_new_modules(0, environ); }

@@ -9,8 +9,6 @@
 
 #include <sys/mman.h>
 
-enum { SEARCH_STEP = 1 << 20, REACH = INT32_MAX - PAGE_BYTES, LOWEST_ADDRESS = 1 << 16 };
-
 /* Never freed, since a thread may be reading one. */
 typedef struct KeptCapture {
     struct KeptCapture *next;
@@ -27,27 +25,6 @@ static size_t whole_size(const WirePlan *plan) { return records_size(plan) + who
 
 static Span module_of(const WirePlan *plan, uintptr_t bias) {
     return (Span){bias + plan->lowest_address, bias + plan->highest_address};
-}
-
-/* Returns 0 unless the kernel gives room within reach of all of the module. */
-static uintptr_t reserve_at(uintptr_t hint, size_t size, Span module) {
-    long start = system_call(SYS_mmap, hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
-    if (start == -1)
-        return 0;
-    if ((intptr_t)(start + size - module.start) < REACH && (intptr_t)(module.end - start) < REACH)
-        return (uintptr_t)start;
-    system_call(SYS_munmap, start, size);
-    return 0;
-}
-
-/* An executable's heap grows upward from its end, so the search is below it first, and then from far above. */
-static uintptr_t reserve_near(Span module, size_t size) {
-    uintptr_t start = reserve_at(0, size, module), page = module.start & -(uintptr_t)PAGE_BYTES;
-    for (uintptr_t away = size; !start && away < REACH && page >= away + LOWEST_ADDRESS; away += SEARCH_STEP)
-        start = reserve_at(page - away, size, module);
-    for (intptr_t away = (REACH & -SEARCH_STEP) - (intptr_t)size; !start && away > 0; away -= SEARCH_STEP)
-        start = reserve_at(page + (uintptr_t)away, size, module);
-    return start;
 }
 
 static bool is_of_unloaded_module(const MappedPlan *mapped, Span loaded, uintptr_t bias) {
@@ -79,7 +56,7 @@ static MappedPlan *find_record(const WirePlan *header, uintptr_t bias, WireFileS
 static WireTraceStatus map_plan(MappedPlan *mapped, const WirePlan *header, int fd, uintptr_t bias) {
     if (!memory_reserve(whole_size(header)))
         return WIRE_TRACE_NO_ROOM;
-    uintptr_t start = reserve_near(module_of(header, bias), whole_size(header)), base = start + records_size(header);
+    uintptr_t start = code_reserve_near(module_of(header, bias), whole_size(header)), base = start + records_size(header);
     if (!start || system_call(SYS_mmap, base, header->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0L) == -1) {
         memory_unmap((void *)start, whole_size(header));
         return start ? WIRE_TRACE_REFUSED : WIRE_TRACE_NO_ROOM;
@@ -173,4 +150,11 @@ WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, bool will_pa
         unwinders_add(mapped);
     *prepared = mapped;
     return WIRE_TRACED;
+}
+
+void stubs_lead_tail_calls_to(uintptr_t entry) {
+    for (const MappedPlan *mapped = plans_newest; mapped; mapped = mapped->next)
+        for (uint32_t i = 0; mapped->plan && i < mapped->plan->functions.count; i++)
+            if (mapped->position.bias + WIRE_PLAN_PART(mapped->plan, WirePlanFunction, functions)[i].address == entry)
+                record_of(mapped, i)->is_chosen = false;
 }

@@ -13,3 +13,6 @@ typedef struct {
 } Chosen;
 
 WireTraceStatus stubs_prepare(const Chosen *chosen, uintptr_t bias, bool will_patch, const MappedPlan **mapped);
+/* A traced tail call leads past its callee's entry, and so past any other patch there. This stops that for one callee.
+ */
+void stubs_lead_tail_calls_to(uintptr_t entry);

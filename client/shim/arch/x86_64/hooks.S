@@ -249,6 +249,13 @@ export __cxa_finalize, forward_finalize
 #endif
 .endr
 
+#ifndef PROFSHIM_SHARED
+/* Likewise here, since nothing else would take it from the archive. Before the program's own constructors. */
+.section .init_array.00100, "aw"
+    .balign 8
+    .quad heap_start_linked
+#endif
+
 /* For hook_cost.c: a function as gcc would make it. */
 begin_function profshim_with_bare_hooks
     call profshim_enter_bare

@@ -8,7 +8,7 @@
 #include <dlfcn.h>
 #include <dwarf.h>
 
-enum { REGISTER_NONE = -1, REMEMBERED_STATES = 8, SEARCH_BYTES = 1 << 20 };
+enum { REGISTER_NONE = -1, REGISTER_REALIGNED = -2, REMEMBERED_STATES = 8, SEARCH_BYTES = 1 << 20 };
 
 typedef struct {
     const uint8_t *at, *end;
@@ -23,7 +23,7 @@ typedef struct {
     unsigned remembered_count;
     uintptr_t location, target;
     int64_t code_factor, data_factor;
-    bool is_signal_frame;
+    bool is_signal_frame, is_outermost;
 } Machine;
 
 static uint32_t read_fixed(Cursor *cursor, unsigned size) {
@@ -70,7 +70,6 @@ static bool skip_instruction(Cursor *cursor, uint8_t instruction) {
         read_leb(cursor, false);
         __attribute__((fallthrough));
     case DW_CFA_restore_extended:
-    case DW_CFA_undefined:
     case DW_CFA_same_value:
     case DW_CFA_GNU_args_size:
         read_leb(cursor, false);
@@ -85,6 +84,18 @@ static bool skip_instruction(Cursor *cursor, uint8_t instruction) {
             read_leb(cursor, false);
         return instruction >= DW_CFA_offset;
     }
+}
+
+static void follow_expression(State *state, Cursor *cursor) {
+    int64_t size = read_leb(cursor, false);
+    Cursor expression = {cursor->at, cursor->at + size};
+    cursor->at = expression.end;
+    state->base_register = REGISTER_NONE;
+    if (*expression.at++ != DW_OP_breg0 + MACHINE_FRAME_POINTER)
+        return;
+    state->offset = (int32_t)read_leb(&expression, true);
+    if (expression.at + 1 == expression.end && *expression.at == DW_OP_deref)
+        state->base_register = REGISTER_REALIGNED;
 }
 
 static bool step(Machine *machine, Cursor *cursor) {
@@ -121,8 +132,10 @@ static bool step(Machine *machine, Cursor *cursor) {
         state->base_register = (int32_t)read_leb(cursor, false);
         return true;
     case DW_CFA_def_cfa_expression:
-        state->base_register = REGISTER_NONE;
-        skip_block(cursor);
+        follow_expression(state, cursor);
+        return true;
+    case DW_CFA_undefined:
+        machine->is_outermost |= read_leb(cursor, false) == MACHINE_RETURN_ADDRESS;
         return true;
     case DW_CFA_remember_state:
         if (machine->remembered_count == REMEMBERED_STATES)
@@ -216,6 +229,9 @@ FrameRule frame_rule_find(uintptr_t hook) {
             rule.base = FRAME_BASE_STACK_POINTER;
         else if (machine.state.base_register == MACHINE_FRAME_POINTER)
             rule.base = FRAME_BASE_FRAME_POINTER;
+        else if (machine.state.base_register == REGISTER_REALIGNED)
+            rule.base = FRAME_BASE_REALIGNED;
+        rule.is_outermost = machine.is_outermost;
     }
     return rule;
 }

@@ -5,14 +5,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { FRAME_BASE_UNKNOWN, FRAME_BASE_STACK_POINTER, FRAME_BASE_FRAME_POINTER, FRAME_BASE_SIGNAL } FrameBase;
+typedef enum {
+    FRAME_BASE_UNKNOWN,
+    FRAME_BASE_STACK_POINTER,
+    FRAME_BASE_FRAME_POINTER,
+    FRAME_BASE_SIGNAL,
+    /* gcc has realigned the stack. The word at `offset` from the frame pointer points just above the slot. */
+    FRAME_BASE_REALIGNED,
+} FrameBase;
 
 typedef struct {
     uintptr_t hook;       /* the return address that the rule holds at */
     uintptr_t code_start; /* the machine code around it; size 0 if unknown */
     uint32_t code_size;
     int32_t offset; /* from the base register to just above the slot */
-    FrameBase base;
+    FrameBase base : 8;
+    bool is_outermost : 1; /* it starts the process or a thread */
     int32_t saved_frame_pointer; /* from there to the caller's frame pointer; 0 if that is still in its register */
 } FrameRule;
 

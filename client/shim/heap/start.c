@@ -1,0 +1,157 @@
+#include "client/shim/heap/start.h"
+
+#include "client/shim/core/identity.h"
+#include "client/shim/heap/allocators.h"
+#include "client/shim/heap/backtrace.h"
+#include "client/shim/heap/entry_patch.h"
+#include "client/shim/heap/shadow.h"
+#include "client/shim/heap/state.h"
+
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+
+#pragma weak __libc_single_threaded
+__attribute__((weak)) void *__sanitizer_get_allocated_size(const void *block); // NOLINT(bugprone-reserved-identifier)
+
+enum { COPY_BYTES = 2 * PAGE_BYTES, ROOM_BYTES = 2 * COPY_BYTES /* for each function */ };
+
+typedef struct {
+    Allocators found;
+    const void *targets[HEAP_ENTRIES]; /* of each function's patch; NULL if it gets none */
+} Patching;
+
+static Span span_of(const struct dl_phdr_info *module) {
+    Span span = {UINTPTR_MAX, 0};
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD) {
+            span.start = span.end ? span.start : module->dlpi_addr + part->p_vaddr;
+            span.end = module->dlpi_addr + part->p_vaddr + part->p_memsz;
+        }
+    return span;
+}
+
+/* Maps the entry's part of the file at `room`, and returns the entry's place in that, or NULL. */
+static uint8_t *map_copy(const AllocatorModule *module, const uint8_t *entry, uintptr_t room) {
+    const ElfW(Phdr) *segment = code_segment_around(&module->loaded, (uintptr_t)entry);
+    if (!segment || !(segment->p_flags & PF_X))
+        return NULL;
+    uintptr_t offset = (uintptr_t)entry - module->loaded.dlpi_addr - segment->p_vaddr + segment->p_offset;
+    long mapped = system_call(SYS_mmap, room, COPY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, module->file,
+                              offset - offset % PAGE_BYTES);
+    uint8_t *copy = (uint8_t *)room + offset % PAGE_BYTES;
+    return mapped != -1 && system_can_read((uintptr_t)copy + ENTRY_COPY_BYTES) ? copy : NULL;
+}
+
+static bool seal_copy(uintptr_t room) { return system_call(SYS_mprotect, room, COPY_BYTES, PROT_READ | PROT_EXEC) == 0; }
+
+static bool prepare_function(Patching *patching, const AllocatorModule *module, const AllocatorFunction *function,
+                             uintptr_t room, WireGap *cause) {
+    size_t index = (size_t)(function - patching->found.functions);
+    bool keeps_registers = module->is_executable || function->kind == WRAP_MMAP;
+    const void *target = keeps_registers ? profshim_heap_keeping_entries[index] : profshim_heap_entries[index];
+    uint8_t *copy = map_copy(module, function->entry, room);
+    if (copy && !entry_patch_copy(function->entry, function->size, copy)) {
+        *cause = WIRE_GAP_HEAP_UNMOVABLE_CODE;
+        return entry_patch_is_only_a_jump(function->entry, function->size); /* to another, which has a patch */
+    }
+    *cause = WIRE_GAP_HEAP_UNWRITABLE_CODE;
+    if (!copy || !seal_copy(room))
+        return false;
+    heap_entries[index] = (HeapEntry){heap_wrappers[function->kind], copy, .has_result = function->kind != WRAP_FREE};
+    if (!entry_patch_reaches(function->entry, target)) {
+        uint8_t *far_jump = map_copy(module, function->entry, room + COPY_BYTES);
+        if (far_jump)
+            entry_patch_jump(far_jump, target);
+        if (!far_jump || !seal_copy(room + COPY_BYTES))
+            return false;
+        target = far_jump;
+    }
+    patching->targets[index] = target;
+    return true;
+}
+
+static bool prepare_module(Patching *patching, const AllocatorModule *module, WireGap *cause) {
+    size_t size = module->count * ROOM_BYTES;
+    uintptr_t room = memory_reserve(size) ? code_reserve_near(span_of(&module->loaded), size) : 0;
+    *cause = WIRE_GAP_HEAP_NO_MEMORY;
+    for (size_t i = 0; room && i < module->count; i++)
+        if (!prepare_function(patching, module, &module->functions[i], room + i * ROOM_BYTES, cause))
+            return false;
+    return room;
+}
+
+static bool protect_all(const Allocators *found, bool is_writable) {
+    bool is_done = true;
+    for (size_t i = 0; i < found->module_count; i++)
+        is_done &= code_protect(&found->modules[i].loaded, is_writable);
+    return is_done;
+}
+
+/* All or none, since a free that went unseen would look like a leak. */
+static bool patch_all(Patching *patching, void (*on_patch)(uintptr_t entry), WireGap *cause) {
+    const Allocators *found = &patching->found;
+    *cause = WIRE_GAP_HEAP_NO_ALLOCATOR;
+    if (found->is_incomplete || !found->module_count)
+        return false;
+    for (size_t i = 0; i < found->module_count; i++)
+        if (!prepare_module(patching, &found->modules[i], cause))
+            return false;
+    *cause = WIRE_GAP_HEAP_UNWRITABLE_CODE;
+    bool is_writable = protect_all(found, true);
+    for (size_t i = 0; is_writable && i < found->function_count; i++) {
+        if (!patching->targets[i])
+            continue;
+        entry_patch_jump(found->functions[i].entry, patching->targets[i]);
+        if (on_patch)
+            on_patch((uintptr_t)found->functions[i].entry);
+    }
+    protect_all(found, false);
+    return is_writable;
+}
+
+static bool may_patch(const char *setting, WireGap *cause) {
+    if (!wire_parse_heap(setting, &heap_sample_bytes))
+        *cause = WIRE_GAP_HEAP_BAD_SETTING;
+    else if (__sanitizer_get_allocated_size)
+        *cause = WIRE_GAP_HEAP_SANITIZER;
+    else if (!__libc_single_threaded)
+        *cause = WIRE_GAP_HEAP_HAS_THREADS;
+    else if (machine_has_shadow_stack()) /* which a displaced call would breach */
+        *cause = WIRE_GAP_HEAP_UNWRITABLE_CODE;
+    else
+        return true;
+    return false;
+}
+
+static bool begin(const char *setting, void (*on_patch)(uintptr_t entry), WireGap *cause) {
+    *cause = WIRE_GAP_HEAP_NO_MEMORY;
+    Patching *patching =
+        may_patch(setting, cause) && heap_prepare() && shadow_prepare() && backtrace_prepare() ? memory_map(sizeof *patching) : NULL;
+    if (!patching)
+        return false;
+    allocators_find(&patching->found);
+    bool is_patched = patch_all(patching, on_patch, cause);
+    allocators_close(&patching->found);
+    memory_unmap(patching, sizeof *patching);
+    return is_patched;
+}
+
+void heap_start(char **environment, void (*on_patch)(uintptr_t entry)) {
+    static bool has_looked;
+    if (has_looked || !libc_can_identify())
+        return;
+    has_looked = true;
+    const char *setting = getauxval(AT_SECURE) ? NULL : identity_variable_in(environment, WIRE_HEAP_VARIABLE);
+    if (!wire_heap_is_wanted(setting))
+        return;
+    Quiet quiet = quiet_begin();
+    Region *region = heap_attach_process();
+    WireGap cause;
+    if (region && begin(setting, on_patch, &cause))
+        heap_join_quietly();
+    else if (region)
+        region_note_gap(region, cause);
+    quiet_end(quiet);
+}
+
+void heap_start_linked(void) { heap_start(environ, NULL); }

@@ -3,6 +3,7 @@
 #include "client/profctl/query/window.h"
 #include "client/profctl/record/attachment.h"
 #include "client/profctl/record/filters.h"
+#include "client/profctl/record/heap.h"
 #include "client/profctl/record/launch.h"
 #include "client/profctl/record/optional_values.h"
 #include "client/profctl/record/session.h"
@@ -11,7 +12,7 @@
 #include "schema/wire/environment.h"
 
 typedef struct {
-    char *label, *duration, *rate, *overhead;
+    char *label, *duration, *rate, *overhead, *heap;
     char **pids, **events, **tags;
     gboolean no_sample;
     Filters filters;
@@ -23,6 +24,7 @@ static void options_clear(Options *options) {
     g_free(options->duration);
     g_free(options->rate);
     g_free(options->overhead);
+    g_free(options->heap);
     g_strfreev(options->pids);
     g_strfreev(options->events);
     g_strfreev(options->tags);
@@ -156,6 +158,8 @@ int verb_record(int argc, char **argv, GError **error) {
         {"capture", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.tracing.captures,
          "Time a function, and keep its arguments and result, or EXPR, with its calls. May be repeated",
          "FUNCTION[@EXPR]"},
+        {"heap", 0, 0, G_OPTION_ARG_STRING, &options.heap,
+         "Record allocations, with the stack of one in every 32k bytes, or in every BYTES, or of all", "[all|BYTES]"},
         {"event", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.events,
          "Sample this event too; see 'profctl events'. May be repeated", "NAME"},
         {"rate", 0, 0, G_OPTION_ARG_STRING, &options.rate,
@@ -179,7 +183,7 @@ int verb_record(int argc, char **argv, GError **error) {
     WireRun wanted = {0};
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !choose_sampling(&options, &wanted.sampling, error) ||
         !filters_apply(&options.filters, &wanted, error) || !choose_overhead(&options, &wanted, error) ||
-        !choose_tags(&options, &settings, &wanted.recorder, error))
+        !choose_tags(&options, &settings, &wanted.recorder, error) || !heap_choose(options.heap, options.pids, error))
         return 1;
     if ((argc > 1) == (options.pids != NULL))
         return fail_usage(error, "give a command, as in 'profctl record -- ./a.out', or else -p PID");

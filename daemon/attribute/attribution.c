@@ -38,7 +38,7 @@ Attribution *attribution_new(Run *run, const WireSampling *sampling, const Sourc
     Attribution *attribution = g_new(Attribution, 1);
     *attribution = (Attribution){.run = run,
                                  .sampling = *sampling,
-                                 .frames = frames_new(run, cache),
+                                 .frames = frames_of_run(run, cache),
                                  .scaling = scaling_new(1000000000 / source->rate_hz),
                                  .hooked_pids = g_hash_table_new(NULL, NULL),
                                  .ended_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
@@ -66,7 +66,6 @@ void attribution_free(Attribution *attribution) {
     scaling_free(attribution->scaling);
     hooked_time_free(attribution->hooked_time);
     hooked_stacks_free(attribution->hooked_stacks);
-    frames_free(attribution->frames);
     g_hash_table_unref(attribution->hooked_pids);
     g_array_unref(attribution->ended_pids);
     g_free(attribution);

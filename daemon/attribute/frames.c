@@ -1,6 +1,8 @@
 #include "daemon/attribute/frames.h"
 
+#include "daemon/attribute/allocator_frames.h"
 #include "daemon/symbols/jit_map.h"
+#include "daemon/symbols/module_path.h"
 #include "schema/model/rules.h"
 
 enum { MOST_PLACES = 1 << 18, MOST_JIT_MAPS = 64, SWEEP_US = 120 * G_USEC_PER_SEC };
@@ -46,7 +48,18 @@ static gboolean same_function(const void *one, const void *other) {
            a->defined_at.line == b->defined_at.line;
 }
 
-Frames *frames_new(Run *run, SymbolCache *cache) {
+static void free_frames(Frames *frames) {
+    g_hash_table_unref(frames->places);
+    g_hash_table_unref(frames->functions);
+    g_hash_table_unref(frames->jit_maps);
+    g_hash_table_unref(frames->refreshed);
+    g_array_unref(frames->list);
+    g_free(frames);
+}
+
+Frames *frames_of_run(Run *run, SymbolCache *cache) {
+    if (run->code.frames)
+        return run->code.frames;
     Frames *frames = g_new(Frames, 1);
     *frames = (Frames){.run = run,
                        .cache = cache,
@@ -55,16 +68,8 @@ Frames *frames_new(Run *run, SymbolCache *cache) {
                        .jit_maps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jit_map_free),
                        .refreshed = g_hash_table_new(NULL, NULL),
                        .list = g_array_new(FALSE, FALSE, sizeof(Frame))};
-    return frames;
-}
-
-void frames_free(Frames *frames) {
-    g_hash_table_unref(frames->places);
-    g_hash_table_unref(frames->functions);
-    g_hash_table_unref(frames->jit_maps);
-    g_hash_table_unref(frames->refreshed);
-    g_array_unref(frames->list);
-    g_free(frames);
+    run->code.free_frames = free_frames;
+    return run->code.frames = frames;
 }
 
 void frames_adopt(Frames *frames, RunFunction *function) { g_hash_table_add(frames->functions, function); }
@@ -157,12 +162,11 @@ static Frame locate_in_jit(Frames *frames, uint32_t pid, uint64_t address) {
     return frame_outside_files(frames, name ? "[jit]" : "[unknown]", name);
 }
 
-static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *found) {
-    const Image *image = place.image;
-    g_autofree char *key = symbol_cache_key(&image->module);
-    RunModule *module = run_module(frames->run, key, image->module.path);
-    Symbols *symbols = image->fd >= 0 ? symbol_cache_open(frames->cache, &image->module, image->fd, (int)pid) : NULL;
-    Frame frame = {.is_libc = image->is_libc, .is_hook = g_str_has_prefix(module->name, "libprofshim.so")};
+static void locate_in_module(Frames *frames, ModulePlace place, GArray *found) {
+    RunModule *module = place.module;
+    Symbols *symbols = place.symbols;
+    Frame frame = {.is_libc = module->path && module_path_is_libc(module->path),
+                   .is_hook = g_str_has_prefix(module->name, "libprofshim.so")};
     if (!symbols) {
         frame.function = function_named(frames, module, module->name, (SourceLine){0}, 0);
         g_array_append_val(found, frame);
@@ -186,6 +190,27 @@ static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *fo
     }
 }
 
+static void locate_in_file(Frames *frames, uint32_t pid, Place place, GArray *found) {
+    const Image *image = place.image;
+    g_autofree char *key = symbol_cache_key(&image->module);
+    RunModule *module = run_module(frames->run, key, image->module.path);
+    Symbols *symbols = image->fd >= 0 ? symbol_cache_open(frames->cache, &image->module, image->fd, (int)pid) : NULL;
+    locate_in_module(frames, (ModulePlace){module, symbols, place.address}, found);
+}
+
+static KnownPlace *keep_place(Frames *frames, PlaceKey key, const GArray *found) {
+    KnownPlace *known = g_malloc(sizeof *known + found->len * sizeof(Frame));
+    *known = (KnownPlace){.key = key, .count = found->len};
+    memcpy(known->frames, found->data, found->len * sizeof(Frame));
+    g_hash_table_add(frames->places, known);
+    return known;
+}
+
+static void append_known(Frames *frames, KnownPlace *known) {
+    known->was_used = true;
+    g_array_append_vals(frames->list, known->frames, known->count);
+}
+
 static KnownPlace *learn_place(Frames *frames, uint32_t pid, Place place, PlaceKey key) {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Frame));
     if (place.image && place.image->plan)
@@ -194,11 +219,7 @@ static KnownPlace *learn_place(Frames *frames, uint32_t pid, Place place, PlaceK
         locate_in_file(frames, pid, place, found);
     else
         locate_in_kernel(frames, place.address, found);
-    KnownPlace *known = g_malloc(sizeof *known + found->len * sizeof(Frame));
-    *known = (KnownPlace){.key = key, .count = found->len};
-    memcpy(known->frames, found->data, found->len * sizeof(Frame));
-    g_hash_table_add(frames->places, known);
-    return known;
+    return keep_place(frames, key, found);
 }
 
 static void append_place(Frames *frames, uint32_t pid, Place place) {
@@ -209,10 +230,23 @@ static void append_place(Frames *frames, uint32_t pid, Place place) {
     }
     PlaceKey key = {place.image ? place.image->serial : 0, place.address};
     KnownPlace *known = g_hash_table_lookup(frames->places, &key);
-    if (!known)
-        known = learn_place(frames, pid, place, key);
-    known->was_used = true;
-    g_array_append_vals(frames->list, known->frames, known->count);
+    append_known(frames, known ?: learn_place(frames, pid, place, key));
+}
+
+static void append_module_place(Frames *frames, uint32_t pid, ModulePlace place) {
+    if (!place.module) {
+        Frame frame = locate_in_jit(frames, pid, place.address);
+        g_array_append_val(frames->list, frame);
+        return;
+    }
+    PlaceKey key = {~(uintptr_t)place.module, place.address}; /* no image has such a serial */
+    KnownPlace *known = g_hash_table_lookup(frames->places, &key);
+    if (!known) {
+        g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Frame));
+        locate_in_module(frames, place, found);
+        known = keep_place(frames, key, found);
+    }
+    append_known(frames, known);
 }
 
 static bool is_named(const Frame *frame, const char *name) { return g_str_equal(frame->function->name, name); }
@@ -261,6 +295,32 @@ static FrameList without_hidden(Frames *frames, FrameList list) {
     return (FrameList){kept, count, list.is_whole};
 }
 
+static bool is_heap_wrapper(const Frame *frame) {
+    return frame->is_hook && !frame->is_inlined && g_str_has_prefix(frame->function->name, "profshim_heap_");
+}
+
+static bool is_in_kernel(const Frame *frame) { return g_str_equal(frame->function->module->name, "[kernel]"); }
+
+/* The allocator seems to be called by the program, and a wrapper's own time gets one row. The list lies in
+ * `frames->list`. */
+static FrameList without_heap_wrappers(Frames *frames, FrameList list) {
+    Frame *kept = (Frame *)frames->list->data;
+    size_t count = 0;
+    for (size_t i = 0; i < list.count;) {
+        if (!is_heap_wrapper(&list.frames[i])) {
+            kept[count++] = list.frames[i++];
+            continue;
+        }
+        i = frame_list_next_call(list, i + 1);
+        const Frame *callee = &list.frames[i];
+        if (i == list.count || is_in_kernel(callee) || (callee->is_hook && !is_heap_wrapper(callee))) {
+            kept[count++] = frame_outside_files(frames, "[probes]", RUN_HEAP_RECORDING);
+            break;
+        }
+    }
+    return (FrameList){kept, count, list.is_whole};
+}
+
 static FrameList frames_of_stack(Frames *frames, uint32_t pid, const RawStack *stack) {
     g_array_set_size(frames->list, 0);
     size_t user_frames = 0;
@@ -271,7 +331,17 @@ static FrameList frames_of_stack(Frames *frames, uint32_t pid, const RawStack *s
     /* A process that is starting or ending is in the kernel alone, and so has no callers to miss. */
     bool is_whole = stack->is_whole || user_frames == 0;
     FrameList all = {(const Frame *)frames->list->data, frames->list->len, is_whole};
-    return without_hidden(frames, without_start_up(all, user_frames));
+    return without_hidden(frames, without_heap_wrappers(frames, without_start_up(all, user_frames)));
+}
+
+FrameList frames_of_allocation(Frames *frames, uint32_t pid, const ModulePlace *places, size_t count, bool is_whole) {
+    g_array_set_size(frames->list, 0);
+    for (size_t i = count; i-- > 0;)
+        append_module_place(frames, pid, places[i]);
+    FrameList list = {(const Frame *)frames->list->data, frames->list->len, is_whole};
+    while (list.count > 1 && allocator_frames_pass_on(&list.frames[list.count - 1]))
+        list.count--;
+    return without_hidden(frames, without_heap_wrappers(frames, without_start_up(list, list.count)));
 }
 
 /* Leaves in `frames->list` the callers that a thread surely had between two of its samples. With only one of them, that

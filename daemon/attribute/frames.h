@@ -23,13 +23,22 @@ typedef struct {
 
 typedef struct Frames Frames;
 
-/* Borrows both. */
-Frames *frames_new(Run *run, SymbolCache *cache);
-void frames_free(Frames *frames);
+/* The run has one, so that all its stacks name the same functions. It borrows the cache. */
+Frames *frames_of_run(Run *run, SymbolCache *cache);
 
 /* The list lasts until the next call. It starts at main, or at the thread's own first function. For an entry without a
  * stack of its own it has the callers that are known, and then a row that says what kind of time this is. */
 FrameList frames_of(Frames *frames, const BatchEntry *entry);
+
+/* A place that the program itself has located. */
+typedef struct {
+    RunModule *module; /* NULL if it is in no file */
+    Symbols *symbols;  /* may be NULL */
+    uint64_t address;
+} ModulePlace;
+
+/* As frames_of(), for the callers of an allocator, innermost first. It ends in the program's own code. */
+FrameList frames_of_allocation(Frames *frames, uint32_t pid, const ModulePlace *places, size_t count, bool is_whole);
 /* Whether a JIT compiler's code in the stack has no name yet, and may still get one. */
 bool frames_await_names(Frames *frames, uint32_t pid, const RawStack *stack);
 /* Makes samples in a function with hooks count for that row, also in a compiler's clone of it. */

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* As it would be typed to a shell. */
-static char *command_line(const WireIdentity *identity) {
+char *describe_command(const WireIdentity *identity) {
     GString *line = g_string_new(NULL);
     for (const char *word = identity->command; word < identity->command + identity->command_size;
          word += strlen(word) + 1) {
@@ -34,7 +33,7 @@ static void tag_run(Run *run, const WireIdentity *identity, const char *usual_ta
 }
 
 void describe_run(Run *run, const WireIdentity *identity, const char *usual_tags) {
-    g_autofree char *command = command_line(identity);
+    g_autofree char *command = describe_command(identity);
     g_autofree char *label = identity->rank_plus_one ? g_strdup_printf("rank %u", identity->rank_plus_one - 1) : NULL;
     run->command = run_text(run, command);
     run->label = run_text(run, label);

@@ -5,3 +5,4 @@
 
 /* The process's own tags come on top of `usual_tags`, which may be NULL. */
 void describe_run(Run *run, const WireIdentity *identity, const char *usual_tags);
+char *describe_command(const WireIdentity *identity); /* as it would be typed to a shell; may be NULL */

@@ -68,6 +68,8 @@ bool names_knows_module(const Names *names, WireAddress address) {
     return g_hash_table_contains(names->modules, GUINT_TO_POINTER(wire_address_module(address)));
 }
 
+Frames *names_frames(Names *names) { return frames_of_run(names->run, names->cache); }
+
 Symbols *names_symbols(Names *names, WireAddress address) { return module_of(names, address)->symbols; }
 
 const char *names_module(Names *names, WireAddress address) {

@@ -1,6 +1,7 @@
 /* Names: turns one region's addresses into the functions and source lines of its run. The storer's thread only. */
 #pragma once
 
+#include "daemon/attribute/frames.h"
 #include "daemon/regions/region.h"
 #include "daemon/symbols/symbol_cache.h"
 
@@ -10,6 +11,7 @@ typedef struct Names Names;
 Names *names_new(Region *region, Run *run, SymbolCache *cache);
 void names_free(Names *names);
 
+Frames *names_frames(Names *names);
 Symbols *names_symbols(Names *names, WireAddress address);        /* may be NULL */
 bool names_knows_module(const Names *names, WireAddress address); /* so that asking about it reads nothing new */
 RunModule *names_run_module(Names *names, WireAddress address);

@@ -32,6 +32,7 @@ Process *process_new(Region *region, Run *run, const StoredProcess *stored, Symb
 static void let_go_of_region(Process *process) {
     g_ptr_array_set_size(process->lanes, 0);
     g_clear_pointer(&process->count_watch, count_watch_free);
+    g_clear_pointer(&process->heap, heap_reader_free);
     g_clear_pointer(&process->names, names_free);
     g_clear_pointer(&process->region, region_unref);
 }
@@ -66,6 +67,8 @@ static bool read_checkpoint(Process *process, Database *database) {
     extend_lanes(process);
     for (guint i = 0; i < process->lanes->len; i++)
         lane_read_checkpoint(process->lanes->pdata[i], database, stored);
+    if (process->heap)
+        heap_reader_read_checkpoint(process->heap, database, stored);
     process->has_checkpoint = !database_check(database, NULL);
     return !process->has_checkpoint;
 }
@@ -221,6 +224,7 @@ bool process_collect(Process *process, const Clock *clock, Database *database, M
                      bool takes_all) {
     bool is_last = process->region->has_ended;
     add_new_lanes(process);
+    process->heap = process->heap ?: heap_reader_open(process->region);
     if (process->has_checkpoint && !read_checkpoint(process, database))
         return false;
     guint gathered_lanes = process->lanes->len;
@@ -254,6 +258,8 @@ bool process_collect(Process *process, const Clock *clock, Database *database, M
     }
     if (collection.takes_details)
         flow_finish(&collection);
+    if (process->heap && (!process->is_changed || is_last)) /* its rows would pile up while they cannot be written */
+        heap_reader_collect(process->heap, &collection);
     names_release_symbols(process->names);
     update_run(process, &collection);
     process->stored.has_ended = is_last;
@@ -272,10 +278,14 @@ void process_write(Process *process, Writer *writer) {
                                    sizeof process->uncounted_calls);
     for (guint i = 0; i < process->lanes->len; i++)
         lane_write_checkpoint(process->lanes->pdata[i], writer, &process->stored);
+    if (process->heap)
+        heap_reader_write_checkpoint(process->heap, writer, &process->stored);
 }
 
 void process_mark_stored(Process *process) {
     for (guint i = 0; i < process->lanes->len; i++)
         lane_mark_stored(process->lanes->pdata[i]);
+    if (process->heap)
+        heap_reader_mark_stored(process->heap);
     process->is_changed = false;
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/clock/clock.h"
 #include "daemon/regions/collect.h"
+#include "daemon/regions/heap.h"
 #include "schema/store/processes.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     bool has_checkpoint; /* an earlier daemon's, which new lanes start from */
     Names *names;
     CountWatch *count_watch; /* may be NULL */
+    HeapReader *heap;        /* likewise */
     GPtrArray *lanes;        /* of CollectedLane */
     GHashTable *lanes_by_block;
     uint32_t records_left, idle_rounds, collections;

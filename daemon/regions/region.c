@@ -102,6 +102,11 @@ static void *claim_block(Region *region, WireBlock block) {
     return block_at(region, is_free ? block : 0);
 }
 
+void *region_claim_block(Region *region, WireBlock block) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&region->lock);
+    return claim_block(region, block);
+}
+
 guint region_find_lanes(Region *region) {
     /* Pairs with the exchange of newest_lane in the shim's publish(). */
     WireBlock newest = atomic_load_explicit(&region->header->newest_lane, memory_order_acquire);

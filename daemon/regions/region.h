@@ -68,6 +68,7 @@ static inline void *table_record(const TableView *view, uint32_t index, size_t r
     return block->records + index % WIRE_RECORDS_PER_BLOCK(record_size) * record_size;
 }
 
+void *region_claim_block(Region *region, WireBlock block); /* NULL if it is no block, or serves another purpose */
 bool region_read_module(Region *region, WireBlock block, WireModule *module);
 bool region_read_name(Region *region, WireAddress address, WireName *name);
 void region_keep_module_file(Region *region, WireBlock module, int fd); /* takes `fd` over */

@@ -8,3 +8,7 @@ static inline void module_path_drop_deletion_note(char *path) {
     if (g_str_has_suffix(path, note))
         *g_strrstr(path, note) = '\0';
 }
+
+static inline bool module_path_is_libc(const char *path) {
+    return g_str_has_suffix(path, "/libc.so.6") || g_str_has_suffix(path, "/libc.so") || strstr(path, "/ld-musl-");
+}

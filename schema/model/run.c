@@ -109,6 +109,8 @@ void run_free(Run *run) {
     if (!run)
         return;
     g_clear_pointer(&run->code.hooked, g_hash_table_unref);
+    if (run->code.frames)
+        run->code.free_frames(run->code.frames);
     if (run->code.cache)
         run->code.free_cache(run->code.cache);
     g_byte_array_unref(run->pending);

@@ -13,6 +13,7 @@ enum { RUN_MOST_STACKS = 1 << 21, RUN_NO_EXIT_STATUS = -1 };
 
 #define RUN_REGIONS "[region]" /* the module that regions are functions of */
 #define RUN_OTHER_LOCKS "[other locks]"
+#define RUN_HEAP_RECORDING "[heap recording]" /* the time that --heap costs */
 /* Stand in a stack for time that no sample saw. */
 #define RUN_WITHHELD "[kernel, not sampled]"
 #define RUN_NOT_SAMPLED "[not sampled]"
@@ -173,6 +174,8 @@ typedef struct {
     GHashTable *hooked;      /* for hooked_code.h; may be NULL */
     struct CodeCache *cache; /* NULL unless it counts blocks */
     void (*free_cache)(struct CodeCache *cache);
+    struct Frames *frames; /* may be NULL */
+    void (*free_frames)(struct Frames *frames);
     int64_t traced_steps;
 } RunCode;
 

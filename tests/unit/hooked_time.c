@@ -13,7 +13,7 @@ static HookedTime *hooked;
 
 static void set_up(void) {
     run = run_new(&(WireUuid){0}, 1);
-    frames = frames_new(run, NULL);
+    frames = frames_of_run(run, NULL);
     stacks = hooked_stacks_new(run, frames);
     hooked = hooked_time_new(run, stacks);
 }
@@ -21,7 +21,6 @@ static void set_up(void) {
 static void tear_down(void) {
     hooked_time_free(hooked);
     hooked_stacks_free(stacks);
-    frames_free(frames);
     run_free(run);
 }
 

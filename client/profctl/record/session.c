@@ -4,6 +4,7 @@
 #include "client/profctl/query/rss.h"
 #include "client/profctl/query/subjects.h"
 #include "client/profctl/record/advice.h"
+#include "client/profctl/record/heap.h"
 #include "schema/arch/ticks.h"
 #include "schema/wire/environment.h"
 
@@ -162,6 +163,7 @@ static bool summarise(const Session *session, GError **error) {
     question.run = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?",
                                     SQL_BLOB(&run->recorder.run, sizeof(WireUuid)));
     tracing_store(session->tracing, session->settings->database_path, question.run);
+    heap_note_if_missing(database, session->settings->database_path, question.run);
     g_autofree char *duration = format_duration(run->duration_ns);
     g_autofree char *ending =
         run->exit_status < 0 ? g_strdup("") : g_strdup_printf(", exited with %d,", run->exit_status);

@@ -157,14 +157,16 @@ static void add_functions(Allocators *all, AllocatorModule *module, const Symbol
         if (found.name == NONE)
             continue;
         WrapperKind kind = names[found.name].kind;
-        bool is_operator = *names[found.name].name == '_', is_standard = !found.prefix && !is_operator && kind < WRAP_MMAP;
+        bool is_operator = *names[found.name].name == '_',
+             is_standard = !found.prefix && !is_operator && kind < WRAP_MMAP;
         if (!(is_operator || allocators >> found.prefix & 1) || (is_glibc && names[found.name].is_passed_on) ||
             (is_standard && bound_before >> found.name & 1))
             continue;
         if (is_standard && symbol_in(&module->loaded, names[found.name].name))
             all->bound_names |= UINT64_C(1) << found.name;
-        add_function(all, module,
-                     (AllocatorFunction){(uint8_t *)(module->loaded.dlpi_addr + symbol->st_value), symbol->st_size, kind});
+        add_function(
+            all, module,
+            (AllocatorFunction){(uint8_t *)(module->loaded.dlpi_addr + symbol->st_value), symbol->st_size, kind});
     }
 }
 

@@ -70,12 +70,17 @@ static Rule make_rule(uintptr_t returns_to) {
     Rule rule = {.step = found.is_outermost ? STEP_OUTERMOST : steps[found.base],
                  .saved_frame_pointer = (uint32_t)(-found.saved_frame_pointer / WORD),
                  .offset = found.offset / WORD};
-    bool fits = rule.offset * WORD == found.offset && (int)rule.saved_frame_pointer * -WORD == found.saved_frame_pointer;
+    bool fits =
+        rule.offset * WORD == found.offset && (int)rule.saved_frame_pointer * -WORD == found.saved_frame_pointer;
     /* A rule that cannot be followed leads nowhere, so the stack ends after its frame. */
-    return rule.step != STEP_NO_CODE && (fits || rule.step >= STEP_OUT_OF_SIGNAL) ? rule : (Rule){.step = STEP_BY_STACK_POINTER};
+    return rule.step != STEP_NO_CODE && (fits || rule.step >= STEP_OUT_OF_SIGNAL)
+               ? rule
+               : (Rule){.step = STEP_BY_STACK_POINTER};
 }
 
-static _Atomic uint64_t *place_of(uintptr_t returns_to) { return &cache->rules[(returns_to ^ returns_to >> RULE_BITS) % RULES]; }
+static _Atomic uint64_t *place_of(uintptr_t returns_to) {
+    return &cache->rules[(returns_to ^ returns_to >> RULE_BITS) % RULES];
+}
 
 __attribute__((cold, noinline)) static Rule learn_rule(uintptr_t returns_to) {
     Rule rule;

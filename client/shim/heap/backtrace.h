@@ -15,5 +15,5 @@ typedef struct {
     bool is_in_allocator; /* another wrapper is further out. The stack then ends at that one's caller. */
 } Backtrace;
 
-bool backtrace_prepare(void);                                      /* in a quiet section */
+bool backtrace_prepare(void);                                       /* in a quiet section */
 Backtrace backtrace_read(HeapLane *lane, const WrapperFrame *from); /* into the lane's `returns` */

@@ -60,7 +60,9 @@ void profshim_count_free(ShadowBlock taken, bool is_short_lived) {
         add_pending_bytes(heap->wire, wire);
 }
 
-void profshim_free_block(uintptr_t block, uint8_t *cell) { profshim_count_free(shadow_take(block, cell), counting_ends_latest(block)); }
+void profshim_free_block(uintptr_t block, uint8_t *cell) {
+    profshim_count_free(shadow_take(block, cell), counting_ends_latest(block));
+}
 
 ShadowBlock profshim_take_block(uintptr_t block, uint8_t *cell) { return shadow_take(block, cell); }
 

@@ -40,11 +40,14 @@ static inline bool counting_ends_latest(uintptr_t block) {
     return is_latest;
 }
 
-static inline bool counting_is_on(void) { return likely(!quiet_depth) && heap_join() && likely(!wire_is_paused(&process_orders_page.header)); }
+static inline bool counting_is_on(void) {
+    return likely(!quiet_depth) && heap_join() && likely(!wire_is_paused(&process_orders_page.header));
+}
 
 /* Where one of the allocator's functions calls another, the inner one has counted the block already. Nothing is left
  * set meanwhile, so an exception or a jump may leave the allocator at any point. */
-__attribute__((always_inline)) static inline void counting_note_block(uintptr_t block, uint64_t size, const WrapperFrame *from) {
+__attribute__((always_inline)) static inline void counting_note_block(uintptr_t block, uint64_t size,
+                                                                      const WrapperFrame *from) {
     if (unlikely(!block || block - heap_thread.latest_block < heap_thread.latest_span || !counting_is_on()))
         return;
     uint8_t *cell = shadow_cell(block);

@@ -20,7 +20,7 @@ extern const char profshim_heap_entries[HEAP_ENTRIES][HEAP_ENTRY_CODE_BYTES];
 /* These also keep every register but the result, as a caller may expect that was compiled with the function. They pass
  * the function's own sixth argument as a seventh. */
 extern const char profshim_heap_keeping_entries[HEAP_ENTRIES][HEAP_ENTRY_CODE_BYTES];
-extern const char heap_keeping_return[];                            /* where their wrappers return to */
+extern const char heap_keeping_return[];                           /* where their wrappers return to */
 extern const char __start_profshim_heap[], __stop_profshim_heap[]; // NOLINT(bugprone-reserved-identifier)
 #pragma GCC visibility pop
 #endif

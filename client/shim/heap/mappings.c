@@ -43,7 +43,8 @@ static WireHeapSite *replace_ranges(Heap *heap, MappedRange wanted) {
     size_t first = first_below(heap, wanted.end), end = first, count = 0;
     for (; end < heap->range_count && heap->ranges[end].end > wanted.start; end++) {
         const MappedRange *old = &heap->ranges[end];
-        old->site->freed_bytes += (old->end < wanted.end ? old->end : wanted.end) - (old->start > wanted.start ? old->start : wanted.start);
+        old->site->freed_bytes +=
+            (old->end < wanted.end ? old->end : wanted.end) - (old->start > wanted.start ? old->start : wanted.start);
     }
     MappedRange highest = first < end ? heap->ranges[first] : (MappedRange){0};
     MappedRange lowest = first < end ? heap->ranges[end - 1] : (MappedRange){.start = UINTPTR_MAX}, pieces[3];

@@ -37,7 +37,7 @@ typedef uint64_t __attribute__((aligned(1), may_alias)) ShadowWord;
 
 extern __attribute__((visibility("hidden"))) _Atomic(void *) *shadow_leaves;
 
-bool shadow_prepare(void); /* in a quiet section */
+bool shadow_prepare(void);                          /* in a quiet section */
 uint8_t *profshim_add_shadow_leaf(uintptr_t block); /* returns its cell, or NULL */
 
 /* NULL if no block near it was ever known. */
@@ -65,5 +65,5 @@ static inline uint64_t shadow_clear(uint8_t *cell) {
     return size;
 }
 
-bool shadow_add_note(uintptr_t block, ShadowNote note); /* after shadow_set(); false if there is no room */
+bool shadow_add_note(uintptr_t block, ShadowNote note);  /* after shadow_set(); false if there is no room */
 ShadowBlock shadow_take(uintptr_t block, uint8_t *cell); /* clears the cell and the note of a known block */

@@ -95,7 +95,8 @@ static HeapNode *add_child(Heap *heap, HeapNode *parent, WireHeapFrame place) {
     return child;
 }
 
-__attribute__((cold, noinline)) static HeapNode *find_child_slowly(Search *search, HeapNode *parent, uintptr_t returns_to) {
+__attribute__((cold, noinline)) static HeapNode *find_child_slowly(Search *search, HeapNode *parent,
+                                                                   uintptr_t returns_to) {
     WireAddress located;
     if (!lock(search) || !modules_locate(search->heap->region, returns_to - 1, true, &located))
         return NULL;
@@ -124,7 +125,8 @@ static HeapNode *find_child(Search *search, HeapNode *parent, uintptr_t returns_
             return child;
         was_known |= PEEK(child->returns_to) == returns_to;
     }
-    return was_known || search->heap->node_count < search->most_nodes ? find_child_slowly(search, parent, returns_to) : NULL;
+    return was_known || search->heap->node_count < search->most_nodes ? find_child_slowly(search, parent, returns_to)
+                                                                      : NULL;
 }
 
 static HeapNode *find_node(Search *search, HeapNode *node, size_t depth) {
@@ -177,7 +179,8 @@ static const Site *find_site_with_room(Search *search, Backtrace trace, Site wan
     HeapNode *truncated = search->heap->roots[WIRE_HEAP_TRUNCATED];
     search->most_nodes = WIRE_HEAP_MOST_FRAMES - WIRE_HEAP_MOST_FRAMES / SHARE_KEPT_BACK;
     search->most_sites = WIRE_HEAP_MOST_SITES - WIRE_HEAP_MOST_SITES / SHARE_KEPT_BACK;
-    const Site *site = find_site(search, trace.is_whole ? search->heap->roots[WIRE_HEAP_WHOLE] : truncated, trace.depth, wanted);
+    const Site *site =
+        find_site(search, trace.is_whole ? search->heap->roots[WIRE_HEAP_WHOLE] : truncated, trace.depth, wanted);
     if (site)
         return site;
     search->most_nodes = WIRE_HEAP_MOST_FRAMES;

@@ -42,7 +42,9 @@ static uint8_t *map_copy(const AllocatorModule *module, const uint8_t *entry, ui
     return mapped != -1 && system_can_read((uintptr_t)copy + ENTRY_COPY_BYTES) ? copy : NULL;
 }
 
-static bool seal_copy(uintptr_t room) { return system_call(SYS_mprotect, room, COPY_BYTES, PROT_READ | PROT_EXEC) == 0; }
+static bool seal_copy(uintptr_t room) {
+    return system_call(SYS_mprotect, room, COPY_BYTES, PROT_READ | PROT_EXEC) == 0;
+}
 
 static bool prepare_function(Patching *patching, const AllocatorModule *module, const AllocatorFunction *function,
                              uintptr_t room, WireGap *cause) {
@@ -125,8 +127,9 @@ static bool may_patch(const char *setting, WireGap *cause) {
 
 static bool begin(const char *setting, void (*on_patch)(uintptr_t entry), WireGap *cause) {
     *cause = WIRE_GAP_HEAP_NO_MEMORY;
-    Patching *patching =
-        may_patch(setting, cause) && heap_prepare() && shadow_prepare() && backtrace_prepare() ? memory_map(sizeof *patching) : NULL;
+    Patching *patching = may_patch(setting, cause) && heap_prepare() && shadow_prepare() && backtrace_prepare()
+                             ? memory_map(sizeof *patching)
+                             : NULL;
     if (!patching)
         return false;
     allocators_find(&patching->found);

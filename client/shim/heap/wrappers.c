@@ -57,7 +57,8 @@ PART_OF_WRAPPER Resizing begin_resizing(Word block) {
     Resizing resizing = {0};
     uint8_t *cell = counting_known_cell(block);
     if (cell)
-        resizing = (Resizing){block, profshim_take_block(block, cell), counting_ends_latest(block), heap_thread.generation};
+        resizing =
+            (Resizing){block, profshim_take_block(block, cell), counting_ends_latest(block), heap_thread.generation};
     counting_expect_block();
     return resizing;
 }
@@ -131,15 +132,10 @@ WRAPPER profshim_heap_munmap(Word start, Word size, Word c, Word d, Word e, Orig
 #define ANY(wrapper) ((void (*)(void))(wrapper))
 
 void (*const heap_wrappers[WRAP_KINDS])(void) = {
-    [WRAP_MALLOC] = ANY(profshim_heap_malloc),
-    [WRAP_MEMALIGN] = ANY(profshim_heap_memalign),
-    [WRAP_CALLOC] = ANY(profshim_heap_calloc),
-    [WRAP_POSIX_MEMALIGN] = ANY(profshim_heap_posix_memalign),
-    [WRAP_REALLOC] = ANY(profshim_heap_realloc),
-    [WRAP_REALLOCARRAY] = ANY(profshim_heap_reallocarray),
-    [WRAP_XALLOCX] = ANY(profshim_heap_xallocx),
-    [WRAP_FREE] = ANY(profshim_heap_free),
-    [WRAP_MMAP] = ANY(profshim_heap_mmap),
-    [WRAP_MREMAP] = ANY(profshim_heap_mremap),
+    [WRAP_MALLOC] = ANY(profshim_heap_malloc),   [WRAP_MEMALIGN] = ANY(profshim_heap_memalign),
+    [WRAP_CALLOC] = ANY(profshim_heap_calloc),   [WRAP_POSIX_MEMALIGN] = ANY(profshim_heap_posix_memalign),
+    [WRAP_REALLOC] = ANY(profshim_heap_realloc), [WRAP_REALLOCARRAY] = ANY(profshim_heap_reallocarray),
+    [WRAP_XALLOCX] = ANY(profshim_heap_xallocx), [WRAP_FREE] = ANY(profshim_heap_free),
+    [WRAP_MMAP] = ANY(profshim_heap_mmap),       [WRAP_MREMAP] = ANY(profshim_heap_mremap),
     [WRAP_MUNMAP] = ANY(profshim_heap_munmap),
 };

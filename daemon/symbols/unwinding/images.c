@@ -102,9 +102,6 @@ static WirePlan *read_plan(int fd) {
 }
 
 /* musl's library is its loader too, and goes by either name. */
-static bool is_libc(const char *path) {
-    return g_str_has_suffix(path, "/libc.so.6") || g_str_has_suffix(path, "/libc.so") || strstr(path, "/ld-musl-");
-}
 
 /* It takes the place of any other with that identity. */
 static Image *add_image(Images *images, const char *identity, const char *path, int fd) {
@@ -114,7 +111,6 @@ static Image *add_image(Images *images, const char *identity, const char *path, 
     image->fd = fd;
     g_strlcpy(image->module.path, path, sizeof image->module.path);
     module_path_drop_deletion_note(image->module.path);
-    image->is_libc = is_libc(image->module.path);
     if (fd >= 0 && g_str_has_suffix(image->module.path, WIRE_PLAN_SUFFIX))
         image->plan = read_plan(fd);
     if (fd >= 0 && !image->plan)

@@ -19,8 +19,7 @@ bool mapping_parse(const char *line, Mapping *mapping, char permissions[5]);
 typedef struct {
     uint64_t serial; /* no other Image has ever had it, unlike its address */
     WireModule module;
-    int fd; /* -1 if the file that was mapped is not to be had */
-    bool is_libc;
+    int fd;         /* -1 if the file that was mapped is not to be had */
     WirePlan *plan; /* NULL unless it holds the stubs of a traced module */
 
     Elf *elf;

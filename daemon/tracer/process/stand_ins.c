@@ -1,6 +1,7 @@
 #include "daemon/tracer/process/stand_ins.h"
 
 #include "daemon/symbols/code_map.h"
+#include "daemon/symbols/module_path.h"
 #include "daemon/tracer/process/exports.h"
 #include "schema/wire/environment.h"
 
@@ -47,7 +48,7 @@ GArray *stand_ins_find(const Target *target) {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (guint i = 0; shim && i < target->modules->len; i++) {
         const TargetModule *module = &g_array_index(target->modules, TargetModule, i);
-        if (module == shim || module->image->is_libc || !module->image->rules)
+        if (module == shim || module_path_is_libc(module->image->module.path) || !module->image->rules)
             continue;
         g_autoptr(GHashTable) imports = code_map_imports(module->image->elf);
         GHashTableIter each;

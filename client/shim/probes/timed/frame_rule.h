@@ -20,7 +20,7 @@ typedef struct {
     uint32_t code_size;
     int32_t offset; /* from the base register to just above the slot */
     FrameBase base : 8;
-    bool is_outermost : 1; /* it starts the process or a thread */
+    bool is_outermost : 1;       /* it starts the process or a thread */
     int32_t saved_frame_pointer; /* from there to the caller's frame pointer; 0 if that is still in its register */
 } FrameRule;
 

@@ -58,7 +58,7 @@ SELECT m.run_id, a.function_id, f.name AS function,
        sum(a.self_amount * (m.name = 'allocated_bytes')) AS allocated_bytes,
        -- What it held when its process was at its peak; of several processes, the most in any one.
        sum(a.self_amount * (m.name = 'peak_bytes'))
-           * (SELECT 1 FROM metrics WHERE run_id = m.run_id AND metric = 'peak_bytes') AS peak_bytes,
+           * (SELECT 1 FROM run_metrics WHERE run_id = m.run_id AND name = 'peak_bytes') AS peak_bytes,
        sum(a.self_amount * (m.name = 'live_bytes')) AS live_bytes,  -- not yet freed: now, or at exit
        max(a.self_variance != 0) AS estimated  -- 1 if these come from samples; function_metrics has their errors
 FROM run_metrics AS m JOIN metric_functions AS a ON a.run_id = m.run_id AND a.metric_id = m.id

@@ -22,6 +22,7 @@ _profd_ask() {
 }
 
 _profd_runs() { _profd_ask 'SELECT id FROM runs UNION SELECT label FROM runs WHERE label IS NOT NULL'; }
+_profd_metrics() { _profd_ask 'SELECT metric FROM metrics WHERE run_id = :run'; }
 _profd_functions() { _profd_ask 'SELECT DISTINCT function FROM function_stats WHERE run_id = :run LIMIT 5000'; }
 
 # With no reply, bash completes a file's name.
@@ -49,6 +50,9 @@ _profd_complete() {
     value=$(sed -n "s/^.* $previous=\([^ ]*\).*/\1/p" <<<"$help" 2>/dev/null)
     if [[ $previous == --run ]]; then
         _profd_offer < <(_profd_runs)
+    elif [[ $previous == --metric ]]; then
+        [[ $value != *\|* ]] || _profd_offer < <(tr '|' '\n' <<<"$value" | grep -vx NAME)
+        _profd_offer < <(_profd_metrics)
     elif [[ $value == FORMAT ]]; then
         _profd_offer < <(_profd_section Formats <<<"$help")
     elif ((at > ${#words[@]})); then

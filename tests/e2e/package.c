@@ -69,5 +69,6 @@ Test(package, bash_completes_verbs_subjects_options_runs_and_functions) {
     assert_text(complete("profctl report --diff 1"), "1");
     must("echo 'other 1' | profctl import /dev/stdin");
     assert_text(complete("profctl annotate --run 1 mi"), "middle");
+    assert_text(complete("profctl query tree --metric co"), "counts");
     cr_assert_not(g_file_test("run", G_FILE_TEST_EXISTS));
 }

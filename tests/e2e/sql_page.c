@@ -22,7 +22,7 @@ static const struct {
     {"How work is shared among threads", "SELECT count(DISTINCT tid), sum(calls) FROM answer", "3|3000"},
     {"Calls over time", "SELECT sum(calls), min(from_s <= to_s) FROM answer", "3000|1"},
     {"The busiest moments", "SELECT max(to_s > from_s), count(*) <= 5 FROM answer", "1|1"},
-    {"Where threads block most often",
+    {"Where threads leave their cores",
      "SELECT sum(self_amount) >= 3, max(self_error) FROM answer WHERE stack LIKE '%flush_to_disk%'", "1|0"},
     {"A metric over time", "SELECT sum(growth) = max(amount), max(amount) >= 3 FROM answer", "1|1"},
 };

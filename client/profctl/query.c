@@ -3,6 +3,7 @@
 #include "client/profctl/query/options.h"
 #include "client/profctl/query/remote.h"
 #include "client/profctl/query/subjects.h"
+#include "client/profctl/sum/metrics.h"
 #include "client/profctl/verbs.h"
 
 static const Subject subjects[] = {
@@ -140,6 +141,8 @@ static bool choose_runs_and_times(const Subject *subject, const Options *options
     }
     /* One transaction, so that rows and remarks are of one moment. */
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    if (subject->traits & TAKES_METRIC)
+        metrics_cut_only(database, options->metric);
     if (subject->traits & CHOOSES_RUNS)
         return true;
     return subject->traits & IS_OF_ALL_RUNS ? hide_other_runs(options->runs, database, error)

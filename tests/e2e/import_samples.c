@@ -112,6 +112,8 @@ Test(import_samples, the_profiles_of_a_go_program_have_the_figures_that_pprof_gi
     assert_as_pprof_has_it("heap.pb.gz", "alloc_space", "B");
     assert_text(sorted_csv("stacks --run main --metric allocated_bytes", "3-6"),
                 sorted_csv("stacks --run main/alloc_space", "3-6"));
+    assert_text(sql("SELECT DISTINCT run_id, allocations NOTNULL, peak_bytes FROM heap_stats WHERE run_id IN (3, 5)"),
+                "3|0|\n5|1|");
     assert_text(sql("SELECT metric, rule, is_default FROM metrics WHERE run_id = 5 ORDER BY 1"),
                 "allocated_bytes|sum|0\nallocations|sum|0\nlive_allocations|level|0\nlive_bytes|level|1");
 }

@@ -105,6 +105,8 @@ Test(metrics, a_metric_is_shown_by_function_stack_edge_and_line_and_stays_out_of
                 "\"main;parse;leak\",3000000,3000000,51962,51962\nmain,3000000,0,51962,0\n\"main;parse\",3000000,0,51962,0");
     assert_text(csv("tree --metric allocations", "3,6,7"), "main,7,0\nparse,6,3\nleak,3,3\nload,1,1");
     assert_text(csv("callers leak --metric allocated_bytes", "2,5,7,12"), "parse,6,2000000,42426\nparse,7,1000000,30000");
+    assert_contains(remarks("callees parse --metric allocated_bytes"), "parse has ~3.00 MB in all, and 900 B by itself");
+    assert_contains(remarks("callers load --metric live_bytes"), "it has no live_bytes");
     assert_text(csv("callees main --metric allocations", "3,5,7"), "parse,2,6\nload,1,1");
     assert_text(csv("lines --metric allocated_bytes", "3-5,8"), "4,load,5000000,0\n9,leak,3000000,51962\n7,parse,900,0");
     must("seq 9 >app.c");

@@ -9,9 +9,31 @@
     " coalesce(caller, '[no caller]') AS caller_or_none"
 #define MEAN ", total_ns / calls AS mean_ns"
 
+static char *describe_amounts(const Question *question) {
+    const ChosenMetric *metric = &question->metric;
+    sqlite3_stmt *row = question_ask(
+        question, sql_format("SELECT function, total_amount, self_amount, iif(total_error, '~', ''),"
+                             " iif(self_error, '~', '') FROM %s WHERE %s",
+                             metric_rows(metric, METRIC_OF_FUNCTIONS), question_functions(question, "function_id")));
+    char *text = NULL;
+    while (database_next_row(question->database, row)) {
+        g_autofree char *total = metric_format(metric, sqlite3_column_int64(row, 1));
+        g_autofree char *self = metric_format(metric, sqlite3_column_int64(row, 2));
+        text = g_strdup_printf("%s has %s%s in all, and %s%s by itself", sqlite3_column_text(row, 0),
+                               sqlite3_column_text(row, 3), total, sqlite3_column_text(row, 4), self);
+    }
+    return text ? text
+                : g_strdup_printf("it has no %1$s; 'profctl query top functions --metric %1$s' lists those that do",
+                                  metric->name);
+}
+
 /* What the rows are parts of. */
 static char *describe_totals(const Question *question) {
-    if (question->functions->len > 1 || !share_is_whole(question) || question->metric.name || !question_is_timed(question))
+    if (question->functions->len > 1 || !share_is_whole(question))
+        return NULL;
+    if (question->metric.name)
+        return describe_amounts(question);
+    if (!question_is_timed(question))
         return NULL;
     sqlite3_stmt *row = question_ask(
         question, sql_format("SELECT function, total_ns, self_ns, iif(estimated, '~', ''), iif(self_estimated, '~', '')"

@@ -2,10 +2,8 @@
 
 #include "client/profctl/run_choice.h"
 #include "client/profctl/run_window.h"
+#include "client/profctl/sum/metrics.h"
 #include "schema/store/metric_rows.h"
-
-/* Columns of run_metrics. An event goes by the name that it was recorded with, too. */
-#define IS_NAMED "(name = replace(?2, '-', '_') COLLATE NOCASE OR ?2 COLLATE NOCASE IN (name, event))"
 
 static GArray *read_metrics(Database *database, int64_t run, const char *condition, const char *name) {
     GArray *all = g_array_new(TRUE, FALSE, sizeof(ChosenMetric));
@@ -52,7 +50,7 @@ static bool is_peak_in_window(Database *database, const char *name) {
     return run_window_of(database).is_open &&
            database_integer(database,
                             "SELECT 1 FROM main.run_metrics WHERE run_id IN (SELECT old FROM same_run_records)"
-                            " AND rule = ?1 AND " IS_NAMED,
+                            " AND rule = ?1 AND " METRIC_IS_NAMED,
                             SQL_TEXT(metrics_rule_name(METRIC_PEAK)), SQL_TEXT(name));
 }
 
@@ -78,7 +76,7 @@ static bool fail_to_find(Database *database, int64_t run, const char *name, GErr
 }
 
 bool metric_choose(Database *database, int64_t run, const char *name, ChosenMetric *metric, GError **error) {
-    *metric = name ? first_metric(database, run, IS_NAMED, name) : metric_default(database, run);
+    *metric = name ? first_metric(database, run, METRIC_IS_NAMED, name) : metric_default(database, run);
     if (name && !metric->name && (!g_str_equal(name, "time") || metric_default(database, run).name))
         return fail_to_find(database, run, name, error);
     return database_check(database, error);

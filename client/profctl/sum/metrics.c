@@ -117,6 +117,22 @@ static void cut_metric(Parts *parts, CutMetric cut) {
         cut_level(parts, metric, cut.id);
 }
 
+void metrics_cut_only(Database *database, const char *name) {
+    database_run(database, "CREATE TEMP TABLE wanted_metric AS SELECT ? AS name", SQL_TEXT(name));
+}
+
+static void drop_unwanted(Database *database) {
+    if (!database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'wanted_metric'"))
+        return;
+    const char *name = NULL;
+    for (sqlite3_stmt *row = database_query(database, "SELECT name FROM wanted_metric"); database_next_row(database, row);)
+        name = sql_lasting_text(row, 0);
+    database_run(database,
+                 "DELETE FROM cut_run_metrics WHERE ?1 OR " METRIC_IS_NAMED " IS NOT 1"
+                 " AND EXISTS (SELECT 1 FROM cut_run_metrics WHERE " METRIC_IS_NAMED ")",
+                 SQL_INT(!name), SQL_TEXT(name));
+}
+
 void metrics_cut(Database *database) {
     static const char *const tables[] = {"run_metrics", "metric_functions", "metric_stacks", "metric_edges", "metric_lines"};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -130,6 +146,7 @@ void metrics_cut(Database *database) {
                  " FROM main.run_metrics AS m, json_each(json_array(0, ?)) WHERE run_id IN (SELECT id FROM cut_run_records)"
                  " AND part = 0 AND has_stacks AND (rule = 'level' OR rule = 'sum' AND value = 0)",
                  SQL_INT(PART_GROWTH));
+    drop_unwanted(database);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(CutMetric));
     sqlite3_stmt *row = database_query(database, "SELECT run_id, id, rule = 'level' FROM cut_run_metrics"
                                                  " WHERE part = 0 AND run_id IN (SELECT run FROM cut_spans)");

@@ -241,7 +241,7 @@ static void sum_totals(const Sum *sum, bool is_window) {
     run_script(sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
                                " SELECT id, %d, 0 FROM $FROM.run_records WHERE id IN ($RUNS)",
                                RUN_SUM));
-    static const char *const large[] = {"modules", "functions", "edges", "stacks", NULL};
+    static const char *const large[] = {"modules", "functions", "edges", "stacks", "run_metrics", "metric_functions", "metric_stacks", "metric_edges", NULL};
     bool is_single = is_window && database_integer(database, "SELECT count(*) = 1 FROM same_run_records");
     for (const char *const *name = large; is_single && *name; name++)
         copy_table(sum, tables_find(*name));

@@ -54,12 +54,15 @@ WHERE m.part = 0 AND a.self_amount;
 
 CREATE VIEW heap_stats AS  -- One row per function that called the allocator, in a run that was recorded with --heap.
 SELECT m.run_id, a.function_id, f.name AS function,
-       sum(a.self_amount * (m.name = 'allocations')) AS allocations,
-       sum(a.self_amount * (m.name = 'allocated_bytes')) AS allocated_bytes,
-       -- What it held when its process was at its peak; of several processes, the most in any one.
-       sum(a.self_amount * (m.name = 'peak_bytes'))
+       -- Each is NULL if the run lacks that metric, as an import may, and as a time window lacks the peak.
+       sum(a.self_amount * (m.name = 'allocations'))
+           * (SELECT 1 FROM run_metrics WHERE run_id = m.run_id AND name = 'allocations') AS allocations,
+       sum(a.self_amount * (m.name = 'allocated_bytes'))
+           * (SELECT 1 FROM run_metrics WHERE run_id = m.run_id AND name = 'allocated_bytes') AS allocated_bytes,
+       sum(a.self_amount * (m.name = 'peak_bytes'))  -- held when its process was at its peak; of several, the most in one
            * (SELECT 1 FROM run_metrics WHERE run_id = m.run_id AND name = 'peak_bytes') AS peak_bytes,
-       sum(a.self_amount * (m.name = 'live_bytes')) AS live_bytes,  -- not yet freed: now, or at exit
+       sum(a.self_amount * (m.name = 'live_bytes'))  -- not yet freed: now, or at exit
+           * (SELECT 1 FROM run_metrics WHERE run_id = m.run_id AND name = 'live_bytes') AS live_bytes,
        max(a.self_variance != 0) AS estimated  -- 1 if these come from samples; function_metrics has their errors
 FROM run_metrics AS m JOIN metric_functions AS a ON a.run_id = m.run_id AND a.metric_id = m.id
 JOIN functions AS f ON f.id = a.function_id

@@ -6,6 +6,8 @@
 #include "client/profctl/sum/metrics.h"
 #include "client/profctl/verbs.h"
 
+#define MEMORY_SORTS "allocated|allocations|peak|live|growth"
+
 static const Subject subjects[] = {
     {"top functions", "The functions that took the most time", answer_top_functions,
      TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_INLINED | TAKES_BY | TAKES_FROM, "self|total|calls|growth"},
@@ -17,6 +19,13 @@ static const Subject subjects[] = {
     {"callees", "Whom it called, and from which line", answer_callees, NEEDS_FUNCTION | TAKES_FILTERS | TAKES_METRIC, "total|calls"},
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
     {"timeline", "CPU use by the clock, and when it was unusual", answer_timeline, TAKES_WINDOW | CHOOSES_RUNS, NULL},
+    {"memory", "Who allocated, held the peak and holds memory still; without --heap, the RSS", answer_memory,
+     TAKES_NAMES | TAKES_WINDOW, MEMORY_SORTS},
+    {"memory stacks", "The same by chain of callers", answer_memory_stacks, TAKES_FUNCTION | TAKES_NAMES | TAKES_WINDOW, MEMORY_SORTS},
+    {"memory lines", "The same by source line", answer_memory_lines, TAKES_FUNCTION | TAKES_NAMES | TAKES_WINDOW, MEMORY_SORTS},
+    {"memory sizes", "How many blocks of each size were allocated", answer_memory_sizes, TAKES_FUNCTION | TAKES_NAMES | TAKES_WINDOW, NULL},
+    {"memory growth", "RSS and live bytes over time", answer_memory_growth, TAKES_WINDOW | CHOOSES_RUNS, NULL},
+    {"memory processes", "Each process's RSS and peak, and its heap's exact totals", answer_memory_processes, TAKES_WINDOW, NULL},
     {"latency", "Percentiles of the calls' durations, and a function's histogram", answer_latency,
      TAKES_FUNCTION | TAKES_NAMES | TAKES_BUCKETS | TAKES_WINDOW, "p50|p99|max|calls"},
     {"slow", "Single calls that took far longer than is typical", answer_slow,
@@ -62,16 +71,18 @@ static char *summarize(void) {
     return g_string_free(summary, FALSE);
 }
 
-/* Moves `words` past the subject's. */
+/* Moves `words` past the subject's. One that begins with another's name is listed after it, and wins. */
 static const Subject *find_subject(char ***words, GError **error) {
     g_autofree char *line = g_strjoinv(" ", *words);
     g_autoptr(GString) known = g_string_new(NULL);
+    const Subject *found = NULL;
+    char **given = *words;
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
         g_autoptr(GString) name = g_string_new(NULL);
-        for (char **word = *words; *word; g_string_append_c(name, ' '))
+        for (char **word = given; *word; g_string_append_c(name, ' '))
             if (g_str_equal(g_string_append(name, *word++)->str, subjects[i].name)) {
                 *words = word;
-                return &subjects[i];
+                found = &subjects[i];
             }
         g_string_append_printf(known, "%s'%s'",
                                i == 0                           ? ""
@@ -79,6 +90,8 @@ static const Subject *find_subject(char ***words, GError **error) {
                                                                 : " or ",
                                subjects[i].name);
     }
+    if (found)
+        return found;
     if (*line)
         (void)fail_usage(error, "unknown subject '%s'; ask for %s", line, known->str);
     else

@@ -18,7 +18,7 @@ static void assert_near_mark(const char *query) {
 
 Test(rss, a_recorded_command_that_is_gone_at_once_has_its_peak_and_never_that_of_profctl) {
     build_plain_spike();
-    assert_contains(must("profctl record -- ./spike 30 2>&1 >marks"), "peak RSS 3");
+    assert_contains(must("profctl record -- ./spike 30 2>&1 >marks"), "RSS: peak 3");
     assert_near_mark("SELECT peak_rss_bytes" LAST_RUN);
     assert_near_mark("SELECT peak_rss_bytes FROM process_rss WHERE name = 'spike'");
     must("profctl record --no-sample -- sh -c './spike 20; ./spike 40; true' >marks");

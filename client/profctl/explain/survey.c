@@ -187,6 +187,7 @@ static const char *remark_on(const Program *program, guint problems, guint limit
 
 void findings_of_run(const Program *program, unsigned limit, GArray *findings) {
     findings_of_window(program, NULL, limit, findings);
+    findings_of_memory(program, limit, findings);
     g_autoptr(GPtrArray) studies = study_candidates(program);
     g_autoptr(GPtrArray) causes = distinct_causes(studies);
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(Finding));

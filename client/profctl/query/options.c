@@ -105,7 +105,7 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
 static bool parse_sort(const char *given, const char *allowed, Sort *sort, GError **error) {
     static const char *const all[] = {
         [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls", [SORT_GROWTH] = "growth",   [SORT_P50] = "p50",
-        [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", NULL};
+        [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", [SORT_ALLOCATED] = "allocated", [SORT_ALLOCATIONS] = "allocations", [SORT_PEAK] = "peak", [SORT_LIVE] = "live", NULL};
     int choice = SORT_DEFAULT;
     g_auto(GStrv) own = given ? g_strsplit(allowed, "|", 0) : NULL;
     bool is_known = !given || (option_choice("--sort", given, (const char *const *)own, &choice, error) &&

@@ -1,5 +1,5 @@
 #include "client/profctl/command.h"
-#include "client/profctl/query/rss.h"
+#include "client/profctl/memory/summary.h"
 #include "client/profctl/query/subjects.h"
 
 bool answer_runs(Question *question, GError **error) {

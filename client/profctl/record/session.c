@@ -1,7 +1,7 @@
 #include "client/profctl/record/session.h"
 
 #include "client/profctl/command.h"
-#include "client/profctl/query/rss.h"
+#include "client/profctl/memory/summary.h"
 #include "client/profctl/query/subjects.h"
 #include "client/profctl/record/advice.h"
 #include "client/profctl/record/heap.h"
@@ -154,6 +154,20 @@ static bool store(Session *session, GError **error) {
     return resume(session, error) && control_order(session->control, WIRE_ORDER_END_RUN, &session->run, error);
 }
 
+static bool summarise_memory(Question question, GError **error) {
+    if (!memory_has_heap(question.database, question.run)) {
+        g_autoptr(GArray) lines = memory_summarize(question.database, question.run);
+        for (guint i = 0; i < lines->len; i++)
+            remark("%s: %s", g_array_index(lines, MemoryLine, i).label, g_array_index(lines, MemoryLine, i).text);
+        return database_check(question.database, error);
+    }
+    fputc('\n', stderr);
+    if (!answer_memory(&question, error))
+        return false;
+    remark("'profctl query memory --sort peak' or '--sort live' ranks by those, and 'profctl explain' looks for leaks.");
+    return true;
+}
+
 static bool summarise(const Session *session, GError **error) {
     const WireRun *run = &session->run;
     g_autoptr(Database) database = database_open_for_reading(session->settings->database_path, error);
@@ -173,9 +187,6 @@ static bool summarise(const Session *session, GError **error) {
     question.least_sampled_ns = advice_least_sampled_ns(&question);
     if (!answer_top_functions(&question, error))
         return false;
-    const char *peak_rss = rss_describe_peak(database, question.run);
-    if (peak_rss)
-        remark("profctl record: %s", peak_rss);
     advise_on_few_samples(&question);
     advise_on_waiting(&question);
     if (tracing_is_wanted(session->tracing))
@@ -183,7 +194,7 @@ static bool summarise(const Session *session, GError **error) {
     if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED))
         advise_on_missing_hooks(&question);
     advise_on_overhead(&question, tracing_is_wanted(session->tracing));
-    return database_check(database, error);
+    return summarise_memory((Question){.database = database, .output = stderr, .run = question.run, .limit = SUMMARY_FUNCTIONS}, error);
 }
 
 bool session_end(Session *session, int exit_status) {

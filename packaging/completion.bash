@@ -51,8 +51,10 @@ _profd_complete() {
     if [[ $previous == --run ]]; then
         _profd_offer < <(_profd_runs)
     elif [[ $previous == --metric ]]; then
-        [[ $value != *\|* ]] || _profd_offer < <(tr '|' '\n' <<<"$value" | grep -vx NAME)
+        [[ $verb != diff ]] || _profd_offer < <(printf '%s\n' self total calls cpu peak_rss_bytes)
         _profd_offer < <(_profd_metrics)
+    elif [[ $previous == --sort && ${plain[0]} == memory ]]; then
+        _profd_offer < <(printf '%s\n' allocated allocations peak live growth)
     elif [[ $value == FORMAT ]]; then
         _profd_offer < <(_profd_section Formats <<<"$help")
     elif ((at > ${#words[@]})); then

@@ -1,6 +1,6 @@
 #include "client/profctl/clickhouse/fetch.h"
 #include "client/profctl/command.h"
-#include "client/profctl/diff/origin.h"
+#include "client/profctl/diff/named.h"
 #include "client/profctl/diff/print.h"
 #include "client/profctl/diff/remote.h"
 #include "client/profctl/option.h"
@@ -33,8 +33,8 @@ typedef struct {
 
 static bool parse(Options *options, int *argc, char ***argv, Settings *settings, GError **error) {
     GOptionEntry entries[] = {
-        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "What to compare (default: self)",
-         "self|total|calls|cpu"},
+        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "What to compare: self (the default), total, calls, cpu, " NAMED_PEAK_RSS ", or a metric such as allocated_bytes",
+         "NAME"},
         {"fail-above", 0, 0, G_OPTION_ARG_STRING, &options->threshold,
          "Exit with 3 on a rise beyond both this and the noise", "PERCENT"},
         {"match", 0, 0, G_OPTION_ARG_STRING, &options->pattern, "Only functions like 'cache_*' or 'parser.c:*'",
@@ -74,16 +74,20 @@ static bool parse_threshold(const char *text, double *share, GError **error) {
 
 static bool shape_request(const Options *options, Request *request, GError **error) {
     static const char *const metrics[] = {
-        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", NULL};
+        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", [METRIC_NAMED] = NULL};
     if (options->from && (options->databases[0] || options->databases[1]))
         return fail_usage(error, "--from gives both sides; drop --db-a and --db-b");
     if (!options->from && (options->both.tags || options->access.credentials_path || options->access.authority_path))
         return fail_usage(error, "--tag, --credentials and --ca-file are for a server; name one with --from");
     Format format;
-    int metric;
-    if (!format_parse(options->format, &format, error) ||
-        !option_choice("--metric", options->metric, metrics, &metric, error))
+    if (!format_parse(options->format, &format, error))
         return false;
+    Metric metric = METRIC_SELF;
+    if (options->metric && !g_str_equal(options->metric, "time"))
+        while (metrics[metric] && !g_str_equal(metrics[metric], options->metric))
+            metric++;
+    if (metric == METRIC_NAMED && options->from)
+        return fail_usage(error, "with --from, --metric cannot be '%s'; choose self, total, calls or cpu", options->metric);
     *request = (Request){.criteria = {.metric = metric, .pattern = options->pattern, .threshold = NAN},
                          .format = format,
                          .limit = format == FORMAT_TABLE ? TABLE_ROWS : 0};
@@ -138,7 +142,7 @@ int verb_diff(int argc, char **argv, GError **error) {
     if (!options.metric && (side_has_only_counts(a.database, a.runs) || side_has_only_counts(b.database, b.runs)))
         request.criteria.metric = METRIC_CALLS;
     Metric metric = request.criteria.metric;
-    bool is_loaded = side_find(&sides[0], a.database, a.runs, metric, error) &&
+    bool is_loaded = metric == METRIC_NAMED ? named_load(sides, (const Origin *[]){&a, &b}, options.metric, error) : side_find(&sides[0], a.database, a.runs, metric, error) &&
                      side_find(&sides[1], b.database, b.runs, metric, error) && sides_load(sides, metric, error);
     int status = is_loaded ? answer(sides, &request, error) : 1;
     side_clear(&sides[0]);

@@ -24,7 +24,7 @@ typedef struct {
 } ExportFormat;
 
 static const ExportFormat formats[] = {
-    {"pprof", "Stacks with calls and times, for pprof", export_pprof, IS_BINARY | TAKES_WINDOW | HAS_TOTALS},
+    {"pprof", "Stacks with calls, times and the heap, for pprof", export_pprof, IS_BINARY | TAKES_WINDOW | HAS_TOTALS},
     {"chrome", "Kept calls, regions and lock waits on a timeline, for Perfetto", export_chrome, TAKES_WINDOW},
     {"speedscope", "Stacks, for speedscope", export_speedscope, TAKES_WINDOW | TAKES_TIME | HAS_TOTALS},
     {"folded", "A line for each stack, for flame graph tools", export_folded, TAKES_WINDOW | TAKES_TIME | HAS_TOTALS},
@@ -37,12 +37,12 @@ static const ExportFormat formats[] = {
 
 typedef struct {
     RunChoice runs;
-    char *format, *output, *time;
+    char *format, *output, *time, *metric;
     gboolean with_arguments;
 } Request;
 
 static void request_clear(Request *request) {
-    char *all[] = {request->format, request->output, request->time};
+    char *all[] = {request->format, request->output, request->time, request->metric};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
     run_choice_clear(&request->runs);
@@ -58,6 +58,7 @@ static bool parse(Request *request, int argc, char **argv, Settings *settings, G
         RUN_CHOICE_WINDOW_OPTIONS(&request->runs),
         {"time", 0, 0, G_OPTION_ARG_STRING, &request->time,
          "For folded and speedscope: which time, as in 'profctl query' (default: wall)", TIME_KIND_CHOICES},
+        METRIC_OPTION(&request->metric),
         SHARING_OPTION(&request->with_arguments),
         G_OPTION_ENTRY_NULL,
     };
@@ -89,11 +90,40 @@ static bool check_options(const Request *request, const ExportFormat *format, Ti
     if (run_choice_has_window(&request->runs) && !(format->traits & (TAKES_WINDOW | KEEPS_RUNS_APART)))
         return fail_usage(error, "%s is made of lines, which are stored only for a whole run; drop --since and --until",
                           format->name);
+    if (request->metric && !(format->traits & HAS_TOTALS))
+        return fail_usage(error, "%s takes no --metric; pprof, speedscope, folded and callgrind do", format->name);
+    if (request->metric && request->time && !g_str_equal(request->metric, "time"))
+        return fail_usage(error, "--metric takes the place of time; drop --time");
     if (!request->time)
         return true;
     if (!(format->traits & TAKES_TIME))
         return fail_usage(error, "%s takes no --time; see 'profctl export --help'", format->name);
     return time_kind_parse(request->time, time, error);
+}
+
+/* pprof gets the heap's four together: beside the times, or alone if one of them was asked for. */
+static void choose_heap(Export *export, bool is_metric_chosen) {
+    static const char *const names[] = {"allocations", "allocated_bytes", "live_allocations", "live_bytes", NULL};
+    ChosenMetric heap[EXPORT_HEAP_METRICS];
+    if (is_metric_chosen && !g_strv_contains(names, export->metric.name))
+        return;
+    for (size_t i = 0; i < EXPORT_HEAP_METRICS; i++)
+        if (!(heap[i] = metric_find(export->database, export->run, names[i])).name)
+            return;
+    memcpy(export->heap, heap, sizeof heap);
+}
+
+static bool choose_metric(const Request *request, const ExportFormat *format, Export *export, GError **error) {
+    ChosenMetric *metric = &export->metric;
+    if (!metric_choose(export->database, export->run, request->metric, metric, error) ||
+        (metric->name && !metric->has_stacks && !metric_check_stacks(export->database, metric, error)))
+        return false;
+    bool is_chosen = request->metric && metric->name;
+    if (is_chosen)
+        export->is_timed = export->is_sampled = export->is_split = export->has_calls = false;
+    if (format->write == export_pprof && (is_chosen || !request->metric))
+        choose_heap(export, is_chosen);
+    return true;
 }
 
 static bool choose_data(const Request *request, const ExportFormat *format, Export *export, GError **error) {
@@ -113,7 +143,8 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
     /* Counted calls that have no stack would leave their functions with too few. */
     export->has_calls = export_run(export, "SELECT sum(calls) > 0 AND sum(calls) <= (SELECT sum(calls) FROM stacks"
                                            " WHERE run_id = ?1) FROM functions WHERE run_id = ?1");
-    export->metric = metric_default(database, export->run);
+    if (!choose_metric(request, format, export, error))
+        return false;
     if (request->time && !export->is_timed)
         return fail(error, "%s has counts but no times; drop --time", run_name(export->database, export->run));
     if (export->time != TIME_WALL && !export->is_sampled)
@@ -121,7 +152,7 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
                     run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
     if (!times_check_split(database, export->run, export->time, error))
         return false;
-    if (format->traits & HAS_TOTALS && !has_window && !export->metric.amount &&
+    if (format->traits & HAS_TOTALS && !has_window && !export->metric.amount && !request->metric && !export->heap[0].name &&
         !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns) LIMIT 1"))
         return database_check(database, error) &&
                fail(error, "%s has no stacks with calls or times; %s", run_name(database, export->run),
@@ -135,7 +166,10 @@ static void remark_on_caveats(const Export *export, const ExportFormat *format) 
     if (format->traits & HAS_TOTALS && export->is_timed &&
         export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND self_estimated LIMIT 1"))
         g_string_append(remarks, "; some times are estimates, which only 'profctl query' marks");
-    if (format->write == export_pprof && !export->has_calls &&
+    metric_describe(&export->metric, remarks);
+    if (export->metric.error || export->heap[1].error)
+        g_string_append(remarks, "; the amounts are estimates, whose errors only 'profctl query' shows");
+    if (format->write == export_pprof && !export->has_calls && (!export->metric.name || export->metric.is_default) &&
         export_run(export, "SELECT 1 FROM functions WHERE run_id = ?1 AND calls LIMIT 1"))
         g_string_append(remarks, "; it has no calls, since some have no stack; record with --overhead unlimited");
     caveats_add(export->database, export->run, false, remarks);

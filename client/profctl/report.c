@@ -1,6 +1,7 @@
 #include "client/profctl/command.h"
 #include "client/profctl/export/output.h"
 #include "client/profctl/query/caveats.h"
+#include "client/profctl/query/metric.h"
 #include "client/profctl/report/diff_data.h"
 #include "client/profctl/report/page.h"
 #include "client/profctl/report/run_data.h"
@@ -12,12 +13,13 @@
 
 typedef struct {
     RunChoice choice;
-    char *path, **folders;
+    char *path, *metric, **folders;
     gboolean is_diff, leaves_out_source, with_arguments;
 } Options;
 
 static void options_clear(Options *options) {
     g_free(options->path);
+    g_free(options->metric);
     run_choice_clear(&options->choice);
     g_strfreev(options->folders);
 }
@@ -29,6 +31,7 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
          "FILE"},
         RUN_CHOICE_OPTIONS(&options->choice),
         RUN_CHOICE_WINDOW_OPTIONS(&options->choice),
+        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "Open on this metric, such as live_bytes; with --diff, compare it", "NAME"},
         {"diff", 0, 0, G_OPTION_ARG_NONE, &options->is_diff,
          "Compare A with B, each a run's id, a label, or a window like web@03:00..03:10", NULL},
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders,
@@ -39,7 +42,7 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
     };
     Usage usage = {.synopsis = "[--diff A B]",
                    .summary = "Writes one page that works offline:"
-                              " findings, a flame graph, functions with their source, and the slow calls.",
+                              " findings, a flame graph, functions with their source, the slow calls, and memory.",
                    .options = entries};
     source_spell_out_folders(*argc, *argv);
     if (!command_parse(&usage, argc, argv, settings, error))
@@ -59,7 +62,7 @@ static bool gather_diff(json_t *data, const Settings *settings, const Options *o
     for (int i = 0; is_done && i < 2; i++)
         if ((is_done = origin_open(&origins[i], settings, NULL, words[i], &options->choice, error)))
             sharing_choose(origins[i].database, options->with_arguments);
-    is_done = is_done && diff_data_add(data, origins, words, error);
+    is_done = is_done && diff_data_add(data, origins, words, options->metric, error);
     origin_clear(&origins[0]);
     origin_clear(&origins[1]);
     return is_done;
@@ -69,8 +72,10 @@ static bool gather(json_t *data, Database *database, const Options *options, GEr
     if (!timeline_data_add(data, database, &options->choice, error))
         return false;
     int64_t run = run_choice_open(&options->choice, database, error);
-    if (!run)
+    ChosenMetric metric;
+    if (!run || !metric_choose(database, run, options->metric, &metric, error))
         return false;
+    json_object_set_new(data, "chosen_metric", rows_text(metric.name));
     if (run_choice_has_window(&options->choice)) {
         g_autoptr(GString) gaps = g_string_new(NULL);
         caveats_add_gaps(database, run, gaps);

@@ -13,13 +13,14 @@ enum { REST_PER_WORK = 9 }; /* so that refreshing takes at most a tenth of a cor
 static const double SHORTEST_INTERVAL_NS = 1e8, LONGEST_INTERVAL_NS = 3600e9;
 
 typedef struct {
-    char *run, *pid_text, *interval_text;
+    char *run, *metric, *pid_text, *interval_text;
     int64_t pid;
     double interval_ns;
 } Options;
 
 static void options_clear(Options *options) {
     g_free(options->run);
+    g_free(options->metric);
     g_free(options->pid_text);
     g_free(options->interval_text);
 }
@@ -30,11 +31,12 @@ static bool parse(Options *options, int argc, char **argv, Settings *settings, G
         {"run", 0, 0, G_OPTION_ARG_STRING, &options->run, "Which run (default: the latest that is running)",
          "ID|LABEL"},
         {"pid", 'p', 0, G_OPTION_ARG_STRING, &options->pid_text, "The run that this process is part of", "PID"},
+        METRIC_OPTION(&options->metric),
         {"interval", 0, 0, G_OPTION_ARG_STRING, &options->interval_text, "Time between refreshes (default: 1s)",
          "TIME"},
         G_OPTION_ENTRY_NULL,
     };
-    Usage usage = {.summary = "Shows where running programs spend their time now. Press ? there for the keys.",
+    Usage usage = {.summary = "Shows where running programs spend their time now, or who holds their memory. Press ? there for the keys.",
                    .options = entries};
     if (!command_parse(&usage, &argc, &argv, settings, error))
         return false;
@@ -66,7 +68,13 @@ static Data *open_data(const Options *options, Settings *settings, int64_t *run,
         return NULL;
     if (options->pid && !(*run = processes_find_run(database, (int)options->pid, error)))
         return NULL;
-    return data_new(settings->database_path, g_steal_pointer(&database));
+    /* A run that goes on may yet get the metric. */
+    if (*run && database_integer(database, "SELECT ended_at NOT NULL FROM runs WHERE id = ?", SQL_INT(*run)) &&
+        !metric_choose(database, *run, options->metric, &(ChosenMetric){0}, error))
+        return NULL;
+    Data *data = data_new(settings->database_path, g_steal_pointer(&database));
+    data->wanted_metric = g_strcmp0(options->metric, "time") ? g_intern_string(options->metric) : NULL;
+    return data;
 }
 
 static void watch(State *state, gint64 interval_us) {

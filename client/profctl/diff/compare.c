@@ -23,7 +23,7 @@ typedef struct {
     const Criteria *criteria;
     Profile *const *runs; /* A's, then B's */
     size_t a_count, count;
-    bool is_exact, filters_differ;
+    bool is_exact, is_named, filters_differ;
     Pair sums; /* of the functions' self times */
     double whole_calls_effect;
     bool speed_may_explain; /* the change in the whole run's time on a core */
@@ -36,6 +36,8 @@ double per_call(double value, double calls) { return calls > 0 ? value / calls :
 
 /* A function that a run lacks took no time there only if the run could have seen it. */
 static Reading absent_reading(const Comparison *comparison, const Profile *run, bool has_hooks) {
+    if (comparison->is_named)
+        return (Reading){.calls = NAN, .variance_per_unit = run->whole.variance_per_unit, .is_amount = true};
     bool would_count = has_hooks && !isnan(run->whole.calls);
     if (would_count && comparison->filters_differ && run->filters)
         return (Reading){.value = NAN, .calls = NAN};
@@ -51,8 +53,9 @@ static Reading absent_reading(const Comparison *comparison, const Profile *run, 
 
 static Pair summarize(const Comparison *comparison, const Match *match, const Reading *readings) {
     size_t a_count = comparison->a_count;
-    return (Pair){match, noise_summarize(readings, a_count, comparison->is_exact),
-                  noise_summarize(readings + a_count, comparison->count - a_count, comparison->is_exact)};
+    bool keeps_all = comparison->is_exact || comparison->is_named;
+    return (Pair){match, noise_summarize(readings, a_count, keeps_all),
+                  noise_summarize(readings + a_count, comparison->count - a_count, keeps_all)};
 }
 
 static Pair pair_of(const Comparison *comparison, const Match *match) {
@@ -175,6 +178,8 @@ static const char *verdict_of(const Comparison *comparison, const Pair *pair, co
         return has_more_calls ? "more calls, time within noise" : "fewer calls, time within noise";
     if (!change->is_significant)
         return change->a == change->b ? "same" : "within noise";
+    if (comparison->is_named)
+        return change->b > change->a ? "more" : "less";
     if (comparison->is_exact)
         return has_more_calls ? "more calls" : "fewer calls";
     /* The whole run's calls are of all sizes, so their mean says nothing. */
@@ -217,7 +222,7 @@ static Change judge(const Comparison *comparison, const Pair *pair, double quant
                      .b_is_estimated = b->value > 0 && b->variance > 0,
                      .noise = NAN};
     if (pair->a.runs && pair->b.runs)
-        change.noise = comparison->is_exact ? calls_noise(pair) : time_noise(comparison, pair, quantile);
+        change.noise = comparison->is_exact ? calls_noise(pair) : comparison->is_named ? noise_of_amounts(&pair->a, &pair->b, quantile) : time_noise(comparison, pair, quantile);
     double each_noise = change.noise;
     if (!comparison->is_exact)
         change.noise = unforetold(change.noise, change.b - change.a,
@@ -279,7 +284,8 @@ GArray *compare(const GPtrArray *side_a, const GPtrArray *side_b, const Criteria
                              .runs = (Profile *const *)runs->pdata,
                              .a_count = side_a->len,
                              .count = runs->len,
-                             .is_exact = criteria->metric == METRIC_CALLS};
+                             .is_exact = criteria->metric == METRIC_CALLS,
+ .is_named = criteria->metric == METRIC_NAMED};
     for (size_t i = 1; i < comparison.count; i++)
         comparison.filters_differ |= comparison.runs[i]->filters != comparison.runs[0]->filters;
 

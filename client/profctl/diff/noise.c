@@ -22,7 +22,7 @@ static double assumed_variance(const Reading *reading, Caution caution) {
 static Summary summarize_without(const Reading *readings, size_t count, const Reading *left_out) {
     Summary summary = {0};
     Reading *mean = &summary.mean;
-    double fewest = INFINITY, most = -INFINITY, counted_runs = 0;
+    double fewest = INFINITY, most = -INFINITY, counted_runs = 0, lowest = INFINITY, highest = -INFINITY;
     for (const Reading *reading = readings; reading < readings + count; reading++) {
         if (reading == left_out || isnan(reading->value))
             continue;
@@ -35,7 +35,10 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
         mean->hooks += (reading->hooks - mean->hooks) / runs;
         mean->sample_weight += (reading->sample_weight - mean->sample_weight) / runs;
         mean->call_weight += (reading->call_weight - mean->call_weight) / runs;
+        mean->variance_per_unit += (reading->variance_per_unit - mean->variance_per_unit) / runs;
         mean->methods |= reading->methods;
+        lowest = fmin(lowest, reading->value);
+        highest = fmax(highest, reading->value);
         mean->is_amount |= reading->is_amount;
         if (isnan(reading->calls))
             continue;
@@ -47,6 +50,7 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
         mean->value = NAN;
     if (counted_runs == 0)
         mean->calls = NAN;
+    summary.range = fmax(0, highest - lowest);
     summary.calls_range = fmax(0, most - fewest);
     return summary;
 }
@@ -99,6 +103,16 @@ static Reading with_common_variance(Reading reading, const Reading *other) {
 double noise_of_calls(const Summary *a, const Summary *b) {
     double variance = a->mean.calls * a->mean.call_weight + b->mean.calls * b->mean.call_weight;
     return fmax(fmax(a->calls_range, b->calls_range), RATE_DEVIATIONS * sqrt(variance));
+}
+
+/* A side whose samples all missed a function has no variance to show. Had it as much as the other, it would have this. */
+static double variance_of_mean(const Summary *side, const Summary *other) {
+    bool was_missed = side->mean.value == 0 && other->mean.variance == 0;
+    return (was_missed ? side->mean.variance_per_unit * other->mean.value : side->mean.variance) / side->runs;
+}
+
+double noise_of_amounts(const Summary *a, const Summary *b, double quantile) {
+    return fmax(fmax(a->range, b->range), quantile * sqrt(variance_of_mean(a, b) + variance_of_mean(b, a)));
 }
 
 double noise_of_change(const Summary *a, const Summary *b, Caution caution) {

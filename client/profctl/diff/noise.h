@@ -7,7 +7,7 @@ typedef struct {
     Reading mean;   /* its value is NAN if no run knows it */
     unsigned runs;  /* that the mean is of: not those that do not know, nor a disturbed one */
     double squares; /* of their deviations from the mean */
-    double calls_range;
+    double range, calls_range;
 } Summary;
 
 /* Of three runs or more, one that lies far from the rest is left out, unless the values are exact counts. */
@@ -33,3 +33,6 @@ bool noise_is_busier(const Reading *one, const Reading *other);
 double noise_of_change(const Summary *a, const Summary *b, Caution caution);
 /* The same for calls: how far they differ within a side, or for a rate, how far chance moves it. */
 double noise_of_calls(const Summary *a, const Summary *b);
+/* And for a named metric, which no machine's speed changes: how far it differs within a side, or how far its estimates
+ * may be out. */
+double noise_of_amounts(const Summary *a, const Summary *b, double quantile);

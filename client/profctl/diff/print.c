@@ -7,15 +7,18 @@ enum { NAMED_FAILURES = 20 };
 
 typedef struct {
     Metric metric;
-    const char *unit;
-    bool is_per_second;
+    const char *unit; /* NULL for nanoseconds and calls */
+    bool is_per_second, is_bytes;
 } Scale;
 
 static Scale scale_of(const Side *side, Metric metric) {
-    return (Scale){metric, side_unit(side, metric), side->is_per_second};
+    const ChosenMetric *own = side_metric(side, metric);
+    return (Scale){metric, own ? own->unit : NULL, side->is_per_second, own && metric_cell(own) == CELL_BYTES};
 }
 
 static char *amount_text(double amount, Scale scale) {
+    if (scale.is_bytes)
+        return format_bytes(llround(amount));
     if (scale.metric != METRIC_CALLS && !scale.unit)
         return format_duration(llround(amount));
     return g_strdup_printf("%.*f", scale.is_per_second ? 2 : 0, amount);
@@ -43,7 +46,7 @@ static SqlValue hundredths(double value) { return isnan(value) ? SQL_NULL : SQL_
 
 static void insert(Database *scratch, const Change *change, Scale scale) {
     SqlValue (*calls)(double) = scale.is_per_second ? hundredths : whole;
-    SqlValue (*amount)(double) = scale.metric == METRIC_CALLS ? calls : whole;
+    SqlValue (*amount)(double) = scale.metric == METRIC_CALLS || (scale.metric == METRIC_NAMED && !scale.is_bytes) ? calls : whole;
     double difference = amount == whole ? round(change->b) - round(change->a) : change->b - change->a;
     bool has_each = scale.metric != METRIC_CALLS && !change->is_whole_run;
     double each_a = has_each ? per_call(change->a, change->calls_a) : NAN;
@@ -79,23 +82,16 @@ static const TableColumn time_columns[] = {
     {0},
 };
 
-static const TableColumn calls_columns[] = {
-    {"A", "a", CELL_NUMBER, NULL},
-    {"B", "b", CELL_NUMBER, NULL},
-    {"Change", "change_text", CELL_NUMBER, NULL},
-    {"%", "share_text", CELL_NUMBER, NULL},
-    {"Noise", "noise", CELL_NUMBER, NULL},
-    {"Verdict", "verdict", CELL_TEXT, NULL},
-    {"Function", "full_name", CELL_TEXT, NULL},
-    {0},
-};
-
 static const char *select_for(Metric metric, const char *unit, Format format) {
     if (format == FORMAT_TABLE)
         return "SELECT * FROM changes ORDER BY rowid";
     if (metric == METRIC_CALLS)
         return "SELECT function, module, file, a_calls, b_calls, change AS change_calls, change_percent,"
                " noise AS noise_calls, verdict, significant, failed FROM changes ORDER BY rowid";
+    if (metric == METRIC_NAMED)
+        return "SELECT function, module, file, a AS a_amount, b AS b_amount, change AS change_amount, change_percent,"
+               " noise AS noise_amount, ?1 AS unit, a_estimated, b_estimated, verdict, significant, failed"
+               " FROM changes ORDER BY rowid";
     if (unit)
         return "SELECT function, module, file, a AS a_amount, b AS b_amount, change AS change_amount, change_percent,"
                " noise AS noise_amount, ?1 AS unit, a_calls, b_calls, verdict, significant, failed"
@@ -116,7 +112,18 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
                                  " change_text, share_text,  each_text, full_name)");
     for (size_t i = 0; i < count; i++)
         insert(scratch, &g_array_index(changes, Change, i), scale);
-    Rendered shown = render(stdout, format, metric == METRIC_CALLS || unit ? calls_columns : time_columns, scratch,
+    CellKind cell = scale.is_bytes ? CELL_BYTES : CELL_NUMBER;
+    const TableColumn amount_columns[] = {
+        {"A", "a", cell, metric == METRIC_NAMED ? "a_estimated" : NULL},
+        {"B", "b", cell, metric == METRIC_NAMED ? "b_estimated" : NULL},
+        {"Change", "change_text", CELL_NUMBER, NULL},
+        {"%", "share_text", CELL_NUMBER, NULL},
+        {"Noise", "noise", cell, NULL},
+        {"Verdict", "verdict", CELL_TEXT, NULL},
+        {"Function", "full_name", CELL_TEXT, NULL},
+        {0},
+    };
+    Rendered shown = render(stdout, format, metric == METRIC_CALLS || unit ? amount_columns : time_columns, scratch,
                             database_query(scratch, select_for(metric, unit, format), SQL_TEXT(unit)));
     database_run_script(scratch, "DROP TABLE temp.changes");
     if (!database_check(scratch, error))
@@ -129,7 +136,7 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
     for (size_t i = whole_rows; i < changes->len; i++)
         significant += g_array_index(changes, Change, i).is_significant;
     g_autofree char *noun =
-        unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
+        metric == METRIC_NAMED ? g_strdup(side_metric(&sides[0], metric)->name) : unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
     remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun,
            scale.is_per_second ? " per second" : "", count - whole_rows, changes->len - whole_rows, significant,
            shown.has_estimates ? "; ~ is an estimate" : "");
@@ -171,7 +178,7 @@ static void describe_side(const Side *side, char letter, Metric metric) {
     caveats_add_import(side->database, g_array_index(side->runs, SideRun, side->runs->len - 1).id, text);
     if (side->unfit_runs)
         g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
-    if (metric != METRIC_CALLS && preempted_ns > time_ns / 20) {
+    if (metric != METRIC_CALLS && metric != METRIC_NAMED && preempted_ns > time_ns / 20) {
         g_autofree char *lost = format_duration(llround(preempted_ns / side->runs->len));
         g_string_append_printf(text, "; about %s a %s of preempted time is left out", lost,
                                side->is_per_second ? "second" : "run");
@@ -204,7 +211,9 @@ void print_caveats(const Side sides[2], Metric metric) {
                first->filters ? first->filters : "none", other_filters->filters ? other_filters->filters : "none");
     if (is_partial)
         remark("a run that was paused, is incomplete or is still running lacks some of its calls and time");
-    if (metric == METRIC_CALLS)
+    if (metric == METRIC_NAMED && sides[0].runs->len == 1 && sides[1].runs->len == 1)
+        remark("with one run a side the noise is only the error of estimates; record several to see how runs differ");
+    if (metric == METRIC_CALLS || metric == METRIC_NAMED)
         return;
     if (other_host)
         remark("the runs are from different hosts (%s and %s), whose speeds may differ", first->host, other_host->host);

@@ -6,12 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { METRIC_SELF, METRIC_TOTAL, METRIC_CALLS, METRIC_CPU } Metric;
+/* The last is the self amount of one of the runs' own metrics, such as allocated_bytes. */
+typedef enum { METRIC_SELF, METRIC_TOTAL, METRIC_CALLS, METRIC_CPU, METRIC_NAMED } Metric;
 
 /* Bits, since the runs of a side may differ. */
 typedef enum { METHOD_TIMED = 1, METHOD_COUNTED = 2, METHOD_SAMPLED = 4 } Method;
 
-/* One function's metric in one run: nanoseconds, or calls. NAN is unknown. */
+/* One function's metric in one run: nanoseconds, calls, or an amount. NAN is unknown. */
 typedef struct {
     double value, calls;
     double blocked;                    /* the part of the value that was spent off the cores */
@@ -19,6 +20,7 @@ typedef struct {
     double preempted_share;            /* of the time in which the run's threads were ready to run */
     double hooks;                      /* the hooks' time that was taken out of it, which is itself an estimate */
     double sample_weight, call_weight; /* in a reading per second, what one sample and one call add to it; else 0 */
+    double variance_per_unit; /* of a named metric that is estimated, over its whole run; else 0 */
     unsigned methods;
     bool is_amount; /* in an import's own unit, and not nanoseconds */
 } Reading;

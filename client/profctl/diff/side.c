@@ -13,13 +13,15 @@ static double number_or_nan(sqlite3_stmt *query, int column) {
 
 /* Why the run cannot be compared by this metric, and what to do; NULL if it can. */
 static const char *unfitness(const SideRun *run, bool has_functions, Metric metric) {
+    if (metric == METRIC_NAMED)
+        return NULL;
     if (!has_functions && run->is_imported)
         return "has no functions, since its file names none that ran";
     if (!has_functions)
         return "has no functions; record the program with --trace, or let it run long enough to be sampled";
     if (run->is_imported && metric == METRIC_CALLS)
         return run->has_hooks ? NULL : "was imported without counts of calls; compare with --metric self";
-    if (run->is_imported && !run->is_timed && !run->unit)
+    if (run->is_imported && !run->is_timed && !run->metric.name)
         return "was imported with counts alone; compare with --metric calls";
     if (run->is_imported)
         return metric == METRIC_CPU ? "was imported without time on a core; compare with --metric self" : NULL;
@@ -64,7 +66,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                           samples. */
                        " EXISTS (SELECT 1 FROM gaps WHERE run_id = runs.id AND iif(?2, missing = 'calls',"
                        "         missing != iif(sample_event IS NULL, 'samples', 'calls'))),"
-                       " imported_from IS NOT NULL, amount_unit,"
+                       " imported_from IS NOT NULL,"
                        " coalesce(coalesce((SELECT 1.0 * amount FROM metrics WHERE run_id = runs.id AND is_default),"
                        "  (SELECT total(self_ns) FROM functions WHERE run_id = runs.id))"
                        " / nullif(samples, 0), 1e9 / clock_rate, 1), duration_ns"
@@ -79,7 +81,7 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .sample_ns = sqlite3_column_double(query, 4),
                        .overhead_ns = sqlite3_column_double(query, 5),
                        .seconds =
-                           (window.is_open ? (double)window.recorded_ns : sqlite3_column_double(query, 16)) / 1e9,
+                           (window.is_open ? (double)window.recorded_ns : sqlite3_column_double(query, 15)) / 1e9,
                        .has_unsplit_waiting = sqlite3_column_int(query, 6),
                        .is_timed = sqlite3_column_int(query, 7),
                        .has_hooks = sqlite3_column_int(query, 8),
@@ -88,9 +90,9 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
                        .is_running = sqlite3_column_int(query, 11),
                        .has_gap = sqlite3_column_int(query, 12),
                        .is_imported = sqlite3_column_int(query, 13),
-                       .unit = sql_lasting_text(query, 14)};
+                       .metric = metric_default(database, sqlite3_column_int64(query, 0))};
         if (run.is_imported && !run.has_hooks) /* if its file does not count its samples, each count is one */
-            run.sample_ns = sqlite3_column_double(query, 15);
+            run.sample_ns = sqlite3_column_double(query, 14);
         reason = unfitness(&run, sqlite3_column_type(query, 8) != SQLITE_NULL, metric);
         if (reason)
             side->unfit_runs++;
@@ -104,14 +106,14 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
 bool side_has_only_counts(Database *database, const char *text) {
     g_autoptr(GError) unknown = NULL; /* side_find() reports it */
     g_autoptr(GArray) ids = origin_list_runs(database, text, &unknown);
-    return ids && database_integer(database,
-                                   "SELECT imported_from IS NOT NULL AND NOT is_timed AND amount_unit IS NULL"
-                                   " FROM runs WHERE id = ?",
+    return ids && !metric_default(database, latest_of(ids)).name && database_integer(database,
+                                   "SELECT imported_from IS NOT NULL AND NOT is_timed FROM runs WHERE id = ?",
                                    SQL_INT(latest_of(ids)));
 }
 
-const char *side_unit(const Side *side, Metric metric) {
-    return metric == METRIC_CALLS ? NULL : g_array_index(side->runs, SideRun, 0).unit;
+const ChosenMetric *side_metric(const Side *side, Metric metric) {
+    const ChosenMetric *first = &g_array_index(side->runs, SideRun, 0).metric;
+    return metric == METRIC_CALLS || !first->name ? NULL : first;
 }
 
 static int index_of(GHashTable *indexes, int64_t id) {
@@ -127,8 +129,8 @@ static void note_index(GHashTable *indexes, int64_t id, const GArray *rows) {
 static void read_functions(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes) {
     sqlite3_stmt *query = database_query(
         database,
-        run->unit ? "SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0, 0"
-                    " FROM function_amounts WHERE run_id = ?1"
+        run->metric.name ? sql_format("SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0, 0"
+                    " FROM %s", metric_rows(&run->metric, METRIC_OF_FUNCTIONS))
                   : "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
                     " " BLOCKED ", estimated, preempted_self_ns FROM function_stats WHERE run_id = ?1",
         SQL_INT(run->id));
@@ -151,8 +153,8 @@ static void read_stacks(Database *database, const SideRun *run, GArray *rows, GH
                         GHashTable *function_indexes) {
     sqlite3_stmt *query =
         database_query(database,
-                       run->unit ? "SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0, 0"
-                                   " FROM stack_amounts WHERE run_id = ?1 ORDER BY stack_id"
+                       run->metric.name ? sql_format("SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0, 0"
+                                   " FROM %s ORDER BY stack_id", metric_rows(&run->metric, METRIC_OF_STACKS))
                                  : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
                                    " " BLOCKED ", preempted_self_ns FROM stack_stats"
                                    " WHERE run_id = ?1 ORDER BY stack_id",
@@ -203,7 +205,7 @@ static RunRows read_rows(Database *database, const SideRun *run, bool with_stack
     g_autoptr(GHashTable) function_indexes = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) stack_indexes = g_hash_table_new(NULL, NULL);
     RunRows rows = {g_array_new(FALSE, FALSE, sizeof(FunctionRow)), g_array_new(FALSE, FALSE, sizeof(StackRow)),
-                    run->sample_ns, run->overhead_ns, run->unit != NULL};
+                    run->sample_ns, run->overhead_ns, run->metric.name != NULL};
     read_functions(database, run, rows.functions, function_indexes);
     if (with_stacks)
         read_stacks(database, run, rows.stacks, stack_indexes, function_indexes);
@@ -236,7 +238,7 @@ static Profile *load_profile(const Side *side, const SideRun *run, Metric metric
     return profile;
 }
 
-static bool check_durations(const Side sides[2], GError **error) {
+bool sides_check_durations(const Side sides[2], GError **error) {
     for (const Side *side = sides; side < sides + 2; side++)
         for (guint i = 0; i < side->runs->len; i++)
             if (g_array_index(side->runs, SideRun, i).seconds <= 0)
@@ -250,10 +252,10 @@ static bool check_units(const Side sides[2], GError **error) {
     for (const Side *side = sides; side < sides + 2; side++)
         for (guint i = 0; i < side->runs->len; i++) {
             const SideRun *run = &g_array_index(side->runs, SideRun, i);
-            if (run->unit != first->unit)
+            if (run->metric.unit != first->metric.unit)
                 return fail(error, "run %ld is in %s and run %ld in %s; import with --clock-rate to compare times",
-                            first->id, first->unit ? first->unit : "nanoseconds", run->id,
-                            run->unit ? run->unit : "nanoseconds");
+                            first->id, first->metric.unit ? first->metric.unit : "nanoseconds", run->id,
+                            run->metric.unit ? run->metric.unit : "nanoseconds");
         }
     return true;
 }
@@ -263,7 +265,7 @@ bool sides_load(Side sides[2], Metric metric, GError **error) {
         return false;
     bool is_per_second = sides[0].is_per_second || sides[1].is_per_second;
     sides[0].is_per_second = sides[1].is_per_second = is_per_second;
-    if (is_per_second && !check_durations(sides, error))
+    if (is_per_second && !sides_check_durations(sides, error))
         return false;
     g_autoptr(StackRates) rates =
         is_per_second && (metric == METRIC_SELF || metric == METRIC_TOTAL) ? sides_rate_stacks(sides) : NULL;

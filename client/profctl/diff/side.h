@@ -2,12 +2,12 @@
 #pragma once
 
 #include "client/profctl/diff/stack_rates.h"
-#include "schema/store/database.h"
+#include "client/profctl/query/metric.h"
 
 typedef struct {
     int64_t id;
     const char *host, *filters; /* interned; the filters are NULL if there were none */
-    const char *unit;           /* interned; NULL unless it is an import whose figures are not time */
+    ChosenMetric metric;        /* the named one, or else what stands in for time in an import; may have no name */
     int exit_status;            /* 0 if unknown */
     double sample_ns, overhead_ns;
     double seconds;           /* in which it was recorded */
@@ -29,10 +29,11 @@ typedef struct {
 bool side_find(Side *side, Database *database, const char *text, Metric metric, GError **error);
 /* Whether the latest of those was imported from a file that has only counts. */
 bool side_has_only_counts(Database *database, const char *text);
-const char *side_unit(const Side *side, Metric metric); /* NULL for nanoseconds and calls */
+const ChosenMetric *side_metric(const Side *side, Metric metric); /* NULL for nanoseconds and calls */
 /* Fails if their units differ. Takes both, because how a run is read depends on what the others can be compared with.
  */
 bool sides_load(Side sides[2], Metric metric, GError **error);
+bool sides_check_durations(const Side sides[2], GError **error); /* that all can be made per second */
 /* The stacks of both, per second, with their idle waiting marked. */
 StackRates *sides_rate_stacks(const Side sides[2]);
 void side_clear(Side *side);

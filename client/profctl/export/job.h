@@ -4,6 +4,8 @@
 
 #include "client/profctl/query/question.h"
 
+enum { EXPORT_HEAP_METRICS = 4 };
+
 typedef struct {
     Database *database; /* in a transaction, so that all is of one moment */
     FILE *output;
@@ -12,7 +14,10 @@ typedef struct {
     TimeKind time;
     bool is_timed, is_sampled, has_calls;
     bool is_split;           /* its waiting, into blocked and preempted time */
-    ChosenMetric metric;
+    ChosenMetric metric;     /* if the user has chosen it, the four flags above are false */
+    /* For pprof, whose heap profile has them in this order: allocations, allocated_bytes, live_allocations, live_bytes.
+     * All have no name if they are not to be written. */
+    ChosenMetric heap[EXPORT_HEAP_METRICS];
 } Export;
 
 /* In `sql`, ?1 is the run. */

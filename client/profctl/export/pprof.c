@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CALLS = 1, COUNT, CPU, WAIT, BLOCKED, PREEMPTED, WALL, NANOSECONDS, AMOUNT, FIRST_NAME };
-enum { MAPPING_ID = 1, MOST_VALUES = TIME_KINDS + 1 };
+enum { CALLS = 1, COUNT, CPU, WAIT, BLOCKED, PREEMPTED, WALL, NANOSECONDS, AMOUNT, AMOUNT_UNIT, BYTES, FIRST_HEAP_TYPE };
+enum { FIRST_NAME = FIRST_HEAP_TYPE + EXPORT_HEAP_METRICS, MAPPING_ID = 1, MOST_VALUES = TIME_KINDS + 1 + EXPORT_HEAP_METRICS };
 
 typedef struct {
     ProtobufCBuffer buffer;
@@ -19,45 +19,64 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
     gzfwrite(bytes, 1, size, ((Stream *)buffer)->file);
 }
 
-/* The last is the one that pprof shows at first. */
-static size_t values_of(const Export *export, int64_t values[MOST_VALUES], int64_t calls, int64_t amount,
-                        const int64_t ns[TIME_KINDS]) {
+/* The place of the chosen metric among the heap's, or -1. */
+static int heap_index(const Export *export) {
+    for (int i = 0; i < EXPORT_HEAP_METRICS; i++)
+        if (export->heap[i].name && export->heap[i].id == export->metric.id)
+            return i;
+    return -1;
+}
+
+/* The last is the one that pprof shows at first, unless the profile names another. */
+static size_t values_of(const Export *export, int64_t values[MOST_VALUES], const WalkedStack *stack) {
     size_t count = 0;
     if (export->has_calls)
-        values[count++] = calls;
+        values[count++] = stack->calls;
     if (export->is_sampled) {
-        values[count++] = ns[TIME_CPU];
-        values[count++] = ns[TIME_WAIT];
+        values[count++] = stack->ns[TIME_CPU];
+        values[count++] = stack->ns[TIME_WAIT];
     }
     if (export->is_split) {
-        values[count++] = ns[TIME_BLOCKED];
-        values[count++] = ns[TIME_PREEMPTED];
+        values[count++] = stack->ns[TIME_BLOCKED];
+        values[count++] = stack->ns[TIME_PREEMPTED];
     }
     if (export->is_timed)
-        values[count++] = ns[TIME_WALL];
-    else if (export->metric.name)
-        values[count++] = amount;
+        values[count++] = stack->ns[TIME_WALL];
+    else if (export->metric.name && heap_index(export) < 0)
+        values[count++] = stack->amount;
+    for (size_t i = 0; i < EXPORT_HEAP_METRICS && export->heap[i].name; i++)
+        values[count++] = stack->heap[i];
     return count;
 }
 
+static int64_t unit_of(int64_t name) {
+    if (name >= FIRST_HEAP_TYPE)
+        return (name - FIRST_HEAP_TYPE) % 2 ? BYTES : COUNT;
+    return name == CALLS ? COUNT : name == AMOUNT ? AMOUNT_UNIT : NANOSECONDS;
+}
+
 static void write_head(const Export *export, Stream *stream) {
-    char *strings[FIRST_NAME] = {
-        "",        "calls",     "count", "cpu",         "wait",
-        "blocked", "preempted", "wall",  "nanoseconds", export->metric.name ? (char *)export->metric.unit : ""};
+    const ChosenMetric *metric = &export->metric;
+    char *amount = (char *)(!metric->name ? "" : metric->is_default ? metric->unit : metric->name);
+    char *strings[FIRST_NAME] = {"", "calls", "count", "cpu", "wait", "blocked", "preempted", "wall", "nanoseconds", amount,
+                                 metric_cell(metric) == CELL_BYTES ? "bytes" : "count", "bytes",
+                                 "alloc_objects", "alloc_space", "inuse_objects", "inuse_space"};
+    static const WalkedStack names_of_values = {
+        .calls = CALLS,
+        .amount = AMOUNT,
+        .heap = {FIRST_HEAP_TYPE, FIRST_HEAP_TYPE + 1, FIRST_HEAP_TYPE + 2, FIRST_HEAP_TYPE + 3},
+        .ns = {[TIME_WALL] = WALL, [TIME_CPU] = CPU, [TIME_WAIT] = WAIT, [TIME_BLOCKED] = BLOCKED, [TIME_PREEMPTED] = PREEMPTED}};
     int64_t names[MOST_VALUES];
     Pprof__ValueType types[MOST_VALUES], *pointers[MOST_VALUES];
     Pprof__Profile head = PPROF__PROFILE__INIT;
-    head.n_sample_types = values_of(export, names, CALLS, AMOUNT,
-                                    (int64_t[]){[TIME_WALL] = WALL,
-                                                [TIME_CPU] = CPU,
-                                                [TIME_WAIT] = WAIT,
-                                                [TIME_BLOCKED] = BLOCKED,
-                                                [TIME_PREEMPTED] = PREEMPTED});
+    head.n_sample_types = values_of(export, names, &names_of_values);
     for (size_t i = 0; i < head.n_sample_types; i++) {
         pprof__value_type__init(pointers[i] = &types[i]);
         types[i].name = names[i];
-        types[i].unit = names[i] == CALLS || names[i] == AMOUNT ? COUNT : NANOSECONDS;
+        types[i].unit = unit_of(names[i]);
     }
+    head.has_default_sample_type = heap_index(export) >= 0;
+    head.default_sample_type = FIRST_HEAP_TYPE + heap_index(export);
     head.sample_types = pointers;
     head.n_strings = FIRST_NAME;
     head.strings = strings;
@@ -97,11 +116,11 @@ static void write_function(Stream *stream, sqlite3_stmt *row, int64_t first_stri
 
 static void write_sample(const Export *export, const WalkedStack *stack, void *data) {
     Stream *stream = data;
-    if (!stack->calls && !stack->amount && !stack->ns[TIME_WALL])
-        return;
     int64_t values[MOST_VALUES];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.n_values = values_of(export, sample.values = values, stack->calls, stack->amount, stack->ns);
+    sample.n_values = values_of(export, sample.values = values, stack);
+    if (!memcmp(values, (int64_t[MOST_VALUES]){0}, sample.n_values * sizeof *values))
+        return;
     sample.n_location_ids = stack->depth;
     sample.location_ids = (uint64_t *)g_array_set_size(stream->locations, (guint)stack->depth)->data;
     for (size_t i = 0; i < stack->depth; i++)

@@ -46,6 +46,10 @@ static bool descend(const Export *export, GArray *path, int64_t after, WalkedSta
         *stack = stack_with(g_array_append_val(path, step), own);
         stack->calls = sqlite3_column_int64(row, CALLS_COLUMN);
         stack->amount = sqlite3_column_int64(row, AMOUNT_COLUMN);
+        for (size_t i = 0; i < EXPORT_HEAP_METRICS && export->heap[i].name; i++)
+            stack->heap[i] = database_integer(
+                export->database, "SELECT self_amount FROM metric_stacks WHERE run_id = ? AND metric_id = ? AND stack_id = ?",
+                SQL_INT(export->run), SQL_INT(export->heap[i].id), SQL_INT(step.stack_id));
     }
     return path->len > depth;
 }

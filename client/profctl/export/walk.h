@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const Step *steps; /* outermost first */
     size_t depth;
-    int64_t calls, amount;
+    int64_t calls, amount, heap[EXPORT_HEAP_METRICS];
     int64_t ns[TIME_KINDS];
 } WalkedStack;
 

@@ -10,14 +10,6 @@ const char *memory_bytes(int64_t bytes, bool is_estimated) {
     return sql_format("%s%s", is_estimated && bytes ? "~" : "", text);
 }
 
-static ChosenMetric find_metric(Database *database, int64_t run, const char *name) {
-    g_autoptr(GArray) all = metric_list(database, run);
-    for (guint i = 0; i < all->len; i++)
-        if (g_str_equal(g_array_index(all, ChosenMetric, i).name, name))
-            return g_array_index(all, ChosenMetric, i);
-    return (ChosenMetric){0};
-}
-
 bool memory_has_heap(Database *database, int64_t run) {
     return database_integer(database,
                             "SELECT 1 FROM process_heap WHERE run_id = ?1 UNION ALL SELECT 1 FROM metrics"
@@ -63,7 +55,7 @@ static void add_metrics(Database *database, int64_t run, const char *label, cons
     g_autoptr(GString) text = g_string_new(NULL);
     bool has_any = false;
     for (; (*parts)[0]; parts++) {
-        ChosenMetric metric = find_metric(database, run, (*parts)[0]);
+        ChosenMetric metric = metric_find(database, run, (*parts)[0]);
         if (metric.name)
             g_string_append_printf(text, "%s%s %s", text->len ? "; " : "", amount_text(&metric), (*parts)[1]);
         if (metric.growth_id)

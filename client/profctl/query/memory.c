@@ -5,12 +5,14 @@
 
 #define ADVICE "to see who allocates, record with 'profctl record --heap', or run a linked program with PROFD_HEAP=1"
 
+enum { ALLOCATIONS, ALLOCATED, PEAK, LIVE, LIVE_ALLOCATIONS, SHORT_LIVED, MEASURES };
+
 /* Each is a metric, and a column of the rows. */
 static const struct {
     const char *name, *heading;
     CellKind kind;
     Sort sort;
-} measures[] = {
+} measures[MEASURES] = {
     {"allocations", "Allocations", CELL_NUMBER, SORT_ALLOCATIONS},
     {"allocated_bytes", "Allocated", CELL_BYTES, SORT_ALLOCATED},
     {"peak_bytes", "At peak", CELL_BYTES, SORT_PEAK},
@@ -18,7 +20,6 @@ static const struct {
     {"live_allocations", NULL, CELL_NUMBER, SORT_DEFAULT},
     {"short_lived_allocations", "Short-lived", CELL_NUMBER, SORT_DEFAULT},
 };
-enum { MEASURES = G_N_ELEMENTS(measures) };
 
 typedef struct {
     MetricRows kind;
@@ -47,17 +48,6 @@ static bool needs_whole_run(const Question *question, const char *noun, GError *
            fail_usage(error, "%s are stored for a whole run, and not by time; drop --since and --until", noun);
 }
 
-/* Those that the run lacks have no name. */
-static void find_metrics(const Question *question, ChosenMetric metrics[MEASURES]) {
-    g_autoptr(GArray) all = metric_list(question->database, question->run);
-    for (size_t i = 0; i < MEASURES; i++) {
-        metrics[i] = (ChosenMetric){0};
-        for (guint j = 0; j < all->len; j++)
-            if (g_str_equal(g_array_index(all, ChosenMetric, j).name, measures[i].name))
-                metrics[i] = g_array_index(all, ChosenMetric, j);
-    }
-}
-
 static const char *condition_of(const Question *question, const Grouping *grouping) {
     const char *chosen = filter_functions(&question->filter, "function_id");
     if (grouping->kind != METRIC_OF_STACKS || !question->functions)
@@ -77,7 +67,7 @@ static const char *join_metrics(const Question *question, const Grouping *groupi
         const char *name = measures[i].name, *unknown = metrics[i].name ? "" : " + NULL";
         g_string_append_printf(amounts, ", sum(self_amount * (measure = %zu))%s AS %s", i, unknown, name);
         g_string_append_printf(errors, ", sum(self_error * (measure = %zu))%s AS %s_error", i, unknown, name);
-        bool has_growth = metrics[i].growth_id && measures[i].sort == SORT_LIVE;
+        bool has_growth = metrics[i].growth_id && i == LIVE;
         if (metrics[i].name)
             g_string_append_printf(parts, "%sSELECT %s, %zu AS measure, self_amount, self_error, %s AS growth FROM %s",
                                    parts->len ? " UNION ALL " : "", grouping->keys, i, has_growth ? "self_growth" : "0",
@@ -96,7 +86,7 @@ static const char *join_metrics(const Question *question, const Grouping *groupi
 static size_t ranking_measure(const Question *question, const ChosenMetric *metrics) {
     Sort sort = question->sort == SORT_GROWTH ? SORT_LIVE : question->sort;
     if (sort == SORT_DEFAULT)
-        sort = metrics[1].name || !metrics[3].name ? SORT_ALLOCATED : SORT_LIVE;
+        sort = metrics[ALLOCATED].name || !metrics[LIVE].name ? SORT_ALLOCATED : SORT_LIVE;
     size_t index = 0;
     while (measures[index].sort != sort)
         index++;
@@ -106,14 +96,15 @@ static size_t ranking_measure(const Question *question, const ChosenMetric *metr
 static bool check_sort(const Question *question, const ChosenMetric *metrics, size_t ranking, GError **error) {
     if (question->sort == SORT_GROWTH && !question->has_window)
         return fail_usage(error, "--sort growth needs a time window, such as --since -1m; over a whole run it is --sort live");
-    bool has_any = metrics[0].name || metrics[1].name || metrics[3].name;
+    bool has_any = metrics[ALLOCATIONS].name || metrics[ALLOCATED].name || metrics[LIVE].name;
     return metrics[ranking].name || !has_any ||
            metric_choose(question->database, question->run, measures[ranking].name, &(ChosenMetric){0}, error);
 }
 
 static bool list_allocators(Question *question, const Grouping *grouping, GError **error) {
     ChosenMetric metrics[MEASURES];
-    find_metrics(question, metrics);
+    for (size_t i = 0; i < MEASURES; i++)
+        metrics[i] = metric_find(question->database, question->run, measures[i].name);
     size_t ranking = ranking_measure(question, metrics), count = 0;
     if (!check_sort(question, metrics, ranking, error))
         return false;
@@ -123,7 +114,7 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
         if (measures[i].heading && metrics[i].name)
             columns[count++] = (TableColumn){measures[i].heading, measures[i].name, measures[i].kind,
                                              sql_format("%s_error", measures[i].name)};
-        if (measures[i].sort == SORT_LIVE && metrics[i].growth_id)
+        if (i == LIVE && metrics[i].growth_id)
             columns[count++] = (TableColumn){"Growth", "growth_bytes", CELL_BYTES, "estimated"};
     }
     columns[count++] = (TableColumn){"Error", metrics[ranking].error ? "error_text" : NULL, CELL_NUMBER, NULL};
@@ -138,7 +129,7 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
     g_autoptr(GString) note = g_string_new(NULL);
     if (metrics[ranking].error)
         g_string_printf(note, "Error is the standard error of %s", measures[ranking].heading);
-    if (metrics[2].name && !metrics[2].adds_up)
+    if (metrics[PEAK].name && !metrics[PEAK].adds_up)
         g_string_append_printf(note, "%sAt peak is the most in any one process, so its rows do not add up", note->len ? "; " : "");
     Listing listing = {.noun = grouping->noun,
                        .columns = columns,

@@ -46,6 +46,8 @@ static ChosenMetric first_metric(Database *database, int64_t run, const char *co
 
 ChosenMetric metric_default(Database *database, int64_t run) { return first_metric(database, run, "is_default", NULL); }
 
+ChosenMetric metric_find(Database *database, int64_t run, const char *name) { return first_metric(database, run, IS_NAMED, name); }
+
 static bool is_peak_in_window(Database *database, const char *name) {
     return run_window_of(database).is_open &&
            database_integer(database,

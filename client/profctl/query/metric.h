@@ -34,6 +34,7 @@ typedef struct {
  * unit. An error lists the metrics that the run has. */
 bool metric_choose(Database *database, int64_t run, const char *name, ChosenMetric *metric, GError **error);
 ChosenMetric metric_default(Database *database, int64_t run);
+ChosenMetric metric_find(Database *database, int64_t run, const char *name); /* with no name if the run lacks it */
 GArray *metric_list(Database *database, int64_t run); /* of ChosenMetric, without time; the caller owns it */
 bool metric_check_stacks(Database *database, const ChosenMetric *metric, GError **error); /* that it has callers */
 

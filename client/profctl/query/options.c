@@ -22,7 +22,7 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
         {"by", 0, 0, G_OPTION_ARG_STRING, &options->by,
          "Show the least, mean and most among these, over the chosen runs or all", "host|rank|TAG"},
         {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort,
-         "What to rank by; for latency p50, p99 or max, and for code count or source", "self|total|calls"},
+         "What to rank by; for latency p50, p99 or max, for code count or source, and for memory allocated, allocations, peak, live or growth", "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time,
          "All time, that on a core, that off it, or one of its two parts (default: wall)", TIME_KIND_CHOICES},
         METRIC_OPTION(&options->metric),

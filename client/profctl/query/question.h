@@ -12,15 +12,15 @@ typedef enum {
     SORT_TOTAL,
     SORT_CALLS,
     SORT_GROWTH,
-    SORT_ALLOCATED,
-    SORT_ALLOCATIONS,
-    SORT_PEAK,
-    SORT_LIVE,
     SORT_P50,
     SORT_P99,
     SORT_MAX,
     SORT_COUNT,
-    SORT_SOURCE
+    SORT_SOURCE,
+    SORT_ALLOCATED,
+    SORT_ALLOCATIONS,
+    SORT_PEAK,
+    SORT_LIVE,
 } Sort;
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "client/profctl/annotate/excerpt.h"
 
-enum { MOST_FUNCTIONS = 120, MOST_LINES = 15000, MOST_LINES_EACH = 2500 };
+enum { MOST_FUNCTIONS = 120, FUNCTIONS_PER_METRIC = 5, MOST_LINES = 15000, MOST_LINES_EACH = 2500 };
 
 static void free_source(void *source) { g_clear_pointer(&source, source_free); }
 
@@ -21,9 +21,10 @@ json_t *sources_list(Database *database, int64_t run, char *const *folders) {
     g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, free_source);
     json_t *list = json_array();
     sqlite3_stmt *function = database_query(database,
-                                            "SELECT function_id FROM function_stats WHERE run_id = ? AND line > 0 "
-                                            "ORDER BY self_ns DESC, calls DESC LIMIT ?",
-                                            SQL_INT(run), SQL_INT(MOST_FUNCTIONS));
+                                            "SELECT function_id FROM function_stats WHERE run_id = ?1 AND line > 0 ORDER BY function_id IN"
+    " (SELECT function_id FROM (SELECT function_id, row_number() OVER (PARTITION BY metric ORDER BY self_amount DESC) AS place"
+    "  FROM function_metrics WHERE run_id = ?1 AND self_amount) WHERE place <= ?3) DESC, self_ns DESC, calls DESC LIMIT ?2",
+                                            SQL_INT(run), SQL_INT(MOST_FUNCTIONS), SQL_INT(FUNCTIONS_PER_METRIC));
     for (size_t room = MOST_LINES; database_next_row(database, function);) {
         json_int_t id = sqlite3_column_int64(function, 0);
         Excerpt excerpt = excerpt_of_function(database, run, id);

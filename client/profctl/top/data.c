@@ -68,6 +68,7 @@ static void forget_run(Data *data) {
     data->run_id = data->span_ns = data->silent_us = data->details.function_id = 0;
     data->time_rate = data->overhead_rate = 0;
     data->has_final_totals = false;
+    data->metric = (ChosenMetric){0};
     g_string_truncate(data->gaps, 0);
     forget_relatives(data);
 }
@@ -113,7 +114,9 @@ static void read_runs(Data *data, int64_t run_to_list) {
         "            AND (is_root OR region != r.uuid) ORDER BY id LIMIT 1)," /* which leaves out the recorder */
         " r.duration_ns, r.overhead_ns, r.pruned_until_ns, (started_at_ns + r.duration_ns) / 1000,"
         " coalesce(r.exit_status, -1), NOT has_ended, r.is_timed, r.sample_event IS NOT NULL, runs.incomplete,"
-        " r.was_paused, r.label, r.command, r.is_watched AND r.label NOTNULL"
+        " r.was_paused, r.label, r.command, r.is_watched AND r.label NOTNULL,"
+        " iif(has_ended, 0, (SELECT sum(rss_bytes) FROM process_rss WHERE run_id = r.id AND end_ns IS NULL)),"
+        " coalesce(runs.peak_rss_bytes, runs.seen_peak_rss_bytes), runs.peak_rss_bytes IS NULL"
         " FROM run_records AS r JOIN runs USING (id) WHERE id IN"
         " (SELECT run_id FROM processes WHERE state = 'running' UNION SELECT ?"
         "  UNION SELECT * FROM (SELECT id FROM run_records ORDER BY id DESC LIMIT ?)) ORDER BY has_ended, id DESC",
@@ -135,6 +138,9 @@ static void read_runs(Data *data, int64_t run_to_list) {
                           .is_incomplete = sqlite3_column_int(query, 10),
                           .was_paused = sqlite3_column_int(query, 11),
                           .is_watched = sqlite3_column_int(query, 14),
+                          .rss_bytes = sqlite3_column_int64(query, 15),
+ .peak_rss_bytes = sqlite3_column_int64(query, 16),
+ .is_peak_least = sqlite3_column_int(query, 17),
                           .label = g_strdup(text_at(query, 12)),
                           .command = g_strdup(text_at(query, 13))};
         g_array_append_val(runs, run);
@@ -188,6 +194,14 @@ void data_end(Data *data) {
     forget_run(data); /* it may be half read */
 }
 
+/* Adds the change to the rate, which a reading first sets to 0. */
+static void set_figure(Row *row, int figure, double total, double seconds) {
+    bool was_known = !isnan(row->totals[figure]);
+    double added = seconds > 0 ? (total - (was_known ? row->totals[figure] : 0)) / seconds : 0;
+    row->rates[figure] = isnan(total) ? NAN : (was_known ? row->rates[figure] : 0) + added;
+    row->totals[figure] = total;
+}
+
 /* The query's columns are the id, the kind, the name, two flags for estimates, and the figures. */
 static void read_rows(Data *data, Rows *rows, sqlite3_stmt *query, const RunSummary *run) {
     double seconds = rows->read_at_ns < 0 ? 0 : (double)(run->duration_ns - rows->read_at_ns) / 1e9;
@@ -196,6 +210,10 @@ static void read_rows(Data *data, Rows *rows, sqlite3_stmt *query, const RunSumm
         row->rates_are_estimated = false;
         for (int figure = 0; figure < FIGURE_COUNT; figure++)
             row->rates[figure] = isnan(row->totals[figure]) ? NAN : 0;
+        /* A metric is read whole, and has no row for a function that holds nothing any more. */
+        for (int figure = FIGURE_TOTAL; data->metric.name && figure <= FIGURE_SELF; figure++)
+            if (!isnan(row->totals[figure]))
+                set_figure(row, figure, 0, seconds);
     }
     while (database_next_row(data->database, query)) {
         Row blank = {.function_id = sqlite3_column_int64(query, 0), .kind = sqlite3_column_int(query, 1)};
@@ -209,11 +227,10 @@ static void read_rows(Data *data, Rows *rows, sqlite3_stmt *query, const RunSumm
         row->is_estimated = sqlite3_column_int(query, 3);
         row->self_is_estimated = sqlite3_column_int(query, 4);
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            double total = run->is_timed || figure == FIGURE_CALLS ? data_number_at(query, 5 + figure) : NAN;
-            double before = isnan(row->totals[figure]) ? 0 : row->totals[figure];
-            double added = total > before && seconds > 0 ? (total - before) / seconds : 0;
-            row->rates[figure] = isnan(total) ? NAN : added;
-            row->totals[figure] = total;
+            bool is_known = run->is_timed || data->metric.name || figure == FIGURE_CALLS;
+            set_figure(row, figure, is_known ? data_number_at(query, 5 + figure) : NAN, seconds);
+            if (!data->metric.name && row->rates[figure] < 0) /* samples may move time from one function to another */
+                row->rates[figure] = 0;
         }
     }
     rows->read_at_ns = run->duration_ns;
@@ -255,6 +272,18 @@ static void read_first_rates(Data *data, const RunSummary *run) {
 #define FUNCTIONS                                                                                       \
     "SELECT function_id, ?3, function, estimated, self_estimated, total_ns, self_ns, " WAITS ", calls " \
     "FROM function_stats WHERE "
+
+static void read_metric(Data *data, const RunSummary *run) {
+    Rows *rows = data->function_rows;
+    bool is_first = rows->read_at_ns < 0;
+    caveats_add_gaps(data->database, run->id, g_string_truncate(data->gaps, 0));
+    data->span_ns = is_first ? 0 : run->duration_ns - rows->read_at_ns;
+    const char *sql = sql_format("SELECT function_id, ?, function, total_error > 0, self_error > 0, total_amount, self_amount,"
+                                 " NULL, NULL, NULL FROM %s", metric_rows(&data->metric, METRIC_OF_FUNCTIONS));
+    read_rows(data, rows, database_query(data->database, sql, SQL_INT(ROW_FUNCTION)), run);
+    data->news_at_us = g_get_monotonic_time() - (is_first ? MAX(run->age_us, 0) : 0);
+    data->has_final_totals = !run->is_running;
+}
 
 static void read_functions(Data *data, const RunSummary *run) {
     Rows *rows = data->function_rows;
@@ -302,6 +331,18 @@ static void estimate_rates(const Data *data, Row *row) {
 #define EDGE_SUMS \
     " max(estimated), 0, sum(total_ns), NULL, NULL, NULL, sum(calls) FROM call_edges WHERE run_id = ?1 AND "
 
+static void read_relatives_of_metric(Data *data, const RunSummary *run) {
+#define AMOUNT_SUMS " max(total_error) > 0, 0, sum(total_amount), NULL, NULL, NULL, NULL FROM %s WHERE "
+    const char *edges = metric_rows(&data->metric, METRIC_OF_EDGES);
+    const char *sql = sql_format("SELECT caller_id, ?2, caller," AMOUNT_SUMS "callee_id = ?1 AND caller IS NOT NULL GROUP BY caller_id"
+                                 " UNION ALL SELECT callee_id, ?3, callee," AMOUNT_SUMS "caller_id = ?1 GROUP BY callee_id", edges, edges);
+    bool is_first = data->relative_rows->read_at_ns < 0;
+    read_rows(data, data->relative_rows,
+              database_query(data->database, sql, SQL_INT(data->focus_id), SQL_INT(ROW_CALLER), SQL_INT(ROW_CALLEE)), run);
+    for (guint i = 0; is_first && i < data->relatives->len; i++)
+        ((Row *)data->relatives->pdata[i])->rates[FIGURE_TOTAL] = NAN;
+}
+
 static void read_relatives(Data *data, const RunSummary *run) {
     bool is_first = data->relative_rows->read_at_ns < 0;
     sqlite3_stmt *query = database_query(
@@ -321,8 +362,12 @@ static bool is_due(const Rows *rows, const RunSummary *run) {
 
 void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
     const RunSummary *run = data_run(data, run_id);
-    if (!run || run_id != data->run_id)
+    ChosenMetric metric = {0};
+    if (run && data->database)
+        metric = data->wanted_metric ? metric_find(data->database, run_id, data->wanted_metric) : metric_default(data->database, run_id);
+    if (!run || run_id != data->run_id || metric.id != data->metric.id)
         forget_run(data);
+    data->metric = metric;
     if (focus_id != data->focus_id)
         forget_relatives(data);
     data->focus_id = focus_id;
@@ -331,10 +376,21 @@ void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
     data->run_id = run_id;
     bool has_just_ended = !run->is_running && !data->has_final_totals;
     if (has_just_ended || is_due(data->function_rows, run))
-        read_functions(data, run);
+        (metric.name ? read_metric : read_functions)(data, run);
     if (focus_id && (has_just_ended || is_due(data->relative_rows, run)))
-        read_relatives(data, run);
+        (metric.name ? read_relatives_of_metric : read_relatives)(data, run);
     data->silent_us = g_get_monotonic_time() - data->news_at_us;
+}
+
+void data_choose_next_metric(Data *data) {
+    if (!data->database)
+        return;
+    g_autoptr(GArray) all = metric_list(data->database, data->run_id);
+    const ChosenMetric *next = (const ChosenMetric *)all->data;
+    while (data->metric.name && next->name && next++->id != data->metric.id) {
+    }
+    data->wanted_metric = next->name;
+    database_check(data->database, NULL); /* trouble that lasts is reported by the next refresh */
 }
 
 int64_t data_same_function(Data *data, int64_t function_id, int64_t run_id) {

@@ -3,6 +3,7 @@
  * and last until the next refresh. */
 #pragma once
 
+#include "client/profctl/query/metric.h"
 #include "client/profctl/top/services.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ static inline double data_number_at(sqlite3_stmt *row, int column) {
 typedef enum { FIGURE_TOTAL, FIGURE_SELF, FIGURE_BLOCKED, FIGURE_PREEMPTED, FIGURE_CALLS, FIGURE_COUNT } Figure;
 typedef enum { ROW_CALLER, ROW_FUNCTION, ROW_CALLEE } RowKind;
 
-/* A function, or the calls between it and the one in focus. Times are in nanoseconds, and what is unknown is NAN. */
+/* A function, or the calls between it and the one in focus. Times are in nanoseconds, and what is unknown is NAN.
+ * With a metric, the total and self figures are its amounts. */
 typedef struct {
     int64_t function_id;
     RowKind kind;
@@ -28,6 +30,8 @@ typedef struct {
 typedef struct {
     int64_t id, pid, duration_ns, overhead_ns, pruned_until_ns;
     int64_t age_us;  /* of its last commit, by the wall clock */
+    int64_t rss_bytes, peak_rss_bytes; /* of all its living processes, and of the largest; 0 if unknown */
+    bool is_peak_least; /* so that it may have been higher */
     int exit_status; /* -1 if unknown */
     bool is_running, is_timed, is_sampled, is_incomplete, was_paused, is_watched;
     char *label, *command; /* may be NULL */
@@ -50,7 +54,10 @@ typedef struct {
 
     Database *database; /* NULL while there is none */
 
+    const char *wanted_metric; /* lasts as long as the program; NULL for time */
+
     /* Of the run that is shown. */
+    ChosenMetric metric; /* time, if it lacks the wanted one */
     GPtrArray *functions; /* of Row; the caller may reorder them */
     GPtrArray *relatives; /* of Row: the callers and callees of the function in focus */
     double time_rate;     /* all its threads' time a second, which shares are of */
@@ -81,6 +88,8 @@ bool data_begin(Data *data, int64_t run_to_list);
 void data_read_run(Data *data, int64_t run_id, int64_t focus_id);
 void data_end(Data *data);
 
+/* Wants the next metric that the shown run has, and after the last one time. A refresh must follow. */
+void data_choose_next_metric(Data *data);
 void data_read_details(Data *data, int64_t function_id);
 
 /* Within a refresh: what stands for the function in another run, or 0. */

@@ -18,6 +18,7 @@ enum {
     STALE_S = 8,        /* a sleeping program is stored only every 5 s */
     WATCH_STALE_S = 25, /* and a watched one every 10 s */
     COLUMN_PER_CALL = FIGURE_COUNT,
+    COLUMN_GROWTH,
     COLUMN_COUNT,
 };
 
@@ -91,7 +92,26 @@ static char *format_age(int64_t ns) {
     return g_strdup_printf("%ld:%02ld:%02ld", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+static char *format_amount(const ChosenMetric *metric, double amount, bool is_rate, bool is_estimated, const char *sign) {
+    if (isnan(amount))
+        return g_strdup("-");
+    g_autofree char *text = metric_cell(metric) == CELL_BYTES ? format_bytes(llround(fmin(fabs(amount), 9e18))) : format_count(fabs(amount), is_rate, false);
+    return g_strconcat(is_estimated && amount != 0 ? "~" : "", amount < 0 ? "-" : amount > 0 ? sign : "", text, NULL);
+}
+
+static char *format_metric_cell(const State *state, const Row *row, int column) {
+    bool is_rate = column == COLUMN_GROWTH || (!state_shows_totals(state) && !state_shows_level(state));
+    int figure = column == COLUMN_GROWTH ? (int)state_sort(state) : column;
+    if (row->kind != ROW_FUNCTION && figure == FIGURE_SELF)
+        return g_strdup("");
+    double amount = !is_rate ? row->totals[figure] : state->data->span_ns > 0 ? row->rates[figure] : NAN;
+    return format_amount(&state->data->metric, amount, is_rate, figure == FIGURE_SELF ? row->self_is_estimated : row->is_estimated,
+                         column == COLUMN_GROWTH ? "+" : "");
+}
+
 static char *format_cell(const State *state, const Row *row, int column) {
+    if (state->data->metric.name)
+        return format_metric_cell(state, row, column);
     bool is_rate = !state_shows_totals(state), is_rough = is_rate && row->rates_are_estimated;
     const double *figures = is_rate ? row->rates : row->totals;
     bool is_wait = column == FIGURE_BLOCKED || column == FIGURE_PREEMPTED;
@@ -135,18 +155,26 @@ static bool has_notable_preemption(const Data *data) {
     return false;
 }
 
+static bool is_wanted(const State *state, const RunSummary *run, int column) {
+    const ChosenMetric *metric = &state->data->metric;
+    if (column == COLUMN_GROWTH)
+        return metric->rule == METRIC_LEVEL && !state_shows_totals(state);
+    if (metric->name)
+        return column == FIGURE_SELF || column == FIGURE_TOTAL;
+    if (column == FIGURE_PREEMPTED)
+        return column == (int)state_sort(state) || has_notable_preemption(state->data);
+    return column != FIGURE_BLOCKED || run->is_sampled;
+}
+
 static Columns choose_columns(const State *state, const RunSummary *run) {
     const int by_worth[] = {state_sort(state), FIGURE_SELF,      FIGURE_TOTAL,   FIGURE_CALLS,
-                            FIGURE_BLOCKED,    FIGURE_PREEMPTED, COLUMN_PER_CALL};
+                            FIGURE_BLOCKED,    FIGURE_PREEMPTED, COLUMN_PER_CALL, COLUMN_GROWTH};
     Columns columns = {.shows_kinds = state_level(state)->focus_id};
     columns.name_width = COLS - 2 - (columns.shows_kinds ? KIND_WIDTH : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(by_worth); i++) {
         int column = by_worth[i];
         bool fits = columns.name_width - CELL_WIDTH >= (i == 0 ? 4 : NAME_WIDTH);
-        bool is_wanted = column == FIGURE_BLOCKED
-                             ? run->is_sampled
-                             : column != FIGURE_PREEMPTED || i == 0 || has_notable_preemption(state->data);
-        if (fits && !columns.shows[column] && is_wanted) {
+        if (fits && !columns.shows[column] && is_wanted(state, run, column)) {
             columns.shows[column] = true;
             columns.name_width -= CELL_WIDTH;
         }
@@ -155,16 +183,18 @@ static Columns choose_columns(const State *state, const RunSummary *run) {
 }
 
 static void draw_headings(const State *state, const Columns *columns, int y) {
-    const char *headings[] = {"Total",
-                              "Self",
+    bool are_rates = state->data->metric.name && !state_shows_totals(state) && !state_shows_level(state);
+    int sorted = state_sorts_by_growth(state) ? COLUMN_GROWTH : (int)state_sort(state);
+    const char *headings[] = {are_rates ? "Total/s" : "Total",
+                              are_rates ? "Self/s" : "Self",
                               state->data->is_split ? "Blocked" : "Waiting",
                               "Preempted",
                               state_shows_totals(state) ? "Calls" : "Calls/s",
-                              "Per call"};
+                              "Per call", "Growth/s"};
     const char *mark = state->is_reversed ? "^" : "*";
     g_autoptr(GString) line = g_string_new(NULL);
     for (int column = 0; column < COLUMN_COUNT; column++) {
-        bool is_sorted = !state->sorts_by_name && column == (int)state_sort(state);
+        bool is_sorted = !state->sorts_by_name && column == sorted;
         g_autofree char *heading = g_strconcat(is_sorted ? mark : "", headings[column], NULL);
         if (columns->shows[column])
             g_string_append_printf(line, "%*s", CELL_WIDTH, heading);
@@ -223,10 +253,28 @@ static void draw_title(const State *state, const RunSummary *run, int y) {
     put_line(y, A_BOLD, "%s%s", line->str, command);
 }
 
+static void describe_memory(const RunSummary *run, GString *line) {
+    g_autofree char *now = format_bytes(run->rss_bytes), *peak = format_bytes(run->peak_rss_bytes);
+    if (run->rss_bytes)
+        g_string_append_printf(line, "; RSS %s", now);
+    if (run->peak_rss_bytes)
+        g_string_append_printf(line, "%s %s%s", run->rss_bytes ? ", peak" : "; peak RSS", run->is_peak_least ? ">=" : "", peak);
+}
+
+static void describe_metric(const Data *data, GString *line) {
+    const ChosenMetric *metric = &data->metric;
+    g_autofree char *amount = format_amount(metric, (double)metric->amount, false, metric->error, "");
+    if (metric->name)
+        g_string_append_printf(line, "%s: %s%s; ", metric->name, amount, metric->adds_up ? "" : ", rows do not add up");
+    else if (data->wanted_metric)
+        g_string_append_printf(line, "No %s in this run; ", data->wanted_metric);
+}
+
 static void draw_summary(const State *state, const RunSummary *run, int y) {
     const Data *data = state->data;
     const Level *level = state_level(state);
     g_autoptr(GString) line = g_string_new(state->is_frozen ? "Frozen (f); " : "");
+    describe_metric(data, line);
     if (state_shows_totals(state))
         g_string_append(line, "Totals since the start");
     else if (data->span_ns > 0)
@@ -241,7 +289,7 @@ static void draw_summary(const State *state, const RunSummary *run, int y) {
         g_string_append_printf(line, "; %u function%s", data->functions->len, plural(data->functions->len));
     if (level->search->len)
         g_string_append_printf(line, " with '%s'", level->search->str);
-    if (!run->is_timed)
+    if (!run->is_timed && !data->metric.name)
         g_string_append(line, "; calls were only counted");
     else if (!state_shows_totals(state) && data->overhead_rate > data->time_rate / 100)
         g_string_append_printf(line, "; ~%.0f%% in hooks", 100 * data->overhead_rate / data->time_rate);
@@ -249,6 +297,7 @@ static void draw_summary(const State *state, const RunSummary *run, int y) {
         g_string_append(line, "; pauses left out");
     if (run->is_incomplete)
         g_string_append(line, "; incomplete");
+    describe_memory(run, line);
     put_line(y, A_NORMAL, "%s", line->str);
 }
 
@@ -314,7 +363,7 @@ static void draw_nothing_running(const State *state, Area area) {
 static void draw_runs(State *state, Area area) {
     const GArray *runs = state->data->runs;
     if (height_of(&area) >= 2)
-        put_line(area.top++, ACCENT | A_REVERSE, " %5s  %-10s %9s %8s  %s", "Run", "State", "Time", "PID", "Command");
+        put_line(area.top++, ACCENT | A_REVERSE, " %5s  %-10s %9s %9s %8s  %s", "Run", "State", "Time", "Peak RSS", "PID", "Command");
     if (!runs->len)
         put_paragraph(&area, A_NORMAL, "No runs yet.");
     scroll_to_selection(state, &state->run_cursor, (int)runs->len, height_of(&area));
@@ -324,9 +373,11 @@ static void draw_runs(State *state, Area area) {
         g_autofree char *age = format_age(run->duration_ns);
         g_autofree char *pid = run->pid ? g_strdup_printf("%ld", run->pid) : g_strdup("-");
         g_autofree char *command = format_command(run);
+        g_autofree char *bytes = run->peak_rss_bytes ? format_bytes(run->peak_rss_bytes) : g_strdup("-");
+        g_autofree char *peak = g_strconcat(run->peak_rss_bytes && run->is_peak_least ? ">=" : "", bytes, NULL);
         bool is_selected = i == state->run_cursor.selected;
-        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%5ld  %-10s %9s %8s  %s", is_selected ? '>' : ' ',
-                 run->id, status, age, pid, command);
+        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%5ld  %-10s %9s %9s %8s  %s", is_selected ? '>' : ' ',
+                 run->id, status, age, peak, pid, command);
     }
 }
 
@@ -337,7 +388,7 @@ static char *format_cores(double cores, int decimals) {
 static void draw_services(State *state, Area area) {
     const GArray *services = state->data->services;
     if (height_of(&area) >= 2)
-        put_line(area.top++, ACCENT | A_REVERSE, " %7s %10s %12s  %s", "CPU", "Processes", "profd's CPU",
+        put_line(area.top++, ACCENT | A_REVERSE, " %9s %7s %10s %12s  %s", "RSS", "CPU", "Processes", "profd's CPU",
                  "Watched service");
     if (!services->len)
         put_paragraph(&area, A_NORMAL, "Nothing is watched. Begin with 'profctl watch NAME'.");
@@ -346,9 +397,11 @@ static void draw_services(State *state, Area area) {
         const Service *service = &g_array_index(services, Service, i);
         g_autofree char *cpu = format_cores(service->cpu_cores, 1), *cost = format_cores(service->daemon_cpu_cores, 2);
         g_autofree char *processes = format_count(service->processes, false, false);
+        const RunSummary *run = data_run(state->data, service->run_id);
+        g_autofree char *rss = run && run->rss_bytes ? format_bytes(run->rss_bytes) : g_strdup("-");
         bool is_selected = i == state->service_cursor.selected;
-        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%7s %10s %12s  %s  (%s%s)", is_selected ? '>' : ' ',
-                 cpu, processes, cost, service->name, service->remark,
+        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%9s %7s %10s %12s  %s  (%s%s)", is_selected ? '>' : ' ',
+                 rss, cpu, processes, cost, service->name, service->remark,
                  service->run_id ? "" : "; nothing is stored yet");
     }
 }
@@ -363,6 +416,7 @@ static void draw_help(State *state, Area area) {
         "  /             Search names; Enter keeps the search",
         "  s t w p c n i Sort by self, total, blocked, preempted, calls, name; invert",
         "  a             Switch between now and all the time since the start",
+        "  m d           Show the next metric, such as live_bytes; sort by its growth",
         "  f             Freeze the figures, or let them go on",
         "  r W Tab       List the runs; list the watched services; go to the next run",
         "  T             Count and time the selected function's calls, or end that",
@@ -396,7 +450,7 @@ static char *format_keys(const State *state, const RunSummary *run) {
         return g_strconcat("q quit  ? help  ", services, "r runs", NULL);
     const Level *level = state_level(state);
     return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "", "Enter open  ",
-                       run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  ",
+                       run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  m metric  ",
                        !run->is_running      ? ""
                        : state->wants_totals ? "a now  "
                                              : "a totals  ",

@@ -18,8 +18,16 @@ bool state_shows_totals(const State *state) {
     return state->wants_totals || (run && !run->is_running);
 }
 
+bool state_shows_level(const State *state) { return state->data->metric.name && state->data->metric.rule != METRIC_SUM; }
+
+bool state_sorts_by_growth(const State *state) {
+    return state->sorts_by_growth && state->data->metric.rule == METRIC_LEVEL && !state_shows_totals(state);
+}
+
 Figure state_sort(const State *state) {
     const RunSummary *run = state_run(state);
+    if (state->data->metric.name)
+        return state_level(state)->focus_id || (state->sort == FIGURE_TOTAL && state->data->metric.has_callers) ? FIGURE_TOTAL : FIGURE_SELF;
     if (run && !run->is_timed)
         return FIGURE_CALLS;
     if (state_level(state)->focus_id && state->sort != FIGURE_CALLS)
@@ -66,8 +74,8 @@ typedef struct {
 } Order;
 
 static int largest_first(double a, double b) {
-    a = isnan(a) ? -1 : a;
-    b = isnan(b) ? -1 : b;
+    a = isnan(a) ? -INFINITY : a;
+    b = isnan(b) ? -INFINITY : b;
     return (a < b) - (a > b);
 }
 
@@ -95,7 +103,8 @@ static void select_row(State *state, int index) {
 static void arrange_rows(State *state) {
     const Level *level = state_level(state);
     GPtrArray *source = level->focus_id ? state->data->relatives : state->data->functions;
-    Order order = {state_sort(state), state->sorts_by_name, !state_shows_totals(state), state->is_reversed ? -1 : 1};
+    bool by_rates = state_shows_level(state) ? state_sorts_by_growth(state) : !state_shows_totals(state);
+    Order order = {state_sort(state), state->sorts_by_name, by_rates, state->is_reversed ? -1 : 1};
     g_ptr_array_sort_with_data(source, compare_rows, &order); /* in place, so that the next sort has little to do */
     Row *focus = data_function(state->data, level->focus_id);
     g_ptr_array_set_size(state->rows, 0);
@@ -335,7 +344,8 @@ static bool choose_sort(State *state, gunichar key) {
     static const gunichar keys[] = {[FIGURE_TOTAL] = 't',     [FIGURE_SELF] = 's',  [FIGURE_BLOCKED] = 'w',
                                     [FIGURE_PREEMPTED] = 'p', [FIGURE_CALLS] = 'c', [FIGURE_COUNT] = 'n'};
     for (Figure figure = 0; figure <= FIGURE_COUNT; figure++)
-        if (key == keys[figure]) {
+        if (key == keys[figure] || (key == 'd' && figure == FIGURE_SELF)) {
+            state->sorts_by_growth = key == 'd';
             state->sorts_by_name = figure == FIGURE_COUNT;
             state->sort = state->sorts_by_name ? state->sort : figure;
             state->is_reversed = false;
@@ -363,6 +373,9 @@ static void press_in_functions(State *state, gunichar key) {
         choose_run(state, next < state->data->running_count ? next : 0);
     } else if (key == '/') {
         state->is_typing = true;
+    } else if (key == 'm') {
+        data_choose_next_metric(state->data);
+        show_other_rows(state);
     } else if (key == 'f') {
         state->is_frozen = !state->is_frozen;
     } else if (key == 'a' || key == 'i' || choose_sort(state, key)) {

@@ -45,7 +45,7 @@ typedef struct {
     GArray *levels;     /* the way that the user has drilled down; never empty */
     GPtrArray *rows;    /* of Row: those of the last level, in order */
     Figure sort;
-    bool sorts_by_name, is_reversed;
+    bool sorts_by_name, sorts_by_growth, is_reversed;
     bool wants_totals, is_typing, is_frozen, is_done;
     int64_t listed_run_id;      /* selected among the runs */
     const char *listed_service; /* likewise; may be NULL */
@@ -67,3 +67,6 @@ const Row *state_selected(const State *state);   /* may be NULL */
 /* What is shown, which is what was asked for only where the run has it. */
 bool state_shows_totals(const State *state);
 Figure state_sort(const State *state);
+/* Whether the figures are amounts held at one moment, so that "now" shows them too, with their growth beside them. */
+bool state_shows_level(const State *state);
+bool state_sorts_by_growth(const State *state);

@@ -41,10 +41,11 @@ function changesView() {
     return [
         card(null, facts([["A", amountText(whole.a)], ["B", amountText(whole.b)], ["Change", changeText(whole)],
             ["Verdict", whole.verdict]]), remark(data.metric === "calls" ? "Calls, over all functions."
-            : data.unit ? `Self ${data.unit}, over all functions.`
+            : data.unit ? `Self ${data.chosen_metric || data.unit}, over all functions.`
                 : "Self time over all functions, without hooks and without waits for a core."),
         data.is_per_second && remark("All figures are per second. Only the flame graph includes waiting for work."),
-        !data.is_per_second && data.metric !== "calls" && data.sides.some(side => side.runs.length === 1) &&
+        !data.is_per_second && data.metric !== "calls" && !data.chosen_metric &&
+            data.sides.some(side => side.runs.length === 1) &&
             remark("With one run on a side the noise is a guess. Record several under one label to measure it.")),
         make("div.columns", null, data.sides.map(sideCard)),
         card(null, make("div.toolbar", null, search), table.element),

@@ -1,6 +1,6 @@
 /* Chooses the view from the address, so that links and the browser's history work. */
 /* global data, make, card, forgetPlots, overviewView, flameView, functionsView, functionView, timelineView */
-/* global changesView, changedFlameView */
+/* global changesView, changedFlameView, memoryView */
 "use strict";
 
 const TABS = data.changes ? {changes: ["Changes", changesView], flame: ["Flame graph", changedFlameView]} : {
@@ -8,6 +8,7 @@ const TABS = data.changes ? {changes: ["Changes", changesView], flame: ["Flame g
     flame: ["Flame graph", flameView],
     functions: ["Functions", functionsView],
     timeline: ["Slow calls", timelineView],
+    ...data.memory && {memory: ["Memory", memoryView]},
 };
 
 function licencesView() {

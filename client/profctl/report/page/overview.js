@@ -1,6 +1,7 @@
 /* The first two views of a run: what matters most, and its flame graph. */
 /* global data, functionsById, make, card, facts, remark, choice, words, functionLink, functionTable, plotActivity */
 /* global Flame, MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks, loadCard */
+/* global shown, metricChoice, metricNote, peakRssText */
 /* exported overviewView, flameView, caveatList */
 "use strict";
 
@@ -26,6 +27,7 @@ function runCard(run) {
         ["Calls", words.count(run.calls)],
         ["Samples", run.samples && words.count(run.samples)],
         ["Threads", run.threads && words.count(run.threads)],
+        ["Peak RSS", peakRssText(run)],
         ["Time in the hooks", overhead],
         ["Exit status", run.ended_at ? words.count(run.exit_status) : "still running"],
     ]), remark(originOf(run)));
@@ -78,7 +80,11 @@ function flameView() {
     let measure = Object.keys(measures)[0], direction = "down";
     const flame = new Flame(hueOf, (node, root) => {
         const isEstimated = node.data.isEstimated || measure !== "wall" || run.calls === null;
-        const amount = value => (measure === "calls" ? words.count(value) : words.duration(value, isEstimated));
+        const amount = value => {
+            if (shown.metric)
+                return words.amount(value, shown.metric.unit, node.find(beneath => beneath.data.isEstimated));
+            return measure === "calls" ? words.count(value) : words.duration(value, isEstimated);
+        };
         return [`${amount(node.value)} (${words.share(node.value, root.value)})`,
             direction === "down" && node.parent && `${amount(node.data.own)} its own`,
             node.data.calls && measure !== "calls" && `${words.count(node.data.calls)} calls`,
@@ -88,20 +94,22 @@ function flameView() {
         const entry = functionsById.get(row.function_id);
         return [row.function_id, entry ? entry.name : "[truncated]", entry];
     };
+    const notes = make("div");
     const show = () => {
-        const tree = addStacks(newTree("all"), data.stacks, describe, (node, row) =>
-            Object.assign(node, {own: MEASURES[measure](row), calls: row.calls, isEstimated: row.estimated}));
+        const {stacks, pruning} = shown.metric || data, weigh = shown.metric ? row => row.self : MEASURES[measure];
+        const tree = addStacks(newTree("all"), stacks, describe, (node, row) =>
+            Object.assign(node, {own: weigh(row), calls: row.calls, isEstimated: row.estimated}));
+        notes.replaceChildren(metricNote(), pruning ? make("p.warning", null, pruning) : "");
         flame.show(direction === "down" ? tree : invertStacks(tree));
     };
-    if (!data.stacks.length)
+    if (!data.stacks.length && !data.metrics.length)
         return [card("Flame graph", remark("This run has no stacks."))];
     show();
     const toolbar = make("div.toolbar", null,
-        choice("Measure", measures, measure, key => show(measure = key)),
+        metricChoice(measures, key => show(measure = key)),
         choice("Direction", {down: "Callers first", up: "Inverted"}, direction, key => show(direction = key)),
         flame.tools);
     return [card(null, toolbar, flame.element,
         remark("Click a frame to zoom. Warm frames are the program's, and cool ones are in libraries and the kernel. " +
-            "Time in the hooks is left out."),
-        data.pruning && make("p.warning", null, data.pruning))];
+            "Time in the hooks is left out."), notes)];
 }

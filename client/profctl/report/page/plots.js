@@ -1,6 +1,6 @@
 /* The plots, which Chart.js draws. */
 /* global Chart, make, words, groupBy, functionsById */
-/* exported plotActivity, plotLatency, forgetPlots */
+/* exported plotActivity, plotMemory, plotLatency, forgetPlots */
 "use strict";
 
 const PLOT_COLOURS = ["#4c86e0", "#e58a3c", "#4fae73", "#d9604f", "#9a74d4", "#3fb0bd", "#c9a93a"];
@@ -51,6 +51,33 @@ function plotActivity(rows, key) {
         scales: {
             x: {type: "linear", bounds: "data", ticks: {callback: ns => words.duration(ns), maxTicksLimit: 10}},
             y: {stacked: true, beginAtZero: true, title: {display: true, text: unit}},
+        },
+    });
+}
+
+function plotMemory(points) {
+    const hasSpikes = points.some(point => point.most_rss > 1.05 * point.rss);
+    const lines = [["rss", "RSS"], ["live", "Live heap"], hasSpikes && ["most_rss", "Most RSS, with spikes"]];
+    const datasets = lines.map((line, index) => line && {
+        label: line[1],
+        borderColor: PLOT_COLOURS[index],
+        backgroundColor: PLOT_COLOURS[index],
+        borderDash: line[0] === "most_rss" ? [4, 4] : [],
+        data: points.map(point => ({x: point.end_ns, y: point[line[0]]})),
+    }).filter(set => set && set.data.some(point => point.y !== null));
+    return plot("Memory over time", "line", {datasets}, {
+        elements: {point: {radius: points.length > 60 ? 0 : 2}, line: {borderWidth: 2}},
+        interaction: {mode: "index", intersect: false},
+        plugins: {
+            legend: {position: "right", labels: {boxWidth: 12}},
+            tooltip: {callbacks: {
+                title: ([item]) => `at ${words.time(item.parsed.x)}`,
+                label: item => `${item.dataset.label}: ${words.bytes(item.parsed.y)}`,
+            }},
+        },
+        scales: {
+            x: {type: "linear", min: 0, bounds: "data", ticks: {callback: ns => words.time(ns), maxTicksLimit: 10}},
+            y: {beginAtZero: true, ticks: {callback: bytes => words.bytes(bytes)}},
         },
     });
 }

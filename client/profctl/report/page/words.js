@@ -9,13 +9,34 @@ const words = {
         if (ns === null || ns === undefined)
             return "–";
         if (data.unit)
-            return `${words.count(ns)} ${data.unit}`;
+            return words.amount(ns, data.unit, isEstimated && Boolean(data.chosen_metric && data.changes));
+        return words.time(ns, isEstimated);
+    },
+
+    time(ns, isEstimated) {
         const units = ["ns", "µs", "ms", "s", "min", "h"], sizes = [1000, 1000, 1000, 60, 60];
         let value = Math.abs(ns), unit = 0;
         for (; value >= (units[unit] === "min" ? 99.95 : 999.5) && unit + 1 < units.length; unit++)
             value /= sizes[unit];
         const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
         return `${isEstimated ? "~" : ""}${ns < 0 ? "−" : ""}${value.toFixed(decimals)} ${units[unit]}`;
+    },
+
+    bytes(bytes, isEstimated) {
+        if (bytes === null || bytes === undefined)
+            return "–";
+        const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
+        let value = Math.abs(bytes), unit = 0;
+        for (; value >= 999.5; unit++)
+            value /= 1000;
+        const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+        return `${isEstimated && bytes ? "~" : ""}${bytes < 0 ? "−" : ""}${value.toFixed(decimals)} ${units[unit]}`;
+    },
+
+    amount(number, unit, isEstimated) {
+        if (unit === "bytes" || number === null || number === undefined)
+            return words.bytes(number, isEstimated);
+        return `${isEstimated && number ? "~" : ""}${words.count(number)}${unit === "count" ? "" : ` ${unit}`}`;
     },
 
     count(number) {

@@ -1,0 +1,53 @@
+/* The view of a run's memory: its totals, its course over time, who allocated, and each process. */
+/* global data, functionsById, make, card, remark, words, functionLink, Table, amountColumn, plotMemory */
+/* exported memoryView, peakRssText */
+"use strict";
+
+const HEAP_COLUMNS = {
+    allocations: "Allocations",
+    allocated_bytes: "Allocated",
+    peak_bytes: "At peak",
+    live_bytes: "Live",
+    short_lived_allocations: "Short-lived",
+};
+
+function peakRssText(row) {
+    return row.peak_rss && `${row.is_rss_least ? "≥ " : ""}${words.bytes(row.peak_rss)}`;
+}
+
+function allocatorsCard() {
+    const metrics = Object.keys(HEAP_COLUMNS).map(name => data.metrics.find(one => one.name === name)).filter(Boolean);
+    if (!metrics.length)
+        return card("Who allocated", remark("To see that, record with 'profctl record --heap'."));
+    const rows = new Map();
+    for (const metric of metrics)
+        for (const {id, self, self_error: error} of metric.functions.filter(row => row.self)) {
+            if (!rows.has(id))
+                rows.set(id, {...functionsById.get(id)});
+            Object.assign(rows.get(id), {[metric.name]: self, [`${metric.name}_error`]: error});
+        }
+    const columns = metrics.map(({name, unit}) => amountColumn(HEAP_COLUMNS[name], unit, name, unit === "bytes"));
+    columns.push({heading: "Function", kind: "wide", value: row => row.name, show: functionLink});
+    return card("Who allocated", new Table(columns, [...rows.values()], {sortedBy: "Allocated", pageRows: 20}).element,
+        remark("By the function that called the allocator. Point at an estimate for its standard error."));
+}
+
+function processesCard() {
+    return card("Processes", new Table([
+        {heading: "Peak RSS", value: row => row.peak_rss, show: peakRssText, hasBar: true},
+        amountColumn("RSS at the end", "bytes", "rss"),
+        {heading: "PID", value: row => row.pid, show: row => String(row.pid)},
+        {heading: "Name", kind: "wide", value: row => row.name},
+    ], data.memory.processes, {sortedBy: "Peak RSS", pageRows: 10}).element);
+}
+
+function memoryView() {
+    const {summary, points, processes} = data.memory;
+    return [
+        card(null, summary.map(([label, text]) => make("p", null, make("strong", null, `${label}: `), text))),
+        points.length > 1 && card("Memory over time", plotMemory(points),
+            remark("Of all processes together." + (data.is_window ? " Times count from the window's start." : ""))),
+        allocatorsCard(),
+        processes.length > 1 && processesCard(),
+    ];
+}

@@ -5,6 +5,7 @@
 #include "client/profctl/memory/leaks.h"
 #include "client/profctl/memory/series.h"
 #include "client/profctl/memory/summary.h"
+#include "client/profctl/timeline/clock.h"
 
 #include <math.h>
 
@@ -132,14 +133,22 @@ static bool describe_rss(const Program *program, const GArray *series, bool has_
     return true;
 }
 
-static const char *words_for_no_leak(const GArray *series, bool has_doubt) {
+static const char *words_for_no_leak(const Program *program, const GArray *series, bool has_doubt) {
     if (has_doubt)
         return "Live bytes grow, but that may be only what processes had not freed when they ended;"
                " 'profctl query memory processes' tells them apart.";
     if (series->len + 1 < GROWTH_LEAST_POINTS)
         return "That is too short a time to tell whether memory keeps growing;"
                " 'profctl query memory --sort live' shows what was not freed.";
-    return "No stack's live bytes keep growing.";
+    const MemoryPoint *first = (const MemoryPoint *)series->data, *last = first + series->len - 1, *busy = last;
+    while (busy > first && busy->allocations <= 0)
+        busy--;
+    if (last - busy < 2 || busy - first + 2 < GROWTH_LEAST_POINTS)
+        return "No stack's live bytes keep growing.";
+    return words(program,
+                 "No stack's live bytes keep growing now, but a leak shows only under load, and nothing was allocated in the"
+                 " last %s. To judge the time before, add --until '%s'.",
+                 words_time(program, (double)(last->time.until_ns - busy->time.until_ns)), clock_text(busy->time.until_ns, "%F %T"));
 }
 
 void findings_of_memory(const Program *program, unsigned limit, GArray *findings) {
@@ -157,7 +166,7 @@ void findings_of_memory(const Program *program, unsigned limit, GArray *findings
     if (found->len > limit)
         last.headline = words(program, "%s not shown; raise --limit.", words_count(program, found->len - limit, "more growing stack"));
     else if (!found->len && (has_doubt || !describe_rss(program, series, has_heap, &last)) && has_heap)
-        last.headline = words_for_no_leak(series, has_doubt);
+        last.headline = words_for_no_leak(program, series, has_doubt);
     if (last.headline)
         g_array_append_val(findings, last);
 }

@@ -115,13 +115,13 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
             columns[count++] = (TableColumn){measures[i].heading, measures[i].name, measures[i].kind,
                                              sql_format("%s_error", measures[i].name)};
         if (i == LIVE && metrics[i].growth_id)
-            columns[count++] = (TableColumn){"Growth", "growth_bytes", CELL_BYTES, "estimated"};
+            columns[count++] = (TableColumn){"Growth", "growth_bytes", CELL_BYTES, "is_growth_estimated"};
     }
     columns[count++] = (TableColumn){"Error", metrics[ranking].error ? "error_text" : NULL, CELL_NUMBER, NULL};
     columns[count] = (TableColumn){grouping->heading, "title", CELL_TEXT, NULL};
 
     const char *source = join_metrics(question, grouping, metrics);
-    const char *for_table = sql_format(", %s AS title, iif(%s_error, printf('%%.*f%%%%', %s_error * 10 < %s, 100.0 * %s_error"
+    const char *for_table = sql_format(", estimated AND growth_bytes AS is_growth_estimated, %s AS title, iif(%s_error, printf('%%.*f%%%%', %s_error * 10 < %s, 100.0 * %s_error"
                                        " / %s), NULL) AS error_text",
                                        grouping->title, ranked, ranked, ranked, ranked, ranked);
     const char *order = sql_format("ORDER BY %s DESC, allocated_bytes DESC, %s",
@@ -204,9 +204,10 @@ bool answer_memory_sizes(Question *question, GError **error) {
 
 bool answer_memory_processes(Question *question, GError **error) {
     bool has_heap = question_count(question, "SELECT 1 FROM process_heap WHERE run_id = ?1 LIMIT 1");
+    bool has_living = question_count(question, "SELECT 1 FROM process_rss WHERE run_id = ?1 AND end_ns IS NULL LIMIT 1");
     const TableColumn columns[] = {
         {"Peak RSS", "peak_rss", CELL_LEAST_BYTES, "is_rss_least"},
-        {"RSS", "living_rss", CELL_BYTES, NULL},
+        {"RSS", has_living ? "living_rss" : NULL, CELL_BYTES, NULL},
         {"Allocations", has_heap ? "allocations" : NULL, CELL_NUMBER, NULL},
         {"Allocated", has_heap ? "allocated_bytes" : NULL, CELL_BYTES, NULL},
         {"Heap peak", has_heap ? "peak_bytes" : NULL, CELL_BYTES, NULL},

@@ -191,7 +191,7 @@ static bool summarise(const Session *session, GError **error) {
     advise_on_waiting(&question);
     if (tracing_is_wanted(session->tracing))
         tracing_summarise(&question);
-    if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED))
+    if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED) && !memory_has_heap(database, question.run))
         advise_on_missing_hooks(&question);
     advise_on_overhead(&question, tracing_is_wanted(session->tracing));
     return summarise_memory((Question){.database = database, .output = stderr, .run = question.run, .limit = SUMMARY_FUNCTIONS}, error);

@@ -82,7 +82,7 @@ function flameView() {
         const isEstimated = node.data.isEstimated || measure !== "wall" || run.calls === null;
         const amount = value => {
             if (shown.metric)
-                return words.amount(value, shown.metric.unit, node.find(beneath => beneath.data.isEstimated));
+                return words.amount(value, shown.metric.unit, node.descendants().some(one => one.data.isEstimated));
             return measure === "calls" ? words.count(value) : words.duration(value, isEstimated);
         };
         return [`${amount(node.value)} (${words.share(node.value, root.value)})`,

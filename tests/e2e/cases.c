@@ -32,6 +32,7 @@ static struct criterion_test_params trials_without(const char *unwanted, guint c
 ParameterizedTestParameters(cases, each_holds_with_the_recommended_flags) { return trials_without("*inlined*", 2); }
 
 ParameterizedTest(Trial *trial, cases, each_holds_with_the_recommended_flags) {
+    g_setenv("PROFD_HEAP", g_str_equal(trial->compiler, "gcc") ? "all" : "1", TRUE);
     case_check_as_recommended(trial->file, trial->compiler);
 }
 

@@ -30,6 +30,7 @@ ParameterizedTestParameters(trace, each_hard_case_holds) {
 }
 
 ParameterizedTest(Trial *trial, trace, each_hard_case_holds) {
+    g_setenv("PROFD_HEAP", g_str_hash(trial->file) % 8 < 4 ? "all" : "0", TRUE);
     bool is_gcc = g_str_hash(trial->file) % 4 < 2;
     const char *optimised = is_gcc ? "-O2 -fno-inline -fno-optimize-sibling-calls -fno-ipa-icf"
                                    : "-O2 -fno-inline -fno-optimize-sibling-calls";

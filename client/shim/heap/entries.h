@@ -4,6 +4,8 @@
 
 #define HEAP_ENTRIES 128
 #define HEAP_ENTRY_CODE_BYTES 32
+/* Each piece ends with this. A process may have both the static and the shared shim, and only the first patches. */
+#define HEAP_ENTRY_MARK 0x7061656864667270
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

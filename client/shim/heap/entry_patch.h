@@ -18,3 +18,4 @@ bool entry_patch_is_only_a_jump(const uint8_t *entry, size_t function_size);
 bool entry_patch_reaches(const uint8_t *from, const void *target);
 /* Writes a jump, which is ENTRY_PATCH_BYTES long if that reaches. */
 void entry_patch_jump(uint8_t *at, const void *target);
+const uint8_t *entry_patch_target(const uint8_t *at); /* of such a jump; NULL if none is there */

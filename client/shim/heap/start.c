@@ -120,23 +120,35 @@ static bool may_patch(const char *setting, WireGap *cause) {
         *cause = WIRE_GAP_HEAP_HAS_THREADS;
     else if (machine_has_shadow_stack()) /* which a displaced call would breach */
         *cause = WIRE_GAP_HEAP_UNWRITABLE_CODE;
+    else if (!heap_prepare() || !shadow_prepare() || !backtrace_prepare())
+        *cause = WIRE_GAP_HEAP_NO_MEMORY;
     else
         return true;
     return false;
 }
 
-static bool begin(const char *setting, void (*on_patch)(uintptr_t entry), WireGap *cause) {
-    *cause = WIRE_GAP_HEAP_NO_MEMORY;
-    Patching *patching = may_patch(setting, cause) && heap_prepare() && shadow_prepare() && backtrace_prepare()
-                             ? memory_map(sizeof *patching)
-                             : NULL;
-    if (!patching)
-        return false;
-    allocators_find(&patching->found);
-    bool is_patched = patch_all(patching, on_patch, cause);
-    allocators_close(&patching->found);
-    memory_unmap(patching, sizeof *patching);
-    return is_patched;
+static bool has_mark(const uint8_t *piece) {
+    const uint64_t *mark = (const uint64_t *)(piece + HEAP_ENTRY_CODE_BYTES) - 1;
+    return (uintptr_t)piece % HEAP_ENTRY_CODE_BYTES == 0 && *mark == HEAP_ENTRY_MARK;
+}
+
+static bool has_other_shims_patches(const Allocators *found) {
+    for (size_t i = 0; i < found->function_count; i++) {
+        const uint8_t *near = entry_patch_target(found->functions[i].entry), *far = near ? entry_patch_target(near) : NULL;
+        if (near && has_mark(far ?: near))
+            return true;
+    }
+    return false;
+}
+
+/* `patching` is NULL if there was no memory for it. */
+static void begin(Patching *patching, const char *setting, void (*on_patch)(uintptr_t entry)) {
+    Region *region = heap_attach_process();
+    WireGap cause = WIRE_GAP_HEAP_NO_MEMORY;
+    if (region && patching && may_patch(setting, &cause) && patch_all(patching, on_patch, &cause))
+        heap_join_quietly();
+    else if (region)
+        region_note_gap(region, cause);
 }
 
 void heap_start(char **environment, void (*on_patch)(uintptr_t entry)) {
@@ -148,12 +160,15 @@ void heap_start(char **environment, void (*on_patch)(uintptr_t entry)) {
     if (!wire_heap_is_wanted(setting))
         return;
     Quiet quiet = quiet_begin();
-    Region *region = heap_attach_process();
-    WireGap cause;
-    if (region && begin(setting, on_patch, &cause))
-        heap_join_quietly();
-    else if (region)
-        region_note_gap(region, cause);
+    Patching *patching = libc_can_count() ? memory_map(sizeof *patching) : NULL;
+    if (patching)
+        allocators_find(&patching->found);
+    if (!patching || !has_other_shims_patches(&patching->found))
+        begin(patching, setting, on_patch);
+    if (patching) {
+        allocators_close(&patching->found);
+        memory_unmap(patching, sizeof *patching);
+    }
     quiet_end(quiet);
 }
 

@@ -1,5 +1,7 @@
 /* Does what its arguments say, in order, so that a test decides what happens between any two steps.
  *   work=N      calls work() N times
+ *   hold=N      allocates N more blocks of 1,000 bytes
+ *   release=N   frees the N oldest
  *   busy=FILE   calls spin() until FILE exists, and then prints how often
  *   mark=FILE   creates FILE
  *   await=FILE  waits for FILE without running a hook
@@ -25,6 +27,11 @@ KEEP void work(void) { sink++; }
 KEEP void spin(void) { sink++; }
 KEEP void leave(void) { execlp("sleep", "sleep", "600", (char *)NULL); }
 
+static void *volatile blocks[1000];
+static int held, released;
+
+KEEP void hold(void) { blocks[held++] = malloc(1000); }
+
 UNHOOKED static const char *value_of(const char *step, const char *name) {
     return strncmp(step, name, strlen(name)) == 0 ? step + strlen(name) : NULL;
 }
@@ -47,6 +54,11 @@ UNHOOKED static void take(const char *step) {
     const char *mark = value_of(step, "mark="), *awaited = value_of(step, "await=");
     for (long left = count ? strtol(count, NULL, 10) : 0; left > 0; left--)
         work();
+    const char *to_hold = value_of(step, "hold="), *to_release = value_of(step, "release=");
+    for (long left = to_hold ? strtol(to_hold, NULL, 10) : 0; left > 0; left--)
+        hold();
+    for (long left = to_release ? strtol(to_release, NULL, 10) : 0; left > 0; left--)
+        free(blocks[released++]);
     if (busy)
         spin_until(busy);
     if (mark)

@@ -21,15 +21,21 @@ HAS_RESULT = 16
     .size \name, . - \name
 .endm
 
+.macro mark
+    .org 1b + HEAP_ENTRY_CODE_BYTES - 8, 0xcc
+    .quad HEAP_ENTRY_MARK
+.endm
+
 .section profshim_heap, "ax", @progbits
 
 begin profshim_heap_entries
     offset = 0
     .rept HEAP_ENTRIES
     .balign HEAP_ENTRY_CODE_BYTES
-    _CET_ENDBR
+1:  _CET_ENDBR
     mov heap_entries + offset + ORIGINAL(%rip), %r9
     jmp *heap_entries + offset + WRAPPER(%rip)
+    mark
     offset = offset + ENTRY_BYTES
     .endr
 end profshim_heap_entries
@@ -39,10 +45,11 @@ begin profshim_heap_keeping_entries
     .rept HEAP_ENTRIES
     .balign HEAP_ENTRY_CODE_BYTES
     .cfi_def_cfa_offset 8
-    _CET_ENDBR
+1:  _CET_ENDBR
     push $offset
     .cfi_def_cfa_offset 16
     jmp .Lkeep
+    mark
     offset = offset + ENTRY_BYTES
     .endr
 

@@ -42,6 +42,16 @@ void entry_patch_jump(uint8_t *at, const void *target) {
     }
 }
 
+const uint8_t *entry_patch_target(const uint8_t *at) {
+    Decoded one;
+    const uint8_t *target = NULL;
+    if (!decode_instruction(at, SIZE_MAX, &one) || one.distance_size != 4)
+        return NULL;
+    if (one.onward == GOES_ELSEWHERE && !one.distance)
+        __builtin_memcpy(&target, at + one.size, sizeof target);
+    return one.onward == GOES_TO_TARGET ? at + one.size + one.distance : target;
+}
+
 /* It pushes its old return address, since hooks and exceptions go by that. */
 static bool move_call(const uint8_t *code, const Decoded *one, uint8_t *to) {
     enum { PUSH_BYTES = 6, JUMP_BYTES = 6 };

@@ -364,7 +364,8 @@ static void read_rss(const Process *process, bool has_run) {
                           region->identity.command);
 }
 
-/* Before the samples, which tell only that a process is gone, and not what its peak was. They tell whether it has run. */
+/* Before the samples, which tell only that a process is gone, and not what its peak was. They tell whether it has run.
+ */
 static void read_rss_of_regions(LiveRuns *live_runs, Round round) {
     for (guint i = 0; i < live_runs->processes->len; i++) {
         const Process *process = live_runs->processes->pdata[i];

@@ -22,7 +22,8 @@ static GArray *find_excerpts(const Annotation *annotation, const char *name, GEr
     g_autoptr(GArray) all = excerpts_of_files(database, annotation->run, &annotation->metric, NULL);
     if (!all->len && annotation->metric.name) {
         if (database_check(database, error))
-            (void)fail(error, "%s has no lines with %s; %s", run_name(database, annotation->run), annotation->metric.name,
+            (void)fail(error, "%s has no lines with %s; %s", run_name(database, annotation->run),
+                       annotation->metric.name,
                        run_advice(database, annotation->run, "only code that was built with -g has lines"));
         return NULL;
     }
@@ -59,7 +60,8 @@ static bool print_excerpt(Annotation *annotation, const Excerpt *excerpt, GError
                run_name(database, annotation->run));
     else if (excerpt_outruns(database, annotation->run, excerpt, source))
         remark("warning: %s is shorter than the file that was compiled; name the right folder with -I", source->path);
-    sqlite3_stmt *rows = excerpt_rows(database, annotation->run, &annotation->metric, excerpt, source, annotation->marks_blocks);
+    sqlite3_stmt *rows =
+        excerpt_rows(database, annotation->run, &annotation->metric, excerpt, source, annotation->marks_blocks);
     if (rows && annotation->format == FORMAT_TABLE) {
         fputs(annotation->printed ? "\n" : "", stdout);
         margin_print(database, rows, &annotation->metric, source->path);
@@ -107,8 +109,9 @@ int verb_annotate(int argc, char **argv, GError **error) {
         G_OPTION_ENTRY_NULL,
     };
     Usage usage = {.synopsis = "[FILE|FUNCTION...]",
-                   .summary = "Prints source with each line's count, the share of its branches that were taken,"
-                              " and its sampled time or a metric.\nWith no name it prints every file that has any of them.",
+                   .summary =
+                       "Prints source with each line's count, the share of its branches that were taken,"
+                       " and its sampled time or a metric.\nWith no name it prints every file that has any of them.",
                    .options = options};
     source_spell_out_folders(argc, argv);
     g_auto(Settings) settings = {0};
@@ -123,7 +126,7 @@ int verb_annotate(int argc, char **argv, GError **error) {
     database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
     annotation.folders = folders;
     bool is_done = (annotation.run = run_choice_open(&choice, database, error)) &&
- (!metric || metric_choose(database, annotation.run, metric, &annotation.metric, error));
+                   (!metric || metric_choose(database, annotation.run, metric, &annotation.metric, error));
     for (int i = 1; is_done && i < MAX(argc, 2); i++)
         is_done = annotate(&annotation, i < argc ? argv[i] : NULL, error);
     if (annotation.renderer)

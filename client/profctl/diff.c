@@ -33,7 +33,9 @@ typedef struct {
 
 static bool parse(Options *options, int *argc, char ***argv, Settings *settings, GError **error) {
     GOptionEntry entries[] = {
-        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "What to compare: self (the default), total, calls, cpu, " NAMED_PEAK_RSS ", or a metric such as allocated_bytes",
+        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric,
+         "What to compare: self (the default), total, calls, cpu, " NAMED_PEAK_RSS
+         ", or a metric such as allocated_bytes",
          "NAME"},
         {"fail-above", 0, 0, G_OPTION_ARG_STRING, &options->threshold,
          "Exit with 3 on a rise beyond both this and the noise", "PERCENT"},
@@ -73,8 +75,11 @@ static bool parse_threshold(const char *text, double *share, GError **error) {
 }
 
 static bool shape_request(const Options *options, Request *request, GError **error) {
-    static const char *const metrics[] = {
-        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_CPU] = "cpu", [METRIC_NAMED] = NULL};
+    static const char *const metrics[] = {[METRIC_SELF] = "self",
+                                          [METRIC_TOTAL] = "total",
+                                          [METRIC_CALLS] = "calls",
+                                          [METRIC_CPU] = "cpu",
+                                          [METRIC_NAMED] = NULL};
     if (options->from && (options->databases[0] || options->databases[1]))
         return fail_usage(error, "--from gives both sides; drop --db-a and --db-b");
     if (!options->from && (options->both.tags || options->access.credentials_path || options->access.authority_path))
@@ -87,7 +92,8 @@ static bool shape_request(const Options *options, Request *request, GError **err
         while (metrics[metric] && !g_str_equal(metrics[metric], options->metric))
             metric++;
     if (metric == METRIC_NAMED && options->from)
-        return fail_usage(error, "with --from, --metric cannot be '%s'; choose self, total, calls or cpu", options->metric);
+        return fail_usage(error, "with --from, --metric cannot be '%s'; choose self, total, calls or cpu",
+                          options->metric);
     *request = (Request){.criteria = {.metric = metric, .pattern = options->pattern, .threshold = NAN},
                          .format = format,
                          .limit = format == FORMAT_TABLE ? TABLE_ROWS : 0};
@@ -142,8 +148,10 @@ int verb_diff(int argc, char **argv, GError **error) {
     if (!options.metric && (side_has_only_counts(a.database, a.runs) || side_has_only_counts(b.database, b.runs)))
         request.criteria.metric = METRIC_CALLS;
     Metric metric = request.criteria.metric;
-    bool is_loaded = metric == METRIC_NAMED ? named_load(sides, (const Origin *[]){&a, &b}, options.metric, error) : side_find(&sides[0], a.database, a.runs, metric, error) &&
-                     side_find(&sides[1], b.database, b.runs, metric, error) && sides_load(sides, metric, error);
+    bool is_loaded = metric == METRIC_NAMED ? named_load(sides, (const Origin *[]){&a, &b}, options.metric, error)
+                                            : side_find(&sides[0], a.database, a.runs, metric, error) &&
+                                                  side_find(&sides[1], b.database, b.runs, metric, error) &&
+                                                  sides_load(sides, metric, error);
     int status = is_loaded ? answer(sides, &request, error) : 1;
     side_clear(&sides[0]);
     side_clear(&sides[1]);

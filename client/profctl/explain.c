@@ -53,11 +53,13 @@ int verb_explain(int argc, char **argv, GError **error) {
          "table|csv|json"},
         G_OPTION_ENTRY_NULL,
     };
-    const Usage usage = {.synopsis = "[FUNCTION]",
-                         .summary = "Says why a function's slow calls took longer than its typical ones.\n"
-                                    "Without FUNCTION, picks the findings that matter most in the run, such as memory that keeps growing.\n"
-                                    "Over a time window, it also names what rose against the time before.",
-                         .options = options};
+    const Usage usage = {
+        .synopsis = "[FUNCTION]",
+        .summary =
+            "Says why a function's slow calls took longer than its typical ones.\n"
+            "Without FUNCTION, picks the findings that matter most in the run, such as memory that keeps growing.\n"
+            "Over a time window, it also names what rose against the time before.",
+        .options = options};
     g_auto(Settings) settings = {0};
     Format format;
     unsigned limit = 0;

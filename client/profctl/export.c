@@ -152,7 +152,8 @@ static bool choose_data(const Request *request, const ExportFormat *format, Expo
                     run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
     if (!times_check_split(database, export->run, export->time, error))
         return false;
-    if (format->traits & HAS_TOTALS && !has_window && !export->metric.amount && !request->metric && !export->heap[0].name &&
+    if (format->traits & HAS_TOTALS && !has_window && !export->metric.amount && !request->metric &&
+        !export->heap[0].name &&
         !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns) LIMIT 1"))
         return database_check(database, error) &&
                fail(error, "%s has no stacks with calls or times; %s", run_name(database, export->run),

@@ -27,8 +27,9 @@ static void tell(const RoundReport *report) {
     if (report->runs && report->has_window)
         remark("each run that reaches into that time was sent whole, since a snapshot counts from its run's start");
     if (report->has_old_tables)
-        remark("the server's tables have no place for preempted time, gaps or metrics; to add it, see \"Older tables\" in "
-               "clickhouse.md");
+        remark(
+            "the server's tables have no place for preempted time, gaps or metrics; to add it, see \"Older tables\" in "
+            "clickhouse.md");
     if (report->imported_runs)
         remark("left out, as imported from other profilers: %ld run%s", report->imported_runs,
                plural(report->imported_runs));

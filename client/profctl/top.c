@@ -36,8 +36,10 @@ static bool parse(Options *options, int argc, char **argv, Settings *settings, G
          "TIME"},
         G_OPTION_ENTRY_NULL,
     };
-    Usage usage = {.summary = "Shows where running programs spend their time now, or who holds their memory. Press ? there for the keys.",
-                   .options = entries};
+    Usage usage = {
+        .summary =
+            "Shows where running programs spend their time now, or who holds their memory. Press ? there for the keys.",
+        .options = entries};
     if (!command_parse(&usage, &argc, &argv, settings, error))
         return false;
     if (argc > 1)

@@ -34,7 +34,7 @@ typedef struct RunMetric {
     const char *name, *unit;
     MetricRule rule;
     const char *event;          /* the event or sample type that it counts, as that was named; else NULL */
-    bool is_default; /* it stands in for time in a run that has none */
+    bool is_default;            /* it stands in for time in a run that has none */
     bool lacks_callers;         /* only the last function of each stack is known */
     GHashTable *unstored;       /* a set of MetricEntry */
     GHashTable *unstored_peaks; /* a set of MetricPeak */
@@ -47,8 +47,8 @@ typedef struct {
 } MetricPeak;
 
 struct Metrics {
-    GPtrArray *all;            /* of RunMetric, in the order of their declaration */
-    GHashTable *calls;         /* a set of MetricCall */
+    GPtrArray *all;             /* of RunMetric, in the order of their declaration */
+    GHashTable *calls;          /* a set of MetricCall */
     GHashTable *calls_by_stack; /* those without sites */
 };
 

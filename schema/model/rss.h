@@ -11,7 +11,7 @@ typedef struct {
 
 typedef enum {
     RSS_LIVING,
-    RSS_UNREAD,     /* it is known from its region or from an earlier daemon, and has yet to be read */
+    RSS_UNREAD,       /* it is known from its region or from an earlier daemon, and has yet to be read */
     RSS_ENDED,        /* and its mark is its peak */
     RSS_ENDED_UNSEEN, /* so its peak may have been higher than its mark */
 } RssState;

@@ -296,7 +296,8 @@ void *run_find_or_copy(GHashTable *set, const void *wanted, size_t size) {
 SampleCounts *run_sample_counts(Run *run, RunFunction *function) {
     SampleCounts *counts = g_hash_table_lookup(run->unstored_counts, function);
     if (!counts)
-        g_hash_table_insert(run->unstored_counts, function, counts = g_memdup2(&(SampleCounts){.function = function}, sizeof *counts));
+        g_hash_table_insert(run->unstored_counts, function,
+                            counts = g_memdup2(&(SampleCounts){.function = function}, sizeof *counts));
     return counts;
 }
 

@@ -14,8 +14,12 @@ static const struct {
 };
 
 /* What nothing is left of has no variance either, whatever the rounding of its changes. */
-#define ADD "@amount = @amount + excluded.@amount, @variance = iif(@amount + excluded.@amount, @variance + excluded.@variance, 0)"
-#define RAISE "@amount = max(@amount, excluded.@amount), @variance = iif(excluded.@amount > @amount, excluded.@variance, @variance)"
+#define ADD                                                                                          \
+    "@amount = @amount + excluded.@amount, @variance = iif(@amount + excluded.@amount, @variance + " \
+    "excluded.@variance, 0)"
+#define RAISE                                                                                                    \
+    "@amount = max(@amount, excluded.@amount), @variance = iif(excluded.@amount > @amount, excluded.@variance, " \
+    "@variance)"
 
 /* Repeats `sql` for those of the total and the self amount that the table has, with total_ or self_ for @. */
 static const char *for_amounts(Table table, const char *sql) {
@@ -33,11 +37,11 @@ static const char *insert_sql(const char *prefix, Table table) {
                           : table == STACKS ? "?7, ?8, ?10, ?11"
                           : table == EDGES  ? "?7, ?8"
                                             : "?10, ?11";
-    return sql_format("INSERT INTO %s%s (run_id, metric_id, %s, %s) VALUES (?1, ?2, %s, %s) ON CONFLICT DO UPDATE SET %s",
-                      prefix, tables[table].name, tables[table].keys,
-                      for_amounts(table, has_samples ? "@amount, @variance, @samples" : "@amount, @variance"),
-                      tables[table].values, amounts,
-                      for_amounts(table, has_samples ? ADD ", @samples = @samples + excluded.@samples" : ADD));
+    return sql_format(
+        "INSERT INTO %s%s (run_id, metric_id, %s, %s) VALUES (?1, ?2, %s, %s) ON CONFLICT DO UPDATE SET %s", prefix,
+        tables[table].name, tables[table].keys,
+        for_amounts(table, has_samples ? "@amount, @variance, @samples" : "@amount, @variance"), tables[table].values,
+        amounts, for_amounts(table, has_samples ? ADD ", @samples = @samples + excluded.@samples" : ADD));
 }
 
 static bool is_zero(MetricAmount amount) { return !amount.amount && amount.variance == 0 && !amount.samples; }
@@ -60,12 +64,13 @@ void metric_rows_add(Database *database, const char *prefix, MetricId metric, co
         [STACKS] = totals->stacks, [FUNCTIONS] = totals->functions, [EDGES] = totals->edges, [LINES] = totals->lines};
     for (Table table = 0; table < TABLES; table++)
         add_rows(database, prefix, metric, table, rows[table]);
-    database_run(database,
-                 sql_format("UPDATE %srun_metrics SET amount = amount + ?2, variance = iif(amount + ?2, variance + ?3, 0),"
-                            " estimated = estimated OR ?4 WHERE id = ?1",
-                            prefix),
-                 SQL_INT(metric.id), SQL_INT(totals->whole.amount), SQL_REAL(totals->whole.variance),
-                 SQL_INT(totals->is_estimated));
+    database_run(
+        database,
+        sql_format("UPDATE %srun_metrics SET amount = amount + ?2, variance = iif(amount + ?2, variance + ?3, 0),"
+                   " estimated = estimated OR ?4 WHERE id = ?1",
+                   prefix),
+        SQL_INT(metric.id), SQL_INT(totals->whole.amount), SQL_REAL(totals->whole.variance),
+        SQL_INT(totals->is_estimated));
 }
 
 void metric_rows_raise(Database *database, MetricId metric, int64_t source_id) {
@@ -77,11 +82,12 @@ void metric_rows_raise(Database *database, MetricId metric, int64_t source_id) {
                                 tables[table].name, columns, columns, tables[table].name, for_amounts(table, RAISE)),
                      SQL_INT(metric.run_id), SQL_INT(metric.id), SQL_INT(source_id));
     }
-    database_run(database,
-                 "UPDATE run_metrics AS m SET (amount, variance, estimated) = (SELECT max(m.amount, amount),"
-                 " iif(amount > m.amount, variance, m.variance), m.estimated OR estimated FROM run_metrics WHERE id = ?2)"
-                 " WHERE id = ?1",
-                 SQL_INT(metric.id), SQL_INT(source_id));
+    database_run(
+        database,
+        "UPDATE run_metrics AS m SET (amount, variance, estimated) = (SELECT max(m.amount, amount),"
+        " iif(amount > m.amount, variance, m.variance), m.estimated OR estimated FROM run_metrics WHERE id = ?2)"
+        " WHERE id = ?1",
+        SQL_INT(metric.id), SQL_INT(source_id));
 }
 
 void metric_rows_delete(Database *database, MetricId metric) {

@@ -15,7 +15,8 @@ static MetricId part_of(Database *database, const Run *run, const RunMetric *met
                  "INSERT OR IGNORE INTO run_metrics (run_id, name, part, process_key, unit, rule, event, has_callers,"
                  " is_default) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_INT(run->id), SQL_TEXT(metric->name), SQL_INT(part), SQL_INT(key), SQL_TEXT(metric->unit),
-                 SQL_TEXT(metrics_rule_name(metric->rule)), SQL_TEXT(metric->event), SQL_INT(!metric->lacks_callers), SQL_INT(metric->is_default));
+                 SQL_TEXT(metrics_rule_name(metric->rule)), SQL_TEXT(metric->event), SQL_INT(!metric->lacks_callers),
+                 SQL_INT(metric->is_default));
     return (MetricId){run->id, find_part(database, run, metric, part, key)};
 }
 

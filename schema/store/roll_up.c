@@ -26,7 +26,8 @@ static bool merge(Database *database, int64_t run_id, int64_t from_ns, const Sta
     int64_t id = database_insert(
         database,
         "INSERT INTO intervals (run_id, start_ns, end_ns, middle_at_ns, grain_s, total_ns, wait_ns, preempted_ns,"
-        " rss_bytes, most_rss_bytes) SELECT ?1, min(start_ns), max(end_ns), (SELECT started_at_ns FROM run_records WHERE id = ?1)"
+        " rss_bytes, most_rss_bytes) SELECT ?1, min(start_ns), max(end_ns), (SELECT started_at_ns FROM run_records "
+        "WHERE id = ?1)"
         " + (min(start_ns) + max(end_ns)) / 2, ?5, sum(total_ns), sum(wait_ns), sum(preempted_ns),"
         " (SELECT rss_bytes" FELLOWS " AND rss_bytes NOT NULL ORDER BY start_ns DESC), max(most_rss_bytes)" FELLOWS,
         CELL, SQL_INT(stage->to_s));

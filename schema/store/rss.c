@@ -26,7 +26,7 @@ static void write_process(Database *database, const Run *run, const RssProcess *
 }
 
 static void keep_largest_ended(Database *database, const Run *run) {
-#define SMALLER_ENDED                                                                                     \
+#define SMALLER_ENDED                                                                                    \
     " WHERE run_id = ?1 AND pid IN (SELECT pid FROM rss_processes WHERE run_id = ?1 AND end_ns NOT NULL" \
     " ORDER BY seen_peak_rss_bytes DESC, pid LIMIT -1 OFFSET ?2)"
     database_run(database, "DELETE FROM rss_readings" SMALLER_ENDED, SQL_INT(run->id), SQL_INT(MOST_ENDED_PROCESSES));
@@ -116,5 +116,6 @@ void rss_note_lost_process(Database *database, int64_t run_id, int64_t pid) {
                  "UPDATE rss_processes SET peak_rss_bytes = NULL, end_ns = (SELECT duration_ns FROM run_records"
                  " WHERE id = ?1) WHERE run_id = ?1 AND pid = ?2",
                  SQL_INT(run_id), SQL_INT(pid));
-    database_run(database, "UPDATE run_records SET lacks_rss_peak = 1 WHERE id = ? AND NOT is_watched", SQL_INT(run_id));
+    database_run(database, "UPDATE run_records SET lacks_rss_peak = 1 WHERE id = ? AND NOT is_watched",
+                 SQL_INT(run_id));
 }

@@ -8,8 +8,9 @@ static void write_counts(Database *database, const Run *run, const SampleCounts 
         " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
         " self_samples = self_samples + excluded.self_samples, self_events = self_events + excluded.self_events,"
         " total_samples = total_samples + excluded.total_samples, total_events = total_events + excluded.total_events",
-        SQL_INT(run->id), SQL_INT(counts->function->row.id), SQL_TEXT(run->sampling.event), SQL_INT(counts->self_samples),
-        SQL_INT(counts->total_samples), SQL_INT(counts->self_events), SQL_INT(counts->total_events));
+        SQL_INT(run->id), SQL_INT(counts->function->row.id), SQL_TEXT(run->sampling.event),
+        SQL_INT(counts->self_samples), SQL_INT(counts->total_samples), SQL_INT(counts->self_events),
+        SQL_INT(counts->total_events));
 }
 
 static void write_line(Database *database, const Run *run, const SampledLine *line) {

@@ -1,5 +1,5 @@
-/* Stores the counts of the samples that measure time, by function and by line. Call within a transaction, once its functions have
- * ids. */
+/* Stores the counts of the samples that measure time, by function and by line. Call within a transaction, once its
+ * functions have ids. */
 #pragma once
 
 #include "schema/model/run.h"

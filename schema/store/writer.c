@@ -151,14 +151,14 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack, Links *
         SqlValue function = SQL_INT(stack->function ? stack->function->row.id : 0);
         stack->edge_id = links_choose_edge(links, stack);
         writer_set_id(writer, &stack->host_id, links_choose_host(stack));
-        writer_set_id(
-            writer, &row->id,
-            database_insert(
-                database,
-                "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, edge_id, host_id,"
-                " has_only_metrics, " TOTALS_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_INT(run->id), parent, function, SQL_INT(stack->edge_id), SQL_INT(stack->host_id),
-                SQL_INT(stack->has_only_metrics), TOTALS(run, row->unstored)));
+        writer_set_id(writer, &row->id,
+                      database_insert(database,
+                                      "INSERT OR IGNORE INTO stacks (run_id, parent_id, function_id, edge_id, host_id,"
+                                      " has_only_metrics, " TOTALS_COLUMNS
+                                      ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                      SQL_INT(run->id), parent, function, SQL_INT(stack->edge_id),
+                                      SQL_INT(stack->host_id), SQL_INT(stack->has_only_metrics),
+                                      TOTALS(run, row->unstored)));
         stack->may_get_host = row->id;
         if (row->id)
             return;
@@ -173,8 +173,10 @@ static void write_stack(Writer *writer, const Run *run, RunStack *stack, Links *
     }
     if (stack->may_get_host && !stack->host_id && links_choose_host(stack))
         writer_set_id(writer, &stack->host_id, links_choose_host(stack));
-    database_run(database, "UPDATE stacks SET " ADD_TOTALS ", host_id = ?, has_only_metrics = has_only_metrics AND ? WHERE id = ?", TOTALS(run, row->unstored),
-                 SQL_INT(stack->host_id), SQL_INT(stack->has_only_metrics), SQL_INT(row->id));
+    database_run(
+        database,
+        "UPDATE stacks SET " ADD_TOTALS ", host_id = ?, has_only_metrics = has_only_metrics AND ? WHERE id = ?",
+        TOTALS(run, row->unstored), SQL_INT(stack->host_id), SQL_INT(stack->has_only_metrics), SQL_INT(row->id));
 }
 
 static void write_edge(Writer *writer, const Run *run, RunEdge *edge) {

@@ -47,10 +47,10 @@ typedef struct {
     char label[WIRE_LABEL_SIZE];
     WireSampling sampling;
     char rules[WIRE_RULES_SIZE];
-    int64_t duration_ns;   /* this and the rest at the end */
-    int64_t kernel_cpu_ns; /* of the command and all its descendants; 0 if unknown */
-    int32_t exit_status;   /* -1 for none */
-    int64_t peak_rss_bytes; /* of the largest of those processes; 0 if unknown */
+    int64_t duration_ns;        /* this and the rest at the end */
+    int64_t kernel_cpu_ns;      /* of the command and all its descendants; 0 if unknown */
+    int32_t exit_status;        /* -1 for none */
+    int64_t peak_rss_bytes;     /* of the largest of those processes; 0 if unknown */
     int64_t own_peak_rss_bytes; /* of the command's own process; 0 if unknown */
     uint32_t command_pid;
 } WireRun;

@@ -129,10 +129,10 @@ typedef struct {
      */
     alignas(64) _Atomic uint64_t orders;
     /* These two are for WIRE_MODE_VISITED. */
-    _Atomic uint32_t visit;    /* rises with each; `end_ticks` is when the last one ended */
-    _Atomic uint32_t children; /* that were forked and have made regions of their own */
+    _Atomic uint32_t visit;          /* rises with each; `end_ticks` is when the last one ended */
+    _Atomic uint32_t children;       /* that were forked and have made regions of their own */
     _Atomic uint64_t peak_rss_bytes; /* the kernel's high-water mark, once exit() was called */
-    _Atomic WireBlock heap;    /* see heap.h; 0 unless allocations are recorded */
+    _Atomic WireBlock heap;          /* see heap.h; 0 unless allocations are recorded */
 } WireHeader;
 
 #define WIRE_ORDERS_PAUSED (UINT64_C(1) << 47)

@@ -131,7 +131,7 @@ static void repeat_for_a_day(Service *service) {
         database_run(database,
                      "INSERT INTO intervals SELECT id + ?1, run_id, start_ns + ?3, end_ns + ?3, middle_at_ns + ?3,"
                      " grain_s, total_ns, wait_ns, preempted_ns, rss_bytes, most_rss_bytes FROM intervals"
- " WHERE id <= ?2",
+                     " WHERE id <= ?2",
                      ids, SQL_INT(last_id), later);
         database_run(database,
                      "INSERT INTO interval_figures SELECT interval_id + ?, packed FROM interval_figures"

@@ -91,12 +91,13 @@ static void assert_as_pprof_has_it(const char *file, const char *type, const cha
     const char *theirs = must("sed -nE 's/ \\((partial-)?inline\\)$//; s/^ *([0-9]+)[a-zA-Z]* +[^ ]+%% +[^ ]+%% "
                               "+([0-9]+)[a-zA-Z]* +[^ ]+%% +(.*)/\\3|\\1|\\2/p'"
                               " top >rows && test -s rows && LC_ALL=C sort rows");
-    assert_text(
-        sql("SELECT name || '|' || coalesce(self_amount, self_ns) || '|' || coalesce(total_amount, total_ns)"
-            " FROM (SELECT f.run_id, f.function AS name, self_ns, total_ns, self_amount, total_amount FROM function_stats AS f"
-            " LEFT JOIN function_amounts USING (function_id)) WHERE run_id = (SELECT max(id) FROM runs WHERE label IN ('%s', 'main/%s')) ORDER BY 1",
-            type, type),
-        theirs);
+    assert_text(sql("SELECT name || '|' || coalesce(self_amount, self_ns) || '|' || coalesce(total_amount, total_ns)"
+                    " FROM (SELECT f.run_id, f.function AS name, self_ns, total_ns, self_amount, total_amount FROM "
+                    "function_stats AS f"
+                    " LEFT JOIN function_amounts USING (function_id)) WHERE run_id = (SELECT max(id) FROM runs WHERE "
+                    "label IN ('%s', 'main/%s')) ORDER BY 1",
+                    type, type),
+                theirs);
 }
 
 Test(import_samples, the_profiles_of_a_go_program_have_the_figures_that_pprof_gives) {

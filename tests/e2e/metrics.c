@@ -101,17 +101,22 @@ Test(metrics, a_metric_is_shown_by_function_stack_edge_and_line_and_stays_out_of
                 "~3.00 MB  52.0 kB  ~3.00 MB  52.0 kB  leak\n"
                 "~3.00 MB  52.0 kB     900 B      0 B  parse");
     assert_contains(must("cat remarks"), "3 of 4 functions shown; allocated_bytes, ~8.00 MB +/- 52.0 kB in all");
-    assert_text(csv("stacks --metric live_bytes", "3,5,6,10,11"),
-                "\"main;parse;leak\",3000000,3000000,51962,51962\nmain,3000000,0,51962,0\n\"main;parse\",3000000,0,51962,0");
+    assert_text(
+        csv("stacks --metric live_bytes", "3,5,6,10,11"),
+        "\"main;parse;leak\",3000000,3000000,51962,51962\nmain,3000000,0,51962,0\n\"main;parse\",3000000,0,51962,0");
     assert_text(csv("tree --metric allocations", "3,6,7"), "main,7,0\nparse,6,3\nleak,3,3\nload,1,1");
-    assert_text(csv("callers leak --metric allocated_bytes", "2,5,7,12"), "parse,6,2000000,42426\nparse,7,1000000,30000");
-    assert_contains(remarks("callees parse --metric allocated_bytes"), "parse has ~3.00 MB in all, and 900 B by itself");
+    assert_text(csv("callers leak --metric allocated_bytes", "2,5,7,12"),
+                "parse,6,2000000,42426\nparse,7,1000000,30000");
+    assert_contains(remarks("callees parse --metric allocated_bytes"),
+                    "parse has ~3.00 MB in all, and 900 B by itself");
     assert_contains(remarks("callers load --metric live_bytes"), "it has no live_bytes");
     assert_text(csv("callees main --metric allocations", "3,5,7"), "parse,2,6\nload,1,1");
-    assert_text(csv("lines --metric allocated_bytes", "3-5,8"), "4,load,5000000,0\n9,leak,3000000,51962\n7,parse,900,0");
+    assert_text(csv("lines --metric allocated_bytes", "3-5,8"),
+                "4,load,5000000,0\n9,leak,3000000,51962\n7,parse,900,0");
     must("seq 9 >app.c");
-    assert_text(must("profctl annotate --metric live_bytes app.c 2>remarks | sed -n '1p;$p' | sed 's, /.*,,;s, app.c,,'"),
-                "live_bytes      +/-  Line \n  ~3.00 MB  52.0 kB     9  9");
+    assert_text(
+        must("profctl annotate --metric live_bytes app.c 2>remarks | sed -n '1p;$p' | sed 's, /.*,,;s, app.c,,'"),
+        "live_bytes      +/-  Line \n  ~3.00 MB  52.0 kB     9  9");
 
     assert_text(csv("top functions", "3"), "main");
     assert_text(csv("tree --metric time", "3"), "main");
@@ -160,14 +165,14 @@ Test(metrics, a_peak_is_replaced_within_a_process_and_is_the_largest_over_proces
     set_peak(resumed, 77, 16, 0, true);
     store_after(resumed, 1);
     assert_text(sql("%s", peaks), "load|16|4\nmain|500|0\nparse|500|0");
-    assert_contains(remarks("tree --metric peak_bytes"), "500 B in the largest process; each row is the most in any one");
+    assert_contains(remarks("tree --metric peak_bytes"),
+                    "500 B in the largest process; each row is the most in any one");
 }
 
 Test(metrics, a_sum_adds_sums_and_levels_and_takes_the_largest_peak_and_a_copy_keeps_them_all) {
     write_server(1);
     write_server(2);
-    assert_text(csv("top functions --sum --metric live_bytes --limit 1", "3,9,12"),
-                "leak,6000000,73485");
+    assert_text(csv("top functions --sum --metric live_bytes --limit 1", "3,9,12"), "leak,6000000,73485");
     assert_text(sorted_csv("top functions --sum --metric peak_bytes", "3,8,11"),
                 "load,8000000,2828\nmain,8000450,2828\nparse,900,0");
     assert_text(csv("top functions --by side --metric peak_bytes --limit 1", "3,7-9"), "load,4000000,6000000,8000000");
@@ -178,14 +183,16 @@ Test(metrics, a_sum_adds_sums_and_levels_and_takes_the_largest_peak_and_a_copy_k
                                             "stacks --metric live_bytes --since 20s --until 40s"};
     for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
         const char *question = questions[i], *fields = i == 1 ? "2-8" : "3-7";
-        g_autofree char *here = g_strconcat(question, " --run 1", NULL), *there = g_strconcat(question, " --db both.db --run 2", NULL);
+        g_autofree char *here = g_strconcat(question, " --run 1", NULL),
+                        *there = g_strconcat(question, " --db both.db --run 2", NULL);
         assert_text(sorted_csv(there, fields), sorted_csv(here, fields));
     }
 
     g_autoptr(Run) other = new_run(3);
     metrics_add(other, metrics_declare(other, "live_bytes", "pages", METRIC_LEVEL), at(other, "main", 1, 0));
     store_after(other, 1);
-    assert_contains(remarks("stacks --sum --metric allocations"), "only some of the runs have allocated_bytes, allocations");
+    assert_contains(remarks("stacks --sum --metric allocations"),
+                    "only some of the runs have allocated_bytes, allocations");
     assert_refused("query stacks --sum --metric live_bytes", 1, "live_bytes in different units");
     must("profctl delete 1 2 3");
     assert_number(sql_integer("SELECT (SELECT count(*) FROM run_metrics) + (SELECT count(*) FROM metric_stacks) +"
@@ -195,8 +202,9 @@ Test(metrics, a_sum_adds_sums_and_levels_and_takes_the_largest_peak_and_a_copy_k
 
 Test(metrics, a_window_has_what_was_added_and_a_levels_end_and_growth_but_no_peak) {
     write_server(1);
-    assert_text(sql("SELECT end_ns / 1000000000, growth, amount FROM metric_growth WHERE metric = 'live_bytes' ORDER BY 1"),
-                "20|6000000|6000000\n40|1000000|7000000\n60|-4000000|3000000");
+    assert_text(
+        sql("SELECT end_ns / 1000000000, growth, amount FROM metric_growth WHERE metric = 'live_bytes' ORDER BY 1"),
+        "20|6000000|6000000\n40|1000000|7000000\n60|-4000000|3000000");
     assert_text(sql("SELECT end_ns / 1000000000, stack, growth, g.amount FROM stack_growth AS g JOIN stack_texts"
                     " USING (run_id, stack_id) WHERE run_id = 1 AND metric = 'live_bytes' ORDER BY 1, 2"),
                 "20|main;load|5000000|5000000\n20|main;parse;leak|1000000|1000000\n40|main;parse;leak|1000000|2000000\n"
@@ -205,9 +213,11 @@ Test(metrics, a_window_has_what_was_added_and_a_levels_end_and_growth_but_no_pea
                 "leak,2000000,42426\nparse,600,0");
     assert_text(csv("top functions --metric live_bytes --since 20s --until 40s --limit 2", "3,9,12,14"),
                 "load,5000000,0,0\nleak,2000000,42426,1000000");
-    assert_text(csv("top functions --metric live_bytes --since 40s --sort growth", "3,8,13,14"),
-                "leak,3000000,1000000,1000000\nmain,3000000,-4000000,0\nparse,3000000,1000000,0\nload,0,-5000000,-5000000");
-    assert_text(csv("callees main --metric live_bytes --since 40s", "3,7,13"), "parse,3000000,1000000\nload,0,-5000000");
+    assert_text(
+        csv("top functions --metric live_bytes --since 40s --sort growth", "3,8,13,14"),
+        "leak,3000000,1000000,1000000\nmain,3000000,-4000000,0\nparse,3000000,1000000,0\nload,0,-5000000,-5000000");
+    assert_text(csv("callees main --metric live_bytes --since 40s", "3,7,13"),
+                "parse,3000000,1000000\nload,0,-5000000");
     assert_contains(must("profctl query tree --metric live_bytes --since 40s 2>&1"), "after a growth of ~-4.00 MB");
     assert_text(csv("stacks --since 20s --until 40s", "3"), "main");
     assert_refused("query stacks --metric peak_bytes --since 20s", 2, "a time window has none");
@@ -237,10 +247,12 @@ Test(metrics, a_window_of_random_recursive_stacks_equals_a_run_of_that_time_also
         store_after(whole, 5);
     }
     store_after(part, 20);
-    static const char *const questions[][2] = {{"top functions", "3,8-"}, {"stacks", "3-7,10-"}, {"callers b", "2,3,7,12"}};
+    static const char *const questions[][2] = {
+        {"top functions", "3,8-"}, {"stacks", "3-7,10-"}, {"callers b", "2,3,7,12"}};
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
-            g_autofree char *window = g_strconcat(questions[i][0], " --metric faults --run 1 --since 20s --until 40s", NULL);
+            g_autofree char *window =
+                g_strconcat(questions[i][0], " --metric faults --run 1 --since 20s --until 40s", NULL);
             g_autofree char *alone = g_strconcat(questions[i][0], " --metric faults --run 2", NULL);
             assert_text(sorted_csv(window, questions[i][1]), sorted_csv(alone, questions[i][1]));
         }
@@ -248,18 +260,20 @@ Test(metrics, a_window_of_random_recursive_stacks_equals_a_run_of_that_time_also
         cr_assert(prune_database(database, INT64_MAX, whole->started_at_ns + 900 * SECOND_NS, &(PruneReport){0}, NULL));
         assert_number(sql_integer("SELECT count(*) FROM metric_growth WHERE run_id = 1"), 6);
     }
-    assert_number(sql_integer("SELECT count(*) FROM stack_metrics AS s LEFT JOIN (SELECT stack_id, sum(growth) AS growth"
-                              " FROM stack_growth GROUP BY 1) USING (stack_id) WHERE self_amount != coalesce(growth, 0)"),
-                  0);
+    assert_number(
+        sql_integer("SELECT count(*) FROM stack_metrics AS s LEFT JOIN (SELECT stack_id, sum(growth) AS growth"
+                    " FROM stack_growth GROUP BY 1) USING (stack_id) WHERE self_amount != coalesce(growth, 0)"),
+        0);
 }
 
 Test(metrics, a_push_sends_metrics_and_keeps_their_stacks_out_of_the_times) {
     ClickHouse server = clickhouse_new();
     write_server(1);
     must("profctl push $URL");
-    assert_text(clickhouse_sql(&server, "SELECT stack, total_amount, self_amount, self_error FROM (SELECT id AS stack_id, *"
-                                        " FROM profd_metric_totals WHERE metric = 'live_bytes' AND subject = 'stack')"
-                                        " ANY INNER JOIN profd_stacks USING stack_id ORDER BY stack"),
+    assert_text(clickhouse_sql(&server,
+                               "SELECT stack, total_amount, self_amount, self_error FROM (SELECT id AS stack_id, *"
+                               " FROM profd_metric_totals WHERE metric = 'live_bytes' AND subject = 'stack')"
+                               " ANY INNER JOIN profd_stacks USING stack_id ORDER BY stack"),
                 "main\t3000000\t0\t0\nmain;parse\t3000000\t0\t0\nmain;parse;leak\t3000000\t3000000\t51962");
     assert_text(clickhouse_sql(&server, "SELECT subject, rule, count(), max(total_amount) FROM profd_metric_totals"
                                         " WHERE metric = 'peak_bytes' GROUP BY subject, rule ORDER BY subject"),

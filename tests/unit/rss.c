@@ -28,7 +28,9 @@ static void tear_down(void) {
 
 TestSuite(rss, .init = set_up, .fini = tear_down, .timeout = 240);
 
-static Run *new_run(uint8_t number, int start_s) { return run_new(&(WireUuid){{number}}, MIDNIGHT_NS + start_s * SECOND_NS); }
+static Run *new_run(uint8_t number, int start_s) {
+    return run_new(&(WireUuid){{number}}, MIDNIGHT_NS + start_s * SECOND_NS);
+}
 
 static void read_process(Run *run, uint32_t pid, int64_t rss_bytes, int64_t mark_bytes) {
     rss_add_reading(run->rss, pid, &(RssReading){rss_bytes, mark_bytes, "p"}, false);
@@ -71,7 +73,8 @@ static const char *text_of(Database *reader, const char *query) {
 #define PEAKS "quote(peak_rss_bytes) || '/' || seen_peak_rss_bytes"
 #define RUN_PEAKS "SELECT " PEAKS " FROM runs"
 #define PROCESSES "SELECT group_concat(pid || ':' || quote(rss_bytes) || '/' || " PEAKS ", ' ') FROM process_rss"
-#define SERIES(rows) "SELECT group_concat(rss_bytes || '/' || most_rss_bytes, ' ') FROM (SELECT * FROM " rows " ORDER BY start_ns)"
+#define SERIES(rows) \
+    "SELECT group_concat(rss_bytes || '/' || most_rss_bytes, ' ') FROM (SELECT * FROM " rows " ORDER BY start_ns)"
 
 static Database *open_sum(int since_s, int until_s) {
     Database *reader = database_open_for_reading(g_getenv("PROFD_DB"), NULL);

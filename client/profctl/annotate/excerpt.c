@@ -6,7 +6,7 @@ enum { MOST_CLOSING_LINES = 2000 };
 
 #define MEASURED_LINES                                                                      \
     "(SELECT function_id, file, line FROM function_line_counts WHERE run_id = ?1 UNION ALL" \
-    " SELECT function_id, file, line FROM line_samples WHERE run_id = ?1 UNION ALL" \
+    " SELECT function_id, file, line FROM line_samples WHERE run_id = ?1 UNION ALL"         \
     " SELECT function_id, file, line FROM metric_lines WHERE run_id = ?1)"
 #define IN_EXCERPT "run_id = ?1 AND file = ?2 AND line BETWEEN ?3 AND ?4"
 
@@ -107,7 +107,8 @@ static void mark_blocks(Database *database, int64_t run, const char *file) {
                  SQL_INT(run), SQL_TEXT(file));
 }
 
-sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *metric, const Excerpt *excerpt, const Source *source, bool marks_blocks) {
+sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *metric, const Excerpt *excerpt,
+                           const Source *source, bool marks_blocks) {
     database_run_script(database, "CREATE TEMP TABLE IF NOT EXISTS excerpt_lines (line INTEGER PRIMARY KEY, text);"
                                   "DELETE FROM excerpt_lines");
     int last = last_line(excerpt, source);
@@ -120,21 +121,23 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *
     const char *measured =
         !metric->name ? "sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
                       : sql_format("%s FROM %s",
-                                   metric->adds_up ? "sum(self_amount) AS self_amount, CAST(round(sqrt(total(1.0 * self_error * self_error))) AS INTEGER) AS self_error"
+                                   metric->adds_up ? "sum(self_amount) AS self_amount, CAST(round(sqrt(total(1.0 * "
+                                                     "self_error * self_error))) AS INTEGER) AS self_error"
                                                    : "max(self_amount) AS self_amount, self_error",
                                    metric_rows(metric, METRIC_OF_LINES));
     /* A line's branches are matched by their order in each copy of its code. */
     return database_query(
         database,
         sql_format("SELECT ?1 AS run_id, ?2 AS file, line, count, branches, %s, text FROM excerpt_lines"
-        " LEFT JOIN (SELECT line, count FROM line_counts WHERE " IN_EXCERPT ") USING (line)"
-        " LEFT JOIN (SELECT line, %s WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
-        " LEFT JOIN (SELECT line, group_concat(taken || '/' || reached, ' ') AS branches FROM ("
-        "   SELECT line, sum(taken) AS taken, sum(taken + not_taken) AS reached FROM ("
-        "     SELECT *, row_number() OVER (PARTITION BY function_id, line ORDER BY address) AS place"
-        "     FROM branch_counts WHERE " IN_EXCERPT ")"
-        " GROUP BY line, place ORDER BY line, place)"
-        "   GROUP BY 1) USING (line) ORDER BY line", metric->name ? "self_amount, self_error" : "samples, cpu_ns", measured),
+                   " LEFT JOIN (SELECT line, count FROM line_counts WHERE " IN_EXCERPT ") USING (line)"
+                   " LEFT JOIN (SELECT line, %s WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
+                   " LEFT JOIN (SELECT line, group_concat(taken || '/' || reached, ' ') AS branches FROM ("
+                   "   SELECT line, sum(taken) AS taken, sum(taken + not_taken) AS reached FROM ("
+                   "     SELECT *, row_number() OVER (PARTITION BY function_id, line ORDER BY address) AS place"
+                   "     FROM branch_counts WHERE " IN_EXCERPT ")"
+                   " GROUP BY line, place ORDER BY line, place)"
+                   "   GROUP BY 1) USING (line) ORDER BY line",
+                   metric->name ? "self_amount, self_error" : "samples, cpu_ns", measured),
         SQL_INT(run), SQL_TEXT(excerpt->file), SQL_INT(excerpt->first), SQL_INT(last));
 }
 

@@ -54,8 +54,9 @@ static char **format_row(sqlite3_stmt *row, const ChosenMetric *metric) {
     int64_t error = metric->name ? sqlite3_column_int64(row, EXCERPT_ERROR) : 0;
     char *cells[] = {g_strdup(count ? count : ""),
                      format_shares(branches ? branches : ""),
-                     metric->name ? format_amount(metric, sqlite3_column_int64(row, EXCERPT_AMOUNT), error) : format_cpu(sqlite3_column_int64(row, EXCERPT_CPU_NS)),
- format_amount(metric, error, false),
+                     metric->name ? format_amount(metric, sqlite3_column_int64(row, EXCERPT_AMOUNT), error)
+                                  : format_cpu(sqlite3_column_int64(row, EXCERPT_CPU_NS)),
+                     format_amount(metric, error, false),
                      g_strdup((const char *)sqlite3_column_text(row, EXCERPT_LINE)),
                      format_text((const char *)sqlite3_column_text(row, EXCERPT_TEXT)),
                      NULL};

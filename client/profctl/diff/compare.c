@@ -222,7 +222,9 @@ static Change judge(const Comparison *comparison, const Pair *pair, double quant
                      .b_is_estimated = b->value > 0 && b->variance > 0,
                      .noise = NAN};
     if (pair->a.runs && pair->b.runs)
-        change.noise = comparison->is_exact ? calls_noise(pair) : comparison->is_named ? noise_of_amounts(&pair->a, &pair->b, quantile) : time_noise(comparison, pair, quantile);
+        change.noise = comparison->is_exact   ? calls_noise(pair)
+                       : comparison->is_named ? noise_of_amounts(&pair->a, &pair->b, quantile)
+                                              : time_noise(comparison, pair, quantile);
     double each_noise = change.noise;
     if (!comparison->is_exact)
         change.noise = unforetold(change.noise, change.b - change.a,
@@ -285,7 +287,7 @@ GArray *compare(const GPtrArray *side_a, const GPtrArray *side_b, const Criteria
                              .a_count = side_a->len,
                              .count = runs->len,
                              .is_exact = criteria->metric == METRIC_CALLS,
- .is_named = criteria->metric == METRIC_NAMED};
+                             .is_named = criteria->metric == METRIC_NAMED};
     for (size_t i = 1; i < comparison.count; i++)
         comparison.filters_differ |= comparison.runs[i]->filters != comparison.runs[0]->filters;
 

@@ -13,7 +13,8 @@ static bool choose_peak_rss(Database *database, int64_t run, ChosenMetric *metri
                              .run = run,
                              .amount = bytes,
                              .error = llround(hypot(RSS_ERROR_BYTES, RSS_ERROR_SHARE * (double)bytes))};
-    return bytes || fail(error, "the peak RSS of %s is not known; 'profctl query memory' shows what is", run_name(database, run));
+    return bytes || fail(error, "the peak RSS of %s is not known; 'profctl query memory' shows what is",
+                         run_name(database, run));
 }
 
 static bool keep_runs_with_metric(Side *side, const char *name, GError **error) {
@@ -28,7 +29,8 @@ static bool keep_runs_with_metric(Side *side, const char *name, GError **error) 
         side->unfit_runs++;
     }
     if (!side->runs->len) {
-        g_prefix_error(&refusal, "--metric takes self, total, calls, cpu, " NAMED_PEAK_RSS " or a metric of the runs, but ");
+        g_prefix_error(&refusal,
+                       "--metric takes self, total, calls, cpu, " NAMED_PEAK_RSS " or a metric of the runs, but ");
         g_propagate_error(error, g_steal_pointer(&refusal));
     }
     return side->runs->len;
@@ -36,11 +38,13 @@ static bool keep_runs_with_metric(Side *side, const char *name, GError **error) 
 
 /* The heap's metrics are sampled, but each process also has exact totals of them. NAN if there is none. */
 static double exact_whole(Database *database, const ChosenMetric *metric) {
-    if (!database_integer(database, "SELECT 1 FROM pragma_table_info('process_heap') WHERE name = ?", SQL_TEXT(metric->name)))
+    if (!database_integer(database, "SELECT 1 FROM pragma_table_info('process_heap') WHERE name = ?",
+                          SQL_TEXT(metric->name)))
         return NAN;
-    sqlite3_stmt *row = database_query(
-        database, sql_format("SELECT %s(%s) FROM process_heap WHERE run_id = ? HAVING count(*)", metric->rule == METRIC_PEAK ? "max" : "sum", metric->name),
-        SQL_INT(metric->run));
+    sqlite3_stmt *row = database_query(database,
+                                       sql_format("SELECT %s(%s) FROM process_heap WHERE run_id = ? HAVING count(*)",
+                                                  metric->rule == METRIC_PEAK ? "max" : "sum", metric->name),
+                                       SQL_INT(metric->run));
     double whole = NAN;
     while (database_next_row(database, row))
         whole = sqlite3_column_double(row, 0);
@@ -63,11 +67,13 @@ static Profile *load_profile(Database *database, const SideRun *run, double seco
     Profile *profile = profile_new();
     profile->whole = isnan(exact) ? reading_of((double)metric->amount, (double)metric->error, per_unit, seconds)
                                   : reading_of(exact, 0, per_unit, seconds);
-    sqlite3_stmt *row = database_query(database, sql_format("SELECT function, module, file, self_amount, self_error FROM %s WHERE self_amount",
-                                                            metric_rows(metric, METRIC_OF_FUNCTIONS)));
+    sqlite3_stmt *row = database_query(
+        database, sql_format("SELECT function, module, file, self_amount, self_error FROM %s WHERE self_amount",
+                             metric_rows(metric, METRIC_OF_FUNCTIONS)));
     while (database_next_row(database, row)) {
-        ProfileFunction function = {sql_lasting_text(row, 0), sql_lasting_text(row, 1), sql_lasting_text(row, 2),
-                                    reading_of(sqlite3_column_double(row, 3), sqlite3_column_double(row, 4), per_unit, seconds)};
+        ProfileFunction function = {
+            sql_lasting_text(row, 0), sql_lasting_text(row, 1), sql_lasting_text(row, 2),
+            reading_of(sqlite3_column_double(row, 3), sqlite3_column_double(row, 4), per_unit, seconds)};
         g_array_append_val(profile->functions, function);
     }
     return profile;
@@ -75,10 +81,11 @@ static Profile *load_profile(Database *database, const SideRun *run, double seco
 
 static bool has_gap(Database *database, const SideRun *run) {
     return run->metric.id &&
-           database_integer(database,
-                            "SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = (SELECT iif(event IS NULL, 'allocations',"
-                            " 'samples') FROM run_metrics WHERE id = ?2)",
-                            SQL_INT(run->id), SQL_INT(run->metric.id));
+           database_integer(
+               database,
+               "SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = (SELECT iif(event IS NULL, 'allocations',"
+               " 'samples') FROM run_metrics WHERE id = ?2)",
+               SQL_INT(run->id), SQL_INT(run->metric.id));
 }
 
 bool named_load(Side sides[2], const Origin *const origins[2], const char *name, GError **error) {
@@ -96,8 +103,8 @@ bool named_load(Side sides[2], const Origin *const origins[2], const char *name,
         side->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
         for (SideRun *run = (SideRun *)side->runs->data; run < (SideRun *)side->runs->data + side->runs->len; run++) {
             if (run->metric.unit != first->unit || run->metric.rule != first->rule)
-                return fail(error, "run %ld has %s in %s and run %ld in %s, so they cannot be compared", first->run, first->name,
-                            first->unit, run->id, run->metric.unit);
+                return fail(error, "run %ld has %s in %s and run %ld in %s, so they cannot be compared", first->run,
+                            first->name, first->unit, run->id, run->metric.unit);
             run->has_gap = has_gap(side->database, run);
             g_ptr_array_add(side->profiles, load_profile(side->database, run, is_per_second ? run->seconds : 1));
         }

@@ -105,7 +105,8 @@ double noise_of_calls(const Summary *a, const Summary *b) {
     return fmax(fmax(a->calls_range, b->calls_range), RATE_DEVIATIONS * sqrt(variance));
 }
 
-/* A side whose samples all missed a function has no variance to show. Had it as much as the other, it would have this. */
+/* A side whose samples all missed a function has no variance to show. Had it as much as the other, it would have this.
+ */
 static double variance_of_mean(const Summary *side, const Summary *other) {
     bool was_missed = side->mean.value == 0 && other->mean.variance == 0;
     return (was_missed ? side->mean.variance_per_unit * other->mean.value : side->mean.variance) / side->runs;

@@ -46,7 +46,8 @@ static SqlValue hundredths(double value) { return isnan(value) ? SQL_NULL : SQL_
 
 static void insert(Database *scratch, const Change *change, Scale scale) {
     SqlValue (*calls)(double) = scale.is_per_second ? hundredths : whole;
-    SqlValue (*amount)(double) = scale.metric == METRIC_CALLS || (scale.metric == METRIC_NAMED && !scale.is_bytes) ? calls : whole;
+    SqlValue (*amount)(double) =
+        scale.metric == METRIC_CALLS || (scale.metric == METRIC_NAMED && !scale.is_bytes) ? calls : whole;
     double difference = amount == whole ? round(change->b) - round(change->a) : change->b - change->a;
     bool has_each = scale.metric != METRIC_CALLS && !change->is_whole_run;
     double each_a = has_each ? per_call(change->a, change->calls_a) : NAN;
@@ -135,8 +136,9 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
     size_t whole_rows = changes->len && g_array_index(changes, Change, 0).is_whole_run, significant = 0;
     for (size_t i = whole_rows; i < changes->len; i++)
         significant += g_array_index(changes, Change, i).is_significant;
-    g_autofree char *noun =
-        metric == METRIC_NAMED ? g_strdup(side_metric(&sides[0], metric)->name) : unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL) : g_strdup(nouns[metric]);
+    g_autofree char *noun = metric == METRIC_NAMED ? g_strdup(side_metric(&sides[0], metric)->name)
+                            : unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL)
+                                   : g_strdup(nouns[metric]);
     remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun,
            scale.is_per_second ? " per second" : "", count - whole_rows, changes->len - whole_rows, significant,
            shown.has_estimates ? "; ~ is an estimate" : "");

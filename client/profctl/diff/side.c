@@ -106,9 +106,9 @@ bool side_find(Side *side, Database *database, const char *text, Metric metric, 
 bool side_has_only_counts(Database *database, const char *text) {
     g_autoptr(GError) unknown = NULL; /* side_find() reports it */
     g_autoptr(GArray) ids = origin_list_runs(database, text, &unknown);
-    return ids && !metric_default(database, latest_of(ids)).name && database_integer(database,
-                                   "SELECT imported_from IS NOT NULL AND NOT is_timed FROM runs WHERE id = ?",
-                                   SQL_INT(latest_of(ids)));
+    return ids && !metric_default(database, latest_of(ids)).name &&
+           database_integer(database, "SELECT imported_from IS NOT NULL AND NOT is_timed FROM runs WHERE id = ?",
+                            SQL_INT(latest_of(ids)));
 }
 
 const ChosenMetric *side_metric(const Side *side, Metric metric) {
@@ -129,10 +129,12 @@ static void note_index(GHashTable *indexes, int64_t id, const GArray *rows) {
 static void read_functions(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes) {
     sqlite3_stmt *query = database_query(
         database,
-        run->metric.name ? sql_format("SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0, 0"
-                    " FROM %s", metric_rows(&run->metric, METRIC_OF_FUNCTIONS))
-                  : "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
-                    " " BLOCKED ", estimated, preempted_self_ns FROM function_stats WHERE run_id = ?1",
+        run->metric.name
+            ? sql_format("SELECT function_id, function, module, file, calls, total_amount, self_amount, 0, 0, 0"
+                         " FROM %s",
+                         metric_rows(&run->metric, METRIC_OF_FUNCTIONS))
+            : "SELECT function_id, function, module, file, calls, total_ns, self_ns,"
+              " " BLOCKED ", estimated, preempted_self_ns FROM function_stats WHERE run_id = ?1",
         SQL_INT(run->id));
     while (database_next_row(database, query)) {
         FunctionRow row = {.name = sql_lasting_text(query, 1),
@@ -151,14 +153,15 @@ static void read_functions(Database *database, const SideRun *run, GArray *rows,
 
 static void read_stacks(Database *database, const SideRun *run, GArray *rows, GHashTable *indexes,
                         GHashTable *function_indexes) {
-    sqlite3_stmt *query =
-        database_query(database,
-                       run->metric.name ? sql_format("SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0, 0"
-                                   " FROM %s ORDER BY stack_id", metric_rows(&run->metric, METRIC_OF_STACKS))
-                                 : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
-                                   " " BLOCKED ", preempted_self_ns FROM stack_stats"
-                                   " WHERE run_id = ?1 ORDER BY stack_id",
-                       SQL_INT(run->id));
+    sqlite3_stmt *query = database_query(
+        database,
+        run->metric.name ? sql_format("SELECT stack_id, parent_id, function_id, calls, total_amount, self_amount, 0, 0"
+                                      " FROM %s ORDER BY stack_id",
+                                      metric_rows(&run->metric, METRIC_OF_STACKS))
+                         : "SELECT stack_id, parent_id, function_id, calls, total_ns, self_ns,"
+                           " " BLOCKED ", preempted_self_ns FROM stack_stats"
+                           " WHERE run_id = ?1 ORDER BY stack_id",
+        SQL_INT(run->id));
     while (database_next_row(database, query)) {
         StackRow row = {.parent = index_of(indexes, sqlite3_column_int64(query, 1)),
                         .function = index_of(function_indexes, sqlite3_column_int64(query, 2)),

@@ -9,7 +9,8 @@ const char *finding_kind_name(FindingKind kind) {
     static const char *const names[] = {[FINDING_SUMMARY] = "summary", [FINDING_CAUSE] = "cause",
                                         [FINDING_NOISE] = "noise",     [FINDING_CONTENTION] = "contention",
                                         [FINDING_TIME] = "time",       [FINDING_NOTE] = "note",
-                                        [FINDING_RISE] = "rise", [FINDING_LEAK] = "leak", [FINDING_RSS] = "rss"};
+                                        [FINDING_RISE] = "rise",       [FINDING_LEAK] = "leak",
+                                        [FINDING_RSS] = "rss"};
     return names[kind];
 }
 

@@ -15,7 +15,8 @@ enum { LEAST_LEAK_BYTES = 32000, LEAST_RSS_BYTES = 1000000, MOST_NAMED_CALLERS =
 static const char *words_stack(const Program *program, int64_t stack_id) {
     sqlite3_stmt *row = database_query(
         program->database,
-        "WITH RECURSIVE path(id, depth) AS (SELECT ?, 0 UNION ALL SELECT parent_id, depth + 1 FROM path JOIN main.stacks"
+        "WITH RECURSIVE path(id, depth) AS (SELECT ?, 0 UNION ALL SELECT parent_id, depth + 1 FROM path JOIN "
+        "main.stacks"
         " USING (id) WHERE parent_id AND parent_id < id) SELECT coalesce(name, '[truncated]') FROM path"
         " JOIN main.stacks AS s USING (id) LEFT JOIN main.functions AS f ON f.id = function_id ORDER BY depth",
         SQL_INT(stack_id));
@@ -33,17 +34,20 @@ static const char *words_stack(const Program *program, int64_t stack_id) {
 
 /* A window has its own ids for functions. */
 static int64_t function_of(const Program *program, int64_t stack_id) {
-    int64_t id = database_integer(program->database, "SELECT function_id FROM main.stacks WHERE id = ?", SQL_INT(stack_id));
-    return program->is_window ? database_integer(program->database, "SELECT new FROM same_functions WHERE old = ?", SQL_INT(id)) : id;
+    int64_t id =
+        database_integer(program->database, "SELECT function_id FROM main.stacks WHERE id = ?", SQL_INT(stack_id));
+    return program->is_window
+               ? database_integer(program->database, "SELECT new FROM same_functions WHERE old = ?", SQL_INT(id))
+               : id;
 }
 
 /* Lines are stored by function and not by stack, so one is named only if the function has no other. */
 static const char *words_line(const Program *program, int64_t run, const char *metric, int64_t stack_id) {
-    sqlite3_stmt *row = database_query(
-        program->database,
-        "SELECT file, line FROM main.line_metrics WHERE run_id = ? AND metric = ?"
-        " AND function_id = (SELECT function_id FROM main.stacks WHERE id = ?) GROUP BY function_id HAVING count(*) = 1",
-        SQL_INT(run), SQL_TEXT(metric), SQL_INT(stack_id));
+    sqlite3_stmt *row = database_query(program->database,
+                                       "SELECT file, line FROM main.line_metrics WHERE run_id = ? AND metric = ?"
+                                       " AND function_id = (SELECT function_id FROM main.stacks WHERE id = ?) GROUP BY "
+                                       "function_id HAVING count(*) = 1",
+                                       SQL_INT(run), SQL_TEXT(metric), SQL_INT(stack_id));
     const char *text = "";
     while (database_next_row(program->database, row)) {
         g_autofree char *file = g_path_get_basename((const char *)sqlite3_column_text(row, 0));
@@ -60,17 +64,18 @@ static const char *words_rate(const Program *program, double bytes_per_s) {
 static Finding describe_leak(const Program *program, int64_t run, const char *metric, const Leak *leak) {
     const char *path = words_stack(program, leak->stack_id);
     const Function *function = program_function(program, function_of(program, leak->stack_id));
-    const char *details = words(program, "It went from %s to %s in %s, and has not levelled off.\n%s %s",
-                                memory_bytes(leak->first_bytes, leak->is_estimated),
-                                memory_bytes(leak->last_bytes, leak->is_estimated), words_time(program, (double)leak->duration_ns),
-                                leak->stack_count > 1 ? words(program, "The largest of its %u stacks:", leak->stack_count) : "Stack:",
-                                path);
+    const char *details = words(
+        program, "It went from %s to %s in %s, and has not levelled off.\n%s %s",
+        memory_bytes(leak->first_bytes, leak->is_estimated), memory_bytes(leak->last_bytes, leak->is_estimated),
+        words_time(program, (double)leak->duration_ns),
+        leak->stack_count > 1 ? words(program, "The largest of its %u stacks:", leak->stack_count) : "Stack:", path);
     return (Finding){.kind = FINDING_LEAK,
                      .function = function,
                      .path = path,
                      .headline = words(program, "Memory %s in %s%s keeps growing, by about %s.",
-                                       g_str_equal(metric, "live_bytes") ? "allocated" : "mapped", words_name(program, function),
-                                       words_line(program, run, metric, leak->stack_id), words_rate(program, leak->bytes_per_s)),
+                                       g_str_equal(metric, "live_bytes") ? "allocated" : "mapped",
+                                       words_name(program, function), words_line(program, run, metric, leak->stack_id),
+                                       words_rate(program, leak->bytes_per_s)),
                      .details = details,
                      .live_bytes = leak->last_bytes,
                      .bytes_per_s = llround(leak->bytes_per_s)};
@@ -80,9 +85,11 @@ static Finding describe_leak(const Program *program, int64_t run, const char *me
 static int64_t left_by_ended_processes(Database *database, int64_t run, const char *metric) {
     return database_integer(
         database,
-        sql_format("SELECT sum(%s) FROM main.process_heap WHERE run_id = ?1 AND pid NOT IN (SELECT pid FROM main.process_rss"
-                   " WHERE run_id = ?1 AND rss_bytes AND (end_ns IS NULL OR end_ns + " LAST_MOMENTS_NS " >"
-                   " (SELECT duration_ns FROM main.run_records WHERE id = ?1)))", metric),
+        sql_format(
+            "SELECT sum(%s) FROM main.process_heap WHERE run_id = ?1 AND pid NOT IN (SELECT pid FROM main.process_rss"
+            " WHERE run_id = ?1 AND rss_bytes AND (end_ns IS NULL OR end_ns + " LAST_MOMENTS_NS " >"
+            " (SELECT duration_ns FROM main.run_records WHERE id = ?1)))",
+            metric),
         SQL_INT(run));
 }
 
@@ -120,16 +127,19 @@ static bool describe_rss(const Program *program, const GArray *series, bool has_
     if (rate <= 0)
         return false;
     const GrowthPoint *last = first + points->len - 1;
-    const char *cause = has_heap ? "No stack's live bytes grow along with it. Look for fragmentation, an allocator of the"
-                                   " program's own, mapped files, or more threads or processes."
-                                 : "To see who holds it, record with 'profctl record --heap', or run a linked program with PROFD_HEAP=1.";
-    *finding = (Finding){.kind = FINDING_RSS,
-                         .headline = words(program, "The resident memory (RSS) keeps growing, by about %s.", words_rate(program, rate)),
-                         .details = words(program, "It went from %s to %s in %s, and has not levelled off.\n%s",
-                                          memory_bytes(first->bytes, false), memory_bytes(last->bytes, false),
-                                          words_time(program, (double)(last->at_ns - first->at_ns)), cause),
-                         .live_bytes = last->bytes,
-                         .bytes_per_s = llround(rate)};
+    const char *cause =
+        has_heap
+            ? "No stack's live bytes grow along with it. Look for fragmentation, an allocator of the"
+              " program's own, mapped files, or more threads or processes."
+            : "To see who holds it, record with 'profctl record --heap', or run a linked program with PROFD_HEAP=1.";
+    *finding = (Finding){
+        .kind = FINDING_RSS,
+        .headline = words(program, "The resident memory (RSS) keeps growing, by about %s.", words_rate(program, rate)),
+        .details = words(program, "It went from %s to %s in %s, and has not levelled off.\n%s",
+                         memory_bytes(first->bytes, false), memory_bytes(last->bytes, false),
+                         words_time(program, (double)(last->at_ns - first->at_ns)), cause),
+        .live_bytes = last->bytes,
+        .bytes_per_s = llround(rate)};
     return true;
 }
 
@@ -145,10 +155,12 @@ static const char *words_for_no_leak(const Program *program, const GArray *serie
         busy--;
     if (last - busy < 2 || busy - first + 2 < GROWTH_LEAST_POINTS)
         return "No stack's live bytes keep growing.";
-    return words(program,
-                 "No stack's live bytes keep growing now, but a leak shows only under load, and nothing was allocated in the"
-                 " last %s. To judge the time before, add --until '%s'.",
-                 words_time(program, (double)(last->time.until_ns - busy->time.until_ns)), clock_text(busy->time.until_ns, "%F %T"));
+    return words(
+        program,
+        "No stack's live bytes keep growing now, but a leak shows only under load, and nothing was allocated in the"
+        " last %s. To judge the time before, add --until '%s'.",
+        words_time(program, (double)(last->time.until_ns - busy->time.until_ns)),
+        clock_text(busy->time.until_ns, "%F %T"));
 }
 
 void findings_of_memory(const Program *program, unsigned limit, GArray *findings) {
@@ -164,7 +176,8 @@ void findings_of_memory(const Program *program, unsigned limit, GArray *findings
     g_array_append_vals(findings, found->data, MIN(found->len, limit));
     Finding last = {.kind = FINDING_NOTE};
     if (found->len > limit)
-        last.headline = words(program, "%s not shown; raise --limit.", words_count(program, found->len - limit, "more growing stack"));
+        last.headline = words(program, "%s not shown; raise --limit.",
+                              words_count(program, found->len - limit, "more growing stack"));
     else if (!found->len && (has_doubt || !describe_rss(program, series, has_heap, &last)) && has_heap)
         last.headline = words_for_no_leak(program, series, has_doubt);
     if (last.headline)

@@ -42,7 +42,8 @@ static sqlite3_stmt *row_of(const Program *program, const Finding *finding) {
         finding->typical_ns ? SQL_INT(finding->slow_calls) : SQL_NULL, if_known(finding->kept_calls),
         if_known(finding->waits), if_known(finding->wait_ns), if_known(finding->example_id),
         if_known(finding->extra_ns), SQL_TEXT(finding->path), SQL_TEXT(finding->headline), SQL_TEXT(details->str),
-        finding->ns_per_s ? SQL_INT(finding->before_ns_per_s) : SQL_NULL, if_known(finding->ns_per_s), if_known(finding->live_bytes), if_known(finding->bytes_per_s));
+        finding->ns_per_s ? SQL_INT(finding->before_ns_per_s) : SQL_NULL, if_known(finding->ns_per_s),
+        if_known(finding->live_bytes), if_known(finding->bytes_per_s));
 }
 
 void findings_print(const Program *program, const GArray *findings, Format format) {

@@ -1,4 +1,5 @@
-/* Callgrind's format, for KCachegrind: each function's self time or amount at its first line, and its calls at theirs. */
+/* Callgrind's format, for KCachegrind: each function's self time or amount at its first line, and its calls at theirs.
+ */
 #include "client/profctl/export/job.h"
 
 #define DESCRIBED                                                                \
@@ -13,15 +14,24 @@ static void choose_rows(const Export *export) {
                                           "CREATE TEMP TABLE call_costs (caller_id, callee_id, line, calls, cost); "
                                           "CREATE INDEX by_caller ON call_costs (caller_id)");
     const ChosenMetric *metric = &export->metric;
-    const char *stacks = metric->name ? sql_format("(SELECT coalesce(function_id, 0) AS function_id, self_amount AS cost FROM %s)", metric_rows(metric, METRIC_OF_STACKS))
-                                      : "(SELECT function_id, max(self_ns, 0) AS cost FROM stacks WHERE run_id = ?1 AND NOT has_only_metrics)";
-    const char *edges = metric->name ? sql_format("(SELECT *, coalesce(total_amount, 0) AS cost FROM %s)", metric_rows(metric, METRIC_OF_EDGES))
+    const char *stacks =
+        metric->name
+            ? sql_format("(SELECT coalesce(function_id, 0) AS function_id, self_amount AS cost FROM %s)",
+                         metric_rows(metric, METRIC_OF_STACKS))
+            : "(SELECT function_id, max(self_ns, 0) AS cost FROM stacks WHERE run_id = ?1 AND NOT has_only_metrics)";
+    const char *edges = metric->name ? sql_format("(SELECT *, coalesce(total_amount, 0) AS cost FROM %s)",
+                                                  metric_rows(metric, METRIC_OF_EDGES))
                                      : "(SELECT *, max(total_ns, 0) AS cost FROM call_edges WHERE run_id = ?1)";
-    export_run(export, sql_format("INSERT INTO costs (function_id, cost) SELECT function_id, coalesce(sum(cost), 0) FROM %s GROUP BY 1", stacks));
+    export_run(
+        export,
+        sql_format(
+            "INSERT INTO costs (function_id, cost) SELECT function_id, coalesce(sum(cost), 0) FROM %s GROUP BY 1",
+            stacks));
     /* Readers add up a function's calls to its total, so a call that only recurses costs nothing. */
     export_run(export, sql_format("INSERT INTO call_costs (caller_id, callee_id, line, calls, cost)"
-                       " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), e.calls, e.cost"
-                       " FROM %s AS e JOIN functions AS f ON f.id = caller_id", edges));
+                                  " SELECT caller_id, callee_id, iif(e.file = f.file, e.line, 0), e.calls, e.cost"
+                                  " FROM %s AS e JOIN functions AS f ON f.id = caller_id",
+                                  edges));
     export_run(export, "INSERT OR IGNORE INTO costs (function_id, cost) SELECT caller_id, 0 FROM call_costs");
 }
 
@@ -57,7 +67,8 @@ bool export_callgrind(const Export *export, GError **error) {
         return fail(error, "%s has counts but no times, which callgrind needs; use --format pprof",
                     run_name(export->database, export->run));
     choose_rows(export);
-    int64_t own_ns = export_run(export, "SELECT sum(cost) FROM costs"), hooks_ns = export->is_timed ? MAX(whole_time(export) - own_ns, 0) : 0;
+    int64_t own_ns = export_run(export, "SELECT sum(cost) FROM costs"),
+            hooks_ns = export->is_timed ? MAX(whole_time(export) - own_ns, 0) : 0;
     g_autofree char *event = g_strdup(export->metric.name ? export->metric.name : "Nanoseconds");
     g_strcanon(event, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     FILE *output = export->output;

@@ -13,8 +13,8 @@ typedef struct {
     const GArray *runs; /* of int64_t, instead of `run`, for a format that keeps several apart */
     TimeKind time;
     bool is_timed, is_sampled, has_calls;
-    bool is_split;           /* its waiting, into blocked and preempted time */
-    ChosenMetric metric;     /* if the user has chosen it, the four flags above are false */
+    bool is_split;       /* its waiting, into blocked and preempted time */
+    ChosenMetric metric; /* if the user has chosen it, the four flags above are false */
     /* For pprof, whose heap profile has them in this order: allocations, allocated_bytes, live_allocations, live_bytes.
      * All have no name if they are not to be written. */
     ChosenMetric heap[EXPORT_HEAP_METRICS];

@@ -6,8 +6,25 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CALLS = 1, COUNT, CPU, WAIT, BLOCKED, PREEMPTED, WALL, NANOSECONDS, AMOUNT, AMOUNT_UNIT, BYTES, FIRST_HEAP_TYPE };
-enum { FIRST_NAME = FIRST_HEAP_TYPE + EXPORT_HEAP_METRICS, MAPPING_ID = 1, MOST_VALUES = TIME_KINDS + 1 + EXPORT_HEAP_METRICS };
+enum {
+    CALLS = 1,
+    COUNT,
+    CPU,
+    WAIT,
+    BLOCKED,
+    PREEMPTED,
+    WALL,
+    NANOSECONDS,
+    AMOUNT,
+    AMOUNT_UNIT,
+    BYTES,
+    FIRST_HEAP_TYPE
+};
+enum {
+    FIRST_NAME = FIRST_HEAP_TYPE + EXPORT_HEAP_METRICS,
+    MAPPING_ID = 1,
+    MOST_VALUES = TIME_KINDS + 1 + EXPORT_HEAP_METRICS
+};
 
 typedef struct {
     ProtobufCBuffer buffer;
@@ -58,14 +75,31 @@ static int64_t unit_of(int64_t name) {
 static void write_head(const Export *export, Stream *stream) {
     const ChosenMetric *metric = &export->metric;
     char *amount = (char *)(!metric->name ? "" : metric->is_default ? metric->unit : metric->name);
-    char *strings[FIRST_NAME] = {"", "calls", "count", "cpu", "wait", "blocked", "preempted", "wall", "nanoseconds", amount,
-                                 metric_cell(metric) == CELL_BYTES ? "bytes" : "count", "bytes",
-                                 "alloc_objects", "alloc_space", "inuse_objects", "inuse_space"};
+    char *strings[FIRST_NAME] = {"",
+                                 "calls",
+                                 "count",
+                                 "cpu",
+                                 "wait",
+                                 "blocked",
+                                 "preempted",
+                                 "wall",
+                                 "nanoseconds",
+                                 amount,
+                                 metric_cell(metric) == CELL_BYTES ? "bytes" : "count",
+                                 "bytes",
+                                 "alloc_objects",
+                                 "alloc_space",
+                                 "inuse_objects",
+                                 "inuse_space"};
     static const WalkedStack names_of_values = {
         .calls = CALLS,
         .amount = AMOUNT,
         .heap = {FIRST_HEAP_TYPE, FIRST_HEAP_TYPE + 1, FIRST_HEAP_TYPE + 2, FIRST_HEAP_TYPE + 3},
-        .ns = {[TIME_WALL] = WALL, [TIME_CPU] = CPU, [TIME_WAIT] = WAIT, [TIME_BLOCKED] = BLOCKED, [TIME_PREEMPTED] = PREEMPTED}};
+        .ns = {[TIME_WALL] = WALL,
+               [TIME_CPU] = CPU,
+               [TIME_WAIT] = WAIT,
+               [TIME_BLOCKED] = BLOCKED,
+               [TIME_PREEMPTED] = PREEMPTED}};
     int64_t names[MOST_VALUES];
     Pprof__ValueType types[MOST_VALUES], *pointers[MOST_VALUES];
     Pprof__Profile head = PPROF__PROFILE__INIT;

@@ -47,7 +47,9 @@ bool export_speedscope(const Export *export, GError **error) {
           output);
     write_frames(export, frames);
     fprintf(output, ",\"profiles\":[{\"type\":\"sampled\",\"unit\":\"%s\",\"name\":",
-            export->is_timed ? "nanoseconds" : metric_cell(&export->metric) == CELL_BYTES ? "bytes" : "none");
+            export->is_timed                             ? "nanoseconds"
+            : metric_cell(&export->metric) == CELL_BYTES ? "bytes"
+                                                         : "none");
     for (sqlite3_stmt *row =
              export_query(export, "SELECT json_quote(coalesce(" SHARED_COMMAND ", label, '')) FROM runs WHERE id = ?1");
          database_next_row(export->database, row);)

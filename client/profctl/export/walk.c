@@ -2,8 +2,8 @@
 
 #define NEXT_CHILD                                                                                                \
     "SELECT s.id, s.function_id, coalesce((SELECT name FROM functions WHERE id = s.function_id), '[truncated]')," \
-    " calls, (SELECT self_amount FROM metric_stacks WHERE run_id = ?1 AND metric_id = ?4 AND stack_id = s.id)," \
-    " self_ns, wait_self_ns, preempted_self_ns, total_ns, wait_total_ns, preempted_total_ns" \
+    " calls, (SELECT self_amount FROM metric_stacks WHERE run_id = ?1 AND metric_id = ?4 AND stack_id = s.id),"   \
+    " self_ns, wait_self_ns, preempted_self_ns, total_ns, wait_total_ns, preempted_total_ns"                      \
     " FROM stacks AS s WHERE s.run_id = ?1 AND s.parent_id = ?2 AND s.function_id > ?3 ORDER BY s.function_id LIMIT 1"
 
 enum { CALLS_COLUMN = 3, AMOUNT_COLUMN, SELF_COLUMNS, TOTAL_COLUMNS = SELF_COLUMNS + 3 };
@@ -35,8 +35,9 @@ static WalkedStack stack_with(const GArray *path, WalkedTime own) {
 static bool descend(const Export *export, GArray *path, int64_t after, WalkedStack *stack) {
     guint depth = path->len;
     Step *parent = depth ? &g_array_index(path, Step, depth - 1) : NULL;
-    sqlite3_stmt *row = database_query(export->database, NEXT_CHILD, SQL_INT(export->run),
-                                       SQL_INT(parent ? parent->stack_id : 0), SQL_INT(after), SQL_INT(export->metric.id));
+    sqlite3_stmt *row =
+        database_query(export->database, NEXT_CHILD, SQL_INT(export->run), SQL_INT(parent ? parent->stack_id : 0),
+                       SQL_INT(after), SQL_INT(export->metric.id));
     while (database_next_row(export->database, row)) {
         WalkedTime own = time_at(row, SELF_COLUMNS), total = time_at(row, TOTAL_COLUMNS);
         if (parent)
@@ -48,7 +49,8 @@ static bool descend(const Export *export, GArray *path, int64_t after, WalkedSta
         stack->amount = sqlite3_column_int64(row, AMOUNT_COLUMN);
         for (size_t i = 0; i < EXPORT_HEAP_METRICS && export->heap[i].name; i++)
             stack->heap[i] = database_integer(
-                export->database, "SELECT self_amount FROM metric_stacks WHERE run_id = ? AND metric_id = ? AND stack_id = ?",
+                export->database,
+                "SELECT self_amount FROM metric_stacks WHERE run_id = ? AND metric_id = ? AND stack_id = ?",
                 SQL_INT(export->run), SQL_INT(export->heap[i].id), SQL_INT(step.stack_id));
     }
     return path->len > depth;

@@ -141,7 +141,8 @@ static Unit unit_of(const char *type, const char *unit) {
     if (nanoseconds_in(unit))
         return (Unit){.kind = UNIT_NANOSECONDS};
     const char *name = *unit && !g_str_equal(unit, "count") ? unit : *type ? type : "samples";
-    return (Unit){g_str_equal(name, "samples") || g_str_has_suffix(name, "cycles") ? UNIT_TICKS : UNIT_OTHER, name, type};
+    return (Unit){g_str_equal(name, "samples") || g_str_has_suffix(name, "cycles") ? UNIT_TICKS : UNIT_OTHER, name,
+                  type};
 }
 
 static bool read_type(const Reader *reader, size_t index, GError **error) {

@@ -1,6 +1,6 @@
-/* The time is cut into equal parts, and each part is judged by its lowest value, which what comes and goes leaves alone.
- * The first parts may be a program warming up. From then on each must lie above the one before, and the rise must not be
- * dying away. */
+/* The time is cut into equal parts, and each part is judged by its lowest value, which what comes and goes leaves
+ * alone. The first parts may be a program warming up. From then on each must lie above the one before, and the rise
+ * must not be dying away. */
 #include "client/profctl/memory/growth.h"
 
 #include <math.h>
@@ -45,7 +45,8 @@ double growth_rate(const GrowthPoint *points, size_t count, double least_bytes) 
         rises += points[i].bytes > points[i - 1].bytes && (double)points[i].at_ns > from_ns;
         largest_fall = fmax(largest_fall, (double)(points[i - 1].bytes - points[i].bytes));
     }
-    double rise = first_step + second_step, doubt = FALL_WEIGHT * largest_fall / sqrt(fmax((double)count / PARTS / 2, 1));
+    double rise = first_step + second_step,
+           doubt = FALL_WEIGHT * largest_fall / sqrt(fmax((double)count / PARTS / 2, 1));
     bool is_steady = rises >= LEAST_RISES && first_step > 0 && second_step >= LEAST_PACE * first_step &&
                      last_step >= LEAST_PACE * fmax(first_step, second_step);
     return is_steady && rise >= fmax(fmax(least_bytes, doubt), LEAST_SHARE * last) ? rise / (2 * part_ns / 1e9) : 0;

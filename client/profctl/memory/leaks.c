@@ -66,7 +66,8 @@ static void add_changes(Search *search, sqlite3_value *packed, bool is_later) {
 static void read_changes(Search *search, Window window) {
     sqlite3_stmt *row = database_query(
         search->database,
-        "SELECT start_ns, end_ns, middle_at_ns >= ?4, (SELECT packed FROM main.interval_metrics WHERE interval_id = i.id"
+        "SELECT start_ns, end_ns, middle_at_ns >= ?4, (SELECT packed FROM main.interval_metrics WHERE interval_id = "
+        "i.id"
         " AND metric_id = ?2) FROM main.intervals AS i WHERE run_id = ?1 AND middle_at_ns >= ?3 ORDER BY start_ns",
         SQL_INT(search->run), SQL_INT(search->metric_id), SQL_INT(window.since_ns), SQL_INT(window.until_ns));
     while (database_next_row(search->database, row)) {
@@ -90,8 +91,13 @@ static bool add_if_leak(const Search *search, const Holder *holder, GArray *leak
     for (guint i = 1; i < count; i++)
         points[i].bytes += points[i - 1].bytes;
     double least_bytes = fmax((double)search->least_bytes, LEAST_ERRORS * sqrt(fabs(holder->variance)));
-    Leak leak = {holder->stack_id, holder->stack_count, points[0].bytes, holder->last_bytes,
-                 points[count - 1].at_ns - points[0].at_ns, growth_rate(points, count, least_bytes), holder->variance != 0};
+    Leak leak = {holder->stack_id,
+                 holder->stack_count,
+                 points[0].bytes,
+                 holder->last_bytes,
+                 points[count - 1].at_ns - points[0].at_ns,
+                 growth_rate(points, count, least_bytes),
+                 holder->variance != 0};
     if (leak.bytes_per_s > 0)
         g_array_append_val(leaks, leak);
     return leak.bytes_per_s > 0;
@@ -118,18 +124,20 @@ GArray *leaks_find(Database *database, int64_t run, const char *metric, Window w
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(GrowthPoint));
     g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, free_holder);
     g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, free_holder);
-    int64_t id = database_integer(database, "SELECT id FROM main.run_metrics WHERE run_id = ? AND name = ? AND part = 0",
-                                  SQL_INT(run), SQL_TEXT(metric));
+    int64_t id =
+        database_integer(database, "SELECT id FROM main.run_metrics WHERE run_id = ? AND name = ? AND part = 0",
+                         SQL_INT(run), SQL_TEXT(metric));
     Search search = {database, run, id, least_bytes, points, stacks};
     GArray *leaks = g_array_new(FALSE, FALSE, sizeof(Leak));
     if (!id)
         return leaks;
     read_changes(&search, window);
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT s.id, function_id, self_amount FROM main.stacks AS s LEFT JOIN"
-                                       " main.metric_stacks AS a ON a.run_id = ?1 AND metric_id = ?2 AND stack_id = s.id"
-                                       " WHERE s.run_id = ?1",
-                                       SQL_INT(run), SQL_INT(id));
+    sqlite3_stmt *row =
+        database_query(database,
+                       "SELECT s.id, function_id, self_amount FROM main.stacks AS s LEFT JOIN"
+                       " main.metric_stacks AS a ON a.run_id = ?1 AND metric_id = ?2 AND stack_id = s.id"
+                       " WHERE s.run_id = ?1",
+                       SQL_INT(run), SQL_INT(id));
     while (database_next_row(database, row)) {
         Holder *stack = g_hash_table_lookup(stacks, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)));
         if (!stack)

@@ -8,11 +8,11 @@ enum { MEMORY_UNKNOWN = -1 };
 
 /* Any figure may be MEMORY_UNKNOWN. */
 typedef struct {
-    Window time;                           /* Unix times */
-    int64_t rss_bytes, live_bytes;         /* at its end, of all processes together */
-    int64_t most_rss_bytes;                /* within it */
-    int64_t allocations, allocated_bytes;  /* likewise */
-    bool is_estimated;                     /* in the heap's figures */
+    Window time;                          /* Unix times */
+    int64_t rss_bytes, live_bytes;        /* at its end, of all processes together */
+    int64_t most_rss_bytes;               /* within it */
+    int64_t allocations, allocated_bytes; /* likewise */
+    bool is_estimated;                    /* in the heap's figures */
 } MemoryPoint;
 
 /* One MemoryPoint for each stored interval whose middle is in the window. `runs` are ids in the file, of int64_t.

@@ -22,12 +22,13 @@ static void add_line(GArray *lines, const char *label, const char *text) {
 }
 
 static void add_exact_heap(Database *database, int64_t run, GArray *lines) {
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT count(*), sum(allocations), sum(allocated_bytes), max(peak_bytes), sum(live_bytes), sum(live_allocations),"
-        " sum(mapped_bytes), sum(live_mapped_bytes), (SELECT ended_at IS NULL FROM runs WHERE id = ?1)"
-        " FROM process_heap WHERE run_id = ?1 HAVING count(*)",
-        SQL_INT(run));
+    sqlite3_stmt *row =
+        database_query(database,
+                       "SELECT count(*), sum(allocations), sum(allocated_bytes), max(peak_bytes), sum(live_bytes), "
+                       "sum(live_allocations),"
+                       " sum(mapped_bytes), sum(live_mapped_bytes), (SELECT ended_at IS NULL FROM runs WHERE id = ?1)"
+                       " FROM process_heap WHERE run_id = ?1 HAVING count(*)",
+                       SQL_INT(run));
     while (database_next_row(database, row)) {
         int64_t allocations = sqlite3_column_int64(row, 1), blocks = sqlite3_column_int64(row, 5);
         const char *when = sqlite3_column_int(row, 8) ? "now" : "at the end";
@@ -51,7 +52,8 @@ static const char *amount_text(const ChosenMetric *metric) {
 }
 
 /* A window and an import have only what their stacks add up to. */
-static void add_metrics(Database *database, int64_t run, const char *label, const char *const (*parts)[2], GArray *lines) {
+static void add_metrics(Database *database, int64_t run, const char *label, const char *const (*parts)[2],
+                        GArray *lines) {
     g_autoptr(GString) text = g_string_new(NULL);
     bool has_any = false;
     for (; (*parts)[0]; parts++) {

@@ -9,7 +9,7 @@ static const char *const tables[] = {[TO_FUNCTIONS] = "profd_functions",
                                      [TO_FUNCTION_TOTALS] = "profd_function_totals",
                                      [TO_STACK_TOTALS] = "profd_stack_totals",
                                      [TO_METRIC_TOTALS] = "profd_metric_totals",
-[TO_SNAPSHOTS] = "profd_snapshots"};
+                                     [TO_SNAPSHOTS] = "profd_snapshots"};
 
 typedef struct {
     char *heading; /* TABLE (COLUMNS) */

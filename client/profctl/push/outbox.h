@@ -4,7 +4,15 @@
 #include "client/profctl/clickhouse/server.h"
 #include "schema/store/database.h"
 
-typedef enum { TO_FUNCTIONS, TO_STACKS, TO_FUNCTION_TOTALS, TO_STACK_TOTALS, TO_METRIC_TOTALS, TO_SNAPSHOTS, DESTINATIONS } Destination;
+typedef enum {
+    TO_FUNCTIONS,
+    TO_STACKS,
+    TO_FUNCTION_TOTALS,
+    TO_STACK_TOTALS,
+    TO_METRIC_TOTALS,
+    TO_SNAPSHOTS,
+    DESTINATIONS
+} Destination;
 
 typedef struct Outbox Outbox;
 Outbox *outbox_new(Server *server); /* which it borrows */

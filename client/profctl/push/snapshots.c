@@ -59,8 +59,8 @@ void snapshots_prepare(Database *database) {
     " SELECT '" subject "', start_ns + end_ns, " subject "_id, " FIGURES " FROM " subject \
     "_intervals WHERE run_id = ?1 AND end_ns > ?2 AND EXISTS (SELECT 1 FROM held_times)"
 
-#define METRIC_ROWS(subject) \
-    " SELECT metric, m.unit, rule, '" subject "', key, total_amount, self_amount, total_error, self_error" \
+#define METRIC_ROWS(subject)                                                                                           \
+    " SELECT metric, m.unit, rule, '" subject "', key, total_amount, self_amount, total_error, self_error"             \
     " FROM " subject "_metrics JOIN metrics AS m USING (run_id, metric) JOIN held_" subject "s ON id = " subject "_id" \
     " WHERE run_id = ?1"
 
@@ -155,7 +155,8 @@ static void go_back(Database *database, const char *subject, int64_t from_ns, in
 #define WAITS "wait_total_ns, wait_self_ns"
 #define HAS_RUN "calls > 0 OR total_ns > 0 OR self_ns > 0"
 /* A parent's id is lower than its children's. */
-#define KNOWN_STACKS "held_stacks WHERE NOT has_only_metrics AND (?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN "))"
+#define KNOWN_STACKS \
+    "held_stacks WHERE NOT has_only_metrics AND (?2 OR id <= (SELECT max(id) FROM held_stacks WHERE " HAS_RUN "))"
 #define BUCKET_FIELD(index)                                       \
     "CAST((SELECT json_group_array(json_extract(value, '$[" index \
     "]')) FROM json_each(iif(?2, buckets, NULL))) AS BLOB)"

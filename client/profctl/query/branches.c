@@ -3,7 +3,20 @@
 #include "client/profctl/query/share.h"
 
 enum { TRIFLES_IN_THE_WHOLE = 200 };
-enum { STACK, PARENT, FUNCTION, IS_ROOT, IS_WANTED, HAS_FIGURES, CALLS, TOTAL, SELF, ESTIMATED, SELF_ESTIMATED, GROWTH };
+enum {
+    STACK,
+    PARENT,
+    FUNCTION,
+    IS_ROOT,
+    IS_WANTED,
+    HAS_FIGURES,
+    CALLS,
+    TOTAL,
+    SELF,
+    ESTIMATED,
+    SELF_ESTIMATED,
+    GROWTH
+};
 
 static void *as_key(int64_t id) { return (void *)(intptr_t)id; }
 

@@ -9,7 +9,7 @@
 typedef struct {
     const char *name;
     int64_t function_id;
-    int64_t calls, total, self; /* in nanoseconds or the metric's unit; each may be BRANCH_UNKNOWN */
+    int64_t calls, total, self;           /* in nanoseconds or the metric's unit; each may be BRANCH_UNKNOWN */
     double total_variance, self_variance; /* these three are a metric's */
     int64_t growth;
     int64_t weight;                          /* what it is ranked by */

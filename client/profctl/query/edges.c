@@ -79,11 +79,11 @@ static bool list_edges(Question *question, bool of_callers, GError **error) {
         .columns = columns,
         .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, calls DESC, caller, callee, file, line LIMIT ?5",
                            question->format != FORMAT_TABLE ? ""
-                           : metric->name                         ? FOR_PEOPLE
+                           : metric->name                   ? FOR_PEOPLE
                                                             : FOR_PEOPLE MEAN,
                            source,
                            question->sort == SORT_CALLS ? "calls"
-                           : metric->name                     ? "total_amount"
+                           : metric->name               ? "total_amount"
                                                         : "total_ns"),
         .source = source,
         .if_any = totals,

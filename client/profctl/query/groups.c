@@ -54,18 +54,19 @@ static void add_up_groups(const Question *question, ShareKind kind, const char *
     const char *id = question->run == RUN_SUM
                          ? sql_format("(SELECT new FROM %s WHERE old = %s)", kinds[kind].same, kinds[kind].id)
                          : kinds[kind].id;
-    database_run_script(
-        question->database,
-        "CREATE TEMP TABLE groups AS SELECT DISTINCT name FROM members WHERE name IS NOT NULL"
-                   " ORDER BY CAST(name AS INTEGER), name;"
-                   "CREATE TEMP TABLE parts (id, name, figure, PRIMARY KEY (id, name)) WITHOUT ROWID");
+    database_run_script(question->database,
+                        "CREATE TEMP TABLE groups AS SELECT DISTINCT name FROM members WHERE name IS NOT NULL"
+                        " ORDER BY CAST(name AS INTEGER), name;"
+                        "CREATE TEMP TABLE parts (id, name, figure, PRIMARY KEY (id, name)) WITHOUT ROWID");
     bool is_metric = is_by_metric(question);
     database_run(question->database,
                  sql_format("INSERT INTO parts (id, name, figure)"
                             " SELECT %s, m.name, %s(%s) FROM main.%s AS v JOIN members AS m USING (%s)"
                             " WHERE v.run_id IN (%s) AND m.name IS NOT NULL AND %s GROUP BY 1, 2",
                             id, is_metric && question->metric.rule == METRIC_PEAK ? "max" : "sum", figure,
-                            is_by_thread ? kinds[kind].by_thread : is_metric ? kinds[kind].of_metrics : kinds[kind].view,
+                            is_by_thread ? kinds[kind].by_thread
+                            : is_metric  ? kinds[kind].of_metrics
+                                         : kinds[kind].view,
                             is_by_thread ? "thread_id" : "run_id", runs->str, is_metric ? "metric = ?" : "1"),
                  SQL_TEXT(question->metric.name));
 }
@@ -79,7 +80,8 @@ static char *describe_groups(const Question *question, const char *figure, bool 
     if (outside)
         g_string_append_printf(text, "; left out, for having no %s: %ld %s%s", question->by, outside,
                                is_by_thread ? "thread" : "run", plural(outside));
-    if (question->metric.rule != METRIC_PEAK && question_count(question, "SELECT min(runs) < max(runs) FROM (SELECT count(DISTINCT run_id) AS runs FROM members"
+    if (question->metric.rule != METRIC_PEAK &&
+        question_count(question, "SELECT min(runs) < max(runs) FROM (SELECT count(DISTINCT run_id) AS runs FROM members"
                                  " WHERE name IS NOT NULL GROUP BY name)"))
         g_string_append_printf(text, "; each figure is a sum, and not every %s has as many runs", question->by);
     return g_string_free(text, FALSE);
@@ -121,7 +123,7 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
         {0},
     };
     const char *estimated = is_of_calls ? "0"
- : !is_time ? (question->sort == SORT_TOTAL ? "total_error > 0" : "self_error > 0")
+                            : !is_time  ? (question->sort == SORT_TOTAL ? "total_error > 0" : "self_error > 0")
                             : question->time != TIME_WALL  ? "1"
                             : question->sort == SORT_TOTAL ? "estimated"
                                                            : "self_estimated";
@@ -137,8 +139,8 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
                            " round(most / mean, 2) AS ratio, " EXTREME_GROUPS ", %s AS estimated"
                            " FROM (SELECT * FROM %s ORDER BY most DESC, id LIMIT ?5) AS s"
                            " CROSS JOIN %s AS v ON v.%s = s.id ORDER BY most DESC, id",
-                           kinds[kind].columns, unit, cell != CELL_NUMBER ? "CAST(round(mean) AS INTEGER)" : "mean", unit, unit,
-                           estimated, source, rows_of(question, kind), kinds[kind].id),
+                           kinds[kind].columns, unit, cell != CELL_NUMBER ? "CAST(round(mean) AS INTEGER)" : "mean",
+                           unit, unit, estimated, source, rows_of(question, kind), kinds[kind].id),
         .source = source,
         .if_any = groups,
     };

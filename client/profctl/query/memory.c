@@ -52,10 +52,11 @@ static const char *condition_of(const Question *question, const Grouping *groupi
     const char *chosen = filter_functions(&question->filter, "function_id");
     if (grouping->kind != METRIC_OF_STACKS || !question->functions)
         return sql_format("%s AND %s", chosen, question_functions(question, "function_id"));
-    return sql_format("%s AND stack_id IN (WITH RECURSIVE beneath(id) AS (SELECT id FROM stacks WHERE run_id = ?1 AND %s"
-                      " UNION SELECT s.id FROM beneath JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = beneath.id)"
-                      " SELECT id FROM beneath)",
-                      chosen, question_functions(question, "function_id"));
+    return sql_format(
+        "%s AND stack_id IN (WITH RECURSIVE beneath(id) AS (SELECT id FROM stacks WHERE run_id = ?1 AND %s"
+        " UNION SELECT s.id FROM beneath JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = beneath.id)"
+        " SELECT id FROM beneath)",
+        chosen, question_functions(question, "function_id"));
 }
 
 /* One row for each function, stack or line, with a column for each measure and one for its error. */
@@ -95,7 +96,8 @@ static size_t ranking_measure(const Question *question, const ChosenMetric *metr
 
 static bool check_sort(const Question *question, const ChosenMetric *metrics, size_t ranking, GError **error) {
     if (question->sort == SORT_GROWTH && !question->has_window)
-        return fail_usage(error, "--sort growth needs a time window, such as --since -1m; over a whole run it is --sort live");
+        return fail_usage(error,
+                          "--sort growth needs a time window, such as --since -1m; over a whole run it is --sort live");
     bool has_any = metrics[ALLOCATIONS].name || metrics[ALLOCATED].name || metrics[LIVE].name;
     return metrics[ranking].name || !has_any ||
            metric_choose(question->database, question->run, measures[ranking].name, &(ChosenMetric){0}, error);
@@ -121,7 +123,8 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
     columns[count] = (TableColumn){grouping->heading, "title", CELL_TEXT, NULL};
 
     const char *source = join_metrics(question, grouping, metrics);
-    const char *for_table = sql_format(", estimated AND growth_bytes AS is_growth_estimated, %s AS title, iif(%s_error, printf('%%.*f%%%%', %s_error * 10 < %s, 100.0 * %s_error"
+    const char *for_table = sql_format(", estimated AND growth_bytes AS is_growth_estimated, %s AS title, "
+                                       "iif(%s_error, printf('%%.*f%%%%', %s_error * 10 < %s, 100.0 * %s_error"
                                        " / %s), NULL) AS error_text",
                                        grouping->title, ranked, ranked, ranked, ranked, ranked);
     const char *order = sql_format("ORDER BY %s DESC, allocated_bytes DESC, %s",
@@ -130,11 +133,13 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
     if (metrics[ranking].error)
         g_string_printf(note, "Error is the standard error of %s", measures[ranking].heading);
     if (metrics[PEAK].name && !metrics[PEAK].adds_up)
-        g_string_append_printf(note, "%sAt peak is the most in any one process, so its rows do not add up", note->len ? "; " : "");
+        g_string_append_printf(note, "%sAt peak is the most in any one process, so its rows do not add up",
+                               note->len ? "; " : "");
     Listing listing = {.noun = grouping->noun,
                        .columns = columns,
                        .rows = sql_format("SELECT ?1 AS run_id, %s*%s FROM (SELECT * FROM %s %s LIMIT ?5) AS chosen %s",
-                                          grouping->names, question->format == FORMAT_TABLE ? for_table : "", source, order, order),
+                                          grouping->names, question->format == FORMAT_TABLE ? for_table : "", source,
+                                          order, order),
                        .source = source,
                        .if_any = note->len && question->format == FORMAT_TABLE ? note->str : NULL,
                        .has_no_totals = true,
@@ -144,7 +149,8 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
 }
 
 bool answer_memory(Question *question, GError **error) {
-    static const Grouping functions = {METRIC_OF_FUNCTIONS, "functions", "Function", "function_id, function, module, file, line", "", "function"};
+    static const Grouping functions = {
+        METRIC_OF_FUNCTIONS, "functions", "Function", "function_id, function, module, file, line", "", "function"};
     if (memory_has_heap(question->database, question->run))
         return list_allocators(question, &functions, error);
     return answer_memory_processes(question, error);
@@ -153,14 +159,21 @@ bool answer_memory(Question *question, GError **error) {
 #define STACK_TEXT "(SELECT stack FROM stack_texts WHERE stack_id = chosen.stack_id)"
 
 bool answer_memory_stacks(Question *question, GError **error) {
-    static const Grouping stacks = {METRIC_OF_STACKS, "stacks", "Stack", "stack_id, function_id", STACK_TEXT " AS stack, ", STACK_TEXT};
+    static const Grouping stacks = {METRIC_OF_STACKS,         "stacks",  "Stack", "stack_id, function_id",
+                                    STACK_TEXT " AS stack, ", STACK_TEXT};
     return needs_heap(question, error) && list_allocators(question, &stacks, error);
 }
 
 bool answer_memory_lines(Question *question, GError **error) {
-    static const Grouping lines = {METRIC_OF_LINES, "lines", "Line", "file, line, function, function_id", "",
-                                   "substr(file, length(rtrim(file, replace(file, '/', ''))) + 1) || ':' || line || ' in ' || function"};
-    return needs_whole_run(question, "lines", error) && needs_heap(question, error) && list_allocators(question, &lines, error);
+    static const Grouping lines = {
+        METRIC_OF_LINES,
+        "lines",
+        "Line",
+        "file, line, function, function_id",
+        "",
+        "substr(file, length(rtrim(file, replace(file, '/', ''))) + 1) || ':' || line || ' in ' || function"};
+    return needs_whole_run(question, "lines", error) && needs_heap(question, error) &&
+           list_allocators(question, &lines, error);
 }
 
 bool answer_memory_sizes(Question *question, GError **error) {
@@ -174,12 +187,13 @@ bool answer_memory_sizes(Question *question, GError **error) {
     };
     if (!needs_whole_run(question, "sizes", error) || !needs_heap(question, error))
         return false;
-    const char *source = sql_format(
-        "(SELECT run_id, low_bytes, high_bytes, sum(allocations) AS allocations, sum(allocated_bytes) AS allocated_bytes,"
-        " max(estimated) AS estimated, min(commonest) AS function FROM (SELECT *, first_value(function) OVER"
-        " (PARTITION BY high_bytes ORDER BY allocations DESC, function) AS commonest FROM heap_sizes"
-        " WHERE run_id = ?1 AND %s AND %s) GROUP BY high_bytes)",
-        filter_functions(&question->filter, "function_id"), question_functions(question, "function_id"));
+    const char *source =
+        sql_format("(SELECT run_id, low_bytes, high_bytes, sum(allocations) AS allocations, sum(allocated_bytes) AS "
+                   "allocated_bytes,"
+                   " max(estimated) AS estimated, min(commonest) AS function FROM (SELECT *, first_value(function) OVER"
+                   " (PARTITION BY high_bytes ORDER BY allocations DESC, function) AS commonest FROM heap_sizes"
+                   " WHERE run_id = ?1 AND %s AND %s) GROUP BY high_bytes)",
+                   filter_functions(&question->filter, "function_id"), question_functions(question, "function_id"));
     question->limit = question->is_limit_given ? question->limit : -1;
     return question_answer(question,
                            &(Listing){.noun = "ranges of sizes in bytes",
@@ -192,7 +206,7 @@ bool answer_memory_sizes(Question *question, GError **error) {
 }
 
 /* A process that called exec has a row of the heap for each of its programs. */
-#define PROCESSES                                                                                                       \
+#define PROCESSES                                                                                                      \
     "(SELECT ?1 AS run_id, pid, coalesce(max(command), max(name)) AS command, max(rss_bytes) AS rss_bytes,"            \
     " max(peak_rss_bytes) AS peak_rss_bytes, max(seen_peak_rss_bytes) AS seen_peak_rss_bytes, max(end_ns) AS end_ns,"  \
     " sum(allocations) AS allocations, sum(allocated_bytes) AS allocated_bytes, max(peak_bytes) AS peak_bytes,"        \
@@ -204,7 +218,8 @@ bool answer_memory_sizes(Question *question, GError **error) {
 
 bool answer_memory_processes(Question *question, GError **error) {
     bool has_heap = question_count(question, "SELECT 1 FROM process_heap WHERE run_id = ?1 LIMIT 1");
-    bool has_living = question_count(question, "SELECT 1 FROM process_rss WHERE run_id = ?1 AND end_ns IS NULL LIMIT 1");
+    bool has_living =
+        question_count(question, "SELECT 1 FROM process_rss WHERE run_id = ?1 AND end_ns IS NULL LIMIT 1");
     const TableColumn columns[] = {
         {"Peak RSS", "peak_rss", CELL_LEAST_BYTES, "is_rss_least"},
         {"RSS", has_living ? "living_rss" : NULL, CELL_BYTES, NULL},
@@ -222,8 +237,9 @@ bool answer_memory_processes(Question *question, GError **error) {
         .columns = columns,
         .rows = sql_format("SELECT *%s FROM " PROCESSES " ORDER BY coalesce(peak_rss_bytes, seen_peak_rss_bytes) DESC,"
                            " peak_bytes DESC, pid LIMIT ?5",
-                           question->format == FORMAT_TABLE
-                               ? "," RSS_PEAK_COLUMNS ", iif(end_ns IS NULL, rss_bytes, NULL) AS living_rss" : ""),
+                           question->format == FORMAT_TABLE ? "," RSS_PEAK_COLUMNS
+                                                              ", iif(end_ns IS NULL, rss_bytes, NULL) AS living_rss"
+                                                            : ""),
         .source = PROCESSES,
         .if_any = advice,
         .if_none = advice ? "no process was there for long enough to have its memory read; " ADVICE : NULL,

@@ -9,19 +9,23 @@ enum { BAR_WIDTH = 24 };
 
 static SqlValue if_known(int64_t figure) { return figure == MEMORY_UNKNOWN ? SQL_NULL : SQL_INT(figure); }
 
-static int64_t bar_bytes(const MemoryPoint *point, bool has_heap) { return has_heap ? point->live_bytes : point->rss_bytes; }
+static int64_t bar_bytes(const MemoryPoint *point, bool has_heap) {
+    return has_heap ? point->live_bytes : point->rss_bytes;
+}
 
 static sqlite3_stmt *row_of(const Question *question, const MemoryPoint *point, const char *bar) {
     bool is_table = question->format == FORMAT_TABLE;
     return database_query(
         question->database,
-        sql_format("SELECT ? AS start, ? AS start_ns, ? AS end_ns, ? AS rss_bytes, ? AS most_rss_bytes, ? AS live_bytes,"
-                   " ? AS allocations, ? AS allocated_bytes, ? AS estimated%s",
-                   is_table ? ", ? AS length, ? AS bar" : ""),
+        sql_format(
+            "SELECT ? AS start, ? AS start_ns, ? AS end_ns, ? AS rss_bytes, ? AS most_rss_bytes, ? AS live_bytes,"
+            " ? AS allocations, ? AS allocated_bytes, ? AS estimated%s",
+            is_table ? ", ? AS length, ? AS bar" : ""),
         SQL_TEXT(clock_text(point->time.since_ns, is_table ? "%F %T" : "%FT%T%:z")), SQL_INT(point->time.since_ns),
         SQL_INT(point->time.until_ns), if_known(point->rss_bytes), if_known(point->most_rss_bytes),
         if_known(point->live_bytes), if_known(point->allocations), if_known(point->allocated_bytes),
-        SQL_INT(point->is_estimated), SQL_TEXT(clock_length_text(point->time.until_ns - point->time.since_ns)), SQL_TEXT(bar));
+        SQL_INT(point->is_estimated), SQL_TEXT(clock_length_text(point->time.until_ns - point->time.since_ns)),
+        SQL_TEXT(bar));
 }
 
 static Rendered print_points(const Question *question, const GArray *points, bool has_heap) {
@@ -43,9 +47,11 @@ static Rendered print_points(const Question *question, const GArray *points, boo
         scale = MAX(scale, bar_bytes(point, has_heap));
     Renderer *renderer = NULL;
     for (const MemoryPoint *point = first; point < end; point++) {
-        g_autofree char *bar = g_strnfill((gsize)(BAR_WIDTH * (double)MAX(bar_bytes(point, has_heap), 0) / (double)scale), '#');
+        g_autofree char *bar =
+            g_strnfill((gsize)(BAR_WIDTH * (double)MAX(bar_bytes(point, has_heap), 0) / (double)scale), '#');
         for (sqlite3_stmt *row = row_of(question, point, bar); database_next_row(question->database, row);)
-            renderer_add(renderer ? renderer : (renderer = renderer_new(question->output, question->format, columns, row)), row);
+            renderer_add(
+                renderer ? renderer : (renderer = renderer_new(question->output, question->format, columns, row)), row);
     }
     return renderer ? renderer_finish(renderer) : (Rendered){0};
 }

@@ -46,7 +46,9 @@ static ChosenMetric first_metric(Database *database, int64_t run, const char *co
 
 ChosenMetric metric_default(Database *database, int64_t run) { return first_metric(database, run, "is_default", NULL); }
 
-ChosenMetric metric_find(Database *database, int64_t run, const char *name) { return first_metric(database, run, IS_NAMED, name); }
+ChosenMetric metric_find(Database *database, int64_t run, const char *name) {
+    return first_metric(database, run, METRIC_IS_NAMED, name);
+}
 
 static bool is_peak_in_window(Database *database, const char *name) {
     return run_window_of(database).is_open &&
@@ -95,41 +97,55 @@ bool metric_check_stacks(Database *database, const ChosenMetric *metric, GError 
 #define ERROR_OF(column) "CAST(round(sqrt(abs(coalesce(a." column "_variance, 0)))) AS INTEGER)"
 #define KNOWN_CALLS "iif(t.sampled AND t.calls = 0, NULL, t.calls)"
 #define UNIT "(SELECT unit FROM run_metrics WHERE id = $ID) AS unit"
-#define OWN_ROWS(table, alias, id) " LEFT JOIN " table " AS " alias " ON " alias ".run_id = $RUN AND " alias ".metric_id = " id
-#define AMOUNTS(table, key)                                                                                \
-    OWN_ROWS(table, "a", "$ID") " AND a." key " = t.id" OWN_ROWS(table, "g", "$GROWTH") " AND g." key " = t.id" \
-    " WHERE t.run_id = $RUN AND ($HAS_CALLERS AND a.total_amount OR a.self_amount OR g.total_amount OR g.self_amount"
-#define SAME_EDGE(one, other) \
-    " AND (" one ".caller_id, " one ".callee_id, " one ".line, " one ".file) = (" other ".caller_id, " other ".callee_id, " other ".line, " other ".file)"
+#define OWN_ROWS(table, alias, id) \
+    " LEFT JOIN " table " AS " alias " ON " alias ".run_id = $RUN AND " alias ".metric_id = " id
+#define AMOUNTS(table, key)                                                                                     \
+    OWN_ROWS(table, "a", "$ID")                                                                                 \
+    " AND a." key                                                                                               \
+    " = t.id" OWN_ROWS(table, "g", "$GROWTH") " AND g." key " = t.id"                                           \
+                                              " WHERE t.run_id = $RUN AND ($HAS_CALLERS AND a.total_amount OR " \
+                                              "a.self_amount OR g.total_amount OR g.self_amount"
+#define SAME_EDGE(one, other)                                                                                \
+    " AND (" one ".caller_id, " one ".callee_id, " one ".line, " one ".file) = (" other ".caller_id, " other \
+    ".callee_id, " other ".line, " other ".file)"
 
 /* Where a metric stands in for time, whatever was called is listed, as it is for time. */
 static const char *const row_queries[] = {
     [METRIC_OF_FUNCTIONS] =
         "SELECT t.run_id, t.id AS function_id, t.name AS function, o.name AS module, t.file, t.line,"
-        " iif(t.calls = 0, NULL, t.calls) AS calls, iif($HAS_CALLERS, coalesce(a.total_amount, 0), NULL) AS total_amount,"
-        " coalesce(a.self_amount, 0) AS self_amount, " UNIT ", iif($HAS_CALLERS, " ERROR_OF("total") ", NULL) AS total_error, "
-        ERROR_OF("self") " AS self_error $TOTAL_GROWTH $SELF_GROWTH"
-        " FROM functions AS t LEFT JOIN modules AS o ON o.id = t.module_id" AMOUNTS("metric_functions", "function_id")
-        " OR $IS_DEFAULT AND t.calls > 0)",
+        " iif(t.calls = 0, NULL, t.calls) AS calls, iif($HAS_CALLERS, coalesce(a.total_amount, 0), NULL) AS "
+        "total_amount,"
+        " coalesce(a.self_amount, 0) AS self_amount, " UNIT
+        ", iif($HAS_CALLERS, " ERROR_OF("total") ", NULL) AS total_error, " ERROR_OF(
+            "self") " AS self_error $TOTAL_GROWTH $SELF_GROWTH"
+                    " FROM functions AS t LEFT JOIN modules AS o ON o.id = t.module_id" AMOUNTS(
+                        "metric_functions", "function_id") " OR $IS_DEFAULT AND t.calls > 0)",
     [METRIC_OF_STACKS] =
         "SELECT t.run_id, t.id AS stack_id, (SELECT stack FROM stack_texts WHERE stack_id = t.id) AS stack,"
         " iif(t.has_only_metrics, NULL, " KNOWN_CALLS ") AS calls, coalesce(a.total_amount, 0) AS total_amount,"
         " coalesce(a.self_amount, 0) AS self_amount, " UNIT ", nullif(t.parent_id, 0) AS parent_id,"
-        " nullif(t.function_id, 0) AS function_id, " ERROR_OF("total") " AS total_error, " ERROR_OF("self")
-        " AS self_error $TOTAL_GROWTH $SELF_GROWTH FROM stacks AS t" AMOUNTS("metric_stacks", "stack_id")
-        " OR $IS_DEFAULT AND NOT t.has_only_metrics)",
+        " nullif(t.function_id, 0) AS function_id, " ERROR_OF(
+            "total") " AS total_error, " ERROR_OF("self") " AS self_error $TOTAL_GROWTH $SELF_GROWTH FROM stacks AS "
+                                                          "t" AMOUNTS("metric_stacks",
+                                                                      "stack_id") " OR $IS_DEFAULT AND NOT "
+                                                                                  "t.has_only_metrics)",
     [METRIC_OF_EDGES] =
         "SELECT $RUN AS run_id, caller.name AS caller, callee.name AS callee, nullif(e.file, '') AS file,"
-        " nullif(e.line, 0) AS line, " KNOWN_CALLS " AS calls, iif($GROWTH, coalesce(a.total_amount, 0), nullif(a.total_amount, 0)) AS total_amount, " UNIT ","
-        " nullif(e.caller_id, 0) AS caller_id, e.callee_id, t.id AS edge_id, " ERROR_OF("total") " AS total_error $TOTAL_GROWTH"
-        " FROM (SELECT caller_id, callee_id, line, file FROM metric_edges WHERE run_id = $RUN"
-        "  AND metric_id IN ($ID, $GROWTH) AND total_amount"
-        "  UNION SELECT caller_id, callee_id, line, file FROM edges WHERE run_id = $RUN AND $IS_DEFAULT) AS e"
-        OWN_ROWS("metric_edges", "a", "$ID") SAME_EDGE("a", "e") OWN_ROWS("metric_edges", "g", "$GROWTH") SAME_EDGE("g", "e")
-        " LEFT JOIN edges AS t ON t.run_id = $RUN" SAME_EDGE("t", "e")
-        " JOIN functions AS callee ON callee.id = e.callee_id LEFT JOIN functions AS caller ON caller.id = e.caller_id",
-    [METRIC_OF_LINES] = "SELECT run_id, file, line, function, self_amount, unit, function_id, self_error FROM line_metrics"
-                        " WHERE run_id = $RUN AND metric = (SELECT name FROM run_metrics WHERE id = $ID)",
+        " nullif(e.line, 0) AS line, " KNOWN_CALLS
+        " AS calls, iif($GROWTH, coalesce(a.total_amount, 0), nullif(a.total_amount, 0)) AS total_amount, " UNIT ","
+        " nullif(e.caller_id, 0) AS caller_id, e.callee_id, t.id AS edge_id, " ERROR_OF(
+            "total") " AS total_error $TOTAL_GROWTH"
+                     " FROM (SELECT caller_id, callee_id, line, file FROM metric_edges WHERE run_id = $RUN"
+                     "  AND metric_id IN ($ID, $GROWTH) AND total_amount"
+                     "  UNION SELECT caller_id, callee_id, line, file FROM edges WHERE run_id = $RUN AND $IS_DEFAULT) "
+                     "AS e" OWN_ROWS("metric_edges", "a", "$ID") SAME_EDGE("a", "e")
+                         OWN_ROWS("metric_edges", "g", "$GROWTH")
+                             SAME_EDGE("g", "e") " LEFT JOIN edges AS t ON t.run_id = $RUN" SAME_EDGE(
+                                 "t", "e") " JOIN functions AS callee ON callee.id = e.callee_id LEFT JOIN functions "
+                                           "AS caller ON caller.id = e.caller_id",
+    [METRIC_OF_LINES] =
+        "SELECT run_id, file, line, function, self_amount, unit, function_id, self_error FROM line_metrics"
+        " WHERE run_id = $RUN AND metric = (SELECT name FROM run_metrics WHERE id = $ID)",
 };
 
 const char *metric_rows(const ChosenMetric *metric, MetricRows kind) {

@@ -24,7 +24,8 @@ TableColumn metric_error_column(const ChosenMetric *metric, const char *part) {
 }
 
 TableColumn metric_growth_column(const ChosenMetric *metric, const char *part) {
-    TableColumn column = column_of(metric, g_str_equal(part, "self") ? "Self growth" : "Total growth", part, "growth", metric->growth_id);
+    TableColumn column = column_of(metric, g_str_equal(part, "self") ? "Self growth" : "Total growth", part, "growth",
+                                   metric->growth_id);
     column.estimated_column = metric->is_estimated ? ALWAYS_ESTIMATED : NULL;
     return column;
 }

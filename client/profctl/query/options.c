@@ -22,7 +22,9 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
         {"by", 0, 0, G_OPTION_ARG_STRING, &options->by,
          "Show the least, mean and most among these, over the chosen runs or all", "host|rank|TAG"},
         {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort,
-         "What to rank by; for latency p50, p99 or max, for code count or source, and for memory allocated, allocations, peak, live or growth", "self|total|calls"},
+         "What to rank by; for latency p50, p99 or max, for code count or source, and for memory allocated, "
+         "allocations, peak, live or growth",
+         "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time,
          "All time, that on a core, that off it, or one of its two parts (default: wall)", TIME_KIND_CHOICES},
         METRIC_OPTION(&options->metric),
@@ -88,7 +90,8 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
         return fail_usage(error, "--credentials and --ca-file are for a server; name one with --from");
     if (options->metric && !g_str_equal(options->metric, "time")) {
         if (options->time || options->inlined || options->unexecuted)
-            return fail_usage(error, "--metric takes the place of time and counts; drop --time, --inlined and --unexecuted");
+            return fail_usage(error,
+                              "--metric takes the place of time and counts; drop --time, --inlined and --unexecuted");
         if (options->from)
             return fail_usage(error, "--from reads only calls and times; ask the server's table profd_metric_totals");
     }
@@ -103,9 +106,21 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
 
 /* `allowed` are the subject's own, as in "total|calls". */
 static bool parse_sort(const char *given, const char *allowed, Sort *sort, GError **error) {
-    static const char *const all[] = {
-        [SORT_DEFAULT] = "", [SORT_SELF] = "self", [SORT_TOTAL] = "total", [SORT_CALLS] = "calls", [SORT_GROWTH] = "growth",   [SORT_P50] = "p50",
-        [SORT_P99] = "p99",  [SORT_MAX] = "max",   [SORT_COUNT] = "count", [SORT_SOURCE] = "source", [SORT_ALLOCATED] = "allocated", [SORT_ALLOCATIONS] = "allocations", [SORT_PEAK] = "peak", [SORT_LIVE] = "live", NULL};
+    static const char *const all[] = {[SORT_DEFAULT] = "",
+                                      [SORT_SELF] = "self",
+                                      [SORT_TOTAL] = "total",
+                                      [SORT_CALLS] = "calls",
+                                      [SORT_GROWTH] = "growth",
+                                      [SORT_P50] = "p50",
+                                      [SORT_P99] = "p99",
+                                      [SORT_MAX] = "max",
+                                      [SORT_COUNT] = "count",
+                                      [SORT_SOURCE] = "source",
+                                      [SORT_ALLOCATED] = "allocated",
+                                      [SORT_ALLOCATIONS] = "allocations",
+                                      [SORT_PEAK] = "peak",
+                                      [SORT_LIVE] = "live",
+                                      NULL};
     int choice = SORT_DEFAULT;
     g_auto(GStrv) own = given ? g_strsplit(allowed, "|", 0) : NULL;
     bool is_known = !given || (option_choice("--sort", given, (const char *const *)own, &choice, error) &&

@@ -30,7 +30,7 @@ bool question_needs_times(const Question *question, GError **error) {
     if (question_count(question, "SELECT NOT is_timed AND imported_from IS NOT NULL FROM runs WHERE id = ?1"))
         return fail(error, "the run was imported without times; %s",
                     metric_default(question->database, question->run).name ? "import it with --clock-rate"
-                                                                    : "its file has only counts");
+                                                                           : "its file has only counts");
     return question_is_timed(question) ||
            fail(error, "%s has no times, since its calls were only counted; record it without --count-only",
                 run_name(question->database, question->run));
@@ -38,7 +38,8 @@ bool question_needs_times(const Question *question, GError **error) {
 
 bool question_settle_sort(Question *question, Sort usual, GError **error) {
     if (question->sort == SORT_GROWTH && !question->metric.growth_id)
-        return fail_usage(error, "--sort growth needs a level and a time window, as in --metric live_bytes --since 10s");
+        return fail_usage(error,
+                          "--sort growth needs a level and a time window, as in --metric live_bytes --since 10s");
     if (question->metric.name && question->time == TIME_WALL) {
         question->sort = question->sort == SORT_DEFAULT ? usual : question->sort;
         return question->sort != SORT_TOTAL || question->metric.has_callers ||

@@ -51,7 +51,8 @@ int64_t question_count(const Question *question, const char *sql);
 bool question_is_sampled(const Question *question);
 bool question_is_timed(const Question *question);
 bool question_needs_times(const Question *question, GError **error); /* fails if calls were only counted */
-/* Fills in the default, which for a run without times or a metric is calls. Fails if the run lacks what is asked for. */
+/* Fills in the default, which for a run without times or a metric is calls. Fails if the run lacks what is asked for.
+ */
 bool question_settle_sort(Question *question, Sort usual, GError **error);
 /* The two columns of a table for time off the cores, of which either may be left out. `source` is a table of all the
  * rows, or NULL if those have wall time only. */

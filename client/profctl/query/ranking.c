@@ -19,12 +19,13 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
     const char *keys[] = {[SORT_SELF] = metric->name ? "self_amount" : self,
                           [SORT_TOTAL] = metric->name ? "total_amount" : time_total_column(question->time),
                           [SORT_CALLS] = "calls",
- [SORT_GROWTH] = "self_growth"};
+                          [SORT_GROWTH] = "self_growth"};
     if (question->by)
         return groups_compare(question, ranked->kind, keys[question->sort], error);
     bool is_wall = question->time == TIME_WALL;
-    const char *is_sure =
-        question->least_sampled_ns && !metric->name ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns) : "1";
+    const char *is_sure = question->least_sampled_ns && !metric->name
+                              ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns)
+                              : "1";
     const char *source = sql_format("(SELECT * FROM %s WHERE %s AND (%s))", share,
                                     filter_functions(&question->filter, "function_id"), is_sure);
     bool has_waits = is_wall && !metric->name && !question->splits_inlined && !question->filter.thread_ids;

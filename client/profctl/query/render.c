@@ -119,7 +119,10 @@ static void add_table_row(Renderer *renderer, sqlite3_stmt *row) {
         const TableColumn *column = &renderer->columns[i];
         g_autofree char *text = table_cell(row, column_named(row, column->column), column->kind);
         bool is_estimate = is_estimated(row, column);
-        g_autofree char *cell = g_strconcat(!is_estimate ? "" : column->kind == CELL_LEAST_BYTES ? ">=" : "~", text, NULL);
+        g_autofree char *cell = g_strconcat(!is_estimate                       ? ""
+                                            : column->kind == CELL_LEAST_BYTES ? ">="
+                                                                               : "~",
+                                            text, NULL);
         scols_line_set_data(line, i, cell);
         renderer->rendered.has_estimates |= is_estimate && column->kind != CELL_LEAST_BYTES;
     }

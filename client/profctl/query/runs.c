@@ -24,7 +24,8 @@ bool answer_runs(Question *question, GError **error) {
     const char *sql =
         question->format != FORMAT_TABLE
             ? "SELECT *" LATEST_RUNS
-            : "SELECT *, (SELECT group_concat(name || '=' || value) FROM run_tags WHERE run_id = id) AS tags," RSS_PEAK_COLUMNS ","
+            : "SELECT *, (SELECT group_concat(name || '=' || value) FROM run_tags WHERE run_id = id) AS "
+              "tags," RSS_PEAK_COLUMNS ","
               " CASE WHEN ended_at IS NULL THEN 'running' WHEN incomplete THEN"
               " coalesce(exit_status || ', ', '') || 'incomplete' ELSE exit_status END AS outcome" LATEST_RUNS;
     Rendered shown =

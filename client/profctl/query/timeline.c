@@ -29,14 +29,15 @@ static void print_data(const Question *question, const Timeline *timeline) {
             question->database,
             "SELECT ? AS start, ? AS start_ns, ? AS end_ns, ? AS recorded_ns, ? AS cpu_ns, ? AS preempted_ns,"
             " ? AS missing_ns, ? AS missing, ? AS unusual, ? AS usual_ns, ? AS function, ? AS command,"
- " nullif(?, 0) AS rss_bytes",
+            " nullif(?, 0) AS rss_bytes",
             SQL_TEXT(clock_text(row->time.since_ns, "%FT%T%:z")), SQL_INT(row->time.since_ns),
             SQL_INT(row->time.until_ns), SQL_INT(row->recorded_ns),
             row->recorded_ns ? SQL_INT(llround(row->cpu_ns)) : SQL_NULL,
             row->recorded_ns ? SQL_INT(llround(row->preempted_ns)) : SQL_NULL, SQL_INT(row->missing_ns),
             SQL_TEXT(row->missing), SQL_TEXT(stretch ? stretch_kind_name(stretch->unusual.kind) : NULL),
             stretch ? SQL_INT(llround(stretch->unusual.usual_cores * (double)row->recorded_ns)) : SQL_NULL,
-            SQL_TEXT(stretch ? stretch->function : NULL), SQL_TEXT(stretch ? command_of(question, stretch) : NULL), SQL_INT(row->rss_bytes));
+            SQL_TEXT(stretch ? stretch->function : NULL), SQL_TEXT(stretch ? command_of(question, stretch) : NULL),
+            SQL_INT(row->rss_bytes));
         while (database_next_row(question->database, values))
             renderer_add(renderer ? renderer
                                   : (renderer = renderer_new(question->output, question->format, NULL, values)),
@@ -102,7 +103,8 @@ static void print_table(const Question *question, const Timeline *timeline) {
     bool shows_rss = false;
     for (const TimelineRow *row = rows; row < end; row++)
         shows_rss |= row->rss_bytes > 0;
-    fprintf(question->output, "%-19s  %7s%s  %5s  %9s\n", "From", "For", shows_rss ? "      RSS" : "", "CPU", "Preempted");
+    fprintf(question->output, "%-19s  %7s%s  %5s  %9s\n", "From", "For", shows_rss ? "      RSS" : "", "CPU",
+            "Preempted");
     const char *last_day = "";
     for (const TimelineRow *row = rows; row < end; row++) {
         const char *day = clock_text(row->time.since_ns, "%F");

@@ -41,7 +41,9 @@ static void print_branch(Printer *printer, const Branch *branch) {
     g_autofree char *share = NULL;
     if (question->format == FORMAT_TABLE) {
         label = label_of(branch);
-        share = whole && adds_up(&question->metric) ? g_strdup_printf("%.1f%%", 100.0 * (double)branch->weight / (double)whole) : NULL;
+        share = whole && adds_up(&question->metric)
+                    ? g_strdup_printf("%.1f%%", 100.0 * (double)branch->weight / (double)whole)
+                    : NULL;
         printer->has_cuts |= branch->hidden_children > 0;
     }
     sqlite3_stmt *row = database_query(
@@ -49,7 +51,7 @@ static void print_branch(Printer *printer, const Branch *branch) {
         SQL_TEXT(label ? label : branch->name), SQL_TEXT(label ? share : printer->stack->str), figure(branch->calls),
         figure(branch->total), figure(branch->self), SQL_INT(branch->estimated), SQL_INT(branch->self_estimated),
         branch->function_id ? SQL_INT(branch->function_id) : SQL_NULL, SQL_INT(llround(sqrt(branch->total_variance))),
- SQL_INT(llround(sqrt(branch->self_variance))), SQL_INT(branch->growth));
+        SQL_INT(llround(sqrt(branch->self_variance))), SQL_INT(branch->growth));
     while (database_next_row(question->database, row))
         renderer_add(printer->renderer, row);
 }
@@ -85,12 +87,14 @@ bool answer_tree(Question *question, GError **error) {
         {0},
     };
     Listing listing = {.noun = "stacks", .columns = all_columns};
-    listing.rows = sql_format(
-        "SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
-        " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id%s%s",
-        question->format == FORMAT_TABLE ? "share" : "stack", metric->name ? "total_amount" : time_total_column(question->time),
-        metric->name ? "self_amount" : time_self_column(question->time),
- metric->name ? ", ?11 AS total_error, ?12 AS self_error" : "", metric->growth_id ? ", ?13 AS total_growth" : "");
+    listing.rows =
+        sql_format("SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
+                   " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id%s%s",
+                   question->format == FORMAT_TABLE ? "share" : "stack",
+                   metric->name ? "total_amount" : time_total_column(question->time),
+                   metric->name ? "self_amount" : time_self_column(question->time),
+                   metric->name ? ", ?11 AS total_error, ?12 AS self_error" : "",
+                   metric->growth_id ? ", ?13 AS total_growth" : "");
     g_autofree TableColumn *columns = question_columns(question, &listing);
     sqlite3_stmt *shape = database_query(question->database, listing.rows);
     if (!database_check(question->database, error))

@@ -44,7 +44,8 @@ static bool has_descendants_besides(GHashTable *daemons) {
 static bool has_waited_for_children(pid_t pid) {
     g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
     g_autofree char *text = NULL;
-    return !g_file_get_contents(path, &text, NULL, NULL) || !g_regex_match_simple("\\)( [^ )]+){8} 0 [^)]*$", text, G_REGEX_RAW, 0);
+    return !g_file_get_contents(path, &text, NULL, NULL) ||
+           !g_regex_match_simple("\\)( [^ )]+){8} 0 [^)]*$", text, G_REGEX_RAW, 0);
 }
 
 /* The kernel's figure is the highest among a process and the children that it has waited for. */
@@ -137,7 +138,8 @@ bool launch_prepare(Launch *launch, char **command, const char *socket_path, con
     if (!environment)
         return false;
     int starter[2];
-    launch->inherited_rss_bytes = mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    launch->inherited_rss_bytes =
+        mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     launch->pid = launch->inherited_rss_bytes != MAP_FAILED && pipe2(starter, O_CLOEXEC) == 0 ? fork() : -1;
     if (launch->pid < 0)
         return fail(error, "cannot start a process: %s", g_strerror(errno));

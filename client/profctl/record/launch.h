@@ -13,7 +13,8 @@ typedef struct {
     int starter; /* the command runs when a byte is written here */
     bool was_interrupted;
     int64_t cpu_ns; /* of the command and its descendants, by the kernel; 0 if some were not waited for */
-    /* In bytes, by the kernel: the peak RSS of the largest of those processes, and of the command's own. 0 if unknown. */
+    /* In bytes, by the kernel: the peak RSS of the largest of those processes, and of the command's own. 0 if unknown.
+     */
     int64_t peak_rss_bytes, own_peak_rss_bytes;
     int64_t *inherited_rss_bytes; /* shared with the child, which writes here what it has before the exec */
 } Launch;

@@ -164,7 +164,8 @@ static bool summarise_memory(Question question, GError **error) {
     fputc('\n', stderr);
     if (!answer_memory(&question, error))
         return false;
-    remark("'profctl query memory --sort peak' or '--sort live' ranks by those, and 'profctl explain' looks for leaks.");
+    remark(
+        "'profctl query memory --sort peak' or '--sort live' ranks by those, and 'profctl explain' looks for leaks.");
     return true;
 }
 
@@ -191,10 +192,12 @@ static bool summarise(const Session *session, GError **error) {
     advise_on_waiting(&question);
     if (tracing_is_wanted(session->tracing))
         tracing_summarise(&question);
-    if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED) && !memory_has_heap(database, question.run))
+    if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED) &&
+        !memory_has_heap(database, question.run))
         advise_on_missing_hooks(&question);
     advise_on_overhead(&question, tracing_is_wanted(session->tracing));
-    return summarise_memory((Question){.database = database, .output = stderr, .run = question.run, .limit = SUMMARY_FUNCTIONS}, error);
+    return summarise_memory(
+        (Question){.database = database, .output = stderr, .run = question.run, .limit = SUMMARY_FUNCTIONS}, error);
 }
 
 bool session_end(Session *session, int exit_status) {

@@ -37,7 +37,8 @@ static json_t *describe_side(const Side *side, const char *name, const char *giv
         json_array_append_new(runs, json_integer(run = g_array_index(side->runs, SideRun, i).id));
         if (i + drawn < side->runs->len)
             continue;
-        *left_out += stacks_choose(database, run, &g_array_index(side->runs, SideRun, i).metric, STACKS_PER_SIDE / drawn);
+        *left_out +=
+            stacks_choose(database, run, &g_array_index(side->runs, SideRun, i).metric, STACKS_PER_SIDE / drawn);
         json_array_append_new(
             stacks,
             rows_query(
@@ -73,10 +74,15 @@ static bool load(Side sides[2], const Origin origins[2], Metric metric, GError *
            sides_load(sides, metric, error);
 }
 
-bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], const char *metric_name, GError **error) {
+bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], const char *metric_name,
+                   GError **error) {
     Side sides[2] = {0};
-    Metric metric = metric_name && !g_str_equal(metric_name, "time") ? METRIC_NAMED : load(sides, origins, METRIC_SELF, NULL) ? METRIC_SELF : METRIC_CALLS;
-    bool is_loaded = metric == METRIC_NAMED ? named_load(sides, (const Origin *[]){&origins[0], &origins[1]}, metric_name, error) : metric == METRIC_SELF || load(sides, origins, metric, error);
+    Metric metric = metric_name && !g_str_equal(metric_name, "time") ? METRIC_NAMED
+                    : load(sides, origins, METRIC_SELF, NULL)        ? METRIC_SELF
+                                                                     : METRIC_CALLS;
+    bool is_loaded = metric == METRIC_NAMED
+                         ? named_load(sides, (const Origin *[]){&origins[0], &origins[1]}, metric_name, error)
+                         : metric == METRIC_SELF || load(sides, origins, metric, error);
     if (is_loaded) {
         int64_t left_out = 0;
         json_object_set_new(data, "is_per_second", json_boolean(sides[0].is_per_second));

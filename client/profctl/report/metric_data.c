@@ -12,26 +12,33 @@ static json_t *list_functions(Database *database, const ChosenMetric *metric) {
     const char *chosen = sql_format("(SELECT * FROM %s ORDER BY self_amount DESC, total_amount DESC LIMIT %d)",
                                     metric_rows(metric, METRIC_OF_FUNCTIONS), MOST_FUNCTIONS);
     database_run(database, sql_format("INSERT OR IGNORE INTO shown_functions (id) SELECT function_id FROM %s UNION"
-                                      " SELECT function_id FROM shown_stacks WHERE function_id NOT NULL", chosen));
-    return rows_query(database, sql_format("SELECT function_id AS id, self_amount AS self, total_amount AS total, self_error,"
-                                           " total_error, %s AS growth FROM %s", metric->growth_id ? "self_growth" : "NULL", chosen));
+                                      " SELECT function_id FROM shown_stacks WHERE function_id NOT NULL",
+                                      chosen));
+    return rows_query(database,
+                      sql_format("SELECT function_id AS id, self_amount AS self, total_amount AS total, self_error,"
+                                 " total_error, %s AS growth FROM %s",
+                                 metric->growth_id ? "self_growth" : "NULL", chosen));
 }
 
 static json_t *describe_metric(Database *database, const ChosenMetric *metric) {
     g_autoptr(GString) note = g_string_new(NULL);
     metric_describe(metric, note);
     json_t *pruning = stacks_pruning_note(stacks_choose(database, metric->run, metric, MOST_STACKS));
-    json_t *stacks = rows_query(database, "SELECT id, parent, function_id, self_ns AS self, estimated FROM shown_stacks ORDER BY place");
+    json_t *stacks = rows_query(
+        database, "SELECT id, parent, function_id, self_ns AS self, estimated FROM shown_stacks ORDER BY place");
     json_t *functions = list_functions(database, metric);
     json_t *edges = rows_query(
-        database, sql_format("SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
-                             " total_amount AS total, total_error FROM %s WHERE total_amount ORDER BY 5 DESC LIMIT %d",
-                             metric_rows(metric, METRIC_OF_EDGES), MOST_EDGES));
-    json_t *lines = rows_query(database, sql_format("SELECT function_id, line, self_amount AS self, self_error FROM %s ORDER BY 3 DESC LIMIT %d",
-                                                    metric_rows(metric, METRIC_OF_LINES), MOST_LINES));
-    return json_pack("{so so so so so so so so}", "name", rows_text(metric->name), "unit", rows_text(metric->unit), "note",
-                     rows_text(note->str + MIN(note->len, 2)), "pruning", pruning, "stacks", stacks, "functions", functions,
-                     "edges", edges, "lines", lines);
+        database,
+        sql_format("SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
+                   " total_amount AS total, total_error FROM %s WHERE total_amount ORDER BY 5 DESC LIMIT %d",
+                   metric_rows(metric, METRIC_OF_EDGES), MOST_EDGES));
+    json_t *lines = rows_query(
+        database,
+        sql_format("SELECT function_id, line, self_amount AS self, self_error FROM %s ORDER BY 3 DESC LIMIT %d",
+                   metric_rows(metric, METRIC_OF_LINES), MOST_LINES));
+    return json_pack("{so so so so so so so so}", "name", rows_text(metric->name), "unit", rows_text(metric->unit),
+                     "note", rows_text(note->str + MIN(note->len, 2)), "pruning", pruning, "stacks", stacks,
+                     "functions", functions, "edges", edges, "lines", lines);
 }
 
 static json_t *if_known(int64_t figure) { return figure == MEMORY_UNKNOWN ? json_null() : json_integer(figure); }
@@ -47,9 +54,9 @@ static json_t *list_points(Database *database, int64_t run) {
     int64_t start_ns = database_integer(database, "SELECT started_at_ns FROM run_records WHERE id = ?", SQL_INT(run));
     for (guint i = 0; i < points->len; i++) {
         const MemoryPoint *point = &g_array_index(points, MemoryPoint, i);
-        json_array_append_new(list, json_pack("{sI so so so}", "end_ns", (json_int_t)(point->time.until_ns - start_ns), "rss",
-                                              if_known(point->rss_bytes), "most_rss", if_known(point->most_rss_bytes),
-                                              "live", if_known(point->live_bytes)));
+        json_array_append_new(list, json_pack("{sI so so so}", "end_ns", (json_int_t)(point->time.until_ns - start_ns),
+                                              "rss", if_known(point->rss_bytes), "most_rss",
+                                              if_known(point->most_rss_bytes), "live", if_known(point->live_bytes)));
     }
     return list;
 }
@@ -60,10 +67,15 @@ static void add_memory(json_t *data, Database *database, int64_t run) {
         return;
     json_t *summary = json_array();
     for (guint i = 0; i < lines->len; i++)
-        json_array_append_new(summary, json_pack("[ss]", g_array_index(lines, MemoryLine, i).label, g_array_index(lines, MemoryLine, i).text));
-    json_t *processes = rows_query(database, "SELECT pid, name, iif(end_ns IS NULL, rss_bytes, NULL) AS rss," RSS_PEAK_COLUMNS
-                                   " FROM process_rss WHERE run_id = ? ORDER BY peak_rss DESC LIMIT ?", SQL_INT(run), SQL_INT(MOST_PROCESSES));
-    json_object_set_new(data, "memory", json_pack("{so so so}", "summary", summary, "points", list_points(database, run), "processes", processes));
+        json_array_append_new(summary, json_pack("[ss]", g_array_index(lines, MemoryLine, i).label,
+                                                 g_array_index(lines, MemoryLine, i).text));
+    json_t *processes = rows_query(database,
+                                   "SELECT pid, name, iif(end_ns IS NULL, rss_bytes, NULL) AS rss," RSS_PEAK_COLUMNS
+                                   " FROM process_rss WHERE run_id = ? ORDER BY peak_rss DESC LIMIT ?",
+                                   SQL_INT(run), SQL_INT(MOST_PROCESSES));
+    json_object_set_new(
+        data, "memory",
+        json_pack("{so so so}", "summary", summary, "points", list_points(database, run), "processes", processes));
 }
 
 void metric_data_add(json_t *data, Database *database, int64_t run) {

@@ -2,8 +2,8 @@
 
 #include "client/profctl/explain/findings.h"
 #include "client/profctl/memory/summary.h"
-#include "client/profctl/report/metric_data.h"
 #include "client/profctl/query/times.h"
+#include "client/profctl/report/metric_data.h"
 #include "client/profctl/report/stacks.h"
 #include "client/profctl/run_window.h"
 #include "schema/store/sharing.h"
@@ -26,8 +26,9 @@ enum {
 static json_t *describe_run(Database *database, int64_t run) {
     return rows_query(
         database,
-        "SELECT id, label, host, started_at, ended_at, exit_status, duration_ns, overhead_ns, samples, on_cpu_ns,"
-        RSS_PEAK_COLUMNS ", imported_from, is_timed, f.*, (SELECT count(*) FROM thread_stats WHERE run_id = ?1) AS threads,"
+        "SELECT id, label, host, started_at, ended_at, exit_status, duration_ns, overhead_ns, samples, "
+        "on_cpu_ns," RSS_PEAK_COLUMNS
+        ", imported_from, is_timed, f.*, (SELECT count(*) FROM thread_stats WHERE run_id = ?1) AS threads,"
         " (SELECT module FROM function_stats WHERE run_id = ?1 ORDER BY function != 'main', calls IS NULL,"
         "  total_ns DESC) AS module"
         " FROM runs AS r, (SELECT count(*) AS functions, sum(calls) AS calls, sum(self_ns) AS self_ns,"
@@ -72,31 +73,41 @@ static json_t *list_findings(Database *database, int64_t run) {
 
 /* An import's amounts stand where the times would, and `unit` tells the page. */
 static void add_functions(json_t *data, Database *database, SqlValue run, const ChosenMetric *metric) {
-    const char *with_amounts = sql_format("LEFT JOIN (SELECT function_id AS id, total_amount, self_amount FROM %s) AS a ON a.id = f.function_id",
-                                          metric_rows(metric, METRIC_OF_FUNCTIONS));
-    const char *edges = metric->name ? sql_format("(SELECT *, total_amount AS total_ns, 0 AS estimated FROM %s)", metric_rows(metric, METRIC_OF_EDGES)) : "call_edges";
+    const char *with_amounts = sql_format(
+        "LEFT JOIN (SELECT function_id AS id, total_amount, self_amount FROM %s) AS a ON a.id = f.function_id",
+        metric_rows(metric, METRIC_OF_FUNCTIONS));
+    const char *edges = metric->name ? sql_format("(SELECT *, total_amount AS total_ns, 0 AS estimated FROM %s)",
+                                                  metric_rows(metric, METRIC_OF_EDGES))
+                                     : "call_edges";
     database_run(database,
-                 sql_format("INSERT OR IGNORE INTO shown_functions (id) SELECT function_id FROM shown_stacks WHERE function_id IS NOT NULL"
-                 " UNION SELECT * FROM (SELECT function_id FROM function_stats AS f %s"
-                 " WHERE run_id = ?1 ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?2)", with_amounts),
+                 sql_format("INSERT OR IGNORE INTO shown_functions (id) SELECT function_id FROM shown_stacks WHERE "
+                            "function_id IS NOT NULL"
+                            " UNION SELECT * FROM (SELECT function_id FROM function_stats AS f %s"
+                            " WHERE run_id = ?1 ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?2)",
+                            with_amounts),
                  run, SQL_INT(MOST_FUNCTIONS));
     json_object_set_new(
         data, "functions",
-        rows_query(database,
-                   sql_format("SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
-                   " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
-                   " f.wait_self_ns AS wait_ns, f.blocked_self_ns AS blocked_ns, f.preempted_self_ns AS preempted_ns,"
-                   " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls"
-                   " FROM function_stats AS f %s"
-                   " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
-                   " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC", with_amounts)));
+        rows_query(
+            database,
+            sql_format(
+                "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
+                " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
+                " f.wait_self_ns AS wait_ns, f.blocked_self_ns AS blocked_ns, f.preempted_self_ns AS preempted_ns,"
+                " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls"
+                " FROM function_stats AS f %s"
+                " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
+                " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC",
+                with_amounts)));
     json_object_set_new(
         data, "edges",
         rows_query(
             database,
-            sql_format("SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
-            " calls, total_ns, estimated FROM %s WHERE run_id = ? AND callee_id IN shown_functions"
-            " ORDER BY 6 DESC, calls DESC LIMIT ?", edges),
+            sql_format(
+                "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
+                " calls, total_ns, estimated FROM %s WHERE run_id = ? AND callee_id IN shown_functions"
+                " ORDER BY 6 DESC, calls DESC LIMIT ?",
+                edges),
             run, SQL_INT(MOST_EDGES)));
     json_object_set_new(
         data, "buckets",

@@ -7,8 +7,7 @@
 #define LEAST_KNOWN "min(@)"
 #define SHARED IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)")
 #define NOTHING "NULL"
-#define JOINED \
-    "replace(replace(group_concat(DISTINCT replace(nullif(@, ''), ',', char(1))), ',', '; '), char(1), ',')"
+#define JOINED "replace(replace(group_concat(DISTINCT replace(nullif(@, ''), ',', char(1))), ',', '; '), char(1), ',')"
 /* No calls where there are samples means that they were not counted. */
 #define CALLS "iif(max(t.sampled AND @ = 0), 0, " SUM ")"
 
@@ -67,7 +66,8 @@ static const struct {
 
     {"heap_totals", "pid sample_bytes", MOST_KNOWN},
     {"heap_totals", "command", SHARED},
-    {"heap_totals", "allocations frees short_lived_allocations allocated_bytes live_bytes mapped_bytes live_mapped_bytes", SUM},
+    {"heap_totals",
+     "allocations frees short_lived_allocations allocated_bytes live_bytes mapped_bytes live_mapped_bytes", SUM},
     {"heap_totals", "peak_bytes", MOST},
     {"heap_size_classes", "allocations allocated_bytes", SUM},
     {"heap_size_classes", "estimated", MOST_KNOWN},
@@ -100,9 +100,10 @@ static bool has_word(const char *words, const char *word) {
 }
 
 bool columns_are_summed(const StoreTable *table) {
-    static const char *const others[] = {"intervals",  "interval_figures", "log_periods", "kept_calls",
-                                         "kept_waits", "traced_blocks",    "rules",       "threads",
-                                         "shares",     "histograms",       "run_probes", "interval_metrics", "rss_processes", "rss_readings", NULL};
+    static const char *const others[] = {"intervals",     "interval_figures", "log_periods", "kept_calls",
+                                         "kept_waits",    "traced_blocks",    "rules",       "threads",
+                                         "shares",        "histograms",       "run_probes",  "interval_metrics",
+                                         "rss_processes", "rss_readings",     NULL};
     return !tables_is_of_daemon(table) && !g_strv_contains(others, table->name);
 }
 

@@ -114,17 +114,20 @@ static void cut_waits(Database *database) {
 }
 
 static void cut_totals(Database *database) {
+    database_run_script(
+        database, "CREATE TEMP TABLE cut_named_stacks AS SELECT * FROM (WITH RECURSIVE named(id) AS (SELECT stack_id "
+                  "FROM cut_kept_calls"
+                  " UNION SELECT json_extract(value, '$[1]') FROM cut_kept_calls AS c, json_each(c.parts)"
+                  " UNION SELECT json_extract(value, '$[5]') FROM cut_kept_calls AS c, json_each(c.waits)"
+                  " UNION SELECT stack_id FROM cut_waits UNION SELECT holder_stack_id FROM cut_waits"
+                  " UNION SELECT parent_id FROM cut_figures AS w CROSS JOIN main.stacks USING (id) WHERE subject = 2"
+                  "  AND NOT EXISTS (SELECT 1 FROM cut_figures WHERE subject = 2 AND id = parent_id)"
+                  " UNION SELECT parent_id FROM named JOIN main.stacks USING (id)) SELECT id FROM named)");
+    cut_rows(database, "stacks", OF_STACK,
+             "SELECT id FROM cut_named_stacks UNION SELECT stack_id FROM cut_metric_stacks", SPLIT_TOTALS);
     database_run_script(database,
-             "CREATE TEMP TABLE cut_named_stacks AS SELECT * FROM (WITH RECURSIVE named(id) AS (SELECT stack_id FROM cut_kept_calls"
-             " UNION SELECT json_extract(value, '$[1]') FROM cut_kept_calls AS c, json_each(c.parts)"
-             " UNION SELECT json_extract(value, '$[5]') FROM cut_kept_calls AS c, json_each(c.waits)"
-             " UNION SELECT stack_id FROM cut_waits UNION SELECT holder_stack_id FROM cut_waits"
-             " UNION SELECT parent_id FROM cut_figures AS w CROSS JOIN main.stacks USING (id) WHERE subject = 2"
-             "  AND NOT EXISTS (SELECT 1 FROM cut_figures WHERE subject = 2 AND id = parent_id)"
-             " UNION SELECT parent_id FROM named JOIN main.stacks USING (id)) SELECT id FROM named)");
-    cut_rows(database, "stacks", OF_STACK, "SELECT id FROM cut_named_stacks UNION SELECT stack_id FROM cut_metric_stacks", SPLIT_TOTALS);
-    database_run_script(database, "UPDATE cut_stacks SET has_only_metrics = 1 WHERE id NOT IN (SELECT id FROM cut_figures"
-                                  " WHERE subject = 2 UNION SELECT id FROM cut_named_stacks WHERE id NOTNULL)");
+                        "UPDATE cut_stacks SET has_only_metrics = 1 WHERE id NOT IN (SELECT id FROM cut_figures"
+                        " WHERE subject = 2 UNION SELECT id FROM cut_named_stacks WHERE id NOTNULL)");
     cut_rows(database, "edges", OF_EDGE, NO_OTHERS, "calls total_ns");
     cut_rows(database, "threads", OF_THREAD, NO_OTHERS, "calls total_ns wait_total_ns preempted_total_ns");
     cut_rows(database, "functions", OF_FUNCTION,

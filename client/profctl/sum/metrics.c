@@ -13,7 +13,8 @@ typedef struct {
 } Parts;
 
 static RunFunction *find_function(Parts *parts, int64_t id) {
-    RunFunction *function = run_function(parts->run, run_module(parts->run, "", NULL), (uint64_t)id, "", (SourceLine){0});
+    RunFunction *function =
+        run_function(parts->run, run_module(parts->run, "", NULL), (uint64_t)id, "", (SourceLine){0});
     function->row.id = id;
     return function;
 }
@@ -24,7 +25,8 @@ static RunStack *find_stack(Parts *parts, int64_t id) {
     while (id && !(stack = g_hash_table_lookup(parts->stacks, GSIZE_TO_POINTER(id)))) {
         int64_t ids[2] = {id};
         sqlite3_stmt *row = database_query(
-            parts->database, "SELECT parent_id * (parent_id < id), function_id FROM main.stacks WHERE id = ?", SQL_INT(id));
+            parts->database, "SELECT parent_id * (parent_id < id), function_id FROM main.stacks WHERE id = ?",
+            SQL_INT(id));
         for (id = 0; database_next_row(parts->database, row); id = sqlite3_column_int64(row, 0))
             ids[1] = sqlite3_column_int64(row, 1);
         g_array_append_vals(missing, ids, 1);
@@ -49,7 +51,8 @@ typedef struct {
 static Figures *add_up_changes(Database *database, MetricId metric, const char *intervals) {
     Figures *figures = figures_new();
     sqlite3_stmt *row = database_query(
-        database, sql_format("SELECT packed FROM main.interval_metrics WHERE interval_id IN (%s) AND metric_id = ?2", intervals),
+        database,
+        sql_format("SELECT packed FROM main.interval_metrics WHERE interval_id IN (%s) AND metric_id = ?2", intervals),
         SQL_INT(metric.run_id), SQL_INT(metric.id));
     while (database_next_row(database, row))
         figures_add_packed(figures, sqlite3_column_value(row, 0));
@@ -99,9 +102,10 @@ static void cut_level(Parts *parts, RunMetric *metric, MetricId id) {
                     (MetricEntry){.stack = find_stack(parts, sqlite3_column_int64(row, 0)),
                                   .amount = sqlite3_column_int64(row, 1),
                                   .variance = sqlite3_column_double(row, 2)});
-    g_autoptr(Figures) later = add_up_changes(database, id,
-                                              "SELECT id FROM main.intervals WHERE run_id = ?1 AND id NOT IN (SELECT id FROM cut_intervals)"
-                                              " AND start_ns >= (SELECT until_ns FROM cut_spans WHERE run = ?1)");
+    g_autoptr(Figures) later =
+        add_up_changes(database, id,
+                       "SELECT id FROM main.intervals WHERE run_id = ?1 AND id NOT IN (SELECT id FROM cut_intervals)"
+                       " AND start_ns >= (SELECT until_ns FROM cut_spans WHERE run = ?1)");
     add_changes(parts, metric, id, later, -1);
     g_hash_table_foreach_remove(metric->unstored, is_empty, NULL);
     spread(parts, metric, id);
@@ -110,7 +114,8 @@ static void cut_level(Parts *parts, RunMetric *metric, MetricId id) {
 static void cut_metric(Parts *parts, CutMetric cut) {
     RunMetric *metric = metrics_declare(parts->run, "", "", METRIC_LEVEL);
     MetricId into = {cut.id.run_id, cut.is_level ? -cut.id.id : cut.id.id};
-    g_autoptr(Figures) changes = add_up_changes(parts->database, cut.id, "SELECT id FROM cut_intervals WHERE run_id = ?1");
+    g_autoptr(Figures) changes =
+        add_up_changes(parts->database, cut.id, "SELECT id FROM cut_intervals WHERE run_id = ?1");
     add_changes(parts, metric, into, changes, 1);
     spread(parts, metric, into);
     if (cut.is_level)
@@ -125,7 +130,8 @@ static void drop_unwanted(Database *database) {
     if (!database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'wanted_metric'"))
         return;
     const char *name = NULL;
-    for (sqlite3_stmt *row = database_query(database, "SELECT name FROM wanted_metric"); database_next_row(database, row);)
+    for (sqlite3_stmt *row = database_query(database, "SELECT name FROM wanted_metric");
+         database_next_row(database, row);)
         name = sql_lasting_text(row, 0);
     database_run(database,
                  "DELETE FROM cut_run_metrics WHERE ?1 OR " METRIC_IS_NAMED " IS NOT 1"
@@ -134,18 +140,20 @@ static void drop_unwanted(Database *database) {
 }
 
 void metrics_cut(Database *database) {
-    static const char *const tables[] = {"run_metrics", "metric_functions", "metric_stacks", "metric_edges", "metric_lines"};
+    static const char *const tables[] = {"run_metrics", "metric_functions", "metric_stacks", "metric_edges",
+                                         "metric_lines"};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_autoptr(GString) definition = g_string_new(tables_find(tables[i])->definition);
         g_string_replace(definition, "CREATE TABLE ", "CREATE TEMP TABLE cut_", 1);
         database_run_script(database, definition->str);
     }
-    database_run(database,
-                 "INSERT INTO cut_run_metrics (id, run_id, name, part, unit, rule, event, has_callers, has_stacks, estimated)"
-                 " SELECT iif(value, -m.id, m.id), run_id, name, value, unit, rule, event, has_callers, has_stacks, estimated"
-                 " FROM main.run_metrics AS m, json_each(json_array(0, ?)) WHERE run_id IN (SELECT id FROM cut_run_records)"
-                 " AND part = 0 AND has_stacks AND (rule = 'level' OR rule = 'sum' AND value = 0)",
-                 SQL_INT(PART_GROWTH));
+    database_run(
+        database,
+        "INSERT INTO cut_run_metrics (id, run_id, name, part, unit, rule, event, has_callers, has_stacks, estimated)"
+        " SELECT iif(value, -m.id, m.id), run_id, name, value, unit, rule, event, has_callers, has_stacks, estimated"
+        " FROM main.run_metrics AS m, json_each(json_array(0, ?)) WHERE run_id IN (SELECT id FROM cut_run_records)"
+        " AND part = 0 AND has_stacks AND (rule = 'level' OR rule = 'sum' AND value = 0)",
+        SQL_INT(PART_GROWTH));
     drop_unwanted(database);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(CutMetric));
     sqlite3_stmt *row = database_query(database, "SELECT run_id, id, rule = 'level' FROM cut_run_metrics"
@@ -166,17 +174,19 @@ void metrics_cut(Database *database) {
 void metrics_settle_sum(Database *database, const char *source, const char *runs) {
     sqlite3_stmt *row = database_query(
         database,
-        sql_format("SELECT is_mixed, group_concat(name, ', ') FROM (SELECT name, count(DISTINCT unit || rule) > 1 AS is_mixed"
-                   " FROM %srun_metrics WHERE run_id IN (%s) AND part = 0 GROUP BY name HAVING is_mixed OR"
-                   " count(*) < (SELECT count(*) FROM same_run_records) AND NOT max(is_default OR event NOTNULL)) GROUP BY 1",
-                   source, runs));
+        sql_format(
+            "SELECT is_mixed, group_concat(name, ', ') FROM (SELECT name, count(DISTINCT unit || rule) > 1 AS is_mixed"
+            " FROM %srun_metrics WHERE run_id IN (%s) AND part = 0 GROUP BY name HAVING is_mixed OR"
+            " count(*) < (SELECT count(*) FROM same_run_records) AND NOT max(is_default OR event NOTNULL)) GROUP BY 1",
+            source, runs));
     while (database_next_row(database, row))
         remark(sqlite3_column_int(row, 0) ? "the runs have %s in different units, so the sum leaves that out"
                                           : "only some of the runs have %s, so those are of them alone",
                (const char *)sqlite3_column_text(row, 1));
     database_run_script(
-        database, sql_format("DELETE FROM temp.run_metrics WHERE unit IS NULL OR rule IS NULL;"
-                             "UPDATE temp.run_metrics AS m SET is_default = 0 WHERE (SELECT count(*) FROM same_run_records) >"
-                             " (SELECT count(*) FROM %srun_metrics WHERE run_id IN (%s) AND name = m.name AND is_default)",
-                             source, runs));
+        database,
+        sql_format("DELETE FROM temp.run_metrics WHERE unit IS NULL OR rule IS NULL;"
+                   "UPDATE temp.run_metrics AS m SET is_default = 0 WHERE (SELECT count(*) FROM same_run_records) >"
+                   " (SELECT count(*) FROM %srun_metrics WHERE run_id IN (%s) AND name = m.name AND is_default)",
+                   source, runs));
 }

@@ -213,9 +213,11 @@ static void remark_on_differences(const Sum *sum, guint run_count) {
                                                    " WHERE id IN (%s)",
                                                    sum->runs)))
         remark("the runs were sampled by different events, so the sum has their times but no samples");
-    if (database_integer(sum->database, sql_format("SELECT max(is_default) AND NOT EXISTS (SELECT 1 FROM temp.run_metrics WHERE is_default)"
-                                                   " FROM main.run_metrics WHERE run_id IN (%s)",
-                                                   sum->runs)))
+    if (database_integer(
+            sum->database,
+            sql_format("SELECT max(is_default) AND NOT EXISTS (SELECT 1 FROM temp.run_metrics WHERE is_default)"
+                       " FROM main.run_metrics WHERE run_id IN (%s)",
+                       sum->runs)))
         remark("the runs are in different units, so the sum has only their calls; import with --clock-rate for times");
     if (database_integer(sum->database, "SELECT max(shift) FROM same_functions"
                                         " WHERE new IN (SELECT function_id FROM temp.blocks)"))
@@ -241,7 +243,8 @@ static void sum_totals(const Sum *sum, bool is_window) {
     run_script(sum, sql_format("INSERT INTO same_run_records (old, new, shift)"
                                " SELECT id, %d, 0 FROM $FROM.run_records WHERE id IN ($RUNS)",
                                RUN_SUM));
-    static const char *const large[] = {"modules", "functions", "edges", "stacks", "run_metrics", "metric_functions", "metric_stacks", "metric_edges", NULL};
+    static const char *const large[] = {"modules",          "functions",     "edges",        "stacks", "run_metrics",
+                                        "metric_functions", "metric_stacks", "metric_edges", NULL};
     bool is_single = is_window && database_integer(database, "SELECT count(*) = 1 FROM same_run_records");
     for (const char *const *name = large; is_single && *name; name++)
         copy_table(sum, tables_find(*name));
@@ -270,7 +273,7 @@ bool sum_runs(Database *database, const GArray *runs, GError **error) {
     sum_rss_of_runs(database, ids);
     if (database_integer(database, "SELECT sample_event IS NULL FROM temp.run_records"))
         run_script(&sum, "DELETE FROM temp.samples; DELETE FROM temp.sampled_lines;"
- "UPDATE temp.metric_functions SET total_samples = 0, self_samples = 0");
+                         "UPDATE temp.metric_functions SET total_samples = 0, self_samples = 0");
     g_autofree char *name = id_ranges(runs);
     database_run(database, "UPDATE temp.run_records SET label = 'the sum of runs ' || ?", SQL_TEXT(name));
     hide_views(&sum);

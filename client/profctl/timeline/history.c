@@ -61,7 +61,8 @@ static void add_interval(GArray *changes, Load load, const GArray *gaps) {
         Window gap = i < gaps->len ? g_array_index(gaps, Absence, i).time : (Window){load.end_ns, load.end_ns};
         int64_t until_ns = MIN(gap.since_ns, load.end_ns);
         if (until_ns > at_ns) {
-            g_array_append_vals(changes, ((Change[]){{.at_ns = at_ns, .intervals = 1}, {.at_ns = until_ns, .intervals = -1}}), 2);
+            g_array_append_vals(
+                changes, ((Change[]){{.at_ns = at_ns, .intervals = 1}, {.at_ns = until_ns, .intervals = -1}}), 2);
             recorded_ns += until_ns - at_ns;
         }
         at_ns = MAX(at_ns, gap.until_ns);
@@ -116,7 +117,8 @@ static void add_up(History *history, GArray *changes, const GArray *causes) {
             now.cpu_cores = now.preempted_cores = 0; /* so that no rounding error is carried along */
         } else if (change->at_ns > now.at_ns) {
             double length_ns = (double)(change->at_ns - now.at_ns);
-            Load load = {now.at_ns, change->at_ns, now.cpu_cores * length_ns, now.preempted_cores * length_ns, now.rss_bytes};
+            Load load = {now.at_ns, change->at_ns, now.cpu_cores * length_ns, now.preempted_cores * length_ns,
+                         now.rss_bytes};
             g_array_append_val(history->loads, load);
         }
         now = (Change){change->at_ns, now.intervals + change->intervals, now.cpu_cores + change->cpu_cores,

@@ -15,7 +15,7 @@ typedef struct {
     Window time;
     int64_t recorded_ns, missing_ns; /* with nothing recorded, the next two are unknown */
     double cpu_ns, preempted_ns;
-    int64_t rss_bytes; /* the most that its processes had together; 0 if unknown */
+    int64_t rss_bytes;      /* the most that its processes had together; 0 if unknown */
     const char *missing;    /* the cause of the longest absence; may be NULL */
     const Stretch *stretch; /* may be NULL */
 } TimelineRow;

@@ -139,8 +139,8 @@ static void read_runs(Data *data, int64_t run_to_list) {
                           .was_paused = sqlite3_column_int(query, 11),
                           .is_watched = sqlite3_column_int(query, 14),
                           .rss_bytes = sqlite3_column_int64(query, 15),
- .peak_rss_bytes = sqlite3_column_int64(query, 16),
- .is_peak_least = sqlite3_column_int(query, 17),
+                          .peak_rss_bytes = sqlite3_column_int64(query, 16),
+                          .is_peak_least = sqlite3_column_int(query, 17),
                           .label = g_strdup(text_at(query, 12)),
                           .command = g_strdup(text_at(query, 13))};
         g_array_append_val(runs, run);
@@ -278,8 +278,10 @@ static void read_metric(Data *data, const RunSummary *run) {
     bool is_first = rows->read_at_ns < 0;
     caveats_add_gaps(data->database, run->id, g_string_truncate(data->gaps, 0));
     data->span_ns = is_first ? 0 : run->duration_ns - rows->read_at_ns;
-    const char *sql = sql_format("SELECT function_id, ?, function, total_error > 0, self_error > 0, total_amount, self_amount,"
-                                 " NULL, NULL, NULL FROM %s", metric_rows(&data->metric, METRIC_OF_FUNCTIONS));
+    const char *sql =
+        sql_format("SELECT function_id, ?, function, total_error > 0, self_error > 0, total_amount, self_amount,"
+                   " NULL, NULL, NULL FROM %s",
+                   metric_rows(&data->metric, METRIC_OF_FUNCTIONS));
     read_rows(data, rows, database_query(data->database, sql, SQL_INT(ROW_FUNCTION)), run);
     data->news_at_us = g_get_monotonic_time() - (is_first ? MAX(run->age_us, 0) : 0);
     data->has_final_totals = !run->is_running;
@@ -334,11 +336,14 @@ static void estimate_rates(const Data *data, Row *row) {
 static void read_relatives_of_metric(Data *data, const RunSummary *run) {
 #define AMOUNT_SUMS " max(total_error) > 0, 0, sum(total_amount), NULL, NULL, NULL, NULL FROM %s WHERE "
     const char *edges = metric_rows(&data->metric, METRIC_OF_EDGES);
-    const char *sql = sql_format("SELECT caller_id, ?2, caller," AMOUNT_SUMS "callee_id = ?1 AND caller IS NOT NULL GROUP BY caller_id"
-                                 " UNION ALL SELECT callee_id, ?3, callee," AMOUNT_SUMS "caller_id = ?1 GROUP BY callee_id", edges, edges);
+    const char *sql = sql_format(
+        "SELECT caller_id, ?2, caller," AMOUNT_SUMS "callee_id = ?1 AND caller IS NOT NULL GROUP BY caller_id"
+        " UNION ALL SELECT callee_id, ?3, callee," AMOUNT_SUMS "caller_id = ?1 GROUP BY callee_id",
+        edges, edges);
     bool is_first = data->relative_rows->read_at_ns < 0;
     read_rows(data, data->relative_rows,
-              database_query(data->database, sql, SQL_INT(data->focus_id), SQL_INT(ROW_CALLER), SQL_INT(ROW_CALLEE)), run);
+              database_query(data->database, sql, SQL_INT(data->focus_id), SQL_INT(ROW_CALLER), SQL_INT(ROW_CALLEE)),
+              run);
     for (guint i = 0; is_first && i < data->relatives->len; i++)
         ((Row *)data->relatives->pdata[i])->rates[FIGURE_TOTAL] = NAN;
 }
@@ -364,7 +369,8 @@ void data_read_run(Data *data, int64_t run_id, int64_t focus_id) {
     const RunSummary *run = data_run(data, run_id);
     ChosenMetric metric = {0};
     if (run && data->database)
-        metric = data->wanted_metric ? metric_find(data->database, run_id, data->wanted_metric) : metric_default(data->database, run_id);
+        metric = data->wanted_metric ? metric_find(data->database, run_id, data->wanted_metric)
+                                     : metric_default(data->database, run_id);
     if (!run || run_id != data->run_id || metric.id != data->metric.id)
         forget_run(data);
     data->metric = metric;

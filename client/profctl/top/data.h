@@ -29,10 +29,10 @@ typedef struct {
 
 typedef struct {
     int64_t id, pid, duration_ns, overhead_ns, pruned_until_ns;
-    int64_t age_us;  /* of its last commit, by the wall clock */
+    int64_t age_us;                    /* of its last commit, by the wall clock */
     int64_t rss_bytes, peak_rss_bytes; /* of all its living processes, and of the largest; 0 if unknown */
-    bool is_peak_least; /* so that it may have been higher */
-    int exit_status; /* -1 if unknown */
+    bool is_peak_least;                /* so that it may have been higher */
+    int exit_status;                   /* -1 if unknown */
     bool is_running, is_timed, is_sampled, is_incomplete, was_paused, is_watched;
     char *label, *command; /* may be NULL */
 } RunSummary;
@@ -57,7 +57,7 @@ typedef struct {
     const char *wanted_metric; /* lasts as long as the program; NULL for time */
 
     /* Of the run that is shown. */
-    ChosenMetric metric; /* time, if it lacks the wanted one */
+    ChosenMetric metric;  /* time, if it lacks the wanted one */
     GPtrArray *functions; /* of Row; the caller may reorder them */
     GPtrArray *relatives; /* of Row: the callers and callees of the function in focus */
     double time_rate;     /* all its threads' time a second, which shares are of */

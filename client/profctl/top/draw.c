@@ -92,10 +92,12 @@ static char *format_age(int64_t ns) {
     return g_strdup_printf("%ld:%02ld:%02ld", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-static char *format_amount(const ChosenMetric *metric, double amount, bool is_rate, bool is_estimated, const char *sign) {
+static char *format_amount(const ChosenMetric *metric, double amount, bool is_rate, bool is_estimated,
+                           const char *sign) {
     if (isnan(amount))
         return g_strdup("-");
-    g_autofree char *text = metric_cell(metric) == CELL_BYTES ? format_bytes(llround(fmin(fabs(amount), 9e18))) : format_count(fabs(amount), is_rate, false);
+    g_autofree char *text = metric_cell(metric) == CELL_BYTES ? format_bytes(llround(fmin(fabs(amount), 9e18)))
+                                                              : format_count(fabs(amount), is_rate, false);
     return g_strconcat(is_estimated && amount != 0 ? "~" : "", amount < 0 ? "-" : amount > 0 ? sign : "", text, NULL);
 }
 
@@ -105,7 +107,8 @@ static char *format_metric_cell(const State *state, const Row *row, int column) 
     if (row->kind != ROW_FUNCTION && figure == FIGURE_SELF)
         return g_strdup("");
     double amount = !is_rate ? row->totals[figure] : state->data->span_ns > 0 ? row->rates[figure] : NAN;
-    return format_amount(&state->data->metric, amount, is_rate, figure == FIGURE_SELF ? row->self_is_estimated : row->is_estimated,
+    return format_amount(&state->data->metric, amount, is_rate,
+                         figure == FIGURE_SELF ? row->self_is_estimated : row->is_estimated,
                          column == COLUMN_GROWTH ? "+" : "");
 }
 
@@ -167,7 +170,7 @@ static bool is_wanted(const State *state, const RunSummary *run, int column) {
 }
 
 static Columns choose_columns(const State *state, const RunSummary *run) {
-    const int by_worth[] = {state_sort(state), FIGURE_SELF,      FIGURE_TOTAL,   FIGURE_CALLS,
+    const int by_worth[] = {state_sort(state), FIGURE_SELF,      FIGURE_TOTAL,    FIGURE_CALLS,
                             FIGURE_BLOCKED,    FIGURE_PREEMPTED, COLUMN_PER_CALL, COLUMN_GROWTH};
     Columns columns = {.shows_kinds = state_level(state)->focus_id};
     columns.name_width = COLS - 2 - (columns.shows_kinds ? KIND_WIDTH : 0);
@@ -190,7 +193,8 @@ static void draw_headings(const State *state, const Columns *columns, int y) {
                               state->data->is_split ? "Blocked" : "Waiting",
                               "Preempted",
                               state_shows_totals(state) ? "Calls" : "Calls/s",
-                              "Per call", "Growth/s"};
+                              "Per call",
+                              "Growth/s"};
     const char *mark = state->is_reversed ? "^" : "*";
     g_autoptr(GString) line = g_string_new(NULL);
     for (int column = 0; column < COLUMN_COUNT; column++) {
@@ -258,7 +262,8 @@ static void describe_memory(const RunSummary *run, GString *line) {
     if (run->rss_bytes)
         g_string_append_printf(line, "; RSS %s", now);
     if (run->peak_rss_bytes)
-        g_string_append_printf(line, "%s %s%s", run->rss_bytes ? ", peak" : "; peak RSS", run->is_peak_least ? ">=" : "", peak);
+        g_string_append_printf(line, "%s %s%s", run->rss_bytes ? ", peak" : "; peak RSS",
+                               run->is_peak_least ? ">=" : "", peak);
 }
 
 static void describe_metric(const Data *data, GString *line) {
@@ -363,7 +368,8 @@ static void draw_nothing_running(const State *state, Area area) {
 static void draw_runs(State *state, Area area) {
     const GArray *runs = state->data->runs;
     if (height_of(&area) >= 2)
-        put_line(area.top++, ACCENT | A_REVERSE, " %5s  %-10s %9s %9s %8s  %s", "Run", "State", "Time", "Peak RSS", "PID", "Command");
+        put_line(area.top++, ACCENT | A_REVERSE, " %5s  %-10s %9s %9s %8s  %s", "Run", "State", "Time", "Peak RSS",
+                 "PID", "Command");
     if (!runs->len)
         put_paragraph(&area, A_NORMAL, "No runs yet.");
     scroll_to_selection(state, &state->run_cursor, (int)runs->len, height_of(&area));
@@ -376,8 +382,8 @@ static void draw_runs(State *state, Area area) {
         g_autofree char *bytes = run->peak_rss_bytes ? format_bytes(run->peak_rss_bytes) : g_strdup("-");
         g_autofree char *peak = g_strconcat(run->peak_rss_bytes && run->is_peak_least ? ">=" : "", bytes, NULL);
         bool is_selected = i == state->run_cursor.selected;
-        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%5ld  %-10s %9s %9s %8s  %s", is_selected ? '>' : ' ',
-                 run->id, status, age, peak, pid, command);
+        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%5ld  %-10s %9s %9s %8s  %s",
+                 is_selected ? '>' : ' ', run->id, status, age, peak, pid, command);
     }
 }
 
@@ -400,8 +406,8 @@ static void draw_services(State *state, Area area) {
         const RunSummary *run = data_run(state->data, service->run_id);
         g_autofree char *rss = run && run->rss_bytes ? format_bytes(run->rss_bytes) : g_strdup("-");
         bool is_selected = i == state->service_cursor.selected;
-        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%9s %7s %10s %12s  %s  (%s%s)", is_selected ? '>' : ' ',
-                 rss, cpu, processes, cost, service->name, service->remark,
+        put_line(area.top++, is_selected ? A_REVERSE : A_NORMAL, "%c%9s %7s %10s %12s  %s  (%s%s)",
+                 is_selected ? '>' : ' ', rss, cpu, processes, cost, service->name, service->remark,
                  service->run_id ? "" : "; nothing is stored yet");
     }
 }
@@ -450,7 +456,8 @@ static char *format_keys(const State *state, const RunSummary *run) {
         return g_strconcat("q quit  ? help  ", services, "r runs", NULL);
     const Level *level = state_level(state);
     return g_strconcat("q quit  ? help  ", level->focus_id || level->search->len ? "Esc back  " : "", "Enter open  ",
-                       run->is_running && run->is_sampled ? "T trace  " : "", services, "/ search  s t c sort  m metric  ",
+                       run->is_running && run->is_sampled ? "T trace  " : "", services,
+                       "/ search  s t c sort  m metric  ",
                        !run->is_running      ? ""
                        : state->wants_totals ? "a now  "
                                              : "a totals  ",

@@ -18,7 +18,9 @@ bool state_shows_totals(const State *state) {
     return state->wants_totals || (run && !run->is_running);
 }
 
-bool state_shows_level(const State *state) { return state->data->metric.name && state->data->metric.rule != METRIC_SUM; }
+bool state_shows_level(const State *state) {
+    return state->data->metric.name && state->data->metric.rule != METRIC_SUM;
+}
 
 bool state_sorts_by_growth(const State *state) {
     return state->sorts_by_growth && state->data->metric.rule == METRIC_LEVEL && !state_shows_totals(state);
@@ -27,7 +29,9 @@ bool state_sorts_by_growth(const State *state) {
 Figure state_sort(const State *state) {
     const RunSummary *run = state_run(state);
     if (state->data->metric.name)
-        return state_level(state)->focus_id || (state->sort == FIGURE_TOTAL && state->data->metric.has_callers) ? FIGURE_TOTAL : FIGURE_SELF;
+        return state_level(state)->focus_id || (state->sort == FIGURE_TOTAL && state->data->metric.has_callers)
+                   ? FIGURE_TOTAL
+                   : FIGURE_SELF;
     if (run && !run->is_timed)
         return FIGURE_CALLS;
     if (state_level(state)->focus_id && state->sort != FIGURE_CALLS)

@@ -134,7 +134,8 @@ static bool has_mark(const uint8_t *piece) {
 
 static bool has_other_shims_patches(const Allocators *found) {
     for (size_t i = 0; i < found->function_count; i++) {
-        const uint8_t *near = entry_patch_target(found->functions[i].entry), *far = near ? entry_patch_target(near) : NULL;
+        const uint8_t *near = entry_patch_target(found->functions[i].entry),
+                      *far = near ? entry_patch_target(near) : NULL;
         if (near && has_mark(far ?: near))
             return true;
     }

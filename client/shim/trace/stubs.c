@@ -56,7 +56,8 @@ static MappedPlan *find_record(const WirePlan *header, uintptr_t bias, WireFileS
 static WireTraceStatus map_plan(MappedPlan *mapped, const WirePlan *header, int fd, uintptr_t bias) {
     if (!memory_reserve(whole_size(header)))
         return WIRE_TRACE_NO_ROOM;
-    uintptr_t start = code_reserve_near(module_of(header, bias), whole_size(header)), base = start + records_size(header);
+    uintptr_t start = code_reserve_near(module_of(header, bias), whole_size(header)),
+              base = start + records_size(header);
     if (!start || system_call(SYS_mmap, base, header->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0L) == -1) {
         memory_unmap((void *)start, whole_size(header));
         return start ? WIRE_TRACE_REFUSED : WIRE_TRACE_NO_ROOM;

@@ -14,7 +14,8 @@ typedef struct {
 bool proc_read_times(uint32_t pid, uint32_t tid, Reading *reading);
 bool proc_read_status(uint32_t pid, uint32_t tid, Reading *reading, ThreadStatus *status);
 
-/* Of the thread's whole process: its resident memory, and the high-water mark of that. False if the thread has ended. */
+/* Of the thread's whole process: its resident memory, and the high-water mark of that. False if the thread has ended.
+ */
 bool proc_read_memory(uint32_t pid, uint32_t tid, int64_t *rss_bytes, int64_t *peak_bytes,
                       char name[WIRE_THREAD_NAME_SIZE]);
 

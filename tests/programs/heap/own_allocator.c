@@ -1,5 +1,5 @@
-/* An allocator so small that its callers keep values in registers that it is known to leave alone, and a tail call of it.
- * Another under a prefix serves beside it. It exits with 1 if a value is lost. */
+/* An allocator so small that its callers keep values in registers that it is known to leave alone, and a tail call of
+ * it. Another under a prefix serves beside it. It exits with 1 if a value is lost. */
 #include <stddef.h>
 
 #define KEEP __attribute__((noinline))
@@ -18,7 +18,8 @@ KEEP void je_sdallocx(void *block) { free((char *)block - 16); }
 KEEP void *passes_on(size_t size) { return malloc(size); }
 
 KEEP int by_its_own(void) {
-    long a = whole, b = whole + 1, c = whole + 2, d = whole + 3, e = whole + 4, f = whole + 5, g = whole + 6, h = whole + 7;
+    long a = whole, b = whole + 1, c = whole + 2, d = whole + 3, e = whole + 4, f = whole + 5, g = whole + 6,
+         h = whole + 7;
     double x = real, y = real * 2;
     for (int i = 0; i < 1000; i++) {
         free(kept = malloc(100));

@@ -16,14 +16,16 @@
 #include <unistd.h>
 
 #define KEEP __attribute__((noipa))
-#define PAGES(count) ((size_t)(count) * 4096)
+#define PAGES(count) ((size_t)(count)*4096)
 
 static void *volatile kept, *passed[100];
 static volatile size_t too_much = SIZE_MAX / 4;
 
 KEEP void by_each_name(void) {
-    void *blocks[8] = {malloc(1), calloc(2, 5), realloc(NULL, 100), reallocarray(NULL, 10, 100), memalign(64, 10000),
-                       aligned_alloc(16, 100000), valloc(1000000)};
+    void *blocks[8] = {malloc(1),           calloc(2, 5),
+                       realloc(NULL, 100),  reallocarray(NULL, 10, 100),
+                       memalign(64, 10000), aligned_alloc(16, 100000),
+                       valloc(1000000)};
     assert(posix_memalign(&blocks[7], 256, 10000000) == 0);
     for (int i = 0; i < 8; i++)
         free(blocks[i]);
@@ -118,7 +120,9 @@ KEEP void by_a_realigned_frame(size_t size) {
     kept = malloc(size);
 }
 
-static void *map(void *at, size_t size, int flags, int fd) { return mmap(at, size, PROT_READ, MAP_PRIVATE | flags, fd, 0); }
+static void *map(void *at, size_t size, int flags, int fd) {
+    return mmap(at, size, PROT_READ, MAP_PRIVATE | flags, fd, 0);
+}
 
 KEEP void by_mapping(void) {
     char *start = kept = map(NULL, PAGES(10) - 1, MAP_ANONYMOUS, -1);

@@ -1,5 +1,6 @@
-/* Serves made-up requests for as many seconds as its argument says, or until it is killed. Each request gets a buffer and
- * frees it. A cache fills and then stays as it is. A session is opened for each request, and never closed if that fails. */
+/* Serves made-up requests for as many seconds as its argument says, or until it is killed. Each request gets a buffer
+ * and frees it. A cache fills and then stays as it is. A session is opened for each request, and never closed if that
+ * fails. */
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>

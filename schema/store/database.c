@@ -125,6 +125,23 @@ const char *sql_format(const char *format, ...) {
     return g_intern_string(sql);
 }
 
+const char *sql_fill_with(const char *const *sql_and_pairs) {
+    g_autoptr(GString) filled = g_string_new(NULL);
+    for (const char *rest = sql_and_pairs[0]; *rest;) {
+        size_t length = *rest == '{' ? strcspn(rest + 1, "}") : 0;
+        const char *const *pair = sql_and_pairs + 1;
+        while (length && *pair && (strlen(*pair) != length || strncmp(*pair, rest + 1, length) != 0))
+            pair += 2;
+        if (length && *pair && rest[length + 1]) {
+            g_string_append(filled, pair[1]);
+            rest += length + 2;
+        } else {
+            g_string_append_c(filled, *rest++);
+        }
+    }
+    return g_intern_string(filled->str);
+}
+
 const char *sql_lasting_text(sqlite3_stmt *row, int column) {
     return g_intern_string((const char *)sqlite3_column_text(row, column));
 }
@@ -144,6 +161,19 @@ static int bind(sqlite3_stmt *statement, int index, const SqlValue *value) {
     }
 }
 
+static bool bind_all(Database *database, sqlite3_stmt *statement, const SqlValue *values) {
+    int wanted = sqlite3_bind_parameter_count(statement), bound = 0;
+    for (int i = 0; values[i].type; i++) {
+        int index = values[i].name ? sqlite3_bind_parameter_index(statement, values[i].name) : i + 1;
+        if (index && index <= wanted && !connection_succeeded(database, bind(statement, index, &values[i])))
+            return false;
+        bound += index != 0;
+    }
+    if (values->name && bound < wanted)
+        g_error("a value is missing for: %s", sqlite3_sql(statement));
+    return true;
+}
+
 sqlite3_stmt *database_query_with(Database *database, const char *sql, const SqlValue *values) {
     if (database->error)
         return NULL;
@@ -154,10 +184,7 @@ sqlite3_stmt *database_query_with(Database *database, const char *sql, const Sql
             return NULL;
         g_hash_table_insert(database->statements, (void *)sql, statement);
     }
-    for (int i = 0; values[i].type && i < sqlite3_bind_parameter_count(statement); i++)
-        if (!connection_succeeded(database, bind(statement, i + 1, &values[i])))
-            return NULL;
-    return statement;
+    return bind_all(database, statement, values) ? statement : NULL;
 }
 
 bool database_next_row(Database *database, sqlite3_stmt *query) {

@@ -28,6 +28,7 @@ typedef struct {
     int64_t integer;
     double real;
     const void *bytes;
+    const char *name; /* such as ":run"; without one it is bound by its place in the list */
 } SqlValue;
 
 #define SQL_NULL ((SqlValue){.type = SQLITE_NULL})
@@ -36,7 +37,15 @@ typedef struct {
 #define SQL_TEXT(text) ((SqlValue){.type = SQLITE_TEXT, .bytes = (text)}) /* NULL binds NULL */
 #define SQL_BLOB(data, size) ((SqlValue){.type = SQLITE_BLOB, .bytes = (data), .integer = (int64_t)(size)})
 
-/* Both texts last as long as the program. */
+/* A statement need not use every named value that it is given, but must be given all that it uses. */
+static inline SqlValue sql_named(const char *name, SqlValue value) {
+    value.name = name;
+    return value;
+}
+
+/* These texts last as long as the program. sql_fill() takes pairs of a name and the SQL to put in place of {name}. */
+#define sql_fill(...) sql_fill_with((const char *const[]){__VA_ARGS__, NULL})
+const char *sql_fill_with(const char *const *sql_and_pairs);
 G_GNUC_PRINTF(1, 2) const char *sql_format(const char *format, ...);
 const char *sql_lasting_text(sqlite3_stmt *row, int column); /* interned, or NULL */
 

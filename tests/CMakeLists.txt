@@ -14,7 +14,9 @@ target_compile_definitions(test_support PUBLIC TEST_PREFIX="${PROJECT_BINARY_DIR
                            TEST_SOURCE="${PROJECT_SOURCE_DIR}")
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
-add_executable(unit_tests ${unit_sources} ${PROJECT_SOURCE_DIR}/client/shim/core/seccomp_filter.c)
+set(shim ${PROJECT_SOURCE_DIR}/client/shim)
+add_executable(unit_tests ${unit_sources} ${shim}/core/seccomp_filter.c ${shim}/heap/arch/x86_64/decode.c
+               ${shim}/heap/arch/x86_64/entry_patch.c)
 target_link_libraries(unit_tests test_support fuzz_trials profctl_parts)
 
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.c)

@@ -209,10 +209,10 @@ Test(store, newer_and_foreign_files_are_refused_and_left_as_they_were) {
 }
 
 Test(store, values_are_bound_by_name_and_pieces_of_sql_are_filled_in_once) {
-    g_autoptr(Database) database = database_open_scratch("scratch");
+    g_autoptr(Database) scratch = database_open_scratch("scratch");
     const char *sql = sql_fill("SELECT {first} - :b, '{other}'", "first", ":a + length('{last}')", "last", "9");
     assert_text(sql, "SELECT :a + length('{last}') - :b, '{other}'");
-    assert_number(database_integer(database, sql, sql_named(":b", SQL_INT(1)), sql_named(":unused", SQL_NULL),
+    assert_number(database_integer(scratch, sql, sql_named(":b", SQL_INT(1)), sql_named(":unused", SQL_NULL),
                                    sql_named(":a", SQL_INT(10))),
                   15);
 }

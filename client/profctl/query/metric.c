@@ -1,5 +1,6 @@
 #include "client/profctl/query/metric.h"
 
+#include "client/profctl/query/metric.sql.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/run_window.h"
 #include "client/profctl/sum/metrics.h"
@@ -7,16 +8,8 @@
 
 static GArray *read_metrics(Database *database, int64_t run, const char *condition, const char *name) {
     GArray *all = g_array_new(TRUE, FALSE, sizeof(ChosenMetric));
-    sqlite3_stmt *row = database_query(
-        database,
-        sql_format("SELECT name, unit, rule, id, amount, round(sqrt(abs(variance))), growth_id, growth, estimated,"
-                   " is_default, has_callers, has_stacks, rule != 'peak' OR amount ="
-                   " (SELECT coalesce(sum(self_amount), 0) FROM metric_stacks WHERE run_id = ?1 AND metric_id = m.id)"
-                   " FROM run_metrics AS m LEFT JOIN (SELECT name, id AS growth_id, amount AS growth FROM run_metrics"
-                   "  WHERE run_id = ?1 AND part = %d) USING (name)"
-                   " WHERE run_id = ?1 AND part = 0 AND %s ORDER BY name IS NOT ?2, id",
-                   PART_GROWTH, condition),
-        SQL_INT(run), SQL_TEXT(name));
+    sqlite3_stmt *row = database_query(database, sql_fill(sql_metrics, "condition", condition), SQL_INT(run),
+                                       SQL_TEXT(name), SQL_INT(PART_GROWTH));
     while (database_next_row(database, row)) {
         ChosenMetric metric = {.name = sql_lasting_text(row, 0),
                                .unit = sql_lasting_text(row, 1),
@@ -94,75 +87,18 @@ bool metric_check_stacks(Database *database, const ChosenMetric *metric, GError 
                 metric->has_callers ? "record it anew" : "name the event with 'profctl record --event' for stacks");
 }
 
-#define ERROR_OF(column) "CAST(round(sqrt(abs(coalesce(a." column "_variance, 0)))) AS INTEGER)"
-#define KNOWN_CALLS "iif(t.sampled AND t.calls = 0, NULL, t.calls)"
-#define UNIT "(SELECT unit FROM run_metrics WHERE id = $ID) AS unit"
-#define OWN_ROWS(table, alias, id) \
-    " LEFT JOIN " table " AS " alias " ON " alias ".run_id = $RUN AND " alias ".metric_id = " id
-#define AMOUNTS(table, key)                                                                                     \
-    OWN_ROWS(table, "a", "$ID")                                                                                 \
-    " AND a." key                                                                                               \
-    " = t.id" OWN_ROWS(table, "g", "$GROWTH") " AND g." key " = t.id"                                           \
-                                              " WHERE t.run_id = $RUN AND ($HAS_CALLERS AND a.total_amount OR " \
-                                              "a.self_amount OR g.total_amount OR g.self_amount"
-#define SAME_EDGE(one, other)                                                                                \
-    " AND (" one ".caller_id, " one ".callee_id, " one ".line, " one ".file) = (" other ".caller_id, " other \
-    ".callee_id, " other ".line, " other ".file)"
-
-/* Where a metric stands in for time, whatever was called is listed, as it is for time. */
-static const char *const row_queries[] = {
-    [METRIC_OF_FUNCTIONS] =
-        "SELECT t.run_id, t.id AS function_id, t.name AS function, o.name AS module, t.file, t.line,"
-        " iif(t.calls = 0, NULL, t.calls) AS calls, iif($HAS_CALLERS, coalesce(a.total_amount, 0), NULL) AS "
-        "total_amount,"
-        " coalesce(a.self_amount, 0) AS self_amount, " UNIT
-        ", iif($HAS_CALLERS, " ERROR_OF("total") ", NULL) AS total_error, " ERROR_OF(
-            "self") " AS self_error $TOTAL_GROWTH $SELF_GROWTH"
-                    " FROM functions AS t LEFT JOIN modules AS o ON o.id = t.module_id" AMOUNTS(
-                        "metric_functions", "function_id") " OR $IS_DEFAULT AND t.calls > 0)",
-    [METRIC_OF_STACKS] =
-        "SELECT t.run_id, t.id AS stack_id, (SELECT stack FROM stack_texts WHERE stack_id = t.id) AS stack,"
-        " iif(t.has_only_metrics, NULL, " KNOWN_CALLS ") AS calls, coalesce(a.total_amount, 0) AS total_amount,"
-        " coalesce(a.self_amount, 0) AS self_amount, " UNIT ", nullif(t.parent_id, 0) AS parent_id,"
-        " nullif(t.function_id, 0) AS function_id, " ERROR_OF(
-            "total") " AS total_error, " ERROR_OF("self") " AS self_error $TOTAL_GROWTH $SELF_GROWTH FROM stacks AS "
-                                                          "t" AMOUNTS("metric_stacks",
-                                                                      "stack_id") " OR $IS_DEFAULT AND NOT "
-                                                                                  "t.has_only_metrics)",
-    [METRIC_OF_EDGES] =
-        "SELECT $RUN AS run_id, caller.name AS caller, callee.name AS callee, nullif(e.file, '') AS file,"
-        " nullif(e.line, 0) AS line, " KNOWN_CALLS
-        " AS calls, iif($GROWTH, coalesce(a.total_amount, 0), nullif(a.total_amount, 0)) AS total_amount, " UNIT ","
-        " nullif(e.caller_id, 0) AS caller_id, e.callee_id, t.id AS edge_id, " ERROR_OF(
-            "total") " AS total_error $TOTAL_GROWTH"
-                     " FROM (SELECT caller_id, callee_id, line, file FROM metric_edges WHERE run_id = $RUN"
-                     "  AND metric_id IN ($ID, $GROWTH) AND total_amount"
-                     "  UNION SELECT caller_id, callee_id, line, file FROM edges WHERE run_id = $RUN AND $IS_DEFAULT) "
-                     "AS e" OWN_ROWS("metric_edges", "a", "$ID") SAME_EDGE("a", "e")
-                         OWN_ROWS("metric_edges", "g", "$GROWTH")
-                             SAME_EDGE("g", "e") " LEFT JOIN edges AS t ON t.run_id = $RUN" SAME_EDGE(
-                                 "t", "e") " JOIN functions AS callee ON callee.id = e.callee_id LEFT JOIN functions "
-                                           "AS caller ON caller.id = e.caller_id",
-    [METRIC_OF_LINES] =
-        "SELECT run_id, file, line, function, self_amount, unit, function_id, self_error FROM line_metrics"
-        " WHERE run_id = $RUN AND metric = (SELECT name FROM run_metrics WHERE id = $ID)",
-};
-
 const char *metric_rows(const ChosenMetric *metric, MetricRows kind) {
-    g_autoptr(GString) sql = g_string_new(row_queries[kind]);
-    g_string_replace(sql, "$TOTAL_GROWTH", metric->growth_id ? ", coalesce(g.total_amount, 0) AS total_growth" : "", 0);
-    g_string_replace(sql, "$SELF_GROWTH", metric->growth_id ? ", coalesce(g.self_amount, 0) AS self_growth" : "", 0);
-    const struct {
-        const char *name;
-        int64_t value;
-    } numbers[] = {{"$RUN", metric->run},
-                   {"$ID", metric->id},
-                   {"$GROWTH", metric->growth_id},
-                   {"$IS_DEFAULT", metric->is_default},
-                   {"$HAS_CALLERS", metric->has_callers}};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        g_string_replace(sql, numbers[i].name, sql_format("%ld", numbers[i].value), 0);
-    return sql_format("(%s)", sql->str);
+    static const char *const queries[] = {[METRIC_OF_FUNCTIONS] = sql_functions,
+                                          [METRIC_OF_STACKS] = sql_stacks,
+                                          [METRIC_OF_EDGES] = sql_edges,
+                                          [METRIC_OF_LINES] = sql_lines};
+    const char *total_growth = metric->growth_id ? ", coalesce(g.total_amount, 0) AS total_growth" : "";
+    const char *self_growth = metric->growth_id ? ", coalesce(g.self_amount, 0) AS self_growth" : "";
+    return sql_format("(%s)", sql_fill(queries[kind], "run", sql_format("%ld", metric->run), "id",
+                                       sql_format("%ld", metric->id), "growth", sql_format("%ld", metric->growth_id),
+                                       "is_default", metric->is_default ? "1" : "0", "has_callers",
+                                       metric->has_callers ? "1" : "0", "total_growth", total_growth, "self_growth",
+                                       self_growth));
 }
 
 CellKind metric_cell(const ChosenMetric *metric) {

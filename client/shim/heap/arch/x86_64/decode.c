@@ -67,10 +67,14 @@ static void read_prefixes(Reader *reader) {
 
 /* Returns its form. */
 static char read_opcode(Reader *reader) {
-    enum { EVEX = 0x62, VEX3 = 0xc4, VEX2 = 0xc5, XOP = 0x8f };
+    enum { EVEX = 0x62, VEX3 = 0xc4, VEX2 = 0xc5, XOP = 0x8f, XBEGIN = 0xc7f8 };
     uint8_t first = take(reader), second = peek(reader);
     if (first == XOP && (second & 0x38))
         return 'x';
+    if ((first << 8 | second) == XBEGIN) {
+        reader->at++;
+        return 'J';
+    }
     if (first == ESCAPE) {
         reader->map = second == 0x38 ? 2 : second == 0x3a ? 3 : 1;
         reader->at += reader->map > 1;

@@ -24,7 +24,8 @@ bool allocator_frames_pass_on(const Frame *frame) {
 bool allocator_frames_map(const Frame *frame) {
     static const char *const modules[] = {"libjemalloc*", "libtcmalloc*", "libmimalloc*", NULL};
     static const char *const names[] = {
-        "*pages_map", "*pages_commit*", "*pages_purge*", "MmapSysAllocator::*", "*_mi_os_*",
-        "mi_os_*",    "sysmalloc*",     "*new_heap",     "shrink_heap",         NULL};
+        "*pages_map", "*pages_boot", "*pages_commit*", "*pages_purge*", "MmapSysAllocator::*",
+        "*_mi_os_*",  "mi_os_*",     "sysmalloc*",     "*new_heap",     "shrink_heap",
+        NULL};
     return matches_any(modules, frame->function->module->name) || matches_any(names, frame->function->name);
 }

@@ -313,10 +313,13 @@ static FrameList without_heap_wrappers(Frames *frames, FrameList list) {
         }
         i = frame_list_next_call(list, i + 1);
         const Frame *callee = &list.frames[i];
-        if (i == list.count || is_in_kernel(callee) || (callee->is_hook && !is_heap_wrapper(callee))) {
+        if (i < list.count && !is_in_kernel(callee) && (!callee->is_hook || is_heap_wrapper(callee)))
+            continue;
+        /* The shim calls only libc, so anything else further in is a signal handler. */
+        while (i < list.count && (list.frames[i].is_hook || list.frames[i].is_libc || is_in_kernel(&list.frames[i])))
+            i++;
+        if (i == list.count)
             kept[count++] = frame_outside_files(frames, "[probes]", RUN_HEAP_RECORDING);
-            break;
-        }
     }
     return (FrameList){kept, count, list.is_whole};
 }
@@ -341,7 +344,7 @@ FrameList frames_of_allocation(Frames *frames, uint32_t pid, const ModulePlace *
     FrameList list = {(const Frame *)frames->list->data, frames->list->len, is_whole};
     while (list.count > 1 && allocator_frames_pass_on(&list.frames[list.count - 1]))
         list.count--;
-    return without_hidden(frames, without_heap_wrappers(frames, without_start_up(list, list.count)));
+    return without_hidden(frames, without_start_up(list, list.count));
 }
 
 /* Leaves in `frames->list` the callers that a thread surely had between two of its samples. With only one of them, that

@@ -186,6 +186,20 @@ class Report(unittest.TestCase):
         self.open("change.html", "flame")
         self.assertEqual(self.texts(".frame.rose"), ["b"])
 
+    def test_the_heap_has_a_view_and_its_metrics_have_flame_graphs(self):
+        self.sh("gcc -O2 -g $PROGRAMS/workloads/heap.c -o heap && profctl record --heap=all ./heap &&"
+                " profctl report -o heap.html")
+        self.open("heap.html", "memory")
+        self.assertIn("peak 142 MB", self.view())
+        self.assertEqual(self.texts("tbody tr"), ["5210 MB41.9 MB0 B5scratch", "3,000,000192 MB0 B0 B3,000,000churn",
+                                                  "20,000100 MB100 MB100 MB0leak"])
+        self.open("heap.html", "flame")
+        self.named("button", "Bytes at the peak").click()
+        self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main", "scratch"])
+        self.assertIn("142 MB (100%)", self.texts(".status")[0])
+        self.named("button", "Live bytes").click()
+        self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main"])
+
     def test_a_sum_does_not_deny_the_slow_calls_of_its_runs(self):
         self.sh("profctl record --label again ./server 1 && profctl report --run server,again -o sum.html")
         self.open("sum.html")

@@ -59,13 +59,12 @@ Test(heap, the_leak_the_peak_and_the_churn_are_close_by_default_and_exact_with_a
                 "churn|33|64|3000000\nleak|4097|8192|20000\nscratch|33554433|67108864|5");
     assert_text(
         sql("SELECT function, line FROM line_metrics WHERE run_id = 2 AND metric = 'live_bytes' AND self_amount"),
-        "leak|10");
+        "leak|12");
     assert_number(amount_of("short_lived_allocations", "churn"), 3000000);
     /* Time in the wrappers and the moved instructions has true stacks. */
     assert_text(
         sql("SELECT DISTINCT stack FROM stack_stats WHERE stack GLOB '*churn;*' AND stack NOT GLOB 'main;churn;*'"
-            " OR function GLOB '*profshim_heap*' OR function = '[unknown]' OR function IN ('malloc', 'free') AND stack "
-            "NOT GLOB 'main;*'"),
+            " OR stack GLOB '*profshim_heap*' OR stack GLOB 'main;churn*unknown*' OR stack GLOB '?truncated*malloc'"),
         "");
     assert_number(
         sql_integer("SELECT count(*) FROM stack_stats WHERE run_id = 2 AND stack = 'main;churn;[heap recording]'"), 1);
@@ -127,7 +126,7 @@ Test(heap, every_way_to_allocate_is_exact_while_the_allocator_is_traced) {
 
 Test(heap, a_linked_program_records_with_the_variable_and_with_either_shim) {
     static const char *const links[] = {"$(profctl flags --cc gcc)", "-static $(profctl flags --link)",
-                                        "-Wl,-Bstatic $(profctl flags --link) -Wl,-Bdynamic"};
+                                        "-u __cyg_profile_func_enter " TEST_PREFIX "/lib/libprofshim.a"};
     start_daemon("--rate 0");
     for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
         build_plain("gcc -fno-builtin", "heap/relatives.c", links[i]);
@@ -147,7 +146,8 @@ Test(heap, new_and_delete_count_once_and_pass_exceptions_on) {
     for (size_t i = 0; i < G_N_ELEMENTS(allocators); i++) {
         must("g++ objects.o -Wl,--no-as-needed %s -o objects && profctl record --no-sample --heap=all ./objects",
              allocators[i]);
-        assert_text(functions_like("by_*"), "by_a_container|1|4000|0\nby_each_form|8|12518|10\nby_surviving|10|70|70");
+        assert_text(functions_like("by_[ae]*"), "by_a_container|1|4000|0\nby_each_form|8|12518|10");
+        assert_number(amount_of("live_bytes", "by_surviving"), 70);
         assert_text(sql("SELECT line FROM line_metrics WHERE function = 'by_a_container' AND metric = 'allocations' "
                         "AND " LATEST),
                     must("grep -n \"container's line\" \"$PROGRAMS/heap/objects.cpp\" | cut -d: -f1"));

@@ -117,7 +117,8 @@ Test(record, the_summary_names_the_functions_whose_hooks_cost_most_and_the_flag_
     build("gcc", "workloads/calls.c", "");
     const char *summary = must("profctl record ./calls 100000000 2>&1");
     assert_contains(summary, "100% of the calls were of leaf,mid,other.");
-    build("gcc", "workloads/calls.c", strstr(summary, "-finstrument-functions-exclude"));
+    g_auto(GStrv) lines = g_strsplit(strstr(summary, "-finstrument-functions-exclude"), "\n", 2);
+    build("gcc", "workloads/calls.c", lines[0]);
     cr_assert_null(strstr(must("profctl record ./calls 2>&1"), "The hooks took"));
     assert_text(sql("SELECT function FROM function_stats WHERE run_id = 2 AND calls"), "main");
 }

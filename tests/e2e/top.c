@@ -108,7 +108,7 @@ Test(top, keys_sort_search_and_drill_into_callers_and_callees) {
     press("n / LEq");
     await_screen("^No function matches");
     press("BSpace");
-    await_screen("2 of 5 functions with 'LE'\\n.*\\n>.* leaf\\n.* left\\n\\n(?s).*^/LE$");
+    await_screen("2 of 5 functions with 'LE'.*\\n.*\\n>.* leaf\\n.* left\\n\\n(?s).*^/LE$");
     press("Enter Enter");
     await_screen(" 1 .*caller  left\\n.* 3 .*caller  right\\n>.* 4 .*======  leaf\\n\\n");
     press("Up Enter");
@@ -181,6 +181,20 @@ Test(top, a_gap_is_said_with_its_cause) {
     assert_contains(must("profctl show %ld 2>&1", sql_integer("SELECT max(id) FROM call_log")), "a limit was too low");
 }
 
+Test(top, a_metric_is_shown_as_it_grows_and_a_key_leads_to_the_next) {
+    must("gcc -O2 -g \"$PROGRAMS/memory/leaky_server.c\" -o leaky_server");
+    int recorder = start("profctl record --heap=all ./leaky_server 60 2>log");
+    open_top("", "--metric live_bytes");
+    await_screen("^live_bytes: .*; RSS [0-9]");
+    await_screen(" 16.8 MB +16.8 MB +0 B.*  cache_store$");
+    press("d");
+    await_screen("\\*Growth/s  Function\\n.*  session_open$");
+    press("m");
+    await_screen("^live_allocations: (?s).* 512 +512 [^\\n]*cache_store$");
+    kill(recorder, SIGTERM);
+    finish(recorder);
+}
+
 Test(top, percentiles_and_unknown_times_are_shown_as_stored) {
     record_one_round();
     edit_database("UPDATE functions SET max_ns = 9000000, estimated = 1 WHERE name = 'early';"
@@ -193,7 +207,7 @@ Test(top, percentiles_and_unknown_times_are_shown_as_stored) {
     edit_database("UPDATE run_records SET is_timed = 0;"
                   "UPDATE functions SET total_ns = NULL, self_ns = NULL, max_ns = NULL");
     open_top("", "--run 1");
-    await_screen("only counted\\n.*\\*Calls.*\\n> +- +- +4 +-  leaf$");
+    await_screen("only counted.*\\n.*\\*Calls.*\\n> +- +- +4 +-  leaf$");
 }
 
 Test(top, old_figures_are_flagged_and_frozen_ones_stand_still) {
@@ -245,7 +259,7 @@ Test(top, the_last_of_a_hundred_thousand_functions_is_in_reach) {
         "INSERT INTO functions (run_id, module_id, address, name, calls, total_ns, self_ns, estimated,"
         " self_estimated, sampled, inline_shift_ns) SELECT 1, 0, i, 'f' || i, 10 + i, i, i, 0, 0, 0, 0 FROM n");
     open_top("", "--run 1");
-    await_screen("; 100005 functions$");
+    await_screen("; 100005 functions;");
     press("c NPage");
     await_screen("^>.* 99994 .* f99984$");
     press("i End");

@@ -90,7 +90,7 @@ static void check_stored(Run *run) {
     int64_t is_sound = database_integer(
         database, "SELECT (SELECT coalesce(sum(self_amount), 0) FROM metric_functions) ="
                   " (SELECT coalesce(sum(total_amount), 0) FROM metric_stacks JOIN stacks ON id = stack_id"
- " WHERE parent_id = 0) AND"
+                  " WHERE parent_id = 0) AND"
                   " (SELECT coalesce(sum(self_ns), 0) FROM functions) ="
                   " (SELECT coalesce(sum(total_ns), 0) FROM stacks WHERE parent_id = 0)"
                   " AND (SELECT coalesce(sum(calls), 0) FROM functions) = (SELECT coalesce(sum(calls), 0) FROM edges)");

@@ -1,5 +1,6 @@
 #include "client/profctl/memory/series.h"
 
+#include "client/profctl/memory/series.sql.h"
 #include "client/profctl/query/lookup.h"
 #include "client/profctl/run_choice.h"
 #include "client/profctl/run_window.h"
@@ -10,33 +11,11 @@ static int64_t figure_at(sqlite3_stmt *row, int column) {
     return sqlite3_column_type(row, column) == SQLITE_NULL ? MEMORY_UNKNOWN : sqlite3_column_int64(row, column);
 }
 
-#define METRIC(alias, name)                                                                                          \
-    " LEFT JOIN main.run_metrics AS " alias " ON " alias ".run_id = r.id AND " alias ".name = '" name "' AND " alias \
-    ".part = 0"
-#define CHANGE(alias)                                                                                             \
-    " coalesce((SELECT amount FROM main.interval_metrics WHERE interval_id = i.id AND metric_id = " alias ".id)," \
-    " 0 * " alias ".id)"
-
 GArray *series_read(Database *database, const GArray *runs, Window window) {
     g_autofree char *ids = lookup_id_list(runs);
-    sqlite3_stmt
-        *row =
-            database_query(
-                database,
-                "SELECT since, until, rss_bytes, held + growth - sum(growth) OVER (PARTITION BY run ORDER BY since "
-                "DESC),"
-                " most_rss_bytes, allocations, allocated, estimated FROM (SELECT r.id AS run, started_at_ns + start_ns "
-                "AS since,"
-                "  started_at_ns + end_ns AS until, rss_bytes, most_rss_bytes, live.amount AS held, "
-                "live.estimated," CHANGE("live") " AS growth," CHANGE("n") " AS allocations," CHANGE(
-                    "bytes") " AS allocated"
-                             "  FROM main.run_records AS r" METRIC("live", "live_bytes") METRIC("n", "allocations")
-                                 METRIC("bytes",
-                                        "allocated_bytes") "  CROSS JOIN main.intervals AS i ON i.run_id = r.id WHERE "
-                                                           "r.id IN (SELECT value FROM json_each('[' || ?1 || ']'))"
-                                                           "  AND started_at_ns < ?3 AND started_at_ns + end_ns > ?2) "
-                                                           "ORDER BY since",
-                SQL_TEXT(ids), SQL_INT(window.since_ns), SQL_INT(window.until_ns));
+    sqlite3_stmt *row =
+        database_query(database, sql_intervals, sql_named(":runs", SQL_TEXT(ids)),
+                       sql_named(":since", SQL_INT(window.since_ns)), sql_named(":until", SQL_INT(window.until_ns)));
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(MemoryPoint));
     bool do_overlap = false;
     while (database_next_row(database, row)) {

@@ -173,15 +173,17 @@ Backtrace backtrace_read(HeapLane *lane, const WrapperFrame *from) {
     Span readable = lane->readable_stack;
     Backtrace trace = {0};
     unsigned signals = 0;
+    size_t in_handlers = 0; /* how many of the calls so far */
     for (bool goes_on = true; goes_on && trace.depth < WIRE_HEAP_DEEPEST_STACK;) {
         Rule rule = rule_at(at.returns_to);
         if (unlikely(rule.step == STEP_OUT_OF_SIGNAL)) {
             goes_on = ++signals < MOST_SIGNALS && leave_signal_frame(&readable, &at);
+            in_handlers = trace.depth;
             continue;
         }
-        if (unlikely(is_in_wrapper(at.returns_to)) && !signals) {
-            trace.is_in_allocator |= at.returns_to != (uintptr_t)heap_keeping_return;
-            trace.depth = 0;
+        if (unlikely(is_in_wrapper(at.returns_to))) {
+            trace.is_in_allocator |= !signals && at.returns_to != (uintptr_t)heap_keeping_return;
+            trace.depth = in_handlers;
         } else if (rule.step < STEP_BEFORE_START) {
             lane->returns[trace.depth++] = at.returns_to;
         }

@@ -14,6 +14,8 @@ enum { ENTRY_PATCH_BYTES = 5, ENTRY_COPY_BYTES = 192 };
  * is then calling the function. False if the entry cannot be patched safely. Padding after the function may be read. */
 bool entry_patch_copy(const uint8_t *entry, size_t function_size, uint8_t *copy);
 bool entry_patch_is_only_a_jump(const uint8_t *entry, size_t function_size);
+/* The jump with which a function begins, past an `endbr64` and a short jump, as a probe has; or NULL. */
+uint8_t *entry_patch_first_jump(uint8_t *entry);
 
 bool entry_patch_reaches(const uint8_t *from, const void *target);
 /* Writes a jump, which is ENTRY_PATCH_BYTES long if that reaches. */

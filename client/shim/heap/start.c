@@ -7,6 +7,7 @@
 #include "client/shim/heap/shadow.h"
 #include "client/shim/heap/state.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
@@ -17,7 +18,10 @@ enum { COPY_BYTES = 2 * PAGE_BYTES, ROOM_BYTES = 2 * COPY_BYTES /* for each func
 
 typedef struct {
     Allocators found;
-    const void *targets[HEAP_ENTRIES]; /* of each function's patch; NULL if it gets none */
+    struct {
+        uint8_t *at;
+        const void *target; /* NULL if the function gets none */
+    } patches[HEAP_ENTRIES];
 } Patching;
 
 static Span span_of(const struct dl_phdr_info *module) {
@@ -46,29 +50,41 @@ static bool seal_copy(uintptr_t room) {
     return system_call(SYS_mprotect, room, COPY_BYTES, PROT_READ | PROT_EXEC) == 0;
 }
 
+/* A traced function differs from its file, and every call passes its probe's jump. So that is all there is to move. */
+static AllocatorFunction code_to_patch(const AllocatorModule *module, AllocatorFunction function, uintptr_t room) {
+    const uint8_t *in_file = map_copy(module, function.entry, room);
+    uint8_t *jump = entry_patch_first_jump(function.entry);
+    size_t compared = function.size < ENTRY_PATCH_BYTES ? function.size : ENTRY_PATCH_BYTES;
+    return in_file && jump && memcmp(function.entry, in_file, compared) != 0
+               ? (AllocatorFunction){jump, ENTRY_PATCH_BYTES, function.kind}
+               : function;
+}
+
 static bool prepare_function(Patching *patching, const AllocatorModule *module, const AllocatorFunction *function,
                              uintptr_t room, WireGap *cause) {
     size_t index = (size_t)(function - patching->found.functions);
     bool keeps_registers = module->is_executable || function->kind == WRAP_MMAP;
     const void *target = keeps_registers ? profshim_heap_keeping_entries[index] : profshim_heap_entries[index];
-    uint8_t *copy = map_copy(module, function->entry, room);
-    if (copy && !entry_patch_copy(function->entry, function->size, copy)) {
+    AllocatorFunction code = code_to_patch(module, *function, room);
+    uint8_t *copy = map_copy(module, code.entry, room);
+    if (copy && !entry_patch_copy(code.entry, code.size, copy)) {
         *cause = WIRE_GAP_HEAP_UNMOVABLE_CODE;
-        return entry_patch_is_only_a_jump(function->entry, function->size); /* to another, which has a patch */
+        return entry_patch_is_only_a_jump(code.entry, code.size); /* to another, which has a patch */
     }
     *cause = WIRE_GAP_HEAP_UNWRITABLE_CODE;
     if (!copy || !seal_copy(room))
         return false;
     heap_entries[index] = (HeapEntry){heap_wrappers[function->kind], copy, .has_result = function->kind != WRAP_FREE};
-    if (!entry_patch_reaches(function->entry, target)) {
-        uint8_t *far_jump = map_copy(module, function->entry, room + COPY_BYTES);
+    if (!entry_patch_reaches(code.entry, target)) {
+        uint8_t *far_jump = map_copy(module, code.entry, room + COPY_BYTES);
         if (far_jump)
             entry_patch_jump(far_jump, target);
         if (!far_jump || !seal_copy(room + COPY_BYTES))
             return false;
         target = far_jump;
     }
-    patching->targets[index] = target;
+    patching->patches[index].at = code.entry;
+    patching->patches[index].target = target;
     return true;
 }
 
@@ -101,9 +117,9 @@ static bool patch_all(Patching *patching, void (*on_patch)(uintptr_t entry), Wir
     *cause = WIRE_GAP_HEAP_UNWRITABLE_CODE;
     bool is_writable = protect_all(found, true);
     for (size_t i = 0; is_writable && i < found->function_count; i++) {
-        if (!patching->targets[i])
+        if (!patching->patches[i].target)
             continue;
-        entry_patch_jump(found->functions[i].entry, patching->targets[i]);
+        entry_patch_jump(patching->patches[i].at, patching->patches[i].target);
         if (on_patch)
             on_patch((uintptr_t)found->functions[i].entry);
     }
@@ -134,8 +150,8 @@ static bool has_mark(const uint8_t *piece) {
 
 static bool has_other_shims_patches(const Allocators *found) {
     for (size_t i = 0; i < found->function_count; i++) {
-        const uint8_t *near = entry_patch_target(found->functions[i].entry),
-                      *far = near ? entry_patch_target(near) : NULL;
+        const uint8_t *jump = entry_patch_first_jump(found->functions[i].entry);
+        const uint8_t *near = jump ? entry_patch_target(jump) : NULL, *far = near ? entry_patch_target(near) : NULL;
         if (near && has_mark(far ?: near))
             return true;
     }

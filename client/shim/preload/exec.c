@@ -119,6 +119,7 @@ static void prepare_program(const Starter *starter, void *const *arguments) {
     timers_prepare_environment(environment);
     inherited_filters_pass_on(environment);
     prepare_preload(starter, arguments, environment);
+    process_note_missing_variables(environment);
     if (!identity_variable_in(environment, WIRE_KEY_VARIABLE) ||
         !identity_variable_in(environment, WIRE_SOCKET_VARIABLE))
         process_pass_on_connection(environment ? environment : (char *[]){NULL});

@@ -129,15 +129,21 @@ Region *process_attach(void) {
     return fresh;
 }
 
+void process_note_missing_variables(char **environment) {
+    Region *region = latest_region;
+    if (!region || is_for_visits(region))
+        return;
+    if (process_is_traced && !identity_variable_in(environment, WIRE_TRACE_VARIABLE))
+        region_note_gap(region, WIRE_GAP_UNTRACED_PROGRAM);
+    if (region->header->heap && !identity_variable_in(environment, WIRE_HEAP_VARIABLE))
+        region_note_gap(region, WIRE_GAP_HEAP_NO_VARIABLE);
+}
+
 void process_pass_on_connection(char **environment) {
     if (!libc_can_identify() || confinement_forbids_clock)
         return;
     Quiet quiet = quiet_begin();
     Region *latest = latest_region, *region = latest && !is_for_visits(latest) ? latest : NULL;
-    if (region && process_is_traced && environment && !identity_variable_in(environment, WIRE_TRACE_VARIABLE))
-        region_note_gap(region, WIRE_GAP_UNTRACED_PROGRAM);
-    if (region && region->header->heap && environment && !identity_variable_in(environment, WIRE_HEAP_VARIABLE))
-        region_note_gap(region, WIRE_GAP_HEAP_NO_VARIABLE);
     WireIdentity *own = region ? NULL : memory_map(sizeof *own);
     const WireIdentity *identity = region ? &region->identity : own && identity_describe(own, NULL) ? own : NULL;
     if (identity && !(environment && handover_is_found_from(identity, environment)))

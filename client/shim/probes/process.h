@@ -49,3 +49,5 @@ enum { TENDING_NS = 350000000 };
 /* Before a step that may cut descendants off from profd. Given the environment of a program that is about to start, it
  * acts only if that program would be. Keeps errno. */
 void process_pass_on_connection(char **environment);
+/* Notes a gap if a program that starts with this environment will not be traced as this one is, or lack its heap. */
+void process_note_missing_variables(char **environment);

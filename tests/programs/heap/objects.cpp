@@ -1,5 +1,6 @@
 // Every form of new and delete, with exceptions that pass through the allocator.
 #include <cassert>
+#include <cstddef>
 #include <cstdint>
 #include <new>
 #include <vector>

@@ -120,14 +120,12 @@ KEEP void by_a_realigned_frame(size_t size) {
     kept = malloc(size);
 }
 
-static void *map(void *at, size_t size, int flags, int fd) {
-    return mmap(at, size, PROT_READ, MAP_PRIVATE | flags, fd, 0);
-}
+#define MAP(at, size, flags, fd) mmap(at, size, PROT_READ, MAP_PRIVATE | (flags), fd, 0)
 
 KEEP void by_mapping(void) {
-    char *start = kept = map(NULL, PAGES(10) - 1, MAP_ANONYMOUS, -1);
+    char *start = kept = MAP(NULL, PAGES(10) - 1, MAP_ANONYMOUS, -1);
     munmap(start + PAGES(2), PAGES(3));
-    map(start + PAGES(8), PAGES(1), MAP_FIXED, open("/proc/self/exe", O_RDONLY));
+    MAP(start + PAGES(8), PAGES(1), MAP_FIXED, open("/proc/self/exe", O_RDONLY));
     assert(mremap(start, PAGES(2), PAGES(100), 0) == MAP_FAILED);
 }
 

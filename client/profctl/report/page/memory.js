@@ -19,11 +19,13 @@ function allocatorsCard() {
     const metrics = Object.keys(HEAP_COLUMNS).map(name => data.metrics.find(one => one.name === name)).filter(Boolean);
     if (!metrics.length)
         return card("Who allocated", remark("To see that, record with 'profctl record --heap'."));
-    const rows = new Map();
+    /* A list has the largest first and may be cut short. Only one that gets down to 0 shows that the rest have none. */
+    const whole = metrics.filter(metric => !metric.functions.length || metric.functions.some(row => !row.self));
+    const rows = new Map(), nothing = Object.fromEntries(whole.map(metric => [metric.name, 0]));
     for (const metric of metrics)
         for (const {id, self, self_error: error} of metric.functions.filter(row => row.self)) {
             if (!rows.has(id))
-                rows.set(id, {...functionsById.get(id)});
+                rows.set(id, {...functionsById.get(id), ...nothing});
             Object.assign(rows.get(id), {[metric.name]: self, [`${metric.name}_error`]: error});
         }
     const columns = metrics.map(({name, unit}) => amountColumn(HEAP_COLUMNS[name], unit, name, unit === "bytes"));

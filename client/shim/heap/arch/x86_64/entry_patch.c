@@ -2,7 +2,7 @@
 
 #include "client/shim/heap/arch/x86_64/decode.h"
 
-enum { JUMP = 0xe9, INDIRECT = 0xff, THROUGH_POINTER = 0x25, PUSH_POINTER = 0x35 };
+enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, INDIRECT = 0xff, THROUGH_POINTER = 0x25, PUSH_POINTER = 0x35 };
 enum { MOST_BRANCHES = 3, BRANCHES_FROM = 40 /* beyond the longest that can be displaced, and the way back */ };
 
 typedef struct {
@@ -50,6 +50,14 @@ const uint8_t *entry_patch_target(const uint8_t *at) {
     if (one.onward == GOES_ELSEWHERE && !one.distance)
         __builtin_memcpy(&target, at + one.size, sizeof target);
     return one.onward == GOES_TO_TARGET ? at + one.size + one.distance : target;
+}
+
+uint8_t *entry_patch_first_jump(uint8_t *entry) {
+    if (entry[0] == 0xf3 && entry[1] == 0x0f && entry[2] == 0x1e && entry[3] == 0xfa)
+        entry += 4;
+    if (*entry == SHORT_JUMP)
+        entry += 2 + (int8_t)entry[1];
+    return *entry == JUMP ? entry : NULL;
 }
 
 /* It pushes its old return address, since hooks and exceptions go by that. */

@@ -32,8 +32,8 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): what all t
 
 /* Passes to a new thread when its own has ended. */
 typedef struct {
-    alignas(64) _Atomic uint64_t freed_bytes;
-    _Atomic uint64_t frees, short_lived, allocated_bytes, allocations;
+    alignas(64) _Atomic uint64_t frees;
+    _Atomic uint64_t short_lived, allocated_bytes, allocations;
     _Atomic int64_t pending_bytes, most_pending_bytes; /* since it last added to the process's live bytes */
 } WireHeapThread;
 

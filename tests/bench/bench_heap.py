@@ -1,6 +1,5 @@
 """record --heap, beside heaptrack and jemalloc's own profiler"""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -16,9 +15,9 @@ def record(*options: str) -> tuple[str, ...]:
     return "profctl", "record", *options, "--"
 
 
-def latest_totals(bench: Bench) -> tuple[int, int, int]:
-    (totals,) = bench.sql("SELECT allocations, peak_bytes, live_bytes FROM process_heap ORDER BY run_id DESC LIMIT 1")
-    return totals
+def latest_total(bench: Bench, column: str) -> int:
+    (total,), = bench.sql(f"SELECT sum({column}) FROM process_heap WHERE run_id = (SELECT max(id) FROM runs)")
+    return total
 
 
 def heaptrack_seconds(bench: Bench, *command: str) -> float:
@@ -39,7 +38,7 @@ def cost(bench: Bench) -> Iterator[Figure]:
     yield Figure("  with --heap=all", median_ratio(every, plain), "times")
     yield Figure("  under heaptrack", median_ratio(peer, plain), "times")
     yield Figure("  --heap=all against heaptrack", median_ratio(every, peer), "times", at_most=1)
-    yield Figure("  its allocations a second", latest_totals(bench)[0] / min(plain) / 1e6, "million")
+    yield Figure("  its allocations a second", latest_total(bench, "allocations") / min(plain) / 1e6, "million")
 
     def with_jemalloc(setting: str, *prefix: str) -> float:
         return own_seconds(bench, f"{JEMALLOC}:$LD_PRELOAD MALLOC_CONF={setting} ./js 50", *prefix)
@@ -67,18 +66,26 @@ def known_amounts(bench: Bench) -> Iterator[Figure]:
     yield Figure("heap.c: the largest error in 10 runs", max(errors), "%", at_most=5)
 
 
+def heaptrack_totals(bench: Bench, *command: str) -> dict[str, int]:
+    """Without what its own C++ library allocates as it starts."""
+    def totals(*program: str) -> list[int]:
+        bench.run("heaptrack", "-o", "peer", *program)
+        bench.run("heaptrack_print", "--print-histogram=sizes", "--print-flamegraph=stacks",
+                  "--flamegraph-cost-type=peak", *bench.folder.glob("peer.*"))
+        sizes = [[int(word) for word in line.split()] for line in (bench.folder / "sizes").read_text().splitlines()]
+        return [sum(count for _, count in sizes), sum(size * count for size, count in sizes),
+                sum(int(line.split()[-1]) for line in (bench.folder / "stacks").read_text().splitlines())]
+
+    return {column: whole - own for column, whole, own in
+            zip(["allocations", "allocated_bytes", "peak_bytes"], totals(*command), totals("true"))}
+
+
 def agreement(bench: Bench) -> Iterator[Figure]:
     for name, command in ("js.c", ("./js", "10")), ("sqlite3", SQLITE):
-        bench.run("heaptrack", "-o", "peer", *command)
-        bench.run("heaptrack_print", "--print-massif=massif", "--print-histogram=sizes", *bench.folder.glob("peer.*"))
-        sizes = [[int(word) for word in line.split()] for line in (bench.folder / "sizes").read_text().splitlines()]
-        peak = max(map(int, re.findall(r"mem_heap_B=(\d+)", (bench.folder / "massif").read_text())))
         bench.run(*record("--heap"), *command)
-        (allocated,), = bench.sql("SELECT allocated_bytes FROM process_heap ORDER BY run_id DESC LIMIT 1")
-        allocations, own_peak, _ = latest_totals(bench)
-        yield Figure(f"{name}: allocations beyond heaptrack's", allocations - sum(count for _, count in sizes), "")
-        yield Figure("  bytes allocated beyond heaptrack's", allocated - sum(size * count for size, count in sizes), "")
-        yield Figure("  bytes at the peak beyond heaptrack's", own_peak - peak, "")
+        for column, peer in heaptrack_totals(bench, *command).items():
+            yield Figure(f"{name}: {column}, against heaptrack's", 100 * latest_total(bench, column) / peer, "%",
+                         at_least=99.9, at_most=100.1)
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -83,10 +83,10 @@ static _Atomic uint64_t *place_of(uintptr_t returns_to) {
 }
 
 __attribute__((cold, noinline)) static Rule learn_rule(uintptr_t returns_to) {
-    Rule rule;
-    thread_counts = count_table_empty; /* as in a quiet section, since libc may be traced */
+    Quiet quiet = quiet_begin(); /* since libc may be traced */
     threads_shut_gate();
-    UNCOUNTED(rule = make_rule(returns_to));
+    Rule rule = make_rule(returns_to);
+    quiet_end(quiet);
     rule.tag = (uint32_t)(returns_to >> RULE_BITS);
     POKE(*place_of(returns_to), rule.word);
     return rule;

@@ -13,8 +13,6 @@ static void add_pending_bytes(WireHeap *heap, WireHeapThread *wire) {
     }
 }
 
-void profshim_add_pending_bytes(void) { add_pending_bytes(heap_thread.heap->wire, heap_thread.wire); }
-
 /* Before a site's live bytes change: if there has been a new peak since they last did, they are its part of that. */
 static void save_part_of_peak(const WireHeap *heap, WireHeapSite *site) {
     int64_t peak = PEEK(heap->peak_bytes), seen = PEEK(site->peak);
@@ -25,7 +23,7 @@ static void save_part_of_peak(const WireHeap *heap, WireHeapSite *site) {
         POKE(site->bytes_at_peak, (int64_t)live);
 }
 
-void profshim_record_block(uintptr_t block, uint64_t size, const WrapperFrame *from) {
+static void record_block(uintptr_t block, uint64_t size, const WrapperFrame *from) {
     Heap *heap = heap_thread.heap;
     WireHeapThread *wire = heap_thread.wire;
     unsigned picks = size < heap_sample_bytes ? sampler_count_picks(&heap_thread.sampler, heap_sample_bytes) : 0;
@@ -60,8 +58,23 @@ void profshim_count_free(ShadowBlock taken, bool is_short_lived) {
         add_pending_bytes(heap->wire, wire);
 }
 
-void profshim_free_block(uintptr_t block, uint8_t *cell) {
-    profshim_count_free(shadow_take(block, cell), counting_ends_latest(block));
+void profshim_note_free(uintptr_t block) {
+    uint8_t *cell = counting_known_cell(block);
+    if (cell)
+        profshim_count_free(shadow_take(block, cell), counting_ends_latest(block));
+}
+
+void profshim_note_block_slowly(uintptr_t block, uint64_t size, const WrapperFrame *from) {
+    uint8_t *cell = counting_is_on() ? shadow_cell(block) ?: shadow_add_leaf(block) : NULL;
+    if (!cell)
+        return;
+    if (*cell) /* its last owner gave it back in some other way, as with its whole arena */
+        profshim_note_free(block);
+    counting_set_latest(block, cell, size);
+    if (size >= heap_sample_bytes || sampler_picks(&heap_thread.sampler, size))
+        record_block(block, size, from);
+    else
+        counting_add_allocation(heap_thread.wire, size);
 }
 
 ShadowBlock profshim_take_block(uintptr_t block, uint8_t *cell) { return shadow_take(block, cell); }

@@ -8,25 +8,22 @@
 #include "client/shim/heap/shadow.h"
 
 /* Out of line, and with names by which profd knows them from the allocator. */
-void profshim_record_block(uintptr_t block, uint64_t size, const WrapperFrame *from);
+void profshim_note_block_slowly(uintptr_t block, uint64_t size, const WrapperFrame *from);
 void profshim_count_free(ShadowBlock taken, bool is_short_lived);
-void profshim_free_block(uintptr_t block, uint8_t *cell);
+void profshim_note_free(uintptr_t block);
 ShadowBlock profshim_take_block(uintptr_t block, uint8_t *cell);
 void profshim_put_block_back(uintptr_t block, ShadowBlock taken);
-void profshim_add_pending_bytes(void);
 
 static inline void counting_add_allocation(WireHeapThread *wire, uint64_t size) {
     machine_increment(&wire->allocations);
     machine_add((_Atomic int64_t *)&wire->allocated_bytes, (int64_t)size);
-    machine_add(&wire->pending_bytes, (int64_t)size);
-    int64_t pending = PEEK(wire->pending_bytes), most = PEEK(wire->most_pending_bytes);
+    int64_t pending = machine_add_and_get(&wire->pending_bytes, (int64_t)size), most = PEEK(wire->most_pending_bytes);
     POKE(wire->most_pending_bytes, pending > most ? pending : most);
 }
 
 static inline void counting_add_free(WireHeapThread *wire, uint64_t size, bool is_short_lived) {
     machine_increment(&wire->frees);
     machine_add((_Atomic int64_t *)&wire->short_lived, is_short_lived);
-    machine_add((_Atomic int64_t *)&wire->freed_bytes, (int64_t)size);
     machine_add(&wire->pending_bytes, -(int64_t)size);
 }
 
@@ -40,28 +37,31 @@ static inline bool counting_ends_latest(uintptr_t block) {
     return is_latest;
 }
 
-static inline bool counting_is_on(void) {
-    return likely(!quiet_depth) && heap_join() && likely(!wire_is_paused(&process_orders_page.header));
+/* A process has its orders only once it has joined. */
+static inline bool counting_is_wanted(void) { return !quiet_depth && !wire_is_paused(&process_orders_page.header); }
+static inline bool counting_is_on(void) { return heap_join() && counting_is_wanted(); }
+
+static inline void counting_set_latest(uintptr_t block, uint8_t *cell, uint64_t size) {
+    shadow_set(cell, size);
+    heap_thread.latest_block = block;
+    heap_thread.latest_span = sampler_span(size);
 }
 
 /* Where one of the allocator's functions calls another, the inner one has counted the block already. Nothing is left
  * set meanwhile, so an exception or a jump may leave the allocator at any point. */
 __attribute__((always_inline)) static inline void counting_note_block(uintptr_t block, uint64_t size,
                                                                       const WrapperFrame *from) {
-    if (unlikely(!block || block - heap_thread.latest_block < heap_thread.latest_span || !counting_is_on()))
+    if (unlikely(!block || block - heap_thread.latest_block < heap_thread.latest_span))
         return;
     uint8_t *cell = shadow_cell(block);
-    if (unlikely(!cell) && !(cell = profshim_add_shadow_leaf(block)))
+    if (unlikely(!cell || *cell || !heap_has_joined() || !counting_is_wanted() || size >= heap_sample_bytes ||
+                 sampler_would_pick(&heap_thread.sampler, size))) {
+        profshim_note_block_slowly(block, size, from);
         return;
-    if (unlikely(*cell)) /* its last owner gave it back in some other way, as with its whole arena */
-        profshim_free_block(block, cell);
-    shadow_set(cell, size);
-    heap_thread.latest_block = block;
-    heap_thread.latest_span = sampler_span(size);
-    if (unlikely(size >= heap_sample_bytes || sampler_picks(&heap_thread.sampler, size)))
-        profshim_record_block(block, size, from);
-    else
-        counting_add_allocation(heap_thread.wire, size);
+    }
+    sampler_picks(&heap_thread.sampler, size);
+    counting_set_latest(block, cell, size);
+    counting_add_allocation(heap_thread.wire, size);
 }
 
 /* NULL unless the block is known. Those that are not were inherited, or made before the patch or in a pause. */
@@ -70,17 +70,17 @@ static inline uint8_t *counting_known_cell(uintptr_t block) {
     return cell && *cell && heap_join() ? cell : NULL;
 }
 
-/* Call before the allocator, which may then give the block to another thread. */
-__attribute__((always_inline)) static inline void counting_note_free(uintptr_t block) {
-    uint8_t *cell = counting_known_cell(block);
-    if (!cell)
-        return;
-    if (unlikely(*cell & SHADOW_HAS_NOTE)) {
-        profshim_free_block(block, cell);
-        return;
-    }
+/* Call before the allocator, which may then give the block to another thread. False if it has left the work to
+ * profshim_note_free(). */
+__attribute__((always_inline)) static inline bool counting_note_free_quickly(uintptr_t block) {
+    uint8_t *cell = block ? shadow_cell(block) : NULL;
+    if (!cell || !*cell)
+        return true;
+    if (unlikely(*cell & SHADOW_HAS_NOTE || !heap_has_joined()))
+        return false;
     WireHeapThread *wire = heap_thread.wire;
-    counting_add_free(wire, shadow_clear(cell), counting_ends_latest(block));
     if (unlikely(PEEK(wire->pending_bytes) < -(int64_t)heap_sample_bytes))
-        profshim_add_pending_bytes();
+        return false;
+    counting_add_free(wire, shadow_clear(cell), counting_ends_latest(block));
+    return true;
 }

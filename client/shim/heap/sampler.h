@@ -34,6 +34,10 @@ static inline Sampler sampler_start(uint64_t seed, uint64_t stretch) {
     return sampler;
 }
 
+static inline bool sampler_would_pick(const Sampler *sampler, uint64_t size) {
+    return sampler->bytes_before_pick < (int64_t)sampler_span(size);
+}
+
 /* For a block that is shorter than a stretch. If it is picked, sampler_count_picks() must follow. */
 static inline bool sampler_picks(Sampler *sampler, uint64_t size) {
     return (sampler->bytes_before_pick -= (int64_t)sampler_span(size)) < 0;

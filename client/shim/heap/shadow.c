@@ -44,7 +44,7 @@ static void add_leaf(uintptr_t block, bool is_dense) {
     quiet_end(quiet);
 }
 
-__attribute__((cold, noinline)) uint8_t *profshim_add_shadow_leaf(uintptr_t block) {
+__attribute__((cold, noinline)) uint8_t *shadow_add_leaf(uintptr_t block) {
     if (!(block >> SHADOW_ADDRESS_BITS))
         add_leaf(block, false);
     return shadow_cell(block);

@@ -37,8 +37,8 @@ typedef uint64_t __attribute__((aligned(1), may_alias)) ShadowWord;
 
 extern __attribute__((visibility("hidden"))) _Atomic(void *) *shadow_leaves;
 
-bool shadow_prepare(void);                          /* in a quiet section */
-uint8_t *profshim_add_shadow_leaf(uintptr_t block); /* returns its cell, or NULL */
+bool shadow_prepare(void);                 /* in a quiet section */
+uint8_t *shadow_add_leaf(uintptr_t block); /* returns its cell, or NULL */
 
 /* NULL if no block near it was ever known. */
 static inline uint8_t *shadow_cell(uintptr_t block) {

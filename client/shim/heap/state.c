@@ -158,7 +158,7 @@ __attribute__((cold, noinline)) bool profshim_join_heap(void) {
     if (quiet_depth || heap_page.is_refused || heap_page.lacks_memory)
         return false;
     Quiet quiet = quiet_begin();
-    bool has_joined = heap_thread.generation == heap_page.generation || heap_join_quietly();
+    bool has_joined = heap_has_joined() || heap_join_quietly();
     quiet_end(quiet);
     return has_joined;
 }

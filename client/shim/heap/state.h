@@ -64,10 +64,9 @@ extern uint64_t heap_sample_bytes;
 
 bool profshim_join_heap(void);
 
+static inline bool heap_has_joined(void) { return heap_thread.generation == PEEK(heap_page.generation); }
 /* Whether this thread can count. */
-static inline bool heap_join(void) {
-    return likely(heap_thread.generation == PEEK(heap_page.generation)) || profshim_join_heap();
-}
+static inline bool heap_join(void) { return likely(heap_has_joined()) || profshim_join_heap(); }
 
 /* The rest need a quiet section. */
 

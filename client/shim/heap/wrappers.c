@@ -97,8 +97,18 @@ WRAPPER profshim_heap_xallocx(Word block, Word size, Word extra, Word flags, Wor
     return room;
 }
 
+/* Apart, so that the usual case need not save its arguments. */
+__attribute__((noinline)) WRAPPER profshim_heap_free_slowly(Word block, Word b, Word c, Word d, Word e,
+                                                            Original *original) {
+    profshim_note_free(block);
+    Word result = original(block, b, c, d, e);
+    STAY_ON_STACK();
+    return result;
+}
+
 WRAPPER profshim_heap_free(Word block, Word b, Word c, Word d, Word e, Original *original) {
-    counting_note_free(block);
+    if (unlikely(!counting_note_free_quickly(block)))
+        return profshim_heap_free_slowly(block, b, c, d, e, original);
     Word result = original(block, b, c, d, e);
     STAY_ON_STACK();
     return result;

@@ -10,10 +10,16 @@ static inline uint64_t machine_ticks(void) { return __builtin_ia32_rdtsc(); }
 /* No later instruction starts until all earlier ones are done. */
 __attribute__((always_inline)) static inline void machine_fence(void) { __asm__ volatile("lfence"); }
 
-/* These three are one instruction each, so a signal handler cannot come between. Another thread can. */
+/* These four are one instruction each, so a signal handler cannot come between. Another thread can. */
 static inline void machine_increment(_Atomic uint64_t *count) { __asm__("incq %0" : "+m"(*(uint64_t *)count)); }
 static inline void machine_add(_Atomic int64_t *sum, int64_t more) {
     __asm__("addq %1, %0" : "+m"(*(int64_t *)sum) : "er"(more));
+}
+
+static inline int64_t machine_add_and_get(_Atomic int64_t *sum, int64_t more) {
+    int64_t before = more;
+    __asm__("xaddq %1, %0" : "+m"(*(int64_t *)sum), "+r"(before));
+    return before + more;
 }
 
 /* Returns what it found, and stores `wanted` only if that was `expected`. */

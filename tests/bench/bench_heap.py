@@ -77,7 +77,7 @@ def heaptrack_totals(bench: Bench, *command: str) -> dict[str, int]:
                 sum(int(line.split()[-1]) for line in (bench.folder / "stacks").read_text().splitlines())]
 
     return {column: whole - own for column, whole, own in
-            zip(["allocations", "allocated_bytes", "peak_bytes"], totals(*command), totals("true"))}
+            zip(["allocations", "allocated_bytes", "peak_bytes"], totals(*command), totals("/usr/bin/true"))}
 
 
 def agreement(bench: Bench) -> Iterator[Figure]:

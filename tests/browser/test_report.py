@@ -200,6 +200,16 @@ class Report(unittest.TestCase):
         self.named("button", "Live bytes").click()
         self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main"])
 
+    def test_a_function_that_allocates_but_has_no_time_is_named(self):
+        self.sh("gcc -O2 -g $PROGRAMS/memory/spike.c -o spike && for label in a b; do"
+                " profctl record --no-sample --heap --label $label ./spike 1; done && profctl report -o quick.html &&"
+                " profctl report --diff a b --metric allocated_bytes -o quick_diff.html")
+        self.open("quick.html", "memory")
+        self.named("tbody a", "main").click()
+        self.assertIn("malloc(", self.view())
+        self.open("quick_diff.html", "flame")
+        self.assertIn("main", self.texts(".frame"))
+
     def test_a_sum_does_not_deny_the_slow_calls_of_its_runs(self):
         self.sh("profctl record --label again ./server 1 && profctl report --run server,again -o sum.html")
         self.open("sum.html")

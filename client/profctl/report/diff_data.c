@@ -44,7 +44,7 @@ static json_t *describe_side(const Side *side, const char *name, const char *giv
             rows_query(
                 database,
                 "SELECT id, parent,"
-                " (SELECT substr(function, 1, 500) FROM function_stats WHERE function_id = s.function_id) AS name,"
+                " (SELECT substr(name, 1, 500) FROM functions WHERE id = s.function_id) AS name,"
                 " calls / ?1 AS calls, self_ns / ?1 AS self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 "
                 "ORDER BY place",
                 side->is_per_second ? SQL_REAL(g_array_index(side->runs, SideRun, i).seconds) : SQL_INT(1)));

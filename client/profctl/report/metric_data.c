@@ -36,9 +36,11 @@ static json_t *describe_metric(Database *database, const ChosenMetric *metric) {
         database,
         sql_format("SELECT function_id, line, self_amount AS self, self_error FROM %s ORDER BY 3 DESC LIMIT %d",
                    metric_rows(metric, METRIC_OF_LINES), MOST_LINES));
-    return json_pack("{so so so so so so so so}", "name", rows_text(metric->name), "unit", rows_text(metric->unit),
+    json_int_t function_count =
+        database_integer(database, sql_format("SELECT count(*) FROM %s", metric_rows(metric, METRIC_OF_FUNCTIONS)));
+    return json_pack("{so so so so so so so so sI}", "name", rows_text(metric->name), "unit", rows_text(metric->unit),
                      "note", rows_text(note->str + MIN(note->len, 2)), "pruning", pruning, "stacks", stacks,
-                     "functions", functions, "edges", edges, "lines", lines);
+                     "functions", functions, "edges", edges, "lines", lines, "function_count", function_count);
 }
 
 static json_t *if_known(int64_t figure) { return figure == MEMORY_UNKNOWN ? json_null() : json_integer(figure); }

@@ -4,6 +4,7 @@
 #include "client/profctl/memory/summary.h"
 #include "client/profctl/query/times.h"
 #include "client/profctl/report/metric_data.h"
+#include "client/profctl/report/run_data.sql.h"
 #include "client/profctl/report/stacks.h"
 #include "client/profctl/run_window.h"
 #include "schema/store/sharing.h"
@@ -99,6 +100,7 @@ static void add_functions(json_t *data, Database *database, SqlValue run, const 
                 " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
                 " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC",
                 with_amounts)));
+    json_object_set_new(data, "functions_without_time", rows_query(database, sql_functions_without_time));
     json_object_set_new(
         data, "edges",
         rows_query(

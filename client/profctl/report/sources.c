@@ -1,6 +1,7 @@
 #include "client/profctl/report/sources.h"
 
 #include "client/profctl/annotate/excerpt.h"
+#include "client/profctl/report/sources.sql.h"
 
 enum { MOST_FUNCTIONS = 120, FUNCTIONS_PER_METRIC = 5, MOST_LINES = 15000, MOST_LINES_EACH = 2500 };
 
@@ -20,14 +21,9 @@ static json_t *list_lines(Database *database, sqlite3_stmt *row) {
 json_t *sources_list(Database *database, int64_t run, char *const *folders) {
     g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, free_source);
     json_t *list = json_array();
-    sqlite3_stmt *function =
-        database_query(database,
-                       "SELECT function_id FROM function_stats WHERE run_id = ?1 AND line > 0 ORDER BY function_id IN"
-                       " (SELECT function_id FROM (SELECT function_id, row_number() OVER (PARTITION BY metric ORDER BY "
-                       "self_amount DESC) AS place"
-                       "  FROM function_metrics WHERE run_id = ?1 AND self_amount) WHERE place <= ?3) DESC, self_ns "
-                       "DESC, calls DESC LIMIT ?2",
-                       SQL_INT(run), SQL_INT(MOST_FUNCTIONS), SQL_INT(FUNCTIONS_PER_METRIC));
+    sqlite3_stmt *function = database_query(database, sql_functions_with_source, sql_named(":run", SQL_INT(run)),
+                                            sql_named(":per_metric", SQL_INT(FUNCTIONS_PER_METRIC)),
+                                            sql_named(":most", SQL_INT(MOST_FUNCTIONS)));
     for (size_t room = MOST_LINES; database_next_row(database, function);) {
         json_int_t id = sqlite3_column_int64(function, 0);
         Excerpt excerpt = excerpt_of_function(database, run, id);

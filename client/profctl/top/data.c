@@ -402,8 +402,9 @@ void data_choose_next_metric(Data *data) {
 int64_t data_same_function(Data *data, int64_t function_id, int64_t run_id) {
     return database_integer(
         data->database,
-        "SELECT n.function_id FROM function_stats AS o, function_stats AS n WHERE o.function_id = ?"
-        " AND n.run_id = ? AND n.function = o.function AND n.module IS o.module AND n.file IS o.file",
+        "SELECT n.id FROM functions AS o, functions AS n WHERE o.id = ? AND n.run_id = ? AND n.name = o.name"
+        " AND n.file IS o.file AND (SELECT name FROM modules WHERE id = n.module_id)"
+        " IS (SELECT name FROM modules WHERE id = o.module_id)",
         SQL_INT(function_id), SQL_INT(run_id));
 }
 
@@ -419,9 +420,9 @@ void data_read_details(Data *data, int64_t function_id) {
     *details = (Details){.function_id = function_id, .p50_ns = NAN, .p99_ns = NAN, .max_ns = NAN};
     sqlite3_stmt *query = database_query(
         data->database,
-        "SELECT trim(coalesce(s.module, '') || coalesce('  ' || s.file || coalesce(':' || s.line, ''), '')),"
-        " l.p50_ns, l.p99_ns, s.max_ns, s.estimated FROM function_stats AS s"
-        " LEFT JOIN (SELECT p50_ns, p99_ns FROM function_latency WHERE function_id = ?1) AS l WHERE s.function_id = ?1",
+        "SELECT trim(coalesce(m.name, '') || coalesce('  ' || s.file || coalesce(':' || s.line, ''), '')),"
+        " l.p50_ns, l.p99_ns, s.max_ns, s.estimated FROM functions AS s LEFT JOIN modules AS m ON m.id = s.module_id"
+        " LEFT JOIN (SELECT p50_ns, p99_ns FROM function_latency WHERE function_id = ?1) AS l WHERE s.id = ?1",
         SQL_INT(function_id));
     while (database_next_row(data->database, query))
         *details = (Details){function_id,

@@ -28,11 +28,12 @@ function measureChoice(onChoose) {
 }
 
 function functionsView() {
-    const all = data.run[0].functions, content = make("div"), counted = remark("");
+    const content = make("div"), counted = remark("");
     let table, filter = null;
     const show = () => {
         table = shown.metric ? metricTable(shown.metric) : functionTable(data.functions);
         table.filter(filter);
+        const all = shown.metric ? shown.metric.function_count : data.run[0].functions;
         const count = all > table.rows.length ? `The heaviest ${words.count(table.rows.length)} of ` : "";
         counted.textContent = `${count}${words.count(all)} functions`;
         content.replaceChildren(table.element, metricNote());

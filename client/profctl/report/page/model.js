@@ -8,7 +8,8 @@ const data = JSON.parse(document.getElementById("data").textContent, (key, value
     return value.rows.map(row => Object.fromEntries(value.columns.map((name, index) => [name, row[index]])));
 });
 
-const functionsById = new Map((data.functions || []).map(entry => [entry.id, entry]));
+const functionsById = new Map([...data.functions || [], ...data.functions_without_time || []]
+    .map(entry => [entry.id, entry]));
 
 function groupBy(rows, keyOf) {
     const groups = new Map();

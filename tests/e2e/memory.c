@@ -55,6 +55,19 @@ Test(memory, explain_names_the_stack_that_keeps_growing_and_not_the_cache) {
     assert_contains(must("profctl explain"), "No stack's live bytes keep growing.");
 }
 
+Test(memory, explain_sees_growth_that_was_freed_as_the_program_exited) {
+    g_autoptr(Run) run = new_run(1);
+    run->is_recorded = true;
+    for (int step = 0; step < 10; step++) {
+        allocate(run, "main:1;remember:2", 1000000, 0);
+        store_after(run, 1);
+    }
+    release(run, "main:1;remember:2", 10000000, 0);
+    store_after(run, 1);
+    assert_contains(must("profctl explain"), "remember keeps growing, by about 1.00 MB a second.\n"
+                                             "   It went from 0 B to 10.0 MB in 10.0 s");
+}
+
 Test(memory, the_gate_fails_on_more_bytes_but_not_on_a_change_within_the_error) {
     write_service(1, 1000000);
     write_service(2, 1500000);

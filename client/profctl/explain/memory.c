@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum { LEAST_LEAK_BYTES = 32000, LEAST_RSS_BYTES = 1000000, MOST_NAMED_CALLERS = 8 };
-#define LAST_MOMENTS_NS "2000000000" /* a process that ended within these was there to the end */
+static const int64_t LAST_MOMENTS_NS = 2000000000; /* of a run, in which its processes clean up and end */
 
 static const char *words_stack(const Program *program, int64_t stack_id) {
     sqlite3_stmt *row = database_query(
@@ -87,10 +87,10 @@ static int64_t left_by_ended_processes(Database *database, int64_t run, const ch
         database,
         sql_format(
             "SELECT sum(%s) FROM main.process_heap WHERE run_id = ?1 AND pid NOT IN (SELECT pid FROM main.process_rss"
-            " WHERE run_id = ?1 AND rss_bytes AND (end_ns IS NULL OR end_ns + " LAST_MOMENTS_NS " >"
+            " WHERE run_id = ?1 AND rss_bytes AND (end_ns IS NULL OR end_ns + ?2 >"
             " (SELECT duration_ns FROM main.run_records WHERE id = ?1)))",
             metric),
-        SQL_INT(run));
+        SQL_INT(run), SQL_INT(LAST_MOMENTS_NS));
 }
 
 static int fastest_first(const void *one, const void *other) {
@@ -163,6 +163,26 @@ static const char *words_for_no_leak(const Program *program, const GArray *serie
         clock_text(busy->time.until_ns, "%F %T"));
 }
 
+static bool has_fallen(const MemoryPoint *point, bool has_heap) {
+    return has_heap ? point->live_bytes < point[-1].live_bytes : point->rss_bytes < point[-1].rss_bytes;
+}
+
+/* Many programs free everything as they exit, which would hide what had grown until then. */
+static void drop_clean_up(Database *database, const GArray *runs, bool has_heap, GArray *series, Window *window) {
+    int64_t end_ns = database_integer(
+        database, "SELECT started_at_ns + duration_ns FROM main.run_records WHERE id = ? AND has_ended",
+        SQL_INT(g_array_index(runs, int64_t, runs->len - 1)));
+    for (guint i = series->len; end_ns && i-- > 1;) {
+        const MemoryPoint *point = &g_array_index(series, MemoryPoint, i);
+        if (point->time.until_ns < end_ns - LAST_MOMENTS_NS)
+            break;
+        if (has_fallen(point, has_heap)) {
+            window->until_ns = point->time.since_ns;
+            g_array_set_size(series, i);
+        }
+    }
+}
+
 void findings_of_memory(const Program *program, unsigned limit, GArray *findings) {
     Window window;
     g_autoptr(GArray) runs = series_runs_of(program->database, program->run, &window);
@@ -171,6 +191,8 @@ void findings_of_memory(const Program *program, unsigned limit, GArray *findings
         return;
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Finding));
     bool has_heap = memory_has_heap(program->database, program->run), has_doubt = false;
+    if (series->len)
+        drop_clean_up(program->database, runs, has_heap, series, &window);
     for (guint i = 0; has_heap && i < runs->len; i++)
         has_doubt |= add_leaks(program, g_array_index(runs, int64_t, i), window, found);
     g_array_append_vals(findings, found->data, MIN(found->len, limit));

@@ -22,7 +22,7 @@ static const Subject subjects[] = {
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
     {"timeline", "CPU use by the clock, and when it was unusual", answer_timeline, TAKES_WINDOW | CHOOSES_RUNS, NULL},
     {"memory", "Who allocated, held the peak and holds memory still; without --heap, the RSS", answer_memory,
-     TAKES_NAMES | TAKES_WINDOW, MEMORY_SORTS},
+     TAKES_NAMES | TAKES_WINDOW | SHOWS_NO_STACKS, MEMORY_SORTS},
     {"memory stacks", "The same by chain of callers", answer_memory_stacks, TAKES_FUNCTION | TAKES_NAMES | TAKES_WINDOW,
      MEMORY_SORTS},
     {"memory lines", "The same by source line", answer_memory_lines, TAKES_FUNCTION | TAKES_NAMES | TAKES_WINDOW,
@@ -31,7 +31,7 @@ static const Subject subjects[] = {
      TAKES_FUNCTION | TAKES_NAMES | TAKES_WINDOW, NULL},
     {"memory growth", "RSS and live bytes over time", answer_memory_growth, TAKES_WINDOW | CHOOSES_RUNS, NULL},
     {"memory processes", "Each process's RSS and peak, and its heap's exact totals", answer_memory_processes,
-     TAKES_WINDOW, NULL},
+     TAKES_WINDOW | SHOWS_NO_STACKS, NULL},
     {"latency", "Percentiles of the calls' durations, and a function's histogram", answer_latency,
      TAKES_FUNCTION | TAKES_NAMES | TAKES_BUCKETS | TAKES_WINDOW, "p50|p99|max|calls"},
     {"slow", "Single calls that took far longer than is typical", answer_slow,
@@ -163,6 +163,8 @@ static bool choose_runs_and_times(const Subject *subject, const Options *options
     database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
     if (subject->traits & TAKES_METRIC)
         metrics_cut_only(database, options->metric);
+    if (subject->traits & SHOWS_NO_STACKS)
+        metrics_cut_without_stacks(database);
     if (subject->traits & CHOOSES_RUNS)
         return true;
     return subject->traits & IS_OF_ALL_RUNS ? hide_other_runs(options->runs, database, error)

@@ -46,17 +46,39 @@ static const char *insert_sql(const char *prefix, Table table) {
 
 static bool is_zero(MetricAmount amount) { return !amount.amount && amount.variance == 0 && !amount.samples; }
 
-static void add_rows(Database *database, const char *prefix, MetricId metric, Table table, GHashTable *rows) {
-    const char *sql = insert_sql(prefix, table);
+typedef struct {
+    int64_t id;
+    const MetricRow *row;
+} KeyedRow;
+
+static int by_id(const void *one, const void *other) {
+    const KeyedRow *a = one, *b = other;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* SQLite takes rows faster in the order of their keys. */
+static GArray *in_order(GHashTable *rows) {
+    GArray *keyed = g_array_sized_new(FALSE, FALSE, sizeof(KeyedRow), g_hash_table_size(rows));
     GHashTableIter all;
     g_hash_table_iter_init(&all, rows);
     for (const MetricRow *row; g_hash_table_iter_next(&all, (void **)&row, NULL);)
+        g_array_append_vals(keyed, &(KeyedRow){((const RunRow *)row->subject)->id, row}, 1);
+    g_array_sort(keyed, by_id);
+    return keyed;
+}
+
+static void add_rows(Database *database, const char *prefix, MetricId metric, Table table, GHashTable *rows) {
+    const char *sql = insert_sql(prefix, table);
+    g_autoptr(GArray) keyed = in_order(rows);
+    for (guint i = 0; i < keyed->len; i++) {
+        const MetricRow *row = g_array_index(keyed, KeyedRow, i).row;
         if (table == STACKS || !is_zero(row->total) || !is_zero(row->self)) /* a stack's parent always has a row */
             database_run(database, sql, SQL_INT(metric.run_id), SQL_INT(metric.id),
                          SQL_INT(((const RunRow *)row->subject)->id), SQL_INT(row->caller ? row->caller->row.id : 0),
                          SQL_INT(row->place.line), SQL_TEXT(row->place.file ? row->place.file : ""),
                          SQL_INT(row->total.amount), SQL_REAL(row->total.variance), SQL_INT(row->total.samples),
                          SQL_INT(row->self.amount), SQL_REAL(row->self.variance), SQL_INT(row->self.samples));
+    }
 }
 
 void metric_rows_add(Database *database, const char *prefix, MetricId metric, const MetricTotals *totals) {

@@ -122,7 +122,10 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
     columns[count++] = (TableColumn){"Error", metrics[ranking].error ? "error_text" : NULL, CELL_NUMBER, NULL};
     columns[count] = (TableColumn){grouping->heading, "title", CELL_TEXT, NULL};
 
-    const char *source = join_metrics(question, grouping, metrics);
+    const char *source = "temp.allocators"; /* which is both ranked and counted */
+    database_run_script(question->database, "DROP TABLE IF EXISTS temp.allocators");
+    question_count(
+        question, sql_format("CREATE TABLE %s AS SELECT * FROM %s", source, join_metrics(question, grouping, metrics)));
     const char *for_table = sql_format(", estimated AND growth_bytes AS is_growth_estimated, %s AS title, "
                                        "iif(%s_error, printf('%%.*f%%%%', %s_error * 10 < %s, 100.0 * %s_error"
                                        " / %s), NULL) AS error_text",

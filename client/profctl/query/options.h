@@ -25,6 +25,7 @@ enum {
     TAKES_FROM = 1 << 15,
     CHOOSES_RUNS = 1 << 16, /* by itself, since it also reads what lies outside the window */
     TAKES_METRIC = 1 << 20,
+    SHOWS_NO_STACKS = 1 << 21, /* of metrics, which then saves a window most of its work */
     TAKES_NAMES = TAKES_MATCH | TAKES_MODULE,
     TAKES_FILTERS = TAKES_NAMES | TAKES_THREADS | TAKES_WINDOW,
     IS_OF_CODE = TAKES_FUNCTION | TAKES_NAMES | TAKES_UNEXECUTED,

@@ -132,7 +132,8 @@ static void cut_totals(Database *database) {
     cut_rows(database, "threads", OF_THREAD, NO_OTHERS, "calls total_ns wait_total_ns preempted_total_ns");
     cut_rows(database, "functions", OF_FUNCTION,
              "SELECT function_id FROM cut_stacks UNION SELECT caller_id FROM cut_edges"
-             " UNION SELECT callee_id FROM cut_edges UNION SELECT function_id FROM cut_histograms",
+             " UNION SELECT callee_id FROM cut_edges UNION SELECT function_id FROM cut_histograms"
+             " UNION SELECT function_id FROM cut_metric_functions",
              SPLIT_TOTALS " inline_shift_ns");
 }
 

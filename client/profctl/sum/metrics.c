@@ -10,6 +10,7 @@ typedef struct {
     Database *database;
     Run *run;
     GHashTable *stacks;
+    bool keeps_stacks;
 } Parts;
 
 static RunFunction *find_function(Parts *parts, int64_t id) {
@@ -62,6 +63,8 @@ static Figures *add_up_changes(Database *database, MetricId metric, const char *
 static void spread(Parts *parts, RunMetric *metric, MetricId into) {
     g_autoptr(GPtrArray) entries = metrics_unstored(metric);
     g_auto(MetricTotals) totals = metric_totals_of(entries);
+    if (!parts->keeps_stacks)
+        g_hash_table_remove_all(totals.stacks);
     metric_rows_add(parts->database, "cut_", into, &totals);
     g_hash_table_remove_all(metric->unstored);
 }
@@ -126,6 +129,10 @@ void metrics_cut_only(Database *database, const char *name) {
     database_run(database, "CREATE TEMP TABLE wanted_metric AS SELECT ? AS name", SQL_TEXT(name));
 }
 
+void metrics_cut_without_stacks(Database *database) {
+    database_run_script(database, "CREATE TEMP TABLE unwanted_stacks (unused)");
+}
+
 static void drop_unwanted(Database *database) {
     if (!database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'wanted_metric'"))
         return;
@@ -155,6 +162,7 @@ void metrics_cut(Database *database) {
         " AND part = 0 AND has_stacks AND (rule = 'level' OR rule = 'sum' AND value = 0)",
         SQL_INT(PART_GROWTH));
     drop_unwanted(database);
+    bool keeps_stacks = !database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'unwanted_stacks'");
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(CutMetric));
     sqlite3_stmt *row = database_query(database, "SELECT run_id, id, rule = 'level' FROM cut_run_metrics"
                                                  " WHERE part = 0 AND run_id IN (SELECT run FROM cut_spans)");
@@ -167,7 +175,7 @@ void metrics_cut(Database *database) {
         g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
         int64_t run_id = g_array_index(all, CutMetric, i).id.run_id;
         for (; i < all->len && g_array_index(all, CutMetric, i).id.run_id == run_id; i++)
-            cut_metric(&(Parts){database, run, stacks}, g_array_index(all, CutMetric, i));
+            cut_metric(&(Parts){database, run, stacks, keeps_stacks}, g_array_index(all, CutMetric, i));
     }
 }
 

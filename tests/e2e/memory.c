@@ -45,6 +45,15 @@ Test(memory, functions_stacks_and_lines_are_ranked_by_each_measure) {
     assert_refused("query memory lines --since 50s", 2, "drop --since");
 }
 
+Test(memory, a_list_of_lines_says_how_much_has_no_line) {
+    g_autoptr(Run) run = new_run(1);
+    allocate(run, "main:1;own:2", 1000, 0);
+    allocate(run, "main:3;stripped", 9000, 0);
+    store_after(run, 1);
+    assert_contains(remarks("memory lines"), "9.00 kB of allocated_bytes is in code without lines");
+    assert_contains(remarks("lines --metric allocations"), "1 of allocations is in code without lines");
+}
+
 Test(memory, explain_names_the_stack_that_keeps_growing_and_not_the_cache) {
     write_service(1, 1000000);
     assert_text(must("profctl explain | head -4"),

@@ -52,7 +52,10 @@ Test(metrics, a_metric_is_shown_by_function_stack_edge_and_line_and_stays_out_of
     must("seq 9 >app.c");
     assert_text(
         must("profctl annotate --metric live_bytes app.c 2>remarks | sed -n '1p;$p' | sed 's, /.*,,;s, app.c,,'"),
-        "live_bytes      +/-  Line \n  ~3.00 MB  52.0 kB     9  9");
+        "live_bytes      +/-  In callees      +/-  Line \n  ~3.00 MB  52.0 kB                          9  9");
+    assert_text(
+        must("profctl annotate --metric allocations --format csv app.c 2>remarks | cut -d, -f3,9 | sed -n 2,3p"),
+        "1,1\n2,6");
 
     assert_text(csv("top functions", "3"), "main");
     assert_text(csv("tree --metric time", "3"), "main");

@@ -1,5 +1,7 @@
 #include "client/profctl/annotate/excerpt.h"
 
+#include "client/profctl/annotate/excerpt.sql.h"
+
 #include <string.h>
 
 enum { MOST_CLOSING_LINES = 2000 };
@@ -15,10 +17,15 @@ static bool ends_in(const char *path, const char *tail) {
     return g_str_has_suffix(path, tail) && (start == 0 || path[start - 1] == '/');
 }
 
+static const char *lines_of(const ChosenMetric *metric) {
+    return sql_format("(%s)", sql_fill(sql_lines_and_calls, "lines", metric_rows(metric, METRIC_OF_LINES), "edges",
+                                       metric_rows(metric, METRIC_OF_EDGES)));
+}
+
 GArray *excerpts_of_files(Database *database, int64_t run, const ChosenMetric *metric, const char *path) {
     GArray *excerpts = g_array_new(FALSE, FALSE, sizeof(Excerpt));
     g_autofree char *whole = path ? g_canonicalize_filename(path, NULL) : NULL;
-    const char *lines = metric->name ? metric_rows(metric, METRIC_OF_LINES)
+    const char *lines = metric->name ? lines_of(metric)
                                      : "(SELECT file FROM function_line_counts WHERE run_id = ?1"
                                        " UNION ALL SELECT file FROM line_samples WHERE run_id = ?1)";
     sqlite3_stmt *row = database_query(
@@ -117,18 +124,14 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *
                      SQL_TEXT(source->lines[line - 1]));
     if (marks_blocks)
         mark_blocks(database, run, excerpt->file);
-    /* The peaks of several functions on one line may be of several processes, and then do not add up. */
-    const char *measured =
-        !metric->name ? "sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
-                      : sql_format("%s FROM %s",
-                                   metric->adds_up ? "sum(self_amount) AS self_amount, CAST(round(sqrt(total(1.0 * "
-                                                     "self_error * self_error))) AS INTEGER) AS self_error"
-                                                   : "max(self_amount) AS self_amount, self_error",
-                                   metric_rows(metric, METRIC_OF_LINES));
+    const char *measured = !metric->name ? "sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
+                                         : sql_format("self_amount, self_error, callee_amount, callee_error FROM (%s)",
+                                                      sql_fill(sql_amounts_by_line, "rows", lines_of(metric), "adds_up",
+                                                               metric->adds_up ? "1" : "0"));
     /* A line's branches are matched by their order in each copy of its code. */
     return database_query(
         database,
-        sql_format("SELECT ?1 AS run_id, ?2 AS file, line, count, branches, %s, text FROM excerpt_lines"
+        sql_format("SELECT ?1 AS run_id, ?2 AS file, line, count, branches, %s, text%s FROM excerpt_lines"
                    " LEFT JOIN (SELECT line, count FROM line_counts WHERE " IN_EXCERPT ") USING (line)"
                    " LEFT JOIN (SELECT line, %s WHERE run_id = ?1 AND file = ?2 GROUP BY 1) USING (line)"
                    " LEFT JOIN (SELECT line, group_concat(taken || '/' || reached, ' ') AS branches FROM ("
@@ -137,7 +140,8 @@ sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *
                    "     FROM branch_counts WHERE " IN_EXCERPT ")"
                    " GROUP BY line, place ORDER BY line, place)"
                    "   GROUP BY 1) USING (line) ORDER BY line",
-                   metric->name ? "self_amount, self_error" : "samples, cpu_ns", measured),
+                   metric->name ? "self_amount, self_error" : "samples, cpu_ns",
+                   metric->name ? ", callee_amount, callee_error" : "", measured),
         SQL_INT(run), SQL_TEXT(excerpt->file), SQL_INT(excerpt->first), SQL_INT(last));
 }
 

@@ -17,10 +17,16 @@ Excerpt excerpt_of_function(Database *database, int64_t run, int64_t id); /* its
 
 /* A row for each line: run_id, file, line, count, branches, samples, cpu_ns, text. `branches` has taken/all for each,
  * as in "7/10 6/7". With `marks_blocks`, each block's count stands in the text before its column. A metric has
- * self_amount and self_error in the place of samples and cpu_ns. */
+ * self_amount and self_error in the place of samples and cpu_ns, and at the end callee_amount and callee_error
+ * for the functions that the line calls. */
 sqlite3_stmt *excerpt_rows(Database *database, int64_t run, const ChosenMetric *metric, const Excerpt *excerpt,
                            const Source *source, bool marks_blocks);
 enum { EXCERPT_LINE = 2, EXCERPT_COUNT, EXCERPT_BRANCHES, EXCERPT_SAMPLES, EXCERPT_CPU_NS, EXCERPT_TEXT };
-enum { EXCERPT_AMOUNT = EXCERPT_SAMPLES, EXCERPT_ERROR };
+enum {
+    EXCERPT_AMOUNT = EXCERPT_SAMPLES,
+    EXCERPT_ERROR,
+    EXCERPT_CALLEE_AMOUNT = EXCERPT_TEXT + 1,
+    EXCERPT_CALLEE_ERROR
+};
 
 bool excerpt_outruns(Database *database, int64_t run, const Excerpt *excerpt, const Source *source);

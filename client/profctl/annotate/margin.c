@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { TAB_WIDTH = 8, MOST_BRANCHES = 4 };
-enum { COUNT, TAKEN, MEASURED, ERROR, LINE, TEXT, CELLS };
+enum { COUNT, TAKEN, MEASURED, ERROR, IN_CALLEES, CALLEE_ERROR, LINE, TEXT, CELLS };
 
 /* 0% and 100% are kept for a branch that went one way only. */
 static char *format_shares(const char *branches) {
@@ -52,11 +52,15 @@ static char **format_row(sqlite3_stmt *row, const ChosenMetric *metric) {
     const char *count = (const char *)sqlite3_column_text(row, EXCERPT_COUNT);
     const char *branches = (const char *)sqlite3_column_text(row, EXCERPT_BRANCHES);
     int64_t error = metric->name ? sqlite3_column_int64(row, EXCERPT_ERROR) : 0;
+    int64_t in_callees = metric->name ? sqlite3_column_int64(row, EXCERPT_CALLEE_AMOUNT) : 0;
+    int64_t callee_error = metric->name ? sqlite3_column_int64(row, EXCERPT_CALLEE_ERROR) : 0;
     char *cells[] = {g_strdup(count ? count : ""),
                      format_shares(branches ? branches : ""),
                      metric->name ? format_amount(metric, sqlite3_column_int64(row, EXCERPT_AMOUNT), error)
                                   : format_cpu(sqlite3_column_int64(row, EXCERPT_CPU_NS)),
                      format_amount(metric, error, false),
+                     format_amount(metric, in_callees, callee_error),
+                     format_amount(metric, callee_error, false),
                      g_strdup((const char *)sqlite3_column_text(row, EXCERPT_LINE)),
                      format_text((const char *)sqlite3_column_text(row, EXCERPT_TEXT)),
                      NULL};
@@ -73,7 +77,7 @@ static void print_row(const char *const *cells, const int *widths) {
 void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title) {
     g_autofree char *measure = text_for_terminal(metric->name ? metric->name : "CPU");
     g_autofree char *safe_title = text_for_terminal(title);
-    const char *headings[CELLS] = {"Count", "Taken", measure, "+/-", "Line", safe_title};
+    const char *headings[CELLS] = {"Count", "Taken", measure, "+/-", "In callees", "+/-", "Line", safe_title};
     int widths[TEXT] = {0};
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     while (database_next_row(database, rows)) {

@@ -138,13 +138,18 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
     if (metrics[PEAK].name && !metrics[PEAK].adds_up)
         g_string_append_printf(note, "%sAt peak is the most in any one process, so its rows do not add up",
                                note->len ? "; " : "");
+    const char *if_any = note->len && question->format == FORMAT_TABLE ? note->str : NULL;
+    bool is_of_lines = grouping->kind == METRIC_OF_LINES;
+    const char *unplaced =
+        is_of_lines && !question->functions ? metric_without_lines(question->database, &metrics[ranking]) : NULL;
     Listing listing = {.noun = grouping->noun,
                        .columns = columns,
                        .rows = sql_format("SELECT ?1 AS run_id, %s*%s FROM (SELECT * FROM %s %s LIMIT ?5) AS chosen %s",
                                           grouping->names, question->format == FORMAT_TABLE ? for_table : "", source,
                                           order, order),
                        .source = source,
-                       .if_any = note->len && question->format == FORMAT_TABLE ? note->str : NULL,
+                       .if_any = if_any && unplaced ? sql_format("%s; %s", if_any, unplaced) : if_any ?: unplaced,
+                       .if_none = is_of_lines ? "only code that was built with -g has lines" : NULL,
                        .has_no_totals = true,
                        .needs_no_hooks = true};
     print_summary(question);

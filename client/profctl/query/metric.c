@@ -101,6 +101,17 @@ const char *metric_rows(const ChosenMetric *metric, MetricRows kind) {
                                        self_growth));
 }
 
+const char *metric_without_lines(Database *database, const ChosenMetric *metric) {
+    int64_t amount = database_integer(database, sql_without_lines, sql_named(":run", SQL_INT(metric->run)),
+                                      sql_named(":id", SQL_INT(metric->id)));
+    if (!amount || !metric->adds_up)
+        return NULL;
+    g_autofree char *text = metric_format(metric, amount);
+    return sql_format(
+        "%s%s of %s is in code without lines, and so in no row; only code that was built with -g has lines",
+        metric->error ? "~" : "", text, metric->name);
+}
+
 CellKind metric_cell(const ChosenMetric *metric) {
     return g_strcmp0(metric->unit, "bytes") == 0 ? CELL_BYTES : CELL_NUMBER;
 }

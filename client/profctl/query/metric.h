@@ -56,6 +56,9 @@ typedef enum {
  * `growth_id` the rows also have total_growth, and but for edges self_growth, which may be negative. */
 const char *metric_rows(const ChosenMetric *metric, MetricRows kind);
 
+/* A remark on how much of it is in code without lines, which a list of lines leaves out. NULL if there is none. */
+const char *metric_without_lines(Database *database, const ChosenMetric *metric);
+
 CellKind metric_cell(const ChosenMetric *metric);
 char *metric_format(const ChosenMetric *metric, int64_t amount); /* 1.24 MB, or 1240 */
 /* Appends "; " and what the figures are, with the run's whole amount and whatever a reader must know of them. */

@@ -61,3 +61,7 @@ LEFT JOIN functions AS caller ON caller.id = e.caller_id
 -- name: lines
 SELECT run_id, file, line, function, self_amount, unit, function_id, self_error FROM line_metrics
 WHERE run_id = {run} AND metric = (SELECT name FROM run_metrics WHERE id = {id})
+
+-- name: without_lines
+SELECT amount - (SELECT coalesce(sum(self_amount), 0) FROM metric_lines WHERE run_id = :run AND metric_id = :id)
+FROM run_metrics WHERE run_id = :run AND id = :id

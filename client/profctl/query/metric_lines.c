@@ -18,6 +18,8 @@ bool answer_metric_lines(Question *question, GError **error) {
                        .source = source,
                        .rows = sql_format("SELECT * FROM %s ORDER BY %s file, line, function LIMIT ?5", source,
                                           question->sort == SORT_SOURCE ? "" : "self_amount DESC,"),
+                       .if_any =
+                           question->functions ? NULL : metric_without_lines(question->database, &question->metric),
                        .if_none = question->metric.amount ? "only code that was built with -g has lines" : NULL};
     return question_answer(question, &listing, error);
 }

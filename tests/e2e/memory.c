@@ -125,6 +125,12 @@ Test(memory, a_run_without_the_heap_has_its_rss_and_says_how_to_get_more) {
     assert_refused("query memory stacks", 1, "profctl record --heap");
 }
 
+Test(memory, the_live_bytes_of_ended_processes_are_not_passed_off_as_held) {
+    must("gcc -O2 \"$PROGRAMS/memory/spike.c\" -o spike && profctl record --heap sh -c './spike 1; ./spike 1'");
+    assert_contains(must("profctl query memory"), "live at each process's end");
+    assert_contains(remarks("memory growth"), "had not freed when it ended stays in the live bytes");
+}
+
 Test(memory, a_leak_is_found_while_the_server_runs) {
     must("gcc -O2 -g \"$PROGRAMS/memory/leaky_server.c\" -o leaky_server");
     int recorder = start("profctl record --heap ./leaky_server 60 2>log");

@@ -81,11 +81,8 @@ static Profile *load_profile(Database *database, const SideRun *run, double seco
 
 static bool has_gap(Database *database, const SideRun *run) {
     return run->metric.id &&
-           database_integer(
-               database,
-               "SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = (SELECT iif(event IS NULL, 'allocations',"
-               " 'samples') FROM run_metrics WHERE id = ?2)",
-               SQL_INT(run->id), SQL_INT(run->metric.id));
+           database_integer(database, "SELECT 1 FROM gaps WHERE run_id = ? AND missing = ?", SQL_INT(run->id),
+                            SQL_TEXT(run->metric.event ? "samples" : "allocations"));
 }
 
 bool named_load(Side sides[2], const Origin *const origins[2], const char *name, GError **error) {

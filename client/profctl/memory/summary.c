@@ -17,6 +17,14 @@ bool memory_has_heap(Database *database, int64_t run) {
                             SQL_INT(run));
 }
 
+const char *memory_remark_on_ended(Database *database, const GArray *runs) {
+    for (guint i = 0; i < runs->len; i++)
+        if (database_integer(database, "SELECT count(*) > 1 FROM main.process_heap WHERE run_id = ?",
+                             SQL_INT(g_array_index(runs, int64_t, i))))
+            return "What a process had not freed when it ended stays in the live bytes.";
+    return NULL;
+}
+
 static void add_line(GArray *lines, const char *label, const char *text) {
     g_array_append_vals(lines, &(MemoryLine){label, text}, 1);
 }
@@ -31,12 +39,15 @@ static void add_exact_heap(Database *database, int64_t run, GArray *lines) {
                        SQL_INT(run));
     while (database_next_row(database, row)) {
         int64_t allocations = sqlite3_column_int64(row, 1), blocks = sqlite3_column_int64(row, 5);
-        const char *when = sqlite3_column_int(row, 8) ? "now" : "at the end";
+        bool has_several = sqlite3_column_int(row, 0) > 1, is_running = sqlite3_column_int(row, 8);
+        const char *when = has_several  ? (is_running ? "now or at each process's end" : "at each process's end")
+                           : is_running ? "now"
+                                        : "at the end";
         add_line(lines, "Heap",
                  sql_format("%s in %ld allocation%s; peak %s%s; %s in %ld block%s live %s",
                             memory_bytes(sqlite3_column_int64(row, 2), false), allocations, plural(allocations),
                             memory_bytes(sqlite3_column_int64(row, 3), false),
-                            sqlite3_column_int(row, 0) > 1 ? " in the largest process" : "",
+                            has_several ? " in the largest process" : "",
                             memory_bytes(sqlite3_column_int64(row, 4), false), blocks, plural(blocks), when));
         if (sqlite3_column_int64(row, 6))
             add_line(lines, "Mapped",

@@ -86,8 +86,8 @@ static const char *join_metrics(const Question *question, const Grouping *groupi
 /* The measure that ranks the rows. Growth goes by the live bytes. */
 static size_t ranking_measure(const Question *question, const ChosenMetric *metrics) {
     Sort sort = question->sort == SORT_GROWTH ? SORT_LIVE : question->sort;
-    if (sort == SORT_DEFAULT)
-        sort = metrics[ALLOCATED].name || !metrics[LIVE].name ? SORT_ALLOCATED : SORT_LIVE;
+    if (sort == SORT_DEFAULT) /* an import may have only one of these */
+        sort = metrics[ALLOCATED].name ? SORT_ALLOCATED : metrics[LIVE].name ? SORT_LIVE : SORT_ALLOCATIONS;
     size_t index = 0;
     while (measures[index].sort != sort)
         index++;
@@ -151,7 +151,8 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
                        .if_any = if_any && unplaced ? sql_format("%s; %s", if_any, unplaced) : if_any ?: unplaced,
                        .if_none = is_of_lines ? "only code that was built with -g has lines" : NULL,
                        .has_no_totals = true,
-                       .needs_no_hooks = true};
+                       .needs_no_hooks = true,
+.is_of_memory = true};
     print_summary(question);
     return question_answer(question, &listing, error);
 }
@@ -203,14 +204,17 @@ bool answer_memory_sizes(Question *question, GError **error) {
                    " WHERE run_id = ?1 AND %s AND %s) GROUP BY high_bytes)",
                    filter_functions(&question->filter, "function_id"), question_functions(question, "function_id"));
     question->limit = question->is_limit_given ? question->limit : -1;
-    return question_answer(question,
-                           &(Listing){.noun = "ranges of sizes in bytes",
-                                      .columns = columns,
-                                      .rows = sql_format("SELECT * FROM %s ORDER BY high_bytes LIMIT ?5", source),
-                                      .source = source,
-                                      .has_no_totals = true,
-                                      .needs_no_hooks = true},
-                           error);
+    return question_answer(
+        question,
+        &(Listing){.noun = "ranges of sizes in bytes",
+                   .columns = columns,
+                   .rows = sql_format("SELECT * FROM %s ORDER BY high_bytes LIMIT ?5", source),
+                   .source = source,
+                   .if_none = question->functions ? NULL : "no block was sampled; --heap=all records each one",
+                   .has_no_totals = true,
+                   .needs_no_hooks = true,
+                   .is_of_memory = true},
+        error);
 }
 
 /* A process that called exec has a row of the heap for each of its programs. */
@@ -250,9 +254,10 @@ bool answer_memory_processes(Question *question, GError **error) {
                                                             : ""),
         .source = PROCESSES,
         .if_any = advice,
-        .if_none = advice ? "no process was there for long enough to have its memory read; " ADVICE : NULL,
+        .if_none = advice ? MEMORY_WAS_NOT_READ "; " ADVICE : NULL,
         .has_no_totals = true,
-        .needs_no_hooks = true};
+        .needs_no_hooks = true,
+        .is_of_memory = true};
     print_summary(question);
     return question_answer(question, &listing, error);
 }

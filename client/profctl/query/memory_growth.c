@@ -1,6 +1,7 @@
 /* The subject that shows memory over time. */
 #include "client/profctl/command.h"
 #include "client/profctl/memory/series.h"
+#include "client/profctl/memory/summary.h"
 #include "client/profctl/query/caveats.h"
 #include "client/profctl/query/subjects.h"
 #include "client/profctl/timeline/clock.h"
@@ -71,6 +72,10 @@ bool answer_memory_growth(Question *question, GError **error) {
         return false;
     if (!points)
         return fail_usage(error, "those runs went on at the same time; name one run, or a watch");
+    int64_t last = g_array_index(ids, int64_t, ids->len - 1);
+    if (!points->len && !run_choice_has_window(question->choice))
+        return fail(error, "%s has no memory over time; %s", run_name(database, last),
+                    run_advice(database, last, MEMORY_WAS_NOT_READ));
     if (!points->len)
         return fail(error, "no memory is stored for that time; 'profctl query runs' shows when each run went on");
     if (question->limit > 0)
@@ -80,9 +85,12 @@ bool answer_memory_growth(Question *question, GError **error) {
         has_heap |= g_array_index(points, MemoryPoint, i).live_bytes != MEMORY_UNKNOWN;
     Rendered shown = print_points(question, points, has_heap);
     fflush(question->output);
-    remark("%s of all processes together, at the end of each row%s", has_heap ? "RSS and live bytes are" : "RSS is",
-           shown.has_estimates ? "; ~ is an estimate" : "");
+    remark("%s of all processes together, as last read in each row's time%s",
+           has_heap ? "RSS and live bytes are" : "RSS is", shown.has_estimates ? "; ~ is an estimate" : "");
     for (guint i = 0; i < ids->len; i++)
         caveats_tell_gaps(database, g_array_index(ids, int64_t, i));
+    const char *on_ended = memory_remark_on_ended(database, ids);
+    if (on_ended)
+        remark("%s", on_ended);
     return database_check(database, error);
 }

@@ -13,6 +13,7 @@ static GArray *read_metrics(Database *database, int64_t run, const char *conditi
     while (database_next_row(database, row)) {
         ChosenMetric metric = {.name = sql_lasting_text(row, 0),
                                .unit = sql_lasting_text(row, 1),
+                               .event = sql_lasting_text(row, 13),
                                .rule = metrics_rule_of_name(sql_lasting_text(row, 2)),
                                .run = run,
                                .id = sqlite3_column_int64(row, 3),

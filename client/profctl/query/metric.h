@@ -18,6 +18,7 @@
 /* Its texts last as long as the program. */
 typedef struct {
     const char *name, *unit; /* NULL for time, and then the rest is 0 */
+    const char *event;       /* as it was sampled or imported; NULL for the metrics of a recorded heap */
     MetricRule rule;
     int64_t run, id;
     int64_t amount, error; /* of the whole run; a level's at the end */

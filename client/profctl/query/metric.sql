@@ -5,7 +5,8 @@
 SELECT name, unit, rule, id, amount, round(sqrt(abs(variance))), growth_id, growth, estimated, is_default, has_callers,
        has_stacks,
        rule != 'peak' OR amount = (SELECT coalesce(sum(self_amount), 0) FROM metric_stacks
-                                   WHERE run_id = ?1 AND metric_id = m.id)
+                                   WHERE run_id = ?1 AND metric_id = m.id),
+       event
 FROM run_metrics AS m
 LEFT JOIN (SELECT name, id AS growth_id, amount AS growth FROM run_metrics WHERE run_id = ?1 AND part = ?3) USING (name)
 WHERE run_id = ?1 AND part = 0 AND {condition}

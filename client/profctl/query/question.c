@@ -118,7 +118,8 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
     if (!database_check(database, error))
         return false;
     remark("%s", remarks->str);
-    caveats_warn(database, question->run);
+    if (!listing->is_of_memory && (!question->metric.name || question->metric.event))
+        caveats_warn(database, question->run);
     const char *last = shown.rows ? listing->if_any : listing->if_none;
     if (last && last != listing->if_any) /* then it says how to get some */
         last = run_advice(database, question->run, last);

@@ -72,6 +72,7 @@ typedef struct {
     bool is_of_samples;           /* so that it has times even if the calls have none */
     bool has_no_totals;           /* so that remarks on totals do not apply */
     bool needs_no_hooks;          /* so that their absence is not remarked on */
+    bool is_of_memory;            /* so that it does not matter how time was sampled */
 } Listing;
 
 /* Prints the rows, and then says on standard error what was left out and what is not exact. */

@@ -63,6 +63,11 @@ static json_t *list_points(Database *database, int64_t run) {
     return list;
 }
 
+static json_t *remark_on_ended(Database *database, int64_t run) {
+    g_autoptr(GArray) runs = series_runs_of(database, run, &(Window){0});
+    return rows_text(runs ? memory_remark_on_ended(database, runs) : NULL);
+}
+
 static void add_memory(json_t *data, Database *database, int64_t run) {
     g_autoptr(GArray) lines = memory_summarize(database, run);
     if (!lines->len)
@@ -75,9 +80,9 @@ static void add_memory(json_t *data, Database *database, int64_t run) {
                                    "SELECT pid, name, iif(end_ns IS NULL, rss_bytes, NULL) AS rss," RSS_PEAK_COLUMNS
                                    " FROM process_rss WHERE run_id = ? ORDER BY peak_rss DESC LIMIT ?",
                                    SQL_INT(run), SQL_INT(MOST_PROCESSES));
-    json_object_set_new(
-        data, "memory",
-        json_pack("{so so so}", "summary", summary, "points", list_points(database, run), "processes", processes));
+    json_object_set_new(data, "memory",
+                        json_pack("{so so so so}", "summary", summary, "points", list_points(database, run),
+                                  "processes", processes, "on_ended", remark_on_ended(database, run)));
 }
 
 void metric_data_add(json_t *data, Database *database, int64_t run) {

@@ -44,11 +44,12 @@ function processesCard() {
 }
 
 function memoryView() {
-    const {summary, points, processes} = data.memory;
+    const {summary, points, processes, on_ended: onEnded} = data.memory;
     return [
         card(null, summary.map(([label, text]) => make("p", null, make("strong", null, `${label}: `), text))),
         points.length > 1 && card("Memory over time", plotMemory(points),
-            remark("Of all processes together." + (data.is_window ? " Times count from the window's start." : ""))),
+            remark("Of all processes together." + (data.is_window ? " Times count from the window's start." : "")),
+            onEnded && remark(onEnded)),
         allocatorsCard(),
         processes.length > 1 && processesCard(),
     ];

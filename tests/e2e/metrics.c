@@ -205,6 +205,17 @@ Test(metrics, a_window_of_random_recursive_stacks_equals_a_run_of_that_time_also
         0);
 }
 
+Test(metrics, an_imported_event_has_its_error_and_compares_with_a_recorded_one) {
+    must("for i in 1 2 3 4; do printf 'app 7 1.00%%d: 101 page-faults:u:\\n\\t10 touch (app)\\n\\n' $i; done >perf.txt "
+         "&&"
+         " profctl import perf.txt");
+    assert_text(sql("SELECT metric, amount, error FROM metrics"), "page_faults|404|201");
+    g_autoptr(Run) run = new_run(2);
+    metrics_add(run, metrics_declare_event(run, "page-faults", "count"), at(run, "touch", 500, 0));
+    store_after(run, 1);
+    assert_contains(must("profctl diff 1 2 --metric page_faults --fail-above 5%% 2>remarks"), "within noise");
+}
+
 Test(metrics, a_push_sends_metrics_and_keeps_their_stacks_out_of_the_times) {
     ClickHouse server = clickhouse_new();
     write_server(1);

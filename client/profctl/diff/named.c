@@ -85,6 +85,11 @@ static bool has_gap(Database *database, const SideRun *run) {
                             SQL_TEXT(run->metric.event ? "samples" : "allocations"));
 }
 
+/* An import names what it counts in the unit too. */
+static const char *plain_unit(const ChosenMetric *metric) {
+    return metric->unit == metric->event ? g_intern_string("count") : metric->unit;
+}
+
 bool named_load(Side sides[2], const Origin *const origins[2], const char *name, GError **error) {
     for (int i = 0; i < 2; i++)
         if (!side_find(&sides[i], origins[i]->database, origins[i]->runs, METRIC_NAMED, error) ||
@@ -99,7 +104,7 @@ bool named_load(Side sides[2], const Origin *const origins[2], const char *name,
         side->is_per_second = is_per_second;
         side->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
         for (SideRun *run = (SideRun *)side->runs->data; run < (SideRun *)side->runs->data + side->runs->len; run++) {
-            if (run->metric.unit != first->unit || run->metric.rule != first->rule)
+            if (plain_unit(&run->metric) != plain_unit(first) || run->metric.rule != first->rule)
                 return fail(error, "run %ld has %s in %s and run %ld in %s, so they cannot be compared", first->run,
                             first->name, first->unit, run->id, run->metric.unit);
             run->has_gap = has_gap(side->database, run);

@@ -139,6 +139,11 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
     g_autofree char *noun = metric == METRIC_NAMED ? g_strdup(side_metric(&sides[0], metric)->name)
                             : unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL)
                                    : g_strdup(nouns[metric]);
+    if (metric == METRIC_NAMED && changes->len == whole_rows) { /* as for the peak RSS */
+        remark("%s%s, of the whole run%s", noun, scale.is_per_second ? " per second" : "",
+               shown.has_estimates ? "; ~ is an estimate" : "");
+        return true;
+    }
     remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun,
            scale.is_per_second ? " per second" : "", count - whole_rows, changes->len - whole_rows, significant,
            shown.has_estimates ? "; ~ is an estimate" : "");

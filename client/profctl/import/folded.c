@@ -41,7 +41,7 @@ bool folded_read(Import *import, GError **error) {
             return false;
         *number = '\0';
         has_only_pairs &= final_number(g_strchomp(import->line)) != NULL;
-        if (count && !(read_stack(import, import->line, stack, error) && samples_add(samples, stack, count, error)))
+        if (count && !(read_stack(import, import->line, stack, error) && samples_add(samples, stack, count, 0, error)))
             return false;
     }
     if (has_only_pairs)

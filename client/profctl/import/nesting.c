@@ -55,7 +55,7 @@ static bool open_call(Nesting *nesting, RunFunction *function, int64_t time, GEr
 }
 
 /* `totals` says what kind of figures these are: counted or sampled. */
-static void close_call(Nesting *nesting, int64_t time, Totals totals) {
+static void close_call(Nesting *nesting, int64_t time, double variance, Totals totals) {
     Run *run = nesting->import->run;
     Call call = *innermost(nesting);
     g_array_set_size(nesting->calls, nesting->calls->len - 1);
@@ -65,7 +65,7 @@ static void close_call(Nesting *nesting, int64_t time, Totals totals) {
     int64_t own = duration - call.in_callees;
     RunMetric *metric = import_metric(run);
     if (metric && call.stack)
-        metrics_add(run, metric, (MetricEntry){.stack = call.stack, .amount = own});
+        metrics_add(run, metric, (MetricEntry){.stack = call.stack, .amount = own, .variance = variance});
     if (metric)
         own = duration = 0;
     totals.total_ns = totals.self_ns = own;
@@ -84,9 +84,10 @@ bool nesting_enter(Nesting *nesting, RunFunction *function, int64_t time, GError
     return import_check_rows(nesting->import, error);
 }
 
-void nesting_leave(Nesting *nesting, int64_t time) { close_call(nesting, time, (Totals){.calls = 1}); }
+void nesting_leave(Nesting *nesting, int64_t time) { close_call(nesting, time, 0, (Totals){.calls = 1}); }
 
-bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth, int64_t amount, GError **error) {
+bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth, int64_t amount, double variance,
+                        GError **error) {
     Run *run = nesting->import->run;
     g_autofree RunFunction **chain = g_new(RunFunction *, depth);
     for (guint i = 0; i < depth; i++)
@@ -95,7 +96,7 @@ bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth
     innermost(nesting)->stack = run_stack_of_chain(run, NULL, chain, depth);
     Totals kind = {.sampled = true, .estimated = !run->is_untimed, .self_estimated = !run->is_untimed};
     while (nesting->calls->len)
-        close_call(nesting, amount, kind);
+        close_call(nesting, amount, variance, kind);
     return import_check_rows(nesting->import, error);
 }
 

@@ -13,6 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nesting, nesting_free)
 bool nesting_enter(Nesting *nesting, RunFunction *function, int64_t time, GError **error);
 void nesting_leave(Nesting *nesting, int64_t time);
 /* A whole stack, innermost first, whose calls are not counted. Only while no call is open. */
-bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth, int64_t amount, GError **error);
+bool nesting_add_sample(Nesting *nesting, RunFunction *const *stack, guint depth, int64_t amount, double variance,
+                        GError **error);
 guint nesting_depth(const Nesting *nesting);
 void nesting_finish(Nesting *nesting); /* once all calls have ended */

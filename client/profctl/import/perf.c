@@ -4,6 +4,7 @@
 #include "client/profctl/import/perf_line.h"
 #include "client/profctl/import/samples.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -82,7 +83,8 @@ static bool end_sample(Reader *reader, GError **error) {
         reader->stack->pdata[i] = import_module_function(reader->import, frame->module, frame->symbol, (SourceLine){0});
     }
     reader->import->run->unstored.samples++;
-    return samples_add(reader->samples, reader->stack, reader->weight, error);
+    double weight = (double)reader->weight; /* one event in so many was sampled */
+    return samples_add(reader->samples, reader->stack, reader->weight, weight * fmax(weight - 1, 0), error);
 }
 
 static const char *cut_out(PerfField field) {

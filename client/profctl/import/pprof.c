@@ -3,6 +3,7 @@
 #include "client/profctl/import/samples.h"
 #include "pprof.pb-c.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A small file can refer to the same frames many times, so its size bounds neither memory nor work. */
@@ -145,6 +146,22 @@ static Unit unit_of(const char *type, const char *unit) {
                   type};
 }
 
+/* A heap profile has pairs of types, for blocks and their bytes, and has taken one sample in every `period` bytes. A
+ * block was then seen with a chance that depends on its size, and was scaled up by that. */
+static double variance_of(const Reader *reader, const Pprof__Sample *sample, size_t index) {
+    const Pprof__Profile *profile = reader->profile;
+    size_t first = index - index % 2;
+    if (profile->period <= 1 || first + 1 >= profile->n_sample_types ||
+        !g_str_has_suffix(text_at(reader, profile->sample_types[first]->name), "_objects") ||
+        !g_str_has_suffix(text_at(reader, profile->sample_types[first + 1]->name), "_space"))
+        return 0;
+    double blocks = (double)sample->values[first], bytes = (double)sample->values[first + 1];
+    if (blocks == 0 || bytes == 0)
+        return 0;
+    double chance = -expm1(-bytes / blocks / (double)profile->period);
+    return pow((double)sample->values[index], 2) * (1 - chance) / (blocks * chance);
+}
+
 static bool read_type(const Reader *reader, size_t index, GError **error) {
     const Pprof__Profile *profile = reader->profile;
     const Pprof__ValueType *type = profile->sample_types[index];
@@ -161,7 +178,8 @@ static bool read_type(const Reader *reader, size_t index, GError **error) {
                               error))
             return false;
         read_stack(reader, profile->samples[i]);
-        if (!samples_add(reader->samples, reader->stack, value * scale, error))
+        if (!samples_add(reader->samples, reader->stack, value * scale, variance_of(reader, profile->samples[i], index),
+                         error))
             return false;
         total += value;
     }

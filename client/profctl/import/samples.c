@@ -47,10 +47,9 @@ static void set_unit(Import *import, const char *measure, Unit unit) {
     run->is_untimed = unit.kind != UNIT_NANOSECONDS;
     if (run->is_untimed)
         import_set_metric(import, unit.measure, unit.name);
-    g_autofree char *remark = !run->is_untimed ? describe_times(measure)
-                              : g_str_equal(measure, unit.name)
-                                  ? g_strdup_printf("figures are %s, not time", measure)
-                                  : g_strdup_printf("figures are %s of %s, not time", unit.name, measure);
+    /* Also true where another metric is shown. */
+    g_autofree char *remark =
+        run->is_untimed ? g_strdup_printf("%s stands in for time", measure) : describe_times(measure);
     import_note(import, remark);
 }
 
@@ -77,7 +76,7 @@ bool samples_use_measure(Samples *samples, const char *name) {
     return false;
 }
 
-bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, GError **error) {
+bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, double variance, GError **error) {
     Import *import = samples->import;
     Measure *measure = samples->current;
     int64_t amount;
@@ -85,9 +84,9 @@ bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, GErro
         !import_amount(import, (uint64_t)weight, &amount, error))
         return false;
     if (stack->len)
-        return nesting_add_sample(measure->nesting, (RunFunction **)stack->pdata, stack->len, amount, error);
+        return nesting_add_sample(measure->nesting, (RunFunction **)stack->pdata, stack->len, amount, variance, error);
     RunFunction *unknown = import_module_function(import, "", "", (SourceLine){0});
-    return nesting_add_sample(measure->nesting, &unknown, 1, amount, error);
+    return nesting_add_sample(measure->nesting, &unknown, 1, amount, variance, error);
 }
 
 static int compare_runs(const void *one, const void *other, void *main_run) {
@@ -122,7 +121,9 @@ static void copy_metric(Import *import, const RunMetric *own) {
     g_hash_table_iter_init(&all, own->unstored);
     for (const MetricEntry *entry; g_hash_table_iter_next(&all, (void **)&entry, NULL);)
         metrics_add(import->run, metric,
-                    (MetricEntry){.stack = copy_stack(import, entry->stack, copies), .amount = entry->amount});
+                    (MetricEntry){.stack = copy_stack(import, entry->stack, copies),
+                                  .amount = entry->amount,
+                                  .variance = entry->variance});
 }
 
 void samples_finish(Samples *samples, Run *main_run) {

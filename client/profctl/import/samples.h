@@ -26,8 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Samples, samples_free)
 bool samples_add_measure(Samples *samples, const char *name, Unit unit, GError **error);
 bool samples_use_measure(Samples *samples, const char *name); /* false if there is none of that name */
 
-/* `stack` has the run's RunFunctions, innermost first. The weight must have passed import_count() or its like. */
-bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, GError **error);
+/* `stack` has the run's RunFunctions, innermost first. The weight must have passed import_count() or its like.
+ * Its variance goes with it into a metric, and is 0 if it is exact or the file does not tell. */
+bool samples_add(Samples *samples, const GPtrArray *stack, int64_t weight, double variance, GError **error);
 
 /* Puts the main run last, since queries take the latest run, and gives it the others' metrics too. */
 void samples_finish(Samples *samples, Run *main_run);

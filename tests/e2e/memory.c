@@ -127,7 +127,7 @@ Test(memory, a_run_without_the_heap_has_its_rss_and_says_how_to_get_more) {
 
 Test(memory, the_live_bytes_of_ended_processes_are_not_passed_off_as_held) {
     must("gcc -O2 \"$PROGRAMS/memory/spike.c\" -o spike && profctl record --heap sh -c './spike 1; ./spike 1'");
-    assert_contains(must("profctl query memory"), "live at each process's end");
+    assert_contains(must("profctl query memory"), "live when the processes ended");
     assert_contains(remarks("memory growth"), "had not freed when it ended stays in the live bytes");
 }
 

@@ -40,7 +40,7 @@ static void add_exact_heap(Database *database, int64_t run, GArray *lines) {
     while (database_next_row(database, row)) {
         int64_t allocations = sqlite3_column_int64(row, 1), blocks = sqlite3_column_int64(row, 5);
         bool has_several = sqlite3_column_int(row, 0) > 1, is_running = sqlite3_column_int(row, 8);
-        const char *when = has_several  ? (is_running ? "now or at each process's end" : "at each process's end")
+        const char *when = has_several  ? (is_running ? "now, or when the processes ended" : "when the processes ended")
                            : is_running ? "now"
                                         : "at the end";
         add_line(lines, "Heap",

@@ -164,8 +164,8 @@ static bool summarise_memory(Question question, GError **error) {
     fputc('\n', stderr);
     if (!answer_memory(&question, error))
         return false;
-    remark(
-        "'profctl query memory --sort peak' or '--sort live' ranks by those, and 'profctl explain' looks for leaks.");
+    remark("'profctl query memory stacks' shows the callers, and takes --sort peak or live; 'profctl explain' looks "
+           "for leaks.");
     return true;
 }
 

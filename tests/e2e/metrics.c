@@ -216,6 +216,17 @@ Test(metrics, an_imported_event_has_its_error_and_compares_with_a_recorded_one) 
     assert_contains(must("profctl diff 1 2 --metric page_faults --fail-above 5%% 2>remarks"), "within noise");
 }
 
+Test(metrics, the_gate_allows_for_chance_in_an_exact_count_of_events) {
+    static const int64_t switches[] = {82, 91, 300};
+    for (uint8_t i = 0; i < 3; i++) {
+        g_autoptr(Run) run = new_run(i + 1);
+        metrics_add(run, metrics_declare_event(run, "context-switches", "count"), at(run, "wait", switches[i], 0));
+        store_after(run, 1);
+    }
+    assert_number(shell("profctl diff 1 2 --metric context_switches --fail-above 5%%").status, 0);
+    assert_number(shell("profctl diff 1 3 --metric context_switches --fail-above 5%%").status, 3);
+}
+
 Test(metrics, a_push_sends_metrics_and_keeps_their_stacks_out_of_the_times) {
     ClickHouse server = clickhouse_new();
     write_server(1);

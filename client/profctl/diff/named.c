@@ -51,29 +51,36 @@ static double exact_whole(Database *database, const ChosenMetric *metric) {
     return whole;
 }
 
-static Reading reading_of(double amount, double error, double variance_per_unit, double seconds) {
+/* An import names what it counts in the unit too. */
+static const char *plain_unit(const ChosenMetric *metric) {
+    return metric->unit == metric->event ? g_intern_string("count") : metric->unit;
+}
+
+static Reading reading_of(const ChosenMetric *metric, double amount, double error, double seconds) {
+    double variance_per_unit = metric->amount > 0 ? pow((double)metric->error, 2) / (double)metric->amount : 0;
+    bool counts_events = metric->event && g_str_equal(plain_unit(metric), "count");
     return (Reading){.value = amount / seconds,
                      .calls = NAN,
                      .variance = pow(error / seconds, 2),
                      .variance_per_unit = variance_per_unit / seconds,
+                     .event_variance = counts_events ? amount / pow(seconds, 2) : 0,
                      .methods = METHOD_SAMPLED,
                      .is_amount = true};
 }
 
 static Profile *load_profile(Database *database, const SideRun *run, double seconds) {
     const ChosenMetric *metric = &run->metric;
-    double per_unit = metric->amount > 0 ? pow((double)metric->error, 2) / (double)metric->amount : 0;
     double exact = run->is_imported ? NAN : exact_whole(database, metric);
     Profile *profile = profile_new();
-    profile->whole = isnan(exact) ? reading_of((double)metric->amount, (double)metric->error, per_unit, seconds)
-                                  : reading_of(exact, 0, per_unit, seconds);
+    profile->whole = isnan(exact) ? reading_of(metric, (double)metric->amount, (double)metric->error, seconds)
+                                  : reading_of(metric, exact, 0, seconds);
     sqlite3_stmt *row = database_query(
         database, sql_format("SELECT function, module, file, self_amount, self_error FROM %s WHERE self_amount",
                              metric_rows(metric, METRIC_OF_FUNCTIONS)));
     while (database_next_row(database, row)) {
         ProfileFunction function = {
             sql_lasting_text(row, 0), sql_lasting_text(row, 1), sql_lasting_text(row, 2),
-            reading_of(sqlite3_column_double(row, 3), sqlite3_column_double(row, 4), per_unit, seconds)};
+            reading_of(metric, sqlite3_column_double(row, 3), sqlite3_column_double(row, 4), seconds)};
         g_array_append_val(profile->functions, function);
     }
     return profile;
@@ -83,11 +90,6 @@ static bool has_gap(Database *database, const SideRun *run) {
     return run->metric.id &&
            database_integer(database, "SELECT 1 FROM gaps WHERE run_id = ? AND missing = ?", SQL_INT(run->id),
                             SQL_TEXT(run->metric.event ? "samples" : "allocations"));
-}
-
-/* An import names what it counts in the unit too. */
-static const char *plain_unit(const ChosenMetric *metric) {
-    return metric->unit == metric->event ? g_intern_string("count") : metric->unit;
 }
 
 bool named_load(Side sides[2], const Origin *const origins[2], const char *name, GError **error) {

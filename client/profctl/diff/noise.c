@@ -36,6 +36,7 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
         mean->sample_weight += (reading->sample_weight - mean->sample_weight) / runs;
         mean->call_weight += (reading->call_weight - mean->call_weight) / runs;
         mean->variance_per_unit += (reading->variance_per_unit - mean->variance_per_unit) / runs;
+        mean->event_variance += (reading->event_variance - mean->event_variance) / runs;
         mean->methods |= reading->methods;
         lowest = fmin(lowest, reading->value);
         highest = fmax(highest, reading->value);
@@ -109,7 +110,8 @@ double noise_of_calls(const Summary *a, const Summary *b) {
  */
 static double variance_of_mean(const Summary *side, const Summary *other) {
     bool was_missed = side->mean.value == 0 && other->mean.variance == 0;
-    return (was_missed ? side->mean.variance_per_unit * other->mean.value : side->mean.variance) / side->runs;
+    double sampling = was_missed ? side->mean.variance_per_unit * other->mean.value : side->mean.variance;
+    return (sampling + side->mean.event_variance) / side->runs;
 }
 
 double noise_of_amounts(const Summary *a, const Summary *b, double quantile) {

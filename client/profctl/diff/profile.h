@@ -21,6 +21,7 @@ typedef struct {
     double hooks;                      /* the hooks' time that was taken out of it, which is itself an estimate */
     double sample_weight, call_weight; /* in a reading per second, what one sample and one call add to it; else 0 */
     double variance_per_unit;          /* of a named metric that is estimated, over its whole run; else 0 */
+    double event_variance;             /* of a count of events, which differs by chance even where it is exact */
     unsigned methods;
     bool is_amount; /* in an import's own unit, and not nanoseconds */
 } Reading;

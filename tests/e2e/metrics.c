@@ -210,6 +210,7 @@ Test(metrics, an_imported_event_has_its_error_and_compares_with_a_recorded_one) 
          "&&"
          " profctl import perf.txt");
     assert_text(sql("SELECT metric, amount, error FROM metrics"), "page_faults|404|201");
+    assert_contains(must("profctl diff 1 1 2>remarks"), "~404");
     g_autoptr(Run) run = new_run(2);
     metrics_add(run, metrics_declare_event(run, "page-faults", "count"), at(run, "touch", 500, 0));
     store_after(run, 1);

@@ -114,9 +114,11 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
     for (size_t i = 0; i < count; i++)
         insert(scratch, &g_array_index(changes, Change, i), scale);
     CellKind cell = scale.is_bytes ? CELL_BYTES : CELL_NUMBER;
+    const ChosenMetric *own = side_metric(&sides[0], metric);
+    bool marks_estimates = metric == METRIC_NAMED || (own && own->is_estimated);
     const TableColumn amount_columns[] = {
-        {"A", "a", cell, metric == METRIC_NAMED ? "a_estimated" : NULL},
-        {"B", "b", cell, metric == METRIC_NAMED ? "b_estimated" : NULL},
+        {"A", "a", cell, marks_estimates ? "a_estimated" : NULL},
+        {"B", "b", cell, marks_estimates ? "b_estimated" : NULL},
         {"Change", "change_text", CELL_NUMBER, NULL},
         {"%", "share_text", CELL_NUMBER, NULL},
         {"Noise", "noise", cell, NULL},

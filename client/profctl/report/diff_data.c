@@ -89,6 +89,7 @@ bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], 
         const ChosenMetric *own = side_metric(&sides[0], metric);
         json_object_set_new(data, "unit", rows_text(own ? own->unit : NULL));
         json_object_set_new(data, "chosen_metric", rows_text(own && metric == METRIC_NAMED ? own->name : NULL));
+        json_object_set_new(data, "marks_amounts", json_boolean(metric == METRIC_NAMED || (own && own->is_estimated)));
         json_t *a = describe_side(&sides[0], "A", given[0], &left_out);
         json_t *b = describe_side(&sides[1], "B", given[1], &left_out);
         json_object_update_new(data, json_pack("{ss so s[oo] so}", "metric", metric == METRIC_CALLS ? "calls" : "self",

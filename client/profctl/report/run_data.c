@@ -74,12 +74,13 @@ static json_t *list_findings(Database *database, int64_t run) {
 
 /* An import's amounts stand where the times would, and `unit` tells the page. */
 static void add_functions(json_t *data, Database *database, SqlValue run, const ChosenMetric *metric) {
-    const char *with_amounts = sql_format(
-        "LEFT JOIN (SELECT function_id AS id, total_amount, self_amount FROM %s) AS a ON a.id = f.function_id",
-        metric_rows(metric, METRIC_OF_FUNCTIONS));
-    const char *edges = metric->name ? sql_format("(SELECT *, total_amount AS total_ns, 0 AS estimated FROM %s)",
-                                                  metric_rows(metric, METRIC_OF_EDGES))
-                                     : "call_edges";
+    const char *with_amounts = sql_format("LEFT JOIN (SELECT function_id AS id, total_amount, self_amount, "
+                                          "total_error, self_error FROM %s) AS a ON a.id = f.function_id",
+                                          metric_rows(metric, METRIC_OF_FUNCTIONS));
+    const char *edges = metric->name
+                            ? sql_format("(SELECT *, total_amount AS total_ns, total_error > 0 AS estimated FROM %s)",
+                                         metric_rows(metric, METRIC_OF_EDGES))
+                            : "call_edges";
     database_run(database,
                  sql_format("INSERT OR IGNORE INTO shown_functions (id) SELECT function_id FROM shown_stacks WHERE "
                             "function_id IS NOT NULL"
@@ -95,7 +96,9 @@ static void add_functions(json_t *data, Database *database, SqlValue run, const 
                 "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
                 " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
                 " f.wait_self_ns AS wait_ns, f.blocked_self_ns AS blocked_ns, f.preempted_self_ns AS preempted_ns,"
-                " f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls"
+                " f.max_ns, coalesce(total_error > 0, f.estimated) AS estimated,"
+                " coalesce(self_error > 0, f.self_estimated) AS self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, "
+                "timed_calls"
                 " FROM function_stats AS f %s"
                 " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
                 " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC",
@@ -186,6 +189,7 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     json_object_set_new(data, "is_window", json_boolean(run_window_of(database).is_open));
     json_object_set_new(data, "waits", list_waits(database, run));
     json_object_set_new(data, "unit", rows_text(metric.unit));
+    json_object_set_new(data, "marks_amounts", json_boolean(metric.is_estimated));
     json_object_set_new(data, "caveats", caveats);
     json_object_set_new(data, "pruning", pruning);
     json_object_set_new(data, "findings", list_findings(database, run));

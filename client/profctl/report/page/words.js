@@ -9,7 +9,7 @@ const words = {
         if (ns === null || ns === undefined)
             return "–";
         if (data.unit)
-            return words.amount(ns, data.unit, isEstimated && Boolean(data.chosen_metric && data.changes));
+            return words.amount(ns, data.unit, isEstimated && data.marks_amounts);
         return words.time(ns, isEstimated);
     },
 

@@ -6,8 +6,6 @@
 #include "client/profctl/top/terminal.h"
 #include "client/profctl/verbs.h"
 
-#include <glib/gstdio.h>
-
 enum { REST_PER_WORK = 9 }; /* so that refreshing takes at most a tenth of a core */
 
 static const double SHORTEST_INTERVAL_NS = 1e8, LONGEST_INTERVAL_NS = 3600e9;
@@ -60,8 +58,8 @@ static bool parse(Options *options, int argc, char **argv, Settings *settings, G
 static Data *open_data(const Options *options, Settings *settings, int64_t *run, GError **error) {
     g_autoptr(GError) refusal = NULL;
     g_autoptr(Database) database = command_open_database(settings, false, &refusal);
-    GStatBuf status;
-    bool is_there = g_stat(settings->database_path, &status) == 0 && !(S_ISREG(status.st_mode) && !status.st_size);
+    bool is_there =
+        !g_error_matches(refusal, DATABASE_IS_EMPTY, 0) && g_file_test(settings->database_path, G_FILE_TEST_EXISTS);
     if (!database && (is_there || options->run || options->pid)) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return NULL;

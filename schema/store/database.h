@@ -9,6 +9,9 @@
 
 typedef struct Database Database;
 
+/* The domain of the error for a file that has no tables, as while its first writer is still making them. */
+#define DATABASE_IS_EMPTY g_quark_from_static_string("database-is-empty")
+
 /* All three refuse a foreign or newer file and leave it untouched.
  * Writing creates the file, for its owner alone, and upgrades an older one unless another program has that open. */
 Database *database_open_for_writing(const char *path, GError **error);

@@ -89,7 +89,7 @@ static Database *open_current(const char *path, bool may_add_log, const char *if
     if (!database)
         return NULL;
     if (version == 0) {
-        (void)fail(error, "%s is empty; %s", path, if_empty);
+        g_set_error(error, DATABASE_IS_EMPTY, 0, "%s is empty; %s", path, if_empty);
         return NULL;
     }
     if (!format_is_current(database))

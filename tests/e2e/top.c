@@ -116,7 +116,7 @@ Test(top, keys_sort_search_and_drill_into_callers_and_callees) {
     press("Left");
     await_screen("^>.*caller  right$");
     press("Left Escape");
-    await_screen("; 5 functions\\n.*\\n.* early\\n>.* leaf$");
+    await_screen("; 5 functions.*\\n.*\\n.* early\\n>.* leaf$");
     press("?");
     await_screen("^Keys\\n(?s).*An estimate; unknown");
     press("Space r");
@@ -183,8 +183,10 @@ Test(top, a_gap_is_said_with_its_cause) {
 
 Test(top, a_metric_is_shown_as_it_grows_and_a_key_leads_to_the_next) {
     must("gcc -O2 -g \"$PROGRAMS/memory/leaky_server.c\" -o leaky_server");
-    int recorder = start("profctl record --heap=all ./leaky_server 60 2>log");
+    must("sqlite3 \"$PROFD_DB\" 'PRAGMA journal_mode = WAL'"); /* as a recorder leaves it for a moment */
     open_top("", "--metric live_bytes");
+    await_screen("is empty");
+    int recorder = start("profctl record --heap=all ./leaky_server 60 2>log");
     await_screen("^live_bytes: .*; RSS [0-9]");
     await_screen(" 16.8 MB +16.8 MB +0 B.*  cache_store$");
     press("d");

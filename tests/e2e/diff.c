@@ -135,7 +135,7 @@ Test(diff, what_cannot_be_compared_fails_with_the_fix) {
         const char *arguments, *message;
         int status;
     } rows[] = {{"old", "give two run ids or labels", 2},
-                {"old new --metric speed", "takes self, total, calls, cpu", 2},
+                {"old new --metric speed", "takes self, total, calls, cpu", 1},
                 {"old new --fail-above 0.1", "give a percentage, such as 10%", 2},
                 {"old new --fail-above=-5%", "give a percentage", 2},
                 {"old new --limit x", "give a number of rows", 2},

@@ -201,12 +201,12 @@ class Report(unittest.TestCase):
         self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main"])
 
     def test_a_function_that_allocates_but_has_no_time_is_named(self):
-        self.sh("gcc -O2 -g $PROGRAMS/memory/spike.c -o spike && for label in a b; do"
-                " profctl record --no-sample --heap --label $label ./spike 1; done && profctl report -o quick.html &&"
+        self.sh("gcc -O2 -g $PROGRAMS/workloads/heap.c -o quick && for label in a b; do"
+                " profctl record --no-sample --heap --label $label ./quick; done && profctl report -o quick.html &&"
                 " profctl report --diff a b --metric allocated_bytes -o quick_diff.html")
         self.open("quick.html", "memory")
-        self.named("tbody a", "main").click()
-        self.assertIn("malloc(", self.view())
+        self.named("tbody a", "scratch").click()
+        self.assertIn("malloc(40 << 20)", self.view())
         self.open("quick_diff.html", "flame")
         self.assertIn("main", self.texts(".frame"))
 

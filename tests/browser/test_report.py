@@ -209,6 +209,9 @@ class Report(unittest.TestCase):
         self.assertIn("malloc(40 << 20)", self.view())
         self.open("quick_diff.html", "flame")
         self.assertIn("main", self.texts(".frame"))
+        self.sh("profctl export --format pprof -o quick.gz && profctl import quick.gz && profctl report -o quick.html")
+        self.open("quick.html", "memory")
+        self.assertIn("Live", self.texts("th"))
 
     def test_a_sum_does_not_deny_the_slow_calls_of_its_runs(self):
         self.sh("profctl record --label again ./server 1 && profctl report --run server,again -o sum.html")

@@ -92,5 +92,10 @@ void metric_data_add(json_t *data, Database *database, int64_t run) {
         if (!metric->is_default && (metric->amount || metric->growth))
             json_array_append_new(list, describe_metric(database, metric));
     json_object_set_new(data, "metrics", list);
+    ChosenMetric own = metric_default(database, run);
+    if (own.name && memory_has_heap(database, run)) /* the other views have it in the place of time */
+        json_object_set_new(data, "default_metric",
+                            json_pack("{so so so}", "name", rows_text(own.name), "unit", rows_text(own.unit),
+                                      "functions", list_functions(database, &own)));
     add_memory(data, database, run);
 }

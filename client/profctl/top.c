@@ -58,9 +58,7 @@ static bool parse(Options *options, int argc, char **argv, Settings *settings, G
 static Data *open_data(const Options *options, Settings *settings, int64_t *run, GError **error) {
     g_autoptr(GError) refusal = NULL;
     g_autoptr(Database) database = command_open_database(settings, false, &refusal);
-    bool is_there =
-        !g_error_matches(refusal, DATABASE_IS_EMPTY, 0) && g_file_test(settings->database_path, G_FILE_TEST_EXISTS);
-    if (!database && (is_there || options->run || options->pid)) {
+    if (!database && (refusal->domain != DATABASE_IS_UNMADE || options->run || options->pid)) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return NULL;
     }

@@ -9,8 +9,8 @@
 
 typedef struct Database Database;
 
-/* The domain of the error for a file that has no tables, as while its first writer is still making them. */
-#define DATABASE_IS_EMPTY g_quark_from_static_string("database-is-empty")
+/* The domain of the error for a file that is not there, or whose first writer has yet to make its tables. */
+#define DATABASE_IS_UNMADE g_quark_from_static_string("database-is-unmade")
 
 /* All three refuse a foreign or newer file and leave it untouched.
  * Writing creates the file, for its owner alone, and upgrades an older one unless another program has that open. */

@@ -89,7 +89,7 @@ static Database *open_current(const char *path, bool may_add_log, const char *if
     if (!database)
         return NULL;
     if (version == 0) {
-        g_set_error(error, DATABASE_IS_EMPTY, 0, "%s is empty; %s", path, if_empty);
+        g_set_error(error, DATABASE_IS_UNMADE, 0, "%s is empty; %s", path, if_empty);
         return NULL;
     }
     if (!format_is_current(database))
@@ -110,8 +110,10 @@ Database *database_open_for_reading(const char *path, GError **error) {
     const char *record = "run 'profctl record -- COMMAND' first";
     if (g_access(path, R_OK) == 0)
         return with_fast_views(open_current(path, true, record, error));
-    (void)fail(error, "cannot open %s: %s; %s", path, g_strerror(errno),
-               errno == ENOENT ? record : "name a readable database with --db");
+    if (errno == ENOENT)
+        g_set_error(error, DATABASE_IS_UNMADE, 0, "cannot open %s: %s; %s", path, g_strerror(ENOENT), record);
+    else
+        (void)fail(error, "cannot open %s: %s; name a readable database with --db", path, g_strerror(errno));
     return NULL;
 }
 

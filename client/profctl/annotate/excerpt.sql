@@ -5,7 +5,7 @@ UNION ALL
 SELECT run_id, file, line, 1, total_amount, total_error FROM {edges} WHERE line AND total_amount
 
 -- name: amounts_by_line
--- The peaks of several functions on one line may be of several processes. They then do not add up, and the largest counts.
+-- The peaks of several functions on one line may be of several processes. Then the largest counts.
 SELECT run_id, file, line,
        max(iif(is_call, NULL, amount)) AS self_amount, max(iif(is_call, NULL, error)) AS self_error,
        max(iif(is_call, amount, NULL)) AS callee_amount, max(iif(is_call, error, NULL)) AS callee_error

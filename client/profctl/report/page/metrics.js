@@ -29,9 +29,10 @@ function metricNote() {
 
 /* An estimate's standard error shows when the reader points at it. */
 function amountColumn(heading, unit, key, hasBar) {
-    const show = row => make("span", {title: row[`${key}_error`] ? `± ${words.amount(row[`${key}_error`], unit)}` : null},
-        words.amount(row[key], unit, row[`${key}_error`]));
-    return {heading, value: row => row[key] ?? null, show, hasBar};
+    const errorOf = row => row[`${key}_error`];
+    const show = row => make("span", {title: errorOf(row) ? `± ${words.amount(errorOf(row), unit)}` : null},
+        words.amount(row[key], unit, errorOf(row)));
+    return {heading, value: row => (row[key] === undefined ? null : row[key]), show, hasBar};
 }
 
 function metricTable(metric) {

@@ -6,11 +6,12 @@
 
 /* Of each metric. */
 enum { MOST_STACKS = 5000, MOST_FUNCTIONS = 1000, MOST_EDGES = 2000, MOST_LINES = 1000 };
+enum { ROOM_WHEN_ALONE = 5 /* times as many */ };
 enum { MOST_POINTS = 600, MOST_PROCESSES = 50 };
 
-static json_t *list_functions(Database *database, const ChosenMetric *metric) {
+static json_t *list_functions(Database *database, const ChosenMetric *metric, int room) {
     const char *chosen = sql_format("(SELECT * FROM %s ORDER BY self_amount DESC, total_amount DESC LIMIT %d)",
-                                    metric_rows(metric, METRIC_OF_FUNCTIONS), MOST_FUNCTIONS);
+                                    metric_rows(metric, METRIC_OF_FUNCTIONS), room * MOST_FUNCTIONS);
     database_run(database, sql_format("INSERT OR IGNORE INTO shown_functions (id) SELECT function_id FROM %s UNION"
                                       " SELECT function_id FROM shown_stacks WHERE function_id NOT NULL",
                                       chosen));
@@ -20,22 +21,22 @@ static json_t *list_functions(Database *database, const ChosenMetric *metric) {
                                  metric->growth_id ? "self_growth" : "NULL", chosen));
 }
 
-static json_t *describe_metric(Database *database, const ChosenMetric *metric) {
+static json_t *describe_metric(Database *database, const ChosenMetric *metric, int room) {
     g_autoptr(GString) note = g_string_new(NULL);
     metric_describe(metric, note);
-    json_t *pruning = stacks_pruning_note(stacks_choose(database, metric->run, metric, MOST_STACKS));
+    json_t *pruning = stacks_pruning_note(stacks_choose(database, metric->run, metric, (int64_t)room * MOST_STACKS));
     json_t *stacks = rows_query(
         database, "SELECT id, parent, function_id, self_ns AS self, estimated FROM shown_stacks ORDER BY place");
-    json_t *functions = list_functions(database, metric);
+    json_t *functions = list_functions(database, metric, room);
     json_t *edges = rows_query(
         database,
         sql_format("SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
                    " total_amount AS total, total_error FROM %s WHERE total_amount ORDER BY 5 DESC LIMIT %d",
-                   metric_rows(metric, METRIC_OF_EDGES), MOST_EDGES));
+                   metric_rows(metric, METRIC_OF_EDGES), room * MOST_EDGES));
     json_t *lines = rows_query(
         database,
         sql_format("SELECT function_id, line, self_amount AS self, self_error FROM %s ORDER BY 3 DESC LIMIT %d",
-                   metric_rows(metric, METRIC_OF_LINES), MOST_LINES));
+                   metric_rows(metric, METRIC_OF_LINES), room * MOST_LINES));
     json_int_t function_count =
         database_integer(database, sql_format("SELECT count(*) FROM %s", metric_rows(metric, METRIC_OF_FUNCTIONS)));
     return json_pack("{so so so so so so so so sI}", "name", rows_text(metric->name), "unit", rows_text(metric->unit),
@@ -89,13 +90,8 @@ void metric_data_add(json_t *data, Database *database, int64_t run) {
     g_autoptr(GArray) metrics = metric_list(database, run);
     json_t *list = json_array();
     for (const ChosenMetric *metric = (const ChosenMetric *)metrics->data; metric->name; metric++)
-        if (!metric->is_default && (metric->amount || metric->growth))
-            json_array_append_new(list, describe_metric(database, metric));
+        if (metric->amount || metric->growth)
+            json_array_append_new(list, describe_metric(database, metric, metrics->len > 1 ? 1 : ROOM_WHEN_ALONE));
     json_object_set_new(data, "metrics", list);
-    ChosenMetric own = metric_default(database, run);
-    if (own.name && memory_has_heap(database, run)) /* the other views have it in the place of time */
-        json_object_set_new(data, "default_metric",
-                            json_pack("{so so so}", "name", rows_text(own.name), "unit", rows_text(own.unit),
-                                      "functions", list_functions(database, &own)));
     add_memory(data, database, run);
 }

@@ -72,48 +72,11 @@ static json_t *list_findings(Database *database, int64_t run) {
     return list;
 }
 
-/* An import's amounts stand where the times would, and `unit` tells the page. */
-static void add_functions(json_t *data, Database *database, SqlValue run, const ChosenMetric *metric) {
-    const char *with_amounts = sql_format("LEFT JOIN (SELECT function_id AS id, total_amount, self_amount, "
-                                          "total_error, self_error FROM %s) AS a ON a.id = f.function_id",
-                                          metric_rows(metric, METRIC_OF_FUNCTIONS));
-    const char *edges = metric->name
-                            ? sql_format("(SELECT *, total_amount AS total_ns, total_error > 0 AS estimated FROM %s)",
-                                         metric_rows(metric, METRIC_OF_EDGES))
-                            : "call_edges";
-    database_run(database,
-                 sql_format("INSERT OR IGNORE INTO shown_functions (id) SELECT function_id FROM shown_stacks WHERE "
-                            "function_id IS NOT NULL"
-                            " UNION SELECT * FROM (SELECT function_id FROM function_stats AS f %s"
-                            " WHERE run_id = ?1 ORDER BY self_amount DESC, self_ns DESC, calls DESC LIMIT ?2)",
-                            with_amounts),
-                 run, SQL_INT(MOST_FUNCTIONS));
-    json_object_set_new(
-        data, "functions",
-        rows_query(
-            database,
-            sql_format(
-                "SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls,"
-                " coalesce(total_amount, f.total_ns) AS total_ns, coalesce(self_amount, f.self_ns) AS self_ns,"
-                " f.wait_self_ns AS wait_ns, f.blocked_self_ns AS blocked_ns, f.preempted_self_ns AS preempted_ns,"
-                " f.max_ns, coalesce(total_error > 0, f.estimated) AS estimated,"
-                " coalesce(self_error > 0, f.self_estimated) AS self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, "
-                "timed_calls"
-                " FROM function_stats AS f %s"
-                " LEFT JOIN function_latency AS l ON l.function_id = f.function_id"
-                " WHERE f.function_id IN shown_functions ORDER BY self_amount DESC, f.self_ns DESC, f.calls DESC",
-                with_amounts)));
+static void add_functions(json_t *data, Database *database, SqlValue run) {
+    database_run(database, sql_choose_functions, run, SQL_INT(MOST_FUNCTIONS));
+    json_object_set_new(data, "functions", rows_query(database, sql_functions));
     json_object_set_new(data, "functions_without_time", rows_query(database, sql_functions_without_time));
-    json_object_set_new(
-        data, "edges",
-        rows_query(
-            database,
-            sql_format(
-                "SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,"
-                " calls, total_ns, estimated FROM %s WHERE run_id = ? AND callee_id IN shown_functions"
-                " ORDER BY 6 DESC, calls DESC LIMIT ?",
-                edges),
-            run, SQL_INT(MOST_EDGES)));
+    json_object_set_new(data, "edges", rows_query(database, sql_edges, run, SQL_INT(MOST_EDGES)));
     json_object_set_new(
         data, "buckets",
         rows_query(database,
@@ -176,9 +139,8 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     database_run_script(database, "CREATE TEMP TABLE shown_functions (id INTEGER PRIMARY KEY);"
                                   "CREATE TEMP TABLE shown_calls (id INTEGER PRIMARY KEY)");
     metric_data_add(data, database, run);
-    ChosenMetric metric = metric_default(database, run);
     json_t *caveats = rows_caveats(database, run),
-           *pruning = stacks_pruning_note(stacks_choose(database, run, &metric, MOST_STACKS));
+           *pruning = stacks_pruning_note(stacks_choose(database, run, &(ChosenMetric){0}, MOST_STACKS));
     if (!json_is_null(pruning))
         json_array_append(caveats, pruning);
     sqlite3_stmt *title = database_query(
@@ -188,14 +150,12 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     json_object_set_new(data, "run", describe_run(database, run));
     json_object_set_new(data, "is_window", json_boolean(run_window_of(database).is_open));
     json_object_set_new(data, "waits", list_waits(database, run));
-    json_object_set_new(data, "unit", rows_text(metric.unit));
-    json_object_set_new(data, "marks_amounts", json_boolean(metric.is_estimated));
     json_object_set_new(data, "caveats", caveats);
     json_object_set_new(data, "pruning", pruning);
     json_object_set_new(data, "findings", list_findings(database, run));
     json_object_set_new(data, "stacks",
                         rows_query(database, "SELECT id, parent, function_id, calls, self_ns, wait_ns, preempted_ns,"
                                              " estimated FROM shown_stacks ORDER BY place"));
-    add_functions(data, database, SQL_INT(run), &metric);
+    add_functions(data, database, SQL_INT(run));
     add_calls(data, database, SQL_INT(run));
 }

@@ -1,11 +1,13 @@
 /* The views of a comparison: the table of changes, and the differential flame graph. */
 /* global data, make, card, facts, remark, choice, searchBox, words, caveatList */
-/* global Table, durationColumn, countColumn, Flame, MEASURES, newTree, addStacks */
+/* global Table, countColumn, Flame, MEASURES, newTree, addStacks */
 /* exported changesView, changedFlameView */
 "use strict";
 
-function amountText(value) {
-    return data.metric === "calls" ? words.count(value) : words.duration(value);
+function amountText(value, isEstimated) {
+    if (data.unit)
+        return words.amount(value, data.unit, isEstimated && data.marks_amounts);
+    return data.metric === "calls" ? words.count(value) : words.duration(value, isEstimated);
 }
 
 function changeOf(row) {
@@ -29,7 +31,7 @@ function sideCard(side) {
 function changesView() {
     const whole = data.changes.find(row => row.is_whole_run), rows = data.changes.filter(row => row !== whole);
     const amount = (heading, key) =>
-        (data.metric === "calls" ? countColumn(heading, key) : durationColumn(heading, key, `${key}_is_estimated`));
+        ({heading, value: row => row[key], show: row => amountText(row[key], row[key] && row[`${key}_is_estimated`])});
     const table = new Table([
         {heading: "Change", value: changeOf, show: changeText, hasBar: true},
         amount("A", "a"), amount("B", "b"), amount("Noise", "noise"),

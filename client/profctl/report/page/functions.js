@@ -17,14 +17,14 @@ function functionTable(rows, isBrief) {
         {heading: "Function", kind: "wide", value: row => row.name, show: functionLink},
         !isBrief && {heading: "Module", kind: "text", value: row => row.module},
     ];
-    const sortedBy = data.run[0].is_timed || data.unit ? "Self" : "Calls";
+    const sortedBy = data.run[0].is_timed ? "Self" : "Calls";
     return new Table(columns.filter(Boolean), isBrief ? rows.slice(0, 8) : rows, {sortedBy});
 }
 
 /* Nothing if the run has only time. */
 function measureChoice(onChoose) {
-    const time = data.run[0].is_timed ? "Time" : data.unit ? `In ${data.unit}` : "Calls";
-    return data.metrics.length > 0 && metricChoice({time}, onChoose);
+    const run = data.run[0], times = run.is_timed ? {time: "Time"} : run.calls ? {time: "Calls"} : {};
+    return data.metrics.length > 0 && metricChoice(times, onChoose);
 }
 
 function functionsView() {

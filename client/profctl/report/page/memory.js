@@ -16,8 +16,7 @@ function peakRssText(row) {
 }
 
 function allocatorsCard() {
-    const all = data.metrics.concat(data.default_metric || []);
-    const metrics = Object.keys(HEAP_COLUMNS).map(name => all.find(one => one.name === name)).filter(Boolean);
+    const metrics = Object.keys(HEAP_COLUMNS).map(name => data.metrics.find(one => one.name === name)).filter(Boolean);
     if (!metrics.length)
         return card("Who allocated", remark("To see that, record with 'profctl record --heap'."));
     /* A list has the largest first and may be cut short. Only one that gets down to 0 shows that the rest have none. */

@@ -24,7 +24,7 @@ function metricChoice(times, onChoose) {
 }
 
 function metricNote() {
-    return shown.metric ? remark(`${shown.metric.note}.`) : "";
+    return shown.metric && shown.metric.note ? remark(`${shown.metric.note}.`) : "";
 }
 
 /* An estimate's standard error shows when the reader points at it. */
@@ -35,8 +35,9 @@ function amountColumn(heading, unit, key, hasBar) {
     return {heading, value: row => (row[key] === undefined ? null : row[key]), show, hasBar};
 }
 
-function metricTable(metric) {
-    const rows = metric.functions.map(row => ({...functionsById.get(row.id), ...row}));
+function metricTable(metric, isBrief) {
+    const rows = (isBrief ? metric.functions.slice(0, 8) : metric.functions)
+        .map(row => ({...functionsById.get(row.id), ...row}));
     return new Table([
         amountColumn("Self", metric.unit, "self", true),
         {heading: "Error", value: row => row.self_error || null,
@@ -44,6 +45,6 @@ function metricTable(metric) {
         amountColumn("Growth", metric.unit, "growth"),
         amountColumn("Total", metric.unit, "total"),
         {heading: "Function", kind: "wide", value: row => row.name, show: functionLink},
-        {heading: "Module", kind: "text", value: row => row.module},
+        {heading: "Module", kind: "text", value: row => (isBrief ? null : row.module)},
     ], rows, {sortedBy: "Self"});
 }

@@ -1,7 +1,7 @@
 /* The first two views of a run: what matters most, and its flame graph. */
 /* global data, functionsById, make, card, facts, remark, choice, words, functionLink, functionTable, plotActivity */
 /* global Flame, MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks, loadCard */
-/* global shown, metricChoice, metricNote, peakRssText */
+/* global shown, metricChoice, metricNote, metricTable, peakRssText */
 /* exported overviewView, flameView, caveatList */
 "use strict";
 
@@ -55,7 +55,8 @@ function overviewView() {
         data.timeline && loadCard(data.timeline),
         data.findings.length > 0 && card("Findings", data.findings.map(findingBlock)),
         make("div.columns", null,
-            card("Top functions", functionTable(data.functions, true).element),
+            card("Top functions", (shown.metric ? metricTable(shown.metric, true) : functionTable(data.functions, true))
+                .element, metricNote()),
             card("Estimated, dropped or left out", caveats.length ? caveatList(caveats) : remark("Nothing."))),
         hasActivity && card("Activity over time", plotActivity(data.activity, key),
             remark(`${run.is_timed ? "Self time" : "Calls"} by function, in the intervals that were stored.` +
@@ -74,7 +75,7 @@ function hueOf(node) {
 
 function flameView() {
     const run = data.run[0];
-    const measures = run.is_timed ? {wall: "Wall time"} : data.unit ? {wall: `In ${data.unit}`} : {calls: "Calls"};
+    const measures = run.is_timed ? {wall: "Wall time"} : run.calls ? {calls: "Calls"} : {};
     if (data.waits.length)
         Object.assign(measures, {cpu: "CPU time"}, ...data.waits.map(kind => ({[kind]: WAIT_NAMES[kind]})));
     let measure = Object.keys(measures)[0], direction = "down";

@@ -71,12 +71,12 @@ function plotMemory(points) {
         plugins: {
             legend: {position: "right", labels: {boxWidth: 12}},
             tooltip: {callbacks: {
-                title: ([item]) => `at ${words.time(item.parsed.x)}`,
+                title: ([item]) => `at ${words.duration(item.parsed.x)}`,
                 label: item => `${item.dataset.label}: ${words.bytes(item.parsed.y)}`,
             }},
         },
         scales: {
-            x: {type: "linear", min: 0, bounds: "data", ticks: {callback: ns => words.time(ns), maxTicksLimit: 10}},
+            x: {type: "linear", min: 0, bounds: "data", ticks: {callback: ns => words.duration(ns), maxTicksLimit: 10}},
             y: {beginAtZero: true, ticks: {callback: bytes => words.bytes(bytes)}},
         },
     });

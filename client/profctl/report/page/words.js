@@ -1,19 +1,11 @@
 /* Numbers as people read them. What is unknown is a dash. */
-/* global data */
 /* exported words */
 "use strict";
 
 const words = {
-    /* An import without a clock rate has its own unit in the place of nanoseconds. */
     duration(ns, isEstimated) {
         if (ns === null || ns === undefined)
             return "–";
-        if (data.unit)
-            return words.amount(ns, data.unit, isEstimated && data.marks_amounts);
-        return words.time(ns, isEstimated);
-    },
-
-    time(ns, isEstimated) {
         const units = ["ns", "µs", "ms", "s", "min", "h"], sizes = [1000, 1000, 1000, 60, 60];
         let value = Math.abs(ns), unit = 0;
         for (; value >= (units[unit] === "min" ? 99.95 : 999.5) && unit + 1 < units.length; unit++)

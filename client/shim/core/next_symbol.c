@@ -100,9 +100,10 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data) {
     return found && search->has_passed_shim;
 }
 
-void *symbol_in(const struct dl_phdr_info *module, const char *name) {
+bool symbol_is_in(const struct dl_phdr_info *module, const char *name) {
     Exports exports = exports_of(module);
-    return exports.symbols && exports.names ? find_in(module, &exports, name) : NULL;
+    exports.versions = NULL;
+    return exports.symbols && exports.names && find_in(module, &exports, name);
 }
 
 static int search_if_holder(struct dl_phdr_info *module, size_t size, void *data) {
@@ -110,7 +111,8 @@ static int search_if_holder(struct dl_phdr_info *module, size_t size, void *data
     Search *search = data;
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
         if (part->p_type == PT_LOAD && search->address - module->dlpi_addr - part->p_vaddr < part->p_memsz) {
-            search->found = symbol_in(module, search->name);
+            Exports exports = exports_of(module);
+            search->found = exports.symbols && exports.names ? find_in(module, &exports, search->name) : NULL;
             return 1;
         }
     return 0;

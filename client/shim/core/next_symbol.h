@@ -3,6 +3,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The default version in the next module that has one, else in the nearest earlier module, else NULL. */
@@ -10,4 +11,4 @@ void *next_symbol(const char *name);
 /* These two look only in the modules after the shim, and only in the module that holds `address`. */
 void *symbol_after_shim(const char *name);
 void *symbol_beside(uintptr_t address, const char *name);
-void *symbol_in(const struct dl_phdr_info *module, const char *name);
+bool symbol_is_in(const struct dl_phdr_info *module, const char *name); /* in any version */

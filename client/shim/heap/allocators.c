@@ -12,41 +12,45 @@ static const char *const prefixes[] = {"", "je_", "_rjem_", "tc_", "mi_", "jemal
 static const struct {
     const char *name;
     WrapperKind kind;
-    bool is_passed_on; /* by glibc and libstdc++, to one of the others */
+    enum {
+        ORDINARY,
+        PASSED_ON, /* by glibc and libstdc++, to one of the others */
+        PREFIXED,  /* only so: a program may have a function of that name, which takes other arguments */
+    } use;
 } names[] = {
-    {"malloc", WRAP_MALLOC, false},
-    {"valloc", WRAP_MALLOC, false},
-    {"pvalloc", WRAP_MALLOC, false},
-    {"mallocx", WRAP_MALLOC, false},
-    {"zalloc", WRAP_MALLOC, false},
-    {"malloc_small", WRAP_MALLOC, false},
-    {"malloc_aligned", WRAP_MALLOC, false},
-    {"zalloc_aligned", WRAP_MALLOC, false},
-    {"malloc_skip_new_handler", WRAP_MALLOC, false},
-    {"memalign", WRAP_MEMALIGN, false},
-    {"aligned_alloc", WRAP_MEMALIGN, false},
-    {"calloc", WRAP_CALLOC, false},
-    {"posix_memalign", WRAP_POSIX_MEMALIGN, false},
-    {"realloc", WRAP_REALLOC, false},
-    {"realloc_aligned", WRAP_REALLOC, false},
-    {"rallocx", WRAP_REALLOC, false},
-    {"reallocarray", WRAP_REALLOCARRAY, true},
-    {"xallocx", WRAP_XALLOCX, false},
-    {"free", WRAP_FREE, false},
-    {"cfree", WRAP_FREE, false},
-    {"free_sized", WRAP_FREE, false},
-    {"free_aligned_sized", WRAP_FREE, false},
-    {"dallocx", WRAP_FREE, false},
-    {"sdallocx", WRAP_FREE, false},
-    {"mmap", WRAP_MMAP, false},
-    {"mmap64", WRAP_MMAP, false},
-    {"mremap", WRAP_MREMAP, false},
-    {"munmap", WRAP_MUNMAP, false},
+    {"malloc", WRAP_MALLOC, ORDINARY},
+    {"valloc", WRAP_MALLOC, ORDINARY},
+    {"pvalloc", WRAP_MALLOC, ORDINARY},
+    {"mallocx", WRAP_MALLOC, ORDINARY},
+    {"zalloc", WRAP_MALLOC, PREFIXED},
+    {"malloc_small", WRAP_MALLOC, PREFIXED},
+    {"malloc_aligned", WRAP_MALLOC, PREFIXED},
+    {"zalloc_aligned", WRAP_MALLOC, PREFIXED},
+    {"malloc_skip_new_handler", WRAP_MALLOC, PREFIXED},
+    {"memalign", WRAP_MEMALIGN, ORDINARY},
+    {"aligned_alloc", WRAP_MEMALIGN, ORDINARY},
+    {"calloc", WRAP_CALLOC, ORDINARY},
+    {"posix_memalign", WRAP_POSIX_MEMALIGN, ORDINARY},
+    {"realloc", WRAP_REALLOC, ORDINARY},
+    {"realloc_aligned", WRAP_REALLOC, PREFIXED},
+    {"rallocx", WRAP_REALLOC, ORDINARY},
+    {"reallocarray", WRAP_REALLOCARRAY, PASSED_ON},
+    {"xallocx", WRAP_XALLOCX, ORDINARY},
+    {"free", WRAP_FREE, ORDINARY},
+    {"cfree", WRAP_FREE, ORDINARY},
+    {"free_sized", WRAP_FREE, ORDINARY},
+    {"free_aligned_sized", WRAP_FREE, ORDINARY},
+    {"dallocx", WRAP_FREE, ORDINARY},
+    {"sdallocx", WRAP_FREE, ORDINARY},
+    {"mmap", WRAP_MMAP, ORDINARY},
+    {"mmap64", WRAP_MMAP, ORDINARY},
+    {"mremap", WRAP_MREMAP, ORDINARY},
+    {"munmap", WRAP_MUNMAP, ORDINARY},
     /* Operator new and delete. These go on with the types of their further arguments. */
-    {"_Znwm", WRAP_MALLOC, true},
-    {"_Znam", WRAP_MALLOC, true},
-    {"_ZdlPv", WRAP_FREE, true},
-    {"_ZdaPv", WRAP_FREE, true},
+    {"_Znwm", WRAP_MALLOC, PASSED_ON},
+    {"_Znam", WRAP_MALLOC, PASSED_ON},
+    {"_ZdlPv", WRAP_FREE, PASSED_ON},
+    {"_ZdaPv", WRAP_FREE, PASSED_ON},
 };
 
 enum { PREFIXES = sizeof prefixes / sizeof *prefixes, NAMES = sizeof names / sizeof *names, NONE = -1 };
@@ -96,7 +100,8 @@ static Match match(const SymbolTable *table, const ElfW(Sym) * symbol) {
     int prefix = PREFIXES - 1;
     while (!after(text, prefixes[prefix]))
         prefix--;
-    return (Match){prefix, find_name(after(text, prefixes[prefix]))};
+    int name = find_name(after(text, prefixes[prefix]));
+    return (Match){prefix, name != NONE && names[name].use == PREFIXED && !prefix ? NONE : name};
 }
 
 /* The full table if there is one, since it has all that the dynamic one has. */
@@ -127,7 +132,7 @@ static unsigned find_allocators(const SymbolTable *table) {
     unsigned allocating = 0, freeing = 0;
     for (size_t i = 0; i < table->count; i++) {
         Match found = match(table, &table->symbols[i]);
-        if (found.name == NONE || names[found.name].is_passed_on)
+        if (found.name == NONE || names[found.name].use == PASSED_ON)
             continue;
         allocating |= (unsigned)(names[found.name].kind == WRAP_MALLOC) << found.prefix;
         freeing |= (unsigned)(names[found.name].kind == WRAP_FREE) << found.prefix;
@@ -150,7 +155,7 @@ static void add_function(Allocators *all, AllocatorModule *module, AllocatorFunc
 /* Where an earlier module has taken a standard name, this one's is used only by that one, as its own source. */
 static void add_functions(Allocators *all, AllocatorModule *module, const SymbolTable *table) {
     unsigned allocators = find_allocators(table);
-    bool is_glibc = symbol_in(&module->loaded, "gnu_get_libc_version");
+    bool is_glibc = symbol_is_in(&module->loaded, "gnu_get_libc_version");
     uint64_t bound_before = all->bound_names;
     for (const ElfW(Sym) *symbol = table->symbols; allocators && symbol < table->symbols + table->count; symbol++) {
         Match found = match(table, symbol);
@@ -159,10 +164,10 @@ static void add_functions(Allocators *all, AllocatorModule *module, const Symbol
         WrapperKind kind = names[found.name].kind;
         bool is_operator = *names[found.name].name == '_',
              is_standard = !found.prefix && !is_operator && kind < WRAP_MMAP;
-        if (!(is_operator || allocators >> found.prefix & 1) || (is_glibc && names[found.name].is_passed_on) ||
+        if (!(is_operator || allocators >> found.prefix & 1) || (is_glibc && names[found.name].use == PASSED_ON) ||
             (is_standard && bound_before >> found.name & 1))
             continue;
-        if (is_standard && symbol_in(&module->loaded, names[found.name].name))
+        if (is_standard && symbol_is_in(&module->loaded, names[found.name].name))
             all->bound_names |= UINT64_C(1) << found.name;
         add_function(
             all, module,
@@ -175,7 +180,7 @@ static bool exports_allocator(const struct dl_phdr_info *loaded) {
         char name[32] = "";
         text_append(name, sizeof name, prefixes[i]);
         text_append(name, sizeof name, "malloc");
-        if (symbol_in(loaded, name))
+        if (symbol_is_in(loaded, name))
             return true;
     }
     return false;

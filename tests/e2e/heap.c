@@ -117,6 +117,11 @@ Test(heap, every_way_to_allocate_is_exact_with_jemalloc_linked_in) { record_rela
 Test(heap, every_way_to_allocate_is_exact_with_tcmalloc_linked_in) {
     record_relatives("-no-pie " STATIC_TCMALLOC, "--no-sample");
 }
+Test(heap, every_way_to_allocate_is_exact_with_glibcs_debugging_allocator) {
+    build_plain("gcc -fno-builtin", "heap/relatives.c", "");
+    shell("MALLOC_CHECK_=3 LD_PRELOAD=libc_malloc_debug.so.0 profctl record --no-sample --heap=all ./relatives");
+    check_relatives();
+}
 Test(heap, every_way_to_allocate_is_exact_while_the_allocator_is_traced) {
     record_relatives("", "--trace --trace='libc.so*:*alloc'");
     assert_number(calls_of("by_recursion"), 8191);
@@ -163,8 +168,8 @@ Test(heap, a_programs_own_allocator_keeps_its_callers_registers_and_is_seen_thro
     build_plain("gcc -fno-builtin", "heap/own_allocator.c", "");
     must("profctl record --no-sample --heap=all ./own_allocator && profctl record --no-sample --trace --heap=all "
          "./own_allocator");
-    assert_text(sql(TOTALS), "1002|1001|100105|105|5|1001\n1002|1001|100105|105|5|1001");
-    assert_text(functions_like("*"), "by_its_own|1002|100105|5");
+    assert_text(sql(TOTALS), "1003|1002|101105|1005|5|1002\n1003|1002|101105|1005|5|1002");
+    assert_text(functions_like("*"), "by_its_own|1003|101105|5");
 }
 
 Test(heap, a_library_that_takes_anothers_address_gets_its_own_names_and_callers) {

@@ -69,7 +69,7 @@ void profshim_note_block_slowly(uintptr_t block, uint64_t size, const WrapperFra
     if (!cell)
         return;
     if (*cell) /* its last owner gave it back in some other way, as with its whole arena */
-        profshim_note_free(block);
+        profshim_note_free(shadow_start_of(block, cell));
     counting_set_latest(block, cell, size);
     if (size >= heap_sample_bytes || sampler_picks(&heap_thread.sampler, size))
         record_block(block, size, from);
@@ -79,8 +79,8 @@ void profshim_note_block_slowly(uintptr_t block, uint64_t size, const WrapperFra
 
 ShadowBlock profshim_take_block(uintptr_t block, uint8_t *cell) { return shadow_take(block, cell); }
 
-void profshim_put_block_back(uintptr_t block, ShadowBlock taken) {
-    shadow_set(shadow_cell(block), taken.size);
+void profshim_put_block_back(uintptr_t block, uint8_t *cell, ShadowBlock taken) {
+    shadow_set(cell, taken.size);
     if (taken.has_note)
         shadow_add_note(block, taken.note);
 }

@@ -12,7 +12,7 @@ void profshim_note_block_slowly(uintptr_t block, uint64_t size, const WrapperFra
 void profshim_count_free(ShadowBlock taken, bool is_short_lived);
 void profshim_note_free(uintptr_t block);
 ShadowBlock profshim_take_block(uintptr_t block, uint8_t *cell);
-void profshim_put_block_back(uintptr_t block, ShadowBlock taken);
+void profshim_put_block_back(uintptr_t block, uint8_t *cell, ShadowBlock taken);
 
 static inline void counting_add_allocation(WireHeapThread *wire, uint64_t size) {
     machine_increment(&wire->allocations);
@@ -67,14 +67,14 @@ __attribute__((always_inline)) static inline void counting_note_block(uintptr_t 
 /* NULL unless the block is known. Those that are not were inherited, or made before the patch or in a pause. */
 static inline uint8_t *counting_known_cell(uintptr_t block) {
     uint8_t *cell = block ? shadow_cell(block) : NULL;
-    return cell && *cell && heap_join() ? cell : NULL;
+    return shadow_starts_block(cell) && heap_join() ? cell : NULL;
 }
 
 /* Call before the allocator, which may then give the block to another thread. False if it has left the work to
  * profshim_note_free(). */
 __attribute__((always_inline)) static inline bool counting_note_free_quickly(uintptr_t block) {
     uint8_t *cell = block ? shadow_cell(block) : NULL;
-    if (!cell || !*cell)
+    if (!shadow_starts_block(cell))
         return true;
     if (unlikely(*cell & SHADOW_HAS_NOTE || !heap_has_joined()))
         return false;

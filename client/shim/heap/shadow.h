@@ -2,8 +2,9 @@
  *
  * Each 16 bytes of the heap have a cell of one byte, in leaves that are mapped as the heap reaches them. Blocks that
  * start in the second 8 bytes have cells of their own, which cost nothing under an allocator that makes none. A block's
- * first cell holds its size, or says that the next seven do. Only the thread that has the block touches its cells, so
- * there is no lock. A forked child finds them all empty. */
+ * first cell holds its size, or says that digits of it follow. No digit looks like a first cell, since an allocator
+ * that is built on another frees addresses inside that one's blocks. Only the thread that has the block touches its
+ * cells, so there is no lock. A forked child finds them all empty. */
 #pragma once
 
 #include "client/shim/core/system.h"
@@ -14,8 +15,10 @@ enum {
     SHADOW_LEAF_CELLS = 1 << (SHADOW_LEAF_BITS - 4),
     SHADOW_NOTE_GROUP_BITS = 11,
     SHADOW_NOTES_IN_GROUP = 8,
-    SHADOW_LONG = 0x7f, /* any less is one more than the size */
-    SHADOW_HAS_NOTE = 0x80,
+    SHADOW_LONG = 0x3f, /* any less is one more than the size */
+    SHADOW_HAS_NOTE = 0x40,
+    SHADOW_DIGIT_BITS = 7,
+    SHADOW_IS_DIGIT = 1 << SHADOW_DIGIT_BITS,
 };
 
 typedef struct {
@@ -33,8 +36,6 @@ typedef struct {
     ShadowNote note;
 } ShadowBlock;
 
-typedef uint64_t __attribute__((aligned(1), may_alias)) ShadowWord;
-
 extern __attribute__((visibility("hidden"))) _Atomic(void *) *shadow_leaves;
 
 bool shadow_prepare(void);                 /* in a quiet section */
@@ -46,22 +47,38 @@ static inline uint8_t *shadow_cell(uintptr_t block) {
     return likely(leaf) ? &leaf->cells[block >> 3 & 1][block >> 4 & (SHADOW_LEAF_CELLS - 1)] : NULL;
 }
 
+static inline bool shadow_starts_block(const uint8_t *cell) { return cell && *cell && *cell < SHADOW_IS_DIGIT; }
+
+/* Where the block starts that a cell which is not empty belongs to. */
+static inline uintptr_t shadow_start_of(uintptr_t address, const uint8_t *cell) {
+    for (; *cell & SHADOW_IS_DIGIT; cell--)
+        address -= 16;
+    return address;
+}
+
+/* The lowest digit comes first, and an empty cell last. A long block has room for all that. */
 static inline void shadow_set(uint8_t *cell, uint64_t size) {
-    if (size + 1 < SHADOW_LONG)
+    if (size + 1 < SHADOW_LONG) {
         *cell = (uint8_t)(size + 1);
-    else
-        *(ShadowWord *)cell = size << 8 | SHADOW_LONG;
+        return;
+    }
+    *cell++ = SHADOW_LONG;
+    do
+        *cell++ = (uint8_t)(size | SHADOW_IS_DIGIT);
+    while (size >>= SHADOW_DIGIT_BITS);
+    *cell = 0;
 }
 
 /* Returns the size. */
 static inline uint64_t shadow_clear(uint8_t *cell) {
-    uint64_t code = *cell & SHADOW_LONG;
-    if (code < SHADOW_LONG) {
-        *cell = 0;
+    uint64_t code = *cell & SHADOW_LONG, size = 0;
+    *cell++ = 0;
+    if (code < SHADOW_LONG)
         return code - 1;
+    for (unsigned shift = 0; *cell & SHADOW_IS_DIGIT; shift += SHADOW_DIGIT_BITS) {
+        size |= (uint64_t)(*cell - SHADOW_IS_DIGIT) << shift;
+        *cell++ = 0;
     }
-    uint64_t size = *(ShadowWord *)cell >> 8;
-    *(ShadowWord *)cell = 0;
     return size;
 }
 

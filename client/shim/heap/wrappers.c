@@ -48,6 +48,7 @@ WRAPPER profshim_heap_posix_memalign(Word result, Word alignment, Word size, Wor
 /* A block that may be about to move. It leaves the shadow first, since another thread may then get its place. */
 typedef struct {
     Word block; /* 0 if it is unknown */
+    uint8_t *cell;
     ShadowBlock taken;
     bool is_latest;
     Word generation;
@@ -57,8 +58,8 @@ PART_OF_WRAPPER Resizing begin_resizing(Word block) {
     Resizing resizing = {0};
     uint8_t *cell = counting_known_cell(block);
     if (cell)
-        resizing =
-            (Resizing){block, profshim_take_block(block, cell), counting_ends_latest(block), heap_thread.generation};
+        resizing = (Resizing){block, cell, profshim_take_block(block, cell), counting_ends_latest(block),
+                              heap_thread.generation};
     counting_expect_block();
     return resizing;
 }
@@ -69,7 +70,7 @@ PART_OF_WRAPPER void end_resizing(Resizing old, Word block, Word size, const Wra
         if (block || !size)
             profshim_count_free(old.taken, old.is_latest);
         else
-            profshim_put_block_back(old.block, old.taken);
+            profshim_put_block_back(old.block, old.cell, old.taken);
     }
     counting_note_block(block, size, from);
 }

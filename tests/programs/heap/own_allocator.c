@@ -15,6 +15,9 @@ KEEP void free(void *block) { __asm__ volatile("" : : "r"(block)); }
 KEEP void *je_mallocx(size_t size, int flags) { return (char *)malloc(size + 16) + 16 + flags; }
 KEEP void je_sdallocx(void *block) { free((char *)block - 16); }
 
+/* A name of mimalloc's, but without its prefix. */
+KEEP void *zalloc(char *pool, int a, int b, int c, int d, int e) { return pool + a + b + c + d + e; }
+
 KEEP void *passes_on(size_t size) { return malloc(size); }
 
 KEEP int by_its_own(void) {
@@ -27,7 +30,9 @@ KEEP int by_its_own(void) {
     }
     kept = passes_on(5);
     je_sdallocx(kept = je_mallocx(84, (int)whole - 3));
-    return a + b + c + d + e + f + g + h == 52 && x + y == 1.5;
+    je_sdallocx(kept = je_mallocx(984, (int)whole - 3));
+    kept = zalloc(arena, 1, 2, 3, 4, 5);
+    return a + b + c + d + e + f + g + h == 52 && x + y == 1.5 && kept == arena + 15;
 }
 
 int main(void) { return !by_its_own(); }

@@ -19,12 +19,19 @@ struct HeapNode {
     _Atomic uintptr_t returns_to;
     _Atomic unsigned unloads;
     uint32_t frame : 31, is_repeat : 1;
-    HeapNode *parent, *sibling;
+    HeapNode *parent;
     HeapNode *context; /* where its callees and sites are: itself, or the ancestor that it goes back to */
-    _Atomic(HeapNode *) children;
+    _Atomic(HeapNode *) children, siblings[2]; /* for Siblings */
     _Atomic(Site *) sites;
     const WireHeapFrame *wire;
 };
+
+/* A way through a node's children, of which generated code may give it many thousands. They form a binary tree, by the
+ * bits of a call's place in its page, since that stays the same when a module comes back at another address. */
+typedef struct {
+    _Atomic(HeapNode *) *link;
+    unsigned turns;
+} Siblings;
 
 typedef struct {
     Heap *heap;
@@ -35,6 +42,12 @@ typedef struct {
     bool is_quiet, is_locked;
     Quiet quiet;
 } Search;
+
+static Siblings first_sibling(HeapNode *parent, uintptr_t returns_to) {
+    return (Siblings){&parent->children, returns_to % PAGE_BYTES};
+}
+
+static Siblings next_sibling(Siblings at) { return (Siblings){&(*at.link)->siblings[at.turns & 1], at.turns >> 1}; }
 
 static HeapNode *add_node(Heap *heap, HeapNode *parent, WireHeapFrame frame, HeapNode *goes_back_to) {
     HeapNode *node = arena_allocate_small(&heap->arena, sizeof *node);
@@ -81,7 +94,7 @@ static bool is_at(const HeapNode *node, WireHeapFrame place) {
     return node->wire->address == place.address && node->wire->module == place.module;
 }
 
-static HeapNode *add_child(Heap *heap, HeapNode *parent, WireHeapFrame place) {
+static HeapNode *add_child(Heap *heap, HeapNode *parent, WireHeapFrame place, Siblings end) {
     HeapNode *earlier = parent;
     bool goes_back = true;
     for (; earlier && !is_at(earlier, place); earlier = earlier->parent)
@@ -89,8 +102,7 @@ static HeapNode *add_child(Heap *heap, HeapNode *parent, WireHeapFrame place) {
     HeapNode *child = add_node(heap, parent, place, goes_back ? earlier : NULL);
     if (child) {
         child->is_repeat = earlier != NULL;
-        child->sibling = parent->children;
-        parent->children = child;
+        *end.link = child;
     }
     return child;
 }
@@ -102,11 +114,12 @@ __attribute__((cold, noinline)) static HeapNode *find_child_slowly(Search *searc
         return NULL;
     WireBlock module = wire_address_module(located);
     WireHeapFrame place = {parent->frame, module, module ? wire_address_offset(located) : returns_to - 1};
-    HeapNode *child = parent->children;
-    while (child && !is_at(child, place))
-        child = child->sibling;
+    Siblings at = first_sibling(parent, returns_to);
+    while (*at.link && !is_at(*at.link, place))
+        at = next_sibling(at);
+    HeapNode *child = *at.link;
     if (!child && search->heap->node_count < search->most_nodes)
-        child = add_child(search->heap, parent, place);
+        child = add_child(search->heap, parent, place, at);
     if (child) {
         child->returns_to = returns_to;
         child->unloads = search->unloads;
@@ -120,7 +133,8 @@ static inline bool leads_to(const Search *search, const HeapNode *node, uintptr_
 
 static HeapNode *find_child(Search *search, HeapNode *parent, uintptr_t returns_to) {
     bool was_known = false;
-    for (HeapNode *child = parent->children; child; child = child->sibling) {
+    for (Siblings at = first_sibling(parent, returns_to); *at.link; at = next_sibling(at)) {
+        HeapNode *child = *at.link;
         if (leads_to(search, child, returns_to))
             return child;
         was_known |= PEEK(child->returns_to) == returns_to;

@@ -181,6 +181,14 @@ Test(heap, a_library_that_takes_anothers_address_gets_its_own_names_and_callers)
     assert_text(stacks_of("by_*"), "main;use;by_one\nmain;use;by_two");
 }
 
+Test(heap, generated_code_gets_its_callers_and_a_false_frame_pointer_does_no_harm) {
+    build_plain("gcc -fno-builtin", "heap/generated.c", "");
+    must("profctl record --no-sample --heap=all ./generated");
+    assert_text(
+        sql("SELECT stack, self_amount FROM stack_metrics WHERE metric = 'allocations' AND self_amount ORDER BY 2"),
+        "[truncated];[unknown]|2\nmain;with_frames;[unknown]|4000");
+}
+
 static const char *counted_in_stress(void) {
     return sql(
         "SELECT allocations, allocated_bytes, live_bytes, %ld FROM heap_stats WHERE function = 'churn' AND " LATEST,

@@ -23,8 +23,8 @@ typedef enum {
 typedef union {
     struct {
         uint32_t tag; /* the bits of the return address that its place in the cache leaves open */
-        uint32_t step : 3, saved_frame_pointer : 8;
-        int32_t offset : 21;
+        uint32_t step : 3, is_guess : 1, saved_frame_pointer : 8;
+        int32_t offset : 20;
     };
     uint64_t word;
 } Rule;
@@ -55,7 +55,7 @@ static Rule rule_without_table(uintptr_t returns_to) {
         return (Rule){.step = STEP_BEFORE_START};
     if (is_in_loader(returns_to))
         return (Rule){.step = STEP_OUTERMOST};
-    return (Rule){.step = STEP_BY_FRAME_POINTER, .saved_frame_pointer = 2, .offset = 2};
+    return (Rule){.step = STEP_BY_FRAME_POINTER, .is_guess = true, .saved_frame_pointer = 2, .offset = 2};
 }
 
 static Rule make_rule(uintptr_t returns_to) {
@@ -150,6 +150,8 @@ static inline bool leave_signal_frame(Span *readable, Registers *at) {
 static inline bool leave_frame(Span *readable, Registers *at, Rule rule) {
     uintptr_t base = rule.step == STEP_BY_STACK_POINTER ? at->stack_pointer : at->frame_pointer;
     uintptr_t top = base + (uintptr_t)(intptr_t)rule.offset * WORD;
+    if (unlikely(rule.is_guess) && top - at->stack_pointer > LARGEST_FRAME)
+        return false; /* it points at data, which another thread may unmap at any moment */
     if (unlikely(rule.step == STEP_REALIGNED)) {
         if (!read_word(readable, top, &top) || !read_word(readable, base, &at->frame_pointer))
             return false;
@@ -167,6 +169,14 @@ static bool is_in_wrapper(uintptr_t address) {
     return address - (uintptr_t)__start_profshim_heap < (uintptr_t)(__stop_profshim_heap - __start_profshim_heap);
 }
 
+static void keep_readable(HeapLane *lane, Span readable) {
+    lane->readable_stack.end = 0; /* so that a handler never sees the ends of two stacks */
+    signal_fence();
+    lane->readable_stack.start = readable.start;
+    signal_fence();
+    lane->readable_stack.end = readable.end;
+}
+
 Backtrace backtrace_read(HeapLane *lane, const WrapperFrame *from) {
     forget_unloaded_rules();
     Registers at = {from->returns_to, (uintptr_t)(from + 1), from->frame_pointer};
@@ -174,6 +184,7 @@ Backtrace backtrace_read(HeapLane *lane, const WrapperFrame *from) {
     Backtrace trace = {0};
     unsigned signals = 0;
     size_t in_handlers = 0; /* how many of the calls so far */
+    bool has_guessed = false;
     for (bool goes_on = true; goes_on && trace.depth < WIRE_HEAP_DEEPEST_STACK;) {
         Rule rule = rule_at(at.returns_to);
         if (unlikely(rule.step == STEP_OUT_OF_SIGNAL)) {
@@ -188,12 +199,15 @@ Backtrace backtrace_read(HeapLane *lane, const WrapperFrame *from) {
             lane->returns[trace.depth++] = at.returns_to;
         }
         trace.is_whole = rule.step == STEP_OUTERMOST || rule.step == STEP_BEFORE_START;
+        /* Tables lead only to live frames. A guess may lead anywhere, also to what was readable and is now unmapped. */
+        if (unlikely(rule.is_guess) && !has_guessed) {
+            keep_readable(lane, readable);
+            readable = (Span){0};
+            has_guessed = true;
+        }
         goes_on = rule.step < STEP_OUTERMOST && leave_frame(&readable, &at, rule);
     }
-    lane->readable_stack.end = 0; /* so that a handler never sees the ends of two stacks */
-    signal_fence();
-    lane->readable_stack.start = readable.start;
-    signal_fence();
-    lane->readable_stack.end = readable.end;
+    if (!has_guessed)
+        keep_readable(lane, readable);
     return trace;
 }

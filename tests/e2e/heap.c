@@ -189,6 +189,15 @@ Test(heap, generated_code_gets_its_callers_and_a_false_frame_pointer_does_no_har
         "[truncated];[unknown]|2\nmain;with_frames;[unknown]|4000");
 }
 
+Test(heap, overlapping_mappings_agree_with_the_programs_own_counts) {
+    build_plain("gcc", "heap/mappings.c", "");
+    const char *own = must("profctl record --no-sample --heap ./mappings");
+    assert_text(sql("SELECT %ld || ' ' || %ld || ' ' || %ld || ' ' || %ld", amount_of("mapped_bytes", "by_one") / 4096,
+                    amount_of("live_mapped_bytes", "by_one") / 4096, amount_of("mapped_bytes", "by_two") / 4096,
+                    amount_of("live_mapped_bytes", "by_two") / 4096),
+                own);
+}
+
 static const char *counted_in_stress(void) {
     return sql(
         "SELECT allocations, allocated_bytes, live_bytes, %ld FROM heap_stats WHERE function = 'churn' AND " LATEST,

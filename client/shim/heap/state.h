@@ -3,6 +3,7 @@
 
 #include "client/shim/core/memory.h"
 #include "client/shim/core/table.h"
+#include "client/shim/heap/ranges.h"
 #include "client/shim/heap/sampler.h"
 #include "client/shim/probes/process.h"
 
@@ -20,11 +21,6 @@ typedef struct {
 } HeapLane;
 
 typedef struct {
-    uintptr_t start, end;
-    WireHeapSite *site;
-} MappedRange;
-
-typedef struct {
     Region *region;
     WireHeap *wire;
     HeapNode *roots[WIRE_HEAP_ROOTS];
@@ -32,8 +28,7 @@ typedef struct {
     Arena arena;
     Table threads, frames, sites;
     _Atomic uint32_t node_count, site_count;
-    MappedRange *ranges; /* for mappings.c */
-    size_t range_count, range_room;
+    Ranges ranges; /* for mappings.c */
     HeapLane *lanes[WIRE_HEAP_MOST_THREADS];
     WireHeapSite *site_list[WIRE_HEAP_MOST_SITES];
 } Heap;

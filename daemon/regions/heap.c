@@ -179,20 +179,25 @@ static WireHeapThread *thread_at(const HeapReader *reader, uint32_t index) {
     return table_record(&reader->threads, index, sizeof(WireHeapThread));
 }
 
-/* What the threads have pending belongs to one value of the process's live bytes, so that is read before and after. */
+/* What the threads have pending belongs to one value of the process's live bytes, so that is read before and after.
+ * Each thread had its most at a time of its own, so as in the shim those do not add up. */
 static void read_live_bytes(const HeapReader *reader, HeapTotals *totals) {
-    int64_t live, pending, most_pending;
+    int64_t live, pending, deepest_fall;
     int readings = 0;
     do {
         live = reader->wire->live_bytes;
-        pending = most_pending = believed(live);
+        pending = believed(live);
+        deepest_fall = 0;
         for (uint32_t i = 0; i < reader->threads.count; i++) {
-            pending = add_capped(pending, believed(thread_at(reader, i)->pending_bytes));
-            most_pending = add_capped(most_pending, believed(thread_at(reader, i)->most_pending_bytes));
+            int64_t own = believed(thread_at(reader, i)->pending_bytes);
+            int64_t fall = believed(thread_at(reader, i)->most_pending_bytes) - own;
+            pending = add_capped(pending, own);
+            deepest_fall = MAX(deepest_fall, fall);
         }
     } while (live != reader->wire->live_bytes && ++readings < MOST_READINGS);
     totals->live_bytes = pending;
-    totals->peak_bytes = MAX(believed(reader->wire->peak_bytes), MAX(pending, most_pending));
+    int64_t peak = believed(reader->wire->peak_bytes);
+    totals->peak_bytes = MAX(peak, add_capped(pending, deepest_fall));
 }
 
 static HeapTotals read_totals(const HeapReader *reader) {

@@ -223,6 +223,12 @@ Test(heap, threads_with_signals_and_forks_agree_with_the_programs_own_counts) {
                 "1|1");
 }
 
+Test(heap, what_threads_held_in_turn_does_not_add_up_to_a_peak) {
+    build_plain("gcc -fno-builtin", "heap/idle_threads.c", "");
+    must("profctl record --no-sample --heap=1024M ./idle_threads");
+    assert_number(sql_integer("SELECT peak_bytes - live_bytes FROM process_heap"), 10000);
+}
+
 static const char *held(void) {
     must("profctl sync");
     return sql("SELECT allocations, peak_bytes, live_bytes FROM heap_stats WHERE function = 'hold'");

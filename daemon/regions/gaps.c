@@ -36,7 +36,8 @@ static const char *const sentences[WIRE_GAP_CAUSES] = {
     [WIRE_GAP_HEAP_UNWRITABLE_CODE] = "a process may not change its code (a sandbox, MemoryDenyWriteExecute or a "
                                       "shadow stack), so its allocator could not be patched",
     [WIRE_GAP_HEAP_NO_MEMORY] = "the shim got no memory to record a process's allocations in; it needs 30 MB of "
-                                "address space or more, and takes at most a sixteenth of the limit (ulimit -v or -d)",
+                                "address space or more, takes at most a sixteenth of the limit (ulimit -v or -d), and "
+                                "gets none in a sandbox that forbids mmap or madvise",
     [WIRE_GAP_HEAP_NO_VARIABLE] = "a program was started without PROFD_HEAP in its environment",
     [WIRE_GAP_HEAP_LEFT_BEHIND] =
         "a process had closed the shim's descriptor when profd started again, so its heap is shown as it was then",

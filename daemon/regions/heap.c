@@ -103,6 +103,12 @@ static FrameList frames_ending_at(const Reading *reading, uint32_t id) {
                                 places->len, id == WIRE_HEAP_WHOLE);
 }
 
+/* What an allocator maps is shown if its blocks are not, as when a plugin has brought it. */
+static bool lies_beside_counted_allocator(const HeapReader *reader, uint32_t id) {
+    return id < reader->frames.count &&
+           ((volatile WireHeapFrame *)table_record(&reader->frames, id, sizeof(WireHeapFrame)))->has_allocator;
+}
+
 static NamedStack name_stack(Run *run, FrameList list) {
     if (!list.count)
         return (NamedStack){.entry.stack = run_stack_for_metrics(run, NULL, (RunFunction *[]){NULL}, 1)};
@@ -120,6 +126,7 @@ static const MetricEntry *entry_of(const Reading *reading, const WireHeapSite *s
     NamedStack *stack = g_hash_table_lookup(stacks, GUINT_TO_POINTER(frame));
     if (!stack) {
         NamedStack named = name_stack(reading->collection->run, frames_ending_at(reading, frame));
+        named.maps_for_allocator &= lies_beside_counted_allocator(reading->reader, frame);
         g_hash_table_insert(stacks, GUINT_TO_POINTER(frame), stack = g_memdup2(&named, sizeof named));
     }
     return site->kind == WIRE_HEAP_MAPPED && stack->maps_for_allocator ? NULL : &stack->entry;

@@ -41,9 +41,9 @@ typedef struct {
 enum { WIRE_HEAP_WHOLE, WIRE_HEAP_TRUNCATED, WIRE_HEAP_ROOTS };
 
 typedef struct {
-    uint32_t parent;
-    WireBlock module; /* 0 for code in no file, whose address is then the process's */
-    uint64_t address; /* within the call instruction */
+    uint32_t parent : 31, has_allocator : 1; /* whether its module has one whose blocks are counted */
+    WireBlock module;                        /* 0 for code in no file, whose address is then the process's */
+    uint64_t address;                        /* within the call instruction */
 } WireHeapFrame;
 
 typedef enum { WIRE_HEAP_SAMPLED, WIRE_HEAP_EXACT, WIRE_HEAP_MAPPED } WireHeapKind;

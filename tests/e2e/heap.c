@@ -179,6 +179,7 @@ Test(heap, a_library_that_takes_anothers_address_gets_its_own_names_and_callers)
     must("profctl record --no-sample --heap=all ./plugins");
     assert_text(functions_like("by_*"), "by_one|3|600|600\nby_two|3|2700|2700");
     assert_text(stacks_of("by_*"), "main;use;by_one\nmain;use;by_two");
+    assert_number(sql_integer("SELECT mapped_bytes FROM process_heap"), 6 * 4096);
 }
 
 Test(heap, generated_code_gets_its_callers_and_a_false_frame_pointer_does_no_harm) {

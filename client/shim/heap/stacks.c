@@ -90,6 +90,13 @@ static bool lock(Search *search) {
     return search->is_locked;
 }
 
+static bool is_beside_allocator(uintptr_t address) {
+    for (const Span *module = heap_allocator_modules; module->end; module++)
+        if (address >= module->start && address < module->end)
+            return true;
+    return false;
+}
+
 static bool is_at(const HeapNode *node, WireHeapFrame place) {
     return node->wire->address == place.address && node->wire->module == place.module;
 }
@@ -113,7 +120,8 @@ __attribute__((cold, noinline)) static HeapNode *find_child_slowly(Search *searc
     if (!lock(search) || !modules_locate(search->heap->region, returns_to - 1, true, &located))
         return NULL;
     WireBlock module = wire_address_module(located);
-    WireHeapFrame place = {parent->frame, module, module ? wire_address_offset(located) : returns_to - 1};
+    WireHeapFrame place = {parent->frame, is_beside_allocator(returns_to), module,
+                           module ? wire_address_offset(located) : returns_to - 1};
     Siblings at = first_sibling(parent, returns_to);
     while (*at.link && !is_at(*at.link, place))
         at = next_sibling(at);

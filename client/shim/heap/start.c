@@ -90,7 +90,8 @@ static bool prepare_function(Patching *patching, const AllocatorModule *module, 
 
 static bool prepare_module(Patching *patching, const AllocatorModule *module, WireGap *cause) {
     size_t size = module->count * ROOM_BYTES;
-    uintptr_t room = memory_reserve(size) ? code_reserve_near(span_of(&module->loaded), size) : 0;
+    Span span = heap_allocator_modules[module - patching->found.modules] = span_of(&module->loaded);
+    uintptr_t room = memory_reserve(size) ? code_reserve_near(span, size) : 0;
     *cause = WIRE_GAP_HEAP_NO_MEMORY;
     for (size_t i = 0; room && i < module->count; i++)
         if (!prepare_function(patching, module, &module->functions[i], room + i * ROOM_BYTES, cause))

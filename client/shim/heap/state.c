@@ -12,6 +12,7 @@ enum { NO_GENERATION = 1, LOCK_WAIT_NS = 50000000, MOST_LOCK_WAITS = 100, LANES_
 HeapPage heap_page;
 THREAD_LOCAL HeapThread heap_thread = {.generation = NO_GENERATION};
 uint64_t heap_sample_bytes;
+Span heap_allocator_modules[MOST_ALLOCATOR_MODULES + 1];
 
 /* These outlive a fork. */
 static uintptr_t last_generation;

@@ -3,6 +3,7 @@
 
 #include "client/shim/core/memory.h"
 #include "client/shim/core/table.h"
+#include "client/shim/heap/allocators.h"
 #include "client/shim/heap/ranges.h"
 #include "client/shim/heap/sampler.h"
 #include "client/shim/probes/process.h"
@@ -55,6 +56,7 @@ typedef struct {
 extern HeapPage heap_page;
 extern THREAD_LOCAL HeapThread heap_thread;
 extern uint64_t heap_sample_bytes;
+extern Span heap_allocator_modules[MOST_ALLOCATOR_MODULES + 1]; /* those that are patched, and then an empty one */
 #pragma GCC visibility pop
 
 bool profshim_join_heap(void);

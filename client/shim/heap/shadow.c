@@ -36,8 +36,9 @@ static void add_leaf(uintptr_t block, bool is_dense) {
             dense_leaves = map_list();
         _Atomic(void *) *list = is_dense ? dense_leaves : shadow_leaves;
         size_t index = block >> SHADOW_LEAF_BITS;
-        if (!list ||
-            !(list[index] || (list[index] = heap_map_sparse(is_dense ? sizeof(DenseLeaf) : sizeof(ShadowLeaf)))))
+        if (list && !list[index])
+            list[index] = heap_map_sparse(is_dense ? sizeof(DenseLeaf) : sizeof(ShadowLeaf));
+        if (!list || !list[index])
             heap_note_lack_of_memory();
         heap_unlock();
     }

@@ -15,10 +15,10 @@ enum {
     SHADOW_LEAF_CELLS = 1 << (SHADOW_LEAF_BITS - 4),
     SHADOW_NOTE_GROUP_BITS = 11,
     SHADOW_NOTES_IN_GROUP = 8,
-    SHADOW_LONG = 0x3f, /* any less is one more than the size */
-    SHADOW_HAS_NOTE = 0x40,
-    SHADOW_DIGIT_BITS = 7,
-    SHADOW_IS_DIGIT = 1 << SHADOW_DIGIT_BITS,
+    SHADOW_HAS_NOTE = 1, /* a first cell's lowest bit. The others hold one more than the size, or SHADOW_LONG. */
+    SHADOW_DIGIT_BITS = 5,
+    SHADOW_DIGIT_0 = 256 - (1 << SHADOW_DIGIT_BITS),
+    SHADOW_LONG = SHADOW_DIGIT_0 / 2 - 1,
 };
 
 typedef struct {
@@ -47,36 +47,36 @@ static inline uint8_t *shadow_cell(uintptr_t block) {
     return likely(leaf) ? &leaf->cells[block >> 3 & 1][block >> 4 & (SHADOW_LEAF_CELLS - 1)] : NULL;
 }
 
-static inline bool shadow_starts_block(const uint8_t *cell) { return cell && *cell && *cell < SHADOW_IS_DIGIT; }
+static inline bool shadow_starts_block(const uint8_t *cell) { return cell && *cell && *cell < SHADOW_DIGIT_0; }
 
 /* Where the block starts that a cell which is not empty belongs to. */
 static inline uintptr_t shadow_start_of(uintptr_t address, const uint8_t *cell) {
-    for (; *cell & SHADOW_IS_DIGIT; cell--)
+    for (; *cell >= SHADOW_DIGIT_0; cell--)
         address -= 16;
     return address;
 }
 
 /* The lowest digit comes first, and an empty cell last. A long block has room for all that. */
 static inline void shadow_set(uint8_t *cell, uint64_t size) {
-    if (size + 1 < SHADOW_LONG) {
-        *cell = (uint8_t)(size + 1);
+    if (likely(size + 1 < SHADOW_LONG)) {
+        *cell = (uint8_t)((size + 1) << 1);
         return;
     }
-    *cell++ = SHADOW_LONG;
+    *cell++ = SHADOW_LONG << 1;
     do
-        *cell++ = (uint8_t)(size | SHADOW_IS_DIGIT);
+        *cell++ = (uint8_t)(size | SHADOW_DIGIT_0);
     while (size >>= SHADOW_DIGIT_BITS);
     *cell = 0;
 }
 
 /* Returns the size. */
 static inline uint64_t shadow_clear(uint8_t *cell) {
-    uint64_t code = *cell & SHADOW_LONG, size = 0;
+    uint64_t code = *cell >> 1, size = 0;
     *cell++ = 0;
-    if (code < SHADOW_LONG)
+    if (likely(code < SHADOW_LONG))
         return code - 1;
-    for (unsigned shift = 0; *cell & SHADOW_IS_DIGIT; shift += SHADOW_DIGIT_BITS) {
-        size |= (uint64_t)(*cell - SHADOW_IS_DIGIT) << shift;
+    for (unsigned shift = 0; *cell >= SHADOW_DIGIT_0; shift += SHADOW_DIGIT_BITS) {
+        size |= (uint64_t)(*cell - SHADOW_DIGIT_0) << shift;
         *cell++ = 0;
     }
     return size;

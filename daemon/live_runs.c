@@ -329,8 +329,9 @@ static void choose_due_recordings(LiveRuns *live_runs, Round round) {
         if (round == ROUND_REGULAR)
             process->idle_rounds = process_has_run(process) ? 0 : process->idle_rounds + 1;
         LiveRun *entry = run_of(live_runs, process);
-        entry->has_active_process |= process->region->has_ended || is_active(live_runs, process);
-        entry->has_living_process |= !process->region->has_ended;
+        process->is_ending = process->region->has_ended;
+        entry->has_active_process |= process->is_ending || is_active(live_runs, process);
+        entry->has_living_process |= !process->is_ending;
     }
     for (GList *link = live_runs->run_order.head; link; link = link->next) {
         LiveRun *entry = link->data;
@@ -345,8 +346,7 @@ static bool is_due(const LiveRuns *live_runs, const Process *process, Round roun
         return false;
     if (entry->is_due || recording_is_sampling(entry->recording))
         return entry->is_due;
-    return round == ROUND_EVERYTHING || process->region->has_ended ||
-           (round == ROUND_REGULAR && is_active(live_runs, process));
+    return round == ROUND_EVERYTHING || process->is_ending || (round == ROUND_REGULAR && is_active(live_runs, process));
 }
 
 /* A region also ends at an exec, after which its process lives on. */
@@ -355,7 +355,7 @@ static void read_rss(const Process *process, bool has_run) {
     RunRss *rss = process->run->rss;
     WireProcessId id = {.pid = (uint64_t)region->pid, .start_time = region->identity.lineage[0].start_time};
     uint64_t mark_bytes = PEEK(region->header->peak_rss_bytes);
-    if (!region->has_ended)
+    if (!process->is_ending)
         rss_read_process(rss, (uint32_t)id.pid, has_run);
     else if (!mark_bytes && id.pid && control_is_same_process(id))
         rss_note_exec(rss, (uint32_t)id.pid);

@@ -210,7 +210,8 @@ static void read_live_bytes(const HeapReader *reader, HeapTotals *totals) {
 static HeapTotals read_totals(const HeapReader *reader) {
     HeapTotals totals = {.mapped_bytes = reader->totals.mapped_bytes,
                          .live_mapped_bytes = reader->totals.live_mapped_bytes,
-                         .sample_bytes = (int64_t)reader->sample_bytes};
+                         .sample_bytes = (int64_t)reader->sample_bytes,
+                         .peak_estimated = reader->sample_bytes && reader->threads.count > 1};
     for (uint32_t i = 0; i < reader->threads.count; i++) {
         totals.short_lived_allocations =
             add_capped(totals.short_lived_allocations, meter_rise(thread_at(reader, i)->short_lived, 0));

@@ -222,7 +222,7 @@ void process_skip_past(Process *process, const Clock *clock) {
 
 bool process_collect(Process *process, const Clock *clock, Database *database, MeasuredSink sink, SlowCalls *slow_calls,
                      bool takes_all) {
-    bool is_last = process->region->has_ended;
+    bool is_last = process->is_ending;
     add_new_lanes(process);
     process->heap = process->heap ?: heap_reader_open(process->region);
     if (process->has_checkpoint && !read_checkpoint(process, database))

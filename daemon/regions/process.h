@@ -20,6 +20,7 @@ typedef struct {
     uint32_t records_left, idle_rounds, collections;
     uint64_t uncounted_calls;
     int64_t cpu_ns;
+    bool is_ending;  /* its region had ended when the round began, so that all of the round takes it for the last */
     bool is_changed; /* since it was last stored */
 } Process;
 

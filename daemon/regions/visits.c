@@ -122,6 +122,7 @@ void visits_collect(Visits *visits, const Clock *clock, MeasuredSink sink, SlowC
         if (!process->region)
             continue;
         note_if_gone(process->region);
+        process->is_ending = process->region->has_ended;
         process_collect(process, clock, NULL, sink, slow_calls, true);
     }
 }

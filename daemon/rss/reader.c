@@ -90,7 +90,9 @@ void rss_note_exec(RunRss *rss, uint32_t pid) {
     RssProcess *process = rss_find(rss, pid);
     if (process)
         process->has_region = false;
-    rss->lacks_peak = true; /* the kernel has begun a new mark */
+    rss->lacks_peak = true;               /* the kernel has begun a new mark */
+    if (!read_any_thread(rss, pid, true)) /* it is dead, and only waits to be reaped */
+        note_gone(rss, pid);
 }
 
 void rss_end_with_mark(RunRss *rss, uint32_t pid, uint64_t mark_bytes, const char *program) {

@@ -6,11 +6,11 @@ void heap_set_totals(Run *run, int64_t process_key, uint32_t pid, const char *co
     pending_add(run, NULL,
                 "INSERT OR REPLACE INTO heap_totals (run_id, process_key, pid, command, allocations, frees,"
                 " short_lived_allocations, allocated_bytes, peak_bytes, live_bytes, mapped_bytes, live_mapped_bytes,"
-                " sample_bytes) VALUES (?1, ?3, ?, substr(?, 1, 200), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                " sample_bytes, peak_estimated) VALUES (?1, ?3, ?, substr(?, 1, 200), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_INT(process_key), SQL_INT(pid), SQL_TEXT(command), SQL_INT(totals->allocations),
                 SQL_INT(totals->frees), SQL_INT(totals->short_lived_allocations), SQL_INT(totals->allocated_bytes),
                 SQL_INT(totals->peak_bytes), SQL_INT(totals->live_bytes), SQL_INT(totals->mapped_bytes),
-                SQL_INT(totals->live_mapped_bytes), SQL_INT(totals->sample_bytes));
+                SQL_INT(totals->live_mapped_bytes), SQL_INT(totals->sample_bytes), SQL_INT(totals->peak_estimated));
 }
 
 void heap_add_sizes(Run *run, const HeapSizes *added) {

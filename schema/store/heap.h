@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t allocations, frees, short_lived_allocations, allocated_bytes, peak_bytes, live_bytes;
-    int64_t mapped_bytes, live_mapped_bytes, sample_bytes;
+    int64_t mapped_bytes, live_mapped_bytes, sample_bytes, peak_estimated;
 } HeapTotals;
 
 void heap_set_totals(Run *run, int64_t process_key, uint32_t pid, const char *command, const HeapTotals *totals);

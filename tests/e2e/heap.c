@@ -213,6 +213,8 @@ Test(heap, threads_with_signals_and_forks_agree_with_the_programs_own_counts) {
     assert_number(amount_of("live_mapped_bytes", "on_alarm"), 0);
     /* Sampled, and by timers. Its totals are still exact. */
     must("gcc \"$PROGRAMS/tools/without_perf.c\" -o without_perf && ./without_perf profctl record --heap=4k ./stress");
+    assert_text(sql("SELECT run_id, count(*) FROM process_heap WHERE peak_estimated GROUP BY 1"), "2|1");
+    assert_contains(must("profctl query memory"), "; peak ~");
     assert_text(sql("SELECT count(DISTINCT allocations || '|' || allocated_bytes), count(*) FROM process_heap WHERE "
                     "allocations > 10000"),
                 "1|2");

@@ -57,7 +57,7 @@ enum { FUNCTION_AT = 64, COPY_AT = 1024, REFUSED = -1 };
 static long call_moved(const char *code, size_t size, long argument) {
     uint8_t *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memset(page, 0xcc, 4096);
-    memcpy(page, "\x48\x8d\x04\x3f\xc3", 5); /* twice: lea (%rdi,%rdi), %rax; ret */
+    memcpy(page, (uint8_t[]){0x48, 0x8d, 0x04, 0x3f, 0xc3}, 5); /* twice: lea (%rdi,%rdi), %rax; ret */
     memcpy(page + 8, &(long){40}, sizeof(long));
     memcpy(page + FUNCTION_AT, code, size);
     if (!entry_patch_copy(page + FUNCTION_AT, size, page + COPY_AT))

@@ -41,10 +41,12 @@ static double exact_whole(Database *database, const ChosenMetric *metric) {
     if (!database_integer(database, "SELECT 1 FROM pragma_table_info('process_heap') WHERE name = ?",
                           SQL_TEXT(metric->name)))
         return NAN;
-    sqlite3_stmt *row = database_query(database,
-                                       sql_format("SELECT %s(%s) FROM process_heap WHERE run_id = ? HAVING count(*)",
-                                                  metric->rule == METRIC_PEAK ? "max" : "sum", metric->name),
-                                       SQL_INT(metric->run));
+    sqlite3_stmt *row = database_query(
+        database,
+        sql_format(
+            "SELECT %s(%s) FROM process_heap WHERE run_id = ? HAVING count(*) AND NOT (? AND max(peak_estimated))",
+            metric->rule == METRIC_PEAK ? "max" : "sum", metric->name),
+        SQL_INT(metric->run), SQL_INT(metric->rule == METRIC_PEAK));
     double whole = NAN;
     while (database_next_row(database, row))
         whole = sqlite3_column_double(row, 0);

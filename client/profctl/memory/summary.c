@@ -34,8 +34,8 @@ static void add_exact_heap(Database *database, int64_t run, GArray *lines) {
         database_query(database,
                        "SELECT count(*), sum(allocations), sum(allocated_bytes), max(peak_bytes), sum(live_bytes), "
                        "sum(live_allocations),"
-                       " sum(mapped_bytes), sum(live_mapped_bytes), (SELECT ended_at IS NULL FROM runs WHERE id = ?1)"
-                       " FROM process_heap WHERE run_id = ?1 HAVING count(*)",
+                       " sum(mapped_bytes), sum(live_mapped_bytes), (SELECT ended_at IS NULL FROM runs WHERE id = ?1),"
+                       " max(peak_estimated) FROM process_heap WHERE run_id = ?1 HAVING count(*)",
                        SQL_INT(run));
     while (database_next_row(database, row)) {
         int64_t allocations = sqlite3_column_int64(row, 1), blocks = sqlite3_column_int64(row, 5);
@@ -46,7 +46,7 @@ static void add_exact_heap(Database *database, int64_t run, GArray *lines) {
         add_line(lines, "Heap",
                  sql_format("%s in %ld allocation%s; peak %s%s; %s in %ld block%s live %s",
                             memory_bytes(sqlite3_column_int64(row, 2), false), allocations, plural(allocations),
-                            memory_bytes(sqlite3_column_int64(row, 3), false),
+                            memory_bytes(sqlite3_column_int64(row, 3), sqlite3_column_int(row, 9)),
                             has_several ? " in the largest process" : "",
                             memory_bytes(sqlite3_column_int64(row, 4), false), blocks, plural(blocks), when));
         if (sqlite3_column_int64(row, 6))

@@ -1,6 +1,7 @@
 /* The subjects that say who allocated, and how much memory each process had. */
 #include "client/profctl/command.h"
 #include "client/profctl/memory/summary.h"
+#include "client/profctl/query/memory.sql.h"
 #include "client/profctl/query/subjects.h"
 
 #define ADVICE "to see who allocates, record with 'profctl record --heap', or run a linked program with PROFD_HEAP=1"
@@ -217,17 +218,6 @@ bool answer_memory_sizes(Question *question, GError **error) {
         error);
 }
 
-/* A process that called exec has a row of the heap for each of its programs. */
-#define PROCESSES                                                                                                      \
-    "(SELECT ?1 AS run_id, pid, coalesce(max(command), max(name)) AS command, max(rss_bytes) AS rss_bytes,"            \
-    " max(peak_rss_bytes) AS peak_rss_bytes, max(seen_peak_rss_bytes) AS seen_peak_rss_bytes, max(end_ns) AS end_ns,"  \
-    " sum(allocations) AS allocations, sum(allocated_bytes) AS allocated_bytes, max(peak_bytes) AS peak_bytes,"        \
-    " sum(live_bytes) AS live_bytes, sum(live_mapped_bytes) AS live_mapped_bytes FROM ("                               \
-    " SELECT pid, name, NULL AS command, rss_bytes, peak_rss_bytes, seen_peak_rss_bytes, end_ns, NULL AS allocations," \
-    "  NULL AS allocated_bytes, NULL AS peak_bytes, NULL AS live_bytes, NULL AS live_mapped_bytes"                     \
-    "  FROM process_rss WHERE run_id = ?1 UNION ALL SELECT pid, NULL, command, NULL, NULL, NULL, NULL, allocations,"   \
-    "  allocated_bytes, peak_bytes, live_bytes, live_mapped_bytes FROM process_heap WHERE run_id = ?1) GROUP BY pid)"
-
 bool answer_memory_processes(Question *question, GError **error) {
     bool has_heap = question_count(question, "SELECT 1 FROM process_heap WHERE run_id = ?1 LIMIT 1");
     bool has_living =
@@ -237,27 +227,28 @@ bool answer_memory_processes(Question *question, GError **error) {
         {"RSS", has_living ? "living_rss" : NULL, CELL_BYTES, NULL},
         {"Allocations", has_heap ? "allocations" : NULL, CELL_NUMBER, NULL},
         {"Allocated", has_heap ? "allocated_bytes" : NULL, CELL_BYTES, NULL},
-        {"Heap peak", has_heap ? "peak_bytes" : NULL, CELL_BYTES, NULL},
+        {"Heap peak", has_heap ? "peak_bytes" : NULL, CELL_BYTES, "peak_estimated"},
         {"Live", has_heap ? "live_bytes" : NULL, CELL_BYTES, NULL},
         {"PID", "pid", CELL_NUMBER, NULL},
         {"Command", "command", CELL_TEXT, NULL},
         {0},
     };
     const char *advice = memory_has_heap(question->database, question->run) ? NULL : ADVICE;
-    Listing listing = {
-        .noun = "processes",
-        .columns = columns,
-        .rows = sql_format("SELECT *%s FROM " PROCESSES " ORDER BY coalesce(peak_rss_bytes, seen_peak_rss_bytes) DESC,"
-                           " peak_bytes DESC, pid LIMIT ?5",
-                           question->format == FORMAT_TABLE ? "," RSS_PEAK_COLUMNS
-                                                              ", iif(end_ns IS NULL, rss_bytes, NULL) AS living_rss"
-                                                            : ""),
-        .source = PROCESSES,
-        .if_any = advice,
-        .if_none = advice ? MEMORY_WAS_NOT_READ "; " ADVICE : NULL,
-        .has_no_totals = true,
-        .needs_no_hooks = true,
-        .is_of_memory = true};
+    Listing listing = {.noun = "processes",
+                       .columns = columns,
+                       .rows =
+                           sql_format("SELECT *%s FROM %s ORDER BY coalesce(peak_rss_bytes, seen_peak_rss_bytes) DESC,"
+                                      " peak_bytes DESC, pid LIMIT ?5",
+                                      question->format == FORMAT_TABLE
+                                          ? "," RSS_PEAK_COLUMNS ", iif(end_ns IS NULL, rss_bytes, NULL) AS living_rss"
+                                          : "",
+                                      sql_processes),
+                       .source = sql_processes,
+                       .if_any = advice,
+                       .if_none = advice ? MEMORY_WAS_NOT_READ "; " ADVICE : NULL,
+                       .has_no_totals = true,
+                       .needs_no_hooks = true,
+                       .is_of_memory = true};
     print_summary(question);
     return question_answer(question, &listing, error);
 }

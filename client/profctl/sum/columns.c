@@ -64,7 +64,7 @@ static const struct {
     {METRIC_ROWS, "self_variance", VARIANCE("metric_id", "self_amount")},
     {"metric_functions", "total_samples self_samples", SUM},
 
-    {"heap_totals", "pid sample_bytes", MOST_KNOWN},
+    {"heap_totals", "pid sample_bytes peak_estimated", MOST_KNOWN},
     {"heap_totals", "command", SHARED},
     {"heap_totals",
      "allocations frees short_lived_allocations allocated_bytes live_bytes mapped_bytes live_mapped_bytes", SUM},

@@ -48,6 +48,7 @@ CREATE TABLE heap_totals (  -- Behind the view `process_heap`.
     mapped_bytes INTEGER NOT NULL,
     live_mapped_bytes INTEGER NOT NULL,
     sample_bytes INTEGER NOT NULL,
+    peak_estimated INTEGER NOT NULL,
     PRIMARY KEY (run_id, process_key)
 ) WITHOUT ROWID;
 

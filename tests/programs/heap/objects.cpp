@@ -17,7 +17,10 @@ struct alignas(128) Aligned {
 static void *volatile kept;
 static volatile size_t too_much = SIZE_MAX / 4;
 
-template <typename T> static T *seen(T *block) { return static_cast<T *>(kept = block); }
+template <typename T> static T *seen(T *block) {
+    kept = block;
+    return static_cast<T *>(kept);
+}
 
 KEEP void by_each_form() {
     delete seen(new Small);

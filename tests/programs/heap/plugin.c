@@ -2,6 +2,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#ifndef FRAME
+#define FRAME 200
+#endif
+
 /* Named as jemalloc's is, but nobody counts blocks in what this maps. */
 __attribute__((constructor)) static void pages_map(void) {
     munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);

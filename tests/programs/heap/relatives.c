@@ -125,7 +125,7 @@ KEEP void by_a_realigned_frame(size_t size) {
 KEEP void by_mapping(void) {
     char *start = kept = MAP(NULL, PAGES(10) - 1, MAP_ANONYMOUS, -1);
     munmap(start + PAGES(2), PAGES(3));
-    MAP(start + PAGES(8), PAGES(1), MAP_FIXED, open("/proc/self/exe", O_RDONLY));
+    assert(MAP(start + PAGES(8), PAGES(1), MAP_FIXED, open("/proc/self/exe", O_RDONLY)) != MAP_FAILED);
     assert(mremap(start, PAGES(2), PAGES(100), 0) == MAP_FAILED);
 }
 

@@ -53,7 +53,9 @@ void profshim_count_free(ShadowBlock taken, bool is_short_lived) {
         if (is_short_lived)
             site->short_lived += weight.allocations;
     }
-    counting_add_free(wire, taken.size, is_short_lived);
+    if (is_short_lived)
+        machine_increment(&wire->short_lived);
+    counting_add_free(wire, taken.size);
     if (site || PEEK(wire->pending_bytes) < -(int64_t)heap_sample_bytes)
         add_pending_bytes(heap->wire, wire);
 }

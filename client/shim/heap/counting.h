@@ -21,9 +21,8 @@ static inline void counting_add_allocation(WireHeapThread *wire, uint64_t size) 
     POKE(wire->most_pending_bytes, pending > most ? pending : most);
 }
 
-static inline void counting_add_free(WireHeapThread *wire, uint64_t size, bool is_short_lived) {
+static inline void counting_add_free(WireHeapThread *wire, uint64_t size) {
     machine_increment(&wire->frees);
-    machine_add((_Atomic int64_t *)&wire->short_lived, is_short_lived);
     machine_add(&wire->pending_bytes, -(int64_t)size);
 }
 
@@ -32,13 +31,16 @@ static inline void counting_expect_block(void) { heap_thread.latest_block = heap
 
 /* Whether the block is the thread's latest, which it then is no more. */
 static inline bool counting_ends_latest(uintptr_t block) {
-    bool is_latest = block == heap_thread.latest_block;
-    heap_thread.latest_block = is_latest ? 0 : heap_thread.latest_block;
-    return is_latest;
+    if (block != heap_thread.latest_block)
+        return false;
+    heap_thread.latest_block = 0;
+    return true;
 }
 
 /* A process has its orders only once it has joined. */
-static inline bool counting_is_wanted(void) { return !quiet_depth && !wire_is_paused(&process_orders_page.header); }
+static inline bool counting_is_wanted(void) {
+    return likely(!quiet_depth) && likely(!wire_is_paused(&process_orders_page.header));
+}
 static inline bool counting_is_on(void) { return heap_join() && counting_is_wanted(); }
 
 static inline void counting_set_latest(uintptr_t block, uint8_t *cell, uint64_t size) {
@@ -54,8 +56,8 @@ __attribute__((always_inline)) static inline void counting_note_block(uintptr_t 
     if (unlikely(!block || block - heap_thread.latest_block < heap_thread.latest_span))
         return;
     uint8_t *cell = shadow_cell(block);
-    if (unlikely(!cell || *cell || !heap_has_joined() || !counting_is_wanted() || size >= heap_sample_bytes ||
-                 sampler_would_pick(&heap_thread.sampler, size))) {
+    if (unlikely(!cell) || unlikely(*cell) || unlikely(!heap_has_joined()) || !counting_is_wanted() ||
+        unlikely(size >= heap_sample_bytes) || unlikely(sampler_would_pick(&heap_thread.sampler, size))) {
         profshim_note_block_slowly(block, size, from);
         return;
     }
@@ -66,21 +68,23 @@ __attribute__((always_inline)) static inline void counting_note_block(uintptr_t 
 
 /* NULL unless the block is known. Those that are not were inherited, or made before the patch or in a pause. */
 static inline uint8_t *counting_known_cell(uintptr_t block) {
-    uint8_t *cell = block ? shadow_cell(block) : NULL;
+    uint8_t *cell = shadow_cell(block);
     return shadow_starts_block(cell) && heap_join() ? cell : NULL;
 }
 
 /* Call before the allocator, which may then give the block to another thread. False if it has left the work to
  * profshim_note_free(). */
 __attribute__((always_inline)) static inline bool counting_note_free_quickly(uintptr_t block) {
-    uint8_t *cell = block ? shadow_cell(block) : NULL;
-    if (!shadow_starts_block(cell))
+    uint8_t *cell = shadow_cell(block);
+    if (unlikely(!shadow_starts_block(cell)))
         return true;
     if (unlikely(*cell & SHADOW_HAS_NOTE || !heap_has_joined()))
         return false;
     WireHeapThread *wire = heap_thread.wire;
     if (unlikely(PEEK(wire->pending_bytes) < -(int64_t)heap_sample_bytes))
         return false;
-    counting_add_free(wire, shadow_clear(cell), counting_ends_latest(block));
+    if (counting_ends_latest(block))
+        machine_increment(&wire->short_lived);
+    counting_add_free(wire, shadow_clear(cell));
     return true;
 }

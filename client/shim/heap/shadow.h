@@ -44,7 +44,13 @@ uint8_t *shadow_add_leaf(uintptr_t block); /* returns its cell, or NULL */
 /* NULL if no block near it was ever known. */
 static inline uint8_t *shadow_cell(uintptr_t block) {
     ShadowLeaf *leaf = likely(!(block >> SHADOW_ADDRESS_BITS)) ? PEEK(shadow_leaves[block >> SHADOW_LEAF_BITS]) : NULL;
-    return likely(leaf) ? &leaf->cells[block >> 3 & 1][block >> 4 & (SHADOW_LEAF_CELLS - 1)] : NULL;
+    if (unlikely(!leaf))
+        return NULL;
+    uint8_t *cell = leaf->cells[0] + (-(block >> 3 & 1) & sizeof *leaf->cells) + (block >> 4 & (SHADOW_LEAF_CELLS - 1));
+    __asm__("" : "+r"(cell)); /* or gcc works it out again for each use */
+    if (!cell)
+        __builtin_unreachable();
+    return cell;
 }
 
 static inline bool shadow_starts_block(const uint8_t *cell) { return cell && *cell && *cell < SHADOW_DIGIT_0; }

@@ -1,4 +1,4 @@
-/* Each passes five arguments on, whatever they are, and calls nothing but the original and the shim's `profshim_`
+/* Each passes its arguments on, whatever they are, and calls nothing but the original and the shim's `profshim_`
  * functions. profd leaves them out of a sampled stack by that. */
 #include "client/shim/heap/wrappers.h"
 
@@ -47,26 +47,25 @@ WRAPPER profshim_heap_posix_memalign(Word result, Word alignment, Word size, Wor
 
 /* A block that may be about to move. It leaves the shadow first, since another thread may then get its place. */
 typedef struct {
-    Word block; /* 0 if it is unknown */
-    uint8_t *cell;
+    Word block, generation;
+    uint8_t *cell; /* NULL if the block is unknown */
     ShadowBlock taken;
     bool is_latest;
-    Word generation;
 } Resizing;
 
 PART_OF_WRAPPER Resizing begin_resizing(Word block) {
-    Resizing resizing = {0};
     uint8_t *cell = counting_known_cell(block);
-    if (cell)
-        resizing = (Resizing){block, cell, profshim_take_block(block, cell), counting_ends_latest(block),
-                              heap_thread.generation};
+    ShadowBlock taken = !cell                     ? (ShadowBlock){0}
+                        : *cell & SHADOW_HAS_NOTE ? profshim_take_block(block, cell)
+                                                  : (ShadowBlock){.size = shadow_clear(cell)};
+    bool is_latest = block == heap_thread.latest_block;
     counting_expect_block();
-    return resizing;
+    return (Resizing){block, heap_thread.generation, cell, taken, is_latest};
 }
 
 /* Without a new block the old one stays, unless size 0 has freed it. A child that a handler forked never knew it. */
 PART_OF_WRAPPER void end_resizing(Resizing old, Word block, Word size, const WrapperFrame *from) {
-    if (old.block && old.generation == PEEK(heap_page.generation)) {
+    if (old.cell && old.generation == PEEK(heap_page.generation)) {
         if (block || !size)
             profshim_count_free(old.taken, old.is_latest);
         else
@@ -98,21 +97,18 @@ WRAPPER profshim_heap_xallocx(Word block, Word size, Word extra, Word flags, Wor
     return room;
 }
 
-/* Apart, so that the usual case need not save its arguments. */
-__attribute__((noinline)) WRAPPER profshim_heap_free_slowly(Word block, Word b, Word c, Word d, Word e,
-                                                            Original *original) {
+/* No way to free has more than three arguments. With the others' registers to spare, the usual case needs no frame. */
+typedef Word OriginalFree(Word, Word, Word);
+
+__attribute__((noinline)) WRAPPER profshim_heap_free_slowly(Word block, Word b, Word c, OriginalFree *original) {
     profshim_note_free(block);
-    Word result = original(block, b, c, d, e);
-    STAY_ON_STACK();
-    return result;
+    return original(block, b, c);
 }
 
-WRAPPER profshim_heap_free(Word block, Word b, Word c, Word d, Word e, Original *original) {
-    if (unlikely(!counting_note_free_quickly(block)))
-        return profshim_heap_free_slowly(block, b, c, d, e, original);
-    Word result = original(block, b, c, d, e);
-    STAY_ON_STACK();
-    return result;
+WRAPPER profshim_heap_free(Word block, Word b, Word c, Word d, Word e, OriginalFree *original) {
+    (void)d, (void)e;
+    return likely(counting_note_free_quickly(block)) ? original(block, b, c)
+                                                     : profshim_heap_free_slowly(block, b, c, original);
 }
 
 WRAPPER profshim_heap_mmap(Word hint, Word size, Word rights, Word flags, Word fd,

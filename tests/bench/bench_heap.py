@@ -6,7 +6,7 @@ from functools import partial
 from bench_sampling import own_seconds
 from harness import JS, PROGRAMS, Bench, Figure, interleave, median_ratio, require_equal
 
-ROUNDS = 61  # since the differences are smaller than the noise of one run
+ROUNDS = 31  # since the differences are smaller than the noise of one run
 JEMALLOC = "LD_PRELOAD=libjemalloc.so.2"
 SQLITE = ("sqlite3", ":memory:", "CREATE TABLE t AS SELECT value AS n, printf('%.*c', value % 500, 'x') AS text"
           " FROM generate_series(1, 200000); CREATE INDEX i ON t (text); SELECT count(DISTINCT text) FROM t")
@@ -30,20 +30,20 @@ def heaptrack_seconds(bench: Bench, *command: str) -> float:
 
 def cost(bench: Bench) -> Iterator[Figure]:
     bench.build("js", "gcc", JS)
-    seconds = partial(own_seconds, bench, "./js 20")
+    seconds = partial(own_seconds, bench, "./js 50")
     plain, sampled, alone = interleave(seconds, partial(seconds, *record("--heap")),
                                        partial(seconds, *record("--heap", "--no-sample")), rounds=ROUNDS)
     yield Figure("js.c with --heap", median_ratio(sampled, plain), "times", at_most=1.15)
     yield Figure("  without sampling its time", median_ratio(alone, plain), "times")
     plain, every, peer = interleave(seconds, partial(seconds, *record("--heap=all")),
-                                    partial(heaptrack_seconds, bench, "./js", "20"), rounds=15)
+                                    partial(heaptrack_seconds, bench, "./js", "50"), rounds=15)
     yield Figure("  with --heap=all", median_ratio(every, plain), "times")
     yield Figure("  under heaptrack", median_ratio(peer, plain), "times")
     yield Figure("  --heap=all against heaptrack", median_ratio(every, peer), "times", at_most=1)
     yield Figure("  its allocations a second", latest_total(bench, "allocations") / min(plain) / 1e6, "million")
 
     def with_jemalloc(setting: str, *prefix: str) -> float:
-        return own_seconds(bench, f"{JEMALLOC}:$LD_PRELOAD MALLOC_CONF={setting} ./js 20", *prefix)
+        return own_seconds(bench, f"{JEMALLOC}:$LD_PRELOAD MALLOC_CONF={setting} ./js 50", *prefix)
 
     plain, ours, default, as_often = interleave(
         partial(with_jemalloc, ""), partial(with_jemalloc, "", *record("--heap", "--no-sample")),

@@ -68,7 +68,9 @@ void add_minutes(const char *file, int minutes) {
 }
 
 void simulate_host(const char *file, const char *host, const char *record_options, int minutes) {
-    must("profctl record --no-sample --db %1$s %2$s true && sqlite3 %1$s \"UPDATE run_records SET host = '%3$s'\"",
+    /* Even so short a run has an interval if its RSS happened to be read. */
+    must("profctl record --no-sample --db %1$s %2$s true && sqlite3 %1$s \"UPDATE run_records SET host = '%3$s';"
+         " DELETE FROM intervals; DELETE FROM rss_readings; DELETE FROM rss_processes\"",
          file, record_options, host);
     add_minutes(file, minutes);
 }

@@ -35,6 +35,9 @@ def cost(bench: Bench) -> Iterator[Figure]:
                                        partial(seconds, *record("--heap", "--no-sample")), rounds=ROUNDS)
     yield Figure("js.c with --heap", median_ratio(sampled, plain), "times", at_most=1.15)
     yield Figure("  without sampling its time", median_ratio(alone, plain), "times")
+    with bench.daemon():  # which reads libc's symbols once, and not beside each run
+        plain, sampled = interleave(seconds, partial(seconds, *record("--heap")), rounds=ROUNDS)
+    yield Figure("  with a daemon already running", median_ratio(sampled, plain), "times", at_most=1.15)
     plain, every, peer = interleave(seconds, partial(seconds, *record("--heap=all")),
                                     partial(heaptrack_seconds, bench, "./js", "50"), rounds=15)
     yield Figure("  with --heap=all", median_ratio(every, plain), "times")

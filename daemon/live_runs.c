@@ -234,11 +234,11 @@ static void sample_linked(LiveRuns *live_runs, LiveRun *entry, const Region *reg
         recording_note_late_start(entry->recording, from_ns, "profd was held up");
 }
 
-void live_runs_sample_linked(LiveRuns *live_runs) {
+static void sample_linked_of_age(LiveRuns *live_runs, int64_t least_age_ns) {
     int64_t now_ns = (int64_t)wire_clock_ns(CLOCK_REALTIME);
     for (const Process *process; (process = g_queue_peek_head(&live_runs->unsampled));) {
         const Region *region = process->region;
-        if (region && region->identity.started_at_ns > now_ns - SAMPLED_FROM_NS &&
+        if (region && region->identity.started_at_ns > now_ns - least_age_ns &&
             region->identity.started_at_ns <= now_ns)
             return;
         g_queue_pop_head(&live_runs->unsampled);
@@ -249,6 +249,8 @@ void live_runs_sample_linked(LiveRuns *live_runs) {
             sample_linked(live_runs, entry, region, now_ns);
     }
 }
+
+void live_runs_sample_linked(LiveRuns *live_runs) { sample_linked_of_age(live_runs, SAMPLED_FROM_NS); }
 
 static void note_recorded_peaks(Run *run, const WireRun *recorded) {
     if (recorded->peak_rss_bytes > 0)
@@ -418,6 +420,9 @@ static void finish_round(LiveRuns *live_runs, LiveRun *entry) {
 
 void live_runs_collect(LiveRuns *live_runs, Round round) {
     live_runs->regular_rounds += round == ROUND_REGULAR;
+    /* Rows that are stored before their run is sampled would never get their waiting time. */
+    if (round != ROUND_OF_ENDED)
+        sample_linked_of_age(live_runs, 0);
     choose_due_recordings(live_runs, round);
     /* Naming new nodes takes long, and samples and counters must be read at nearly the same moment. */
     for (guint i = 0; i < live_runs->processes->len; i++) {

@@ -65,6 +65,15 @@ Test(linked_sampling, children_are_sampled_once_whether_older_or_younger_than_th
     assert_each_thread_is_sampled_once();
 }
 
+Test(linked_sampling, a_program_that_is_stored_in_its_first_moments_still_gets_its_waiting_time) {
+    build("gcc", "daemon/scripted.c", LINKED);
+    start_daemon("");
+    for (int i = 0; i < 5; i++)
+        must("rm -f go; ./scripted mark=%1$d await=go & until test -e %1$d; do :; done; profctl sync; touch go; wait",
+             i);
+    assert_number(synced_integer("SELECT count(wait_total_ns) FROM thread_stats"), 5);
+}
+
 Test(linked_sampling, a_recorded_program_is_not_sampled_a_second_time) {
     build("gcc", "daemon/idle_workers.c", "-pthread " LINKED);
     start_daemon("");

@@ -1,4 +1,4 @@
-#include "client/profctl/verbs.h"
+#include "client/profctl/verbs/verbs.h"
 
 #include <errno.h>
 #include <fcntl.h>

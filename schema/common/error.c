@@ -20,3 +20,13 @@ int error_report(const GError *error) {
     fprintf(stderr, "%s: %s\n", g_get_prgname(), message);
     return error->domain == G_OPTION_ERROR || g_error_matches(error, PROFD_ERROR, PROFD_ERROR_USAGE) ? 2 : 1;
 }
+
+void remark(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = text_for_terminal(text);
+    fflush(stdout);
+    fprintf(stderr, "%s\n", safe);
+}

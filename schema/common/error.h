@@ -15,5 +15,8 @@ typedef enum { PROFD_ERROR_FAILED, PROFD_ERROR_USAGE, PROFD_ERROR_NO_DAEMON, PRO
 /* Prints the error and returns the exit status for it: 2 for wrong usage, else 1. */
 int error_report(const GError *error);
 
+/* A line on standard error. */
+G_GNUC_PRINTF(1, 2) void remark(const char *format, ...);
+
 /* A copy that is valid UTF-8 and has no control characters, which become \xNN. */
 char *text_for_terminal(const char *text);

@@ -1,5 +1,5 @@
-#include "client/profctl/import/foreign.h"
-#include "client/profctl/import/formats.h"
+#include "client/profctl/verbs/import/foreign.h"
+#include "client/profctl/verbs/import/formats.h"
 #include "schema/store/format.h"
 #include "schema/store/writer.h"
 #include "tests/fuzz/trials.h"

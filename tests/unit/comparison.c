@@ -1,6 +1,6 @@
-#include "client/profctl/diff/compare.h"
-#include "client/profctl/diff/measure.h"
-#include "client/profctl/diff/noise.h"
+#include "client/profctl/analysis/diff/compare.h"
+#include "client/profctl/analysis/diff/measure.h"
+#include "client/profctl/analysis/diff/noise.h"
 #include "tests/support/sandbox.h"
 
 #define MS 1e6

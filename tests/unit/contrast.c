@@ -1,6 +1,6 @@
-#include "client/profctl/explain/contrast.h"
+#include "client/profctl/analysis/explain/contrast.h"
 
-#include "client/profctl/explain/call.h"
+#include "client/profctl/analysis/explain/call.h"
 #include "tests/support/sandbox.h"
 
 static void free_call(void *call) {

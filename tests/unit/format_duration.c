@@ -1,4 +1,4 @@
-#include "client/profctl/query/render.h"
+#include "schema/common/units.h"
 #include "tests/support/sandbox.h"
 
 Test(format_duration, has_three_digits_in_the_largest_unit_that_fits) {

@@ -1,4 +1,4 @@
-#include "client/profctl/memory/growth.h"
+#include "client/profctl/analysis/memory/growth.h"
 
 #include "tests/support/sandbox.h"
 

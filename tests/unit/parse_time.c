@@ -1,4 +1,4 @@
-#include "client/profctl/query/window.h"
+#include "client/profctl/analysis/window.h"
 #include "tests/support/sandbox.h"
 
 static const int64_t SECOND = 1000000000, YEAR_2000 = 946684800 * SECOND;

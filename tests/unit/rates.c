@@ -1,7 +1,7 @@
 /* The verdicts on windows with few samples, which are drawn from a fixed seed. */
-#include "client/profctl/diff/compare.h"
-#include "client/profctl/diff/idle.h"
-#include "client/profctl/explain/rises.h"
+#include "client/profctl/analysis/diff/compare.h"
+#include "client/profctl/analysis/diff/idle.h"
+#include "client/profctl/analysis/explain/rises.h"
 #include "tests/support/sandbox.h"
 
 enum { FUNCTIONS = 40, RATE_HZ = 19, TRIALS = 200 };

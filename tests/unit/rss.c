@@ -1,6 +1,6 @@
 #include "schema/model/rss.h"
 
-#include "client/profctl/sum/sum.h"
+#include "client/profctl/analysis/sum/sum.h"
 #include "schema/store/copy.h"
 #include "schema/store/intervals.h"
 #include "schema/store/prune.h"

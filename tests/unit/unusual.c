@@ -1,4 +1,4 @@
-#include "client/profctl/timeline/unusual.h"
+#include "client/profctl/analysis/timeline/unusual.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "client/profctl/sum/sum.h"
+#include "client/profctl/analysis/sum/sum.h"
 #include "schema/model/calls.h"
 #include "schema/model/latency.h"
 #include "schema/model/stacks.h"

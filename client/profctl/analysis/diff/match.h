@@ -1,0 +1,14 @@
+/* Match: finds the same function in runs of different builds. Its name decides, and then its file or else its module.
+ */
+#pragma once
+
+#include "client/profctl/analysis/diff/profile.h"
+
+typedef struct {
+    const char *name, *module, *file; /* as in the last run that has it */
+    bool has_namesake;
+    size_t last_run;
+    Reading readings[]; /* by run; `methods` is 0 where the run lacks it */
+} Match;
+
+GPtrArray *match_functions(Profile *const *runs, size_t count); /* of Match, which it owns */

@@ -1,0 +1,45 @@
+/* Call: one kept call, with the tree of what ran inside it. It borrows from its Program. */
+#pragma once
+
+#include "client/profctl/analysis/explain/program.h"
+
+#include <jansson.h>
+
+typedef struct Part {
+    const Function *function;
+    const Stack *stack;                               /* may be NULL */
+    struct Part *parent, *first_child, *next_sibling; /* the children are those that are not `is_folded` */
+    double calls;                                     /* 0 if unknown */
+    double total_ns, self_ns;
+    double own_ns[STATES], all_ns[STATES]; /* self_ns with its folded callees, and total_ns, by state */
+    bool is_estimated;
+    bool is_folded; /* neither it nor a callee has hooks, so it counts as its caller's own time */
+} Part;
+
+typedef struct {
+    const Part *part;
+    const Wait *wait;
+    int64_t count, ns;
+} PartWait;
+
+typedef struct {
+    int64_t id, pid, tid, start_ns, duration_ns;
+    const Stack *stack;
+    bool is_estimated, is_abridged;
+    bool is_unexplained; /* in format 1, its state may be unknown; its parts have that time as running */
+    json_t *tags;        /* may be NULL */
+    GPtrArray *parts;    /* depth first, and never empty: the call itself is first */
+    GArray *waits;       /* PartWait, longest first */
+} Call;
+
+Call *call_read(const Program *program, int64_t id); /* NULL if there is none */
+/* A made-up call with the mean tree of `calls`, which may be empty. Its parts are in no order after the first. */
+Call *call_mean(const Function *function, const GPtrArray *calls);
+void call_free(Call *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
+
+static inline Part *call_root(const Call *call) { return call->parts->pdata[0]; }
+bool call_recurses(const Call *call); /* its function was called again inside it */
+/* The folded callee of `part` with the most time in that state; NULL unless that is half of the part's own. */
+const Part *call_main_folded(const Call *call, const Part *part, State state);
+Part *part_child(const Part *part, const Function *function); /* NULL if there is none, or `part` is NULL */

@@ -1,0 +1,10 @@
+/* Totals: where the time of all calls went, whether or not they were slow. */
+#pragma once
+
+#include "client/profctl/analysis/explain/findings.h"
+
+/* Beneath a function, or for NULL the whole run's time on the cores. Appends nothing if there was none. */
+void totals_describe(const Program *program, const Function *function, GArray *findings);
+
+/* The waits beneath a function, or for NULL all, with like ones summed: an array of Wait, the most time first. */
+GArray *totals_of_waits(const Program *program, const Function *function);

@@ -1,0 +1,27 @@
+/* History: what some runs did, as one series in Unix time, and why parts of that time have nothing. */
+#pragma once
+
+#include "client/profctl/analysis/timeline/unusual.h"
+#include "client/profctl/analysis/window.h"
+#include "schema/store/database.h"
+
+typedef struct {
+    Window time;
+    const char *cause;
+} Absence;
+
+typedef struct {
+    char *runs;       /* their ids, as a JSON array */
+    GArray *loads;    /* of Load, in order; runs that went on together are added up */
+    GArray *absences; /* of Absence, in order: all the time that has no load */
+    double rate_hz;   /* the lowest of the runs' */
+} History;
+
+/* `ids` are int64_t. A watch's run brings in the watch's others. Only what reaches into `window` is read. */
+void history_read(History *history, Database *database, const GArray *ids, Window window);
+void history_clear(History *history);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
+
+/* SQL for the runs `r` of the list ?1 that reach into the time from ?2 to ?3. */
+#define HISTORY_RUNS \
+    "r.id IN (SELECT value FROM json_each(?1)) AND r.started_at_ns < ?3 AND r.started_at_ns + r.duration_ns > ?2"

@@ -1,0 +1,35 @@
+#include "client/profctl/analysis/times.h"
+
+#include "client/profctl/analysis/run_choice.h"
+#include "schema/common/option.h"
+
+static const char *const names[] = {[TIME_WALL] = "wall",           [TIME_CPU] = "cpu",
+                                    [TIME_WAIT] = "wait",           [TIME_BLOCKED] = "blocked",
+                                    [TIME_PREEMPTED] = "preempted", NULL};
+
+bool time_kind_parse(const char *text, TimeKind *time, GError **error) {
+    int choice;
+    bool is_known = option_choice("--time", text, names, &choice, error);
+    *time = choice;
+    return is_known;
+}
+
+const char *time_total_column(TimeKind time) {
+    return time == TIME_WALL ? "total_ns" : sql_format("%s_total_ns", names[time]);
+}
+
+const char *time_self_column(TimeKind time) {
+    return time == TIME_WALL ? "self_ns" : sql_format("%s_self_ns", names[time]);
+}
+
+bool times_are_split(Database *database, int64_t run) {
+    return database_integer(database,
+                            "SELECT sample_event NOTNULL AND NOT " HAS_UNSPLIT_WAITING("?1") " FROM runs WHERE id = ?1",
+                            SQL_INT(run));
+}
+
+bool times_check_split(Database *database, int64_t run, TimeKind time, GError **error) {
+    return (time != TIME_BLOCKED && time != TIME_PREEMPTED) || times_are_split(database, run) ||
+           fail(error, "%s does not tell blocked from preempted time; use --time wait, or record it anew",
+                run_name(database, run));
+}

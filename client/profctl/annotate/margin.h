@@ -1,6 +1,0 @@
-/* Margin: prints the rows of an excerpt as source, with the figures to its left. */
-#pragma once
-
-#include "client/profctl/annotate/excerpt.h"
-
-void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title);

@@ -1,6 +1,0 @@
-/* Draw: puts the state on the open terminal. It changes only how far the state's lists are scrolled. */
-#pragma once
-
-#include "client/profctl/top/state.h"
-
-void draw(State *state);

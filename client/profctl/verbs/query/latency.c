@@ -1,0 +1,108 @@
+/* The subject that gives percentiles and histograms of the calls' durations. */
+#include "client/profctl/verbs/common/subjects.h"
+#include "client/profctl/verbs/query/histogram.h"
+
+enum { MOST_DRAWN = 4 };
+
+#define PRECISION "percentiles are within 3.2%, plus the clock's jitter of some 20 ns"
+
+static const char *explain_none(const Question *question) {
+    bool were_pruned = question_count(question, "SELECT 1 FROM runs WHERE id = ?1 AND pruned_until_ns > 0"
+                                                " AND EXISTS (SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls)"
+                                                " AND NOT EXISTS (SELECT 1 FROM function_latency WHERE run_id = ?1)"
+                                                " AND ended_at IS NOT NULL");
+    return were_pruned ? "the size cap has removed this run's histograms; raise it with --size-cap and record again"
+                       : "only finished calls of timed functions have a latency";
+}
+
+static const char *chosen_rows(const Question *question, const char *view) {
+    return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s AND %s)", view,
+                      question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"));
+}
+
+static bool list_buckets(const Question *question, GError **error) {
+    static const TableColumn columns[] = {
+        {"From", "low_ns", CELL_DURATION, NULL},
+        {"To", "high_ns", CELL_DURATION, NULL},
+        {"Calls", "calls", CELL_NUMBER, "estimated"},
+        {"Function", "function", CELL_TEXT, NULL},
+        {0},
+    };
+    const char *source = chosen_rows(question, "latency_buckets");
+    Listing listing = {
+        .noun = "buckets",
+        .columns = columns,
+        .rows = sql_format("SELECT * FROM %s ORDER BY function, function_id, low_ns, estimated LIMIT ?5", source),
+        .source = source,
+        .if_any =
+            question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_calls NOT NULL LIMIT 1",
+                                                chosen_rows(question, "function_latency")))
+                ? "some calls were only counted, and of those only the long ones are here, marked ~; leave out "
+                  "--buckets to see what share was timed"
+                : NULL,
+        .if_none = explain_none(question),
+        .has_no_totals = true,
+    };
+    return question_answer(question, &listing, error);
+}
+
+static void draw_histograms(const Question *question, const char *rows, int64_t count) {
+    sqlite3_stmt *row = question_ask(
+        question,
+        sql_format("SELECT function_id, l.function || coalesce(' at ' || file || ':' || line, '') FROM (%s) AS l"
+                   " CROSS JOIN function_stats USING (function_id) LIMIT %d",
+                   rows, MOST_DRAWN));
+    while (database_next_row(question->database, row)) {
+        g_autofree char *title = text_for_terminal((const char *)sqlite3_column_text(row, 1));
+        fputc('\n', question->output);
+        if (count > 1)
+            fprintf(question->output, "%s\n", title);
+        histogram_draw(question, sqlite3_column_int64(row, 0));
+    }
+}
+
+bool answer_latency(Question *question, GError **error) {
+    /* By default the likes of main come last, since a few calls have no tail. */
+    static const char *const orders[] = {[SORT_DEFAULT] = "calls >= 10 DESC, p99_ns",
+                                         [SORT_CALLS] = "calls",
+                                         [SORT_P50] = "p50_ns",
+                                         [SORT_P99] = "p99_ns",
+                                         [SORT_MAX] = "max_ns"};
+    if (!question_needs_times(question, error))
+        return false;
+    if (question->wants_buckets)
+        return list_buckets(question, error);
+    const char *source = chosen_rows(question, "function_latency");
+    bool is_partial =
+        question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_share < 1 LIMIT 1", source));
+    const TableColumn columns[] = {
+        {"p50", "p50_ns", CELL_DURATION, "estimated"},
+        {"p90", "p90_ns", CELL_DURATION, "estimated"},
+        {"p99", "p99_ns", CELL_DURATION, "estimated"},
+        {"p99.9", "p999_ns", CELL_DURATION, "estimated"},
+        {"Max", "max_ns", CELL_DURATION, "estimated"},
+        {"Calls", "calls", CELL_NUMBER, NULL},
+        {"Timed", is_partial ? "timed" : NULL, CELL_TEXT, NULL},
+        {"Function", "function", CELL_TEXT, NULL},
+        {0},
+    };
+    const char *for_people = question->format == FORMAT_TABLE ? ", printf('%.3g%%', 100 * timed_share) AS timed" : "";
+    Listing listing = {
+        .noun = "functions",
+        .columns = columns,
+        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, function, function_id LIMIT ?5", for_people, source,
+                           orders[question->sort]),
+        .if_none = explain_none(question),
+        .has_no_totals = true,
+    };
+    Rendered shown = question_print(question, &listing);
+    bool draws = question->functions && question->format == FORMAT_TABLE;
+    if (draws)
+        draw_histograms(question, listing.rows, shown.rows);
+    g_autofree char *note = g_strconcat(
+        PRECISION, shown.has_estimates ? "; where there is a ~, they rest only on the calls that were timed" : "",
+        draws && shown.rows > MOST_DRAWN ? "; only the first few are drawn, so name one in full" : "", NULL);
+    listing.if_any = note;
+    int64_t count = question_count(question, sql_format("SELECT count(*) FROM %s", source));
+    return question_conclude(question, &listing, shown, count, error);
+}

@@ -1,0 +1,44 @@
+#include "client/profctl/verbs/report/sources.h"
+
+#include "client/profctl/analysis/source/excerpt.h"
+#include "client/profctl/verbs/report/sources.sql.h"
+
+enum { MOST_FUNCTIONS = 120, FUNCTIONS_PER_METRIC = 5, MOST_LINES = 15000, MOST_LINES_EACH = 2500 };
+
+static void free_source(void *source) { g_clear_pointer(&source, source_free); }
+
+static json_t *list_lines(Database *database, sqlite3_stmt *row) {
+    enum { MOST_BYTES = 240 };
+    json_t *lines = json_array();
+    while (database_next_row(database, row)) {
+        g_autofree char *text = g_strndup((const char *)sqlite3_column_text(row, EXCERPT_TEXT), MOST_BYTES);
+        json_array_append_new(lines, json_pack("[oooo]", rows_value(row, EXCERPT_LINE), rows_value(row, EXCERPT_COUNT),
+                                               rows_value(row, EXCERPT_CPU_NS), page_text(text)));
+    }
+    return lines;
+}
+
+json_t *sources_list(Database *database, int64_t run, char *const *folders) {
+    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, free_source);
+    json_t *list = json_array();
+    sqlite3_stmt *function = database_query(database, sql_functions_with_source, sql_named(":run", SQL_INT(run)),
+                                            sql_named(":per_metric", SQL_INT(FUNCTIONS_PER_METRIC)),
+                                            sql_named(":most", SQL_INT(MOST_FUNCTIONS)));
+    for (size_t room = MOST_LINES; database_next_row(database, function);) {
+        json_int_t id = sqlite3_column_int64(function, 0);
+        Excerpt excerpt = excerpt_of_function(database, run, id);
+        if (!excerpt.file || !room)
+            continue;
+        if (!g_hash_table_contains(files, excerpt.file))
+            g_hash_table_insert(files, (void *)excerpt.file, source_read(database, run, excerpt.file, folders, NULL));
+        const Source *source = g_hash_table_lookup(files, excerpt.file);
+        if (!source)
+            continue;
+        excerpt.last = MIN(excerpt.last, excerpt.first + MOST_LINES_EACH);
+        json_t *lines = list_lines(database, excerpt_rows(database, run, &(ChosenMetric){0}, &excerpt, source, false));
+        room -= MIN(room, json_array_size(lines));
+        json_array_append_new(list, json_pack("{sI sb s{s[ssss] so}}", "function_id", id, "is_newer", source->is_newer,
+                                              "lines", "columns", "line", "count", "cpu_ns", "text", "rows", lines));
+    }
+    return list;
+}

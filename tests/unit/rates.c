@@ -1,6 +1,6 @@
 /* The verdicts on windows with few samples, which are drawn from a fixed seed. */
 #include "client/profctl/analysis/diff/compare.h"
-#include "client/profctl/analysis/diff/idle.h"
+#include "client/profctl/analysis/diff/traded_waits.h"
 #include "client/profctl/analysis/explain/rises.h"
 #include "tests/support/sandbox.h"
 
@@ -92,7 +92,7 @@ static const char *working_waits(const Line *lines) {
             stack_rates_add(rates, &(RunRows){.functions = functions, .stacks = stacks}, side, 1);
         }
     }
-    idle_mark(rates);
+    traded_waits_mark(rates);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 1; i < rates->all->len; i++) {
         const StackRate *stack = rates->all->pdata[i];
@@ -139,7 +139,7 @@ Test(rates, idle_time_in_an_inlined_function_is_taken_from_the_function_that_hol
     g_autoptr(StackRates) rates = stack_rates_new();
     stack_rates_add(rates, &rows, 0, 1);
     stack_rates_add(rates, &rows, 1, 1);
-    idle_mark(rates);
+    traded_waits_mark(rates);
     assert_number((int64_t)idle_remove(rates, &rows), 800000000);
     assert_number((int64_t)g_array_index(functions, FunctionRow, 0).self, 100000000);
     assert_number((int64_t)g_array_index(functions, FunctionRow, 1).self, 0);

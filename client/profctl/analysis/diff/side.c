@@ -1,7 +1,7 @@
 #include "client/profctl/analysis/diff/side.h"
 
 #include "client/profctl/analysis/caveats.h"
-#include "client/profctl/analysis/diff/idle.h"
+#include "client/profctl/analysis/diff/traded_waits.h"
 #include "client/profctl/analysis/diff/origin.h"
 #include "client/profctl/analysis/lookup.h"
 #include "client/profctl/analysis/run_window.h"
@@ -225,7 +225,7 @@ StackRates *sides_rate_stacks(const Side sides[2]) {
             g_auto(RunRows) rows = read_rows(sides[side].database, run, true);
             stack_rates_add(rates, &rows, side, run->seconds * sides[side].runs->len);
         }
-    idle_mark(rates);
+    traded_waits_mark(rates);
     return rates;
 }
 

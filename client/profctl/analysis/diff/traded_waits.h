@@ -7,6 +7,6 @@
 /* Sets is_idle. A call such as epoll_wait or accept is idle, and one such as fsync or pthread_mutex_lock is not. Any
  * other wait is idle unless its thread rests nearer to its start, or it traded time with such a rest. A sleep, a read
  * or an unknown call that only side B has is not idle either. */
-void idle_mark(StackRates *rates);
+void traded_waits_mark(StackRates *rates);
 /* Takes the idle waiting out of a run's rows, and returns how much that was. */
 double idle_remove(StackRates *rates, const RunRows *rows);

@@ -1,4 +1,4 @@
-#include "client/profctl/analysis/diff/idle.h"
+#include "client/profctl/analysis/diff/traded_waits.h"
 
 #include <string.h>
 
@@ -107,7 +107,7 @@ static bool rests_elsewhere(const Waiter *waiter, const GArray *rests, const dou
     return false;
 }
 
-void idle_mark(StackRates *rates) {
+void traded_waits_mark(StackRates *rates) {
     g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(Waiter));
     g_autoptr(GArray) traders = g_array_new(FALSE, FALSE, sizeof(Waiter));
     g_autoptr(GArray) rests = g_array_new(FALSE, FALSE, sizeof(Waiter));

@@ -1,0 +1,76 @@
+/* The one line that idle time gets. */
+#include "client/profctl/analysis/idle/idle.h"
+#include "client/profctl/analysis/idle/wait_kind.h"
+#include "schema/common/shorten.h"
+#include "schema/common/units.h"
+
+#include <string.h>
+
+enum { MOST_PLACES = 2 };
+
+static bool is_system(const TreeFunction *function) {
+    static const char *const modules[] = {"libc.so", "libc-2", "libpthread", "libstdc++", "libprofshim", "ld-", "["};
+    for (size_t i = 0; function->module && i < G_N_ELEMENTS(modules); i++)
+        if (g_str_has_prefix(function->module, modules[i]))
+            return !g_str_equal(function->module, "[jit]");
+    return g_str_has_prefix(function->name, "std::") || g_str_has_prefix(function->name, "__gthread") ||
+           wait_kind_of_call(function->name);
+}
+
+/* The program's own function that waits, or else the outermost known call. */
+static const TreeFunction *place_of(const TreeStack *stack) {
+    const TreeFunction *call = stack->function;
+    for (; stack->function; stack = stack->parent) {
+        if (wait_kind_of_call(stack->function->name))
+            call = stack->function;
+        if (!is_system(stack->function) && !strstr(stack->function->name, "+0x"))
+            return stack->function;
+    }
+    return call;
+}
+
+static const char *take_longest(GHashTable *times, int64_t *ns) {
+    const char *longest = NULL;
+    *ns = 0;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, times);
+    for (void *name, *value; g_hash_table_iter_next(&all, &name, &value);) {
+        int64_t own = (int64_t)GPOINTER_TO_SIZE(value);
+        if (own > *ns || (own == *ns && g_strcmp0(name, longest) < 0)) {
+            longest = name;
+            *ns = own;
+        }
+    }
+    g_hash_table_remove(times, longest);
+    return longest;
+}
+
+char *idle_describe(const StackTree *marked) {
+    int64_t whole = stack_tree_root(marked)->total.idle;
+    if (!whole)
+        return NULL;
+    g_autoptr(GHashTable) times = g_hash_table_new(NULL, NULL); /* by name, of which the tree has one copy */
+    for (guint i = 1; i < marked->stacks->len; i++) {
+        const TreeStack *stack = marked->stacks->pdata[i];
+        void *name = stack->self.idle ? (void *)place_of(stack)->name : NULL;
+        if (name)
+            g_hash_table_insert(
+                times, name, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(times, name)) + stack->self.idle));
+    }
+    g_autofree char *duration = format_duration(whole);
+    GString *text = g_string_new(NULL);
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    g_string_printf(text, "~%s idle", duration);
+    for (int i = 0; i < MOST_PLACES; i++) {
+        int64_t ns;
+        const char *name = take_longest(times, &ns);
+        int percent = (int)(100.0 * (double)ns / (double)whole + 0.5);
+        if (i && !percent)
+            break;
+        name_shorten(name, 0, shortened);
+        g_string_append_printf(text, "%s %s", i ? " and" : ", in", shortened->str);
+        if (percent < 100)
+            g_string_append_printf(text, " (%d%%)", percent);
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,114 @@
+#include "client/profctl/analysis/idle/idle.h"
+
+#include "client/profctl/analysis/idle/idle.sql.h"
+#include "client/profctl/analysis/idle/rule.h"
+#include "client/profctl/analysis/run_choice.h"
+#include "client/profctl/analysis/run_window.h"
+
+/* By a stack's index. */
+typedef struct {
+    WaitKind kind;
+    int64_t idle_ns, working_ns; /* as its threads were judged */
+} Verdict;
+
+static void judge(const WaitingThread *thread, GArray *waits, Verdict *verdicts) {
+    if (!waits->len)
+        return;
+    idle_judge(thread, (ThreadWait *)waits->data, waits->len);
+    for (guint i = 0; i < waits->len; i++) {
+        const ThreadWait *wait = &g_array_index(waits, ThreadWait, i);
+        Verdict *verdict = &verdicts[wait->stack->index];
+        *(wait->is_idle ? &verdict->idle_ns : &verdict->working_ns) += wait->ns;
+    }
+    g_array_set_size(waits, 0);
+}
+
+static void judge_threads(const StackTree *tree, Database *database, int64_t run, Verdict *verdicts) {
+    const char *sql = run == RUN_SUM ? sql_fill(sql_thread_waits, "runs", sql_summed_runs, "stack", sql_summed_stack)
+                                     : sql_fill(sql_thread_waits, "runs", ":run", "stack", "v.id");
+    sqlite3_stmt *row = database_query(database, sql, sql_named(":run", SQL_INT(run)),
+                                       sql_named(":is_window", SQL_INT(run_window_of(database).is_open)));
+    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(ThreadWait));
+    WaitingThread thread = {0};
+    for (int64_t id = 0; database_next_row(database, row); id = sqlite3_column_int64(row, 0)) {
+        if (sqlite3_column_int64(row, 0) != id)
+            judge(&thread, waits, verdicts);
+        thread = (WaitingThread){.total_ns = sqlite3_column_int64(row, 1),
+                                 .cpu_ns = sqlite3_column_int64(row, 2),
+                                 .run_cpu_ns = sqlite3_column_int64(row, 3),
+                                 .is_main = sqlite3_column_int(row, 4),
+                                 .is_of_command = sqlite3_column_int(row, 5)};
+        const TreeStack *stack = stack_tree_find(tree, sqlite3_column_int64(row, 6));
+        if (stack)
+            g_array_append_vals(
+                waits, &(ThreadWait){stack, verdicts[stack->index].kind, sqlite3_column_int64(row, 7), false}, 1);
+    }
+    judge(&thread, waits, verdicts);
+}
+
+/* Code that waits for less than it runs, in no known call, waits for its pages or for a core. */
+static WaitKind kind_of(const TreeStack *stack) {
+    WaitKind kind = wait_kind_of_stack(stack);
+    return kind == WAIT_UNKNOWN && tree_blocked(stack->self) < tree_cpu(stack->self) ? WAIT_RESOURCE : kind;
+}
+
+void idle_mark(StackTree *tree, Database *database, int64_t run) {
+    g_autofree Verdict *verdicts = g_new0(Verdict, tree->stacks->len);
+    for (guint i = 1; i < tree->stacks->len; i++) {
+        const TreeStack *stack = tree->stacks->pdata[i];
+        verdicts[i].kind = tree_blocked(stack->self) > 0 ? kind_of(stack) : WAIT_RESOURCE;
+    }
+    judge_threads(tree, database, run, verdicts);
+    for (guint i = 1; i < tree->stacks->len; i++) {
+        TreeStack *stack = tree->stacks->pdata[i];
+        /* A stack whose threads are not known, as on a server, is judged by its call alone. */
+        bool is_idle = verdicts[i].kind != WAIT_RESOURCE && verdicts[i].idle_ns >= verdicts[i].working_ns;
+        stack->self.idle = is_idle ? tree_blocked(stack->self) : 0;
+    }
+    idle_add_up(tree);
+}
+
+/* A stack may end in inlined functions. Their time is the self time of the first caller that has such time. */
+static void add_to_host(const TreeStack *stack) {
+    for (int64_t left = stack->self.idle; stack->function && left > 0; stack = stack->parent) {
+        TreeTime *self = &stack->function->self;
+        int64_t taken = MIN(left, tree_blocked(*self) - self->idle);
+        self->idle += taken;
+        left -= taken;
+    }
+}
+
+void idle_add_up(StackTree *tree) {
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL); /* a recursion counts once */
+    for (guint i = 1; i < tree->stacks->len; i++) {
+        TreeStack *leaf = tree->stacks->pdata[i];
+        if (!leaf->self.idle)
+            continue;
+        add_to_host(leaf);
+        g_hash_table_remove_all(counted);
+        for (TreeStack *stack = leaf; stack; stack = stack->parent) {
+            stack->total.idle += leaf->self.idle;
+            if (stack->function && g_hash_table_add(counted, stack->function))
+                stack->function->total.idle += leaf->self.idle;
+        }
+    }
+}
+
+static void add_row(Database *database, const char *sql, int64_t id, TreeTime total, TreeTime self) {
+    if (total.idle)
+        database_run(database, sql, sql_named(":id", SQL_INT(id)), sql_named(":total", SQL_INT(total.idle)),
+                     sql_named(":self", SQL_INT(self.idle)));
+}
+
+int64_t idle_fill_tables(const StackTree *marked, Database *database) {
+    database_run_script(database, sql_make_tables);
+    for (guint i = 1; i < marked->stacks->len; i++) {
+        const TreeStack *stack = marked->stacks->pdata[i];
+        add_row(database, sql_add_stack, stack->id, stack->total, stack->self);
+    }
+    for (guint i = 0; i < marked->functions->len; i++) {
+        const TreeFunction *function = marked->functions->pdata[i];
+        add_row(database, sql_add_function, function->id, function->total, function->self);
+    }
+    return stack_tree_root(marked)->total.idle;
+}

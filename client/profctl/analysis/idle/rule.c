@@ -1,0 +1,57 @@
+#include "client/profctl/analysis/idle/rule.h"
+
+#include <stdlib.h>
+
+enum { MOST_RESTS = 8 };         /* a thread's longest waits, among which it rests */
+static const double MINOR = 0.1; /* a time that is less than this share of another says nothing about it */
+
+static int longest_first(const void *one, const void *other) {
+    const ThreadWait *a = one, *b = other;
+    return a->ns != b->ns ? (a->ns < b->ns) - (a->ns > b->ns) : (int)a->stack->index - (int)b->stack->index;
+}
+
+/* Where the two stacks part, whether the first goes into the callee with more CPU time. */
+static bool is_in_busier_branch(const TreeStack *one, const TreeStack *other) {
+    while (one->depth > other->depth)
+        one = one->parent;
+    while (other->depth > one->depth)
+        other = other->parent;
+    while (one->parent != other->parent) {
+        one = one->parent;
+        other = other->parent;
+    }
+    return (double)tree_cpu(other->total) < (double)tree_cpu(one->total) / 2;
+}
+
+static bool may_be_rest(const ThreadWait *wait) { return wait->kind < WAIT_CHILD; }
+
+/* A sleep before a main loop starts does not make that loop's epoll_wait part of the work. */
+static bool is_rest_from(const ThreadWait *rest, const ThreadWait *wait) {
+    return may_be_rest(rest) && (rest->kind >= wait->kind || wait->kind < WAIT_SIGNAL) &&
+           (double)rest->ns >= MINOR * (double)wait->ns && is_in_busier_branch(wait->stack, rest->stack);
+}
+
+/* A thread that hardly runs is a timer or a listener. But while nothing else runs either, the command waits for what
+ * its main thread reads. */
+static bool delays_command(const WaitingThread *thread, const ThreadWait *wait) {
+    if (!thread->is_of_command || wait->kind >= WAIT_SIGNAL)
+        return false;
+    return (double)thread->cpu_ns >= MINOR * (double)thread->total_ns ||
+           (wait->kind == WAIT_READ && thread->is_main && (double)thread->run_cpu_ns < MINOR * (double)wait->ns);
+}
+
+void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count) {
+    qsort(waits, count, sizeof *waits, longest_first);
+    bool is_rest[MOST_RESTS] = {0};
+    for (ThreadWait *wait = waits; wait < waits + count; wait++) {
+        wait->is_idle = wait->kind != WAIT_RESOURCE;
+        for (size_t i = 0; wait->kind != WAIT_CHILD && i < MIN(count, MOST_RESTS); i++)
+            if (is_rest_from(&waits[i], wait)) {
+                wait->is_idle = false;
+                is_rest[i] |= (double)wait->ns >= MINOR * MINOR * (double)waits[i].ns;
+            }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (waits[i].is_idle && !(i < MOST_RESTS && is_rest[i]) && delays_command(thread, &waits[i]))
+            waits[i].is_idle = false;
+}

@@ -2,7 +2,7 @@
 
 #include "client/profctl/analysis/stack_tree.sql.h"
 
-enum { TOTAL_COLUMNS = 6, SELF_COLUMNS = 9 }; /* of all three statements */
+enum { TOTAL_COLUMNS = 6, SELF_COLUMNS = 9 }; /* of all the statements */
 
 static const char *keep_text(StackTree *tree, const char *text) {
     return text ? g_string_chunk_insert_const(tree->texts, text) : NULL;
@@ -61,6 +61,20 @@ TreeFunction *stack_tree_function(const StackTree *tree, int64_t function_id) {
     return function ? function : tree->functions->pdata[0];
 }
 
+static TreeTime less(TreeTime whole, TreeTime part) {
+    return (TreeTime){whole.wall - part.wall, whole.wait - part.wait, whole.preempted - part.preempted,
+                      whole.idle - part.idle};
+}
+
+TreeTime stack_tree_hooks_time(const StackTree *tree, const TreeStack *stack) {
+    if (!tree->has_hooks || !stack->function)
+        return (TreeTime){0};
+    TreeTime left = less(stack->total, stack->self);
+    for (const TreeStack *callee = stack->first_child; callee; callee = callee->next_sibling)
+        left = less(left, callee->total);
+    return left.wall > 0 ? left : (TreeTime){0};
+}
+
 static const char *text_at(sqlite3_stmt *row, int column) { return (const char *)sqlite3_column_text(row, column); }
 
 static int64_t calls_at(sqlite3_stmt *row, int column) {
@@ -93,6 +107,7 @@ static void read_functions(StackTree *tree, Database *database, int64_t run) {
 /* A parent must have come before its child, so a damaged file cannot make a cycle. */
 static StackTree *read_tree(Database *database, int64_t run, sqlite3_stmt *row, bool is_of_metric) {
     StackTree *tree = stack_tree_new();
+    tree->has_hooks = database_integer(database, sql_has_hooks, sql_named(":run", SQL_INT(run)));
     read_functions(tree, database, run);
     while (database_next_row(database, row)) {
         TreeStack stack = {.id = sqlite3_column_int64(row, 0),
@@ -124,6 +139,10 @@ static StackTree *read_times(Database *database, int64_t run, bool only_blocked)
 StackTree *stack_tree_read(Database *database, int64_t run) { return read_times(database, run, false); }
 
 StackTree *stack_tree_read_blocked(Database *database, int64_t run) { return read_times(database, run, true); }
+
+StackTree *stack_tree_read_whole(Database *database, int64_t run) {
+    return read_tree(database, run, database_query(database, sql_whole_stacks, sql_named(":run", SQL_INT(run))), false);
+}
 
 StackTree *stack_tree_read_metric(Database *database, int64_t run, const ChosenMetric *metric) {
     if (!metric->name)

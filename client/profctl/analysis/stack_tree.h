@@ -48,11 +48,14 @@ typedef struct {
     GPtrArray *functions; /* all of the run's, and [truncated] */
     GHashTable *stacks_by_id, *functions_by_id;
     GStringChunk *texts;
+    bool has_hooks; /* they took some of the run's time */
 } StackTree;
 
 StackTree *stack_tree_read(Database *database, int64_t run);
 /* Only the stacks in or beneath which a thread was blocked, which are usually few. */
 StackTree *stack_tree_read_blocked(Database *database, int64_t run);
+/* Also the stacks that have only a metric, such as those of the heap. Their times are 0. */
+StackTree *stack_tree_read_whole(Database *database, int64_t run);
 /* The stacks that have some of the metric; for time, all. */
 StackTree *stack_tree_read_metric(Database *database, int64_t run, const ChosenMetric *metric);
 void stack_tree_free(StackTree *tree); /* accepts NULL */
@@ -66,3 +69,8 @@ TreeStack *stack_tree_add_stack(StackTree *tree, TreeStack *parent, TreeStack st
 static inline TreeStack *stack_tree_root(const StackTree *tree) { return tree->stacks->pdata[0]; }
 TreeStack *stack_tree_find(const StackTree *tree, int64_t stack_id);           /* NULL if there is none */
 TreeFunction *stack_tree_function(const StackTree *tree, int64_t function_id); /* [truncated] if there is none */
+
+/* The time that hooks took in a stack, or all 0: what its total has beyond its own time and its callees'. A flame graph
+ * shows it as a callee named [hooks], so that each bar is as wide as its total. Ask before any callee is pruned, and
+ * not of a tree from stack_tree_read_blocked(). */
+TreeTime stack_tree_hooks_time(const StackTree *tree, const TreeStack *stack);

@@ -13,6 +13,15 @@ FROM stack_stats
 WHERE run_id = :run AND (NOT :only_blocked OR wait_total_ns > coalesce(preempted_total_ns, 0))
 ORDER BY stack_id
 
+-- name: whole_stacks
+SELECT id, parent_id, function_id, iif(has_only_metrics OR sampled AND calls = 0, NULL, calls), estimated, self_estimated,
+       total_ns, wait_total_ns, preempted_total_ns, self_ns, wait_self_ns, preempted_self_ns
+FROM stacks WHERE run_id = :run
+ORDER BY id
+
+-- name: has_hooks
+SELECT overhead_ns > 0 FROM run_records WHERE id = :run
+
 -- name: metric_stacks
 SELECT stack_id, parent_id, function_id, calls, total_error > 0, self_error > 0,
        total_amount, total_error, {total_growth}, self_amount, self_error, {self_growth}

@@ -17,16 +17,13 @@ static bool is_system(const TreeFunction *function) {
            wait_kind_of_call(function->name);
 }
 
-/* The program's own function that waits, or else the outermost known call. */
-static const TreeFunction *place_of(const TreeStack *stack) {
-    const TreeFunction *call = stack->function;
-    for (; stack->function; stack = stack->parent) {
-        if (wait_kind_of_call(stack->function->name))
-            call = stack->function;
+/* The program's own function that waits, or else the call. */
+static const TreeFunction *place_of(const TreeStack *waiting) {
+    const TreeStack *call = wait_call_of_stack(waiting);
+    for (const TreeStack *stack = call; stack->function; stack = stack->parent)
         if (!is_system(stack->function) && !strstr(stack->function->name, "+0x"))
             return stack->function;
-    }
-    return call;
+    return call->function;
 }
 
 static const char *take_longest(GHashTable *times, int64_t *ns) {
@@ -45,22 +42,10 @@ static const char *take_longest(GHashTable *times, int64_t *ns) {
     return longest;
 }
 
-char *idle_describe(const StackTree *marked) {
-    int64_t whole = stack_tree_root(marked)->total.idle;
-    if (!whole)
-        return NULL;
-    g_autoptr(GHashTable) times = g_hash_table_new(NULL, NULL); /* by name, of which the tree has one copy */
-    for (guint i = 1; i < marked->stacks->len; i++) {
-        const TreeStack *stack = marked->stacks->pdata[i];
-        void *name = stack->self.idle ? (void *)place_of(stack)->name : NULL;
-        if (name)
-            g_hash_table_insert(
-                times, name, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(times, name)) + stack->self.idle));
-    }
+static void add_places(GString *text, GHashTable *times, int64_t whole) {
     g_autofree char *duration = format_duration(whole);
-    GString *text = g_string_new(NULL);
     g_autoptr(GString) shortened = g_string_new(NULL);
-    g_string_printf(text, "~%s idle", duration);
+    g_string_append_printf(text, "~%s idle", duration);
     for (int i = 0; i < MOST_PLACES; i++) {
         int64_t ns;
         const char *name = take_longest(times, &ns);
@@ -68,9 +53,33 @@ char *idle_describe(const StackTree *marked) {
         if (i && !percent)
             break;
         name_shorten(name, 0, shortened);
-        g_string_append_printf(text, "%s %s", i ? " and" : ", in", shortened->str);
+        g_string_append_printf(text, "%s %s", i ? " and" : ", in", *name == '[' ? name : shortened->str);
         if (percent < 100)
             g_string_append_printf(text, " (%d%%)", percent);
     }
-    return g_string_free(text, FALSE);
+}
+
+char *idle_describe(const StackTree *marked) {
+    g_autoptr(GHashTable) times = g_hash_table_new(NULL, NULL); /* by name, of which the tree has one copy */
+    int64_t seen_ns = 0, unseen_ns = 0;
+    for (guint i = 1; i < marked->stacks->len; i++) {
+        const TreeStack *stack = marked->stacks->pdata[i];
+        if (!stack->self.idle)
+            continue;
+        if (wait_kind_of_stack(stack) == WAIT_UNSEEN) {
+            unseen_ns += stack->self.idle;
+            continue;
+        }
+        void *name = (void *)place_of(stack)->name;
+        g_hash_table_insert(times, name,
+                            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(times, name)) + stack->self.idle));
+        seen_ns += stack->self.idle;
+    }
+    GString *text = g_string_new(NULL);
+    if (seen_ns)
+        add_places(text, times, seen_ns);
+    g_autofree char *unseen = format_duration(unseen_ns);
+    if (unseen_ns)
+        g_string_append_printf(text, "%s~%s of waiting with no known stack", seen_ns ? ", and " : "", unseen);
+    return g_string_free(text, !text->len);
 }

@@ -4,31 +4,39 @@
 
 enum { MOST_RESTS = 8 };         /* a thread's longest waits, among which it rests */
 static const double MINOR = 0.1; /* a time that is less than this share of another says nothing about it */
+static const double SLIGHT =
+    0.01; /* of a sleep, that a wait inside the work must have to show that sleep as the rest */
 
 static int longest_first(const void *one, const void *other) {
     const ThreadWait *a = one, *b = other;
     return a->ns != b->ns ? (a->ns < b->ns) - (a->ns > b->ns) : (int)a->stack->index - (int)b->stack->index;
 }
 
-/* Where the two stacks part, whether the first goes into the callee with more CPU time. */
-static bool is_in_busier_branch(const TreeStack *one, const TreeStack *other) {
-    while (one->depth > other->depth)
-        one = one->parent;
-    while (other->depth > one->depth)
-        other = other->parent;
-    while (one->parent != other->parent) {
-        one = one->parent;
-        other = other->parent;
-    }
-    return (double)tree_cpu(other->total) < (double)tree_cpu(one->total) / 2;
+/* Going to sleep takes CPU time too, which is no work. */
+static int64_t work_in(const TreeStack *branch, const TreeStack *waiting) {
+    const TreeStack *call = wait_call_of_stack(waiting);
+    return call->depth < branch->depth ? 0 : tree_cpu(branch->total) - tree_cpu(call->total);
 }
 
-static bool may_be_rest(const ThreadWait *wait) { return wait->kind < WAIT_CHILD; }
+/* Where the two stacks part, whether the first goes into the callee that does most of the work. */
+static bool is_in_busier_branch(const TreeStack *one, const TreeStack *other) {
+    const TreeStack *a = one, *b = other;
+    while (a->depth > b->depth)
+        a = a->parent;
+    while (b->depth > a->depth)
+        b = b->parent;
+    while (a->parent != b->parent) {
+        a = a->parent;
+        b = b->parent;
+    }
+    return a != b && work_in(a, one) > 2 * work_in(b, other);
+}
 
 /* A sleep before a main loop starts does not make that loop's epoll_wait part of the work. */
 static bool is_rest_from(const ThreadWait *rest, const ThreadWait *wait) {
-    return may_be_rest(rest) && (rest->kind >= wait->kind || wait->kind < WAIT_SIGNAL) &&
-           (double)rest->ns >= MINOR * (double)wait->ns && is_in_busier_branch(wait->stack, rest->stack);
+    return rest->kind <= WAIT_EVENT && wait->kind <= WAIT_EVENT &&
+           (rest->kind >= wait->kind || wait->kind < WAIT_SIGNAL) && (double)rest->ns >= MINOR * (double)wait->ns &&
+           is_in_busier_branch(wait->stack, rest->stack);
 }
 
 /* A thread that hardly runs is a timer or a listener. But while nothing else runs either, the command waits for what
@@ -45,10 +53,10 @@ void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count) {
     bool is_rest[MOST_RESTS] = {0};
     for (ThreadWait *wait = waits; wait < waits + count; wait++) {
         wait->is_idle = wait->kind != WAIT_RESOURCE;
-        for (size_t i = 0; wait->kind != WAIT_CHILD && i < MIN(count, MOST_RESTS); i++)
+        for (size_t i = 0; i < MIN(count, MOST_RESTS); i++)
             if (is_rest_from(&waits[i], wait)) {
                 wait->is_idle = false;
-                is_rest[i] |= (double)wait->ns >= MINOR * MINOR * (double)waits[i].ns;
+                is_rest[i] |= (double)wait->ns >= SLIGHT * (double)waits[i].ns;
             }
     }
     for (size_t i = 0; i < count; i++)

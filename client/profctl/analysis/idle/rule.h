@@ -4,7 +4,9 @@
  * 1. A wait for a lock, a disk or room to write holds work up. A wait for a child thread or process is idle.
  * 2. Of two places where a thread waits, the one in the busier branch of its stacks is inside the work, and the other
  * is where the thread rests.
- * 3. What is left is idle, unless it is a sleep or a read that makes a command take longer. */
+ * 3. What is left is idle, unless it is a sleep or a read that makes a command take longer.
+ *
+ * A wait whose stack is unknown cannot be judged. It is set aside with the idle time, and named apart from it. */
 #pragma once
 
 #include "client/profctl/analysis/idle/wait_kind.h"

@@ -1,13 +1,16 @@
 #include "client/profctl/analysis/idle/wait_kind.h"
 
+#include "schema/model/run.h"
+
 #include <string.h>
 
 static const char *const calls_by_kind[] = {
     [WAIT_SLEEP] = "sleep usleep nanosleep clock_nanosleep runtime.usleep",
     [WAIT_READ] = "read readv read_nocancel recv recvfrom recvmsg recvmmsg",
-    [WAIT_SIGNAL] = "poll ppoll select pselect pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait sem_wait"
-                    " sem_timedwait sem_clockwait semop semtimedop msgrcv mq_receive mq_timedreceive syscall"
-                    " pthread_barrier_wait gomp_barrier_wait_end gomp_team_barrier_wait_end runtime.futex",
+    [WAIT_SIGNAL] =
+        "poll ppoll select pselect pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait sem_wait"
+        " sem_timedwait sem_clockwait semop semtimedop msgrcv mq_receive mq_timedreceive syscall"
+        " sem_wait_slow64 pthread_barrier_wait gomp_barrier_wait_end gomp_team_barrier_wait_end runtime.futex",
     [WAIT_EVENT] =
         "epoll_wait epoll_pwait epoll_pwait2 accept accept4 sigwait sigwaitinfo sigtimedwait sigsuspend pause"
         " runtime.netpoll runtime.stopm runtime.sysmon runtime.findRunnable",
@@ -27,6 +30,7 @@ static GHashTable *kinds_by_call(void) {
     if (kinds)
         return kinds;
     kinds = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(kinds, RUN_UNKNOWN_WAIT, GINT_TO_POINTER(WAIT_UNSEEN));
     for (WaitKind kind = WAIT_SLEEP; kind <= WAIT_RESOURCE; kind++) {
         g_autofree char **names = g_strsplit(calls_by_kind[kind], " ", 0); /* the table keeps the texts */
         for (char **name = names; *name; name++)
@@ -52,4 +56,11 @@ WaitKind wait_kind_of_stack(const TreeStack *stack) {
         kind = MAX(kind, of_call);
     }
     return kind;
+}
+
+const TreeStack *wait_call_of_stack(const TreeStack *stack) {
+    const TreeStack *call = stack;
+    for (; stack->function; stack = stack->parent)
+        call = wait_kind_of_call(stack->function->name) ? stack : call;
+    return call;
 }

@@ -12,8 +12,10 @@ typedef enum {
     WAIT_EVENT,    /* in a call that is made for a main loop, such as epoll_wait or accept */
     WAIT_CHILD,    /* for a thread or process to end, whose own work is in the profile */
     WAIT_RESOURCE, /* for a lock, a disk or room to write */
+    WAIT_UNSEEN,   /* the kernel did not show its stack */
 } WaitKind;
 
 /* By the whole names of the calls of libc and of language runtimes. */
 WaitKind wait_kind_of_call(const char *name);
 WaitKind wait_kind_of_stack(const TreeStack *stack);
+const TreeStack *wait_call_of_stack(const TreeStack *stack); /* the outermost of those calls, or else the stack */

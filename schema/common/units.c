@@ -21,3 +21,7 @@ char *format_bytes(int64_t bytes) {
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
     return g_strdup_printf("%s%.*f %s", bytes < 0 ? "-" : "", decimals, value, units[unit]);
 }
+
+char *format_fraction(double fraction) {
+    return fraction > 0 && fraction < 0.0005 ? g_strdup("<0.1%") : g_strdup_printf("%.1f%%", 100 * fraction);
+}

@@ -70,6 +70,8 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
         return format_duration(sqlite3_column_int64(row, index));
     if (kind == CELL_BYTES || kind == CELL_LEAST_BYTES)
         return format_bytes(sqlite3_column_int64(row, index));
+    if (kind == CELL_SHARE)
+        return format_fraction(sqlite3_column_double(row, index));
     if (kind == CELL_REAL) {
         double value = sqlite3_column_double(row, index);
         return g_strdup_printf(ABS(value) >= 1e5 && ABS(value) < 1e15 ? "%.0f" : "%.6g", value);
@@ -86,7 +88,7 @@ static struct libscols_table *table_new(FILE *output, const TableColumn *columns
     scols_table_enable_noencoding(table, true);
     for (const TableColumn *column = columns; column && column->heading; column++)
         scols_table_new_column(table, column->heading, 0,
-                               column->kind == CELL_TEXT || column->kind == CELL_PATH ? 0 : SCOLS_FL_RIGHT);
+                               column->kind <= CELL_STACK || column->kind == CELL_PATH ? 0 : SCOLS_FL_RIGHT);
     for (int i = 0; !columns && i < sqlite3_column_count(shape); i++) {
         g_autofree char *heading = text_for_terminal(sqlite3_column_name(shape, i));
         scols_table_new_column(table, heading, 0, 0);

@@ -13,12 +13,15 @@ typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
 typedef enum {
     CELL_TEXT,
+    CELL_FUNCTION, /* a name */
+    CELL_STACK,    /* names with semicolons between */
     CELL_NUMBER,
     CELL_DURATION,
     CELL_BYTES,
     CELL_LEAST_BYTES, /* whose estimate is a lower bound, and has >= before it */
     CELL_REAL,
-    CELL_PATH, /* shown without its folders */
+    CELL_SHARE, /* a fraction, shown in percent */
+    CELL_PATH,  /* shown without its folders */
 } CellKind;
 
 #define ALWAYS_ESTIMATED ""

@@ -138,7 +138,7 @@ bool groups_compare(const Question *question, ShareKind kind, const char *figure
         .columns = columns,
         .rows = sql_format("SELECT run_id, %s, least AS least_%s, %s AS mean_%s, most AS most_%s,"
                            " round(most / mean, 2) AS ratio, " EXTREME_GROUPS ", %s AS estimated"
-                           " FROM (SELECT * FROM %s ORDER BY most DESC, id LIMIT ?5) AS s"
+                           " FROM (SELECT * FROM %s ORDER BY most DESC, id LIMIT :limit) AS s"
                            " CROSS JOIN %s AS v ON v.%s = s.id ORDER BY most DESC, id",
                            kinds[kind].columns, unit, cell != CELL_NUMBER ? "CAST(round(mean) AS INTEGER)" : "mean",
                            unit, unit, estimated, source, rows_of(question, kind), kinds[kind].id),

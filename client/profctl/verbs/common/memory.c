@@ -53,8 +53,8 @@ static const char *condition_of(const Question *question, const Grouping *groupi
     if (grouping->kind != METRIC_OF_STACKS || !question->functions)
         return sql_format("%s AND %s", chosen, question_functions(question, "function_id"));
     return sql_format(
-        "%s AND stack_id IN (WITH RECURSIVE beneath(id) AS (SELECT id FROM stacks WHERE run_id = ?1 AND %s"
-        " UNION SELECT s.id FROM beneath JOIN stacks AS s ON s.run_id = ?1 AND s.parent_id = beneath.id)"
+        "%s AND stack_id IN (WITH RECURSIVE beneath(id) AS (SELECT id FROM stacks WHERE run_id = :run AND %s"
+        " UNION SELECT s.id FROM beneath JOIN stacks AS s ON s.run_id = :run AND s.parent_id = beneath.id)"
         " SELECT id FROM beneath)",
         chosen, question_functions(question, "function_id"));
 }
@@ -144,7 +144,7 @@ static bool list_allocators(Question *question, const Grouping *grouping, GError
         is_of_lines && !question->functions ? metric_without_lines(question->database, &metrics[ranking]) : NULL;
     Listing listing = {.noun = grouping->noun,
                        .columns = columns,
-                       .rows = sql_format("SELECT ?1 AS run_id, %s*%s FROM (SELECT * FROM %s %s LIMIT ?5) AS chosen %s",
+                       .rows = sql_format("SELECT :run AS run_id, %s*%s FROM (SELECT * FROM %s %s LIMIT :limit) AS chosen %s",
                                           grouping->names, question->format == FORMAT_TABLE ? for_table : "", source,
                                           order, order),
                        .source = source,
@@ -201,14 +201,14 @@ bool answer_memory_sizes(Question *question, GError **error) {
                    "allocated_bytes,"
                    " max(estimated) AS estimated, min(commonest) AS function FROM (SELECT *, first_value(function) OVER"
                    " (PARTITION BY high_bytes ORDER BY allocations DESC, function) AS commonest FROM heap_sizes"
-                   " WHERE run_id = ?1 AND %s AND %s) GROUP BY high_bytes)",
+                   " WHERE run_id = :run AND %s AND %s) GROUP BY high_bytes)",
                    filter_functions(&question->filter, "function_id"), question_functions(question, "function_id"));
     question->limit = question->is_limit_given ? question->limit : -1;
     return question_answer(
         question,
         &(Listing){.noun = "ranges of sizes in bytes",
                    .columns = columns,
-                   .rows = sql_format("SELECT * FROM %s ORDER BY high_bytes LIMIT ?5", source),
+                   .rows = sql_format("SELECT * FROM %s ORDER BY high_bytes LIMIT :limit", source),
                    .source = source,
                    .if_none = question->functions ? NULL : "no block was sampled; --heap=all records each one",
                    .has_no_totals = true,
@@ -218,9 +218,9 @@ bool answer_memory_sizes(Question *question, GError **error) {
 }
 
 bool answer_memory_processes(Question *question, GError **error) {
-    bool has_heap = question_count(question, "SELECT 1 FROM process_heap WHERE run_id = ?1 LIMIT 1");
+    bool has_heap = question_count(question, "SELECT 1 FROM process_heap WHERE run_id = :run LIMIT 1");
     bool has_living =
-        question_count(question, "SELECT 1 FROM process_rss WHERE run_id = ?1 AND end_ns IS NULL LIMIT 1");
+        question_count(question, "SELECT 1 FROM process_rss WHERE run_id = :run AND end_ns IS NULL LIMIT 1");
     const TableColumn columns[] = {
         {"Peak RSS", "peak_rss", CELL_LEAST_BYTES, "is_rss_least"},
         {"RSS", has_living ? "living_rss" : NULL, CELL_BYTES, NULL},
@@ -237,7 +237,7 @@ bool answer_memory_processes(Question *question, GError **error) {
                        .columns = columns,
                        .rows =
                            sql_format("SELECT *%s FROM %s ORDER BY coalesce(peak_rss_bytes, seen_peak_rss_bytes) DESC,"
-                                      " peak_bytes DESC, pid LIMIT ?5",
+                                      " peak_bytes DESC, pid LIMIT :limit",
                                       question->format == FORMAT_TABLE
                                           ? "," RSS_PEAK_COLUMNS ", iif(end_ns IS NULL, rss_bytes, NULL) AS living_rss"
                                           : "",

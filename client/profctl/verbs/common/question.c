@@ -5,9 +5,11 @@
 #include "client/profctl/verbs/common/print_rows.h"
 
 sqlite3_stmt *question_ask(const Question *question, const char *sql) {
-    return database_query(question->database, g_intern_string(sql), SQL_INT(question->run), SQL_TEXT(question->event),
-                          SQL_NULL, SQL_NULL, SQL_INT(question->limit), SQL_TEXT(question->filter.pattern),
-                          SQL_TEXT(question->filter.thread), SQL_INT(question->filter.pid));
+    const Filter *filter = &question->filter;
+    return database_query(question->database, g_intern_string(sql), sql_named(":run", SQL_INT(question->run)),
+                          sql_named(":limit", SQL_INT(question->limit)), sql_named(":match", SQL_TEXT(filter->pattern)),
+                          sql_named(":thread", SQL_TEXT(filter->thread)), sql_named(":pid", SQL_INT(filter->pid)),
+                          sql_named(":event", SQL_TEXT(question->event)));
 }
 
 int64_t question_count(const Question *question, const char *sql) {
@@ -19,15 +21,15 @@ int64_t question_count(const Question *question, const char *sql) {
 }
 
 bool question_is_sampled(const Question *question) {
-    return question_count(question, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
+    return question_count(question, "SELECT sample_event IS NOT NULL FROM runs WHERE id = :run");
 }
 
 bool question_is_timed(const Question *question) {
-    return !question_count(question, "SELECT NOT is_timed FROM runs WHERE id = ?1");
+    return !question_count(question, "SELECT NOT is_timed FROM runs WHERE id = :run");
 }
 
 bool question_needs_times(const Question *question, GError **error) {
-    if (question_count(question, "SELECT NOT is_timed AND imported_from IS NOT NULL FROM runs WHERE id = ?1"))
+    if (question_count(question, "SELECT NOT is_timed AND imported_from IS NOT NULL FROM runs WHERE id = :run"))
         return fail(error, "the run was imported without times; %s",
                     metric_default(question->database, question->run).name ? "import it with --clock-rate"
                                                                            : "its file has only counts");
@@ -108,10 +110,10 @@ bool question_conclude(const Question *question, const Listing *listing, Rendere
         g_string_append(remarks, question->metric.name ? "; ~ is an estimate, and +/- its standard error"
                                                        : "; ~ is an estimate");
     if (!listing->needs_no_hooks && !question->metric.name && !question->has_window && !question_is_sampled(question) &&
-        !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = ?1 UNION ALL"
-                                  " SELECT 1 FROM runs WHERE id = ?1 AND imported_from IS NOT NULL UNION ALL"
-                                  " SELECT 1 FROM gaps WHERE run_id = ?1 AND missing = 'calls' UNION ALL"
-                                  " SELECT 1 FROM filter_rules WHERE run_id = ?1 LIMIT 1"))
+        !question_count(question, "SELECT 1 FROM function_stats WHERE run_id = :run UNION ALL"
+                                  " SELECT 1 FROM runs WHERE id = :run AND imported_from IS NOT NULL UNION ALL"
+                                  " SELECT 1 FROM gaps WHERE run_id = :run AND missing = 'calls' UNION ALL"
+                                  " SELECT 1 FROM filter_rules WHERE run_id = :run LIMIT 1"))
         g_string_append(remarks, "; was it recorded with --trace, or built with 'profctl flags'?");
     bool is_whole = !question->has_window && !question->functions && !filter_is_set(&question->filter);
     caveats_add(database, question->run, is_whole && !listing->has_no_totals && !question->metric.name, remarks);

@@ -46,7 +46,7 @@ typedef struct {
     const char *named_database; /* that another command would need --db for; may be NULL */
 } Question;
 
-/* In `sql`, ?1 is the run, ?2 the event, ?5 the limit, ?6 the pattern, ?7 the thread and ?8 the pid. */
+/* `sql` may use the options as parameters of their own names: :run, :limit, :match, :thread, :pid and :event. */
 sqlite3_stmt *question_ask(const Question *question, const char *sql);
 int64_t question_count(const Question *question, const char *sql);
 bool question_is_sampled(const Question *question);

@@ -44,8 +44,8 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
     };
     const char *order = sql_format("ORDER BY %s DESC, %s", keys[question->sort], ranked->tie_breakers);
     /* The rows are chosen first, so that a stack's text is built only for those. */
-    const char *rows = sql_format("SELECT * FROM %s WHERE %s IN (SELECT %s FROM %s %s LIMIT ?5) %s", source, ranked->id,
-                                  ranked->id, source, order, order);
+    const char *rows = sql_format("SELECT * FROM %s WHERE %s IN (SELECT %s FROM %s %s LIMIT :limit) %s", source,
+                                  ranked->id, ranked->id, source, order, order);
     return question_answer(question,
                            &(Listing){.noun = ranked->noun, .columns = columns, .rows = rows, .source = source}, error);
 }

@@ -51,7 +51,7 @@ bool share_add_up(Question *question, ShareKind kind, GError **error) {
                         " preempted_self_ns, blocked_total_ns, blocked_self_ns); DELETE FROM share");
     question_count(question, sql_format("INSERT INTO share (id, calls, total_ns, self_ns)"
                                         " SELECT %s, sum(calls), sum(total_ns), sum(%s) FROM %s"
-                                        " WHERE run_id = ?1 AND %s GROUP BY 1",
+                                        " WHERE run_id = :run AND %s GROUP BY 1",
                                         kinds[kind].id, kind == SHARE_OF_EDGES ? "NULL" : "self_ns",
                                         kinds[kind].by_thread, filter_threads(&question->filter, "thread_id")));
     return database_check(question->database, error);
@@ -63,7 +63,7 @@ const char *share_table(Question *question, ShareKind kind, GError **error) {
     if (question->metric.name)
         return metric_rows(&question->metric, kinds[kind].of_metric);
     if (share_is_whole(question))
-        return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s)", kinds[kind].view,
+        return sql_format("(SELECT * FROM %s WHERE run_id = :run AND %s)", kinds[kind].view,
                           /* A window also has the stacks that its kept calls name. */
                           question->has_window && kind == SHARE_OF_STACKS ? "(calls > 0 OR total_ns > 0)" : "1");
     return sql_format("(SELECT %s, iif(v.calls IS NULL, NULL, w.calls) AS calls, %s, %s"

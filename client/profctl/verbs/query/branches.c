@@ -23,7 +23,7 @@ static void *as_key(int64_t id) { return (void *)(intptr_t)id; }
 static GHashTable *read_names(const Question *question) {
     GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     sqlite3_stmt *row =
-        question_ask(question, "SELECT id, name FROM functions WHERE run_id = ?1 UNION ALL SELECT 0, '[truncated]'");
+        question_ask(question, "SELECT id, name FROM functions WHERE run_id = :run UNION ALL SELECT 0, '[truncated]'");
     while (database_next_row(question->database, row))
         g_hash_table_insert(names, as_key(sqlite3_column_int64(row, 0)),
                             g_strdup((const char *)sqlite3_column_text(row, 1)));
@@ -48,7 +48,7 @@ static sqlite3_stmt *ask_stacks(const Question *question) {
         question,
         sql_format("SELECT k.stack_id, k.parent_id, k.function_id, %s, %s AND %s, %s > 0, %s.calls, %s.%s, %s.%s,"
                    " k.estimated, k.self_estimated FROM stack_stats AS k %s"
-                   " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = ?1) ORDER BY k.stack_id",
+                   " WHERE k.stack_id IN (SELECT stack_id FROM stack_stats WHERE run_id = :run) ORDER BY k.stack_id",
                    is_root, has_figures, is_wanted, is_whole ? "1" : "s.id", s, s, time_total_column(question->time), s,
                    time_self_column(question->time), is_whole ? "" : "LEFT JOIN share AS s ON s.id = k.stack_id"));
 }

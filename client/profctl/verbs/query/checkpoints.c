@@ -1,12 +1,14 @@
 /* The subject that says what each checkpoint of an adjoint program costs and saves. */
 #include "client/profctl/verbs/common/subjects.h"
 
-#define SITES "(SELECT * FROM checkpoint_stats WHERE run_id = ?1 AND (?6 IS NULL OR callee = ?6 OR callee GLOB ?6))"
+#define SITES                                                                                                    \
+    "(SELECT * FROM checkpoint_stats WHERE run_id = :run AND (:match IS NULL OR callee = :match OR callee GLOB " \
+    ":match))"
 
 /* What frees memory comes first, then what costs none, and then what saves most time for each byte. */
 #define BEST_FIRST                                                                                 \
     " ORDER BY sign(extra_peak_bytes) NULLS LAST, 1.0 * saved_ns / max(extra_peak_bytes, 1) DESC," \
-    " extra_peak_bytes, callee, file, line LIMIT ?5"
+    " extra_peak_bytes, callee, file, line LIMIT :limit"
 
 #define SITE_NAME "callee || coalesce(' at ' || file || coalesce(':' || line, ''), '')"
 
@@ -58,7 +60,7 @@ bool answer_checkpoints(Question *question, GError **error) {
         {"Site", "site", CELL_TEXT, NULL},
         {0},
     };
-    int64_t peak = question_count(question, "SELECT max(run_peak_bytes) FROM checkpoint_stats WHERE run_id = ?1");
+    int64_t peak = question_count(question, "SELECT max(run_peak_bytes) FROM checkpoint_stats WHERE run_id = :run");
     g_autofree char *peak_text = peak ? g_strdup_printf("the stack's peak was %ld bytes; ", peak) : g_strdup("");
     g_autofree char *legend = g_strconcat(
         peak_text, "Saved and Extra peak (in bytes) are the effect of not checkpointing that one site", NULL);

@@ -24,7 +24,7 @@ typedef struct {
 } CodeSubject;
 
 static bool has_counts(const Question *question) {
-    return question_count(question, "SELECT 1 FROM block_counts WHERE run_id = ?1 LIMIT 1");
+    return question_count(question, "SELECT 1 FROM block_counts WHERE run_id = :run LIMIT 1");
 }
 
 static bool needs_counts(const Question *question, GError **error) {
@@ -36,7 +36,7 @@ static bool needs_counts(const Question *question, GError **error) {
 
 static void remark_on_modules(const Question *question, const char *condition, const char *text) {
     sqlite3_stmt *names = question_ask(
-        question, sql_format("SELECT group_concat(module, ', ') FROM counted_modules WHERE run_id = ?1 AND %s"
+        question, sql_format("SELECT group_concat(module, ', ') FROM counted_modules WHERE run_id = :run AND %s"
                              " GROUP BY run_id",
                              condition));
     while (database_next_row(question->database, names))
@@ -46,7 +46,7 @@ static void remark_on_modules(const Question *question, const char *condition, c
 static bool list(const Question *question, const CodeSubject *subject, GError **error) {
     const char *unexecuted = subject->unexecuted ? subject->unexecuted : sql_format("%s = 0", subject->count);
     const char *source =
-        sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s AND %s AND %s)", subject->view,
+        sql_format("(SELECT * FROM %s WHERE run_id = :run AND %s AND %s AND %s)", subject->view,
                    question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"),
                    question->wants_unexecuted ? unexecuted : "1");
     const char *rank = question->sort == SORT_SOURCE ? ""
@@ -56,7 +56,7 @@ static bool list(const Question *question, const CodeSubject *subject, GError **
         .noun = subject->noun,
         .columns = subject->columns,
         .source = source,
-        .rows = sql_format("SELECT * FROM %s ORDER BY %sfile, line, %s LIMIT ?5", source, rank, subject->ties),
+        .rows = sql_format("SELECT * FROM %s ORDER BY %sfile, line, %s LIMIT :limit", source, rank, subject->ties),
         .if_any = question->format == FORMAT_TABLE ? subject->if_any : NULL,
         .is_of_samples = true,
         .has_no_totals = true};
@@ -85,7 +85,7 @@ bool answer_lines(Question *question, GError **error) {
     const char *view = "(SELECT l.*, iif(rank() OVER best = 1, s.samples, NULL) AS samples,"
                        "        iif(rank() OVER best = 1, s.cpu_ns, NULL) AS cpu_ns FROM function_line_counts AS l"
                        " LEFT JOIN (SELECT file, line, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
-                       "            WHERE run_id = ?1 GROUP BY 1, 2) AS s USING (file, line) WHERE l.run_id = ?1"
+                       "            WHERE run_id = :run GROUP BY 1, 2) AS s USING (file, line) WHERE l.run_id = :run"
                        " WINDOW best AS (PARTITION BY l.file, l.line ORDER BY l.count DESC, l.function_id))";
     const TableColumn *columns = COLUMNS(NUMBER("Count", "count"),
                                          {"CPU", is_sampled ? "cpu_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED}, PLACE);
@@ -176,20 +176,20 @@ bool answer_common_values(Question *question, GError **error) {
         .gaps = {{"NOT has_divisions", "gcc has no callback for divisions, so %s has no divisors; clang has one"},
                  {"NOT has_real_comparisons",
                   "clang has no callback for floating-point comparisons, so %s has none; gcc has one"}}};
-    bool has_names = question_count(question, "SELECT 1 FROM value_stats WHERE run_id = ?1 LIMIT 1");
+    bool has_names = question_count(question, "SELECT 1 FROM value_stats WHERE run_id = :run LIMIT 1");
     return (has_names || needs_counts(question, error)) && list(question, &subject, error);
 }
 
 bool answer_trace(Question *question, GError **error) {
     const char *source =
-        sql_format("(SELECT * FROM block_trace WHERE run_id = ?1 AND %s AND %s)",
+        sql_format("(SELECT * FROM block_trace WHERE run_id = :run AND %s AND %s)",
                    question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"));
     Listing listing = {
         .noun = "steps",
         .columns = COLUMNS(NUMBER("Thread", "tid"), NUMBER("Step", "step"), PLACE),
         .source = source,
         .rows = sql_format("SELECT * FROM (SELECT * FROM %s ORDER BY max(step) OVER (PARTITION BY pid, tid) - step"
-                           " LIMIT ?5) ORDER BY pid, tid, step",
+                           " LIMIT :limit) ORDER BY pid, tid, step",
                            source),
         .if_none = "'profctl record --trace-blocks' keeps each thread's last blocks, once its process has ended",
         .has_no_totals = true};

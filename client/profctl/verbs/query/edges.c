@@ -78,7 +78,7 @@ static bool list_edges(Question *question, bool of_callers, GError **error) {
     Listing listing = {
         .noun = "call sites",
         .columns = columns,
-        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, calls DESC, caller, callee, file, line LIMIT ?5",
+        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, calls DESC, caller, callee, file, line LIMIT :limit",
                            question->format != FORMAT_TABLE ? ""
                            : metric->name                   ? FOR_PEOPLE
                                                             : FOR_PEOPLE MEAN,

@@ -7,16 +7,17 @@ enum { MOST_DRAWN = 4 };
 #define PRECISION "percentiles are within 3.2%, plus the clock's jitter of some 20 ns"
 
 static const char *explain_none(const Question *question) {
-    bool were_pruned = question_count(question, "SELECT 1 FROM runs WHERE id = ?1 AND pruned_until_ns > 0"
-                                                " AND EXISTS (SELECT 1 FROM function_stats WHERE run_id = ?1 AND calls)"
-                                                " AND NOT EXISTS (SELECT 1 FROM function_latency WHERE run_id = ?1)"
-                                                " AND ended_at IS NOT NULL");
+    bool were_pruned =
+        question_count(question, "SELECT 1 FROM runs WHERE id = :run AND pruned_until_ns > 0"
+                                 " AND EXISTS (SELECT 1 FROM function_stats WHERE run_id = :run AND calls)"
+                                 " AND NOT EXISTS (SELECT 1 FROM function_latency WHERE run_id = :run)"
+                                 " AND ended_at IS NOT NULL");
     return were_pruned ? "the size cap has removed this run's histograms; raise it with --size-cap and record again"
                        : "only finished calls of timed functions have a latency";
 }
 
 static const char *chosen_rows(const Question *question, const char *view) {
-    return sql_format("(SELECT * FROM %s WHERE run_id = ?1 AND %s AND %s)", view,
+    return sql_format("(SELECT * FROM %s WHERE run_id = :run AND %s AND %s)", view,
                       question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"));
 }
 
@@ -32,7 +33,7 @@ static bool list_buckets(const Question *question, GError **error) {
     Listing listing = {
         .noun = "buckets",
         .columns = columns,
-        .rows = sql_format("SELECT * FROM %s ORDER BY function, function_id, low_ns, estimated LIMIT ?5", source),
+        .rows = sql_format("SELECT * FROM %s ORDER BY function, function_id, low_ns, estimated LIMIT :limit", source),
         .source = source,
         .if_any =
             question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_calls NOT NULL LIMIT 1",
@@ -90,8 +91,8 @@ bool answer_latency(Question *question, GError **error) {
     Listing listing = {
         .noun = "functions",
         .columns = columns,
-        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, function, function_id LIMIT ?5", for_people, source,
-                           orders[question->sort]),
+        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, function, function_id LIMIT :limit", for_people,
+                           source, orders[question->sort]),
         .if_none = explain_none(question),
         .has_no_totals = true,
     };

@@ -15,7 +15,7 @@
 #define LOCKS                                                                                                      \
     "(WITH chosen AS MATERIALIZED (SELECT run_id, lock_id, lock, lock_kind, waits, wait_ns, max_ns, holder_state," \
     "  " WAITER " AS function, " HOLDER " AS holder_function"                                                      \
-    "  FROM wait_stats AS w WHERE run_id = ?1 AND lock_id IS NOT NULL AND %s),"                                    \
+    "  FROM wait_stats AS w WHERE run_id = :run AND lock_id IS NOT NULL AND %s),"                                  \
     " sums AS (SELECT run_id, lock_id, lock, lock_kind AS kind, sum(waits) AS waits, sum(wait_ns) AS wait_ns,"     \
     "  max(max_ns) AS max_ns FROM chosen GROUP BY lock_id),"                                                       \
     " waiters AS (SELECT lock_id, function, max(ns) AS function_wait_ns FROM"                                      \
@@ -41,11 +41,12 @@ bool answer_locks(Question *question, GError **error) {
     if (!question_needs_times(question, error))
         return false;
     const char *source = sql_format(LOCKS, filter_functions(&question->filter, "function_id"));
-    bool has_conditions = question_count(question, "SELECT 1 FROM lock_stats WHERE run_id = ?1 AND kind = 'condition'");
+    bool has_conditions =
+        question_count(question, "SELECT 1 FROM lock_stats WHERE run_id = :run AND kind = 'condition'");
     Listing listing = {
         .noun = "locks",
         .columns = columns,
-        .rows = sql_format("SELECT *%s FROM %s ORDER BY kind = 'condition', wait_ns DESC, lock_id LIMIT ?5",
+        .rows = sql_format("SELECT *%s FROM %s ORDER BY kind = 'condition', wait_ns DESC, lock_id LIMIT :limit",
                            question->format == FORMAT_TABLE ? FOR_PEOPLE : "", source),
         .source = source,
         .if_any =
@@ -53,7 +54,7 @@ bool answer_locks(Question *question, GError **error) {
                 ? "conditions come last, since idle waiting is no contention; their holder is the thread that signalled"
                 : NULL,
         .if_none =
-            question_count(question, "SELECT count(calls) FROM function_stats WHERE run_id = ?1")
+            question_count(question, "SELECT count(calls) FROM function_stats WHERE run_id = :run")
                 ? "no wait for a pthread mutex, rwlock or condition was seen"
                 : "locks are seen only with 'profctl record --trace', or in a program built with 'profctl flags'",
         .has_no_totals = true,

@@ -16,7 +16,7 @@ bool answer_metric_lines(Question *question, GError **error) {
     Listing listing = {.noun = "lines",
                        .columns = columns,
                        .source = source,
-                       .rows = sql_format("SELECT * FROM %s ORDER BY %s file, line, function LIMIT ?5", source,
+                       .rows = sql_format("SELECT * FROM %s ORDER BY %s file, line, function LIMIT :limit", source,
                                           question->sort == SORT_SOURCE ? "" : "self_amount DESC,"),
                        .if_any =
                            question->functions ? NULL : metric_without_lines(question->database, &question->metric),

@@ -1,7 +1,8 @@
 /* The subject that tells what became of the functions that --trace chose. */
 #include "client/profctl/verbs/common/subjects.h"
 
-#define PROBES "(SELECT * FROM probes WHERE run_id = ?1 AND (?6 IS NULL OR function = ?6 OR function GLOB ?6))"
+#define PROBES \
+    "(SELECT * FROM probes WHERE run_id = :run AND (:match IS NULL OR function = :match OR function GLOB :match))"
 
 bool answer_probes(Question *question, GError **error) {
     static const TableColumn columns[] = {
@@ -12,7 +13,7 @@ bool answer_probes(Question *question, GError **error) {
     static const Listing listing = {
         .noun = "functions",
         .columns = columns,
-        .rows = "SELECT * FROM " PROBES " ORDER BY outcome = 'timed', outcome DESC, calls DESC, function LIMIT ?5",
+        .rows = "SELECT * FROM " PROBES " ORDER BY outcome = 'timed', outcome DESC, calls DESC, function LIMIT :limit",
         .source = PROBES,
         .if_none = "'profctl record --trace' puts probes into a program that has no hooks",
         .has_no_totals = true,

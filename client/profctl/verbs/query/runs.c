@@ -20,7 +20,7 @@ bool answer_runs(Question *question, GError **error) {
         {0},
     };
     g_autofree TableColumn *columns = question_columns(question, &(Listing){.columns = all_columns});
-#define LATEST_RUNS " FROM (SELECT * FROM runs ORDER BY id DESC LIMIT ?5) ORDER BY id"
+#define LATEST_RUNS " FROM (SELECT * FROM runs ORDER BY id DESC LIMIT :limit) ORDER BY id"
     const char *sql =
         question->format != FORMAT_TABLE
             ? "SELECT *" LATEST_RUNS

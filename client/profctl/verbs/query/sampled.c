@@ -11,7 +11,7 @@ static bool list(Question *question, const char *noun, const TableColumn *column
                        .columns = columns,
                        .source = source,
                        .is_of_samples = true,
-                       .rows = sql_format("SELECT * FROM %s ORDER BY %s, function LIMIT ?5", source, order)};
+                       .rows = sql_format("SELECT * FROM %s ORDER BY %s, function LIMIT :limit", source, order)};
     return question_answer(question, &listing, error);
 }
 
@@ -24,7 +24,7 @@ bool answer_sampled_lines(Question *question, GError **error) {
         {"Function", "function", CELL_TEXT, NULL},
         {0},
     };
-    return list(question, "lines", columns, "(SELECT * FROM line_samples WHERE run_id = ?1)",
+    return list(question, "lines", columns, "(SELECT * FROM line_samples WHERE run_id = :run)",
                 question->sort == SORT_SOURCE ? "file, line" : "cpu_ns DESC", error);
 }
 
@@ -38,7 +38,7 @@ bool answer_counters(Question *question, GError **error) {
         {0},
     };
     const char *order = "coalesce(cycles, 0) DESC, coalesce(page_faults, 0) + coalesce(context_switches, 0) DESC";
-    return list(question, "functions", columns, "(SELECT * FROM function_counters WHERE run_id = ?1)", order, error);
+    return list(question, "functions", columns, "(SELECT * FROM function_counters WHERE run_id = :run)", order, error);
 }
 
 bool answer_samples(Question *question, GError **error) {
@@ -50,11 +50,11 @@ bool answer_samples(Question *question, GError **error) {
         {"Function", "function", CELL_TEXT, NULL},
         {0},
     };
-    const char *source = "(SELECT * FROM sample_stats WHERE run_id = ?1 AND event = coalesce(?2, "
-                         "(SELECT sample_event FROM runs WHERE id = ?1)) COLLATE NOCASE)";
+    const char *source = "(SELECT * FROM sample_stats WHERE run_id = :run AND event = coalesce(:event, "
+                         "(SELECT sample_event FROM runs WHERE id = :run)) COLLATE NOCASE)";
     sqlite3_stmt *others =
-        question_ask(question, "SELECT group_concat(DISTINCT event) FROM sample_stats WHERE run_id = ?1 "
-                               "GROUP BY run_id HAVING NOT max(event = ?2 COLLATE NOCASE)");
+        question_ask(question, "SELECT group_concat(DISTINCT event) FROM sample_stats WHERE run_id = :run "
+                               "GROUP BY run_id HAVING NOT max(event = :event COLLATE NOCASE)");
     g_autofree char *known = NULL;
     while (database_next_row(question->database, others))
         known = g_strdup((const char *)sqlite3_column_text(others, 0));

@@ -2,9 +2,9 @@
 #include "client/profctl/verbs/common/subjects.h"
 #include "schema/common/units.h"
 
-#define OF_CHOSEN_THREADS                                                                        \
-    "?8 IN (0, pid) AND (?7 IS NULL OR CAST(tid AS TEXT) = ?7 OR (pid, tid) IN (SELECT pid, tid" \
-    " FROM thread_stats WHERE run_id = ?1 AND (name = ?7 OR name GLOB ?7)))"
+#define OF_CHOSEN_THREADS                                                                                    \
+    ":pid IN (0, pid) AND (:thread IS NULL OR CAST(tid AS TEXT) = :thread OR (pid, tid) IN (SELECT pid, tid" \
+    " FROM thread_stats WHERE run_id = :run AND (name = :thread OR name GLOB :thread)))"
 /* The view has every function's slowest call, and so main's, whose extra time is only the histogram's error. */
 #define STANDS_OUT "duration_ns > typical_ns * 1.25"
 
@@ -19,7 +19,7 @@
     " (SELECT group_concat(key || '=' || value, ' ') FROM json_each(c.tags)) AS tag_list"
 
 static void tell_pruning(const Question *question) {
-    int64_t pruned_ns = question_count(question, "SELECT pruned_until_ns FROM runs WHERE id = ?1");
+    int64_t pruned_ns = question_count(question, "SELECT pruned_until_ns FROM runs WHERE id = :run");
     if (pruned_ns > 0 && !question->has_window) {
         g_autofree char *pruned = format_duration(pruned_ns);
         remark("the size cap has removed the kept calls of the run's first %s", pruned);
@@ -27,7 +27,7 @@ static void tell_pruning(const Question *question) {
 }
 
 static const char *explain_none(const Question *question) {
-    if (!question_count(question, sql_format("SELECT 1 FROM call_log WHERE run_id = ?1 AND %s LIMIT 1",
+    if (!question_count(question, sql_format("SELECT 1 FROM call_log WHERE run_id = :run AND %s LIMIT 1",
                                              question_functions(question, "function_id"))))
         return question->has_window ? "no call of that time was kept; only finished calls of timed functions are"
                                     : "only finished calls of timed functions are kept";
@@ -43,7 +43,7 @@ bool answer_slow(Question *question, GError **error) {
     tell_pruning(question);
     /* The view is costly, and is read several times. */
     question_count(question,
-                   sql_format("CREATE TEMP TABLE slow AS SELECT * FROM slow_calls WHERE run_id = ?1 AND %s AND %s"
+                   sql_format("CREATE TEMP TABLE slow AS SELECT * FROM slow_calls WHERE run_id = :run AND %s AND %s"
                               " AND %s AND " OF_CHOSEN_THREADS,
                               question_functions(question, "function_id"),
                               filter_functions(&question->filter, "function_id"),
@@ -65,7 +65,7 @@ bool answer_slow(Question *question, GError **error) {
     const char *rows =
         sql_format("SELECT *%s FROM slow AS c WHERE id IN (SELECT id FROM slow AS c ORDER BY " IS_WITHIN_ITS_LIKE ","
                    " (row_number() OVER (PARTITION BY function_id ORDER BY extra_ns DESC, id) - 1) / 3, "
-                   "extra_ns DESC, id LIMIT ?5)"
+                   "extra_ns DESC, id LIMIT :limit)"
                    " ORDER BY extra_ns DESC, id",
                    question->format == FORMAT_TABLE ? FOR_PEOPLE : "");
     Listing listing = {

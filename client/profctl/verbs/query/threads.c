@@ -6,12 +6,12 @@
     "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns," \
     " NULL AS cpu_total_ns, NULL AS wait_total_ns, estimated, partial, rank, NULL AS preempted_total_ns,"  \
     " NULL AS blocked_total_ns FROM (SELECT thread_id, sum(calls) AS calls, sum(self_ns) AS total_ns"      \
-    " FROM thread_functions WHERE run_id = ?1 AND %s GROUP BY 1) AS w JOIN thread_stats AS t USING (thread_id))"
+    " FROM thread_functions WHERE run_id = :run AND %s GROUP BY 1) AS w JOIN thread_stats AS t USING (thread_id))"
 
 static const char *thread_table(const Question *question) {
     if (filter_chooses_functions(&question->filter))
         return sql_format(THREADS_IN_FUNCTIONS, filter_functions(&question->filter, "function_id"));
-    return "(SELECT * FROM thread_stats WHERE run_id = ?1)";
+    return "(SELECT * FROM thread_stats WHERE run_id = :run)";
 }
 
 bool answer_threads(Question *question, GError **error) {
@@ -23,7 +23,7 @@ bool answer_threads(Question *question, GError **error) {
     if (!question_settle_sort(question, SORT_TOTAL, error))
         return false;
     bool is_split = question_is_sampled(question) && !is_of_functions;
-    bool has_ranks = question_count(question, "SELECT count(rank) FROM thread_stats WHERE run_id = ?1");
+    bool has_ranks = question_count(question, "SELECT count(rank) FROM thread_stats WHERE run_id = :run");
     const char *source = sql_format("(SELECT * FROM %s WHERE %s)", thread_table(question),
                                     filter_threads(&question->filter, "thread_id"));
     WaitColumns waits = question_wait_columns(question, is_of_functions ? NULL : source, time_total_column);
@@ -45,7 +45,7 @@ bool answer_threads(Question *question, GError **error) {
     Listing listing = {
         .noun = "threads",
         .columns = columns,
-        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, pid, tid LIMIT ?5",
+        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, pid, tid LIMIT :limit",
                            question->format == FORMAT_TABLE ? title : "", source,
                            question->sort == SORT_CALLS ? "calls" : time_total_column(question->time)),
         .source = source,

@@ -1,7 +1,8 @@
 /* The subject that sums up the numbers that a program reported. */
 #include "client/profctl/verbs/common/subjects.h"
 
-#define VALUES "(SELECT * FROM value_stats WHERE run_id = ?1 AND (?6 IS NULL OR name = ?6 OR name GLOB ?6))"
+#define VALUES \
+    "(SELECT * FROM value_stats WHERE run_id = :run AND (:match IS NULL OR name = :match OR name GLOB :match))"
 
 bool answer_values(Question *question, GError **error) {
     static const TableColumn columns[] = {
@@ -14,7 +15,7 @@ bool answer_values(Question *question, GError **error) {
     static const Listing listing = {
         .noun = "values",
         .columns = columns,
-        .rows = "SELECT * FROM " VALUES " ORDER BY name LIMIT ?5",
+        .rows = "SELECT * FROM " VALUES " ORDER BY name LIMIT :limit",
         .source = VALUES,
         .if_none = "a program reports values with profshim_value(), from profshim.h",
         .has_no_totals = true,

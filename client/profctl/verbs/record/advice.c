@@ -7,16 +7,16 @@
 enum { NOTABLE_PERCENT = 10, NOTABLE_MS = 20, ENOUGH_PERCENT = 80, LEAST_SAMPLES = 5, FEW_SAMPLES = 50 };
 
 int64_t advice_least_sampled_ns(const Question *question) {
-    return question_count(question, sql_format("SELECT %de9 / sample_rate_hz FROM runs WHERE id = ?1 AND"
-                                               " (SELECT count(calls) FROM function_stats WHERE run_id = ?1)",
+    return question_count(question, sql_format("SELECT %de9 / sample_rate_hz FROM runs WHERE id = :run AND"
+                                               " (SELECT count(calls) FROM function_stats WHERE run_id = :run)",
                                                LEAST_SAMPLES));
 }
 
 void advise_on_few_samples(const Question *question) {
-    int64_t left_out = question_count(question, sql_format("SELECT count(*) FROM function_stats WHERE run_id = ?1"
+    int64_t left_out = question_count(question, sql_format("SELECT count(*) FROM function_stats WHERE run_id = :run"
                                                            " AND calls IS NULL AND self_ns < %ld",
                                                            question->least_sampled_ns));
-    int64_t samples = question_count(question, "SELECT samples FROM runs WHERE id = ?1");
+    int64_t samples = question_count(question, "SELECT samples FROM runs WHERE id = :run");
     if (left_out)
         remark("Functions without hooks that have under %d samples of their own are left out; 'profctl query top "
                "functions' has them.",
@@ -29,19 +29,19 @@ void advise_on_few_samples(const Question *question) {
 /* In a program with threads, the first row is usually one that has nothing to do. */
 void advise_on_waiting(const Question *question) {
     if (question_count(question, sql_format("SELECT blocked_self_ns > 0.9 * self_ns AND self_ns > %de6"
-                                            " FROM function_stats WHERE run_id = ?1 ORDER BY self_ns DESC LIMIT 1",
+                                            " FROM function_stats WHERE run_id = :run ORDER BY self_ns DESC LIMIT 1",
                                             NOTABLE_MS)))
         remark("The first row is blocked; 'profctl query top functions --time cpu' ranks by time on a core.");
     else if (question_count(question,
                             sql_format("SELECT 100 * total(preempted_self_ns) > %d * total(self_ns) AND"
-                                       " total(preempted_self_ns) > %de6 FROM function_stats WHERE run_id = ?1",
+                                       " total(preempted_self_ns) > %de6 FROM function_stats WHERE run_id = :run",
                                        NOTABLE_PERCENT, NOTABLE_MS)))
         remark("Preempted time went to waiting for a core; 'profctl query top functions --time cpu' leaves it out.");
 }
 
 void advise_on_missing_hooks(const Question *question) {
-    if (question_count(question, "SELECT count(calls) OR EXISTS (SELECT 1 FROM gaps WHERE run_id = ?1"
-                                 " AND missing = 'calls') FROM function_stats WHERE run_id = ?1"))
+    if (question_count(question, "SELECT count(calls) OR EXISTS (SELECT 1 FROM gaps WHERE run_id = :run"
+                                 " AND missing = 'calls') FROM function_stats WHERE run_id = :run"))
         return;
     g_autofree char *flags = flags_for(&(Wishes){0}, NULL);
     remark(
@@ -55,14 +55,14 @@ void advise_on_overhead(const Question *question, bool is_traced) {
     /* Their time includes waiting for a core, so the time that it is a share of must too. */
     int64_t percent = question_count(
         question, sql_format("SELECT min(100, round(100.0 * overhead_ns / iif(sample_event NOTNULL AND on_cpu_ns,"
-                             " on_cpu_ns + (SELECT total(preempted_total_ns) FROM thread_stats WHERE run_id = ?1),"
-                             " overhead_ns + (SELECT total(self_ns) FROM function_stats WHERE run_id = ?1))))"
-                             " FROM runs WHERE id = ?1 AND overhead_ns > %de6",
+                             " on_cpu_ns + (SELECT total(preempted_total_ns) FROM thread_stats WHERE run_id = :run),"
+                             " overhead_ns + (SELECT total(self_ns) FROM function_stats WHERE run_id = :run))))"
+                             " FROM runs WHERE id = :run AND overhead_ns > %de6",
                              NOTABLE_MS));
     if (percent < NOTABLE_PERCENT)
         return;
     sqlite3_stmt *row = question_ask(question, "SELECT function, 100.0 * calls / sum(calls) OVER () FROM function_stats"
-                                               " WHERE run_id = ?1 AND calls ORDER BY calls DESC, function LIMIT 5");
+                                               " WHERE run_id = :run AND calls ORDER BY calls DESC, function LIMIT 5");
     g_autoptr(GString) names = g_string_new(NULL), name = g_string_new(NULL);
     double share = 0;
     while (database_next_row(question->database, row)) {

@@ -4,6 +4,16 @@
 
 enum { SEARCH_STEP = 1 << 20, REACH = INT32_MAX - PAGE_BYTES, LOWEST_ADDRESS = 1 << 16 };
 
+Span code_span(const struct dl_phdr_info *module) {
+    Span span = {UINTPTR_MAX, 0};
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD) {
+            span.start = span.end ? span.start : module->dlpi_addr + part->p_vaddr;
+            span.end = module->dlpi_addr + part->p_vaddr + part->p_memsz;
+        }
+    return span;
+}
+
 const ElfW(Phdr) * code_segment_around(const struct dl_phdr_info *module, uintptr_t address) {
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
         if (part->p_type == PT_LOAD && address - module->dlpi_addr - part->p_vaddr < part->p_memsz)

@@ -28,6 +28,8 @@
 
 enum { PAGE_BYTES = 4096 };
 
+static inline size_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
+
 static inline uint64_t hash_word(uint64_t word) { return word * UINT64_C(0x9e3779b97f4a7c15); }
 
 static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {

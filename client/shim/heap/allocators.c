@@ -187,11 +187,8 @@ static bool exports_allocator(const struct dl_phdr_info *loaded) {
 }
 
 static void read_module(Allocators *all, AllocatorModule *module) {
-    const ElfW(Phdr) *first = module->loaded.dlpi_phdr;
-    while (first < module->loaded.dlpi_phdr + module->loaded.dlpi_phnum - 1 && first->p_type != PT_LOAD)
-        first++;
     memset(&all->scratch, 0, sizeof all->scratch);
-    module->file = modules_open(module->loaded.dlpi_addr + first->p_vaddr, &all->scratch);
+    module->file = modules_open(code_span(&module->loaded).start, &all->scratch);
     struct stat status = {0};
     system_call(SYS_fstat, module->file, &status);
     const char *file = (char *)system_call(SYS_mmap, NULL, status.st_size, PROT_READ, MAP_PRIVATE, module->file, 0L);

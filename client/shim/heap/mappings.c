@@ -4,8 +4,6 @@
 #include "client/shim/heap/stacks.h"
 #include "client/shim/probes/threads.h"
 
-static uintptr_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES; }
-
 /* A new range adds to its site's bytes, and one that is put back takes from what that has freed. */
 static WireHeapSite *change(uintptr_t start, size_t size, WireHeapSite *site, bool is_put_back) {
     Heap *heap = heap_page.heap;

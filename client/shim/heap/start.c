@@ -24,16 +24,6 @@ typedef struct {
     } patches[HEAP_ENTRIES];
 } Patching;
 
-static Span span_of(const struct dl_phdr_info *module) {
-    Span span = {UINTPTR_MAX, 0};
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
-        if (part->p_type == PT_LOAD) {
-            span.start = span.end ? span.start : module->dlpi_addr + part->p_vaddr;
-            span.end = module->dlpi_addr + part->p_vaddr + part->p_memsz;
-        }
-    return span;
-}
-
 /* Maps the entry's part of the file at `room`, and returns the entry's place in that, or NULL. */
 static uint8_t *map_copy(const AllocatorModule *module, const uint8_t *entry, uintptr_t room) {
     const ElfW(Phdr) *segment = code_segment_around(&module->loaded, (uintptr_t)entry);
@@ -90,7 +80,7 @@ static bool prepare_function(Patching *patching, const AllocatorModule *module, 
 
 static bool prepare_module(Patching *patching, const AllocatorModule *module, WireGap *cause) {
     size_t size = module->count * ROOM_BYTES;
-    Span span = heap_allocator_modules[module - patching->found.modules] = span_of(&module->loaded);
+    Span span = heap_allocator_modules[module - patching->found.modules] = code_span(&module->loaded);
     uintptr_t room = memory_reserve(size) ? code_reserve_near(span, size) : 0;
     *cause = WIRE_GAP_HEAP_NO_MEMORY;
     for (size_t i = 0; room && i < module->count; i++)

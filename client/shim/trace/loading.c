@@ -1,5 +1,6 @@
 #include "client/shim/trace/loading.h"
 
+#include "client/shim/core/code.h"
 #include "client/shim/core/identity.h"
 #include "client/shim/core/memory.h"
 #include "client/shim/core/modules.h"
@@ -98,12 +99,9 @@ static int ask_about(struct dl_phdr_info *module, size_t size, void *data) {
     bool is_executable = loading->modules_passed++ == 0;
     if (is_off_limits(module) || (loading->only_around && !code_segment_around(module, loading->only_around)))
         return 0;
-    const ElfW(Phdr) *first = module->dlpi_phdr;
-    while (first < module->dlpi_phdr + module->dlpi_phnum - 1 && first->p_type != PT_LOAD)
-        first++;
     memset(&loading->request, 0, sizeof loading->request);
     loading->request.is_executable = is_executable;
-    int file = modules_open(module->dlpi_addr + first->p_vaddr, &loading->request.module), plan_fd = -1;
+    int file = modules_open(code_span(module).start, &loading->request.module), plan_fd = -1;
     bool is_answered = tracer_send(loading->connection, &loading->request, sizeof loading->request, file);
     system_close(file);
     WireTraceReply reply;

@@ -15,8 +15,6 @@ typedef struct KeptCapture {
     WireCapture capture;
 } KeptCapture;
 
-static size_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
-
 static size_t records_size(const WirePlan *plan) {
     return whole_pages((size_t)-wire_stub_record(plan->functions.count));
 }

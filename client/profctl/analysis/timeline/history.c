@@ -1,6 +1,7 @@
 #include "client/profctl/analysis/timeline/history.h"
 
 #include "client/profctl/analysis/lookup.h"
+#include "client/profctl/analysis/timeline/history.sql.h"
 
 #define NO_PROCESS "no process"
 #define NOT_RECORDED "not recorded"
@@ -22,13 +23,7 @@ static int ends_first(const void *one, const void *other) {
 
 static char *list_runs(Database *database, const GArray *ids) {
     g_autofree char *list = lookup_id_list(ids);
-    sqlite3_stmt *row = database_query(
-        database,
-        "WITH named AS (SELECT * FROM run_records WHERE id IN (SELECT value FROM json_each('[' || ? || ']')))"
-        " SELECT json_group_array(id) FROM run_records WHERE (sample_event NOTNULL OR is_watched) AND (id IN (SELECT "
-        "id FROM named)"
-        " OR (is_watched AND (label, host) IN (SELECT label, host FROM named WHERE is_watched)))",
-        SQL_TEXT(list));
+    sqlite3_stmt *row = database_query(database, sql_with_their_watches, sql_named(":ids", SQL_TEXT(list)));
     char *runs = NULL;
     while (database_next_row(database, row))
         runs = g_strdup((const char *)sqlite3_column_text(row, 0));
@@ -42,12 +37,8 @@ static Window window_at(sqlite3_stmt *row, int column) {
 /* The times of one run in which nothing was measured, in order. */
 static GArray *read_gaps(Database *database, int64_t run) {
     GArray *gaps = g_array_new(FALSE, FALSE, sizeof(Absence));
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT started_at_ns + start_ns, started_at_ns + end_ns, cause FROM gaps JOIN run_records ON id = run_id"
-        " WHERE id = ?1 AND missing = 'samples' AND end_ns > start_ns UNION ALL SELECT started_at_ns,"
-        " started_at_ns + pruned_until_ns, '" PRUNED "' FROM run_records WHERE id = ?1 AND pruned_until_ns ORDER BY 1",
-        SQL_INT(run));
+    sqlite3_stmt *row =
+        database_query(database, sql_gaps, sql_named(":run", SQL_INT(run)), sql_named(":pruned", SQL_TEXT(PRUNED)));
     while (database_next_row(database, row))
         g_array_append_vals(gaps, &(Absence){window_at(row, 0), sql_lasting_text(row, 2)}, 1);
     return gaps;
@@ -78,10 +69,7 @@ static void add_interval(GArray *changes, Load load, const GArray *gaps) {
 static void read_run(Database *database, int64_t run, int64_t started_at_ns, GArray *changes, GArray *causes) {
     g_autoptr(GArray) gaps = read_gaps(database, run);
     g_array_append_vals(causes, gaps->data, gaps->len);
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT start_ns, end_ns, cpu_ns, preempted_ns, most_rss_bytes FROM activity"
-                                       " WHERE run_id = ? AND cpu_ns + coalesce(blocked_ns + preempted_ns, 1) > 0",
-                                       SQL_INT(run));
+    sqlite3_stmt *row = database_query(database, sql_intervals, sql_named(":run", SQL_INT(run)));
     while (database_next_row(database, row))
         add_interval(changes,
                      (Load){started_at_ns + sqlite3_column_int64(row, 0), started_at_ns + sqlite3_column_int64(row, 1),
@@ -127,15 +115,18 @@ static void add_up(History *history, GArray *changes, const GArray *causes) {
     add_absences(history->absences, (Window){now.at_ns, WINDOW_NO_END}, causes, NOT_RECORDED);
 }
 
+sqlite3_stmt *history_query(const History *history, Database *database, const char *sql, Window time) {
+    return database_query(database, sql_fill(sql, "runs_in_time", sql_runs_in_time),
+                          sql_named(":runs", SQL_TEXT(history->runs)), sql_named(":since", SQL_INT(time.since_ns)),
+                          sql_named(":until", SQL_INT(time.until_ns)));
+}
+
 void history_read(History *history, Database *database, const GArray *ids, Window window) {
     *history = (History){list_runs(database, ids), g_array_new(FALSE, FALSE, sizeof(Load)),
                          g_array_new(FALSE, FALSE, sizeof(Absence)), G_MAXINT};
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_autoptr(GArray) causes = g_array_new(FALSE, FALSE, sizeof(Absence));
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT started_at_ns, started_at_ns + duration_ns, id, sample_rate_hz"
-                                       " FROM run_records AS r WHERE " HISTORY_RUNS,
-                                       SQL_TEXT(history->runs), SQL_INT(window.since_ns), SQL_INT(window.until_ns));
+    sqlite3_stmt *row = history_query(history, database, sql_runs, window);
     while (database_next_row(database, row)) {
         Absence idle = {window_at(row, 0), NO_PROCESS};
         read_run(database, sqlite3_column_int64(row, 2), idle.time.since_ns, changes, causes);
@@ -143,10 +134,7 @@ void history_read(History *history, Database *database, const GArray *ids, Windo
         if (sqlite3_column_int(row, 3) > 0)
             history->rate_hz = MIN(history->rate_hz, sqlite3_column_double(row, 3));
     }
-    row = database_query(database,
-                         "SELECT min(started_at_ns), max(started_at_ns + duration_ns) FROM run_records"
-                         " WHERE id IN (SELECT value FROM json_each(?)) HAVING min(is_watched)",
-                         SQL_TEXT(history->runs));
+    row = database_query(database, sql_extent_of_watch, sql_named(":runs", SQL_TEXT(history->runs)));
     while (database_next_row(database, row))
         g_array_append_vals(causes, &(Absence){window_at(row, 0), NOT_RUNNING}, 1);
     add_up(history, changes, causes);

@@ -22,6 +22,5 @@ void history_read(History *history, Database *database, const GArray *ids, Windo
 void history_clear(History *history);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 
-/* SQL for the runs `r` of the list ?1 that reach into the time from ?2 to ?3. */
-#define HISTORY_RUNS \
-    "r.id IN (SELECT value FROM json_each(?1)) AND r.started_at_ns < ?3 AND r.started_at_ns + r.duration_ns > ?2"
+/* In `sql`, {runs_in_time} is the condition that the run `r` is one of these, and reaches into :since to :until. */
+sqlite3_stmt *history_query(const History *history, Database *database, const char *sql, Window time);

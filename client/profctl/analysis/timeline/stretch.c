@@ -1,6 +1,7 @@
 #include "client/profctl/analysis/timeline/stretch.h"
 
 #include "client/profctl/analysis/timeline/clock.h"
+#include "client/profctl/analysis/timeline/stretch.sql.h"
 #include "client/profctl/analysis/window.h"
 #include "schema/store/figures.h"
 
@@ -39,12 +40,7 @@ static void add_rise(GHashTable *rises, const void *key, double cores) {
 }
 
 static void add_moment(Rises *rises, int64_t at_ns, double weight) {
-    sqlite3_stmt *row = database_query(
-        rises->database,
-        "SELECT packed, end_ns - start_ns FROM run_records AS r CROSS JOIN intervals AS i ON i.id = (SELECT id"
-        " FROM intervals WHERE run_id = r.id AND start_ns <= ?2 - r.started_at_ns ORDER BY start_ns DESC LIMIT 1)"
-        " JOIN interval_figures ON interval_id = i.id WHERE " HISTORY_RUNS " AND end_ns > ?2 - r.started_at_ns",
-        SQL_TEXT(rises->history->runs), SQL_INT(at_ns), SQL_INT(at_ns));
+    sqlite3_stmt *row = history_query(rises->history, rises->database, sql_figures_at_moment, (Window){at_ns, at_ns});
     while (database_next_row(rises->database, row)) {
         g_autoptr(Figures) figures = figures_new();
         figures_add_packed(figures, sqlite3_column_value(row, 0));
@@ -73,10 +69,8 @@ static const char *name_largest(const Rises *rises) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, rises->rises);
     for (void *key, *cores; g_hash_table_iter_next(&all, &key, &cores);) {
-        sqlite3_stmt *row = database_query(rises->database,
-                                           "SELECT name FROM functions WHERE id ="
-                                           " iif(?1 % 2, (SELECT host_id FROM stacks WHERE id = ?1 / 2), ?1 / 2)",
-                                           SQL_INT(GPOINTER_TO_SIZE(key)));
+        sqlite3_stmt *row =
+            database_query(rises->database, sql_name_of_key, sql_named(":key", SQL_INT(GPOINTER_TO_SIZE(key))));
         while (database_next_row(rises->database, row))
             add_rise(by_name, sql_lasting_text(row, 0), *(double *)cores);
     }
@@ -121,11 +115,7 @@ static const char *time_option(int64_t ns) {
 }
 
 const char *stretch_command(Database *database, const History *history, const Unusual *unusual) {
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT iif(min(is_watched) AND count(DISTINCT label) = 1, label, group_concat(id)) FROM run_records AS r"
-        " WHERE " HISTORY_RUNS " HAVING count(*)",
-        SQL_TEXT(history->runs), SQL_INT(unusual->start_ns), SQL_INT(unusual->end_ns));
+    sqlite3_stmt *row = history_query(history, database, sql_run_option, (Window){unusual->start_ns, unusual->end_ns});
     const char *runs = "";
     while (database_next_row(database, row))
         runs = sql_lasting_text(row, 0);

@@ -3,6 +3,7 @@
 #include "client/profctl/analysis/lookup.h"
 #include "client/profctl/analysis/timeline/clock.h"
 #include "client/profctl/analysis/timeline/stretch.h"
+#include "client/profctl/analysis/timeline/timeline.sql.h"
 #include "client/profctl/analysis/window.h"
 
 enum {
@@ -14,10 +15,7 @@ enum {
 
 static Window close_ends(Database *database, const GArray *ids, Window window) {
     g_autofree char *list = lookup_id_list(ids);
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT min(started_at_ns), max(started_at_ns + duration_ns) FROM run_records"
-                                       " WHERE id IN (SELECT value FROM json_each('[' || ? || ']'))",
-                                       SQL_TEXT(list));
+    sqlite3_stmt *row = database_query(database, sql_extent, sql_named(":ids", SQL_TEXT(list)));
     while (database_next_row(database, row)) {
         int64_t first_ns = sqlite3_column_int64(row, 0), last_ns = sqlite3_column_int64(row, 1);
         window.since_ns = window.since_ns == WINDOW_NO_START ? first_ns : window.since_ns;
@@ -29,12 +27,7 @@ static Window close_ends(Database *database, const GArray *ids, Window window) {
 
 static const char *name_runs(Database *database, const GArray *ids) {
     g_autofree char *list = lookup_id_list(ids);
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT CASE WHEN count(label) = count(*) AND count(DISTINCT label) = 1 AND (count(*) > 1 OR is_watched)"
-        " THEN label WHEN count(*) = 1 THEN 'run ' || id ELSE count(*) || ' runs' END FROM run_records"
-        " WHERE id IN (SELECT value FROM json_each('[' || ? || ']'))",
-        SQL_TEXT(list));
+    sqlite3_stmt *row = database_query(database, sql_name, sql_named(":ids", SQL_TEXT(list)));
     const char *name = "";
     while (database_next_row(database, row))
         name = sql_lasting_text(row, 0);
@@ -42,10 +35,7 @@ static const char *name_runs(Database *database, const GArray *ids) {
 }
 
 static void add_caveats(GPtrArray *caveats, Database *database, const History *history, Window shown) {
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT DISTINCT cause FROM run_records AS r JOIN gaps ON run_id = r.id"
-                                       " WHERE " HISTORY_RUNS " AND missing = 'samples' AND end_ns IS NULL",
-                                       SQL_TEXT(history->runs), SQL_INT(shown.since_ns), SQL_INT(shown.until_ns));
+    sqlite3_stmt *row = history_query(history, database, sql_open_gaps, shown);
     while (database_next_row(database, row))
         g_ptr_array_add(caveats, (char *)sql_lasting_text(row, 0));
 }

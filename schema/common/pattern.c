@@ -1,6 +1,6 @@
 #include "schema/common/pattern.h"
 
-#include "schema/common/shorten.h"
+#include "schema/common/near_names.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -12,13 +12,13 @@ const char *pattern_file_end(const char *pattern) {
 
 bool pattern_matches_file(const char *glob, const char *path) {
     for (const char *tail = path; tail; tail = strchr(tail, '/') ? strchr(tail, '/') + 1 : NULL)
-        if (fnmatch(glob, tail, 0) == 0)
+        if (g_str_equal(glob, tail) || fnmatch(glob, tail, 0) == 0)
             return true;
     return false;
 }
 
-static bool matches_name(const char *glob, const char *name) {
-    if (g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0)
+static bool matches_glob(const char *glob, const char *name) {
+    if (fnmatch(glob, name, 0) == 0)
         return true;
     if (!strpbrk(name, ":<( "))
         return false;
@@ -30,10 +30,36 @@ static bool matches_name(const char *glob, const char *name) {
     return false;
 }
 
-bool pattern_matches(const char *pattern, const char *name, const char *path) {
-    if (matches_name(pattern, name))
-        return true;
+/* Compares only those optional parts that the user wrote. */
+static PatternFit fit_when_shortened(const char *wanted, const char *name) {
+    g_autoptr(GString) written = g_string_new(NULL);
+    name_shorten(wanted, 0, written);
+    if (!strstr(name, name_without_scope(written->str)))
+        return FIT_NONE;
+    unsigned parts = name_shorten(wanted + (g_str_has_prefix(wanted, "::") ? 2 : 0), NAME_ALL_PARTS, written);
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    name_shorten(name, parts, shortened);
+    if (g_string_equal(shortened, written))
+        return FIT_SHORTENED;
+    return name_ends_with(shortened->str, written->str) ? FIT_IN_SCOPE : FIT_NONE;
+}
+
+static PatternFit fit_of_name(const char *wanted, const char *name) {
+    if (g_str_equal(wanted, name))
+        return FIT_EXACT;
+    PatternFit fit = fit_when_shortened(wanted, name);
+    return fit ? fit : matches_glob(wanted, name) ? FIT_GLOB : FIT_NONE;
+}
+
+PatternFit pattern_fit(const char *pattern, const char *name, const char *path) {
+    PatternFit whole = fit_of_name(pattern, name); /* a region's name may have a colon */
     const char *colon = pattern_file_end(pattern), *start = g_str_has_prefix(pattern, "./") ? pattern + 2 : pattern;
-    g_autofree char *file = colon ? g_strndup(start, (size_t)(colon - start)) : NULL;
-    return file && pattern_matches_file(file, path) && (!colon[1] || matches_name(colon + 1, name));
+    if (whole || !colon)
+        return whole;
+    g_autofree char *file = g_strndup(start, (size_t)(colon - start));
+    return !pattern_matches_file(file, path) ? FIT_NONE : colon[1] ? fit_of_name(colon + 1, name) : FIT_GLOB;
+}
+
+bool pattern_matches(const char *pattern, const char *name, const char *path) {
+    return pattern_fit(pattern, name, path) != FIT_NONE;
 }

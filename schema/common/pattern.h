@@ -1,10 +1,17 @@
-/* Patterns, which choose functions for queries and for filters: a glob, or FILE:GLOB where FILE is a glob too. */
+/* Patterns: the one way in which users name functions, in every verb and in filters. A pattern is a name or a glob, and
+ * may have FILE: before it, which is a glob too. A C++ or Rust name may lack its parameters, template arguments and
+ * outer scopes. */
 #pragma once
 
 #include <stdbool.h>
 
+/* From the worst to the best. Whoever needs one function takes the best fit, so that `parse` is not also
+ * `json::parse(char const*)`. */
+typedef enum { FIT_NONE, FIT_GLOB, FIT_IN_SCOPE, FIT_SHORTENED, FIT_EXACT } PatternFit;
+
+PatternFit pattern_fit(const char *pattern, const char *name, const char *path); /* `path` may be NULL */
+bool pattern_matches(const char *pattern, const char *name, const char *path);   /* with any fit */
+
 /* The colon after FILE, or NULL if there is none. */
 const char *pattern_file_end(const char *pattern);
-/* A C++ or Rust name also matches without its parameters, template arguments and outer scopes. `path` may be NULL. */
-bool pattern_matches(const char *pattern, const char *name, const char *path);
 bool pattern_matches_file(const char *glob, const char *path); /* from any folder of the path on */

@@ -118,6 +118,16 @@ Test(diff, runs_that_are_not_alike_are_said_to_be) {
     assert_contains(remarks, "different hosts");
 }
 
+Test(diff, a_function_is_named_as_in_query) {
+    record_both("100 1");
+    edit("UPDATE functions SET name = 'db::Impl::Get<int>(int)' WHERE name = 'emit'");
+    static const char *const names[] = {"Impl::Get", "Get<int>", "Impl::Get(int)", "pipeline.c:Impl::G*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        must("for verb in 'diff old new --match' 'query top functions --match' 'query callers'; do"
+             " profctl $verb '%s' --format csv | grep -q ,100, || exit; done",
+             names[i]);
+}
+
 Test(diff, names_stay_text) {
     record_both("100 1 200");
     edit("UPDATE functions SET name = '=A1' || char(27) WHERE name = 'transform'");

@@ -42,6 +42,28 @@ Test(names, a_pattern_finds_a_rust_method_by_its_type) {
     cr_assert_not(pattern_matches("core::*", "<app::Job<T> as core::ops::Drop>::drop", NULL));
 }
 
+Test(names, a_function_is_named_in_the_same_ways_wherever_it_is_asked_for) {
+    static const char *const name = "leveldb::DBImpl::Get<int>(leveldb::Slice const&, char*)";
+    static const struct {
+        const char *pattern;
+        PatternFit fit;
+    } cases[] = {{"leveldb::DBImpl::Get<int>(leveldb::Slice const&, char*)", FIT_EXACT},
+                 {"leveldb::DBImpl::Get", FIT_SHORTENED},
+                 {"::leveldb::DBImpl::Get", FIT_SHORTENED},
+                 {"DBImpl::Get", FIT_IN_SCOPE},
+                 {"DBImpl::Get<int>", FIT_IN_SCOPE},
+                 {"Get(leveldb::Slice const &,char *)", FIT_IN_SCOPE},
+                 {"db/impl.cc:DBImpl::Get", FIT_IN_SCOPE},
+                 {"*.cc:Get", FIT_IN_SCOPE},
+                 {"DBImpl::G*", FIT_GLOB},
+                 {"impl.cc:", FIT_GLOB},
+                 {"Impl::Get", FIT_NONE},
+                 {"Get<long>", FIT_NONE},
+                 {"other.cc:Get", FIT_NONE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        cr_assert_eq(pattern_fit(cases[i].pattern, name, "/src/db/impl.cc"), cases[i].fit, "%s", cases[i].pattern);
+}
+
 Test(names, a_tail_starts_at_a_scope_or_after_a_return_type) {
     cr_assert(name_ends_with("a::b::area", "b::area"));
     cr_assert(name_ends_with("char*make", "make"));

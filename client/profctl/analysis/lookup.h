@@ -1,5 +1,5 @@
 /* Lookup: turns the FUNCTION that a user wrote into the functions of a run.
- * It may be a whole name, a C++ name without its namespace, template arguments or parameters, or FILE:FUNCTION. */
+ * schema/common/pattern.h says how it may be written. */
 #pragma once
 
 #include "schema/store/database.h"

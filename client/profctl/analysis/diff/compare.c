@@ -2,6 +2,7 @@
 
 #include "client/profctl/analysis/diff/match.h"
 #include "client/profctl/analysis/diff/noise.h"
+#include "schema/common/pattern.h"
 
 #include <string.h>
 
@@ -250,13 +251,7 @@ static int by_importance(const void *one, const void *other) {
 }
 
 static bool is_chosen(const Criteria *criteria, const Match *match) {
-    if (!criteria->pattern || g_pattern_match_simple(criteria->pattern, match->name))
-        return true;
-    const char *colon = strchr(criteria->pattern, ':');
-    if (!colon || colon[1] == ':' || !match->file || !g_pattern_match_simple(colon + 1, match->name))
-        return false;
-    g_autofree char *tail = g_strdup_printf("*/%.*s", (int)(colon - criteria->pattern), criteria->pattern);
-    return g_pattern_match_simple(tail, match->file) || g_pattern_match_simple(tail + 2, match->file);
+    return !criteria->pattern || pattern_matches(criteria->pattern, match->name, match->file);
 }
 
 static bool is_contender(const Comparison *comparison, const Pair *pair) {

@@ -41,6 +41,12 @@ bool connection_succeeded(Database *database, int code) {
 
 static void finalize(void *statement) { sqlite3_finalize(statement); }
 
+static void base_name(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
+    const char *path = (const char *)sqlite3_value_text(arguments[0]);
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    sqlite3_result_text(context, slash ? slash + 1 : path, -1, SQLITE_TRANSIENT);
+}
+
 static Database *connect_to(const char *path, const char *uri, int flags) {
     Database *database = g_new0(Database, 1);
     database->path = g_strdup(path);
@@ -51,6 +57,10 @@ static Database *connect_to(const char *path, const char *uri, int flags) {
         sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         database_set_patience(database, PATIENCE_MS);
         interval_rows_add_functions(database);
+        /* Not for the file's views, which other programs must be able to read. */
+        connection_succeeded(database,
+                             sqlite3_create_function(database->connection, "base_name", 1,
+                                                     SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, base_name, NULL, NULL));
     }
     return database;
 }

@@ -216,3 +216,9 @@ Test(store, values_are_bound_by_name_and_pieces_of_sql_are_filled_in_once) {
                                    sql_named(":a", SQL_INT(10))),
                   15);
 }
+
+Test(store, base_name_is_what_follows_the_last_slash) {
+    g_autoptr(Database) scratch = database_open_scratch("scratch");
+    cr_assert(database_integer(scratch, "SELECT base_name('/src/a/a.c') = 'a.c' AND base_name('a.c') = 'a.c'"
+                                        " AND base_name('src/') = '' AND base_name(NULL) IS NULL"));
+}

@@ -1,16 +1,17 @@
 #include "client/profctl/analysis/metric.h"
 
 #include "client/profctl/analysis/metric.sql.h"
+#include "client/profctl/analysis/metric_name.sql.h"
 #include "client/profctl/analysis/run_choice.h"
 #include "client/profctl/analysis/run_window.h"
-#include "client/profctl/analysis/sum/metrics.h"
 #include "schema/common/units.h"
 #include "schema/store/metric_rows.h"
 
 static GArray *read_metrics(Database *database, int64_t run, const char *condition, const char *name) {
     GArray *all = g_array_new(TRUE, FALSE, sizeof(ChosenMetric));
-    sqlite3_stmt *row = database_query(database, sql_fill(sql_metrics, "condition", condition), SQL_INT(run),
-                                       SQL_TEXT(name), SQL_INT(PART_GROWTH));
+    sqlite3_stmt *row =
+        database_query(database, sql_fill(sql_metrics, "condition", condition), sql_named(":run", SQL_INT(run)),
+                       sql_named(":name", SQL_TEXT(name)), sql_named(":growth_part", SQL_INT(PART_GROWTH)));
     while (database_next_row(database, row)) {
         ChosenMetric metric = {.name = sql_lasting_text(row, 0),
                                .unit = sql_lasting_text(row, 1),
@@ -42,15 +43,13 @@ static ChosenMetric first_metric(Database *database, int64_t run, const char *co
 ChosenMetric metric_default(Database *database, int64_t run) { return first_metric(database, run, "is_default", NULL); }
 
 ChosenMetric metric_find(Database *database, int64_t run, const char *name) {
-    return first_metric(database, run, METRIC_IS_NAMED, name);
+    return first_metric(database, run, sql_metric_is_named, name);
 }
 
 static bool is_peak_in_window(Database *database, const char *name) {
     return run_window_of(database).is_open &&
-           database_integer(database,
-                            "SELECT 1 FROM main.run_metrics WHERE run_id IN (SELECT old FROM same_run_records)"
-                            " AND rule = ?1 AND " METRIC_IS_NAMED,
-                            SQL_TEXT(metrics_rule_name(METRIC_PEAK)), SQL_TEXT(name));
+           database_integer(database, sql_fill(sql_is_peak_in_sum, "is_named", sql_metric_is_named),
+                            sql_named(":name", SQL_TEXT(name)));
 }
 
 static bool fail_to_find(Database *database, int64_t run, const char *name, GError **error) {
@@ -75,7 +74,7 @@ static bool fail_to_find(Database *database, int64_t run, const char *name, GErr
 }
 
 bool metric_choose(Database *database, int64_t run, const char *name, ChosenMetric *metric, GError **error) {
-    *metric = name ? first_metric(database, run, METRIC_IS_NAMED, name) : metric_default(database, run);
+    *metric = name ? first_metric(database, run, sql_metric_is_named, name) : metric_default(database, run);
     if (name && !metric->name && (!g_str_equal(name, "time") || metric_default(database, run).name))
         return fail_to_find(database, run, name, error);
     return database_check(database, error);

@@ -5,12 +5,16 @@
 SELECT name, unit, rule, id, amount, round(sqrt(abs(variance))), growth_id, growth, estimated, is_default, has_callers,
        has_stacks,
        rule != 'peak' OR amount = (SELECT coalesce(sum(self_amount), 0) FROM metric_stacks
-                                   WHERE run_id = ?1 AND metric_id = m.id),
+                                   WHERE run_id = :run AND metric_id = m.id),
        event
 FROM run_metrics AS m
-LEFT JOIN (SELECT name, id AS growth_id, amount AS growth FROM run_metrics WHERE run_id = ?1 AND part = ?3) USING (name)
-WHERE run_id = ?1 AND part = 0 AND {condition}
-ORDER BY name IS NOT ?2, id
+LEFT JOIN (SELECT name, id AS growth_id, amount AS growth
+           FROM run_metrics WHERE run_id = :run AND part = :growth_part) USING (name)
+WHERE run_id = :run AND part = 0 AND {condition}
+ORDER BY name IS NOT :name, id
+
+-- name: is_peak_in_sum
+SELECT 1 FROM main.run_metrics WHERE run_id IN (SELECT old FROM same_run_records) AND rule = 'peak' AND {is_named}
 
 -- name: functions
 SELECT t.run_id, t.id AS function_id, t.name AS function, o.name AS module, t.file, t.line, nullif(t.calls, 0) AS calls,

@@ -1,21 +1,6 @@
 #include "client/profctl/analysis/sum/columns.h"
 
-#define IF_ALL_KNOWN(aggregate) "iif(count(@) = count(*), " aggregate ", NULL)"
-#define SUM IF_ALL_KNOWN("sum(@)")
-#define MOST IF_ALL_KNOWN("max(@)")
-#define MOST_KNOWN "max(@)"
-#define LEAST_KNOWN "min(@)"
-#define SHARED IF_ALL_KNOWN("iif(min(@) = max(@), min(@), NULL)")
-#define NOTHING "NULL"
-#define JOINED "replace(replace(group_concat(DISTINCT replace(nullif(@, ''), ',', char(1))), ',', '; '), char(1), ',')"
-/* No calls where there are samples means that they were not counted. */
-#define CALLS "iif(max(t.sampled AND @ = 0), 0, " SUM ")"
-
-/* A metric says itself how it adds up. The largest peak brings its own variance along. */
-#define IS_PEAK(id) "(SELECT rule = 'peak' FROM main.run_metrics WHERE id = t." id ")"
-#define AMOUNT(id) "iif(" IS_PEAK(id) ", max(@), sum(@))"
-#define VARIANCE(id, amount) \
-    "iif(" IS_PEAK(id) ", substr(max(printf('%020d%!.17g', t." amount ", @)), 21) + 0.0, total(@))"
+#include "client/profctl/analysis/sum/columns.sql.h"
 
 #define SPLIT_TIMES "total_ns self_ns wait_total_ns wait_self_ns preempted_total_ns preempted_self_ns"
 #define METRIC_ROWS "metric_functions metric_stacks metric_edges metric_lines"
@@ -24,74 +9,69 @@
 static const struct {
     const char *tables, *columns, *aggregate;
 } rules[] = {
-    {"run_records", "label command host sample_event sample_rate_hz imported_from clock_rate", SHARED},
-    {"run_records", "started_at_ns has_ended is_timed is_watched", LEAST_KNOWN},
-    {"run_records", "exit_status pruned_until_ns was_paused", MOST_KNOWN},
+    {"run_records", "label command host sample_event sample_rate_hz imported_from clock_rate", sql_shared},
+    {"run_records", "started_at_ns has_ended is_timed is_watched", sql_least_known},
+    {"run_records", "exit_status pruned_until_ns was_paused", sql_most_known},
     {"run_records",
      "duration_ns dropped_events uncounted_calls overhead_ns samples lost_samples cut_samples on_cpu_ns sampled_cpu_ns"
      " timeline_calls dropped_calls kernel_cpu_ns",
-     SUM},
-    {"run_records", "sampling_note import_note", JOINED},
-    {"run_records", "was_merged", NOTHING},
-    {"run_records", "incomplete",
-     "max(@ OR EXISTS (SELECT 1 FROM main.processes WHERE state = 'lost' AND run_id = t.id))"},
-    {"run_records", "peak_rss_bytes seen_peak_rss_bytes", MOST_KNOWN},
-    {"run_records", "lacks_rss_peak", "max(@ OR t.peak_rss_bytes IS NULL)"},
-    {"run_gaps", "end_ns", MOST_KNOWN},
-    {"tags", "value", SHARED},
-    {"modules", "name", LEAST_KNOWN},
-    {"modules", "path", SHARED},
+     sql_sum},
+    {"run_records", "sampling_note import_note", sql_joined},
+    {"run_records", "was_merged", sql_nothing},
+    {"run_records", "incomplete", sql_incomplete},
+    {"run_records", "peak_rss_bytes seen_peak_rss_bytes", sql_most_known},
+    {"run_records", "lacks_rss_peak", sql_lacks_rss_peak},
+    {"run_gaps", "end_ns", sql_most_known},
+    {"tags", "value", sql_shared},
+    {"modules", "name", sql_least_known},
+    {"modules", "path", sql_shared},
 
-    {"functions stacks edges", "calls", CALLS},
-    {"functions stacks edges", SPLIT_TIMES " inline_shift_ns", SUM},
-    {"functions stacks edges", "estimated self_estimated sampled", MOST_KNOWN},
-    {"functions", "name symbol file line", LEAST_KNOWN},
-    /* A run may have a row for a function that did nothing in it. */
-    {"functions", "max_ns", "iif(max(@ IS NULL AND (t.calls > 0 OR t.total_ns > 0)), NULL, max(@))"},
-    {"stacks", "has_only_metrics", LEAST_KNOWN},
-    {"waits", "waits wait_ns", SUM},
-    {"waits", "max_ns", MOST},
-    {"samples", "self_samples total_samples self_events total_events", SUM},
-    {"sampled_lines", "samples cpu_ns", SUM},
+    {"functions stacks edges", "calls", sql_calls},
+    {"functions stacks edges", SPLIT_TIMES " inline_shift_ns", sql_sum},
+    {"functions stacks edges", "estimated self_estimated sampled", sql_most_known},
+    {"functions", "name symbol file line", sql_least_known},
+    {"functions", "max_ns", sql_longest_call},
+    {"stacks", "has_only_metrics", sql_least_known},
+    {"waits", "waits wait_ns", sql_sum},
+    {"waits", "max_ns", sql_most},
+    {"samples", "self_samples total_samples self_events total_events", sql_sum},
+    {"sampled_lines", "samples cpu_ns", sql_sum},
 
-    {"run_metrics", "unit rule", SHARED},
-    {"run_metrics", "event has_callers has_stacks is_default", LEAST_KNOWN},
-    {"run_metrics", "estimated", MOST_KNOWN},
-    {"run_metrics", "amount", AMOUNT("id")},
-    {"run_metrics", "variance", VARIANCE("id", "amount")},
-    {METRIC_ROWS, "total_amount self_amount", AMOUNT("metric_id")},
-    {METRIC_ROWS, "total_variance", VARIANCE("metric_id", "total_amount")},
-    {METRIC_ROWS, "self_variance", VARIANCE("metric_id", "self_amount")},
-    {"metric_functions", "total_samples self_samples", SUM},
+    {"run_metrics", "unit rule", sql_shared},
+    {"run_metrics", "event has_callers has_stacks is_default", sql_least_known},
+    {"run_metrics", "estimated", sql_most_known},
+    {"run_metrics " METRIC_ROWS, "amount total_amount self_amount", sql_amount},
+    {"run_metrics " METRIC_ROWS, "variance total_variance self_variance", sql_variance},
+    {"metric_functions", "total_samples self_samples", sql_sum},
 
-    {"heap_totals", "pid sample_bytes peak_estimated", MOST_KNOWN},
-    {"heap_totals", "command", SHARED},
+    {"heap_totals", "pid sample_bytes peak_estimated", sql_most_known},
+    {"heap_totals", "command", sql_shared},
     {"heap_totals",
-     "allocations frees short_lived_allocations allocated_bytes live_bytes mapped_bytes live_mapped_bytes", SUM},
-    {"heap_totals", "peak_bytes", MOST},
-    {"heap_size_classes", "allocations allocated_bytes", SUM},
-    {"heap_size_classes", "estimated", MOST_KNOWN},
+     "allocations frees short_lived_allocations allocated_bytes live_bytes mapped_bytes live_mapped_bytes", sql_sum},
+    {"heap_totals", "peak_bytes", sql_most},
+    {"heap_size_classes", "allocations allocated_bytes", sql_sum},
+    {"heap_size_classes", "estimated", sql_most_known},
 
-    {"named_values", "count sum", SUM},
-    {"named_values", "min", LEAST_KNOWN},
-    {"named_values", "max", MOST_KNOWN},
-    {"named_values", "last last_ns", NOTHING},
-    {"code_modules", "compiler", SHARED},
-    {"code_modules", "was_read", LEAST_KNOWN},
-    {"blocks jumps loops call_sites call_targets cases value_sites", "file line col", LEAST_KNOWN},
-    {"blocks counted_lines jumps call_targets cases value_sites site_values", "count", SUM},
-    {"jumps", "kind is_taken to_file to_line", LEAST_KNOWN},
-    {"loops", "entries iterations zero_trips single_trips", SUM},
-    {"loops", "min_trips", LEAST_KNOWN},
-    {"loops", "max_trips", MOST_KNOWN},
-    {"loops", "unseen_jumps", "sum(abs(@))"},
-    {"call_sites", "callee", LEAST_KNOWN},
-    {"call_sites", "entered returned", SUM},
-    {"value_sites", "zeros ones", SUM},
+    {"named_values", "count sum", sql_sum},
+    {"named_values", "min", sql_least_known},
+    {"named_values", "max", sql_most_known},
+    {"named_values", "last last_ns", sql_nothing},
+    {"code_modules", "compiler", sql_shared},
+    {"code_modules", "was_read", sql_least_known},
+    {"blocks jumps loops call_sites call_targets cases value_sites", "file line col", sql_least_known},
+    {"blocks counted_lines jumps call_targets cases value_sites site_values", "count", sql_sum},
+    {"jumps", "kind is_taken to_file to_line", sql_least_known},
+    {"loops", "entries iterations zero_trips single_trips", sql_sum},
+    {"loops", "min_trips", sql_least_known},
+    {"loops", "max_trips", sql_most_known},
+    {"loops", "unseen_jumps", sql_sum_without_signs},
+    {"call_sites", "callee", sql_least_known},
+    {"call_sites", "entered returned", sql_sum},
+    {"value_sites", "zeros ones", sql_sum},
     {"adjoint_sites", "occurrences forward_ns backward_ns snapshot_ns recompute_ns saved_ns tape_bytes snapshot_bytes",
-     SUM},
-    {"adjoint_sites", "peak_bytes predicted_peak_bytes run_peak_bytes", MOST},
-    {"adjoint_sites", "lost_track wrap_doubts", MOST_KNOWN},
+     sql_sum},
+    {"adjoint_sites", "peak_bytes predicted_peak_bytes run_peak_bytes", sql_most},
+    {"adjoint_sites", "lost_track wrap_doubts", sql_most_known},
 };
 
 static bool has_word(const char *words, const char *word) {
@@ -107,9 +87,17 @@ bool columns_are_summed(const StoreTable *table) {
     return !tables_is_of_daemon(table) && !g_strv_contains(others, table->name);
 }
 
+static const char *for_column(const char *aggregate, const StoreTable *table, const StoreColumn *column) {
+    const char *name = sql_format("t.%s", column->name);
+    g_autoptr(GString) amount = g_string_new(name);
+    g_string_replace(amount, "variance", "amount", 1);
+    return sql_fill(aggregate, "column", name, "amount", amount->str, "metric_id",
+                    tables_column(table, "metric_id") ? "t.metric_id" : "t.id");
+}
+
 const char *columns_aggregate(const StoreTable *table, const StoreColumn *column) {
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (has_word(rules[i].tables, table->name) && has_word(rules[i].columns, column->name))
-            return rules[i].aggregate;
+            return for_column(rules[i].aggregate, table, column);
     return NULL;
 }

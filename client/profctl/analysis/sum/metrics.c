@@ -1,5 +1,7 @@
 #include "client/profctl/analysis/sum/metrics.h"
 
+#include "client/profctl/analysis/metric_name.sql.h"
+#include "client/profctl/analysis/sum/metrics.sql.h"
 #include "schema/store/metric_changes.h"
 #include "schema/store/metric_rows.h"
 #include "schema/store/tables.h"
@@ -24,9 +26,7 @@ static RunStack *find_stack(Parts *parts, int64_t id) {
     RunStack *stack = NULL;
     while (id && !(stack = g_hash_table_lookup(parts->stacks, GSIZE_TO_POINTER(id)))) {
         int64_t ids[2] = {id};
-        sqlite3_stmt *row = database_query(
-            parts->database, "SELECT parent_id * (parent_id < id), function_id FROM main.stacks WHERE id = ?",
-            SQL_INT(id));
+        sqlite3_stmt *row = database_query(parts->database, sql_stack, sql_named(":id", SQL_INT(id)));
         for (id = 0; database_next_row(parts->database, row); id = sqlite3_column_int64(row, 0))
             ids[1] = sqlite3_column_int64(row, 1);
         g_array_append_vals(missing, ids, 1);
@@ -47,13 +47,11 @@ typedef struct {
     bool is_level;
 } CutMetric;
 
-/* `intervals` selects their ids; in it ?1 is the run. */
 static Figures *add_up_changes(Database *database, MetricId metric, const char *intervals) {
     Figures *figures = figures_new();
-    sqlite3_stmt *row = database_query(
-        database,
-        sql_format("SELECT packed FROM main.interval_metrics WHERE interval_id IN (%s) AND metric_id = ?2", intervals),
-        SQL_INT(metric.run_id), SQL_INT(metric.id));
+    sqlite3_stmt *row =
+        database_query(database, sql_fill(sql_changes, "intervals", intervals),
+                       sql_named(":run", SQL_INT(metric.run_id)), sql_named(":metric", SQL_INT(metric.id)));
     while (database_next_row(database, row))
         figures_add_packed(figures, sqlite3_column_value(row, 0));
     return figures;
@@ -78,12 +76,9 @@ static void add_changes(Parts *parts, RunMetric *metric, MetricId into, Figures 
         if (row->subject == OF_STACK && (entry.stack = find_stack(parts, row->id)))
             metrics_add(parts->run, metric, entry);
         else if (row->subject == OF_FUNCTION)
-            database_run(parts->database,
-                         "INSERT INTO cut_metric_functions (run_id, metric_id, function_id, total_amount, self_amount,"
-                         " self_variance) VALUES (?1, ?2, ?3, 0, ?4, ?5) ON CONFLICT DO UPDATE SET"
-                         " self_amount = self_amount + ?4, self_variance = self_variance + ?5",
-                         SQL_INT(into.run_id), SQL_INT(into.id), SQL_INT(row->id), SQL_INT(entry.amount),
-                         SQL_REAL(entry.variance));
+            database_run(parts->database, sql_add_to_function, sql_named(":run", SQL_INT(into.run_id)),
+                         sql_named(":metric", SQL_INT(into.id)), sql_named(":function", SQL_INT(row->id)),
+                         sql_named(":amount", SQL_INT(entry.amount)), sql_named(":variance", SQL_REAL(entry.variance)));
     }
 }
 
@@ -95,19 +90,14 @@ static gboolean is_empty(void *entry, G_GNUC_UNUSED void *value, G_GNUC_UNUSED v
 /* A level is found backwards from its latest value, which needs no interval that the size cap has removed. */
 static void cut_level(Parts *parts, RunMetric *metric, MetricId id) {
     Database *database = parts->database;
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT stack_id, self_amount, self_variance FROM main.metric_stacks"
-                                       " WHERE run_id = ? AND metric_id = ? AND self_amount",
-                                       SQL_INT(id.run_id), SQL_INT(id.id));
+    sqlite3_stmt *row = database_query(database, sql_latest_levels, sql_named(":run", SQL_INT(id.run_id)),
+                                       sql_named(":metric", SQL_INT(id.id)));
     while (database_next_row(database, row))
         metrics_add(parts->run, metric,
                     (MetricEntry){.stack = find_stack(parts, sqlite3_column_int64(row, 0)),
                                   .amount = sqlite3_column_int64(row, 1),
                                   .variance = sqlite3_column_double(row, 2)});
-    g_autoptr(Figures) later =
-        add_up_changes(database, id,
-                       "SELECT id FROM main.intervals WHERE run_id = ?1 AND id NOT IN (SELECT id FROM cut_intervals)"
-                       " AND start_ns >= (SELECT until_ns FROM cut_spans WHERE run = ?1)");
+    g_autoptr(Figures) later = add_up_changes(database, id, sql_intervals_after);
     add_changes(parts, metric, id, later, -1);
     g_hash_table_foreach_remove(metric->unstored, is_empty, NULL);
     spread(parts, metric, id);
@@ -116,8 +106,7 @@ static void cut_level(Parts *parts, RunMetric *metric, MetricId id) {
 static void cut_metric(Parts *parts, CutMetric cut) {
     RunMetric *metric = metrics_declare(parts->run, "", "", METRIC_LEVEL);
     MetricId into = {cut.id.run_id, cut.is_level ? -cut.id.id : cut.id.id};
-    g_autoptr(Figures) changes =
-        add_up_changes(parts->database, cut.id, "SELECT id FROM cut_intervals WHERE run_id = ?1");
+    g_autoptr(Figures) changes = add_up_changes(parts->database, cut.id, sql_intervals_inside);
     add_changes(parts, metric, into, changes, 1);
     spread(parts, metric, into);
     if (cut.is_level)
@@ -125,24 +114,23 @@ static void cut_metric(Parts *parts, CutMetric cut) {
 }
 
 void metrics_cut_only(Database *database, const char *name) {
-    database_run(database, "CREATE TEMP TABLE wanted_metric AS SELECT ? AS name", SQL_TEXT(name));
+    database_run(database, sql_want_metric, sql_named(":name", SQL_TEXT(name)));
 }
 
-void metrics_cut_without_stacks(Database *database) {
-    database_run_script(database, "CREATE TEMP TABLE unwanted_stacks (unused)");
+void metrics_cut_without_stacks(Database *database) { database_run_script(database, sql_want_no_stacks); }
+
+static bool has_table(Database *database, const char *table) {
+    return database_integer(database, sql_has_table, sql_named(":table", SQL_TEXT(table)));
 }
 
 static void drop_unwanted(Database *database) {
-    if (!database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'wanted_metric'"))
+    if (!has_table(database, "wanted_metric"))
         return;
     const char *name = NULL;
-    for (sqlite3_stmt *row = database_query(database, "SELECT name FROM wanted_metric");
-         database_next_row(database, row);)
+    for (sqlite3_stmt *row = database_query(database, sql_wanted_metric); database_next_row(database, row);)
         name = sql_lasting_text(row, 0);
-    database_run(database,
-                 "DELETE FROM cut_run_metrics WHERE ?1 OR " METRIC_IS_NAMED " IS NOT 1"
-                 " AND EXISTS (SELECT 1 FROM cut_run_metrics WHERE " METRIC_IS_NAMED ")",
-                 SQL_INT(!name), SQL_TEXT(name));
+    database_run(database, sql_fill(sql_drop_unwanted, "is_named", sql_metric_is_named),
+                 sql_named(":name", SQL_TEXT(name)));
 }
 
 void metrics_cut(Database *database) {
@@ -153,18 +141,11 @@ void metrics_cut(Database *database) {
         g_string_replace(definition, "CREATE TABLE ", "CREATE TEMP TABLE cut_", 1);
         database_run_script(database, definition->str);
     }
-    database_run(
-        database,
-        "INSERT INTO cut_run_metrics (id, run_id, name, part, unit, rule, event, has_callers, has_stacks, estimated)"
-        " SELECT iif(value, -m.id, m.id), run_id, name, value, unit, rule, event, has_callers, has_stacks, estimated"
-        " FROM main.run_metrics AS m, json_each(json_array(0, ?)) WHERE run_id IN (SELECT id FROM cut_run_records)"
-        " AND part = 0 AND has_stacks AND (rule = 'level' OR rule = 'sum' AND value = 0)",
-        SQL_INT(PART_GROWTH));
+    database_run(database, sql_list_metrics, sql_named(":growth_part", SQL_INT(PART_GROWTH)));
     drop_unwanted(database);
-    bool keeps_stacks = !database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'unwanted_stacks'");
+    bool keeps_stacks = !has_table(database, "unwanted_stacks");
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(CutMetric));
-    sqlite3_stmt *row = database_query(database, "SELECT run_id, id, rule = 'level' FROM cut_run_metrics"
-                                                 " WHERE part = 0 AND run_id IN (SELECT run FROM cut_spans)");
+    sqlite3_stmt *row = database_query(database, sql_metrics_to_cut);
     while (database_next_row(database, row)) {
         CutMetric cut = {{sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)}, sqlite3_column_int(row, 2)};
         g_array_append_val(all, cut);
@@ -176,24 +157,4 @@ void metrics_cut(Database *database) {
         for (; i < all->len && g_array_index(all, CutMetric, i).id.run_id == run_id; i++)
             cut_metric(&(Parts){database, run, stacks, keeps_stacks}, g_array_index(all, CutMetric, i));
     }
-}
-
-void metrics_settle_sum(Database *database, const char *source, const char *runs) {
-    sqlite3_stmt *row = database_query(
-        database,
-        sql_format(
-            "SELECT is_mixed, group_concat(name, ', ') FROM (SELECT name, count(DISTINCT unit || rule) > 1 AS is_mixed"
-            " FROM %srun_metrics WHERE run_id IN (%s) AND part = 0 GROUP BY name HAVING is_mixed OR"
-            " count(*) < (SELECT count(*) FROM same_run_records) AND NOT max(is_default OR event NOTNULL)) GROUP BY 1",
-            source, runs));
-    while (database_next_row(database, row))
-        remark(sqlite3_column_int(row, 0) ? "the runs have %s in different units, so the sum leaves that out"
-                                          : "only some of the runs have %s, so those are of them alone",
-               (const char *)sqlite3_column_text(row, 1));
-    database_run_script(
-        database,
-        sql_format("DELETE FROM temp.run_metrics WHERE unit IS NULL OR rule IS NULL;"
-                   "UPDATE temp.run_metrics AS m SET is_default = 0 WHERE (SELECT count(*) FROM same_run_records) >"
-                   " (SELECT count(*) FROM %srun_metrics WHERE run_id IN (%s) AND name = m.name AND is_default)",
-                   source, runs));
 }

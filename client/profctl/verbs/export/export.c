@@ -1,9 +1,9 @@
 #include "client/profctl/analysis/caveats.h"
-#include "client/profctl/analysis/run_window.h"
+#include "client/profctl/analysis/export/whole_runs.h"
 #include "client/profctl/analysis/storage.h"
 #include "client/profctl/output/file.h"
 #include "client/profctl/verbs/common/command.h"
-#include "client/profctl/verbs/export/job.h"
+#include "client/profctl/verbs/export/formats.h"
 #include "client/profctl/verbs/verbs.h"
 #include "schema/store/sharing.h"
 
@@ -16,23 +16,25 @@ enum {
     HAS_TOTALS = 1 << 3,
     KEEPS_RUNS_APART = 1 << 4,
     IS_PRIVATE = 1 << 5,
+    HAS_ALL_FIGURES = 1 << 6, /* calls and the heap beside the times */
 };
 
 typedef struct {
     const char *name, *summary;
-    bool (*write)(const Export *export, GError **error);
+    bool (*write)(const ExportSubject *subject, FILE *output, GError **error); /* NULL if it keeps runs apart */
     unsigned traits;
 } ExportFormat;
 
 static const ExportFormat formats[] = {
-    {"pprof", "Stacks with calls, times and the heap, for pprof", export_pprof, IS_BINARY | TAKES_WINDOW | HAS_TOTALS},
+    {"pprof", "Stacks with calls, times and the heap, for pprof", export_pprof,
+     IS_BINARY | TAKES_WINDOW | HAS_TOTALS | HAS_ALL_FIGURES},
     {"chrome", "Kept calls, regions and lock waits on a timeline, for Perfetto", export_chrome, TAKES_WINDOW},
     {"speedscope", "Stacks, for speedscope", export_speedscope, TAKES_WINDOW | TAKES_TIME | HAS_TOTALS},
     {"folded", "A line for each stack, for flame graph tools", export_folded, TAKES_WINDOW | TAKES_TIME | HAS_TOTALS},
     {"callgrind", "Functions and their calls, for KCachegrind", export_callgrind, TAKES_WINDOW | HAS_TOTALS},
     {"lcov", "Counts of lines, branches and functions, for genhtml", export_lcov, 0},
     {"llvm-sample", "Line counts or samples, for clang -fprofile-sample-use", export_llvm_sample, 0},
-    {"db", "A database with the chosen runs alone, to send to someone", export_database,
+    {"db", "A database with the chosen runs alone, to send to someone", NULL,
      IS_BINARY | KEEPS_RUNS_APART | IS_PRIVATE},
 };
 
@@ -102,109 +104,71 @@ static bool check_options(const Request *request, const ExportFormat *format, Ti
     return time_kind_parse(request->time, time, error);
 }
 
-/* pprof gets the heap's four together: beside the times, or alone if one of them was asked for. */
-static void choose_heap(Export *export, bool is_metric_chosen) {
-    static const char *const names[] = {"allocations", "allocated_bytes", "live_allocations", "live_bytes", NULL};
-    ChosenMetric heap[EXPORT_HEAP_METRICS];
-    if (is_metric_chosen && !g_strv_contains(names, export->metric.name))
-        return;
-    for (size_t i = 0; i < EXPORT_HEAP_METRICS; i++)
-        if (!(heap[i] = metric_find(export->database, export->run, names[i])).name)
-            return;
-    memcpy(export->heap, heap, sizeof heap);
-}
-
-static bool choose_metric(const Request *request, const ExportFormat *format, Export *export, GError **error) {
-    ChosenMetric *metric = &export->metric;
-    if (!metric_choose(export->database, export->run, request->metric, metric, error) ||
-        (metric->name && !metric->has_stacks && !metric_check_stacks(export->database, metric, error)))
-        return false;
-    bool is_chosen = request->metric && metric->name;
-    if (is_chosen)
-        export->is_timed = export->is_sampled = export->is_split = export->has_calls = false;
-    if (format->write == export_pprof && (is_chosen || !request->metric))
-        choose_heap(export, is_chosen);
-    return true;
-}
-
-static bool choose_data(const Request *request, const ExportFormat *format, Export *export, GError **error) {
-    Database *database = export->database;
-    /* Whatever has to be sorted or summed first goes to disk once it outgrows the cache. */
-    database_run_script(database, "PRAGMA temp_store = FILE; BEGIN");
-    if (!(export->run = run_choice_open(&request->runs, database, error)))
-        return false;
-    bool is_timeline = format->traits & TAKES_WINDOW && !(format->traits & HAS_TOTALS);
-    bool has_window = run_choice_has_window(&request->runs);
-    if (export->run == RUN_SUM && is_timeline && !has_window)
+static bool choose_subject(const Request *request, const ExportFormat *format, TimeKind time, ExportSubject *subject,
+                           GError **error) {
+    bool has_totals = format->traits & HAS_TOTALS, has_window = run_choice_has_window(&request->runs);
+    if (subject->run == RUN_SUM && format->traits & TAKES_WINDOW && !has_totals && !has_window)
         return fail_usage(error, "a timeline is a part of one run; name one run, or give --since");
-    export->is_timed = export_run(export, "SELECT is_timed FROM runs WHERE id = ?1");
-    export->is_sampled =
-        export->is_timed && export_run(export, "SELECT sample_event IS NOT NULL FROM runs WHERE id = ?1");
-    export->is_split = export->is_sampled && times_are_split(database, export->run);
-    /* Counted calls that have no stack would leave their functions with too few. */
-    export->has_calls = export_run(export, "SELECT sum(calls) > 0 AND sum(calls) <= (SELECT sum(calls) FROM stacks"
-                                           " WHERE run_id = ?1) FROM functions WHERE run_id = ?1");
-    if (!choose_metric(request, format, export, error))
+    if (!export_subject_choose_metric(subject, request->metric, format->traits & HAS_ALL_FIGURES, error) ||
+        (request->time && !export_subject_choose_time(subject, time, error)))
         return false;
-    if (request->time && !export->is_timed)
-        return fail(error, "%s has counts but no times; drop --time", run_name(export->database, export->run));
-    if (export->time != TIME_WALL && !export->is_sampled)
-        return fail(error, "%s has no CPU and waiting times, so drop --time; %s", run_name(database, export->run),
-                    run_advice(database, export->run, "it was not sampled, as 'profctl record' does"));
-    if (!times_check_split(database, export->run, export->time, error))
-        return false;
-    if (format->traits & HAS_TOTALS && !has_window && !export->metric.amount && !request->metric &&
-        !export->heap[0].name &&
-        !export_run(export, "SELECT 1 FROM stacks WHERE run_id = ?1 AND (calls OR self_ns) LIMIT 1"))
-        return database_check(database, error) &&
-               fail(error, "%s has no stacks with calls or times; %s", run_name(database, export->run),
-                    run_advice(database, export->run, "choose another with --run"));
-    return database_check(database, error);
+    if (has_totals && !has_window && !subject->metric.amount && !request->metric && !subject->heap[0].name &&
+        !export_subject_has_stacks(subject))
+        return export_subject_lacks(subject, "stacks with calls or times", "choose another with --run", error);
+    return database_check(subject->database, error);
 }
 
 /* No format has a place for these. */
-static void remark_on_caveats(const Export *export, const ExportFormat *format) {
+static void remark_on_caveats(const ExportSubject *subject, const ExportFormat *format) {
     g_autoptr(GString) remarks = g_string_new(NULL);
-    if (format->traits & HAS_TOTALS && export->is_timed &&
-        export_run(export, "SELECT 1 FROM function_stats WHERE run_id = ?1 AND self_estimated LIMIT 1"))
+    if (format->traits & HAS_TOTALS && export_subject_has_estimated_times(subject))
         g_string_append(remarks, "; some times are estimates, which only 'profctl query' marks");
-    metric_describe(&export->metric, remarks);
-    if (export->metric.error || export->heap[1].error)
+    metric_describe(&subject->metric, remarks);
+    if (subject->metric.error || subject->heap[1].error)
         g_string_append(remarks, "; the amounts are estimates, whose errors only 'profctl query' shows");
-    if (format->write == export_pprof && !export->has_calls && (!export->metric.name || export->metric.is_default) &&
-        export_run(export, "SELECT 1 FROM functions WHERE run_id = ?1 AND calls LIMIT 1"))
+    if (format->traits & HAS_ALL_FIGURES && !subject->has_calls &&
+        (!subject->metric.name || subject->metric.is_default) && export_subject_has_counted_functions(subject))
         g_string_append(remarks, "; it has no calls, since some have no stack; record with --overhead unlimited");
-    caveats_add(export->database, export->run, false, remarks);
-    if (remarks->len || export->run == RUN_SUM)
-        remark("%s%s", run_name(export->database, export->run), remarks->str);
+    caveats_add(subject->database, subject->run, false, remarks);
+    if (remarks->len || subject->run == RUN_SUM)
+        remark("%s%s", run_name(subject->database, subject->run), remarks->str);
 }
 
-static bool write_export(const Request *request, const ExportFormat *format, Export *export, GError **error) {
+static bool open_output(Output *output, const Request *request, const ExportFormat *format, const Database *database,
+                        GError **error) {
+    if (!output_open(output, request->output, database_path(database), format->traits & IS_PRIVATE, error))
+        return false;
+    return !(format->traits & IS_BINARY && isatty(fileno(output->stream))) ||
+           fail_usage(error, "%s is not text; name a file with -o", format->name);
+}
+
+static bool export_run(const Request *request, const ExportFormat *format, TimeKind time, Database *database,
+                       GError **error) {
+    ExportSubject subject;
     g_auto(Output) output = {0};
-    if (!output_open(&output, request->output, database_path(export->database), format->traits & IS_PRIVATE, error))
+    if (!export_subject_open(&subject, database, &request->runs, error) ||
+        !choose_subject(request, format, time, &subject, error) ||
+        !open_output(&output, request, format, database, error) || !format->write(&subject, output.stream, error) ||
+        !database_check(database, error) || !output_finish(&output, error))
         return false;
-    if (format->traits & IS_BINARY && isatty(fileno(output.stream)))
-        return fail_usage(error, "%s is not text; name a file with -o", format->name);
-    export->output = output.stream;
-    if (!format->write(export, error) || !output_finish(&output, error))
-        return false;
-    if (export->run)
-        remark_on_caveats(export, format);
-    for (guint i = 0; export->runs && i < export->runs->len; i++)
-        caveats_tell_gaps(export->database, g_array_index(export->runs, int64_t, i));
+    remark_on_caveats(&subject, format);
     return true;
 }
 
-static bool export_runs(const Request *request, const ExportFormat *format, Export export, GError **error) {
-    database_run_script(export.database, "BEGIN");
-    g_autoptr(GArray) runs = run_choice_list(&request->runs, export.database, error);
-    if (runs && !runs->len)
-        return fail(error, "no such run reaches into that time; 'profctl query runs' lists them");
-    if (runs && run_choice_has_window(&request->runs))
-        remark("a database holds whole runs, so it has all of each one from %s",
-               window_text(run_window_extent(export.database, runs)));
-    export.runs = runs;
-    return runs && write_export(request, format, &export, error);
+static bool export_whole_runs(const Request *request, const ExportFormat *format, Database *database, GError **error) {
+    g_autoptr(GArray) runs = whole_runs_choose(database, &request->runs, error);
+    g_auto(Output) output = {0};
+    if (!runs || !open_output(&output, request, format, database, error))
+        return false;
+    g_autoptr(GBytes) file = whole_runs_copy(database, runs, error);
+    if (!file)
+        return false;
+    fwrite(g_bytes_get_data(file, NULL), 1, g_bytes_get_size(file), output.stream);
+    if (!output_finish(&output, error))
+        return false;
+    for (guint i = 0; i < runs->len; i++)
+        caveats_tell_gaps(database, g_array_index(runs, int64_t, i));
+    return true;
 }
 
 int verb_export(int argc, char **argv, GError **error) {
@@ -212,15 +176,15 @@ int verb_export(int argc, char **argv, GError **error) {
     g_auto(Settings) settings = {0};
     if (!parse(&request, argc, argv, &settings, error))
         return 1;
-    Export export = {0};
+    TimeKind time = TIME_WALL;
     const ExportFormat *format = find_format(request.format, error);
-    if (!format || !check_options(&request, format, &export.time, error))
+    if (!format || !check_options(&request, format, &time, error))
         return 1;
-    g_autoptr(Database) database = export.database = storage_open(&settings, false, error);
+    g_autoptr(Database) database = storage_open(&settings, false, error);
     if (!database)
         return 1;
     sharing_choose(database, request.with_arguments);
     if (format->traits & KEEPS_RUNS_APART)
-        return !export_runs(&request, format, export, error);
-    return !(choose_data(&request, format, &export, error) && write_export(&request, format, &export, error));
+        return !export_whole_runs(&request, format, database, error);
+    return !export_run(&request, format, time, database, error);
 }

@@ -1,22 +1,10 @@
-/* lcov's tracefile, for genhtml: each source file's functions, branches and lines.
- *
- * lcov 2 refuses a file unless a line ran exactly if one of its branches did, and a function exactly if one of its
+/* lcov 2 refuses a file unless a line ran exactly if one of its branches did, and a function exactly if one of its
  * lines did. Where the true counts break that rule, the branch or function is left out, and no count is changed. */
-#include "client/profctl/verbs/export/job.h"
+#include "client/profctl/output/export/lcov.h"
 
-/* Each line's records: its functions, which have the count of their first block if they have no calls, then the line's
- * own count, and then its branches. */
-static const char records[] =
-    "SELECT * FROM (SELECT f.file, min(f.line), 0, sum(coalesce(nullif(f.calls, 0),"
-    "  (SELECT count FROM blocks WHERE run_id = ?1 AND function_id = f.id ORDER BY address LIMIT 1), 0)),"
-    " max(coalesce((SELECT max(line) FROM counted_lines WHERE run_id = ?1 AND function_id = f.id AND file = f.file), "
-    "0)),"
-    " coalesce(f.symbol, f.name) AS name FROM functions AS f WHERE run_id = ?1 AND line"
-    "  AND id IN (SELECT function_id FROM blocks WHERE run_id = ?1) GROUP BY name, f.file"
-    " UNION ALL SELECT file, line, 1, count, 0, '' FROM line_counts WHERE run_id = ?1 AND line"
-    " UNION ALL SELECT file, line, 2, taken, not_taken, printf('%020d %020d', function_id, address)"
-    "  FROM branch_counts WHERE run_id = ?1 AND line)"
-    " WHERE file != '' ORDER BY 1, 2, 3, 6";
+#include "schema/common/error.h"
+
+#include <stdint.h>
 
 enum { FUNCTION, LINE, BRANCH, KINDS };
 
@@ -36,6 +24,11 @@ typedef struct {
     GStringChunk *names;
     int64_t left_out[KINDS]; /* over all files */
 } SourceFile;
+
+struct Lcov {
+    FILE *output;
+    SourceFile file;
+};
 
 static Record *record_at(const SourceFile *file, int kind, guint index) {
     return &g_array_index(file->records[kind], Record, index);
@@ -154,29 +147,34 @@ static void add_record(SourceFile *file, sqlite3_stmt *row) {
     g_array_append_val(file->records[kind], record);
 }
 
-bool export_lcov(const Export *export, GError **error) {
-    if (!export_run(export, "SELECT 1 FROM function_line_counts WHERE run_id = ?1 LIMIT 1"))
-        return database_check(export->database, error) &&
-               fail(error, "%s has no line counts; %s", run_name(export->database, export->run),
-                    run_advice(export->database, export->run, "build the program with 'profctl flags --blocks'"));
-    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(Record));
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Record));
-    g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Record));
-    g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
-    SourceFile file = {.records = {[FUNCTION] = functions, [LINE] = lines, [BRANCH] = branches}, .names = names};
-    for (sqlite3_stmt *row = export_query(export, records); database_next_row(export->database, row);) {
-        g_autofree char *path = text_for_terminal((const char *)sqlite3_column_text(row, 0));
-        if (g_strcmp0(path, file.path) != 0) {
-            end_file(export->output, &file);
-            file.path = g_steal_pointer(&path);
-        }
-        add_record(&file, row);
+Lcov *lcov_begin(FILE *output) {
+    Lcov *lcov = g_new(Lcov, 1);
+    *lcov = (Lcov){output, {.names = g_string_chunk_new(4096)}};
+    for (int kind = 0; kind < KINDS; kind++)
+        lcov->file.records[kind] = g_array_new(FALSE, FALSE, sizeof(Record));
+    return lcov;
+}
+
+void lcov_add(Lcov *lcov, sqlite3_stmt *row) {
+    g_autofree char *path = text_for_terminal((const char *)sqlite3_column_text(row, 0));
+    if (g_strcmp0(path, lcov->file.path) != 0) {
+        end_file(lcov->output, &lcov->file);
+        lcov->file.path = g_steal_pointer(&path);
     }
-    end_file(export->output, &file);
-    if (file.left_out[FUNCTION])
-        remark("functions left out, since their lines ran inlined or as part of another: %ld", file.left_out[FUNCTION]);
-    if (file.left_out[BRANCH])
+    add_record(&lcov->file, row);
+}
+
+void lcov_end(Lcov *lcov) {
+    SourceFile *file = &lcov->file;
+    end_file(lcov->output, file);
+    if (file->left_out[FUNCTION])
+        remark("functions left out, since their lines ran inlined or as part of another: %ld",
+               file->left_out[FUNCTION]);
+    if (file->left_out[BRANCH])
         remark("branches left out, since lcov takes none that was not reached on a line that ran: %ld",
-               file.left_out[BRANCH]);
-    return database_check(export->database, error);
+               file->left_out[BRANCH]);
+    for (int kind = 0; kind < KINDS; kind++)
+        g_array_unref(file->records[kind]);
+    g_string_chunk_free(file->names);
+    g_free(lcov);
 }

@@ -1,0 +1,5 @@
+-- name: begin
+BEGIN
+
+-- name: prepare_copy
+PRAGMA auto_vacuum = INCREMENTAL

@@ -26,12 +26,15 @@ void pending_add_with(Run *run, const RunFunction *function, const char *sql, co
 }
 
 void pending_write(Database *database, const Run *run) {
-    SqlValue values[IDS + MOST_VALUES + 1] = {SQL_INT(run->id)};
+    SqlValue values[IDS + MOST_VALUES + 1];
     for (size_t at = 0; at < run->pending->len;) {
         const Pending *pending = (const Pending *)(run->pending->data + at);
-        values[1] = pending->function ? SQL_INT(pending->function->row.id) : SQL_NULL;
         memcpy(values + IDS, pending + 1, pending->count * sizeof *values);
         values[IDS + pending->count] = (SqlValue){0};
+        bool is_named = values[IDS].name;
+        values[0] = sql_named(is_named ? ":run" : NULL, SQL_INT(run->id));
+        values[1] =
+            sql_named(is_named ? ":function" : NULL, pending->function ? SQL_INT(pending->function->row.id) : SQL_NULL);
         database_run_with(database, pending->sql, values);
         at += sizeof *pending + pending->count * sizeof *values;
     }

@@ -1,6 +1,7 @@
 #include "client/profctl/analysis/run_choice.h"
 #include "client/profctl/analysis/storage.h"
 #include "client/profctl/verbs/common/command.h"
+#include "client/profctl/verbs/delete.sql.h"
 #include "client/profctl/verbs/verbs.h"
 #include "schema/store/processes.h"
 #include "schema/store/prune.h"
@@ -11,15 +12,13 @@ static bool add_run(Database *database, const char *name, GArray *ids, GError **
     int64_t id = run_find(database, name, error);
     if (!id)
         return false;
-    int64_t namesakes = database_integer(
-        database, "SELECT count(*) FROM runs WHERE label = ?1 AND CAST(?2 AS TEXT) != ?1", SQL_TEXT(name), SQL_INT(id));
+    int64_t namesakes =
+        database_integer(database, sql_namesakes, sql_named(":name", SQL_TEXT(name)), sql_named(":run", SQL_INT(id)));
     if (namesakes > 1)
         return fail(error, "%ld runs have the label '%s'; name them by id, which 'profctl query runs' lists", namesakes,
                     name);
     /* A merged copy of a running run has no processes here, and may go. */
-    if (!database_integer(database,
-                          "SELECT NOT EXISTS (SELECT 1 FROM processes WHERE state = 'running' AND run_id = ?)",
-                          SQL_INT(id)))
+    if (!database_integer(database, sql_has_no_processes, sql_named(":run", SQL_INT(id))))
         return database_check(database, error) &&
                fail(error, "run %ld is still running; delete it once it has ended", id);
     g_array_append_val(ids, id);

@@ -1,6 +1,7 @@
 #include "client/profctl/analysis/storage.h"
 #include "client/profctl/analysis/window.h"
 #include "client/profctl/verbs/common/command.h"
+#include "client/profctl/verbs/merge.sql.h"
 #include "client/profctl/verbs/verbs.h"
 #include "schema/store/copy.h"
 #include "schema/store/sharing.h"
@@ -16,9 +17,8 @@ static void sync_if_served(const Settings *settings, const char *path) {
 static bool merge_runs(Database *source, Database *target, GError **error) {
     int64_t counts[COPY_NOT_NEEDED + 1] = {0};
     sharing_choose(source, true); /* the target is the user's own, and as private */
-    database_run_script(source, "BEGIN");
-    for (int64_t run = 0;
-         (run = database_integer(source, "SELECT min(id) FROM run_records WHERE id > ?", SQL_INT(run)));) {
+    database_run_script(source, sql_begin);
+    for (int64_t run = 0; (run = database_integer(source, sql_next_run, sql_named(":after", SQL_INT(run))));) {
         CopyOutcome outcome;
         if (!copy_run(source, run, target, &outcome, error))
             return false;

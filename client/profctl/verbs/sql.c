@@ -2,6 +2,7 @@
 #include "client/profctl/analysis/storage.h"
 #include "client/profctl/output/render.h"
 #include "client/profctl/verbs/common/command.h"
+#include "client/profctl/verbs/sql.sql.h"
 #include "client/profctl/verbs/verbs.h"
 
 #include <errno.h>
@@ -36,8 +37,7 @@ static char *advise(Database *database, const char *message) {
     if (!g_str_has_prefix(message, "no such table"))
         return g_strdup("the query is in SQLite's dialect");
     char *advice = NULL;
-    sqlite3_stmt *row = database_query(database, "SELECT 'the views are ' || group_concat(name, ', ') FROM"
-                                                 " (SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name)");
+    sqlite3_stmt *row = database_query(database, sql_list_of_views);
     while (database_next_row(database, row))
         advice = g_strdup((const char *)sqlite3_column_text(row, 0));
     return advice;
@@ -54,7 +54,7 @@ static bool report_failure(Database *database, sqlite3 *connection, GError **err
 
 static bool prepare(Database *database, const char *text, sqlite3_stmt **query, GError **error) {
     /* The statement is not the Database's, which would blame the file for a mistake in it. */
-    sqlite3 *connection = sqlite3_db_handle(database_query(database, "SELECT 1"));
+    sqlite3 *connection = sqlite3_db_handle(database_query(database, sql_anything));
     if (!database_check(database, error))
         return false;
     sqlite3_set_authorizer(connection, authorize, NULL);

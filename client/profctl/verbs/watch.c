@@ -4,6 +4,7 @@
 #include "client/profctl/verbs/common/command.h"
 #include "client/profctl/verbs/common/print_rows.h"
 #include "client/profctl/verbs/verbs.h"
+#include "client/profctl/verbs/watch.sql.h"
 #include "schema/common/option.h"
 
 #include <unistd.h>
@@ -86,7 +87,7 @@ static int give_order(WireMessageKind kind, const WireWatch *watch, Settings *se
 }
 
 static void tell_problems(Database *database) {
-    sqlite3_stmt *row = database_query(database, "SELECT name, problem FROM watches WHERE problem NOT NULL");
+    sqlite3_stmt *row = database_query(database, sql_problems);
     while (database_next_row(database, row))
         remark("warning: %s lacks processes: %s", sqlite3_column_text(row, 0), sqlite3_column_text(row, 1));
 }
@@ -104,17 +105,10 @@ static int list_watches(const Options *options, Settings *settings, GError **err
     g_autoptr(Database) database = has_database ? storage_open(settings, false, error) : NULL;
     if (has_database && !database)
         return 1;
-    bool is_empty = !database || !database_integer(database, "SELECT count(*) FROM watches");
+    bool is_empty = !database || !database_integer(database, sql_count);
     if (database && (!is_empty || format != FORMAT_TABLE))
-        print_rows(
-            stdout, format, columns, database,
-            database_query(database,
-                           format != FORMAT_TABLE
-                               ? "SELECT * FROM watches ORDER BY name"
-                               : "SELECT iif(daemon_cpu_share IS NULL, '-', printf('%.2f%%', 100 * daemon_cpu_share))"
-                                 " AS cost, processes, threads, name, trim(kind || ' ' || target) ||"
-                                 " iif(is_in_settings, ', from the settings', '') AS watches"
-                                 " FROM watches ORDER BY name"));
+        print_rows(stdout, format, columns, database,
+                   database_query(database, format == FORMAT_TABLE ? sql_table : sql_all_columns));
     if (is_empty)
         remark("nothing is watched; begin with %s'profctl watch NAME'", daemon ? "" : "'profd start' and ");
     else if (!daemon)

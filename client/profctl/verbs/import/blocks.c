@@ -1,5 +1,6 @@
 #include "client/profctl/verbs/import/blocks.h"
 
+#include "client/profctl/verbs/import/blocks.sql.h"
 #include "schema/store/pending.h"
 
 static guint hash_block(const void *key) {
@@ -28,14 +29,9 @@ void blocks_store(Run *run, GHashTable *blocks) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, blocks);
     for (const ImportedBlock *block; g_hash_table_iter_next(&all, (void **)&block, NULL);) {
-        pending_add(
-            run, block->function,
-            "INSERT INTO blocks (run_id, function_id, address, file, line, col, count) VALUES (?1, ?2, ?, ?, ?, ?, ?)",
-            SQL_INT(block->address), SQL_TEXT(block->at.file), SQL_KNOWN(block->at.line), SQL_KNOWN(block->column),
-            SQL_INT(block->count));
+        pending_add(run, block->function, sql_add_block, sql_named(":address", SQL_INT(block->address)),
+                    sql_named(":file", SQL_TEXT(block->at.file)), sql_named(":line", SQL_KNOWN(block->at.line)),
+                    sql_named(":column", SQL_KNOWN(block->column)), sql_named(":count", SQL_INT(block->count)));
     }
-    pending_add(run, NULL,
-                "INSERT INTO counted_lines (run_id, function_id, line, file, count)"
-                " SELECT run_id, function_id, line, file, max(count) FROM blocks"
-                " WHERE run_id = ?1 AND line IS NOT NULL AND file IS NOT NULL GROUP BY function_id, line, file");
+    pending_add(run, NULL, sql_add_lines);
 }

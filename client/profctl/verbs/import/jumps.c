@@ -1,5 +1,6 @@
 #include "client/profctl/verbs/import/jumps.h"
 
+#include "client/profctl/verbs/import/jumps.sql.h"
 #include "schema/store/pending.h"
 
 typedef struct {
@@ -128,12 +129,13 @@ static bool store_jump(const Jumps *jumps, const Jump *jump, const Node *from, c
     for (int mode = 0; mode < JUMP_MODES; mode++)
         count += jump->counts[mode];
     /* The lower address is a loop's body, or the code that follows. */
-    pending_add(jumps->import->run, from ? source->function : target->function,
-                "INSERT INTO jumps (run_id, function_id, from_address, to_address, kind, is_taken, file, line, col,"
-                " to_file, to_line, count) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)",
-                SQL_INT(jump->from), SQL_INT(jump->to), SQL_TEXT(kind),
-                is_branch ? SQL_INT(jump->to == from->first) : SQL_NULL, SQL_TEXT(source->at.file),
-                SQL_KNOWN(source->at.line), SQL_TEXT(target->at.file), SQL_KNOWN(target->at.line), SQL_INT(count));
+    pending_add(jumps->import->run, from ? source->function : target->function, sql_add_jump,
+                sql_named(":from", SQL_INT(jump->from)), sql_named(":to", SQL_INT(jump->to)),
+                sql_named(":kind", SQL_TEXT(kind)),
+                sql_named(":is_taken", is_branch ? SQL_INT(jump->to == from->first) : SQL_NULL),
+                sql_named(":file", SQL_TEXT(source->at.file)), sql_named(":line", SQL_KNOWN(source->at.line)),
+                sql_named(":to_file", SQL_TEXT(target->at.file)), sql_named(":to_line", SQL_KNOWN(target->at.line)),
+                sql_named(":count", SQL_INT(count)));
     return is_call;
 }
 

@@ -5,6 +5,7 @@
  * y is the line, and x counts the characters before the place. */
 #include "client/profctl/verbs/import/blocks.h"
 #include "client/profctl/verbs/import/formats.h"
+#include "client/profctl/verbs/import/lcc.sql.h"
 #include "schema/store/pending.h"
 
 #include <string.h>
@@ -222,12 +223,10 @@ static void store_sites(Reader *reader) {
         run_add_to_edge(run, NULL, run_edge(run, caller, site->callee, (SourceLine){at.file, at.y}),
                         (Totals){.calls = site->calls});
         if (caller)
-            pending_add(run, caller,
-                        "INSERT INTO call_sites (run_id, function_id, address, file, line, col, callee, entered,"
-                        " returned) VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, NULL)"
-                        " ON CONFLICT DO UPDATE SET entered = entered + excluded.entered",
-                        SQL_INT(address_of_call(site)), SQL_TEXT(at.file), SQL_KNOWN(at.y),
-                        SQL_KNOWN(at.y ? at.x + 1 : 0), SQL_TEXT(site->callee->name), SQL_INT(site->calls));
+            pending_add(run, caller, sql_add_call_site, sql_named(":address", SQL_INT(address_of_call(site))),
+                        sql_named(":file", SQL_TEXT(at.file)), sql_named(":line", SQL_KNOWN(at.y)),
+                        sql_named(":column", SQL_KNOWN(at.y ? at.x + 1 : 0)),
+                        sql_named(":callee", SQL_TEXT(site->callee->name)), sql_named(":calls", SQL_INT(site->calls)));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "client/profctl/verbs/import/samples.h"
 
 #include "client/profctl/verbs/import/nesting.h"
+#include "client/profctl/verbs/import/samples.sql.h"
 #include "schema/model/stacks.h"
 #include "schema/store/pending.h"
 
@@ -132,7 +133,7 @@ void samples_finish(Samples *samples, Run *main_run) {
         nesting_finish(samples->measures[i].nesting);
         Run *run = samples->measures[i].run;
         if (run->unstored.samples) /* for `diff` to tell what is noise */
-            pending_add(run, NULL, "UPDATE run_records SET samples = ?3 WHERE id = ?1", SQL_INT(run->unstored.samples));
+            pending_add(run, NULL, sql_set_samples, sql_named(":samples", SQL_INT(run->unstored.samples)));
     }
     import_use_run(samples->import, main_run);
     for (guint i = 0; i < samples->count; i++)

@@ -1,6 +1,7 @@
 #include "client/profctl/verbs/record/tracing.h"
 
 #include "client/profctl/verbs/common/private_daemon.h"
+#include "client/profctl/verbs/record/tracing.sql.h"
 #include "schema/common/prefix.h"
 #include "schema/common/units.h"
 #include "schema/store/probes.h"
@@ -83,16 +84,13 @@ void tracing_store(Tracing *tracing, const char *database_path, int64_t run) {
 
 void tracing_summarise(const Question *question) {
     Database *database = question->database;
-    sqlite3_stmt *row =
-        question_ask(question, "SELECT module, reason FROM probes WHERE run_id = :run AND function IS NULL");
+    sqlite3_stmt *row = question_ask(question, sql_untraced_modules);
     while (database_next_row(database, row))
         remark("%s was sampled but not traced: %s.", sqlite3_column_text(row, 0), sqlite3_column_text(row, 1));
-    if (question_count(question, "SELECT count(*) FROM function_stats WHERE run_id = :run AND (module = '[jit]' OR "
-                                 "function = '[unknown]' AND self_ns > 1e7)"))
+    if (question_count(question, sql_has_fileless_code))
         remark("Code that is in no file, such as a JIT compiler's, was sampled but not traced.");
     int64_t untimed = 0;
-    row = question_ask(question, "SELECT total(outcome = 'timed'), total(outcome = 'counted'), total(outcome = 'left')"
-                                 " FROM run_probes WHERE run_id = :run AND function IS NOT NULL GROUP BY run_id");
+    row = question_ask(question, sql_outcomes);
     while (database_next_row(database, row)) {
         int64_t timed = sqlite3_column_int64(row, 0), counted = sqlite3_column_int64(row, 1),
                 left = sqlite3_column_int64(row, 2);
@@ -103,9 +101,7 @@ void tracing_summarise(const Question *question) {
     }
     if (untimed > MOST_REASONS_TOLD)
         return;
-    row = question_ask(question,
-                       "SELECT function, iif(outcome = 'left', 'left alone', 'only counted'), reason FROM run_probes"
-                       " WHERE run_id = :run AND function != '_start' AND outcome != 'timed'");
+    row = question_ask(question, sql_untimed_functions);
     while (database_next_row(database, row))
         remark("  %s is %s: %s.", sqlite3_column_text(row, 0), sqlite3_column_text(row, 1),
                sqlite3_column_text(row, 2));

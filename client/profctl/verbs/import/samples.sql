@@ -1,0 +1,2 @@
+-- name: set_samples
+UPDATE run_records SET samples = :samples WHERE id = :run

@@ -16,7 +16,7 @@ static atomic_int next_id;
 static int requests = 3000;
 
 KEEP void parse(void) { SPIN(3000); }
-KEEP void print_rows(void) { SPIN(12000); }
+KEEP void render(void) { SPIN(12000); }
 KEEP void flush_to_disk(void) {
     usleep(20000);
     SPIN(1);
@@ -41,7 +41,7 @@ KEEP void cache_lookup(int id) {
 KEEP void handle_request(int id) {
     parse();
     cache_lookup(id);
-    print_rows();
+    render();
     SPIN(1);
 }
 

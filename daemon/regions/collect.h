@@ -6,11 +6,14 @@
 #include "daemon/regions/slow_calls.h"
 #include "schema/model/calls.h"
 
+typedef struct LockUses LockUses;
+
 /* What is the same for all lanes of a process. */
 typedef struct {
     Run *run;
     Region *region;
     Names *names;
+    LockUses *lock_uses;
     GHashTable *lanes; /* CollectedLane, by block */
     MeasuredSink sink;
     CountWatch *count_watch; /* NULL if no function can become counted */

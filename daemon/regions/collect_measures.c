@@ -1,7 +1,7 @@
 /* The part of a collection that reads histograms, waits and named values. */
 #include "daemon/regions/collect.h"
 
-#include "daemon/regions/lock_names.h"
+#include "daemon/regions/lock_uses.h"
 #include "schema/model/latency.h"
 #include "schema/model/rules.h"
 
@@ -54,14 +54,12 @@ static bool find_stack(const Collection *collection, WireNodeId id, RunStack **s
 
 static RunWait *resolve_wait(const Collection *collection, const CollectedLane *lane, const WireWaitKey *key) {
     RunWait wait = {.state = key->state, .holder_state = MIN(key->holder_state, WIRE_UNSEEN)};
-    RunStack *origin;
     if (key->state == WIRE_RUNNING || key->state >= WIRE_CALL_STATES || key->lock_kind > WIRE_CONDITION ||
-        key->origin > WIRE_LOCK_WAITED_FOR ||
         !find_stack(collection, (WireNodeId){lane->tree.lane->block, key->node}, &wait.stack) ||
-        !find_stack(collection, key->holder, &wait.holder) || !find_stack(collection, key->origin_node, &origin))
+        !find_stack(collection, key->holder, &wait.holder))
         return NULL;
-    if (key->lock_kind != WIRE_NO_LOCK)
-        wait.lock = lock_names_find(collection->names, collection->run, key, origin);
+    if (key->lock_kind != WIRE_NO_LOCK && !(wait.lock = lock_uses_row(collection, key)))
+        return NULL;
     return measures_wait(collection->run, wait);
 }
 

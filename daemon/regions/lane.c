@@ -20,6 +20,7 @@ CollectedLane *lane_new(RegionLane *shared) {
     meter_init(&lane->meters[METER_COMMON_VALUES], &shared->wire->common_values, sizeof(WireCommonValues));
     meter_init(&lane->meters[METER_CHECKPOINTS], &shared->wire->checkpoints, sizeof(WireCheckpoint));
     meter_init(&lane->meters[METER_COUNTS], &shared->wire->counts, sizeof(WireCount));
+    meter_init(&lane->lock_uses, &shared->wire->lock_uses, sizeof(WireLockUse));
     counts_init(&lane->counts);
     lane->waits = g_ptr_array_new();
     lane->attachments = g_array_new(FALSE, FALSE, sizeof(WireEvent));
@@ -32,6 +33,7 @@ void lane_free(CollectedLane *lane) {
     g_hash_table_unref(lane->changed_parts);
     for (int i = 0; i < METERS; i++)
         meter_clear(&lane->meters[i]);
+    meter_clear(&lane->lock_uses);
     g_ptr_array_unref(lane->waits);
     g_array_unref(lane->attachments);
     g_free(lane);
@@ -41,6 +43,7 @@ void lane_free(CollectedLane *lane) {
 void lane_extend(CollectedLane *lane, Region *region, Names *names, Run *run, uint32_t *records_left) {
     for (int i = 0; i < METER_COUNTS; i++)
         meter_extend(&lane->meters[i], region, records_left);
+    meter_extend(&lane->lock_uses, region, records_left);
     tree_find_nodes(&lane->tree, region, *records_left);
     meter_extend(&lane->meters[METER_COUNTS], region, records_left);
     tree_find_functions(&lane->tree, region, run, *records_left);

@@ -28,6 +28,7 @@ typedef struct {
     Counts counts;
     GHashTable *changed_parts; /* of its nodes' checkpoint, by number */
     Meter meters[METERS];
+    Meter lock_uses;     /* not checkpointed, since a later daemon needs all of it again */
     GPtrArray *waits;    /* of RunWait, by the lane's numbers; NULL until needed */
     GArray *attachments; /* of WireEvent, since the last call */
     RunThread *thread;   /* at the last collection; may be NULL */

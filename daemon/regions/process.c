@@ -2,6 +2,7 @@
 
 #include "daemon/regions/code/flow.h"
 #include "daemon/regions/gaps.h"
+#include "daemon/regions/lock_uses.h"
 
 enum {
     MOST_RECORDS = 12000000, /* more than the shim's own limits allow */
@@ -20,6 +21,7 @@ Process *process_new(Region *region, Run *run, const StoredProcess *stored, Symb
                          .stored = *stored,
                          .has_checkpoint = stored->id,
                          .names = names_new(region, run, cache),
+                         .lock_uses = lock_uses_new(),
                          .lanes = g_ptr_array_new_with_free_func((GDestroyNotify)lane_free),
                          .lanes_by_block = g_hash_table_new(NULL, NULL),
                          .records_left = MOST_RECORDS};
@@ -34,6 +36,7 @@ static void let_go_of_region(Process *process) {
     g_clear_pointer(&process->count_watch, count_watch_free);
     g_clear_pointer(&process->heap, heap_reader_free);
     g_clear_pointer(&process->names, names_free);
+    g_clear_pointer(&process->lock_uses, lock_uses_free);
     g_clear_pointer(&process->region, region_unref);
 }
 
@@ -107,6 +110,7 @@ static Collection describe_collection(const Process *process, const Clock *clock
     return (Collection){.run = process->run,
                         .region = process->region,
                         .names = process->names,
+                        .lock_uses = process->lock_uses,
                         .lanes = process->lanes_by_block,
                         .clock = region->identity.clock,
                         .pid = region->pid ? (uint32_t)region->pid : (uint32_t)region->identity.lineage[0].pid,
@@ -245,6 +249,7 @@ bool process_collect(Process *process, const Clock *clock, Database *database, M
     collection.run_start_ns =
         monotonic_ns_at(process->region, collection.start_ticks, collection.ns_per_tick) - collection.start_ns;
     collect_stretches(&collection, stretches);
+    lock_uses_collect(&collection, process->lanes);
     for (guint i = 0; i < gathered_lanes; i++) {
         collect_counters(&collection, process->lanes->pdata[i]);
         collect_measures(&collection, process->lanes->pdata[i]);

@@ -13,6 +13,7 @@ typedef struct {
     StoredProcess stored;
     bool has_checkpoint; /* an earlier daemon's, which new lanes start from */
     Names *names;
+    struct LockUses *lock_uses;
     CountWatch *count_watch; /* may be NULL */
     HeapReader *heap;        /* likewise */
     GPtrArray *lanes;        /* of CollectedLane */

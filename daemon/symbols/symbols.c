@@ -215,7 +215,7 @@ const char *symbols_symbol_at(const Symbols *symbols, uint64_t address) {
     return symbol ? symbol->name : NULL;
 }
 
-char *symbols_variable_at(const Symbols *symbols, uint64_t address) {
+char *symbols_variable_at(const Symbols *symbols, uint64_t address, uint64_t *offset) {
     const Symbol *symbol = symbol_table_variable_around(&symbols->table, address);
     if (!symbol)
         return NULL;
@@ -223,8 +223,8 @@ char *symbols_variable_at(const Symbols *symbols, uint64_t address) {
     char *dot = strrchr(name, '.');
     if (dot && dot > name && g_ascii_isdigit(dot[1])) /* gcc numbers a function's static variables */
         *dot = '\0';
-    return address == symbol->address ? g_steal_pointer(&name)
-                                      : g_strdup_printf("%s+0x%lx", name, address - symbol->address);
+    *offset = address - symbol->address;
+    return g_steal_pointer(&name);
 }
 
 static uint64_t start_without_symbol(const Symbols *symbols, uint64_t address) {

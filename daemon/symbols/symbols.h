@@ -19,8 +19,8 @@ WireFileStamp symbols_stamp(const Symbols *symbols);
 /* The name of the function that starts at `address`, or NULL. The caller frees it. */
 char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at);
 const char *symbols_symbol_at(const Symbols *symbols, uint64_t address); /* as the linker knows it; may be NULL */
-/* The variable around `address`, as name or name+0xoffset, or NULL. The caller frees it. */
-char *symbols_variable_at(const Symbols *symbols, uint64_t address);
+/* The variable around `address`, or NULL. The caller frees it. */
+char *symbols_variable_at(const Symbols *symbols, uint64_t address, uint64_t *offset);
 /* An executable stands in for a library's function whose address it takes. Returns that symbol's name, or NULL. */
 const char *symbols_import_at(const Symbols *symbols, uint64_t address);
 bool symbols_find_export(const Symbols *symbols, const char *name, uint64_t inside, uint64_t *address);

@@ -1,18 +1,6 @@
 #include "schema/model/measures.h"
 
-enum { MOST_LOCKS = 16384 };
-
-static guint hash_lock(const void *key) { return g_direct_hash(((const RunLock *)key)->name); }
-
-static gboolean same_lock(const void *one, const void *other) {
-    const RunLock *a = one, *b = other;
-    return a->name == b->name && a->place == b->place && a->kind == b->kind;
-}
-
-static void free_lock(void *lock) {
-    g_clear_pointer(&((RunLock *)lock)->unstored_waits, g_array_unref);
-    g_free(lock);
-}
+#include "schema/model/lock_rows.h"
 
 static guint hash_wait(const void *key) {
     const RunWait *wait = key;
@@ -27,7 +15,7 @@ static gboolean same_wait(const void *one, const void *other) {
 
 Measures *measures_new(void) {
     Measures *measures = g_new(Measures, 1);
-    *measures = (Measures){.locks = g_hash_table_new_full(hash_lock, same_lock, free_lock, NULL),
+    *measures = (Measures){.lock_rows = lock_rows_new(),
                            .waits = g_hash_table_new_full(hash_wait, same_wait, g_free, NULL),
                            .unstored_values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .changed_waits = g_ptr_array_new(),
@@ -36,7 +24,9 @@ Measures *measures_new(void) {
 }
 
 void measures_free(Measures *measures) {
-    g_hash_table_unref(measures->locks);
+    lock_rows_free(measures->lock_rows);
+    for (size_t i = 0; i < G_N_ELEMENTS(measures->other_locks); i++)
+        g_clear_pointer(&measures->other_locks[i].unstored_waits, g_array_unref);
     g_hash_table_unref(measures->waits);
     g_hash_table_unref(measures->unstored_values);
     g_ptr_array_unref(measures->changed_waits);
@@ -59,11 +49,11 @@ void measures_add_to_value(Run *run, RunValue added) {
     value->last_ns = MAX(value->last_ns, added.last_ns);
 }
 
-RunLock *measures_lock(Run *run, const char *name, WireLockKind kind, const char *place) {
-    RunLock wanted = {.name = run_text(run, name), .place = run_text(run, place), .kind = kind};
-    if (g_hash_table_size(run->measures->locks) >= MOST_LOCKS && !g_hash_table_contains(run->measures->locks, &wanted))
-        wanted = (RunLock){.name = run_text(run, RUN_OTHER_LOCKS), .place = run_text(run, ""), .kind = kind};
-    return run_find_or_copy(run->measures->locks, &wanted, sizeof wanted);
+RunLock *measures_other_locks(Run *run, WireLockKind kind) {
+    RunLock *lock = &run->measures->other_locks[kind];
+    if (!lock->name)
+        *lock = (RunLock){.name = RUN_OTHER_LOCKS, .place = "", .kind = kind};
+    return lock;
 }
 
 RunWait *measures_wait(Run *run, RunWait key) {
@@ -133,6 +123,9 @@ void measures_mark_stored(Measures *measures) {
     }
     for (guint i = 0; i < measures->locks_with_waits->len; i++)
         g_clear_pointer(&((RunLock *)measures->locks_with_waits->pdata[i])->unstored_waits, g_array_unref);
+    const GPtrArray *locks = lock_rows_list(measures->lock_rows);
+    for (guint i = 0; i < locks->len; i++)
+        ((RunLock *)locks->pdata[i])->is_changed = false;
     g_ptr_array_set_size(measures->changed_waits, 0);
     g_ptr_array_set_size(measures->locks_with_waits, 0);
     g_hash_table_remove_all(measures->unstored_values);

@@ -6,6 +6,8 @@
 typedef struct {
     int64_t id;
     const char *name, *place;
+    const char *wrappers; /* their names, each between newlines; may be NULL */
+    bool is_changed;      /* one of those three, since it was stored */
     WireLockKind kind;
     GArray *unstored_waits; /* of KeptWait; may be NULL */
 } RunLock;
@@ -37,8 +39,12 @@ enum { KEPT_WAITS = 256 }; /* of each lock */
 #define KEPT_MINUTE_NS INT64_C(60000000000)
 static inline int64_t kept_minute(int64_t start_ns) { return start_ns > 0 ? start_ns / KEPT_MINUTE_NS : 0; }
 
+typedef struct LockRows LockRows;
+
 struct Measures {
-    GHashTable *locks, *waits, *unstored_values;
+    LockRows *lock_rows;
+    RunLock other_locks[WIRE_CONDITION + 1];
+    GHashTable *waits, *unstored_values;
     GPtrArray *changed_waits, *locks_with_waits;
 };
 
@@ -47,9 +53,8 @@ void measures_free(Measures *measures);
 
 void measures_add_to_value(Run *run, RunValue added);
 
-/* Both find it or add it. */
-RunLock *measures_lock(Run *run, const char *name, WireLockKind kind, const char *place);
-RunWait *measures_wait(Run *run, RunWait key);
+RunLock *measures_other_locks(Run *run, WireLockKind kind); /* the row for those that found no room */
+RunWait *measures_wait(Run *run, RunWait key);              /* finds it or adds it */
 void measures_add_to_wait(Run *run, RunWait *wait, int64_t waits, int64_t wait_ns, int64_t max_ns);
 void measures_keep_wait(Run *run, KeptWait kept); /* for a lock */
 

@@ -1,16 +1,34 @@
-#include "schema/model/measures.h"
+#include "schema/model/lock_rows.h"
 #include "schema/store/logs.h"
 #include "schema/store/parts.h"
 
 static int64_t write_lock(Writer *writer, const Run *run, RunLock *lock) {
     if (lock && !lock->id)
-        writer_set_id(writer, &lock->id,
-                      database_integer(writer->database,
-                                       "INSERT INTO locks (id, run_id, name, kind, place) VALUES (NULL, ?, ?, ?, ?)"
-                                       " ON CONFLICT DO UPDATE SET kind = kind RETURNING id",
-                                       SQL_INT(run->id), SQL_TEXT(lock->name), SQL_TEXT(measures_kind_name(lock->kind)),
-                                       SQL_TEXT(lock->place)));
+        writer_set_id(
+            writer, &lock->id,
+            database_integer(writer->database,
+                             "INSERT INTO locks (id, run_id, name, kind, place, wrappers) VALUES (NULL, ?, ?, ?, ?, ?)"
+                             " ON CONFLICT DO UPDATE SET wrappers = excluded.wrappers RETURNING id",
+                             SQL_INT(run->id), SQL_TEXT(lock->name), SQL_TEXT(measures_kind_name(lock->kind)),
+                             SQL_TEXT(lock->place), SQL_TEXT(lock->wrappers)));
     return lock ? lock->id : 0;
+}
+
+/* In two steps, since a lock may take a name that another gives up. One that an earlier daemon has stored under the
+ * new name stays a row apart. */
+static void rename_locks(Database *database, const Run *run) {
+    static const char *const steps[] = {
+        "UPDATE locks SET name = :name, place = id, wrappers = :wrappers WHERE id = :id",
+        "UPDATE OR IGNORE locks SET place = :place WHERE id = :id"};
+    const GPtrArray *locks = lock_rows_list(run->measures->lock_rows);
+    for (size_t step = 0; step < G_N_ELEMENTS(steps); step++)
+        for (guint i = 0; i < locks->len; i++) {
+            const RunLock *lock = locks->pdata[i];
+            if (lock->id && lock->is_changed)
+                database_run(database, steps[step], sql_named(":id", SQL_INT(lock->id)),
+                             sql_named(":name", SQL_TEXT(lock->name)), sql_named(":place", SQL_TEXT(lock->place)),
+                             sql_named(":wrappers", SQL_TEXT(lock->wrappers)));
+        }
 }
 
 static void write_wait(Writer *writer, const Run *run, RunWait *wait) {
@@ -64,6 +82,7 @@ static void write_value(Database *database, const Run *run, const RunValue *valu
 
 void measures_write(Writer *writer, const Run *run) {
     const Measures *measures = run->measures;
+    rename_locks(writer->database, run);
     for (guint i = 0; i < measures->changed_waits->len; i++)
         write_wait(writer, run, measures->changed_waits->pdata[i]);
     for (guint i = 0; i < measures->locks_with_waits->len; i++)

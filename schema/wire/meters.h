@@ -36,7 +36,6 @@ typedef enum {
 } WireState;
 
 typedef enum { WIRE_NO_LOCK, WIRE_MUTEX, WIRE_RWLOCK, WIRE_CONDITION } WireLockKind;
-typedef enum { WIRE_LOCK_MADE, WIRE_LOCK_FIRST_TAKEN, WIRE_LOCK_WAITED_FOR } WireLockOrigin;
 
 /* A node of any lane in the region. Lane 0 is none. */
 typedef struct {
@@ -47,16 +46,33 @@ typedef struct {
 typedef struct {
     uint32_t node;
     uint8_t state, holder_state; /* WireState */
-    uint8_t lock_kind, origin;   /* WireLockKind, WireLockOrigin */
-    WireNodeId holder, origin_node;
-    WireAddress lock; /* 0 unless it is a module's variable */
-    WireAddress origin_site;
+    uint8_t lock_kind;           /* WireLockKind */
+    WireNodeId holder;
+    uint32_t lock_group; /* as in a WireLockUseKey of any lane; 0 if there was no room for one */
 } WireWaitKey;
 
 typedef struct {
     WireWaitKey key;
     _Atomic uint64_t waits, ticks, max_ticks;
 } WireWait;
+
+enum { WIRE_LOCK_FRAMES = 16 };
+
+/* One way in which the locks of a group are taken and released. Both stacks are return addresses, innermost first, and
+ * end with a 0 if they are short. The lock's user is the innermost call that lasts from the one to the other. */
+typedef struct {
+    uint32_t group;
+    uint8_t kind;         /* WireLockKind */
+    uint8_t taking_depth; /* how many of `taking` lie in the user or its callees; 0 if the user is not known */
+    WireAddress variable; /* in the first use of a group that is one static lock; otherwise 0 */
+    WireAddress taking[WIRE_LOCK_FRAMES];
+    WireAddress release[WIRE_LOCK_FRAMES]; /* only those in the user or its callees */
+} WireLockUseKey;
+
+typedef struct {
+    WireLockUseKey key;
+    _Atomic uint64_t takings; /* an estimate */
+} WireLockUse;
 
 typedef struct {
     WireAddress name;

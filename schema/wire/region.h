@@ -254,6 +254,7 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): profd's wo
     /* Event N is in ring_blocks[N / WIRE_EVENTS_PER_BLOCK % WIRE_RING_BLOCKS]. Drained blocks are used again. */
     alignas(64) WireBlock ring_blocks[WIRE_RING_BLOCKS];
     _Atomic uint32_t visit; /* until this is the header's, the lane is as it was at `last_ticks` */
+    WireTable lock_uses;    /* see meters.h */
 } WireLane;
 
 _Static_assert(sizeof(WireHeader) <= WIRE_BLOCK_SIZE && sizeof(WireLane) <= WIRE_BLOCK_SIZE, "each fits a block");

@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { NODES = 1, FUNCTIONS, RING, LATENCY, WAITS, VALUES, BLOCKS_PER_LANE }; /* from the lane's own block */
+enum { NODES = 1, FUNCTIONS, RING, LATENCY, WAITS, LOCK_USES, VALUES, BLOCKS_PER_LANE }; /* from the lane's own block */
 enum { LIFETIME_NS = 100000000, EVENTS = 40 };
 
 void *made_region_block(const MadeRegion *region, WireBlock block) {
@@ -54,21 +54,15 @@ static void fill_meters(const MadeRegion *region, WireBlock block, WireLane *lan
     *(WireLatencyRow *)records_in(region, block + LATENCY) = (WireLatencyRow){2, 80, {4, 5}};
     WireWait *waits = records_in(region, block + WAITS);
     waits[0] = (WireWait){{.node = 2, .state = WIRE_SLEEPING}, 1, 900, 900};
-    waits[1] = (WireWait){{3,
-                           WIRE_LOCKED_OUT,
-                           WIRE_SLEEPING,
-                           WIRE_MUTEX,
-                           WIRE_LOCK_MADE,
-                           {block, 2},
-                           {block, 1},
-                           wire_address(MADE_MODULE, 64),
-                           wire_address(MADE_MODULE, 0x100)},
-                          2,
-                          500,
-                          300};
+    waits[1] = (WireWait){{3, WIRE_LOCKED_OUT, WIRE_SLEEPING, WIRE_MUTEX, {block, 2}, 7}, 2, 500, 300};
+    WireLockUse *uses = records_in(region, block + LOCK_USES);
+    WireAddress inner = wire_address(MADE_MODULE, 0x100), outer = wire_address(MADE_MODULE, 0x1100);
+    uses[0] = (WireLockUse){{7, WIRE_MUTEX, 0, wire_address(MADE_MODULE, 64), {inner, outer}, {0}}, 1};
+    uses[1] = (WireLockUse){{7, WIRE_MUTEX, 2, 0, {inner, outer, outer}, {inner + 8, outer + 8}}, 5};
     *(WireValue *)records_in(region, block + VALUES) = (WireValue){wire_name_address(MADE_MODULE, 1), 2, 0, 3, 1, 2, 2};
     lane->latency_rows = (WireTable){block + LATENCY, 1};
     lane->waits = (WireTable){block + WAITS, 2};
+    lane->lock_uses = (WireTable){block + LOCK_USES, 2};
     lane->values = (WireTable){block + VALUES, 1};
 }
 

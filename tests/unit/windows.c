@@ -243,7 +243,7 @@ Test(windows, a_window_has_its_own_histogram_and_slowest_calls_which_thin_with_a
         run_add_to_function(run, NULL, stack->function, (Totals){.calls = 100}, 0);
         latency_add(run, stack->function, (Bucket){30 - minute, low_ns, low_ns + 100, 100});
         RunWait *wait = measures_wait(
-            run, (RunWait){.stack = stack, .lock = measures_lock(run, "l", WIRE_MUTEX, ""), .state = WIRE_LOCKED_OUT});
+            run, (RunWait){.stack = stack, .lock = measures_other_locks(run, WIRE_MUTEX), .state = WIRE_LOCKED_OUT});
         measures_add_to_wait(run, wait, 2, minute, minute);
         measures_keep_wait(run, (KeptWait){.wait = wait, .start_ns = run->duration_ns + 1, .duration_ns = minute});
         for (uint32_t i = 0; i < 100; i++)
@@ -263,7 +263,7 @@ Test(windows, a_window_has_its_own_histogram_and_slowest_calls_which_thin_with_a
         assert_text(rows_of(window, "SELECT count(*), max(duration_ns) FROM call_log"), ages[i].calls);
         assert_text(rows_of(window, "SELECT calls, timed_calls, p50_ns, max_ns FROM function_latency"),
                     "100|100|15050|15099");
-        assert_text(rows_of(window, "SELECT lock, waits, wait_ns, max_ns FROM lock_stats"), "l|2|15|");
+        assert_text(rows_of(window, "SELECT lock, waits, wait_ns, max_ns FROM lock_stats"), "[other locks]|2|15|");
         assert_text(rows_of(window, "SELECT start_ns, duration_ns, function FROM lock_wait_log"), "1|15|a");
     }
     prune(INT64_MAX, 3 * DAY_NS);

@@ -1,20 +1,17 @@
-/* What a process's threads share about its locks. Both tables are caches: a lock that finds no room in one only loses
- * its origin, or its holder. */
+/* What a process's threads share about its locks. A lock that finds no room here only loses its name, or its holder. */
 #pragma once
 
 #include "schema/wire/meters.h"
 
 #include <stdbool.h>
 
-enum { LOCK_ORIGIN_BITS = 12, LOCK_QUEUE_BITS = 9, RECENT_HOLDS = 4 };
+enum { LOCK_MEMBER_BITS = 12, LOCK_GROUP_BITS = 12, LOCK_QUEUE_BITS = 9, RECENT_HOLDS = 4 };
 
 typedef struct {
-    alignas(32) _Atomic uintptr_t lock;
-    uintptr_t site;
-    WireNodeId node;
-    uint8_t how; /* WireLockOrigin */
-    bool was_contended;
-} LockOrigin;
+    _Atomic uint32_t id;
+    _Atomic uint16_t followed_takings;
+    _Atomic uint16_t variables; /* in an entry that only counts the static locks of a stack */
+} LockGroup;
 
 /* A time for which one thread kept others waiting, and what it mostly did. */
 typedef struct {
@@ -37,6 +34,7 @@ typedef struct {
 } LockQueue;
 
 typedef struct {
-    alignas(64) LockOrigin origins[1 << LOCK_ORIGIN_BITS]; /* a lock may be in either of a pair */
+    alignas(64) _Atomic uint64_t members[1 << LOCK_MEMBER_BITS]; /* see locks/groups.c */
+    LockGroup groups[1 << LOCK_GROUP_BITS];
     LockQueue queues[1 << LOCK_QUEUE_BITS];
 } LockTable;

@@ -1,12 +1,10 @@
 #include "client/shim/locks/contention.h"
 
-#include "client/shim/locks/origins.h"
+#include "client/shim/locks/uses.h"
 #include "client/shim/probes/detail/journal.h"
 #include "client/shim/probes/detail/waits.h"
 #include "client/shim/probes/timed/calls.h"
 #include "client/shim/probes/visit.h"
-
-#include <dlfcn.h>
 
 /* The lock that the thread last waited for. */
 static THREAD_LOCAL struct {
@@ -38,6 +36,7 @@ Contention contention_begin(const void *lock, WireLockKind kind, const void *mut
         return contention;
     if (!lane->counts_only) {
         contention.region = lane->region;
+        contention.group = uses_note_wait(lane, &(Taking){lock, mutex ? mutex : lock, kind, hook});
         contention.start_ticks = calls_end_stretch(lane);
         contention.queue = join_queue(lane->region, lock, false, contention.start_ticks);
         if (contention.queue)
@@ -74,17 +73,12 @@ static Hold blame(const Contention *contention, uint64_t now) {
 }
 
 static void count_wait(Lane *lane, const Contention *contention, Hold culprit, uint64_t start, uint64_t end) {
-    LockOrigin origin = origins_of_contended(lane->region, contention->lock, contention->hook->key.hook);
-    struct dl_find_object module;
-    WaitKey key = {.node = visit_node(lane)->context->id,
-                   .state = WIRE_LOCKED_OUT,
-                   .holder_state = culprit.state,
-                   .lock_kind = contention->kind,
-                   .origin = origin.how,
-                   .holder = culprit.node,
-                   .origin_node = origin.node,
-                   .lock = _dl_find_object((void *)contention->lock, &module) == 0 ? (uintptr_t)contention->lock : 0,
-                   .origin_site = origin.site};
+    WireWaitKey key = {.node = visit_node(lane)->context->id,
+                       .state = WIRE_LOCKED_OUT,
+                       .holder_state = culprit.state,
+                       .lock_kind = contention->kind,
+                       .holder = culprit.node,
+                       .lock_group = contention->group};
     waits_add(lane, &key, start, end, culprit.tid);
     last_wait.lock = contention->lock;
     last_wait.ended_ticks = end;
@@ -105,8 +99,10 @@ static void count_waits(Lane *lane, const Contention *contention) {
     Hold holder = blame(&retaking, now);
     bool is_second_wait = holder.state < WIRE_HOLDING_BRIEFLY;
     count_wait(lane, contention, culprit, start, is_second_wait ? retaking.start_ticks : now);
-    if (is_second_wait)
+    if (is_second_wait) {
+        retaking.group = uses_note_wait(lane, &(Taking){retaking.lock, retaking.lock, WIRE_MUTEX, retaking.hook});
         count_wait(lane, &retaking, holder, retaking.start_ticks, now);
+    }
     if (contention->mutex)
         last_wait.lock = contention->mutex;
 }

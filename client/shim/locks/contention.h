@@ -9,6 +9,7 @@
 typedef struct {
     const void *lock;
     WireLockKind kind;
+    uint32_t group;
     const Hook *hook;
     Region *region;   /* NULL if the wait is not measured */
     LockQueue *queue; /* NULL if it is another lock's */

@@ -5,7 +5,8 @@
  * linked. profd knows these functions in a sample by their prefix. */
 #include "client/shim/core/next_symbol.h"
 #include "client/shim/locks/contention.h"
-#include "client/shim/locks/origins.h"
+#include "client/shim/locks/groups.h"
+#include "client/shim/locks/uses.h"
 #include "client/shim/probes/process.h"
 #include "client/shim/probes/visit.h"
 
@@ -50,11 +51,28 @@ __attribute__((cold, noinline)) static void *find_one(void **kept, const char *n
 #define IN_CALLER __attribute__((always_inline)) static inline
 
 /* Returns the region, or NULL if the process is not profiled. */
-IN_CALLER Region *note_taking(const void *lock) {
+IN_CALLER Region *note_taking(const void *lock, WireLockKind kind, const void *released) {
     Region *region = PEEK(process_page.region);
-    if (region && unlikely(origins_lack(region, lock)))
-        origins_add(region, lock, (uintptr_t)__builtin_return_address(0), WIRE_LOCK_FIRST_TAKEN);
+    if (region && unlikely(contention_was_seen(region, lock))) {
+        Hook hook = HOOK_HERE;
+        uses_note_taking(region, &(Taking){lock, released, kind, &hook});
+    }
     return region;
+}
+
+/* Both pass on the outcome of glibc's function. */
+IN_CALLER int note_taken(const void *lock, int outcome) {
+    if (unlikely(outcome != 0 && outcome != EOWNERDEAD))
+        uses_note_release(lock, NULL);
+    return outcome;
+}
+
+IN_CALLER int note_released(const void *lock, int outcome) {
+    if (unlikely(uses_followed)) {
+        Hook hook = HOOK_HERE;
+        uses_note_release(lock, &hook);
+    }
+    return outcome;
 }
 
 IN_CALLER void note_release(const void *lock, bool is_still_held) {
@@ -71,13 +89,13 @@ IN_CALLER void note_release(const void *lock, bool is_still_held) {
         Contention contention = contention_begin(lock, kind, mutex, &hook); \
         int outcome = (call);                                               \
         contention_end(&contention);                                        \
-        return outcome;                                                     \
+        return note_taken(lock, outcome);                                   \
     } while (0)
 
 /* Where a first try would change what the call returns, the lock is only looked at. */
-#define LOCK_IF_BUSY(lock, kind, is_busy, call)   \
-    if (!note_taking(lock) || likely(!(is_busy))) \
-        return (call);                            \
+#define LOCK_IF_BUSY(lock, kind, is_busy, call)               \
+    if (!note_taking(lock, kind, lock) || likely(!(is_busy))) \
+        return (call);                                        \
     RETURN_AFTER_WAIT(lock, kind, NULL, call)
 
 #define LOCK_AFTER_TRY(lock, kind, try, call) \
@@ -86,17 +104,13 @@ IN_CALLER void note_release(const void *lock, bool is_still_held) {
         return tried;                         \
     RETURN_AFTER_WAIT(lock, kind, NULL, call)
 
-static void note_made(const void *lock, uintptr_t site) {
+/* The next lock at this address is another one. */
+static void forget(const void *lock) {
     Region *region = PEEK(process_page.region);
-    if (!region)
-        return;
-    origins_remove(region, lock);
-    if (site)
-        origins_add(region, lock, site, WIRE_LOCK_MADE);
+    if (region)
+        groups_remove_lock(region, lock);
 }
 
-#define MADE_HERE(lock) note_made(lock, (uintptr_t)__builtin_return_address(0))
-#define GONE(lock) note_made(lock, 0)
 #define READ(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
 enum { ROBUST_OR_PRIORITISED = 0x70, READER_SHIFT = 3 };
@@ -130,31 +144,30 @@ IN_CALLER int try_to_read(Region *region, pthread_rwlock_t *lock) {
 
 /* The two commonest calls jump here for anything but a free mutex, so that they need no frame themselves. */
 __attribute__((noinline)) static int interposed_lock_carefully(pthread_mutex_t *mutex) {
-    if (!note_taking(mutex))
+    if (!note_taking(mutex, WIRE_MUTEX, mutex))
         return REAL(mutex_lock)(mutex);
     LOCK_AFTER_TRY(mutex, WIRE_MUTEX, try_mutex(mutex), REAL(mutex_lock)(mutex));
 }
 
 __attribute__((noinline)) static int interposed_unlock_carefully(pthread_mutex_t *mutex) {
     note_mutex_release(mutex);
-    return REAL(mutex_unlock)(mutex);
+    return note_released(mutex, REAL(mutex_unlock)(mutex));
 }
 
 INTERPOSE(mutex_init, "2.2.5")(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes) {
-    MADE_HERE(mutex);
+    forget(mutex);
     return REAL(mutex_init)(mutex, attributes);
 }
 
 INTERPOSE(mutex_destroy, "2.2.5")(pthread_mutex_t *mutex) {
-    GONE(mutex);
+    forget(mutex);
     return REAL(mutex_destroy)(mutex);
 }
 
 /* Trying costs more than looking, but misses no thread that comes at the same moment. */
 INTERPOSE(mutex_lock, "2.2.5")(pthread_mutex_t *mutex) {
     Region *region = PEEK(process_page.region);
-    if (unlikely(!glibc.mutex_lock || (region && (READ(mutex->__data.__lock) || origins_lack(region, mutex) ||
-                                                  contention_was_seen(region, mutex)))))
+    if (unlikely(!glibc.mutex_lock || (region && (READ(mutex->__data.__lock) || contention_was_seen(region, mutex)))))
         return interposed_lock_carefully(mutex);
     return glibc.mutex_lock(mutex);
 }
@@ -170,26 +183,26 @@ INTERPOSE(mutex_clocklock, "2.30")(pthread_mutex_t *mutex, clockid_t clock, cons
 }
 
 INTERPOSE(mutex_unlock, "2.2.5")(pthread_mutex_t *mutex) {
-    if (unlikely(!glibc.mutex_unlock || (unsigned)READ(mutex->__data.__lock) > 1))
+    if (unlikely(!glibc.mutex_unlock || uses_followed || (unsigned)READ(mutex->__data.__lock) > 1))
         return interposed_unlock_carefully(mutex);
     return glibc.mutex_unlock(mutex);
 }
 
 ALSO_AS(rwlock_init, "2.34");
 INTERPOSE(rwlock_init, "2.2.5")(pthread_rwlock_t *lock, const pthread_rwlockattr_t *attributes) {
-    MADE_HERE(lock);
+    forget(lock);
     return REAL(rwlock_init)(lock, attributes);
 }
 
 ALSO_AS(rwlock_destroy, "2.34");
 INTERPOSE(rwlock_destroy, "2.2.5")(pthread_rwlock_t *lock) {
-    GONE(lock);
+    forget(lock);
     return REAL(rwlock_destroy)(lock);
 }
 
 ALSO_AS(rwlock_rdlock, "2.34");
 INTERPOSE(rwlock_rdlock, "2.2.5")(pthread_rwlock_t *lock) {
-    Region *region = note_taking(lock);
+    Region *region = note_taking(lock, WIRE_RWLOCK, lock);
     if (!region)
         return REAL(rwlock_rdlock)(lock);
     LOCK_AFTER_TRY(lock, WIRE_RWLOCK, try_to_read(region, lock), REAL(rwlock_rdlock)(lock));
@@ -197,7 +210,7 @@ INTERPOSE(rwlock_rdlock, "2.2.5")(pthread_rwlock_t *lock) {
 
 ALSO_AS(rwlock_wrlock, "2.34");
 INTERPOSE(rwlock_wrlock, "2.2.5")(pthread_rwlock_t *lock) {
-    if (!note_taking(lock))
+    if (!note_taking(lock, WIRE_RWLOCK, lock))
         return REAL(rwlock_wrlock)(lock);
     LOCK_AFTER_TRY(lock, WIRE_RWLOCK, REAL(rwlock_trywrlock)(lock), REAL(rwlock_wrlock)(lock));
 }
@@ -225,24 +238,24 @@ INTERPOSE(rwlock_clockwrlock, "2.30")(pthread_rwlock_t *lock, clockid_t clock, c
 ALSO_AS(rwlock_unlock, "2.34");
 INTERPOSE(rwlock_unlock, "2.2.5")(pthread_rwlock_t *lock) {
     note_release(lock, !has_writer(lock) && readers_of(lock) > 1);
-    return REAL(rwlock_unlock)(lock);
+    return note_released(lock, REAL(rwlock_unlock)(lock));
 }
 
 INTERPOSE(cond_init, "2.3.2")(pthread_cond_t *condition, const pthread_condattr_t *attributes) {
-    MADE_HERE(condition);
+    forget(condition);
     return REAL(cond_init)(condition, attributes);
 }
 
 INTERPOSE(cond_destroy, "2.3.2")(pthread_cond_t *condition) {
-    GONE(condition);
+    forget(condition);
     return REAL(cond_destroy)(condition);
 }
 
 /* Waiting for a condition also lets go of its mutex. */
-#define AWAIT(condition, mutex, call) \
-    if (!note_taking(condition))      \
-        return (call);                \
-    note_mutex_release(mutex);        \
+#define AWAIT(condition, mutex, call)                   \
+    if (!note_taking(condition, WIRE_CONDITION, mutex)) \
+        return (call);                                  \
+    note_mutex_release(mutex);                          \
     RETURN_AFTER_WAIT(condition, WIRE_CONDITION, mutex, call)
 
 INTERPOSE(cond_wait, "2.3.2")(pthread_cond_t *condition, pthread_mutex_t *mutex) {

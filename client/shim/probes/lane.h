@@ -73,6 +73,7 @@ typedef struct Lane {
     const Hook *visitor; /* during a visit */
     struct Adjoint *adjoint;
     struct BlockTables *blocks;
+    struct LockUses *lock_uses;
     struct Values *values;
 
     uint32_t tid, visit;

@@ -359,3 +359,6 @@ CREATE TABLE rss_readings (  -- Behind the view `process_rss_intervals`. A row h
     most_rss_bytes INTEGER NOT NULL,
     PRIMARY KEY (run_id, pid, start_ns)
 ) WITHOUT ROWID;
+
+-- The names of the functions that only take or release the lock for their callers, each between newlines.
+ALTER TABLE locks ADD COLUMN wrappers TEXT;

@@ -56,12 +56,27 @@ SELECT w.run_id, w.id AS wait_id,
        w.state,                   -- 'sleeping' (or in I/O), 'lock', or 'preempted': ready to run, but without a core
        l.id AS lock_id, l.name AS lock, l.kind AS lock_kind,
        -- What the thread that held the lock did for most of the wait; for a condition, the one that signalled it.
-       nullif(w.holder_stack_id, 0) AS holder_stack_id, hf.name AS holder_function,
+       hs.id AS holder_stack_id, hf.name AS holder_function,
        nullif(w.holder_state, '') AS holder_state,  -- as `state`, 'running', or 'brief' if no one held it for long
-       w.waits, w.wait_ns, w.max_ns  -- 0 for a wait that only the samples of a kept call have shown
+       w.waits, w.wait_ns, w.max_ns,  -- 0 for a wait that only the samples of a kept call have shown
+       -- As `stack_id` and `function`, but without the lock's wrappers, such as Mutex::Lock(). So is the holder.
+       ws.id AS waiter_stack_id, wf.name AS waiter_function
 FROM waits AS w LEFT JOIN locks AS l ON l.id = w.lock_id
 LEFT JOIN stacks AS s ON s.id = w.stack_id LEFT JOIN functions AS f ON f.id = s.function_id
-LEFT JOIN stacks AS hs ON hs.id = w.holder_stack_id LEFT JOIN functions AS hf ON hf.id = hs.function_id;
+LEFT JOIN stacks AS ws ON ws.id = iif(l.wrappers IS NULL, w.stack_id, (
+    WITH RECURSIVE up(id, steps) AS (
+        SELECT w.stack_id, 0 UNION ALL
+        SELECT us.parent_id, steps + 1 FROM up JOIN stacks AS us USING (id) JOIN functions AS uf ON uf.id = us.function_id
+        WHERE us.parent_id AND instr(l.wrappers, char(10) || uf.name || char(10)))
+    SELECT id FROM up ORDER BY steps DESC LIMIT 1))
+LEFT JOIN functions AS wf ON wf.id = ws.function_id
+LEFT JOIN stacks AS hs ON hs.id = iif(l.wrappers IS NULL, w.holder_stack_id, (
+    WITH RECURSIVE up(id, steps) AS (
+        SELECT w.holder_stack_id, 0 UNION ALL
+        SELECT us.parent_id, steps + 1 FROM up JOIN stacks AS us USING (id) JOIN functions AS uf ON uf.id = us.function_id
+        WHERE us.parent_id AND instr(l.wrappers, char(10) || uf.name || char(10)))
+    SELECT id FROM up ORDER BY steps DESC LIMIT 1))
+LEFT JOIN functions AS hf ON hf.id = hs.function_id;
 
 CREATE VIEW call_waits AS  -- The waits inside a kept call. The rest of a part's self time it was running.
 SELECT c.run_id, c.id AS call_id, json_extract(p.value, '$[0]') AS part,
@@ -72,8 +87,8 @@ SELECT c.run_id, c.id AS call_id, json_extract(p.value, '$[0]') AS part,
 FROM kept_calls AS c JOIN json_each(c.waits) AS p JOIN wait_stats AS w ON w.wait_id = json_extract(p.value, '$[1]')
 JOIN stacks AS s ON s.id = json_extract(p.value, '$[5]') LEFT JOIN functions AS f ON f.id = s.function_id;
 
-CREATE VIEW lock_stats AS  -- One row per lock that a thread had to wait for. Locks without a symbol go by their origin.
-SELECT l.run_id, l.id AS lock_id, l.name AS lock,
+CREATE VIEW lock_stats AS  -- One row per lock that a thread had to wait for, or per set of locks that the same code uses.
+SELECT l.run_id, l.id AS lock_id, l.name AS lock,  -- its symbol, or else the function that takes it most
        l.kind,  -- 'mutex', 'rwlock' or 'condition'
        sum(w.waits) AS waits, sum(w.wait_ns) AS wait_ns, max(w.max_ns) AS max_ns
 FROM locks AS l JOIN waits AS w ON w.run_id = l.run_id AND w.lock_id = l.id
@@ -82,7 +97,7 @@ GROUP BY l.run_id, l.id;
 CREATE VIEW lock_wait_log AS  -- Single waits: up to 256 of each lock's longest for each minute, and fewer with age.
 SELECT k.id, k.run_id, k.pid, k.tid, k.start_ns, k.duration_ns,
        w.lock_id, w.lock, w.lock_kind, w.stack_id, w.function,
-       k.holder_tid, w.holder_stack_id, w.holder_function, w.holder_state
+       k.holder_tid, w.holder_stack_id, w.holder_function, w.holder_state, w.waiter_stack_id, w.waiter_function
 FROM kept_waits AS k JOIN wait_stats AS w ON w.wait_id = k.wait_id;
 
 CREATE VIEW value_stats AS  -- One row per name that was given to profshim_value().

@@ -52,8 +52,6 @@ KEEP pthread_mutex_t *make_lock() {
     return lock;
 }
 
-KEEP void first_user(std::mutex &mutex) { std::lock_guard<std::mutex> guard(mutex); }
-
 KEEP void hold_all(std::mutex &mutex, pthread_mutex_t *made, bool &is_ready) {
     pthread_mutex_lock(made);
     let_other_in();
@@ -97,7 +95,6 @@ int main() {
     auto mutex = std::make_unique<std::mutex>();
     std::unique_ptr<pthread_mutex_t> made(make_lock());
     bool is_ready = false;
-    first_user(*mutex);
     std::thread holder([&] { hold_all(*mutex, made.get(), is_ready); });
     take_turn(1);
     want_made(made.get());

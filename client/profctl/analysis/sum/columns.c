@@ -32,6 +32,7 @@ static const struct {
     {"functions", "name symbol file line", sql_least_known},
     {"functions", "max_ns", sql_longest_call},
     {"stacks", "has_only_metrics", sql_least_known},
+    {"locks", "wrappers", sql_all_lines},
     {"waits", "waits wait_ns", sql_sum},
     {"waits", "max_ns", sql_most},
     {"samples", "self_samples total_samples self_events total_events", sql_sum},

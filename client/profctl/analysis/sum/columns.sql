@@ -48,3 +48,7 @@ iif((SELECT rule = 'peak' FROM main.run_metrics WHERE id = {metric_id}), max({co
 iif((SELECT rule = 'peak' FROM main.run_metrics WHERE id = {metric_id}),
     substr(max(printf('%020d%!.17g', {amount}, {column})), 21) + 0.0,
     total({column}))
+
+-- name: all_lines
+-- For texts that begin and end with a newline, so that the commas between them do no harm.
+group_concat(DISTINCT {column})

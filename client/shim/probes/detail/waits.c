@@ -1,6 +1,5 @@
 #include "client/shim/probes/detail/waits.h"
 
-#include "client/shim/core/modules.h"
 #include "client/shim/probes/budget.h"
 #include "client/shim/probes/detail/journal.h"
 #include "client/shim/probes/detail/ring.h"
@@ -10,7 +9,7 @@
 
 enum {
     CHAINS = 256,
-    /* Past these, a new wait loses its lock's details, and then its node. */
+    /* Past these, a new wait loses its lock's holder, and then its node and its lock. */
     MOST_DETAILED_WAITS = 4096,
     MOST_PLACED_WAITS = 16384,
     SWITCH_NS = 1000, /* no switch is quicker */
@@ -19,7 +18,7 @@ enum {
 };
 
 typedef struct Wait {
-    WaitKey key;
+    WireWaitKey key;
     struct Wait *next;
     WireWait *wire;
     uint32_t id;
@@ -29,47 +28,43 @@ typedef struct Wait {
 
 static bool same_node(WireNodeId one, WireNodeId other) { return one.lane == other.lane && one.node == other.node; }
 
-static bool same_key(const WaitKey *a, const WaitKey *b) {
+static bool same_key(const WireWaitKey *a, const WireWaitKey *b) {
     return a->node == b->node && a->state == b->state && a->holder_state == b->holder_state &&
-           a->lock_kind == b->lock_kind && a->origin == b->origin && same_node(a->holder, b->holder) &&
-           same_node(a->origin_node, b->origin_node) && a->lock == b->lock && a->origin_site == b->origin_site;
+           a->lock_kind == b->lock_kind && a->lock_group == b->lock_group && same_node(a->holder, b->holder);
 }
 
-static Wait **chain_of(const Lane *lane, const WaitKey *key) {
-    uint64_t mixed = key->node + key->lock + ((uint64_t)(key->holder.lane + (key->holder.node << 8)) << 32);
+static Wait **chain_of(const Lane *lane, const WireWaitKey *key) {
+    uint64_t mixed = key->node + key->lock_group + ((uint64_t)(key->holder.lane + (key->holder.node << 8)) << 32);
     return &lane->waits.chains[(hash_word(mixed) >> 40) % CHAINS];
 }
 
-static Wait *find(const Lane *lane, const WaitKey *key) {
+static Wait *find(const Lane *lane, const WireWaitKey *key) {
     Wait *wait = lane->waits.chains ? *chain_of(lane, key) : NULL;
     while (wait && !same_key(&wait->key, key))
         wait = wait->next;
     return wait;
 }
 
-static Wait *add(Lane *lane, const WaitKey *key) {
-    WireWaitKey located = *key;
-    if ((key->lock && !modules_locate(lane->region, key->lock, true, &located.lock)) ||
-        (key->origin_site && !modules_locate(lane->region, key->origin_site, true, &located.origin_site)))
-        return NULL;
+static Wait *add(Lane *lane, const WireWaitKey *key) {
     if (!lane->waits.chains)
         lane->waits.chains = arena_allocate(&lane->arena, CHAINS * sizeof(Wait *));
     Wait *wait = lane->waits.chains ? arena_allocate(&lane->arena, sizeof *wait) : NULL;
     if (!wait || !(wait->wire = lane_reserve_record(lane, &lane->waits.table, sizeof *wait->wire)))
         return NULL;
     wait->key = *key;
-    wait->wire->key = located;
+    wait->wire->key = *key;
     wait->id = table_publish(&lane->waits.table);
     wait->next = *chain_of(lane, key);
     return *chain_of(lane, key) = wait;
 }
 
-static Wait *find_or_add(Lane *lane, WaitKey key) {
+static Wait *find_or_add(Lane *lane, WireWaitKey key) {
     Wait *wait = find(lane, &key);
     if (!wait && lane->waits.table.count >= MOST_DETAILED_WAITS) {
-        key = (WaitKey){.node = key.node, .state = key.state, .holder_state = WIRE_UNSEEN, .lock_kind = key.lock_kind};
+        key.holder = (WireNodeId){0};
+        key.holder_state = WIRE_UNSEEN;
         if (!(wait = find(lane, &key)) && lane->waits.table.count >= MOST_PLACED_WAITS) {
-            key.node = 0;
+            key.node = key.lock_group = 0;
             wait = find(lane, &key);
         }
     }
@@ -81,7 +76,7 @@ static Wait *find_or_add(Lane *lane, WaitKey key) {
     return wait;
 }
 
-void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t end_ticks, uint32_t holder_tid) {
+void waits_add(Lane *lane, const WireWaitKey *key, uint64_t start_ticks, uint64_t end_ticks, uint32_t holder_tid) {
     Wait *wait = lane->measures_hooks ? NULL : find_or_add(lane, *key);
     if (!wait)
         return;
@@ -173,7 +168,7 @@ void waits_check(Lane *lane, const Node *node, uint64_t since, uint64_t now) {
     if (stretch < lane_ticks_in(lane, LONG_STRETCH_NS) || ticks < lane_ticks_in(lane, SHORTEST_SLEEP_NS))
         return;
     uint64_t start_ticks = now - (ticks < stretch ? ticks : stretch);
-    waits_add(lane, &(WaitKey){.node = node->context->id, .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
+    waits_add(lane, &(WireWaitKey){.node = node->context->id, .state = state, .holder_state = WIRE_UNSEEN}, start_ticks,
               now, 0);
     if (state == WIRE_PREEMPTED)
         budget_note_preemption(lane, now - start_ticks);

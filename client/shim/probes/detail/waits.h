@@ -8,11 +8,8 @@ enum {
     STALL_NS = 32 * LONG_STRETCH_NS,
 };
 
-/* As a WireWaitKey, but with the process's own addresses. */
-typedef WireWaitKey WaitKey;
-
 /* Counts a wait that has just ended. */
-void waits_add(Lane *lane, const WaitKey *key, uint64_t start_ticks, uint64_t end_ticks, uint32_t holder_tid);
+void waits_add(Lane *lane, const WireWaitKey *key, uint64_t start_ticks, uint64_t end_ticks, uint32_t holder_tid);
 
 /* Asks the kernel whether the thread was off the cores in this node, since the hook before this one. */
 void waits_check(Lane *lane, const Node *node, uint64_t since, uint64_t now);

@@ -15,7 +15,7 @@ static const char *base_name(const char *path) {
 }
 
 /* Without debug information a name has the suffixes of the compiler's clones, which come and go between builds. */
-static const char *plain_name(const char *name) {
+const char *match_plain_name(const char *name) {
     static const char *const marks[] = {" [clone .", ".constprop.", ".isra.", ".lto_priv.", ".llvm."};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         const char *mark = strstr(name, marks[i]);
@@ -34,10 +34,12 @@ static int shared_components(const char *one, const char *other) {
     return count + ((a == one || a[-1] == '/') && (b == other || b[-1] == '/'));
 }
 
+int match_likeness(const char *file, const char *module, const char *other_file, const char *other_module) {
+    return file && other_file ? 2 * shared_components(file, other_file) : g_strcmp0(module, other_module) == 0;
+}
+
 static int likeness(const Match *match, const ProfileFunction *function) {
-    if (match->file && function->file)
-        return 2 * shared_components(match->file, function->file);
-    return match->module == function->module;
+    return match_likeness(match->file, match->module, function->file, function->module);
 }
 
 /* If each build has both files, then neither is the other one renamed. */
@@ -124,7 +126,7 @@ static void match_run(Matcher *matcher, const Profile *profile) {
     g_ptr_array_add(matcher->files, files);
     for (guint i = 0; i < profile->functions->len; i++) {
         const ProfileFunction *function = &g_array_index(profile->functions, ProfileFunction, i);
-        const char *name = plain_name(function->name);
+        const char *name = match_plain_name(function->name);
         GArray *namesakes = g_hash_table_lookup(by_name, name);
         if (!namesakes)
             g_hash_table_insert(by_name, (void *)name, namesakes = g_array_new(FALSE, FALSE, sizeof *function));

@@ -1,8 +1,11 @@
-/* The views of a comparison: the table of changes, and the differential flame graph. */
-/* global data, make, card, facts, remark, choice, searchBox, words, caveatList */
-/* global Table, countColumn, Flame, MEASURES, newTree, addStacks */
+/* The views of a comparison: the table of changes, and the differential flame graph. Every change, noise and verdict
+ * is that of `profctl diff`; the page works out none of its own. */
+/* global data, make, card, facts, remark, sentence, choice, chosen, legend, searchBox, searchTest, words, caveatList */
+/* global address, nameLink, Table, countColumn, functionColumn, Flame, newTree, addStacks */
 /* exported changesView, changedFlameView */
 "use strict";
+
+const WIDTHS = {b: "Widths of B", a: "Widths of A"};
 
 function amountText(value, isEstimated) {
     if (data.unit)
@@ -15,82 +18,107 @@ function changeOf(row) {
 }
 
 function changeText(row) {
-    if (changeOf(row) === null)
-        return "–";
-    const share = row.a ? ` (${words.signed(changeOf(row), value => words.share(value, row.a))})` : "";
-    const kind = !row.is_significant ? "faint" : changeOf(row) > 0 ? "worse" : "better";
-    return make(`span.${kind}`, null, words.signed(changeOf(row), amountText) + share);
+    const change = changeOf(row);
+    if (!change)
+        return change === null ? "–" : "none";
+    const share = row.a ? ` (${words.signed(change, value => words.share(value, row.a))})` : "";
+    return words.signed(change, amountText) + share;
+}
+
+function coloured(row, text) {
+    return make(`span.${!row.is_significant ? "faint" : changeOf(row) > 0 ? "worse" : "better"}`, null, text);
 }
 
 function sideCard(side) {
-    return card(`${side.name}: ${side.given}`, make("p.name", null, side.command),
-        remark(side.window || `${side.runs.length === 1 ? "Run" : "The mean of runs"} ${side.runs.join(", ")}`),
+    return card(`${side.name}: ${side.given}`, make("p.name", null, side.command), remark(sentence(side.runs)),
         side.caveats.length > 0 && caveatList(side.caveats));
 }
 
-function changesView() {
-    const whole = data.changes.find(row => row.is_whole_run), rows = data.changes.filter(row => row !== whole);
+function changeTable(rows) {
     const amount = (heading, key) =>
-        ({heading, value: row => row[key], show: row => amountText(row[key], row[key] && row[`${key}_is_estimated`])});
-    const table = new Table([
-        {heading: "Change", value: changeOf, show: changeText, hasBar: true},
-        amount("A", "a"), amount("B", "b"), amount("Noise", "noise"),
-        countColumn("Calls in A", "calls_a"), countColumn("Calls in B", "calls_b"),
-        {heading: "Verdict", kind: "text", value: row => row.verdict},
-        {heading: "Function", kind: "wide", value: row => row.name, show: row => make("span.name", null, row.name)},
-    ], rows);
-    const search = searchBox(test => table.filter(test && (row => test(row.name))));
+        ({heading, value: row => row[key], show: row => amountText(row[key], row[`${key}_is_estimated`])});
+    return new Table([
+        functionColumn(row => nameLink(row.name, address.of("flame", {q: row.name}))),
+        {heading: "Change", value: changeOf, show: row => coloured(row, changeText(row)), hasBar: true},
+        {heading: "Verdict", isText: true, value: row => row.verdict},
+        amount("A", "a"), amount("B", "b"),
+        {...amount("Noise", "noise"), about: "A change up to this size may be chance"},
+        ...data.metric === "calls" ? [] : [countColumn("Calls in A", "calls_a"), countColumn("Calls in B", "calls_b")],
+    ], rows, {isStart: true});
+}
+
+/* At first only what changed is listed, but a search looks through all. */
+function changesCard(rows) {
+    const changed = rows.filter(row => row.is_notable), table = changeTable(rows), none = make("div");
+    const lists = {changed: `Changed (${words.count(changed.length)})`, all: `All (${words.count(rows.length)})`};
+    const filter = () => {
+        const showsAll = searchTest() || chosen("list", lists) === "all";
+        table.filter(showsAll ? searchTest() : row => row.is_notable);
+        table.element.hidden = !showsAll && !changed.length;
+        none.replaceChildren(table.element.hidden ? remark("No function changed by more than the noise.") : "");
+    };
+    filter();
+    return card(null, make("div.toolbar", null, choice("list", lists), searchBox(filter)), table.element, none,
+        data.left_out_changes > 0 && remark(`${words.count(data.left_out_changes)} smaller ones are left out.`));
+}
+
+function changesView() {
+    const whole = data.changes.find(row => row.is_whole_run);
     return [
-        card(null, facts([["A", amountText(whole.a)], ["B", amountText(whole.b)], ["Change", changeText(whole)],
-            ["Verdict", whole.verdict]]), remark(data.metric === "calls" ? "Calls, over all functions."
-            : data.unit ? `Self ${data.chosen_metric || data.unit}, over all functions.`
-                : "Self time over all functions, without hooks and without waits for a core."),
-        data.is_per_second && remark("All figures are per second. Only the flame graph includes waiting for work."),
-        !data.is_per_second && data.metric !== "calls" && !data.chosen_metric &&
-            data.sides.some(side => side.runs.length === 1) &&
-            remark("With one run on a side the noise is a guess. Record several under one label to measure it.")),
+        card(make("span.headline", null, sentence(data.headline)),
+            facts([["The whole run in A", amountText(whole.a, whole.a_is_estimated)],
+                ["In B", amountText(whole.b, whole.b_is_estimated)], ["Change", coloured(whole, changeText(whole))],
+                ["Noise", whole.noise && `± ${amountText(whole.noise)}`]]),
+            data.notes.map(note => remark(sentence(note)))),
+        changesCard(data.changes.filter(row => row !== whole && (row.a !== 0 || row.b !== 0 || row.is_notable))),
         make("div.columns", null, data.sides.map(sideCard)),
-        card(null, make("div.toolbar", null, search), table.element),
     ];
 }
 
-/* Frames are as wide as on one side, and coloured by how their own weight changed. */
+/* Frames are as wide as on one side. */
 function changedTree(widthsOf) {
-    const tree = newTree("all"), weigh = MEASURES[data.metric === "calls" ? "calls" : "wall"];
-    for (const side of data.sides)
-        for (const rows of side.stacks)
-            addStacks(tree, rows, row => [row.name, row.name || "[truncated]"], (node, row) => {
-                node[side.name === widthsOf ? "own" : "before"] += weigh(row) / side.stacks.length;
-            });
-    return tree;
+    const frames = new Map(data.frames.map(frame => [frame.id, {...frame, key: frame.id}]));
+    return addStacks(newTree({name: "all"}), data.stacks, row => frames.get(row.function_id), (node, row) => {
+        const {a, b} = node.sides || {a: 0, b: 0};
+        node.sides = {a: a + row.a, b: b + row.b};
+        node.own = node.sides[widthsOf];
+        node.change = row.id && data.changes[frames.get(row.function_id).change];
+    });
+}
+
+function describeChange(node) {
+    const whole = data.changes.find(row => row.is_whole_run), change = node.parent ? node.data.change : whole;
+    const fromTo = ({a, b}) => `${amountText(a)} → ${amountText(b)}`;
+    const sum = side => node.descendants().reduce((all, one) => all + (one.data.sides ? one.data.sides[side] : 0), 0);
+    return [change && `${node.parent ? "Self, in all its stacks" : "The whole run"}: ${fromTo(change)}, ` +
+        `${changeOf(change) ? `${changeText(change)}, ` : ""}${change.verdict}`,
+    node.parent && `This stack with callees: ${fromTo({a: sum("a"), b: sum("b")})}`].filter(Boolean);
+}
+
+/* A frame has its function's colour only if that stack went the same way. */
+function paintChange({data: {change, sides}}) {
+    if (!change || !change.is_significant || !((sides.b - sides.a) * changeOf(change) > 0))
+        return ["plain", ""];
+    const strength = Math.min(45 + 150 * Math.abs(changeOf(change)) / Math.max(change.a, change.b), 100);
+    return [changeOf(change) > 0 ? "rose" : "fell", `--strength: ${strength}%`];
 }
 
 function changedFlameView() {
-    const bare = data.sides.find(side => side.stacks.some(rows => !rows.length));
-    if (bare)
-        return [card("Flame graph", remark(`${bare.name} has no stacks.`))];
-    const significant = new Set(data.changes.filter(row => row.is_significant).map(row => row.name));
-    let widthsOf = "B";
-    const sides = (shown, other) => (widthsOf === "B" ? {a: other, b: shown} : {a: shown, b: other});
-    const flame = new Flame(node => {
-        const {a, b} = sides(node.data.own, node.data.before);
-        if (a === b || !significant.has(node.data.name))
-            return ["plain", ""];
-        return [b > a ? "rose" : "fell", `--strength: ${Math.min(35 + 200 * Math.abs(b - a) / Math.max(a, b), 100)}%`];
-    }, node => {
-        const own = sides(node.data.own, node.data.before);
-        let other = 0;
-        node.each(beneath => (other += beneath.data.before));
-        const all = sides(node.value, other);
-        const text = ({a, b}) => `${amountText(a)} → ${amountText(b)} (${words.signed(b - a, amountText)})`;
-        return `With callees ${text(all)} · its own ${text(own)}`;
+    if (!data.stacks.length)
+        return [card("Flame graph", remark("These runs have no stacks."))];
+    const widthsOf = chosen("widths", WIDTHS), side = widthsOf.toUpperCase();
+    const flame = new Flame(changedTree(widthsOf), {
+        noun: `width in ${side}`,
+        zoomKey: "zoom",
+        paint: paintChange,
+        describe: describeChange,
+        describeMatches: ({own, whole}) => `: self ${amountText(own)} (${words.share(own, whole)} of ${side})`,
     });
-    flame.show(changedTree(widthsOf));
-    const toolbar = make("div.toolbar", null,
-        choice("Widths", {B: "Widths of B", A: "Widths of A"}, widthsOf,
-            key => flame.show(changedTree(widthsOf = key))),
-        flame.tools, make("span.key.lock", null, "more in B"), make("span.key.sleeping", null, "less in B"));
-    return [card(null, toolbar, flame.element,
-        remark("Grey is within the noise. What is gone from B shows only in the widths of A."),
+    return [card(null,
+        make("div.toolbar", null, choice("widths", WIDTHS), flame.tools,
+            legend({lock: "more in B", sleeping: "less in B", plain: "within the noise"})),
+        flame.element,
+        remark("A frame's colour says how the function's own code changed. A function that is gone shows only in " +
+            "the widths of A, and a new one only in those of B."),
         data.pruning && make("p.warning", null, data.pruning))];
 }

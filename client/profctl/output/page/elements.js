@@ -1,5 +1,6 @@
 /* Makes elements. Text only ever becomes a text node, so no name can turn into markup. */
-/* exported make, card, facts, choice, searchBox, button, remark, functionLink */
+/* global address */
+/* exported make, card, facts, choice, chosen, button, remark, sentence, nameLink, functionLink, legend */
 "use strict";
 
 /* `kind` is a tag with classes, as in "p.faint". A child that is null or false is left out. */
@@ -13,7 +14,7 @@ function make(kind, attributes, ...children) {
         else if (value !== null)
             element.setAttribute(name, value);
     }
-    for (const child of children.flat(2))
+    for (const child of children.flat(Infinity))
         if (child !== null && child !== false && child !== undefined)
             element.append(child);
     return element;
@@ -38,34 +39,42 @@ function button(text, onclick) {
     return make("button", {type: "button", onclick}, text);
 }
 
-/* One of several, from an object of labels by key. */
-function choice(label, options, chosen, onChoose) {
-    const buttons = Object.entries(options).map(([key, text]) => make("button", {
-        type: "button",
-        "aria-pressed": key === chosen,
-        onclick: event => {
-            buttons.forEach(one => one.setAttribute("aria-pressed", one === event.currentTarget));
-            onChoose(key);
-        },
-    }, text));
-    return make("div.choice", {role: "group", "aria-label": label}, buttons);
+/* The key of `options` that the address has under `name`, or else the first. */
+function chosen(name, options) {
+    return Object.hasOwn(options, address.get(name)) ? address.get(name) : Object.keys(options)[0];
 }
 
-/* `onSearch` gets a test for names, or null while the box is empty. */
-function searchBox(onSearch) {
-    return make("input", {
-        type: "search",
-        placeholder: "Search functions",
-        "aria-label": "Search functions",
-        oninput: event => {
-            const text = event.target.value.trim().toLowerCase();
-            onSearch(text ? name => name.toLowerCase().includes(text) : null);
+/* Buttons for an object of labels by key, or nothing if there is no choice. A press draws the view anew. */
+function choice(name, options, current = chosen(name, options)) {
+    const buttons = Object.entries(options).map(([key, text], index) => make("button", {
+        id: `${name}-${index}`,
+        type: "button",
+        "aria-pressed": key === current,
+        onclick: () => {
+            address.set({[name]: key});
+            dispatchEvent(new Event("choose"));
         },
-    });
+    }, text));
+    return buttons.length > 1 && make("div.choice", {role: "group", "aria-label": name}, buttons);
+}
+
+/* From an object of texts by the class that gives the colour. */
+function legend(texts) {
+    return make("div.legend", null, Object.entries(texts).map(([kind, text]) => make(`span.key.${kind}`, null, text)));
+}
+
+function sentence(text) {
+    return `${text.charAt(0).toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
+}
+
+/* A long name breaks between its words, if it can. */
+function nameLink(name, href) {
+    const parts = name.split(/(?<=[^_]_|::|[<(,.])(?!_)/);
+    return make("a.name", {href, title: name}, parts.map(part => [part, make("wbr")]));
 }
 
 function functionLink(entry, otherwise) {
     if (!entry)
         return make("span.faint", null, otherwise || "–");
-    return make("a.name", {href: `#function/${entry.id}`, title: entry.name}, entry.name);
+    return nameLink(entry.name, address.of(`function/${entry.id}`));
 }

@@ -1,125 +1,98 @@
-/* The table of functions, and the page of one. */
-/* global data, functionsById, make, card, facts, remark, searchBox, words, functionLink, plotLatency */
-/* global Table, durationColumn, countColumn, callTable, WAIT_NAMES */
-/* global shown, metricLabel, metricChoice, metricNote, metricTable, amountColumn */
-/* exported functionTable, functionsView, functionView */
+/* The tables of functions and of modules. */
+/* global data, address, make, card, remark, choice, chosen, words, nameLink, searchBox, searchTest */
+/* global Table, durationColumn, countColumn, shareColumn, amountColumn, functionColumn */
+/* global timeOf, chosenMeasure, measureChoice, measureNote */
+/* exported functionTable, moduleTable, functionsView, SCOPES, SCOPES_NOTE */
 "use strict";
 
-function functionTable(rows, isBrief) {
-    const columns = [
-        durationColumn("Self", "self_ns", "self_estimated", true),
-        durationColumn("Total", "total_ns", "estimated"),
-        ...(isBrief ? [] : data.waits).map(kind => durationColumn(WAIT_NAMES[kind], `${kind}_ns`, true)),
-        countColumn("Calls", "calls"),
-        !isBrief && durationColumn("p50", "p50_ns", "estimated"),
-        !isBrief && durationColumn("p99", "p99_ns", "estimated"),
-        !isBrief && durationColumn("Max", "max_ns", "estimated"),
-        {heading: "Function", kind: "wide", value: row => row.name, show: functionLink},
-        !isBrief && {heading: "Module", kind: "text", value: row => row.module},
-    ];
-    const sortedBy = data.run[0].is_timed ? "Self" : "Calls";
-    return new Table(columns.filter(Boolean), isBrief ? rows.slice(0, 8) : rows, {sortedBy});
+const SCOPES = {self: "Self", total: "Total"}, GROUPINGS = {function: "By function", module: "By module"};
+const SCOPES_NOTE = "Self is a function's own code, and total includes the functions that it calls.";
+
+/* The measure's amount and share. Time that has both running and waiting in it is also split into those. */
+function scopeColumns(measure, scope, isBrief) {
+    const value = row => measure.value(row, scope), cpu = row => timeOf("cpu", row, scope);
+    const waiting = row => (cpu(row) === null ? null : value(row) - cpu(row));
+    const part = (heading, of, about) => ({heading, about, value: of, show: row => words.duration(of(row), true)});
+    const amount = measure.isMetric ? amountColumn("Amount", measure.unit, scope) : {value,
+        heading: measure.isTime ? "Time" : "Calls",
+        show: row => measure.format(value(row), measure.isEstimated(row, scope))};
+    const isSplit = !isBrief && ["work", "wall"].includes(measure.key);
+    return [amount, shareColumn(value, measure.whole),
+        isSplit && part("CPU", cpu, "The part that ran on a core"),
+        isSplit && part("Waiting", waiting, "The part that was blocked, or had no core"),
+    ].filter(Boolean).map(column => ({...column, group: measure.key === "calls" ? undefined : SCOPES[scope]}));
 }
 
-/* Nothing if the run has only time. */
-function measureChoice(onChoose) {
-    const run = data.run[0], times = run.is_timed ? {time: "Time"} : run.calls ? {time: "Calls"} : {};
-    return data.metrics.length > 0 && metricChoice(times, onChoose);
+function extraColumns(measure) {
+    const latency = (heading, key, about) =>
+        ({...durationColumn(heading, key, "estimated"), group: "One call", about});
+    if (measure.isMetric)
+        return [{heading: "Error", about: "The standard error of the self amount", value: row => row.self_error || null,
+            show: row => (row.self_error ? `± ${words.amount(row.self_error, measure.unit)}` : "")},
+        amountColumn("Growth", measure.unit, "growth")];
+    return measure.isTime ? [countColumn("Calls", "calls"), latency("p50", "p50_ns", "The median"),
+        latency("p99", "p99_ns", "99 calls in 100 were quicker"), latency("Max", "max_ns", "The longest")] : [];
+}
+
+function heaviest(measure, rows, count) {
+    return rows.filter(row => measure.value(row, "self") > 0)
+        .sort((one, other) => measure.value(other, "self") - measure.value(one, "self")).slice(0, count);
+}
+
+/* With `briefRows`, it is a short list of the heaviest. */
+function functionTable(measure, briefRows) {
+    const self = scopeColumns(measure, "self", briefRows);
+    if (briefRows)
+        return new Table([functionColumn(), ...self, measure.isTime && countColumn("Calls", "calls")]
+            .map(column => column && withoutGroup(column)), heaviest(measure, measure.functions, briefRows),
+        {isFixed: true});
+    const rows = measure.functions.filter(row => measure.value(row, "self") || measure.value(row, "total") ||
+        !measure.isMetric && row.calls || row.growth);
+    return new Table([functionColumn(), ...self, ...scopeColumns(measure, "total"), ...extraColumns(measure)], rows,
+        {sortedBy: self[0], test: searchTest(), isStart: true});
+}
+
+function withoutGroup(column) {
+    return {...column, group: undefined, heading: column.group && !column.hasBar ? column.group : column.heading};
+}
+
+function moduleTable(measure, briefRows) {
+    const name = {heading: "Module", isText: true, value: row => row.name, show: row => (row.name
+        ? nameLink(row.name, address.of("functions", {q: row.name}))
+        : make("span.faint", null, "not known"))};
+    const self = scopeColumns(measure, "self", briefRows), rows = heaviest(measure, measure.modules, briefRows);
+    return briefRows ? new Table([name, ...self].map(withoutGroup), rows, {isFixed: true})
+        : new Table([name, ...self, countColumn("Functions", "functions")], rows,
+            {name: "module_", sortedBy: self[0], test: searchTest(), isStart: true});
+}
+
+function describeRows(measure, table, noun) {
+    const rows = table.rows.filter(row => !table.test || table.test(row));
+    const self = rows.reduce((sum, row) => sum + (measure.value(row, "self") || 0), 0);
+    const isCut = noun === "function" && measure.function_count > measure.functions.length;
+    const cut = isCut ? ` The report has the heaviest ${words.count(measure.functions.length)} of the run's ` +
+        `${words.count(measure.function_count)} functions.` : "";
+    if (!table.test)
+        return cut.trim() || words.counted(rows.length, noun);
+    if (!rows.length)
+        return cut.trim();
+    return `${words.counted(rows.length, noun)} ${rows.length === 1 ? "matches" : "match"}` +
+        `: self ${measure.format(self)} (${words.share(self, measure.whole)}).${cut}`;
 }
 
 function functionsView() {
-    const content = make("div"), counted = remark("");
-    let table, filter = null;
-    const show = () => {
-        table = shown.metric ? metricTable(shown.metric) : functionTable(data.functions);
-        table.filter(filter);
-        const all = shown.metric ? shown.metric.function_count : data.run[0].functions;
-        const count = all > table.rows.length ? `The heaviest ${words.count(table.rows.length)} of ` : "";
-        counted.textContent = `${count}${words.count(all)} functions`;
-        content.replaceChildren(table.element, metricNote());
-    };
-    const search = searchBox(test => table.filter(filter = test && (row => test(row.name))));
-    show();
-    return [card(null, make("div.toolbar", null, measureChoice(show), search, counted), content)];
-}
-
-function edgeCard(heading, edges, otherEnd) {
-    const other = edge => functionsById.get(edge[otherEnd]);
-    const unnamed = edge => (edge[otherEnd] ? "a function that is not in this report" : "none that is known");
-    const columns = [
-        ...shown.metric ? [amountColumn("Total", shown.metric.unit, "total", true)]
-            : [durationColumn("Total", "total_ns", "estimated", true), countColumn("Calls", "calls")],
-        {heading: "Function", kind: "wide", value: edge => (other(edge) ? other(edge).name : ""),
-            show: edge => functionLink(other(edge), unnamed(edge))},
-        {heading: "Called at", kind: "text", value: edge => edge.file && words.place(edge.file, edge.line)},
-    ];
-    return card(heading, edges.length ? new Table(columns, edges, {pageRows: 12}).element : remark("None."));
-}
-
-function sourceCard(entry) {
-    const excerpt = data.sources.find(one => one.function_id === entry.id);
-    if (!excerpt)
-        return entry.file && card("Source", remark(`${entry.file} is not in this report.`));
-    const amounts = shown.metric && shown.metric.lines.filter(row => row.function_id === entry.id);
-    const amountAt = line => amounts.find(row => row.line === line.line) || {self: 0};
-    const weigh = line => (amounts ? amountAt(line).self : line.cpu_ns);
-    const text = line => (amounts ? words.amount(weigh(line), shown.metric.unit, amountAt(line).self_error)
-        : words.duration(line.cpu_ns, true));
-    const largest = Math.max(...excerpt.lines.map(weigh), 0);
-    const hasCounts = excerpt.lines.some(line => line.count !== null);
-    const rows = excerpt.lines.map(line => make("tr", null,
-        largest > 0 && make("td.barred", {style: `--share: ${100 * weigh(line) / largest}%`},
-            weigh(line) ? text(line) : ""),
-        hasCounts && make(line.count === 0 ? "td.never" : "td", null,
-            line.count === 0 ? "never" : line.count ? words.count(line.count) : ""),
-        make("td", null, String(line.line)),
-        make("td.code", null, line.text)));
-    return card("Source", remark(entry.file),
-        excerpt.is_newer && make("p.warning", null, "The file is newer than the run, so its lines may have moved."),
-        make("div.scroll", {tabindex: 0}, make("table.source", null, make("tbody", null, rows))));
-}
-
-function metricFacts(entry) {
-    return facts(data.metrics.map(metric => {
-        const row = metric.functions.find(one => one.id === entry.id);
-        const text = key => words.amount(row[key], metric.unit, row[`${key}_error`]);
-        const own = row && row.total > row.self && make("span.faint", null, ` (${text("self")} its own)`);
-        return [metricLabel(metric), row && make("span", null, text(row.total === null ? "self" : "total"), own)];
-    }));
-}
-
-function functionView(id) {
-    const entry = functionsById.get(Number(id));
-    if (!entry)
-        return [card("Function", remark("That function is not in this report."))];
-    const time = (key, isEstimated) => words.duration(entry[key], isEstimated);
-    const isPartial = Boolean(entry.estimated) && typeof entry.timed_calls === "number";
-    const buckets = data.buckets.filter(bucket => bucket.function_id === entry.id && !(isPartial && bucket.estimated));
-    const calls = data.calls.filter(call => call.function_id === entry.id);
-    const relatives = make("div.columns"), source = make("div");
-    const show = () => {
-        const edges = (shown.metric || data).edges;
-        relatives.replaceChildren(edgeCard("Callers", edges.filter(edge => edge.callee_id === entry.id), "caller_id"),
-            edgeCard("Callees", edges.filter(edge => edge.caller_id === entry.id), "callee_id"));
-        source.replaceChildren(sourceCard(entry) || "");
-    };
-    show();
-    return [
-        card(make("code", null, entry.name), facts([
-            ["Total", time("total_ns", entry.estimated)],
-            ["Self", time("self_ns", entry.self_estimated)],
-            ...data.waits.map(kind => [WAIT_NAMES[kind], entry[`${kind}_ns`] && time(`${kind}_ns`, true)]),
-            ["Calls", words.count(entry.calls)],
-            ["Timed", isPartial && `${Number((100 * entry.timed_calls / entry.calls).toPrecision(3))}% of the calls`],
-            ...["p50", "p90", "p99", "p99.9"].map(name => [name, time(`${name.replace(".", "")}_ns`, entry.estimated)]),
-            ["Max", time("max_ns", entry.estimated)],
-        ]), remark([entry.module, entry.file && words.place(entry.file, entry.line)].filter(Boolean).join(" · "))),
-        data.metrics.length > 0 && card(null, make("div.toolbar", null, measureChoice(show)), metricFacts(entry)),
-        relatives,
-        buckets.length > 0 && card("Latency", plotLatency(buckets),
-            remark("Percentiles are within 3.2%, plus the clock's jitter of some 20 ns." +
-                (isPartial ? ` They rest on the ${words.count(entry.timed_calls)} calls that were timed.` : ""))),
-        calls.length > 0 && card("Slow calls", callTable(calls).element),
-        source,
-    ];
+    const measure = chosenMeasure(), hasModules = measure.modules.some(row => row.name);
+    const grouping = hasModules ? chosen("by", GROUPINGS) : "function";
+    const table = grouping === "module" ? moduleTable(measure) : functionTable(measure);
+    const counted = make("span.matches", {"aria-live": "polite"}, describeRows(measure, table, grouping));
+    const search = searchBox(() => {
+        table.filter(searchTest());
+        counted.textContent = describeRows(measure, table, grouping);
+    });
+    const hooks = measure.isTime && data.run[0].overhead_ns > measure.whole / 100 &&
+        "The time in profd's hooks is in no function's self time, so the self shares add up to less than 100%.";
+    return [card(null, make("div.toolbar", null, measureChoice(), hasModules && choice("by", GROUPINGS)),
+        make("div.toolbar", null, search, counted),
+        measure.functions.length ? table.element : remark(`No function has any ${measure.noun}.`),
+        measureNote(measure.key !== "calls" && grouping === "function" && SCOPES_NOTE, hooks))];
 }

@@ -1,5 +1,5 @@
 /* A watched service's or a time window's use of the cores, by the clock, with the stretches that were unusual. */
-/* global data, make, card, remark, functionLink */
+/* global data, make, card, remark, legend, functionLink */
 /* exported loadCard */
 "use strict";
 
@@ -88,11 +88,10 @@ function loadCard(timeline) {
     const first = timeline.bars[0], last = timeline.bars[timeline.bars.length - 1];
     const offset = new Date(Math.abs(first.zone_ms)).toISOString().slice(11, 16);
     const zone = first.zone_ms ? `UTC${first.zone_ms < 0 ? "−" : "+"}${offset}` : "UTC";
-    const keys = {running: "CPU time", preempted: "waiting for a core", unusual: "unusual", absent: "nothing recorded"};
     return card("Timeline",
         remark(`From ${clockText(first.start_ms, first.zone_ms)} (${zone}) ` +
             `to ${clockText(last.end_ms, last.zone_ms)}. 100% is one core.`),
-        make("div.toolbar", null, Object.entries(keys).map(([kind, text]) => make(`span.key.${kind}`, null, text))),
+        legend({running: "CPU time", preempted: "waiting for a core", unusual: "unusual", absent: "nothing recorded"}),
         loadPlot(timeline),
         timeline.stretches.length ? timeline.stretches.map(stretchBlock) : remark("Nothing was unusual."));
 }

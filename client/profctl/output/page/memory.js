@@ -1,5 +1,5 @@
 /* The view of a run's memory: its totals, its course over time, who allocated, and each process. */
-/* global data, functionsById, make, card, remark, words, functionLink, Table, amountColumn, plotMemory */
+/* global data, functionsById, make, card, remark, words, Table, amountColumn, functionColumn, plotMemory */
 /* exported memoryView, peakRssText */
 "use strict";
 
@@ -29,18 +29,20 @@ function allocatorsCard() {
             Object.assign(rows.get(id), {[metric.name]: self, [`${metric.name}_error`]: error});
         }
     const columns = metrics.map(({name, unit}) => amountColumn(HEAP_COLUMNS[name], unit, name, unit === "bytes"));
-    columns.push({heading: "Function", kind: "wide", value: row => row.name, show: functionLink});
-    return card("Who allocated", new Table(columns, [...rows.values()], {sortedBy: "Allocated", pageRows: 20}).element,
+    const sortedBy = columns.find(column => column.heading === "Allocated");
+    return card("Who allocated",
+        new Table([functionColumn(), ...columns], [...rows.values()], {sortedBy, pageRows: 20, isStart: true}).element,
         remark("By the function that called the allocator. Point at an estimate for its standard error."));
 }
 
 function processesCard() {
+    const peak = {heading: "Peak RSS", value: row => row.peak_rss, show: peakRssText, hasBar: true};
     return card("Processes", new Table([
-        {heading: "Peak RSS", value: row => row.peak_rss, show: peakRssText, hasBar: true},
+        {heading: "Name", isText: true, value: row => row.name},
+        peak,
         amountColumn("RSS at the end", "bytes", "rss"),
         {heading: "PID", value: row => row.pid, show: row => String(row.pid)},
-        {heading: "Name", kind: "wide", value: row => row.name},
-    ], data.memory.processes, {sortedBy: "Peak RSS", pageRows: 10}).element);
+    ], data.memory.processes, {name: "process_", sortedBy: peak, pageRows: 10}).element);
 }
 
 function memoryView() {

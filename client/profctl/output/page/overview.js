@@ -1,36 +1,56 @@
-/* The first two views of a run: what matters most, and its flame graph. */
-/* global data, functionsById, make, card, facts, remark, choice, words, functionLink, functionTable, plotActivity */
-/* global Flame, MEASURES, WAIT_NAMES, newTree, addStacks, invertStacks, loadCard */
-/* global shown, metricChoice, metricNote, metricTable, peakRssText */
-/* exported overviewView, flameView, caveatList */
+/* The first view of a run: what matters most. */
+/* global data, functionsById, address, make, card, facts, remark, legend, sentence, words, functionLink */
+/* global functionTable, moduleTable, plotActivity, loadCard, peakRssText, timeOf, chosenMeasure, measureNote */
+/* exported overviewView, caveatList */
 "use strict";
 
+const BRIEF_ROWS = 8, FEWEST_PLOTTED_INTERVALS = 3;
+
 function caveatList(caveats) {
-    return make("ul.caveats", null, caveats.map(text => make("li", null, text[0].toUpperCase() + text.slice(1))));
+    return make("ul.caveats", null, caveats.map(text => make("li", null, sentence(text))));
 }
 
 function originOf(run) {
     if (run.id < 0)
         return run.label.replace(/^(the sum|runs?) /, start => start[0].toUpperCase() + start.slice(1));
     const name = `Run ${run.id}${run.label ? ` (${run.label})` : ""}`;
-    return run.imported_from ? `${name}, imported from a file of ${run.started_at}`
-        : `${name} on ${run.host}, started ${run.started_at}`;
+    const time = `${run.started_at.slice(0, 19).replace("T", " ")} UTC`;
+    return run.imported_from ? `${name}, imported from a file of ${time}` : `${name} on ${run.host}, started ${time}`;
+}
+
+/* All the time of all threads, by what they did. */
+function timeSplit(run) {
+    if (!data.times.includes("cpu"))
+        return null;
+    const time = kind => timeOf(kind, run, "total"), idle = run.idle_total_ns || 0, isSplit = time("blocked") !== null;
+    const parts = [["running", "running", time("cpu")], ["preempted", "waiting for a core", time("preempted")],
+        ["sleeping", `${isSplit ? "blocked" : "waiting"}${idle ? " during work" : ""}`,
+            time(isSplit ? "blocked" : "wait") - idle],
+        ["idle", "idle, with no work to do", idle]].filter(([, , ns]) => ns > 0);
+    return make("div.split", null,
+        make("p.faint", null, `The time of all threads together, ${words.duration(time("wall"))}:`),
+        make("div.parts", null, parts.map(([kind, , ns]) =>
+            make(`div.${kind}`, {style: `width: ${100 * ns / time("wall")}%`}))),
+        legend(Object.fromEntries(parts.map(([kind, text, ns]) =>
+            [kind, `${words.duration(ns, true)} ${text} (${words.share(ns, time("wall"))})`]))),
+        data.idle && remark(`The other views leave out ${data.idle}. To see it, choose wall time.`));
 }
 
 function runCard(run) {
-    const overhead = run.overhead_ns && `${words.duration(run.overhead_ns, true)}, ` +
-        words.share(run.overhead_ns, run.overhead_ns + run.self_ns);
     return card(null, facts([
         ["Duration", run.duration_ns && words.duration(run.duration_ns)],
-        ["On the cores", run.on_cpu_ns && words.duration(run.on_cpu_ns)],
-        ...data.waits.map(kind => [WAIT_NAMES[kind], run[`${kind}_ns`] && words.duration(run[`${kind}_ns`], true)]),
+        ["CPU time", run.on_cpu_ns && words.duration(run.on_cpu_ns)],
+        ...data.metrics.filter(metric => metric.name === data.chosen_metric && !data.times.length)
+            .map(metric => ["In all", words.amount(metric.whole, metric.unit)]),
         ["Calls", words.count(run.calls)],
         ["Samples", run.samples && words.count(run.samples)],
         ["Threads", run.threads && words.count(run.threads)],
         ["Peak RSS", peakRssText(run)],
-        ["Time in the hooks", overhead],
+        ["Time in the hooks", run.overhead_ns && data.times.length && `${words.duration(run.overhead_ns, true)} ` +
+            `(${words.share(run.overhead_ns, timeOf(data.times[0], run, "total"))})`],
         ["Exit status", run.ended_at ? words.count(run.exit_status) : "still running"],
-    ]), remark(originOf(run)));
+    ]), timeSplit(run), remark(originOf(run)),
+    Boolean(run.incomplete) && make("p.warning", null, "Part of this run is missing. The notes at the end say what."));
 }
 
 function findingBlock(finding) {
@@ -39,78 +59,43 @@ function findingBlock(finding) {
         make("h3", null, finding.headline),
         (finding.details || "").split("\n").filter(line => line && !(example && line.startsWith("Example")))
             .map(line => make("p", null, line)),
-        example && make("a", {href: `#timeline/${finding.example_id}`}, "See an example call"),
+        example && make("a", {href: address.of(`timeline/${finding.example_id}`)}, "See an example call"),
         functionsById.has(finding.function_id) && functionLink(functionsById.get(finding.function_id)));
 }
 
+function topCards(measure) {
+    const functions = functionTable(measure, BRIEF_ROWS), modules = moduleTable(measure, BRIEF_ROWS);
+    const all = (text, values) => make("p", null, make("a", {href: address.of("functions", values)}, text));
+    return make("div.columns", null,
+        card(`Top functions by ${measure.noun}`, functions.rows.length ? functions.element : remark("None."),
+            all("All functions"), measureNote()),
+        modules.rows.length > 1 && card(`Top modules by ${measure.noun}`, modules.element,
+            all("All modules", {by: "module"}), remark("A module is the executable, a library or the kernel.")));
+}
+
+function activityCard() {
+    const kind = data.times.includes("cpu") ? "cpu" : data.times.length ? "wall" : "calls";
+    return card({cpu: "CPU use over time", wall: "Activity over time", calls: "Calls over time"}[kind],
+        plotActivity(data.activity, kind), remark("By the function whose own code ran." +
+            (data.is_window ? " Times count from the window's start." : "")));
+}
+
 function overviewView() {
-    const run = data.run[0], key = run.is_timed ? "self_ns" : "calls";
-    const caveats = [...data.caveats];
+    const run = data.run[0], caveats = [...data.caveats];
+    const intervals = new Set(data.activity.map(row => row.start_ns)).size;
     if (run.estimated_functions && run.is_timed)
         caveats.push(`the times of ${words.count(run.estimated_functions)} of ${words.count(run.functions)} ` +
-            "functions are estimates");
-    const hasActivity = data.activity.some(row => row.end_ns > row.start_ns);
+            "functions are estimates from samples");
+    /* A flat block would say that nothing changed, when that is not known. */
+    if (intervals && intervals < FEWEST_PLOTTED_INTERVALS)
+        caveats.push(`there is no plot over time, since this run is stored in only ${words.counted(intervals,
+            "interval")}. An interval is a second long at first, and older ones are merged`);
     return [
         runCard(run),
         data.timeline && loadCard(data.timeline),
         data.findings.length > 0 && card("Findings", data.findings.map(findingBlock)),
-        make("div.columns", null,
-            card("Top functions", (shown.metric ? metricTable(shown.metric, true) : functionTable(data.functions, true))
-                .element, metricNote()),
-            card("Estimated, dropped or left out", caveats.length ? caveatList(caveats) : remark("Nothing."))),
-        hasActivity && card("Activity over time", plotActivity(data.activity, key),
-            remark(`${run.is_timed ? "Self time" : "Calls"} by function, in the intervals that were stored.` +
-                (data.is_window ? " Times count from the window's start." : ""))),
+        topCards(chosenMeasure()),
+        intervals >= FEWEST_PLOTTED_INTERVALS && activityCard(),
+        card("Estimated, dropped or left out", caveats.length ? caveatList(caveats) : remark("Nothing.")),
     ];
-}
-
-function hueOf(node) {
-    const entry = node.data.entry;
-    if (!entry)
-        return ["plain", ""];
-    const spread = [...entry.name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 997, 0) % 32;
-    const base = {"[kernel]": 170, "[region]": 245}[entry.module] || (entry.module === data.run[0].module ? 14 : 195);
-    return ["", `--hue: ${base + spread}`];
-}
-
-function flameView() {
-    const run = data.run[0];
-    const measures = run.is_timed ? {wall: "Wall time"} : run.calls ? {calls: "Calls"} : {};
-    if (data.waits.length)
-        Object.assign(measures, {cpu: "CPU time"}, ...data.waits.map(kind => ({[kind]: WAIT_NAMES[kind]})));
-    let measure = Object.keys(measures)[0], direction = "down";
-    const flame = new Flame(hueOf, (node, root) => {
-        const isEstimated = node.data.isEstimated || measure !== "wall" || run.calls === null;
-        const amount = value => {
-            if (shown.metric)
-                return words.amount(value, shown.metric.unit, node.descendants().some(one => one.data.isEstimated));
-            return measure === "calls" ? words.count(value) : words.duration(value, isEstimated);
-        };
-        return [`${amount(node.value)} (${words.share(node.value, root.value)})`,
-            direction === "down" && node.parent && `${amount(node.data.own)} its own`,
-            node.data.calls && measure !== "calls" && `${words.count(node.data.calls)} calls`,
-            node.data.entry && node.data.entry.module].filter(Boolean).join(" · ");
-    });
-    const describe = row => {
-        const entry = functionsById.get(row.function_id);
-        return [row.function_id, entry ? entry.name : "[truncated]", entry];
-    };
-    const notes = make("div");
-    const show = () => {
-        const {stacks, pruning} = shown.metric || data, weigh = shown.metric ? row => row.self : MEASURES[measure];
-        const tree = addStacks(newTree("all"), stacks, describe, (node, row) =>
-            Object.assign(node, {own: weigh(row), calls: row.calls, isEstimated: row.estimated}));
-        notes.replaceChildren(metricNote(), pruning ? make("p.warning", null, pruning) : "");
-        flame.show(direction === "down" ? tree : invertStacks(tree));
-    };
-    if (!data.stacks.length && !data.metrics.length)
-        return [card("Flame graph", remark("This run has no stacks."))];
-    show();
-    const toolbar = make("div.toolbar", null,
-        metricChoice(measures, key => show(measure = key)),
-        choice("Direction", {down: "Callers first", up: "Inverted"}, direction, key => show(direction = key)),
-        flame.tools);
-    return [card(null, toolbar, flame.element,
-        remark("Click a frame to zoom. Warm frames are the program's, and cool ones are in libraries and the kernel. " +
-            "Time in the hooks is left out."), notes)];
 }

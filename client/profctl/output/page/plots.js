@@ -1,5 +1,5 @@
 /* The plots, which Chart.js draws. */
-/* global Chart, make, words, groupBy, functionsById */
+/* global Chart, make, words, groupBy, functionsById, timeOf */
 /* exported plotActivity, plotMemory, plotLatency, forgetPlots */
 "use strict";
 
@@ -20,38 +20,56 @@ function plot(description, type, content, options) {
     return frame;
 }
 
-/* Intervals differ in length, so each is a step as wide as it lasted. `key` is "self_ns" or "calls". */
-function plotActivity(rows, key) {
+function legendOptions() {
+    return {position: innerWidth > 900 ? "right" : "bottom", align: "start", labels: {boxWidth: 12}};
+}
+
+function timeAxis() {
+    const ticks = {callback: ns => (ns ? words.duration(ns) : "0"), maxRotation: 0, autoSkipPadding: 20};
+    return {type: "linear", bounds: "data", ticks};
+}
+
+/* Chart.js would take the nearest point, which in an interval's second half belongs to the next one. */
+Chart.Interaction.modes.interval = (chart, event) => {
+    const ns = chart.scales.x.getValueForPixel(Chart.helpers.getRelativePosition(event, chart).x);
+    const index = chart.data.datasets[0].data.findIndex(point => point.x <= ns && ns < point.until);
+    return index < 0 ? [] : chart.getSortedVisibleDatasetMetas()
+        .map(meta => ({element: meta.data[index], datasetIndex: meta.index, index}));
+};
+
+Chart.Tooltip.positioners.pointer = (elements, position) => position;
+
+/* Intervals differ in length, so each is a step as wide as it lasted. `kind` is "calls" or a kind of time. */
+function plotActivity(rows, kind) {
     const intervals = [...groupBy(rows, row => row.start_ns).values()];
+    const amountOf = row => (kind === "calls" ? 1e9 * row.calls : timeOf(kind, row, "self"));
     const ids = [...new Set(rows.map(row => row.function_id))].sort((a, b) => !a - !b);
-    const scale = key === "calls" ? 1e9 : 1;
     const datasets = ids.map((id, index) => ({
-        label: functionsById.has(id) ? functionsById.get(id).name.slice(0, 48) : "all others",
+        label: functionsById.has(id) ? functionsById.get(id).name.slice(0, 40) : "all others",
         backgroundColor: id ? PLOT_COLOURS[index % PLOT_COLOURS.length] : OTHERS_COLOUR,
         fill: index ? "-1" : "origin",
         stepped: "before",
         data: intervals.flatMap((interval, position) => {
             const {start_ns: start, end_ns: end} = interval[0];
-            const row = interval.find(one => one.function_id === id);
-            const y = row && end > start ? scale * Math.max(row[key], 0) / (end - start) : 0;
-            const next = intervals[position + 1];
-            if (next && next[0].start_ns - end < 1e9)
-                return [{x: start, y}];
-            return [{x: start, y}, {x: end, y}, {x: end, y: null}]; /* the line breaks where nothing is stored */
+            const row = interval.find(one => one.function_id === id), y = row ? amountOf(row) / (end - start) : 0;
+            const next = intervals[position + 1], point = {x: start, until: end, y};
+            /* The line breaks where nothing is stored. */
+            return next && next[0].start_ns - end < 1e9 ? [point] : [point, {x: end, y}, {x: end, y: null}];
         }),
     }));
-    const unit = key === "calls" ? "calls a second" : "threads";
+    const unit = {calls: "calls a second", cpu: "cores", wall: "threads"}[kind];
+    const rate = y => (kind === "calls" ? words.count(y) : y.toFixed(2));
     return plot(`Activity over time, in ${unit}`, "line", {datasets}, {
-        elements: {point: {radius: 0}, line: {borderWidth: 0}},
-        interaction: {mode: "index", intersect: false},
+        elements: {point: {radius: 0, hoverRadius: 0}, line: {borderWidth: 0}},
+        interaction: {mode: "interval"},
         plugins: {
-            legend: {position: "right", labels: {boxWidth: 12}},
-            tooltip: {callbacks: {title: ([item]) => `from ${words.duration(item.parsed.x)}`}},
+            legend: legendOptions(),
+            tooltip: {position: "pointer", caretSize: 0, callbacks: {
+                title: ([{raw}]) => `From ${words.duration(raw.x)} to ${words.duration(raw.until)}`,
+                label: item => `${item.dataset.label}: ${rate(item.raw.y)} ${unit}`,
+            }},
         },
-        scales: {
-            x: {type: "linear", bounds: "data", ticks: {callback: ns => words.duration(ns), maxTicksLimit: 10}},
-            y: {stacked: true, beginAtZero: true, title: {display: true, text: unit}},
-        },
+        scales: {x: timeAxis(), y: {stacked: true, beginAtZero: true, title: {display: true, text: unit}}},
     });
 }
 
@@ -69,14 +87,14 @@ function plotMemory(points) {
         elements: {point: {radius: points.length > 60 ? 0 : 2}, line: {borderWidth: 2}},
         interaction: {mode: "index", intersect: false},
         plugins: {
-            legend: {position: "right", labels: {boxWidth: 12}},
+            legend: legendOptions(),
             tooltip: {callbacks: {
                 title: ([item]) => `at ${words.duration(item.parsed.x)}`,
                 label: item => `${item.dataset.label}: ${words.bytes(item.parsed.y)}`,
             }},
         },
         scales: {
-            x: {type: "linear", min: 0, bounds: "data", ticks: {callback: ns => words.duration(ns), maxTicksLimit: 10}},
+            x: {...timeAxis(), min: 0},
             y: {beginAtZero: true, ticks: {callback: bytes => words.bytes(bytes)}},
         },
     });

@@ -11,7 +11,7 @@ const words = {
         for (; value >= (units[unit] === "min" ? 99.95 : 999.5) && unit + 1 < units.length; unit++)
             value /= sizes[unit];
         const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-        return `${isEstimated ? "~" : ""}${ns < 0 ? "−" : ""}${value.toFixed(decimals)} ${units[unit]}`;
+        return `${isEstimated && ns ? "~" : ""}${ns < 0 ? "−" : ""}${value.toFixed(decimals)} ${units[unit]}`;
     },
 
     bytes(bytes, isEstimated) {
@@ -36,8 +36,15 @@ const words = {
     },
 
     share(part, whole) {
-        const percent = whole ? 100 * part / whole : 0;
-        return `${percent.toFixed(Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+        if (part === null || part === undefined || !whole)
+            return "–";
+        const percent = 100 * part / whole;
+        return !part ? "0%" : percent < 0.05 ? "<0.1%" : `${percent.toFixed(percent < 9.95 ? 1 : 0)}%`;
+    },
+
+    /* As in "1 call" and "2,000 calls". */
+    counted(number, noun) {
+        return `${words.count(number)} ${noun}${number === 1 ? "" : "s"}`;
     },
 
     signed(number, format) {
@@ -49,6 +56,7 @@ const words = {
     },
 
     state(state) {
-        return {lock: "waiting for a lock", brief: "holding it briefly"}[state] || state || "not seen";
+        const texts = {lock: "waiting for a lock", preempted: "waiting for a core", brief: "holding it briefly"};
+        return texts[state] || state || "not seen";
     },
 };

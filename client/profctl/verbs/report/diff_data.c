@@ -3,52 +3,44 @@
 #include "client/profctl/analysis/caveats.h"
 #include "client/profctl/analysis/diff/compare.h"
 #include "client/profctl/analysis/diff/named.h"
-#include "client/profctl/verbs/report/stacks.h"
+#include "client/profctl/verbs/report/diff_data.sql.h"
+#include "client/profctl/verbs/report/diff_stacks.h"
 #include "schema/store/sharing.h"
 
-enum { MOST_CHANGES = 3000, MOST_RUNS = 5 /* of a side, in the flame graph */, STACKS_PER_SIDE = 20000 };
+enum { MOST_CHANGES = 3000 };
 
-static json_t *known(double number) {
-    return isfinite(number) ? json_integer(llround(CLAMP(number, -9e18, 9e18))) : json_null();
+static bool is_notable(const Change *change) {
+    return change->is_significant || strstr(change->verdict, "calls") || g_str_equal(change->verdict, "new") ||
+           g_str_equal(change->verdict, "gone");
 }
 
-static json_t *list_changes(const Side sides[2], Metric metric) {
-    g_autoptr(GArray) changes =
-        compare(sides[0].profiles, sides[1].profiles, &(Criteria){.metric = metric, .threshold = NAN});
-    json_t *list = json_array();
+static void add_changes(json_t *data, const GArray *changes) {
+    json_t *list = rows_new("name module verdict a b noise calls_a calls_b a_is_estimated b_is_estimated "
+                            "is_significant is_notable is_whole_run");
     for (guint i = 0; i < MIN(changes->len, MOST_CHANGES); i++) {
         const Change *change = &g_array_index(changes, Change, i);
-        json_array_append_new(
-            list, json_pack("{so so so so so so so sb sb sb sb}", "name", page_text(change->name), "verdict",
-                            page_text(change->verdict), "a", known(change->a), "b", known(change->b), "noise",
-                            known(change->noise), "calls_a", known(change->calls_a), "calls_b", known(change->calls_b),
-                            "a_is_estimated", change->a_is_estimated, "b_is_estimated", change->b_is_estimated,
-                            "is_significant", change->is_significant, "is_whole_run", change->is_whole_run));
+        json_t *row = json_pack("[oooooooo]", rows_name(change->name), page_text(change->module),
+                                page_text(change->verdict), rows_number(change->a), rows_number(change->b),
+                                rows_number(change->noise), rows_number(change->calls_a), rows_number(change->calls_b));
+        rows_extend(row,
+                    (int64_t[]){change->a_is_estimated, change->b_is_estimated, change->is_significant,
+                                is_notable(change), change->is_whole_run},
+                    5);
+        rows_add(list, row);
     }
-    return list;
+    json_object_set_new(data, "changes", list);
+    json_object_set_new(data, "left_out_changes", json_integer(changes->len - MIN(changes->len, MOST_CHANGES)));
+    json_object_set_new(data, "headline",
+                        page_text(sql_format("the whole run: %s", g_array_index(changes, Change, 0).verdict)));
+    json_object_set_new(data, "notes", json_array());
 }
 
-/* Stacks go by their functions' names, which is what two builds have in common. */
-static json_t *describe_side(const Side *side, const char *name, const char *given, int64_t *left_out) {
+static json_t *describe_side(const Side *side, const char *name, const char *given) {
     Database *database = side->database;
-    json_t *runs = json_array(), *stacks = json_array();
-    int64_t run = 0, drawn = MIN(side->runs->len, MOST_RUNS);
-    for (guint i = 0; i < side->runs->len; i++) {
-        json_array_append_new(runs, json_integer(run = g_array_index(side->runs, SideRun, i).id));
-        if (i + drawn < side->runs->len)
-            continue;
-        *left_out +=
-            stacks_choose(database, run, &g_array_index(side->runs, SideRun, i).metric, STACKS_PER_SIDE / drawn);
-        json_array_append_new(
-            stacks,
-            rows_query(
-                database,
-                "SELECT id, parent,"
-                " (SELECT substr(name, 1, 500) FROM functions WHERE id = s.function_id) AS name,"
-                " calls / ?1 AS calls, self_ns / ?1 AS self_ns FROM shown_stacks AS s WHERE function_id IS NOT -1 "
-                "ORDER BY place",
-                side->is_per_second ? SQL_REAL(g_array_index(side->runs, SideRun, i).seconds) : SQL_INT(1)));
-    }
+    g_autoptr(GString) runs = g_string_new(side->name ? side->name : side->runs->len > 1 ? "runs" : "run");
+    for (guint i = 0; !side->name && i < side->runs->len; i++)
+        g_string_append_printf(runs, "%s %ld", i ? "," : "", g_array_index(side->runs, SideRun, i).id);
+    int64_t run = g_array_index(side->runs, SideRun, side->runs->len - 1).id;
     json_t *caveats = rows_caveats(database, run);
     for (guint i = 0; i + 1 < side->runs->len; i++) {
         const SideRun *earlier = &g_array_index(side->runs, SideRun, i);
@@ -57,9 +49,10 @@ static json_t *describe_side(const Side *side, const char *name, const char *giv
         if (gaps->len)
             json_array_append_new(caveats, page_text(sql_format("run %ld%s", earlier->id, gaps->str)));
     }
-    json_t *described = json_pack("{ss so so so so so}", "name", name, "window", page_text(side->name), "given",
-                                  page_text(given), "runs", runs, "stacks", stacks, "caveats", caveats);
-    for (sqlite3_stmt *row = database_query(database, "SELECT " SHARED_COMMAND " FROM runs WHERE id = ?", SQL_INT(run));
+    json_t *described = json_pack("{ss so so so}", "name", name, "given", page_text(given), "runs",
+                                  page_text(runs->str), "caveats", caveats);
+    for (sqlite3_stmt *row = database_query(database, sql_fill(sql_command, "command", SHARED_COMMAND),
+                                            sql_named(":run", SQL_INT(run)));
          database_next_row(database, row);)
         json_object_set_new(described, "command", page_text((const char *)sqlite3_column_text(row, 0)));
     return described;
@@ -84,17 +77,19 @@ bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], 
                          ? named_load(sides, (const Origin *[]){&origins[0], &origins[1]}, metric_name, error)
                          : metric == METRIC_SELF || load(sides, origins, metric, error);
     if (is_loaded) {
-        int64_t left_out = 0;
         json_object_set_new(data, "is_per_second", json_boolean(sides[0].is_per_second));
         const ChosenMetric *own = side_metric(&sides[0], metric);
         json_object_set_new(data, "unit", page_text(own ? own->unit : NULL));
         json_object_set_new(data, "chosen_metric", page_text(own && metric == METRIC_NAMED ? own->name : NULL));
         json_object_set_new(data, "marks_amounts", json_boolean(metric == METRIC_NAMED || (own && own->is_estimated)));
-        json_t *a = describe_side(&sides[0], "A", given[0], &left_out);
-        json_t *b = describe_side(&sides[1], "B", given[1], &left_out);
-        json_object_update_new(data, json_pack("{ss so s[oo] so}", "metric", metric == METRIC_CALLS ? "calls" : "self",
-                                               "changes", list_changes(sides, metric), "sides", a, b, "pruning",
-                                               stacks_pruning_note(left_out)));
+        json_object_set_new(data, "metric", json_string(metric == METRIC_CALLS ? "calls" : "self"));
+        json_object_set_new(
+            data, "sides",
+            json_pack("[oo]", describe_side(&sides[0], "A", given[0]), describe_side(&sides[1], "B", given[1])));
+        g_autoptr(GArray) changes =
+            compare(sides[0].profiles, sides[1].profiles, &(Criteria){.metric = metric, .threshold = NAN});
+        add_changes(data, changes);
+        diff_stacks_add(data, sides, changes, metric);
     }
     side_clear(&sides[0]);
     side_clear(&sides[1]);

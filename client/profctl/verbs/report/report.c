@@ -6,6 +6,7 @@
 #include "client/profctl/output/page.h"
 #include "client/profctl/verbs/common/command.h"
 #include "client/profctl/verbs/report/diff_data.h"
+#include "client/profctl/verbs/report/report.sql.h"
 #include "client/profctl/verbs/report/run_data.h"
 #include "client/profctl/verbs/report/sources.h"
 #include "client/profctl/verbs/report/timeline_data.h"
@@ -84,6 +85,7 @@ static bool gather(json_t *data, Database *database, const Options *options, GEr
         remark("%s%s", run_name(database, run), gaps->str);
     }
     run_data_add(data, database, run);
+    json_object_set_new(data, "leaves_out_source", json_boolean(options->leaves_out_source));
     json_object_set_new(data, "sources",
                         options->leaves_out_source ? json_array() : sources_list(database, run, options->folders));
     return database_check(database, error);
@@ -98,7 +100,7 @@ int verb_report(int argc, char **argv, GError **error) {
     if (!database)
         return 1;
     sharing_choose(database, options.with_arguments);
-    database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    database_run_script(database, sql_begin);
     const char *path = options.path ? options.path : "profd-report.html";
     json_auto_t *data = json_object();
     g_auto(Output) output = {0};

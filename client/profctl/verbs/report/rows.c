@@ -8,8 +8,7 @@ json_t *rows_value(sqlite3_stmt *row, int column) {
     if (sqlite3_column_type(row, column) == SQLITE_INTEGER)
         return json_integer(sqlite3_column_int64(row, column));
     if (sqlite3_column_type(row, column) == SQLITE_FLOAT)
-        return isfinite(sqlite3_column_double(row, column)) ? json_real(sqlite3_column_double(row, column))
-                                                            : json_null();
+        return rows_number(sqlite3_column_double(row, column));
     return page_text((const char *)sqlite3_column_text(row, column));
 }
 
@@ -25,6 +24,36 @@ json_t *rows_of(Database *database, sqlite3_stmt *query) {
         json_array_append_new(rows, row);
     }
     return json_pack("{so so}", "columns", columns, "rows", rows);
+}
+
+json_t *rows_new(const char *columns) {
+    g_auto(GStrv) names = g_strsplit(columns, " ", 0);
+    json_t *list = json_array();
+    for (char **name = names; *name; name++)
+        json_array_append_new(list, json_string(*name));
+    return json_pack("{so s[]}", "columns", list, "rows");
+}
+
+void rows_add(json_t *table, json_t *row) { json_array_append_new(json_object_get(table, "rows"), row); }
+
+void rows_extend(json_t *row, const int64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(row, json_integer(values[i]));
+}
+
+json_t *rows_id(int64_t id) { return id ? json_integer(id) : json_null(); }
+
+/* A large number's fraction would only make the file longer. */
+json_t *rows_number(double number) {
+    if (!isfinite(number))
+        return json_null();
+    return fabs(number) >= 1e6 && fabs(number) < 9e18 ? json_integer(llround(number)) : json_real(number);
+}
+
+json_t *rows_name(const char *name) {
+    enum { MOST_BYTES = 500 };
+    g_autofree char *start = g_strndup(name, MOST_BYTES);
+    return page_text(start);
 }
 
 json_t *rows_caveats(Database *database, int64_t run) {

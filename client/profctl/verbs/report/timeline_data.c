@@ -4,6 +4,7 @@
 #include "client/profctl/analysis/timeline/stretch.h"
 #include "client/profctl/analysis/timeline/timeline.h"
 #include "client/profctl/verbs/report/rows.h"
+#include "client/profctl/verbs/report/timeline_data.sql.h"
 
 enum { BARS = 200 };
 
@@ -53,8 +54,8 @@ bool timeline_data_add(json_t *data, Database *database, const RunChoice *choice
     g_autoptr(GArray) ids = run_choice_find(choice, database, &window, error);
     if (!ids)
         return false;
-    if (!run_choice_has_window(choice) && !database_integer(database, "SELECT is_watched FROM run_records WHERE id = ?",
-                                                            SQL_INT(g_array_index(ids, int64_t, 0))))
+    if (!run_choice_has_window(choice) &&
+        !database_integer(database, sql_is_watched, sql_named(":run", SQL_INT(g_array_index(ids, int64_t, 0)))))
         return true;
     g_auto(Timeline) timeline;
     timeline_read(&timeline, database, ids, window, BARS);

@@ -1,0 +1,42 @@
+/* The keys that work in the view that is shown. The footer lists these and no others. */
+/* global make */
+/* exported keys */
+"use strict";
+
+const keys = {
+    offers: [],
+
+    /* `actions` has a function of the event for each key's name. `hints` has what they do, by the keys' labels. */
+    offer(hints, actions = {}) {
+        this.offers.push({hints, actions});
+    },
+
+    forget() {
+        this.offers = [];
+    },
+
+    hints() {
+        return Object.entries(Object.assign({}, ...this.offers.map(offer => offer.hints))).map(([labels, text]) =>
+            make("span", null, labels.split(" ").map(label => make("kbd", null, label)), ` ${text}`));
+    },
+
+    /* A key with Alt, Control or Meta is the browser's. */
+    isPlain(event) {
+        return !event.altKey && !event.ctrlKey && !event.metaKey && !event.defaultPrevented;
+    },
+
+    press(event) {
+        const isTaken = event.target.matches("input") || event.key === "Enter" && event.target.matches("a, button") ||
+            event.key.startsWith("Arrow") && event.target.closest(".scroll");
+        const offer = this.offers.find(one => Object.hasOwn(one.actions, event.key));
+        if (offer && !isTaken && this.isPlain(event)) {
+            event.preventDefault();
+            offer.actions[event.key](event);
+        }
+    },
+
+    /* Where the keyboard starts in this view. */
+    focusStart() {
+        (document.querySelector("[data-start]") || document.getElementById("view")).focus({preventScroll: true});
+    },
+};

@@ -1,0 +1,2 @@
+-- name: command
+SELECT {command} FROM runs WHERE id = :run

@@ -1,6 +1,7 @@
 #include "client/profctl/analysis/run_choice.h"
 
 #include "client/profctl/analysis/lookup.h"
+#include "client/profctl/analysis/run_choice.sql.h"
 #include "client/profctl/analysis/run_window.h"
 #include "client/profctl/analysis/sum/sum.h"
 #include "client/profctl/analysis/window.h"
@@ -10,10 +11,7 @@
 static const int64_t LATELY_NS = 3600 * (int64_t)1000000000;
 
 int64_t run_find(Database *database, const char *id_or_label, GError **error) {
-    int64_t id = database_integer(database,
-                                  "SELECT id FROM runs WHERE ?1 IS NULL OR ?1 IN (CAST(id AS TEXT), uuid, label)"
-                                  " ORDER BY ?1 IN (CAST(id AS TEXT), uuid) DESC, id DESC LIMIT 1",
-                                  SQL_TEXT(id_or_label));
+    int64_t id = database_integer(database, sql_find_run, sql_named(":name", SQL_TEXT(id_or_label)));
     if (!database_check(database, error) || id)
         return id;
     if (id_or_label)
@@ -41,13 +39,10 @@ static bool add_ids(Database *database, sqlite3_stmt *row, GArray *ids) {
 }
 
 static bool add_named(Database *database, const char *name, bool takes_all, GArray *ids) {
-    return add_ids(database,
-                   database_query(database, "SELECT id FROM runs WHERE ? IN (CAST(id AS TEXT), uuid)", SQL_TEXT(name)),
-                   ids) ||
+    SqlValue named = sql_named(":name", SQL_TEXT(name));
+    return add_ids(database, database_query(database, sql_run_by_id_or_uuid, named), ids) ||
            add_ids(database,
-                   database_query(database,
-                                  "SELECT id FROM runs WHERE ?1 IS NULL OR label = ?1 ORDER BY id DESC LIMIT ?2",
-                                  SQL_TEXT(name), SQL_INT(takes_all ? -1 : 1)),
+                   database_query(database, sql_runs_by_label, named, sql_named(":takes_all", SQL_INT(takes_all))),
                    ids);
 }
 
@@ -61,8 +56,8 @@ static bool add_item(Database *database, const char *item, bool takes_all, GArra
         return run_find(database, item, error); /* which says what is missing */
     if (first > last)
         return fail_usage(error, "the runs '%s' go backwards; write %ld-%ld", item, last, first);
-    sqlite3_stmt *range =
-        database_query(database, "SELECT id FROM runs WHERE id BETWEEN ? AND ?", SQL_INT(first), SQL_INT(last));
+    sqlite3_stmt *range = database_query(database, sql_runs_in_range, sql_named(":first", SQL_INT(first)),
+                                         sql_named(":last", SQL_INT(last)));
     return add_ids(database, range, ids) ||
            (database_check(database, error) &&
             fail(error, "no run has an id from %ld to %ld; 'profctl query runs' lists them", first, last));
@@ -83,11 +78,8 @@ static bool add_items(const RunChoice *choice, Database *database, GArray *ids, 
 
 static bool has_tags(Database *database, int64_t run, const GArray *tags) {
     for (const Tag *tag = (const Tag *)tags->data; tag < (const Tag *)tags->data + tags->len; tag++)
-        if (!database_integer(
-                database,
-                "SELECT value = ?3 OR value GLOB ?3 FROM (SELECT value FROM run_tags WHERE run_id = ?1 AND"
-                " name = ?2 UNION ALL SELECT host FROM runs WHERE id = ?1 AND ?2 = 'host')",
-                SQL_INT(run), SQL_TEXT(tag->name), SQL_TEXT(tag->value)))
+        if (!database_integer(database, sql_has_tag, sql_named(":run", SQL_INT(run)),
+                              sql_named(":name", SQL_TEXT(tag->name)), sql_named(":value", SQL_TEXT(tag->value))))
             return false;
     return true;
 }
@@ -120,32 +112,23 @@ static GArray *list_named(const RunChoice *choice, Database *database, GError **
         return NULL;
     g_autofree char *list = lookup_id_list(named);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    add_ids(
-        database,
-        database_query(database, "SELECT DISTINCT value FROM json_each('[' || ? || ']') ORDER BY 1", SQL_TEXT(list)),
-        ids);
+    add_ids(database, database_query(database, sql_distinct_ids, sql_named(":runs", SQL_TEXT(list))), ids);
     return database_check(database, error) ? g_steal_pointer(&ids) : NULL;
 }
 
+static int64_t last_of(const GArray *ids) { return g_array_index(ids, int64_t, ids->len - 1); }
+
 static bool is_watch(Database *database, const GArray *ids) {
-    return ids->len == 1 && database_integer(database, "SELECT is_watched FROM run_records WHERE id = ?",
-                                             SQL_INT(g_array_index(ids, int64_t, 0)));
+    return ids->len == 1 && database_integer(database, sql_is_watched, sql_named(":run", SQL_INT(last_of(ids))));
 }
 
 static bool names_one_run(const RunChoice *choice, Database *database) {
-    return database_integer(database, "SELECT 1 FROM runs WHERE ? IN (CAST(id AS TEXT), uuid)", SQL_TEXT(choice->run));
+    return database_integer(database, sql_run_by_id_or_uuid, sql_named(":name", SQL_TEXT(choice->run)));
 }
 
-/* The runs that share the label of this one. Those of a watch and those of `profctl record` stay apart. */
 static GArray *list_alike(Database *database, int64_t run) {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    add_ids(database,
-            database_query(database,
-                           "SELECT r.id FROM run_records AS r, run_records AS one WHERE one.id = ?1 AND (r.id = ?1 OR"
-                           " (r.label = one.label AND r.is_watched = one.is_watched AND r.imported_from IS NULL))"
-                           " ORDER BY r.id",
-                           SQL_INT(run)),
-            ids);
+    add_ids(database, database_query(database, sql_runs_alike, sql_named(":run", SQL_INT(run))), ids);
     return ids;
 }
 
@@ -154,8 +137,6 @@ static void replace(GArray **ids, GArray *others) {
     *ids = others;
 }
 
-static int64_t last_of(const GArray *ids) { return g_array_index(ids, int64_t, ids->len - 1); }
-
 static bool has_clock_time(const RunChoice *choice) {
     return (choice->since && !window_is_offset(choice->since)) || (choice->until && !window_is_offset(choice->until));
 }
@@ -163,11 +144,6 @@ static bool has_clock_time(const RunChoice *choice) {
 static bool is_left_open(const RunChoice *choice) {
     return !run_choice_is_set(choice) && has_clock_time(choice) && !window_is_offset(choice->since) &&
            !window_is_offset(choice->until);
-}
-
-static int64_t latest_in(Database *database, Window window) {
-    return database_integer(database, "SELECT max(id) FROM run_records WHERE " RUN_REACHES_INTO("?1", "?2"),
-                            SQL_INT(window.since_ns), SQL_INT(window.until_ns));
 }
 
 GArray *run_choice_find(const RunChoice *choice, Database *database, Window *window, GError **error) {
@@ -181,7 +157,7 @@ GArray *run_choice_find(const RunChoice *choice, Database *database, Window *win
     Window recorded = run_window_extent(database, ids);
     if (!window_parse(choice->since, choice->until, recorded, unix_now_ns(), window, error))
         return NULL;
-    int64_t latest = is_left_open(choice) ? latest_in(database, *window) : 0;
+    int64_t latest = is_left_open(choice) ? run_window_latest(database, *window) : 0;
     if (is_by_label && has_clock_time(choice))
         replace(&ids, list_alike(database, latest ? latest : last_of(ids)));
     else if (is_of_watch && !run_choice_has_window(choice) && ids->len > 1)
@@ -195,29 +171,13 @@ GArray *run_choice_list(const RunChoice *choice, Database *database, GError **er
     return ids && run_choice_has_window(choice) ? run_window_keep(database, ids, window) : g_steal_pointer(&ids);
 }
 
-static void tell_others(Database *database, const GArray *ids, Window window) {
-    g_autofree char *list = lookup_id_list(ids);
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT count(*), group_concat(name, ', ') FILTER (WHERE place <= 10) FROM (SELECT coalesce(label, id) AS name,"
-        " row_number() OVER (ORDER BY max(id) DESC) AS place FROM run_records WHERE " RUN_REACHES_INTO(
-            "?1", "?2") " AND id NOT IN (SELECT value FROM json_each('[' || ?3 || ']')) GROUP BY 1 ORDER BY 2)",
-        SQL_INT(window.since_ns), SQL_INT(window.until_ns), SQL_TEXT(list));
-    while (database_next_row(database, row))
-        if (sqlite3_column_int(row, 0))
-            remark("also recorded in that time: %s%s; choose one with --run, or all with --sum",
-                   (const char *)sqlite3_column_text(row, 1), sqlite3_column_int(row, 0) > 10 ? " and more" : "");
-}
-
 void run_choice_tell(const RunChoice *choice, Database *database, const GArray *ids, Window window) {
     if (is_left_open(choice))
-        tell_others(database, ids, window);
+        run_window_tell_others(database, ids, window);
     if (run_choice_has_window(choice) || choice->sum || choice->tags || names_one_run(choice, database))
         return;
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT label FROM run_records WHERE id = ?1 AND is_watched AND"
-                                       " label = coalesce(?2, label)",
-                                       SQL_INT(last_of(ids)), SQL_TEXT(choice->run));
+    sqlite3_stmt *row = database_query(database, sql_label_of_watch, sql_named(":run", SQL_INT(last_of(ids))),
+                                       sql_named(":name", SQL_TEXT(choice->run)));
     for (const char *stretch = window_text(run_window_extent(database, ids)); database_next_row(database, row);)
         remark("the watch %s from %s; choose another time with --since and --until",
                (const char *)sqlite3_column_text(row, 0), stretch);
@@ -238,14 +198,14 @@ int64_t run_choice_open(const RunChoice *choice, Database *database, GError **er
 
 const char *run_name(Database *database, int64_t run) {
     const char *name = sql_format("run %ld", run);
-    sqlite3_stmt *row = run == RUN_SUM ? database_query(database, "SELECT label FROM runs") : NULL;
+    sqlite3_stmt *row = run == RUN_SUM ? database_query(database, sql_label_of_sum) : NULL;
     while (database_next_row(database, row))
         name = sql_lasting_text(row, 0);
     return name;
 }
 
 const char *run_advice(Database *database, int64_t run, const char *advice) {
-    return database_integer(database, "SELECT imported_from IS NOT NULL FROM runs WHERE id = ?", SQL_INT(run))
+    return database_integer(database, sql_is_imported, sql_named(":run", SQL_INT(run)))
                ? "it was imported, and its file has none"
                : advice;
 }

@@ -2,14 +2,21 @@
 
 #include "client/profctl/analysis/lookup.h"
 #include "client/profctl/analysis/run_choice.h"
+#include "client/profctl/analysis/run_window.sql.h"
 #include "client/profctl/analysis/sum/sum.h"
 #include "schema/common/units.h"
 #include "schema/store/id_ranges.h"
 
-enum { MOST_HOLES_NAMED = 3 };
+enum { MOST_HOLES_NAMED = 3, MOST_OTHERS_NAMED = 10 };
 static const int64_t SHORTEST_HOLE_NS = 1000000000;
 
-#define CHOSEN_RUNS " FROM main.run_records WHERE id IN (SELECT value FROM json_each('[' || ?1 || ']'))"
+static const char *filled(const char *sql) { return sql_fill(sql, "chosen", sql_chosen, "in_window", sql_in_window); }
+
+static SqlValue of_runs(const char *list) { return sql_named(":runs", SQL_TEXT(list)); }
+
+static SqlValue since(Window window) { return sql_named(":since", SQL_INT(window.since_ns)); }
+
+static SqlValue until(Window window) { return sql_named(":until", SQL_INT(window.until_ns)); }
 
 static GArray *ids_from(Database *database, sqlite3_stmt *row) {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -20,24 +27,39 @@ static GArray *ids_from(Database *database, sqlite3_stmt *row) {
 
 Window run_window_extent(Database *database, const GArray *runs) {
     g_autofree char *list = lookup_id_list(runs);
-    return (Window){database_integer(database, "SELECT min(started_at_ns)" CHOSEN_RUNS, SQL_TEXT(list)),
-                    database_integer(database, "SELECT max(started_at_ns + duration_ns)" CHOSEN_RUNS, SQL_TEXT(list))};
+    Window extent = {0};
+    for (sqlite3_stmt *row = database_query(database, filled(sql_extent), of_runs(list));
+         database_next_row(database, row);)
+        extent = (Window){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+    return extent;
 }
 
 GArray *run_window_keep(Database *database, const GArray *runs, Window window) {
     g_autofree char *list = lookup_id_list(runs);
     return ids_from(
-        database, database_query(database, "SELECT id" CHOSEN_RUNS " AND " RUN_REACHES_INTO("?2", "?3") " ORDER BY id",
-                                 SQL_TEXT(list), SQL_INT(window.since_ns), SQL_INT(window.until_ns)));
+        database, database_query(database, filled(sql_chosen_in_window), of_runs(list), since(window), until(window)));
+}
+
+int64_t run_window_latest(Database *database, Window window) {
+    return database_integer(database, filled(sql_latest_in_window), since(window), until(window));
+}
+
+void run_window_tell_others(Database *database, const GArray *runs, Window window) {
+    g_autofree char *list = lookup_id_list(runs);
+    sqlite3_stmt *row = database_query(database, filled(sql_others_in_window), of_runs(list), since(window),
+                                       until(window), sql_named(":most", SQL_INT(MOST_OTHERS_NAMED)));
+    while (database_next_row(database, row))
+        if (sqlite3_column_int(row, 0))
+            remark("also recorded in that time: %s%s; choose one with --run, or all with --sum",
+                   (const char *)sqlite3_column_text(row, 1),
+                   sqlite3_column_int(row, 0) > MOST_OTHERS_NAMED ? " and more" : "");
 }
 
 /* "run 3", or "web (runs 3-5)". */
 static char *name_runs(Database *database, const GArray *runs) {
     g_autofree char *list = lookup_id_list(runs), *ranges = id_ranges(runs);
     const char *noun = runs->len > 1 ? "runs" : "run", *label = NULL;
-    sqlite3_stmt *row = database_query(
-        database, "SELECT iif(min(label) = max(label) AND count(label) = count(*), min(label), NULL)" CHOSEN_RUNS,
-        SQL_TEXT(list));
+    sqlite3_stmt *row = database_query(database, filled(sql_shared_label), of_runs(list));
     while (database_next_row(database, row))
         label = sql_lasting_text(row, 0);
     return label ? g_strdup_printf("%s (%s %s)", label, noun, ranges) : g_strdup_printf("%s %s", noun, ranges);
@@ -45,12 +67,8 @@ static char *name_runs(Database *database, const GArray *runs) {
 
 static void add_holes(Database *database, const GArray *runs, Window covered, GString *caveats) {
     g_autofree char *list = lookup_id_list(runs);
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT * FROM (SELECT max(started_at_ns + duration_ns) OVER (ORDER BY started_at_ns ROWS BETWEEN UNBOUNDED"
-        " PRECEDING AND 1 PRECEDING) AS since, started_at_ns AS until" CHOSEN_RUNS ")"
-        " WHERE until - since >= ?2 AND until > ?3 AND since < ?4 ORDER BY since",
-        SQL_TEXT(list), SQL_INT(SHORTEST_HOLE_NS), SQL_INT(covered.since_ns), SQL_INT(covered.until_ns));
+    sqlite3_stmt *row = database_query(database, filled(sql_holes), of_runs(list), since(covered), until(covered),
+                                       sql_named(":shortest", SQL_INT(SHORTEST_HOLE_NS)));
     int count = 0;
     for (; database_next_row(database, row); count++)
         if (count < MOST_HOLES_NAMED)
@@ -58,19 +76,6 @@ static void add_holes(Database *database, const GArray *runs, Window covered, GS
                                    window_text((Window){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)}));
     if (count > MOST_HOLES_NAMED)
         g_string_append_printf(caveats, ", and %d more times", count - MOST_HOLES_NAMED);
-}
-
-/* A watch marks the time in which profd was away with a run that has a gap and no intervals, which no sum takes. */
-static void add_gaps_of_empty_runs(Database *database, const char *runs, Window asked, const Covered *covered) {
-    database_run(
-        database,
-        "INSERT OR IGNORE INTO temp.run_gaps (run_id, missing, cause, start_ns, end_ns)"
-        " SELECT ?5, missing, cause, max(started_at_ns + start_ns, ?2) - ?4, min(started_at_ns + end_ns, ?3) - ?4"
-        " FROM main.run_gaps JOIN (SELECT id, started_at_ns" CHOSEN_RUNS ") ON id = run_id"
-        " WHERE id NOT IN (SELECT old FROM same_run_records WHERE ?6)"
-        " AND started_at_ns + end_ns > ?2 AND started_at_ns + start_ns < ?3",
-        SQL_TEXT(runs), SQL_INT(asked.since_ns), SQL_INT(asked.until_ns), SQL_INT(covered->since_ns), SQL_INT(RUN_SUM),
-        SQL_INT(covered->runs));
 }
 
 static bool is_off(int64_t asked_ns, int64_t covered_ns, int64_t recorded_ns) {
@@ -96,49 +101,45 @@ static char *list_caveats(Database *database, const GArray *runs, Window asked, 
 
 bool run_window_open(Database *database, const GArray *runs, Window window, GError **error) {
     g_autofree char *list = lookup_id_list(runs);
-    if (database_integer(database, "SELECT min(imported_from IS NOT NULL)" CHOSEN_RUNS, SQL_TEXT(list)))
+    if (database_integer(database, filled(sql_are_all_imported), of_runs(list)))
         return fail(error, "an imported run has only totals; drop --since and --until");
     Covered covered;
     if (!sum_window(database, runs, window.since_ns, window.until_ns, &covered, error))
         return false;
-    add_gaps_of_empty_runs(database, list, window, &covered);
-    g_autoptr(GArray) inside =
-        ids_from(database, database_query(database, "SELECT old FROM same_run_records ORDER BY 1"));
+    Window held = {covered.since_ns, covered.until_ns};
+    database_run(database, filled(sql_add_gaps_of_empty_runs), of_runs(list), since(window), until(window),
+                 sql_named(":start", SQL_INT(held.since_ns)), sql_named(":sum_id", SQL_INT(RUN_SUM)),
+                 sql_named(":is_empty", SQL_INT(!covered.runs)));
+    g_autoptr(GArray) inside = ids_from(database, database_query(database, sql_summed_runs));
     g_autofree char *name = name_runs(database, covered.runs ? inside : runs);
     g_autofree char *caveats = list_caveats(database, runs, window, &covered);
-    database_run(database, "UPDATE temp.run_records SET label = ? || ?", SQL_TEXT(name),
-                 SQL_TEXT(covered.runs
-                              ? sql_format(" from %s", window_text((Window){covered.since_ns, covered.until_ns}))
-                              : " in that time"));
-    database_run_script(database, "CREATE TEMP TABLE run_window (runs, since_ns, until_ns, recorded_ns, caveats)");
-    database_run(database,
-                 "INSERT INTO run_window (runs, since_ns, until_ns, recorded_ns, caveats) VALUES (?, ?, ?, ?, ?)",
-                 SQL_TEXT(list), SQL_INT(covered.since_ns), SQL_INT(covered.until_ns), SQL_INT(covered.recorded_ns),
-                 SQL_TEXT(caveats));
+    const char *label =
+        covered.runs ? sql_format("%s from %s", name, window_text(held)) : sql_format("%s in that time", name);
+    database_run(database, sql_set_label, sql_named(":label", SQL_TEXT(label)));
+    database_run(database, sql_remember, of_runs(list), since(held), until(held),
+                 sql_named(":recorded", SQL_INT(covered.recorded_ns)), sql_named(":caveats", SQL_TEXT(caveats)));
     return database_check(database, error);
 }
 
-static bool is_open(Database *database) {
-    return database_integer(database, "SELECT 1 FROM sqlite_temp_master WHERE name = 'run_window'");
-}
+static bool is_open(Database *database) { return database_integer(database, sql_is_open); }
 
 RunWindow run_window_of(Database *database) {
-    if (!is_open(database))
-        return (RunWindow){0};
-    return (RunWindow){.is_open = true,
-                       .covered = {database_integer(database, "SELECT since_ns FROM run_window"),
-                                   database_integer(database, "SELECT until_ns FROM run_window")},
-                       .recorded_ns = database_integer(database, "SELECT recorded_ns FROM run_window")};
+    RunWindow window = {.is_open = is_open(database)};
+    sqlite3_stmt *row = window.is_open ? database_query(database, sql_remembered_times) : NULL;
+    while (database_next_row(database, row)) {
+        window.covered = (Window){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+        window.recorded_ns = sqlite3_column_int64(row, 2);
+    }
+    return window;
 }
 
 GArray *run_window_runs(Database *database) {
-    return ids_from(database, database_query(database, "SELECT value FROM run_window, json_each('[' || runs || ']')"));
+    return ids_from(database, database_query(database, sql_remembered_runs));
 }
 
 void run_window_add_caveats(Database *database, GString *remarks) {
     if (!is_open(database))
         return;
-    for (sqlite3_stmt *row = database_query(database, "SELECT caveats FROM run_window");
-         database_next_row(database, row);)
+    for (sqlite3_stmt *row = database_query(database, sql_remembered_caveats); database_next_row(database, row);)
         g_string_append(remarks, (const char *)sqlite3_column_text(row, 0));
 }

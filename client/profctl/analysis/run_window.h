@@ -5,12 +5,11 @@
 #include "client/profctl/analysis/window.h"
 #include "schema/store/database.h"
 
-/* SQL for a row of run_records. An import has no time of day. */
-#define RUN_REACHES_INTO(since, until) \
-    "imported_from IS NULL AND started_at_ns < " until " AND started_at_ns + duration_ns >= " since
-
 Window run_window_extent(Database *database, const GArray *runs); /* from the first start to the last end so far */
 GArray *run_window_keep(Database *database, const GArray *runs, Window window); /* those that reach into it */
+int64_t run_window_latest(Database *database, Window window); /* of all runs that reach into it, or 0 */
+/* Remarks on the runs that reach into it and are not among these. */
+void run_window_tell_others(Database *database, const GArray *runs, Window window);
 
 /* Leaves RUN_SUM, as sum_window() does, with a label that names the runs and the local times. */
 bool run_window_open(Database *database, const GArray *runs, Window window, GError **error);

@@ -1,11 +1,10 @@
 #include "client/profctl/analysis/memory/leaks.h"
 
 #include "client/profctl/analysis/memory/growth.h"
+#include "client/profctl/analysis/memory/leaks.sql.h"
 #include "schema/store/metric_changes.h"
 
 #include <math.h>
-
-enum { LEAST_ERRORS = 1 }; /* the rule also wants a rise in each part, which chance seldom gives */
 
 typedef struct {
     guint point; /* the index of the interval's end */
@@ -64,12 +63,10 @@ static void add_changes(Search *search, sqlite3_value *packed, bool is_later) {
 }
 
 static void read_changes(Search *search, Window window) {
-    sqlite3_stmt *row = database_query(
-        search->database,
-        "SELECT start_ns, end_ns, middle_at_ns >= ?4, (SELECT packed FROM main.interval_metrics WHERE interval_id = "
-        "i.id"
-        " AND metric_id = ?2) FROM main.intervals AS i WHERE run_id = ?1 AND middle_at_ns >= ?3 ORDER BY start_ns",
-        SQL_INT(search->run), SQL_INT(search->metric_id), SQL_INT(window.since_ns), SQL_INT(window.until_ns));
+    sqlite3_stmt *row =
+        database_query(search->database, sql_changes, sql_named(":run", SQL_INT(search->run)),
+                       sql_named(":metric", SQL_INT(search->metric_id)), sql_named(":since", SQL_INT(window.since_ns)),
+                       sql_named(":until", SQL_INT(window.until_ns)));
     while (database_next_row(search->database, row)) {
         bool is_later = sqlite3_column_int(row, 2);
         for (int column = search->points->len > 0; column < 2 && !is_later; column++)
@@ -90,7 +87,8 @@ static bool add_if_leak(const Search *search, const Holder *holder, GArray *leak
         points[g_array_index(holder->steps, Step, i).point].bytes += g_array_index(holder->steps, Step, i).bytes;
     for (guint i = 1; i < count; i++)
         points[i].bytes += points[i - 1].bytes;
-    double least_bytes = fmax((double)search->least_bytes, LEAST_ERRORS * sqrt(fabs(holder->variance)));
+    /* One standard error is enough, since the rule also wants a rise in each part, which chance seldom gives. */
+    double least_bytes = fmax((double)search->least_bytes, sqrt(fabs(holder->variance)));
     Leak leak = {holder->stack_id,
                  holder->stack_count,
                  points[0].bytes,
@@ -114,30 +112,19 @@ static void join(Holder *function, const Holder *stack) {
     function->variance += stack->variance;
 }
 
-static int fastest_first(const void *one, const void *other) {
-    const Leak *a = one, *b = other;
-    int order = (a->bytes_per_s < b->bytes_per_s) - (a->bytes_per_s > b->bytes_per_s);
-    return order ? order : (a->stack_id > b->stack_id) - (a->stack_id < b->stack_id);
-}
-
 GArray *leaks_find(Database *database, int64_t run, const char *metric, Window window, int64_t least_bytes) {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(GrowthPoint));
     g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, free_holder);
     g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, free_holder);
-    int64_t id =
-        database_integer(database, "SELECT id FROM main.run_metrics WHERE run_id = ? AND name = ? AND part = 0",
-                         SQL_INT(run), SQL_TEXT(metric));
+    int64_t id = database_integer(database, sql_metric_id, sql_named(":run", SQL_INT(run)),
+                                  sql_named(":name", SQL_TEXT(metric)));
     Search search = {database, run, id, least_bytes, points, stacks};
     GArray *leaks = g_array_new(FALSE, FALSE, sizeof(Leak));
     if (!id)
         return leaks;
     read_changes(&search, window);
     sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT s.id, function_id, self_amount FROM main.stacks AS s LEFT JOIN"
-                       " main.metric_stacks AS a ON a.run_id = ?1 AND metric_id = ?2 AND stack_id = s.id"
-                       " WHERE s.run_id = ?1",
-                       SQL_INT(run), SQL_INT(id));
+        database_query(database, sql_held_now, sql_named(":run", SQL_INT(run)), sql_named(":metric", SQL_INT(id)));
     while (database_next_row(database, row)) {
         Holder *stack = g_hash_table_lookup(stacks, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)));
         if (!stack)
@@ -153,6 +140,5 @@ GArray *leaks_find(Database *database, int64_t run, const char *metric, Window w
     for (const Holder *function; g_hash_table_iter_next(&all, NULL, (void **)&function);)
         if (function->stack_count > 1)
             add_if_leak(&search, function, leaks);
-    g_array_sort(leaks, fastest_first);
     return leaks;
 }

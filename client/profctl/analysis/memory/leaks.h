@@ -12,6 +12,6 @@ typedef struct {
     bool is_estimated;
 } Leak;
 
-/* Of Leak, the fastest first. `run` is an id in the file, and `metric` the name of a level in bytes. A stack whose
+/* Of Leak, and not ranked. `run` is an id in the file, and `metric` the name of a level in bytes. A stack whose
  * growth is less than `least_bytes` is left out. */
 GArray *leaks_find(Database *database, int64_t run, const char *metric, Window window, int64_t least_bytes);

@@ -1,5 +1,6 @@
 #include "client/profctl/analysis/memory/summary.h"
 
+#include "client/profctl/analysis/memory/summary.sql.h"
 #include "client/profctl/analysis/metric.h"
 #include "client/profctl/analysis/run_choice.h"
 #include "client/profctl/analysis/run_window.h"
@@ -11,16 +12,13 @@ const char *memory_bytes(int64_t bytes, bool is_estimated) {
 }
 
 bool memory_has_heap(Database *database, int64_t run) {
-    return database_integer(database,
-                            "SELECT 1 FROM process_heap WHERE run_id = ?1 UNION ALL SELECT 1 FROM metrics"
-                            " WHERE run_id = ?1 AND metric IN ('allocations', 'allocated_bytes', 'live_bytes')",
-                            SQL_INT(run));
+    return database_integer(database, sql_has_heap, sql_named(":run", SQL_INT(run)));
 }
 
 const char *memory_remark_on_ended(Database *database, const GArray *runs) {
     for (guint i = 0; i < runs->len; i++)
-        if (database_integer(database, "SELECT count(*) > 1 FROM main.process_heap WHERE run_id = ?",
-                             SQL_INT(g_array_index(runs, int64_t, i))))
+        if (database_integer(database, sql_has_several_heaps,
+                             sql_named(":run", SQL_INT(g_array_index(runs, int64_t, i)))))
             return "What a process had not freed when it ended stays in the live bytes.";
     return NULL;
 }
@@ -30,13 +28,7 @@ static void add_line(GArray *lines, const char *label, const char *text) {
 }
 
 static void add_exact_heap(Database *database, int64_t run, GArray *lines) {
-    sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT count(*), sum(allocations), sum(allocated_bytes), max(peak_bytes), sum(live_bytes), "
-                       "sum(live_allocations),"
-                       " sum(mapped_bytes), sum(live_mapped_bytes), (SELECT ended_at IS NULL FROM runs WHERE id = ?1),"
-                       " max(peak_estimated) FROM process_heap WHERE run_id = ?1 HAVING count(*)",
-                       SQL_INT(run));
+    sqlite3_stmt *row = database_query(database, sql_exact_heap, sql_named(":run", SQL_INT(run)));
     while (database_next_row(database, row)) {
         int64_t allocations = sqlite3_column_int64(row, 1), blocks = sqlite3_column_int64(row, 5);
         bool has_several = sqlite3_column_int(row, 0) > 1, is_running = sqlite3_column_int(row, 8);
@@ -80,13 +72,8 @@ static void add_metrics(Database *database, int64_t run, const char *label, cons
 }
 
 static void add_rss(Database *database, int64_t run, GArray *lines) {
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT" RSS_PEAK_COLUMNS ", seen_peak_rss_bytes, (SELECT count(DISTINCT pid) > 1 FROM (SELECT pid FROM"
-        " process_rss WHERE run_id = ?1 UNION ALL SELECT pid FROM thread_stats WHERE run_id = ?1)),"
-        " (SELECT sum(rss_bytes) FROM process_rss WHERE run_id = ?1 AND end_ns IS NULL), ended_at IS NULL"
-        " FROM runs WHERE id = ?1 AND seen_peak_rss_bytes",
-        SQL_INT(run));
+    sqlite3_stmt *row =
+        database_query(database, sql_fill(sql_rss, "rss_peak", RSS_PEAK_COLUMNS), sql_named(":run", SQL_INT(run)));
     while (database_next_row(database, row)) {
         const char *peak = memory_bytes(sqlite3_column_int64(row, 0), false);
         const char *seen = memory_bytes(sqlite3_column_int64(row, 2), false);

@@ -1,5 +1,7 @@
 #include "client/profctl/analysis/clickhouse/rows.h"
 
+#include "client/profctl/analysis/clickhouse/rows.sql.h"
+
 void rows_append_escaped(GString *text, const char *value) {
     static const char special[] = "\\'\t\n\r", written[] = "\\'tnr";
     while (*value) {
@@ -45,12 +47,12 @@ static bool load(char *text, Database *database, const char *table) {
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) places = g_string_new(NULL);
     size_t count = 0;
-    for (sqlite3_stmt *row = database_query(database, "SELECT name FROM pragma_table_info(?)", SQL_TEXT(table));
+    for (sqlite3_stmt *row = database_query(database, sql_column_names, sql_named(":table", SQL_TEXT(table)));
          database_next_row(database, row); count++) {
         g_string_append_printf(names, "%s[%s]", count ? ", " : "", sqlite3_column_text(row, 0));
         g_string_append(places, count ? ", ?" : "?");
     }
-    const char *insert = sql_format("INSERT INTO temp.%s (%s) VALUES (%s)", table, names->str, places->str);
+    const char *insert = sql_fill(sql_insert_row, "table", table, "columns", names->str, "values", places->str);
     g_autofree SqlValue *values = g_new0(SqlValue, count + 1);
     while (count && *text) {
         for (size_t i = 0; i < count; i++) {
@@ -72,9 +74,8 @@ bool rows_fetch(Server *server, const char *sql, const SentTable *tables, Databa
     g_autoptr(GString) reply = database_check(database, error) ? server_ask(server, query, tables, error) : NULL;
     if (!reply)
         return false;
-    database_run_script(database, sql_format("SAVEPOINT fetching; DROP TABLE IF EXISTS temp.%s;"
-                                             "CREATE TEMP TABLE %s (%s)",
-                                             name, name, columns));
+    database_run_script(database, "SAVEPOINT fetching");
+    database_run_script(database, sql_fill(sql_create_table, "table", name, "columns", columns));
     bool is_rows = load(reply->str, database, name);
     database_run_script(database, "RELEASE fetching");
     return database_check(database, error) &&

@@ -3,6 +3,8 @@
 #include "client/profctl/analysis/clickhouse/later_columns.h"
 #include "client/profctl/analysis/clickhouse/rows.h"
 #include "client/profctl/analysis/lookup.h"
+#include "client/profctl/verbs/push/progress.sql.h"
+#include "client/profctl/verbs/push/round.sql.h"
 #include "client/profctl/verbs/push/snapshots.h"
 #include "schema/clickhouse/tables.h"
 #include "schema/store/sharing.h"
@@ -20,12 +22,9 @@ static bool create_tables(Server *server, GError **error) {
 }
 
 static bool fetch_cursors(Database *database, Server *server, GError **error) {
-    g_autoptr(GString) runs = rows_as_text(database, "SELECT uuid FROM runs WHERE imported_from IS NULL");
-    return rows_fetch(server,
-                      "SELECT run, at_ns, progress, named_functions, named_stacks FROM profd_snapshots"
-                      " WHERE run IN held ORDER BY at_ns DESC, progress DESC LIMIT 1 BY run",
-                      (SentTable[]){{"held", "run UUID", runs}, {0}}, database, "cursors",
-                      "run PRIMARY KEY, at_ns INT, progress INT, named_functions INT, named_stacks INT", error);
+    g_autoptr(GString) runs = rows_as_text(database, sql_runs_to_send);
+    return rows_fetch(server, sql_server_cursors, (SentTable[]){{"held", "run UUID", runs}, {0}}, database, "cursors",
+                      sql_cursors_columns, error);
 }
 
 static bool fetch_cursors_or_begin(Database *database, Server *server, GError **error) {
@@ -46,12 +45,7 @@ typedef struct {
 static GArray *find_due(Database *database, const char *runs) {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Due));
     sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT id, at_ns, named_functions, named_stacks FROM run_records AS r JOIN runs AS v USING (id)"
-                       " LEFT JOIN cursors AS c ON c.run = v.uuid WHERE r.imported_from IS NULL AND (c.run IS NULL"
-                       " OR (r.duration_ns, " RUN_PROGRESS ") > (c.at_ns, c.progress))"
-                       " AND (?1 IS NULL OR id IN (SELECT value FROM json_each('[' || ?1 || ']'))) ORDER BY id",
-                       SQL_TEXT(runs));
+        database_query(database, sql_fill(sql_due_runs, "progress", sql_progress), sql_named(":runs", SQL_TEXT(runs)));
     while (database_next_row(database, row)) {
         Due due = {sqlite3_column_int64(row, 0),
                    {sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)}};
@@ -70,11 +64,11 @@ bool round_push(Database *database, Server *server, RoundPlan plan, RoundReport 
     if (!fetch_cursors_or_begin(database, server, error))
         return false;
     if (plan.ignores_cursors)
-        database_run(database, "DELETE FROM cursors");
+        database_run(database, sql_forget_cursors);
     g_autoptr(GArray) all = find_due(database, runs);
     *report = (RoundReport){.runs = all->len,
                             .has_window = plan.choice && run_choice_has_window(plan.choice),
-                            .imported_runs = database_integer(database, "SELECT count(imported_from) FROM runs")};
+                            .imported_runs = database_integer(database, sql_count_imports)};
     if (all->len && !later_columns_look_for(server, database, error))
         return false;
     report->has_old_tables = all->len && !(later_columns_exist(database) && later_columns_have_metrics(database));

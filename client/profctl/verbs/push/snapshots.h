@@ -3,12 +3,6 @@
 
 #include "client/profctl/verbs/push/outbox.h"
 
-/* SQL for what rises whenever the run `r`, of run_records, changes while its duration does not. It is never 0. */
-#define RUN_PROGRESS                                                                                              \
-    "(1 + r.has_ended + (r.exit_status IS NOT NULL) + r.samples + (SELECT incomplete FROM runs WHERE id = r.id)"  \
-    " + (SELECT CAST(min(total(amount), 4e18) AS INTEGER) FROM run_metrics WHERE run_id = r.id AND rule = 'sum')" \
-    " + (SELECT CAST(min(total(calls), 4e18) AS INTEGER) FROM functions WHERE run_id = r.id))"
-
 /* From the server's newest snapshot of a run; all 0 if it has none. */
 typedef struct {
     int64_t at_ns, named_functions, named_stacks;

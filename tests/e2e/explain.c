@@ -41,7 +41,7 @@ Test(explain, the_servers_stall_has_two_causes_each_told_once) {
     assert_contains(text, "handle_request > cache_lookup > cache_evict > flush_to_disk");
     assert_contains(text, "It held cache_lock meanwhile");
     assert_contains(text, "queued in cache_lookup, waiting for cache_lock");
-    assert_contains(must("profctl explain handle_request --limit 1"), "not shown; raise --limit");
+    assert_contains(must("profctl explain handle_request --limit 1"), "not shown. To see more, raise --limit.");
     assert_text(must("profctl explain --format json >j && sqlite3 :memory: \"SELECT json_type(readfile('j') || '')\""),
                 "array");
 }
@@ -139,19 +139,6 @@ Test(explain, a_function_that_is_slow_for_one_caller_names_it) {
                 "4");
 }
 
-Test(explain, calls_that_are_alike_or_few_get_where_their_time_goes) {
-    record_scene("alike");
-    assert_contains(must("profctl explain main"), "too few calls to compare");
-    edit_database("DELETE FROM kept_calls WHERE duration_ns > 450000;"
-                  " UPDATE histograms SET p90_ns = min(p90_ns, 450000), p99_ns = min(p99_ns, 450000),"
-                  " buckets = (SELECT json_group_array(json(value)) FROM json_each(buckets)"
-                  " WHERE json_extract(value, '$[2]') <= 450000)");
-    assert_contains(must("profctl explain alike"), "Its calls are much alike");
-    assert_text(findings("alike", "SELECT kind FROM found"), "summary\ntime");
-
-    assert_text(findings("", "SELECT kind FROM found"), "note\ntime");
-}
-
 static void assert_readers_wait(void) {
     assert_text(findings("read_table", "SELECT DISTINCT lock, holder_function FROM found WHERE state = 'lock'"
                                        " AND CAST(extra_ns AS INTEGER) > 15e6"),
@@ -169,10 +156,10 @@ Test(explain, long_waits_for_a_preempted_holder_are_not_hidden_by_a_small_cause_
     assert_readers_wait();
 }
 
-Test(explain, a_slow_producer_is_blamed_and_its_idle_consumer_is_not) {
+Test(explain, a_consumer_that_waits_for_work_has_no_stall_but_can_name_its_producer) {
     record_scene("consume");
     assert_contains(must("profctl explain consume"), "the thread that signalled it was asleep in download");
-    assert_text(findings("", "SELECT function FROM found WHERE state = 'sleeping' OR lock = 'has_item'"), "download");
+    assert_text(findings("", "SELECT function FROM found WHERE lock = 'has_item'"), "");
 }
 
 Test(explain, a_std_mutex_on_the_heap_is_told_in_the_programs_own_terms) {

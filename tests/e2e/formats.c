@@ -11,16 +11,17 @@ static void set_up(void) {
 TestSuite(formats, .init = set_up, .fini = sandbox_leave, .timeout = 240);
 
 /* Asks `reader` for the columns that the release's views had. `quote` keeps types and NULLs apart.
- * The one change is that an edge that only recurses has no total, where it had 0. */
+ * Two things have changed: an edge that only recurses has no total, where it had 0, and slow_calls picks other rows of
+ * call_log. */
 static void assert_released_rows(const char *reader) {
     g_auto(GStrv) queries = g_strsplit(
         must("sqlite3 released.db \"SELECT 'SELECT hex(' || group_concat(printf(iif(v.name || '.' || c.name IN"
              " ('call_edges.total_ns', 'edge_amounts.total_amount'), 'quote(nullif([%%s], 0))', 'quote([%%s])'), "
              "c.name), ' || 0 || ')"
              " || ') AS row FROM ' || v.name || ' ORDER BY 1' FROM sqlite_master AS v, pragma_table_info(v.name) AS c"
-             " WHERE v.type = 'view' GROUP BY v.name\""),
+             " WHERE v.type = 'view' AND v.name != 'slow_calls' GROUP BY v.name\""),
         "\n", 0);
-    assert_number(g_strv_length(queries), 45);
+    assert_number(g_strv_length(queries), 44);
     for (char **query = queries; *query; query++) {
         const char *released = must("sqlite3 -header released.db '%s'", *query);
         cr_assert(*released, "no rows for %s", *query);

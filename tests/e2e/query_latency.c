@@ -61,15 +61,17 @@ Test(query_latency, slow_calls_take_turns_and_a_single_long_call_is_not_slow) {
                   "INSERT INTO kept_calls"
                   " (id, run_id, function_id, stack_id, pid, tid, start_ns, duration_ns, lot, estimated, abridged)"
                   " SELECT value, 1, CASE value WHEN 9 THEN " MAIN " WHEN 1 THEN " MIDDLE " ELSE " LEAF " END,"
-                  " 1, 7, 7 + value % 2, value * 1000000, iif(value = 9, 1030000, value * 10000), 0, 0, 0"
+                  " 1, 7, 7 + value % 2, value * 1000000, iif(value = 9, 1030000, (value + 2) * 10000), 0, 0, 0"
                   " FROM generate_series(1, 9)");
     assert_text(csv("slow", "1"), "8\n7\n6\n5\n4\n3\n2\n1");
     assert_text(csv("slow --limit 4", "1,5"), "8,leaf\n7,leaf\n6,leaf\n1,middle");
-    assert_text(csv("slow main", "1"), "9");
+    assert_text(csv("slow main", "1"), "");
+    assert_contains(remarks("slow main"),
+                    "slow from 1.50 ms on, and no kept one took that long; 'profctl show 9' prints");
     assert_text(csv("slow --match 'mid*'", "1"), "1");
     assert_text(csv("slow leaf -p 7 --thread 8 --since 3.01ms --until 6ms", "1"), "5\n3");
     assert_contains(remarks("slow"), "profctl show ID");
-    edit_database("UPDATE kept_calls SET tid = 7, start_ns = 7999000, duration_ns = 82000 WHERE id = 1");
+    edit_database("UPDATE kept_calls SET tid = 7, start_ns = 7999000, duration_ns = 102000 WHERE id = 1");
     assert_text(csv("slow --limit 2", "1,5"), "1,middle\n7,leaf");
 }
 

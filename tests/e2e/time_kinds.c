@@ -63,8 +63,8 @@ Test(time_kinds, tables_have_a_column_for_preempted_time_only_if_there_was_some)
                                                                "~200 ms  ~200 ms  ~200 ms       0 ns      -  nap");
     assert_text(must("profctl query threads"), "  Total      CPU  Blocked  Preempted  Calls  PID  TID  Thread\n"
                                                "~1.20 s  ~400 ms  ~200 ms    ~600 ms      -    7    7  app");
-    assert_contains(must("profctl explain main"), "50% (600 ms) preempted\n");
-    assert_contains(must("profctl explain main"), "17% (200 ms) blocked in nap");
+    assert_contains(must("profctl explain main"), "Another 600 ms went to waiting for a core (preempted).");
+    assert_contains(must("profctl explain main"), "33% (200 ms) blocked in nap");
 }
 
 Test(time_kinds, each_kind_can_be_ranked_summed_and_exported) {

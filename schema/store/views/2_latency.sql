@@ -15,7 +15,10 @@ SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.ca
        f.max_ns,       -- of the timed calls and the long ones that were found
        f.estimated,    -- 1 if some of its calls were only counted
        h.timed_calls,  -- that the percentiles rest on; NULL in a run of format 1
-       1.0 * h.timed_calls / f.calls AS timed_share
+       1.0 * h.timed_calls / f.calls AS timed_share,
+       -- A call is slow from this duration on: half as long again as the median, and at least 20 us longer, since an
+       -- interrupt or a cold cache adds that much to any call.
+       h.p50_ns + max(h.p50_ns / 2, 20000) AS slow_ns
 FROM functions AS f JOIN histograms AS h ON h.function_id = f.id LEFT JOIN modules AS m ON m.id = f.module_id;
 
 CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, for each minute
@@ -32,11 +35,10 @@ SELECT c.id, c.run_id, c.pid, c.tid,
        c.abridged      -- 1 if call_parts leaves some callees in the self time of their callers
 FROM kept_calls AS c JOIN functions AS f ON f.id = c.function_id;
 
-CREATE VIEW slow_calls AS  -- The kept calls that were slower than nine in ten of their function's, its slowest, and those that samples found.
-SELECT c.*, l.p50_ns AS typical_ns,
-       iif(c.duration_ns > l.p50_ns * 1.032, c.duration_ns - l.p50_ns, 0) AS extra_ns  -- 0 within the histogram's error
+CREATE VIEW slow_calls AS  -- The kept calls that took at least their function's slow_ns in function_latency.
+SELECT c.*, l.p50_ns AS typical_ns, c.duration_ns - coalesce(l.p50_ns, 0) AS extra_ns
 FROM function_latency AS l JOIN call_log AS c ON c.run_id = l.run_id AND c.function_id = l.function_id
-WHERE c.duration_ns > l.p90_ns * 1.032 OR c.duration_ns >= l.max_ns * 0.999 OR (c.estimated AND l.timed_calls NOT NULL);
+WHERE c.duration_ns >= l.slow_ns;
 
 CREATE VIEW call_parts AS  -- The tree of what ran inside a kept call, in depth-first order. Part 0 is the call itself.
 SELECT c.run_id, c.id AS call_id,
@@ -99,6 +101,16 @@ SELECT k.id, k.run_id, k.pid, k.tid, k.start_ns, k.duration_ns,
        w.lock_id, w.lock, w.lock_kind, w.stack_id, w.function,
        k.holder_tid, w.holder_stack_id, w.holder_function, w.holder_state, w.waiter_stack_id, w.waiter_function
 FROM kept_waits AS k JOIN wait_stats AS w ON w.wait_id = k.wait_id;
+
+CREATE VIEW call_holds AS  -- The locks that a kept call held while other threads waited, as far as those waits were kept.
+SELECT c.run_id, c.id AS call_id, w.lock_id, w.lock, w.lock_kind,
+       count(*) AS waits, count(DISTINCT w.tid) AS threads,
+       sum(min(w.start_ns + w.duration_ns, c.start_ns + c.duration_ns) - max(w.start_ns, c.start_ns)) AS wait_ns  -- during the call
+FROM kept_calls AS c JOIN lock_wait_log AS w ON (w.run_id, w.pid, w.holder_tid) = (c.run_id, c.pid, c.tid)
+WHERE w.lock_kind != 'condition' AND w.holder_state IS NOT 'brief'
+  -- A wait names the holder during most of it, so the call must cover most of it too.
+  AND 2 * (min(w.start_ns + w.duration_ns, c.start_ns + c.duration_ns) - max(w.start_ns, c.start_ns)) > w.duration_ns
+GROUP BY c.run_id, c.id, w.lock_id;
 
 CREATE VIEW value_stats AS  -- One row per name that was given to profshim_value().
 SELECT run_id, name, count, sum / count AS mean, min, max, last, sum,

@@ -90,12 +90,6 @@ KEEP void from_page(int i) { lookup(ordinary_us(i)); }
 KEEP void from_export(int i) { lookup(50000 + i); }
 KEEP void one_caller(int i) { (is_rare(i) ? from_export : from_page)(i); }
 
-KEEP void alike(int i) {
-    (void)i;
-    decode();
-    burn(200);
-}
-
 static pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 static atomic_int is_rebuilding;
 KEEP void rebuild_index(void) { burn(30000); }
@@ -152,10 +146,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(int);
-    } scenes[] = {
-        {"outlier", outlier},     {"many", many},       {"spread", spread},         {"blocks_once", blocks_once},
-        {"recursive", recursive}, {"tagged", tagged},   {"one_caller", one_caller}, {"alike", alike},
-        {"readers", readers},     {"consume", consume}, {"dozes_once", dozes_once}};
+    } scenes[] = {{"outlier", outlier},         {"many", many},           {"spread", spread},
+                  {"blocks_once", blocks_once}, {"recursive", recursive}, {"tagged", tagged},
+                  {"one_caller", one_caller},   {"readers", readers},     {"consume", consume},
+                  {"dozes_once", dozes_once}};
     for (size_t scene = 0; argc > 1 && scene < sizeof scenes / sizeof *scenes; scene++)
         for (int i = 0; i < 200 && strcmp(argv[1], scenes[scene].name) == 0; i++)
             scenes[scene].play(i);

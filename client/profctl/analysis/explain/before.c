@@ -47,8 +47,8 @@ static const char *path_of(const Program *program, const StackRate *stack) {
 }
 
 static const Function *function_named(const Program *program, const char *name) {
-    for (guint i = 0; i < program->all_stacks->len; i++) {
-        const Function *function = ((const Stack *)program->all_stacks->pdata[i])->function;
+    for (guint i = 0; i < program->tree->functions->len; i++) {
+        const Function *function = program->tree->functions->pdata[i];
         if (g_strcmp0(function->name, name) == 0)
             return function;
     }

@@ -1,5 +1,8 @@
 #include "client/profctl/analysis/explain/call.h"
 
+#include "client/profctl/analysis/explain/call.sql.h"
+#include "client/profctl/analysis/explain/idle_waits.h"
+
 static Call *call_new(void) {
     Call *call = g_new0(Call, 1);
     call->parts = g_ptr_array_new_with_free_func(g_free);
@@ -45,14 +48,11 @@ Part *part_child(const Part *part, const Function *function) {
 }
 
 static void read_parts(const Program *program, Call *call) {
-    sqlite3_stmt *row = database_query(program->database,
-                                       "SELECT parent_part, function_id, stack_id, calls, total_ns, self_ns, estimated"
-                                       " FROM call_parts WHERE call_id = ? ORDER BY part",
-                                       SQL_INT(call->id));
+    sqlite3_stmt *row = database_query(program->database, sql_parts, sql_named(":call", SQL_INT(call->id)));
     while (database_next_row(program->database, row)) {
         Part *parent = call->parts->len ? part_numbered(call, sqlite3_column_int64(row, 0)) : NULL;
         Part *part = add_part(call, parent, program_function(program, sqlite3_column_int64(row, 1)));
-        part->stack = program_stack(program, sqlite3_column_int64(row, 2));
+        part->stack = stack_tree_find(program->tree, sqlite3_column_int64(row, 2));
         part->calls = sqlite3_column_double(row, 3);
         part->total_ns = MAX(0, sqlite3_column_double(row, 4));
         part->self_ns = part->own_ns[STATE_RUNNING] = MAX(0, sqlite3_column_double(row, 5));
@@ -61,15 +61,14 @@ static void read_parts(const Program *program, Call *call) {
 }
 
 static void read_waits(const Program *program, Call *call) {
-    sqlite3_stmt *row = database_query(
-        program->database, "SELECT part, wait_id, waits, wait_ns FROM call_waits WHERE call_id = ? ORDER BY 4 DESC",
-        SQL_INT(call->id));
+    sqlite3_stmt *row = database_query(program->database, sql_waits, sql_named(":call", SQL_INT(call->id)));
     while (database_next_row(program->database, row)) {
         Part *part = part_numbered(call, sqlite3_column_int64(row, 0));
         PartWait wait = {part, program_wait(program, sqlite3_column_int64(row, 1)), sqlite3_column_int64(row, 2),
-                         sqlite3_column_int64(row, 3)};
+                         sqlite3_column_int64(row, 3), false};
         if (!wait.wait)
             continue;
+        wait.is_idle = wait_is_idle_in(wait.wait, stack_tree_find(program->tree, sqlite3_column_int64(row, 4)));
         part->own_ns[wait.wait->state] += (double)wait.ns;
         part->own_ns[STATE_RUNNING] = MAX(0, part->own_ns[STATE_RUNNING] - (double)wait.ns);
         g_array_append_val(call->waits, wait);
@@ -85,7 +84,9 @@ static void fold(Call *call) {
                 *child = (*child)->next_sibling;
             else
                 child = &(*child)->next_sibling;
-        part->is_folded = part->parent && !part->first_child && !part->calls && !part->function->calls;
+        part->is_folded =
+            part->parent && !part->first_child &&
+            ((!part->calls && !function_has_hooks(part->function)) || function_is_library(part->function));
     }
 }
 
@@ -115,16 +116,13 @@ static void total_up(Call *call) {
 Call *call_read(const Program *program, int64_t id) {
     g_autoptr(Call) call = call_new();
     call->id = id;
-    sqlite3_stmt *row = database_query(program->database,
-                                       "SELECT pid, tid, start_ns, duration_ns, stack_id, estimated, abridged,"
-                                       " coalesce(tags, '{}'), state IS NULL FROM call_log WHERE id = ?",
-                                       SQL_INT(id));
+    sqlite3_stmt *row = database_query(program->database, sql_call, sql_named(":call", SQL_INT(id)));
     while (database_next_row(program->database, row)) {
         call->pid = sqlite3_column_int64(row, 0);
         call->tid = sqlite3_column_int64(row, 1);
         call->start_ns = sqlite3_column_int64(row, 2);
         call->duration_ns = sqlite3_column_int64(row, 3);
-        call->stack = program_stack(program, sqlite3_column_int64(row, 4));
+        call->stack = stack_tree_find(program->tree, sqlite3_column_int64(row, 4));
         call->is_estimated = sqlite3_column_int(row, 5);
         call->is_abridged = sqlite3_column_int(row, 6);
         call->is_unexplained = sqlite3_column_int(row, 8);

@@ -13,13 +13,14 @@ typedef struct Part {
     double total_ns, self_ns;
     double own_ns[STATES], all_ns[STATES]; /* self_ns with its folded callees, and total_ns, by state */
     bool is_estimated;
-    bool is_folded; /* neither it nor a callee has hooks, so it counts as its caller's own time */
+    bool is_folded; /* it and its callees lack hooks or are the C++ library's, so it counts as its caller's own time */
 } Part;
 
 typedef struct {
     const Part *part;
     const Wait *wait;
     int64_t count, ns;
+    bool is_idle;
 } PartWait;
 
 typedef struct {
@@ -39,6 +40,7 @@ void call_free(Call *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 
 static inline Part *call_root(const Call *call) { return call->parts->pdata[0]; }
+static inline int64_t part_calls(const Part *part) { return part ? (int64_t)(part->calls + 0.5) : 0; }
 bool call_recurses(const Call *call); /* its function was called again inside it */
 /* The folded callee of `part` with the most time in that state; NULL unless that is half of the part's own. */
 const Part *call_main_folded(const Call *call, const Part *part, State state);

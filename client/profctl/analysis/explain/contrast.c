@@ -1,15 +1,16 @@
 #include "client/profctl/analysis/explain/contrast.h"
 
+#include "client/profctl/analysis/explain/thresholds.h"
 #include "client/profctl/analysis/explain/words.h"
 #include "schema/wire/capture.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_TYPICAL = 3, MOST_LISTED = 3, LEAST_ADDRESS_DIGITS = 4 };
+enum { MOST_LISTED = 3 };
 
-/* A trait is told only if chance would give it this rarely. */
-static const double CHANCE = 0.02;
+/* Even if each value so far has come several times, a new one is possible: as if this many had come once. */
+static const double UNSEEN_VALUES = 0.25;
 
 bool is_beyond_chance(double share, guint some, guint all) {
     double term = 1, chance = 0;
@@ -19,7 +20,7 @@ bool is_beyond_chance(double share, guint some, guint all) {
         chance += term;
         term *= (1 - share) / share * (all - without) / (without + 1);
     }
-    return share < 0.8 && chance < CHANCE;
+    return !is_most(share, 1) && chance < ACCIDENT_CHANCE;
 }
 
 typedef struct {
@@ -59,7 +60,8 @@ static guint count_equal(const GPtrArray *values, const json_t *value) {
 static bool is_telling(const json_t *value) {
     const char *text = json_string_value(value);
     size_t digits = text && g_str_has_prefix(text, "0x") ? strspn(text + 2, "0123456789abcdef") : 0;
-    return !text || (!g_str_equal(text, WIRE_UNKNOWN_TAG) && (digits < LEAST_ADDRESS_DIGITS || text[2 + digits]));
+    return !text || (!g_str_equal(text, WIRE_UNKNOWN_TAG) &&
+                     (digits <= strlen("fff") /* within the null page */ || text[2 + digits]));
 }
 
 static const char *words_value(const Program *program, const json_t *value) {
@@ -116,7 +118,7 @@ static bool only_rises(const GPtrArray *values) {
     guint rises = 0;
     for (guint i = 1; i < values->len; i++)
         rises += number(value_at(values, i)) > number(value_at(values, i - 1));
-    return is_nearly_all(rises, values->len - 1);
+    return is_most(rises, values->len - 1);
 }
 
 /* That so many calls, drawn like the typical ones, would all lie to one side of them. */
@@ -129,19 +131,19 @@ static double chance_of_lying_apart(guint calls, guint typical) {
 
 static Contrast by_range(const Values *values) {
     Range usual = range_between(values->typical, -INFINITY, INFINITY);
-    if (usual.count < LEAST_TYPICAL || !is_nearly_all(usual.count, values->typical->len))
+    if (usual.count <= 1 || !is_most(usual.count, values->typical->len))
         return (Contrast){0};
     double least = number(usual.least), most = number(usual.most);
     Range higher = range_between(values->slow, most, INFINITY), lower = range_between(values->slow, -INFINITY, least);
     Range apart = higher.count >= lower.count ? higher : lower;
-    if (!is_nearly_all(apart.count, values->slow_calls))
+    if (!is_most(apart.count, values->slow_calls))
         return (Contrast){0};
     double gap = MAX(number(apart.least) - most, least - number(apart.most));
-    bool is_far = gap > most - least && gap > MIN(fabs(least), fabs(most)) / 2;
-    bool stands_out =
-        only_rises(values->typical)
-            ? is_far && gap > fabs(most)
-            : is_far || (apart.count > MOST_LISTED && chance_of_lying_apart(apart.count, usual.count) < CHANCE);
+    bool is_far = gap > most - least && !is_minor(gap, MIN(fabs(least), fabs(most)));
+    bool stands_out = only_rises(values->typical)
+                          ? is_far && gap > fabs(most)
+                          : is_far || (apart.count > MOST_LISTED &&
+                                       chance_of_lying_apart(apart.count, usual.count) < ACCIDENT_CHANCE);
     if (!stands_out)
         return (Contrast){0};
     return (Contrast){apart.count, words_range(values->program, apart),
@@ -150,7 +152,7 @@ static Contrast by_range(const Values *values) {
 
 static const char *words_otherwise(const Values *values) {
     const char *list = words_list(values->program, values->typical);
-    if (!values->typical->len || !list || !is_nearly_all(values->typical->len, values->typical_calls))
+    if (!values->typical->len || !list || !is_most(values->typical->len, values->typical_calls))
         return words(values->program, "none of %u typical calls has that", values->typical_calls);
     return words(values->program, "typical calls have %s", list);
 }
@@ -159,7 +161,7 @@ static Contrast by_shared_value(const Values *values) {
     for (guint i = 0; i < values->slow->len; i++) {
         const json_t *value = value_at(values->slow, i);
         guint in_slow = count_equal(values->slow, value), in_typical = count_equal(values->typical, value);
-        if (!is_telling(value) || !is_nearly_all(in_slow, values->slow_calls) ||
+        if (!is_telling(value) || !is_most(in_slow, values->slow_calls) ||
             !is_beyond_chance((in_typical + 1.0) / (values->typical_calls + 2.0), in_slow, values->slow_calls))
             continue;
         return (Contrast){in_slow, words_value(values->program, value),
@@ -173,7 +175,7 @@ static Contrast by_shared_value(const Values *values) {
 /* As Good and Turing found, the next value is a new one about as often as one so far has come only once. So where
  * typical calls keep to a few values, one call with another stands out, and where each has its own, none does. */
 static Contrast by_new_values(const Values *values) {
-    double singles = 0.25; /* even if there is none, a new value is possible */
+    double singles = UNSEEN_VALUES;
     for (guint i = 0; i < values->typical->len; i++)
         singles += count_equal(values->typical, value_at(values->typical, i)) == 1;
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
@@ -181,7 +183,7 @@ static Contrast by_new_values(const Values *values) {
         if (is_telling(value_at(values->slow, i)) && !count_equal(values->typical, value_at(values->slow, i)))
             g_ptr_array_add(fresh, values->slow->pdata[i]);
     double share = singles / values->typical->len;
-    if (values->typical->len < LEAST_TYPICAL || share > 0.25 || !is_nearly_all(fresh->len, values->slow_calls) ||
+    if (!values->typical->len || !is_most(fresh->len, values->slow_calls) ||
         !is_beyond_chance(share, fresh->len, values->slow_calls))
         return (Contrast){0};
     const char *list = words_list(values->program, fresh);

@@ -12,7 +12,5 @@ typedef struct {
 /* Both are of Call. */
 Contrast contrast_find(const Program *program, const char *tag, const GPtrArray *slow, const GPtrArray *typical);
 
-/* A few calls may be in a group by accident. */
-static inline bool is_nearly_all(guint some, guint all) { return some * 10 >= all * 8; }
 /* Whether it is rare for `some` of `all` calls, or more, to have a trait that each has with this chance. */
 bool is_beyond_chance(double share, guint some, guint all);

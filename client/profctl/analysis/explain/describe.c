@@ -1,12 +1,13 @@
 #include "client/profctl/analysis/explain/describe.h"
 
+#include "client/profctl/analysis/explain/thresholds.h"
 #include "client/profctl/analysis/explain/traits.h"
 #include "client/profctl/analysis/explain/words.h"
 
 enum { MOST_CALLEES = 4, MOST_FOLDED = 5 };
 
 static const char *words_calls(const Program *program, const Part *part) {
-    int64_t calls = part ? (int64_t)(part->calls + 0.5) : 0;
+    int64_t calls = part_calls(part);
     return calls ? words(program, "%s%s", part->is_estimated ? "~" : "", words_count(program, calls, NULL)) : "none";
 }
 
@@ -25,18 +26,16 @@ static const char *words_cause(const Program *program, const Diagnosis *found) {
             found->part->parent ? "more calls" : "more recursive calls", place, words_calls(program, found->part),
             !found->usual && found->part->function->is_estimated ? "far fewer" : words_calls(program, found->usual));
     const char *activity = found->wait ? words_activity(program, found->wait) : "running";
+    if (diagnosis_is_on_new_path(found))
+        return words(program, "running in %s, on a path that typical calls skip", place);
     if (found->manner == MANNER_SPREAD)
         return words(program, "%s longer in several parts of %s", activity, place);
     if (!found->wait)
-        return words(program,
-                     found->usual || found->part->function->is_estimated
-                         ? "running longer in %s"
-                         : "running in %s, on a path that typical calls skip",
-                     place);
+        return words(program, "running longer in %s", place);
     const Function *callee = found->state == STATE_SLEEPING ? diagnosis_sleeps_in(found) : NULL;
     if (callee)
         return words(program, "asleep in %s (%s)", place, words_name(program, callee));
-    return found->state == STATE_LOCK && !found->wait->is_condition
+    return wait_is_for_mutex(found->wait)
                ? words(program, "queued in %s, %s", place, activity)
                : words(program, found->state == STATE_LOCK ? "%s, in %s" : "%s in %s", activity, place);
 }
@@ -59,7 +58,7 @@ static void describe_spread(const Program *program, Diagnosis found, GString *li
     for (guint i = 0; i < MIN(children->len, MOST_CALLEES); i++) {
         const Part *child = children->pdata[i], *usual = part_child(found.usual, child->function);
         double ns = part_extra_ns(child, usual, found.state);
-        if (i && ns < 0.05 * found.extra_ns)
+        if (i && is_minor(ns, found.extra_ns))
             break;
         rest_ns -= ns;
         g_string_append_printf(lines, "%s %s%s in %s", i ? "," : "", child->is_estimated ? "~" : "",
@@ -68,14 +67,14 @@ static void describe_spread(const Program *program, Diagnosis found, GString *li
             g_string_append_printf(lines, " (%s calls against %s)", words_calls(program, child),
                                    words_calls(program, usual));
     }
-    if (rest_ns >= 0.05 * found.extra_ns)
+    if (!is_minor(rest_ns, found.extra_ns))
         g_string_append_printf(lines, ", %s in its own code and other callees", words_time(program, rest_ns));
     g_string_append(lines, ".\n");
 }
 
 static void describe_slower_calls(const Program *program, const Diagnosis *found, GString *lines) {
     const Part *part = found->part, *usual = found->usual;
-    if (!part->parent || !usual || usual->calls < 0.5 || part->calls < 1 ||
+    if (!part->parent || !part_calls(usual) || !part_calls(part) ||
         (found->wait && part->calls > 1 && usual->all_ns[found->state] <= 0))
         return;
     if (part_has_more_calls(part, usual))
@@ -92,21 +91,23 @@ static void describe_samples(const Program *program, const Diagnosis *found, GSt
     if (found->state != STATE_RUNNING || !part)
         return;
     g_autoptr(GString) path = g_string_new(words_name(program, part->function));
-    for (int depth = 1; (part = call_main_folded(found->call, part, STATE_RUNNING)); depth++) {
+    for (int depth = 1;
+         !function_is_library(part->function) && (part = call_main_folded(found->call, part, STATE_RUNNING)); depth++) {
         innermost = part;
         if (depth < MOST_FOLDED - 1 || !call_main_folded(found->call, part, STATE_RUNNING))
             g_string_append_printf(path, " > %s", words_name(program, part->function));
         else if (depth == MOST_FOLDED - 1)
             g_string_append(path, " > ...");
     }
-    g_string_append_printf(lines, "Samples put ~%s of that call in %s%s.\n",
+    g_string_append_printf(lines, "%s%s of that call in %s%s.\n",
+                           innermost->is_estimated ? "Samples put ~" : "Probes put ",
                            words_time(program, innermost->all_ns[STATE_RUNNING]), path->str,
-                           innermost->function->is_kernel ? ", in the kernel" : "");
+                           function_is_kernel(innermost->function) ? ", in the kernel" : "");
 }
 
 static void describe_holder(const Program *program, const Wait *wait, Finding *finding, GString *lines) {
     finding->lock = wait->lock;
-    finding->holder = stack_own_function(wait->holder);
+    finding->holder = wait->holder_function;
     finding->holder_state = state_name(wait->holder_state);
     const char *holder = words_holder(program, wait);
     if (!holder)
@@ -116,7 +117,7 @@ static void describe_holder(const Program *program, const Wait *wait, Finding *f
         stack = stack->parent;
     const Function *caller = stack && wait->holder_state != STATE_BRIEF ? stack_own_function(stack->parent) : NULL;
     g_string_append_printf(lines, "Meanwhile %s", holder);
-    if (caller && caller->calls && !caller->is_library)
+    if (caller && function_has_hooks(caller) && !function_is_library(caller))
         g_string_append_printf(lines, ", called by %s", words_name(program, caller));
     g_string_append(lines, ".\n");
 }
@@ -125,24 +126,28 @@ static void describe_other_states(const Cause *cause, GString *lines) {
     const Program *program = cause->study->program;
     for (State state = 0; state < STATES; state++) {
         Diagnosis other = diagnose_state(cause->example.call, cause->study->typical, state);
-        if (state != cause->example.state && other.extra_ns >= 0.25 * cause->example.extra_ns)
+        if (state != cause->example.state &&
+            !is_most(cause->example.extra_ns, cause->example.extra_ns + other.extra_ns))
             g_string_append_printf(lines, "That call lost another %s: %s.\n", words_time(program, other.extra_ns),
-                                   state == STATE_PREEMPTED ? "it was preempted" : words_cause(program, &other));
+                                   state == STATE_PREEMPTED ? "it was preempted"
+                                   : other.is_idle          ? "its thread was idle"
+                                                            : words_cause(program, &other));
     }
 }
 
 static void describe_frequency(const Cause *cause, GString *lines) {
     const Study *study = cause->study;
     const Program *program = study->program;
-    bool kept_all = study->kept_slow >= study->spread.slow_calls && !study->function->is_estimated;
+    bool kept_all = study->slow_calls->len >= study->spread.slow_calls && !study->function->is_estimated;
     if (cause->waits)
         g_string_append_printf(lines, "In the whole %s: %s, %s in all.\n", program->is_window ? "window" : "run",
                                words_count(program, cause->waits, "such wait"),
                                words_time(program, (double)cause->wait_ns));
     else
-        g_string_append_printf(lines, "Seen in %u of %s%s.\n", cause->calls->len,
-                               words_count(program, study->kept_slow, "slow call"),
-                               kept_all ? "" : " that were kept; there may be more");
+        g_string_append_printf(lines, "Seen in %u of %s%s: %s more in all%s.\n", cause->calls->len,
+                               words_count(program, study->slow_calls->len, "slow call"),
+                               kept_all ? "" : " that were kept", words_time(program, cause->kept_ns),
+                               kept_all ? "" : "; there may be others");
 }
 
 static void describe_example(const Cause *cause, GString *lines) {
@@ -153,6 +158,18 @@ static void describe_example(const Cause *cause, GString *lines) {
                            words_time(program, (double)call->duration_ns), *tags ? ", " : "", tags);
 }
 
+/* A line, or nothing. */
+static const char *words_blame(const Cause *cause) {
+    if (cause->blame == BLAME_IDLENESS)
+        return "The thread seems to have had nothing else to do, so this counts as idle time and not as a stall.\n";
+    if (cause->blame == BLAME_PROGRAM || cause->example.manner == MANNER_WARMING_UP)
+        return "";
+    if (cause->example.call->is_unexplained)
+        return "The run's waits for a core were as long, which points to a busy machine.\n";
+    return cause->example.state == STATE_RUNNING ? "An interrupt or a cold cache can cost that much.\n"
+                                                 : "That points to a busy machine, not to this code.\n";
+}
+
 static const char *without_last_line_end(const Program *program, const GString *lines) {
     return words(program, "%.*s", (int)lines->len - 1, lines->str);
 }
@@ -160,22 +177,25 @@ static const char *without_last_line_end(const Program *program, const GString *
 Finding describe_cause(const Cause *cause, bool stands_alone) {
     static const char *const manners[] = {
         [MANNER_ITSELF] = "slower", [MANNER_MORE_CALLS] = "more calls", [MANNER_SPREAD] = "spread"};
+    static const FindingKind kinds[] = {
+        [BLAME_PROGRAM] = FINDING_CAUSE, [BLAME_IDLENESS] = FINDING_IDLE, [BLAME_MACHINE] = FINDING_NOISE};
     const Study *study = cause->study;
     const Program *program = study->program;
     const Diagnosis *found = &cause->example;
-    Finding finding = {.kind = cause->is_noise ? FINDING_NOISE : FINDING_CAUSE,
+    Finding finding = {.kind = kinds[cause->blame],
                        .function = study->function,
                        .place = found->part->function,
                        .path = words_path(program, found->part),
                        .state = found->call->is_unexplained ? NULL : state_name(found->state),
                        .manner = manners[found->manner],
                        .typical_ns = study->spread.typical_ns,
-                       .slow_calls = MAX(study->spread.slow_calls, study->kept_slow),
+                       .slow_calls = MAX(study->spread.slow_calls, study->slow_calls->len),
                        .kept_calls = cause->calls->len,
                        .waits = cause->waits,
                        .wait_ns = cause->wait_ns,
                        .example_id = found->call->id,
-                       .extra_ns = (int64_t)found->extra_ns};
+                       .extra_ns = (int64_t)found->extra_ns,
+                       .excess_ns = (int64_t)cause_excess_ns(cause)};
     const char *extra = words(program, "%s%s%s more", cause->calls->len > 1 ? "up to " : "",
                               found->call->is_estimated ? "~" : "", words_time(program, found->extra_ns));
     finding.headline =
@@ -200,16 +220,12 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
                                words_lock(program, &cause->blocked), words_count(program, cause->blocked.count, "wait"),
                                words_time(program, (double)cause->blocked.ns));
     }
-    if (cause->is_noise && found->call->is_unexplained)
-        g_string_append(lines, "The run's waits for a core were as long, which points to a busy machine.\n");
-    else if (cause->is_noise)
-        g_string_append(lines, found->state == STATE_RUNNING ? "An interrupt or a cold cache can cost that much.\n"
-                                                             : "That points to a busy machine, not to this code.\n");
+    g_string_append(lines, words_blame(cause));
     describe_frequency(cause, lines);
-    if (!cause->is_noise)
+    if (cause->blame == BLAME_PROGRAM)
         traits_describe(cause, lines);
     describe_example(cause, lines);
-    if (!cause->is_noise)
+    if (cause->blame == BLAME_PROGRAM)
         describe_other_states(cause, lines);
     finding.details = without_last_line_end(program, lines);
     return finding;
@@ -217,10 +233,11 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
 
 Finding describe_waits(const Program *program, const Wait *total) {
     Finding finding = {.kind = total->state == STATE_LOCK ? FINDING_CONTENTION : FINDING_CAUSE,
-                       .place = stack_own_function(total->stack),
+                       .place = total->place,
                        .state = state_name(total->state),
                        .waits = total->count,
-                       .wait_ns = total->ns};
+                       .wait_ns = total->ns,
+                       .excess_ns = total->ns};
     finding.headline =
         words(program, "%s spent %s %s.", finding.place ? words_name(program, finding.place) : "Code without hooks",
               words_time(program, (double)total->ns), words_activity(program, total));

@@ -14,6 +14,7 @@ typedef enum {
     FINDING_LEAK,       /* a stack whose live bytes keep growing */
     FINDING_RSS,        /* resident memory that keeps growing, where no stack explains it */
     FINDING_TIME,       /* where the time went */
+    FINDING_IDLE,       /* idle time, and calls that were slow for that alone */
     FINDING_NOTE,       /* what cannot be told, or was left out */
 } FindingKind;
 
@@ -29,8 +30,10 @@ typedef struct {
     int64_t kept_calls;                /* with this cause */
     int64_t waits, wait_ns;            /* of this kind, over the whole run */
     int64_t example_id, extra_ns;      /* a call for `profctl show`, and what this cause added to it */
+    int64_t excess_ns;                 /* what it added to all calls, and to the waits of others: the rank */
     int64_t before_ns_per_s, ns_per_s; /* of a rise */
     int64_t live_bytes, bytes_per_s;   /* of memory that grows */
+    bool is_about_limit;               /* a note that findings were left out */
 } Finding;
 
 /* All append to an array of Finding, which borrow from the Program. `limit` bounds the causes. */
@@ -41,5 +44,9 @@ void findings_of_run(const Program *program, unsigned limit, GArray *findings);
 void findings_of_window(const Program *program, const Function *function, unsigned limit, GArray *findings);
 /* Memory that keeps growing; findings_of_run() has these too. */
 void findings_of_memory(const Program *program, unsigned limit, GArray *findings);
+
+void findings_rank(GArray *findings); /* the program's doing first, and then by excess time */
+/* Appends the first `limit` of `all`, and a note if there are more. */
+void findings_add_first(const Program *program, const GArray *all, unsigned limit, const char *noun, GArray *findings);
 
 const char *finding_kind_name(FindingKind kind);

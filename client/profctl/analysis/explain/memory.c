@@ -1,5 +1,6 @@
 /* The findings about memory that keeps growing. */
 #include "client/profctl/analysis/explain/findings.h"
+#include "client/profctl/analysis/explain/memory.sql.h"
 #include "client/profctl/analysis/explain/words.h"
 #include "client/profctl/analysis/memory/growth.h"
 #include "client/profctl/analysis/memory/leaks.h"
@@ -13,13 +14,7 @@ enum { LEAST_LEAK_BYTES = 32000, LEAST_RSS_BYTES = 1000000, MOST_NAMED_CALLERS =
 static const int64_t LAST_MOMENTS_NS = 2000000000; /* of a run, in which its processes clean up and end */
 
 static const char *words_stack(const Program *program, int64_t stack_id) {
-    sqlite3_stmt *row = database_query(
-        program->database,
-        "WITH RECURSIVE path(id, depth) AS (SELECT ?, 0 UNION ALL SELECT parent_id, depth + 1 FROM path JOIN "
-        "main.stacks"
-        " USING (id) WHERE parent_id AND parent_id < id) SELECT coalesce(name, '[truncated]') FROM path"
-        " JOIN main.stacks AS s USING (id) LEFT JOIN main.functions AS f ON f.id = function_id ORDER BY depth",
-        SQL_INT(stack_id));
+    sqlite3_stmt *row = database_query(program->database, sql_names_of_stack, sql_named(":stack", SQL_INT(stack_id)));
     const char *path = "";
     bool is_complete = false;
     for (int depth = 0; database_next_row(program->database, row); depth++) {
@@ -34,20 +29,16 @@ static const char *words_stack(const Program *program, int64_t stack_id) {
 
 /* A window has its own ids for functions. */
 static int64_t function_of(const Program *program, int64_t stack_id) {
-    int64_t id =
-        database_integer(program->database, "SELECT function_id FROM main.stacks WHERE id = ?", SQL_INT(stack_id));
+    int64_t id = database_integer(program->database, sql_function_of_stack, sql_named(":stack", SQL_INT(stack_id)));
     return program->is_window
-               ? database_integer(program->database, "SELECT new FROM same_functions WHERE old = ?", SQL_INT(id))
+               ? database_integer(program->database, sql_function_in_window, sql_named(":function", SQL_INT(id)))
                : id;
 }
 
 /* Lines are stored by function and not by stack, so one is named only if the function has no other. */
 static const char *words_line(const Program *program, int64_t run, const char *metric, int64_t stack_id) {
-    sqlite3_stmt *row = database_query(program->database,
-                                       "SELECT file, line FROM main.line_metrics WHERE run_id = ? AND metric = ?"
-                                       " AND function_id = (SELECT function_id FROM main.stacks WHERE id = ?) GROUP BY "
-                                       "function_id HAVING count(*) = 1",
-                                       SQL_INT(run), SQL_TEXT(metric), SQL_INT(stack_id));
+    sqlite3_stmt *row = database_query(program->database, sql_only_line, sql_named(":run", SQL_INT(run)),
+                                       sql_named(":metric", SQL_TEXT(metric)), sql_named(":stack", SQL_INT(stack_id)));
     const char *text = "";
     while (database_next_row(program->database, row)) {
         g_autofree char *file = g_path_get_basename((const char *)sqlite3_column_text(row, 0));
@@ -83,14 +74,8 @@ static Finding describe_leak(const Program *program, int64_t run, const char *me
 
 /* What a process has not freed stays live when it ends, so a series of short processes looks like a leak. */
 static int64_t left_by_ended_processes(Database *database, int64_t run, const char *metric) {
-    return database_integer(
-        database,
-        sql_format(
-            "SELECT sum(%s) FROM main.process_heap WHERE run_id = ?1 AND pid NOT IN (SELECT pid FROM main.process_rss"
-            " WHERE run_id = ?1 AND rss_bytes AND (end_ns IS NULL OR end_ns + ?2 >"
-            " (SELECT duration_ns FROM main.run_records WHERE id = ?1)))",
-            metric),
-        SQL_INT(run), SQL_INT(LAST_MOMENTS_NS));
+    return database_integer(database, sql_fill(sql_left_by_ended_processes, "metric", metric),
+                            sql_named(":run", SQL_INT(run)), sql_named(":last_moments_ns", SQL_INT(LAST_MOMENTS_NS)));
 }
 
 static int fastest_first(const void *one, const void *other) {
@@ -169,9 +154,8 @@ static bool has_fallen(const MemoryPoint *point, bool has_heap) {
 
 /* Many programs free everything as they exit, which would hide what had grown until then. */
 static void drop_clean_up(Database *database, const GArray *runs, bool has_heap, GArray *series, Window *window) {
-    int64_t end_ns = database_integer(
-        database, "SELECT started_at_ns + duration_ns FROM main.run_records WHERE id = ? AND has_ended",
-        SQL_INT(g_array_index(runs, int64_t, runs->len - 1)));
+    int64_t end_ns = database_integer(database, sql_end_of_run,
+                                      sql_named(":run", SQL_INT(g_array_index(runs, int64_t, runs->len - 1))));
     for (guint i = series->len; end_ns && i-- > 1;) {
         const MemoryPoint *point = &g_array_index(series, MemoryPoint, i);
         if (point->time.until_ns < end_ns - LAST_MOMENTS_NS)
@@ -195,12 +179,9 @@ void findings_of_memory(const Program *program, unsigned limit, GArray *findings
         drop_clean_up(program->database, runs, has_heap, series, &window);
     for (guint i = 0; has_heap && i < runs->len; i++)
         has_doubt |= add_leaks(program, g_array_index(runs, int64_t, i), window, found);
-    g_array_append_vals(findings, found->data, MIN(found->len, limit));
+    findings_add_first(program, found, limit, "growing stack", findings);
     Finding last = {.kind = FINDING_NOTE};
-    if (found->len > limit)
-        last.headline = words(program, "%s not shown; raise --limit.",
-                              words_count(program, found->len - limit, "more growing stack"));
-    else if (!found->len && (has_doubt || !describe_rss(program, series, has_heap, &last)) && has_heap)
+    if (!found->len && (has_doubt || !describe_rss(program, series, has_heap, &last)) && has_heap)
         last.headline = words_for_no_leak(program, series, has_doubt);
     if (last.headline)
         g_array_append_val(findings, last);

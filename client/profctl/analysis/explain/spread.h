@@ -1,24 +1,21 @@
-/* Spread: how long a function's calls took, from its histogram, and where "slow" begins. */
+/* Spread: how long a function's calls took, and how many were slow, from its histogram. */
 #pragma once
 
 #include "client/profctl/analysis/explain/program.h"
 
-typedef struct {
-    int64_t low_ns, high_ns, calls;
-    bool is_found; /* long calls among the counted ones, which are no fair sample */
-} Bucket;
+enum { SPREAD_OCTAVES = 64 };
 
 typedef struct {
-    GArray *buckets;             /* shortest first */
-    int64_t calls;               /* that were timed to their end */
-    bool is_partial;             /* others were only counted */
-    int64_t typical_ns, slow_ns; /* a call is slow from slow_ns on, which is a bucket's edge */
-    int64_t slow_calls;
-    double extra_ns; /* of all slow calls, over the typical */
+    int64_t calls;                       /* that were timed to their end */
+    bool is_partial;                     /* others were only counted */
+    int64_t typical_ns, slow_ns, max_ns; /* p50_ns, slow_ns and max_ns of the view function_latency */
+    int64_t slow_calls;                  /* a bucket counts as its middle does */
+    double excess_ns[SPREAD_OCTAVES];    /* of the slow calls over the typical one, by spread_octave() */
 } Spread;
 
-Spread spread_read(const Program *program, const Function *function); /* with the median as typical */
-void spread_set_typical(Spread *spread, int64_t typical_ns);
-int64_t spread_percentile(const Spread *spread, int percent);
-void spread_clear(Spread *spread);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Spread, spread_clear)
+Spread spread_read(const Program *program, const Function *function);
+
+static inline unsigned spread_octave(int64_t duration_ns) {
+    return g_bit_storage((gulong)duration_ns) % SPREAD_OCTAVES;
+}
+static inline bool spread_has_calls_to_compare(const Spread *spread) { return spread->calls > 1; }

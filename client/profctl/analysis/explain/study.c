@@ -1,31 +1,32 @@
 #include "client/profctl/analysis/explain/study.h"
 
-enum { EVEN_SAMPLE = 16, INTERRUPTION_NS = 200000 };
+#include "client/profctl/analysis/explain/study.sql.h"
+#include "client/profctl/analysis/explain/thresholds.h"
 
-/* The even sample comes first. With --keep-all the lots are equal, and scrambled ids choose it. */
-static void read_kept(Study *study) {
-    const Program *program = study->program;
-    sqlite3_stmt *row = database_query(
-        program->database,
-        "SELECT id FROM (SELECT id, row_number() OVER (ORDER BY lot, id * 40503 % 65521) AS draw,"
-        " row_number() OVER (PARTITION BY state ORDER BY duration_ns DESC) AS place"
-        " FROM kept_calls WHERE run_id = ?1 AND function_id = ?2) WHERE draw <= ?3 OR place <= 200 ORDER BY draw",
-        SQL_INT(program->run), SQL_INT(study->function->id), SQL_INT(EVEN_SAMPLE));
-    while (database_next_row(program->database, row)) {
-        Call *call = call_read(program, sqlite3_column_int64(row, 0));
-        if (call)
-            g_ptr_array_add(study->kept, call);
-    }
+enum { EVEN_SAMPLE = 16, MOST_READ_PER_STATE = 200 }; /* calls; these bound the work */
+
+static int slowest_first(const void *one, const void *other) {
+    const Call *a = *(Call *const *)one, *b = *(Call *const *)other;
+    return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
 }
 
-static void choose_typical(Study *study) {
-    g_ptr_array_set_size(study->typical_calls, 0);
-    for (guint i = 0; i < study->kept->len && (i < EVEN_SAMPLE || !study->typical_calls->len); i++) {
-        Call *call = study->kept->pdata[i];
-        if (call->duration_ns < study->spread.slow_ns)
+static void read_kept(Study *study) {
+    const Program *program = study->program;
+    sqlite3_stmt *row = database_query(program->database, sql_kept_calls, sql_named(":run", SQL_INT(program->run)),
+                                       sql_named(":function", SQL_INT(study->function->id)),
+                                       sql_named(":even_sample", SQL_INT(EVEN_SAMPLE)),
+                                       sql_named(":slowest", SQL_INT(MOST_READ_PER_STATE)));
+    while (database_next_row(program->database, row)) {
+        Call *call = call_read(program, sqlite3_column_int64(row, 0));
+        if (!call)
+            continue;
+        g_ptr_array_add(study->kept, call);
+        if (call->duration_ns >= study->spread.slow_ns)
+            g_ptr_array_add(study->slow_calls, call);
+        else if (sqlite3_column_int(row, 1) || !study->typical_calls->len)
             g_ptr_array_add(study->typical_calls, call);
     }
-    call_free(study->typical);
+    g_ptr_array_sort(study->slow_calls, slowest_first);
     study->typical = call_mean(study->function, study->typical_calls);
     if (!study->typical_calls->len) {
         Part *root = call_root(study->typical);
@@ -34,19 +35,15 @@ static void choose_typical(Study *study) {
     }
 }
 
-/* The histogram knows how many calls took about this long; the kept ones among them share that time. */
-static double weight_of(const Study *study, const Diagnosis *diagnosis) {
-    int64_t ns = diagnosis->call->duration_ns, low_ns = MAX(ns * 2 / 3, study->spread.slow_ns), high_ns = ns * 3 / 2;
-    double calls = 0, kept = 0;
-    for (guint i = 0; i < study->spread.buckets->len; i++) {
-        const Bucket *bucket = &g_array_index(study->spread.buckets, Bucket, i);
-        calls += bucket->high_ns > low_ns && bucket->low_ns <= high_ns ? (double)bucket->calls : 0;
+/* How many calls a kept one stands for: the kept calls of about one length share the histogram's excess time there. */
+static double calls_like(const Study *study, const Call *call) {
+    unsigned octave = spread_octave(call->duration_ns);
+    double kept_ns = 0;
+    for (guint i = 0; i < study->slow_calls->len; i++) {
+        int64_t ns = ((const Call *)study->slow_calls->pdata[i])->duration_ns;
+        kept_ns += spread_octave(ns) == octave ? (double)(ns - study->spread.typical_ns) : 0;
     }
-    for (guint i = 0; i < study->kept->len; i++) {
-        const Call *call = study->kept->pdata[i];
-        kept += call->duration_ns >= low_ns && call->duration_ns <= high_ns;
-    }
-    return MAX(diagnosis->extra_ns, 0) * MAX(1, calls / MAX(kept, 1));
+    return MAX(1, study->spread.excess_ns[octave] / kept_ns);
 }
 
 static void cause_free(void *data) {
@@ -55,58 +52,69 @@ static void cause_free(void *data) {
     g_free(cause);
 }
 
-static void add_slow_call(Study *study, Call *call) {
-    Diagnosis diagnosis = diagnose(call, study->typical, (double)(study->spread.slow_ns - study->spread.typical_ns));
+static int most_extra_first(const void *one, const void *other) {
+    const Diagnosis *a = one, *b = other;
+    return (a->extra_ns < b->extra_ns) - (a->extra_ns > b->extra_ns);
+}
+
+static void add_to_its_cause(Study *study, const Diagnosis *diagnosis) {
     Cause *cause = NULL;
     for (guint i = 0; i < study->causes->len && !cause; i++)
-        if (diagnoses_agree(&((Cause *)study->causes->pdata[i])->example, &diagnosis))
+        if (diagnoses_agree(&((Cause *)study->causes->pdata[i])->example, diagnosis))
             cause = study->causes->pdata[i];
     if (!cause) {
         cause = g_new(Cause, 1);
-        *cause = (Cause){.study = study, .example = diagnosis, .calls = g_ptr_array_new()};
+        *cause = (Cause){.study = study, .example = *diagnosis, .calls = g_ptr_array_new()};
         g_ptr_array_add(study->causes, cause);
+    } else if (diagnosis->extra_ns < INTERRUPTION_NS && is_minor(diagnosis->extra_ns, cause->example.extra_ns)) {
+        return; /* an interruption in the same place is not a case of the same cause */
     }
-    if (diagnosis.extra_ns > cause->example.extra_ns)
-        cause->example = diagnosis;
-    cause->weight_ns += diagnosis.manner == MANNER_WARMING_UP ? 0 : weight_of(study, &diagnosis);
-    /* Jitter in the same place is not a case of the same cause. */
-    if (diagnosis.extra_ns >= cause->example.extra_ns / 16 || !cause->calls->len ||
-        diagnosis.manner == MANNER_MORE_CALLS)
-        g_ptr_array_add(cause->calls, call);
-    study->kept_slow++;
+    cause->kept_ns += diagnosis->extra_ns;
+    cause->excess_ns += diagnosis->extra_ns * calls_like(study, diagnosis->call);
+    g_ptr_array_add(cause->calls, (void *)diagnosis->call);
 }
 
+static double typical_wait_ns(const Study *study, const Wait *like) {
+    double ns = 0;
+    for (guint i = 0; i < study->typical_calls->len; i++) {
+        const GArray *waits = ((const Call *)study->typical_calls->pdata[i])->waits;
+        for (guint j = 0; j < waits->len; j++)
+            if (waits_agree(g_array_index(waits, PartWait, j).wait, like))
+                ns += (double)g_array_index(waits, PartWait, j).ns / study->typical_calls->len;
+    }
+    return ns;
+}
+
+/* Hooks count every wait, so the excess time of one that typical calls do not have needs no estimate. */
 static void count_waits(Cause *cause) {
     const Diagnosis *example = &cause->example;
     const Study *study = cause->study;
-    if (!example->wait || example->manner == MANNER_SPREAD || example->state == STATE_PREEMPTED)
+    if (!example->wait || example->manner == MANNER_SPREAD || example->state == STATE_PREEMPTED ||
+        !is_minor(typical_wait_ns(study, example->wait), call_root(study->typical)->total_ns + 1))
         return;
-    int64_t waits = 0, wait_ns = 0;
-    for (guint i = 0; i < study->program->all_waits->len; i++) {
-        const Wait *wait = study->program->all_waits->pdata[i];
+    for (guint i = 0; i < study->program->waits->len; i++) {
+        const Wait *wait = study->program->waits->pdata[i];
         if (waits_agree(wait, example->wait) && stack_has(wait->stack, study->function)) {
-            waits += wait->count;
-            wait_ns += wait->ns;
+            cause->waits += wait->count;
+            cause->wait_ns += wait->ns;
         }
     }
-    const Part *usual = example->state == STATE_LOCK ? call_root(study->typical) : example->usual;
-    if (!waits || (usual && usual->all_ns[example->state] > usual->total_ns / 4))
-        return;
-    cause->waits = waits;
-    cause->wait_ns = wait_ns;
-    cause->weight_ns = (double)wait_ns;
+    if (cause->waits < cause->calls->len) /* those of a counted call are booked to its caller */
+        cause->waits = cause->wait_ns = 0;
+    else
+        cause->excess_ns = (double)cause->wait_ns;
 }
 
 static void find_blocked(Cause *cause) {
     const Diagnosis *example = &cause->example;
-    const GPtrArray *waits = cause->study->program->all_waits;
+    const GPtrArray *waits = cause->study->program->waits;
     const Function *place = example->part->function;
     for (guint i = 0; i < waits->len && example->state != STATE_PREEMPTED; i++) {
         const Wait *wait = waits->pdata[i];
-        if (wait->is_condition || wait->holder_state != example->state ||
-            (double)wait->max_ns < example->extra_ns / 8 || !stack_has(wait->holder, cause->study->function) ||
-            !(example->manner == MANNER_ITSELF && !place->is_library ? stack_own_function(wait->holder) == place
-                                                                     : stack_has(wait->holder, place)))
+        if (!wait_is_for_mutex(wait) ||
+            (wait->holder_state != example->state && wait->holder_state != STATE_PREEMPTED) ||
+            is_minor((double)wait->max_ns, example->extra_ns) || !stack_has(wait->holder, cause->study->function) ||
+            !(example->manner == MANNER_ITSELF ? wait->holder_function == place : stack_has(wait->holder, place)))
             continue;
         if (!cause->blocked.count) {
             cause->blocked = *wait;
@@ -119,8 +127,8 @@ static void find_blocked(Cause *cause) {
 
 static int64_t longest_preemption_ns(const Program *program) {
     int64_t ns = 0;
-    for (guint i = 0; i < program->all_waits->len; i++) {
-        const Wait *wait = program->all_waits->pdata[i];
+    for (guint i = 0; i < program->waits->len; i++) {
+        const Wait *wait = program->waits->pdata[i];
         ns = wait->state == STATE_PREEMPTED ? MAX(ns, wait->max_ns) : ns;
     }
     return ns;
@@ -130,45 +138,44 @@ static bool is_noise(const Cause *cause) {
     const Diagnosis *example = &cause->example;
     if (example->call->is_unexplained)
         return example->call->duration_ns <= longest_preemption_ns(cause->study->program);
+    if (example->manner == MANNER_WARMING_UP)
+        return true;
     if (example->state == STATE_RUNNING)
         return example->manner != MANNER_MORE_CALLS && example->extra_ns < INTERRUPTION_NS &&
-               cause->weight_ns < 0.1 * (double)cause->study->function->total_ns;
+               is_minor(cause->excess_ns, (double)cause->study->function->total.wall);
     return example->state == STATE_PREEMPTED ||
-           (example->wait && !example->wait->is_condition && example->wait->holder_state == STATE_PREEMPTED);
+           (example->wait && wait_is_for_mutex(example->wait) && example->wait->holder_state == STATE_PREEMPTED);
 }
 
-int causes_by_weight(const void *one, const void *other) {
+static Blame blame_of(const Cause *cause) {
+    if (is_noise(cause))
+        return BLAME_MACHINE;
+    return cause->example.is_idle && !cause->blocked.count ? BLAME_IDLENESS : BLAME_PROGRAM;
+}
+
+int causes_by_rank(const void *one, const void *other) {
     const Cause *a = *(Cause *const *)one, *b = *(Cause *const *)other;
-    /* What holds a lock answers for the waits behind it too, and so comes before them. */
-    double a_ns = a->weight_ns + (double)a->blocked.ns, b_ns = b->weight_ns + (double)b->blocked.ns;
-    return a->is_noise != b->is_noise ? a->is_noise - b->is_noise : (a_ns < b_ns) - (a_ns > b_ns);
+    double a_ns = cause_excess_ns(a), b_ns = cause_excess_ns(b);
+    return a->blame != b->blame ? (int)a->blame - (int)b->blame : (a_ns < b_ns) - (a_ns > b_ns);
 }
 
-static int slowest_first(const void *one, const void *other) {
-    const Call *a = *(Call *const *)one, *b = *(Call *const *)other;
-    return (a->duration_ns < b->duration_ns) - (a->duration_ns > b->duration_ns);
-}
-
-static void compare(Study *study) {
-    g_ptr_array_set_size(study->causes, 0);
-    study->kept_slow = 0;
-    choose_typical(study);
-    g_autoptr(GPtrArray) slow = g_ptr_array_new();
-    for (guint i = 0; i < study->kept->len; i++)
-        if (((Call *)study->kept->pdata[i])->duration_ns >= study->spread.slow_ns)
-            g_ptr_array_add(slow, study->kept->pdata[i]);
-    g_ptr_array_sort(slow, slowest_first);
-    for (guint i = 0; i < slow->len; i++)
-        add_slow_call(study, slow->pdata[i]);
-    study->own_ns = 0;
+static void find_causes(Study *study) {
+    double margin_ns = (double)(study->spread.slow_ns - study->spread.typical_ns);
+    g_autoptr(GArray) diagnoses = g_array_new(FALSE, FALSE, sizeof(Diagnosis));
+    for (guint i = 0; i < study->slow_calls->len; i++) {
+        Diagnosis diagnosis = diagnose(study->slow_calls->pdata[i], study->typical, margin_ns);
+        g_array_append_val(diagnoses, diagnosis);
+    }
+    g_array_sort(diagnoses, most_extra_first);
+    for (guint i = 0; i < diagnoses->len; i++)
+        add_to_its_cause(study, &g_array_index(diagnoses, Diagnosis, i));
     for (guint i = 0; i < study->causes->len; i++) {
         Cause *cause = study->causes->pdata[i];
         count_waits(cause);
         find_blocked(cause);
-        cause->is_noise = is_noise(cause);
-        study->own_ns += cause->is_noise ? 0 : cause->weight_ns;
+        cause->blame = blame_of(cause);
     }
-    g_ptr_array_sort(study->causes, causes_by_weight);
+    g_ptr_array_sort(study->causes, causes_by_rank);
 }
 
 Study *study_new(const Program *program, const Function *function) {
@@ -177,17 +184,12 @@ Study *study_new(const Program *program, const Function *function) {
                      .function = function,
                      .spread = spread_read(program, function),
                      .kept = g_ptr_array_new_with_free_func((GDestroyNotify)call_free),
+                     .slow_calls = g_ptr_array_new(),
                      .typical_calls = g_ptr_array_new(),
                      .causes = g_ptr_array_new_with_free_func(cause_free)};
-    read_kept(study);
-    if (study->spread.calls < STUDY_LEAST_CALLS)
-        return study;
-    int64_t median_ns = study->spread.typical_ns, fast_ns = spread_percentile(&study->spread, 10);
-    compare(study);
-    if (study->own_ns < 0.05 * (double)function->total_ns && median_ns > MAX(4 * fast_ns, INTERRUPTION_NS)) {
-        study->is_against_fastest = true;
-        spread_set_typical(&study->spread, fast_ns);
-        compare(study);
+    if (study->spread.slow_ns) {
+        read_kept(study);
+        find_causes(study);
     }
     return study;
 }
@@ -195,9 +197,9 @@ Study *study_new(const Program *program, const Function *function) {
 void study_free(Study *study) {
     if (!study)
         return;
-    spread_clear(&study->spread);
     g_ptr_array_unref(study->causes);
     g_ptr_array_unref(study->typical_calls);
+    g_ptr_array_unref(study->slow_calls);
     g_ptr_array_unref(study->kept);
     call_free(study->typical);
     g_free(study);

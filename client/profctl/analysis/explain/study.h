@@ -6,32 +6,33 @@
 
 typedef struct Study Study;
 
+/* In the order in which causes are told. */
+typedef enum { BLAME_PROGRAM, BLAME_IDLENESS, BLAME_MACHINE } Blame;
+
 typedef struct {
     const Study *study;
-    Diagnosis example;      /* with the most extra time */
-    GPtrArray *calls;       /* the kept ones, which are no fair sample */
-    double weight_ns;       /* roughly, the extra time over the whole run */
-    int64_t waits, wait_ns; /* such waits in the whole run; 0 if typical calls wait there as well */
-    Wait blocked;           /* the waits of others for the lock that these calls held meanwhile; its count may be 0 */
-    bool is_noise;          /* the machine's doing rather than the program's */
+    Diagnosis example;         /* with the most extra time */
+    GPtrArray *calls;          /* the kept ones, which are no fair sample */
+    double kept_ns, excess_ns; /* what it added to those, and to all the function's calls */
+    int64_t waits, wait_ns;    /* such waits in the whole run; 0 if typical calls have them too */
+    Wait blocked; /* the waits of others for the lock that these calls held meanwhile; its count may be 0 */
+    Blame blame;
 } Cause;
 
 struct Study {
     const Program *program;
     const Function *function;
     Spread spread;
-    GPtrArray *kept, *typical_calls;
+    GPtrArray *kept;                       /* owns the calls */
+    GPtrArray *slow_calls, *typical_calls; /* the slowest first, and the even sample's calls that are not slow */
     Call *typical;
-    int64_t kept_slow;
-    double own_ns;           /* the weight of the causes that are not noise */
-    bool is_against_fastest; /* most calls are slow, so the fastest tenth stands for the typical */
-    GPtrArray *causes;       /* the weightiest first, and noise last */
+    GPtrArray *causes; /* ranked */
 };
-
-enum { STUDY_LEAST_CALLS = 3 };
 
 Study *study_new(const Program *program, const Function *function);
 void study_free(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
 
-int causes_by_weight(const void *one, const void *other); /* for a GPtrArray */
+/* The one measure by which causes are ranked. What holds a lock also answers for the waits behind it. */
+static inline double cause_excess_ns(const Cause *cause) { return cause->excess_ns + (double)cause->blocked.ns; }
+int causes_by_rank(const void *one, const void *other); /* for a GPtrArray: by blame, and then by that measure */

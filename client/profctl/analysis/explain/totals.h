@@ -3,7 +3,7 @@
 
 #include "client/profctl/analysis/explain/findings.h"
 
-/* Beneath a function, or for NULL the whole run's time on the cores. Appends nothing if there was none. */
+/* Beneath a function, or for NULL the whole run's work and then a line on its idle time. May append nothing. */
 void totals_describe(const Program *program, const Function *function, GArray *findings);
 
 /* The waits beneath a function, or for NULL all, with like ones summed: an array of Wait, the most time first. */

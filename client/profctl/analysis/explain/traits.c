@@ -1,9 +1,10 @@
 #include "client/profctl/analysis/explain/traits.h"
 
 #include "client/profctl/analysis/explain/contrast.h"
+#include "client/profctl/analysis/explain/thresholds.h"
 #include "client/profctl/analysis/explain/words.h"
 
-enum { MOST_TAGS = 3, LEAST_BULK = 3 };
+enum { MOST_TAGS = 3 };
 
 static const Call *call_at(const GPtrArray *calls, guint index) { return calls->pdata[index]; }
 
@@ -14,17 +15,15 @@ static int longest_in_state_first(const void *one, const void *other, void *stat
     return (a < b) - (a > b);
 }
 
-/* The machine can slow any call down a little, so a trait may show only in the slowest, which hold most of the time. */
+/* The machine can slow any call down a little, so a trait may show only in those near the slowest. */
 static GPtrArray *bulk_of(const Cause *cause) {
     State state = cause->example.state;
     GPtrArray *bulk = g_ptr_array_copy(cause->calls, NULL, NULL);
     g_ptr_array_sort_with_data(bulk, longest_in_state_first, &state);
-    double all_ns = 0, ns = 0;
-    for (guint i = 0; i < bulk->len; i++)
-        all_ns += time_in(call_at(bulk, i), state);
-    int count = 0;
-    while (count < (int)bulk->len && (count < LEAST_BULK || ns < 0.8 * all_ns))
-        ns += time_in(call_at(bulk, count++), state);
+    int count = 1;
+    while (count < (int)bulk->len && !is_most(time_in(call_at(bulk, 0), state) - time_in(call_at(bulk, count), state),
+                                              time_in(call_at(bulk, 0), state)))
+        count++;
     g_ptr_array_set_size(bulk, count);
     return bulk;
 }
@@ -33,15 +32,15 @@ static const char *words_share(const Cause *cause, guint some, const GPtrArray *
     if (some == cause->calls->len)
         return some == 1 ? "It" : "They all";
     if (some == slow->len)
-        return words(cause->study->program, "The slowest %u", some);
+        return some == 1 ? "The slowest" : words(cause->study->program, "The slowest %u", some);
     return words(cause->study->program, "%u of %s %u", some, slow == cause->calls ? "these" : "the slowest", slow->len);
 }
 
 static double share_through(const Study *study, const Function *caller) {
     int64_t all = 0, through = 0;
-    for (guint i = 0; i < study->program->all_stacks->len; i++) {
-        const Stack *stack = study->program->all_stacks->pdata[i];
-        if (stack->function == study->function) {
+    for (guint i = 1; i < study->program->tree->stacks->len; i++) {
+        const Stack *stack = study->program->tree->stacks->pdata[i];
+        if (stack->function == study->function && stack->calls > 0) {
             all += stack->calls;
             through += stack_has(stack->parent, caller) ? stack->calls : 0;
         }
@@ -52,12 +51,11 @@ static double share_through(const Study *study, const Function *caller) {
 static bool describe_caller(const Cause *cause, const GPtrArray *slow, GString *lines) {
     if (cause->study->function->is_estimated) /* its calls by stack need not be known */
         return false;
-    const Stack *stack = cause->example.call->stack;
-    for (int steps = 0; stack && (stack = stack->parent) && steps < 8; steps++) {
+    for (const Stack *stack = cause->example.call->stack; stack && (stack = stack->parent) && stack->function;) {
         guint through = 0;
         for (guint i = 0; i < slow->len; i++)
             through += stack_has(call_at(slow, i)->stack, stack->function);
-        if (stack->function->is_library || !is_nearly_all(through, slow->len))
+        if (function_is_library(stack->function) || !is_most(through, slow->len))
             continue;
         double share = share_through(cause->study, stack->function);
         if (!is_beyond_chance(share, through, slow->len))

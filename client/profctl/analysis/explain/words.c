@@ -39,17 +39,17 @@ const char *words_count(const Program *program, int64_t count, const char *noun)
 }
 
 const char *words_name(const Program *program, const Function *function) {
-    if (function->is_region || !strchr(function->name, '('))
+    if (g_strcmp0(function->module, "[region]") == 0 || !strpbrk(function->name, "(<"))
         return words_escaped(program, function->name);
     g_autoptr(GString) shortened = g_string_new(NULL);
-    name_shorten(function->name, 0, shortened);
+    name_shorten(name_after_return_type(function->name), 0, shortened);
     return words_escaped(program, shortened->str);
 }
 
 const char *words_path(const Program *program, const Part *part) {
     const char *path = words_name(program, part->function);
     for (int named = 1; (part = part->parent);) {
-        if (part->parent && part->function->is_library)
+        if (part->parent && function_is_library(part->function))
             continue;
         if (++named < LONGEST_PATH || !part->parent)
             path = words(program, "%s > %s", words_name(program, part->function), path);
@@ -97,7 +97,7 @@ const char *words_holder(const Program *program, const Wait *wait) {
                                          [STATE_UNKNOWN] = ""};
     if (wait->holder_state == STATE_BRIEF)
         return wait->is_condition ? NULL : "no thread held it for long, but many wanted it";
-    const Function *holder = stack_own_function(wait->holder);
+    const Function *holder = wait->holder_function;
     if (!holder && wait->holder_state == STATE_UNKNOWN)
         return NULL;
     return words(program, "%s was%s in %s", wait->is_condition ? "the thread that signalled it" : "its holder",

@@ -1,27 +1,18 @@
 /* The one line that idle time gets. */
 #include "client/profctl/analysis/idle/idle.h"
 #include "client/profctl/analysis/idle/wait_kind.h"
+#include "client/profctl/analysis/own_code.h"
 #include "schema/common/shorten.h"
 #include "schema/common/units.h"
 
-#include <string.h>
-
 enum { MOST_PLACES = 2 };
-
-static bool is_system(const TreeFunction *function) {
-    static const char *const modules[] = {"libc.so", "libc-2", "libpthread", "libstdc++", "libprofshim", "ld-", "["};
-    for (size_t i = 0; function->module && i < G_N_ELEMENTS(modules); i++)
-        if (g_str_has_prefix(function->module, modules[i]))
-            return !g_str_equal(function->module, "[jit]");
-    return g_str_has_prefix(function->name, "std::") || g_str_has_prefix(function->name, "__gthread") ||
-           wait_kind_of_call(function->name);
-}
 
 /* The program's own function that waits, or else the call. */
 static const TreeFunction *place_of(const TreeStack *waiting) {
     const TreeStack *call = wait_call_of_stack(waiting);
     for (const TreeStack *stack = call; stack->function; stack = stack->parent)
-        if (!is_system(stack->function) && !strstr(stack->function->name, "+0x"))
+        if (!function_is_system(stack->function) && !function_is_unnamed(stack->function) &&
+            !wait_kind_of_call(stack->function->name))
             return stack->function;
     return call->function;
 }

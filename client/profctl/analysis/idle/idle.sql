@@ -20,6 +20,9 @@ FROM visits AS v CROSS JOIN main.threads AS t ON t.id = v.thread_id JOIN run_tim
 WHERE v.ns >= 1
 ORDER BY t.id
 
+-- name: sleeps
+SELECT stack_id, sum(waits) FROM waits WHERE run_id = :run AND state = 'sleeping' AND waits GROUP BY stack_id
+
 -- name: summed_runs
 SELECT old FROM same_run_records
 

@@ -39,12 +39,14 @@ static bool is_rest_from(const ThreadWait *rest, const ThreadWait *wait) {
            is_in_busier_branch(wait->stack, rest->stack);
 }
 
+bool idle_is_rare(int64_t sleeps, int64_t calls) { return (double)sleeps < MINOR * (double)calls; }
+
 /* A thread that hardly runs is a timer or a listener. But while nothing else runs either, the command waits for what
  * its main thread reads. */
 static bool delays_command(const WaitingThread *thread, const ThreadWait *wait) {
     if (!thread->is_of_command || wait->kind >= WAIT_SIGNAL)
         return false;
-    return (double)thread->cpu_ns >= MINOR * (double)thread->total_ns ||
+    return (double)thread->cpu_ns >= MINOR * (double)thread->total_ns || (wait->is_rare && wait->kind <= WAIT_SLEEP) ||
            (wait->kind == WAIT_READ && thread->is_main && (double)thread->run_cpu_ns < MINOR * (double)wait->ns);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     WaitKind kind;
     int64_t ns;
     bool is_idle; /* the verdict */
+    bool is_rare; /* idle_is_rare() holds for the sleeps that hooks counted there */
 } ThreadWait;
 
 typedef struct {
@@ -25,6 +26,9 @@ typedef struct {
     bool is_main;       /* the first thread of its process */
     bool is_of_command; /* which ends when its work is done, as a service does not */
 } WaitingThread;
+
+/* Whether few of a function's calls slept, so that it is no timer. */
+bool idle_is_rare(int64_t sleeps, int64_t calls);
 
 /* Sets is_idle in all the waits of one thread, and reorders them. */
 void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count);

@@ -3,6 +3,7 @@
 #include "client/profctl/analysis/run_choice.h"
 #include "client/profctl/analysis/storage.h"
 #include "client/profctl/verbs/common/command.h"
+#include "client/profctl/verbs/explain/explain.sql.h"
 #include "client/profctl/verbs/explain/print.h"
 #include "client/profctl/verbs/verbs.h"
 #include "schema/common/option.h"
@@ -56,10 +57,9 @@ int verb_explain(int argc, char **argv, GError **error) {
     };
     const Usage usage = {
         .synopsis = "[FUNCTION]",
-        .summary =
-            "Says why a function's slow calls took longer than its typical ones.\n"
-            "Without FUNCTION, picks the findings that matter most in the run, such as memory that keeps growing.\n"
-            "Over a time window, it also names what rose against the time before.",
+        .summary = "Says why a function's slow calls took longer than its typical ones.\n"
+                   "Without FUNCTION, tells the run's stalls, where its work went, and memory that keeps growing.\n"
+                   "Over a time window, it also names what rose against the time before.",
         .options = options};
     g_auto(Settings) settings = {0};
     Format format;
@@ -72,8 +72,7 @@ int verb_explain(int argc, char **argv, GError **error) {
     g_autoptr(Database) database = storage_open(&settings, false, error);
     if (!database)
         return 1;
-    /* A daemon may displace kept calls meanwhile. */
-    database_run_script(database, "PRAGMA temp_store = MEMORY; BEGIN");
+    database_run_script(database, sql_begin);
     int64_t run = run_choice_open(&choice, database, error);
     return !(run && explain(database, run, argc > 1 ? argv[1] : NULL, limit, format, error));
 }

@@ -1,5 +1,7 @@
 #include "client/profctl/verbs/explain/print.h"
 
+#include "client/profctl/verbs/explain/print.sql.h"
+
 static void print_line(const char *indent, const char *line) {
     g_autofree char *safe = text_for_terminal(line);
     printf("%s%s\n", indent, safe);
@@ -13,10 +15,11 @@ static void print_paragraphs(const GArray *findings) {
         number = is_summary ? 0 : number;
         if (i)
             putchar('\n');
-        if (finding->kind == FINDING_CAUSE || finding->kind == FINDING_NOISE || finding->kind == FINDING_CONTENTION ||
-            finding->kind == FINDING_RISE || finding->kind == FINDING_LEAK || finding->kind == FINDING_RSS)
+        if (!is_summary && finding->kind != FINDING_TIME && finding->details) /* notes have none */
             printf("%d. ", ++number);
-        print_line("", finding->headline);
+        g_autofree char *headline =
+            g_strconcat(finding->headline, finding->is_about_limit ? " To see more, raise --limit." : "", NULL);
+        print_line("", headline);
         g_auto(GStrv) lines = g_strsplit(finding->details ? finding->details : "", "\n", -1);
         for (char **line = lines; *line; line++)
             print_line(is_summary ? "" : "   ", *line);
@@ -31,19 +34,22 @@ static sqlite3_stmt *row_of(const Program *program, const Finding *finding) {
     g_string_replace(details, ".\n", ". ", 0);
     g_string_replace(details, "\n", ". ", 0);
     return database_query(
-        program->database,
-        "SELECT ? AS run_id, ? AS kind, ? AS function, ? AS state, ? AS manner, ? AS place, ? AS lock,"
-        " ? AS holder_function, ? AS holder_state, ? AS typical_ns, ? AS slow_calls, ? AS kept_calls, ? AS waits,"
-        " ? AS wait_ns, ? AS call_id, ? AS extra_ns, ? AS path, ? AS headline, nullif(?, '') AS details,"
-        " ? AS before_ns_per_s, ? AS ns_per_s, ? AS live_bytes, ? AS bytes_per_s",
-        SQL_INT(program->run), SQL_TEXT(finding_kind_name(finding->kind)), name_of(finding->function),
-        SQL_TEXT(finding->state), SQL_TEXT(finding->manner), name_of(finding->place), SQL_TEXT(finding->lock),
-        name_of(finding->holder), SQL_TEXT(finding->holder_state), if_known(finding->typical_ns),
-        finding->typical_ns ? SQL_INT(finding->slow_calls) : SQL_NULL, if_known(finding->kept_calls),
-        if_known(finding->waits), if_known(finding->wait_ns), if_known(finding->example_id),
-        if_known(finding->extra_ns), SQL_TEXT(finding->path), SQL_TEXT(finding->headline), SQL_TEXT(details->str),
-        finding->ns_per_s ? SQL_INT(finding->before_ns_per_s) : SQL_NULL, if_known(finding->ns_per_s),
-        if_known(finding->live_bytes), if_known(finding->bytes_per_s));
+        program->database, sql_finding, sql_named(":run_id", SQL_INT(program->run)),
+        sql_named(":kind", SQL_TEXT(finding_kind_name(finding->kind))),
+        sql_named(":function", name_of(finding->function)), sql_named(":state", SQL_TEXT(finding->state)),
+        sql_named(":manner", SQL_TEXT(finding->manner)), sql_named(":place", name_of(finding->place)),
+        sql_named(":lock", SQL_TEXT(finding->lock)), sql_named(":holder_function", name_of(finding->holder)),
+        sql_named(":holder_state", SQL_TEXT(finding->holder_state)),
+        sql_named(":typical_ns", if_known(finding->typical_ns)),
+        sql_named(":slow_calls", finding->typical_ns ? SQL_INT(finding->slow_calls) : SQL_NULL),
+        sql_named(":kept_calls", if_known(finding->kept_calls)), sql_named(":waits", if_known(finding->waits)),
+        sql_named(":wait_ns", if_known(finding->wait_ns)), sql_named(":call_id", if_known(finding->example_id)),
+        sql_named(":extra_ns", if_known(finding->extra_ns)), sql_named(":path", SQL_TEXT(finding->path)),
+        sql_named(":headline", SQL_TEXT(finding->headline)), sql_named(":details", SQL_TEXT(details->str)),
+        sql_named(":before_ns_per_s", finding->ns_per_s ? SQL_INT(finding->before_ns_per_s) : SQL_NULL),
+        sql_named(":ns_per_s", if_known(finding->ns_per_s)), sql_named(":live_bytes", if_known(finding->live_bytes)),
+        sql_named(":bytes_per_s", if_known(finding->bytes_per_s)),
+        sql_named(":excess_ns", if_known(finding->excess_ns)));
 }
 
 void findings_print(const Program *program, const GArray *findings, Format format) {

@@ -1,25 +1,12 @@
 /* The subject that lists single slow calls. */
+#include "client/profctl/analysis/explain/slow_calls.h"
+#include "client/profctl/analysis/explain/thresholds.h"
 #include "client/profctl/verbs/common/subjects.h"
+#include "client/profctl/verbs/query/slow.sql.h"
 #include "schema/common/units.h"
 
-#define OF_CHOSEN_THREADS                                                                                    \
-    ":pid IN (0, pid) AND (:thread IS NULL OR CAST(tid AS TEXT) = :thread OR (pid, tid) IN (SELECT pid, tid" \
-    " FROM thread_stats WHERE run_id = :run AND (name = :thread OR name GLOB :thread)))"
-/* The view has every function's slowest call, and so main's, whose extra time is only the histogram's error. */
-#define STANDS_OUT "duration_ns > typical_ns * 1.25"
-
-/* One slow call is also a slow call of each wrapper inside it. */
-#define IS_WITHIN_ITS_LIKE                                                                                    \
-    "EXISTS (SELECT 1 FROM slow AS o WHERE o.tid = c.tid AND o.pid = c.pid AND o.duration_ns > c.duration_ns" \
-    " AND o.start_ns BETWEEN c.start_ns - c.duration_ns / 10 AND c.start_ns AND o.duration_ns < c.duration_ns * 1.1)"
-
-#define FOR_PEOPLE                                                                \
-    ", tid || coalesce(' ' || (SELECT name FROM thread_stats AS t"                \
-    " WHERE (t.run_id, t.pid, t.tid) = (c.run_id, c.pid, c.tid)), '') AS thread," \
-    " (SELECT group_concat(key || '=' || value, ' ') FROM json_each(c.tags)) AS tag_list"
-
 static void tell_pruning(const Question *question) {
-    int64_t pruned_ns = question_count(question, "SELECT pruned_until_ns FROM runs WHERE id = :run");
+    int64_t pruned_ns = question_count(question, sql_pruned_until);
     if (pruned_ns > 0 && !question->has_window) {
         g_autofree char *pruned = format_duration(pruned_ns);
         remark("the size cap has removed the kept calls of the run's first %s", pruned);
@@ -27,55 +14,61 @@ static void tell_pruning(const Question *question) {
 }
 
 static const char *explain_none(const Question *question) {
-    if (!question_count(question, sql_format("SELECT 1 FROM call_log WHERE run_id = :run AND %s LIMIT 1",
-                                             question_functions(question, "function_id"))))
+    if (!question_count(question, sql_fill(sql_any_kept, "is_named", question_functions(question, "function_id"))))
         return question->has_window ? "no call of that time was kept; only finished calls of timed functions are"
                                     : "only finished calls of timed functions are kept";
-    if (filter_is_set(&question->filter))
-        return "only the slowest calls are kept, and the filters leave none of them";
-    return question->functions ? "its slowest calls were not kept"
-                               : "no kept call took a quarter longer than is typical of its function";
+    const char *text = filter_is_set(&question->filter)
+                           ? "only some calls are kept, and the filters leave no slow one"
+                           : "no kept call took half as long again as is typical of its function";
+    sqlite3_stmt *row = question->functions ? question_ask(question, sql_longest_chosen) : NULL;
+    while (row && database_next_row(question->database, row)) {
+        g_autofree char *slow = format_duration(sqlite3_column_int64(row, 1));
+        text = sql_format(
+            "a call is slow from %s on, and no kept one took that long; 'profctl show %lld' prints the longest", slow,
+            sqlite3_column_int64(row, 0));
+    }
+    return text;
 }
 
 bool answer_slow(Question *question, GError **error) {
     if (!question_needs_times(question, error))
         return false;
     tell_pruning(question);
-    /* The view is costly, and is read several times. */
-    question_count(question,
-                   sql_format("CREATE TEMP TABLE slow AS SELECT * FROM slow_calls WHERE run_id = :run AND %s AND %s"
-                              " AND %s AND " OF_CHOSEN_THREADS,
-                              question_functions(question, "function_id"),
-                              filter_functions(&question->filter, "function_id"),
-                              question->functions ? "1" : STANDS_OUT));
-    database_run_script(question->database, "CREATE INDEX slow_by_start ON slow (tid, start_ns)");
-    bool has_tags = question_count(question, "SELECT 1 FROM slow WHERE tags != '{}' LIMIT 1");
+    question_count(question, sql_fill(sql_choose_calls, "is_named", question_functions(question, "function_id"),
+                                      "is_matched", filter_functions(&question->filter, "function_id")));
+    slow_calls_rank(question->database, question->run, sql_chosen_ids);
+    const char *listed = sql_fill(sql_listed, "lists_idle", question->functions ? "1" : "0");
+    int64_t left_out = question->functions ? 0 : question_count(question, sql_count_idle);
+    bool has_tags = question_count(question, sql_fill(sql_has_tags, "listed", listed));
+    bool has_preempted =
+        question_count(question, sql_fill(sql_has_preempted, "listed", listed, "minor", G_STRINGIFY(MINOR_SHARE)));
     const TableColumn columns[] = {
         {"ID", "id", CELL_NUMBER, NULL},
         {"Duration", "duration_ns", CELL_DURATION, "estimated"},
         {"Typical", "typical_ns", CELL_DURATION, NULL},
+        {"Preempted", has_preempted ? "preempted_ns" : NULL, CELL_DURATION, NULL},
         {"Start", "start_ns", CELL_DURATION, NULL},
-        {"State", "state", CELL_TEXT, NULL},
+        {"State", "activity", CELL_TEXT, NULL},
         {"Thread", "thread", CELL_TEXT, NULL},
         {"Tags", has_tags ? "tag_list" : NULL, CELL_TEXT, NULL},
-        {"Function", "function", CELL_TEXT, NULL},
+        {"Function", "function", CELL_FUNCTION, NULL},
         {0},
     };
-    /* Under a limit the functions take turns, three calls at a time. */
-    const char *rows =
-        sql_format("SELECT *%s FROM slow AS c WHERE id IN (SELECT id FROM slow AS c ORDER BY " IS_WITHIN_ITS_LIKE ","
-                   " (row_number() OVER (PARTITION BY function_id ORDER BY extra_ns DESC, id) - 1) / 3, "
-                   "extra_ns DESC, id LIMIT :limit)"
-                   " ORDER BY extra_ns DESC, id",
-                   question->format == FORMAT_TABLE ? FOR_PEOPLE : "");
     Listing listing = {
         .noun = "slow calls",
         .columns = columns,
-        .rows = rows,
-        .source = "slow",
+        .rows =
+            sql_fill(sql_rows, "listed", listed, "for_people", question->format == FORMAT_TABLE ? sql_for_people : ""),
+        .source = listed,
         .if_any = "'profctl show ID' prints what ran inside a call, and 'profctl explain FUNCTION' finds the cause",
-        .if_none = explain_none(question),
+        .if_none = left_out ? NULL : explain_none(question),
         .has_no_totals = true,
     };
-    return question_answer(question, &listing, error);
+    if (!question_answer(question, &listing, error))
+        return false;
+    if (left_out)
+        remark(
+            "not listed: %ld call%s that took long only because the thread was idle; name a FUNCTION to see those too",
+            left_out, plural(left_out));
+    return true;
 }

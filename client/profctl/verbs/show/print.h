@@ -1,6 +1,6 @@
-/* Prints one kept call on standard output, for people. */
+/* Prints a kept call for people. */
 #pragma once
 
-#include "client/profctl/analysis/explain/call.h"
+#include "client/profctl/analysis/explain/call_story.h"
 
-void call_print(const Program *program, const Call *call);
+void call_story_print(const CallStory *story);

@@ -4,23 +4,11 @@
 #include "client/profctl/verbs/common/command.h"
 #include "client/profctl/verbs/common/print_rows.h"
 #include "client/profctl/verbs/show/print.h"
+#include "client/profctl/verbs/show/show.sql.h"
 #include "client/profctl/verbs/verbs.h"
 
-/* A row for each part, followed by one for each of its waits. */
-static const char rows[] =
-    "SELECT c.run_id, c.id AS call_id, r.*, c.pid, c.tid, c.start_ns, c.duration_ns,"
-    " (SELECT p50_ns FROM function_latency WHERE function_id ="
-    "  (SELECT function_id FROM call_log WHERE id = ?1)) AS typical_ns, c.abridged,"
-    " (SELECT stack FROM stack_stats WHERE stack_id = c.stack_id) AS stack, c.tags"
-    " FROM call_log AS c, (SELECT 'part' AS kind, part, parent_part, function, calls, total_ns, self_ns, estimated,"
-    "  NULL AS state, NULL AS waits, NULL AS wait_ns, NULL AS lock, NULL AS lock_kind, NULL AS holder_function,"
-    "  NULL AS holder_state FROM call_parts WHERE call_id = ?1"
-    "  UNION ALL SELECT 'wait', part, NULL, function, NULL, NULL, NULL, NULL, state, waits, wait_ns, lock, lock_kind,"
-    "  holder_function, holder_state FROM call_waits WHERE call_id = ?1) AS r"
-    " WHERE c.id = ?1 ORDER BY r.part, r.kind, r.wait_ns DESC";
-
 static bool refuse_missing(Database *database, int64_t id, GError **error) {
-    int64_t last = database_integer(database, "SELECT seq FROM sqlite_sequence WHERE name = 'kept_calls'");
+    int64_t last = database_integer(database, sql_last_call);
     if (!database_check(database, error))
         return false;
     if (id > last)
@@ -32,12 +20,12 @@ static bool refuse_missing(Database *database, int64_t id, GError **error) {
 }
 
 static bool show(Database *database, int64_t id, Format format, GError **error) {
-    database_run(database, "BEGIN"); /* a daemon may displace the call meanwhile */
-    int64_t run = database_integer(database, "SELECT run_id FROM call_log WHERE id = ?", SQL_INT(id));
+    database_run_script(database, sql_begin);
+    int64_t run = database_integer(database, sql_run_of_call, sql_named(":call", SQL_INT(id)));
     if (!run)
         return refuse_missing(database, id, error);
     if (format != FORMAT_TABLE) {
-        print_rows(stdout, format, NULL, database, database_query(database, rows, SQL_INT(id)));
+        print_rows(stdout, format, NULL, database, database_query(database, sql_rows, sql_named(":call", SQL_INT(id))));
         caveats_tell_gaps(database, run);
         return database_check(database, error);
     }
@@ -45,7 +33,8 @@ static bool show(Database *database, int64_t id, Format format, GError **error) 
     g_autoptr(Call) call = call_read(program, id);
     if (!call)
         return refuse_missing(database, id, error);
-    call_print(program, call);
+    g_auto(CallStory) story = call_story(program, call);
+    call_story_print(&story);
     caveats_tell_gaps(database, run);
     return database_check(database, error);
 }
@@ -57,10 +46,12 @@ int verb_show(int argc, char **argv, GError **error) {
          "table|csv|json"},
         G_OPTION_ENTRY_NULL,
     };
-    const Usage usage = {.synopsis = "CALL_ID",
-                         .summary = "Prints one kept call, with what ran inside it and what it waited for.\n"
-                                    "'profctl query slow' and 'profctl explain' give the ids.",
-                         .options = options};
+    const Usage usage = {
+        .synopsis = "CALL_ID",
+        .summary =
+            "Prints one kept call, with what ran inside it, what it waited for, and the locks that others waited for.\n"
+            "'profctl query slow' and 'profctl explain' give the ids.",
+        .options = options};
     g_auto(Settings) settings = {0};
     Format format;
     if (!command_parse(&usage, &argc, &argv, &settings, error) || !format_parse(format_name, &format, error))

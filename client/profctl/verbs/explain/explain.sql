@@ -1,0 +1,3 @@
+-- A daemon may displace kept calls meanwhile.
+-- name: begin
+PRAGMA temp_store = MEMORY; BEGIN

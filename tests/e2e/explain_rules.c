@@ -1,0 +1,184 @@
+/* What is slow, what is idle and which cause comes first, in runs that are written down. */
+#include "tests/support/call_steps.h"
+
+SANDBOXED(explain_rules);
+
+static const char *findings(const char *function, const char *query) {
+    return must("profctl explain %s --limit 0 --format csv >found.csv && sqlite3 :memory: '.import --csv found.csv "
+                "found' \"%s\"",
+                function, query);
+}
+
+Test(explain_rules, every_verb_and_the_view_call_the_same_calls_slow) {
+    begin_run(false);
+    spend("main;serve", 100, 100000, 0);
+    durations("serve", "[1000,98],[1499,1],[1500,1]");
+    spend("main;peek", 100, 139, 0);
+    durations("peek", "[1,98],[20,1],[21,1]");
+    KEEP("main;serve", .us = 1499);
+    KEEP("main;serve", .us = 1500);
+    KEEP("main;peek", .us = 20);
+    KEEP("main;peek", .us = 21);
+    end_run();
+    assert_text(sql("SELECT function, slow_ns FROM function_latency ORDER BY 1"), "peek|21000\nserve|1500000");
+    assert_text(sql("SELECT id, extra_ns FROM slow_calls ORDER BY id"), "2|500000\n4|20000");
+    assert_text(csv("slow", "1"), "2\n4");
+    assert_text(csv("slow serve", "1"), "2");
+    assert_contains(must("profctl explain serve"), "1 call was slow (1.50 ms or more)");
+    assert_text(findings("peek", "SELECT call_id FROM found WHERE call_id != ''"), "4");
+    assert_contains(must("profctl show 1"), "1.50 ms, not slow beside the typical 1.00 ms");
+    assert_contains(must("profctl show 2"), "1.50 ms, 1.5 times the typical 1.00 ms");
+}
+
+Test(explain_rules, calls_that_are_alike_or_few_get_where_their_time_goes) {
+    begin_run(false);
+    spend("main", 1, 0, 0);
+    spend("main;serve", 100, 104000, 0);
+    durations("main", "[104000,1]");
+    durations("serve", "[1000,90],[1400,10]");
+    KEEP("main;serve", .us = 1400);
+    end_run();
+    assert_contains(must("profctl explain main"), "too few calls to compare");
+    assert_contains(must("profctl explain serve"), "None of its calls was slow: none took 1.50 ms or more.");
+    assert_text(findings("serve", "SELECT kind FROM found"), "summary\ntime");
+    assert_text(findings("", "SELECT kind FROM found"), "time\nnote");
+}
+
+Test(explain_rules, causes_are_ranked_by_their_time_in_all_calls_and_not_by_the_kept_ones) {
+    begin_run(false);
+    spend("main;serve;parse", 1000, 100000, 900000);
+    spend("main;serve", 1000, 0, 0);
+    spend("main;serve;compact", 1, 50100, 0);
+    spend("main;serve;resize", 100, 210000, 0);
+    spend("main;serve;sync", 4, 400, 80000);
+    durations("serve", "[100,894],[2100,100],[20100,4],[50100,1],[900100,1]");
+    KEEP("main;serve", ";parse", .us = 100);
+    KEEP("main;serve", ";compact", .us = 50100);
+    KEEP("main;serve", ";resize", .us = 2100);
+    KEEP("main;serve", ";resize", .us = 2100);
+    KEEP("main;serve", ";sync", .us = 20100, .wait = waits("main;serve;sync", "sleeping", 4, 20000, NULL),
+         .wait_us = 20000);
+    KEEP("main;serve", ";parse", .us = 900100, .wait = waits("main;serve;parse", "preempted", 1, 900000, NULL),
+         .wait_us = 900000);
+    end_run();
+    const char *query = "SELECT kind, place, excess_ns FROM found WHERE excess_ns != ''";
+#define CAUSES "cause|resize|200000000\ncause|sync|80000000\ncause|compact|50000000"
+    assert_text(findings("serve", query), CAUSES "\nnoise|serve|900000000");
+    assert_text(findings("", query), CAUSES);
+    assert_text(csv("slow", "1"), "2\n5\n3\n4\n6");
+}
+
+/* Its threads rest in next_request, and one sleep in flush keeps two others waiting. */
+static void write_server(bool has_samples) {
+    begin_run(has_samples);
+    spend("worker", 3, 0, 0);
+    spend("worker;next_request", 1000, 1000, has_samples ? 0 : 5000000);
+    spend("worker;serve", 1000, 100000, 0);
+    spend("worker;serve;lookup", 1000, 0, has_samples ? 0 : 38000);
+    spend("worker;serve;lookup;flush", 1, 0, has_samples ? 0 : 20000);
+    if (has_samples) {
+        spend("worker;next_request;@usleep", 0, 0, 5000000);
+        spend("worker;serve;lookup;@pthread_mutex_lock", 0, 0, 38000);
+        spend("worker;serve;lookup;flush;@usleep", 0, 0, 20000);
+    }
+    durations("next_request", "[4000,999],[1004000,1]");
+    durations("serve", "[100,997],[19100,2],[20100,1]");
+    int64_t rest = waits("worker;next_request", "sleeping", 1000, 5000, NULL);
+    int64_t flush = waits("worker;serve;lookup;flush", "sleeping", 1, 20000, NULL);
+    int64_t queue = waits("worker;serve;lookup", "lock", 2, 19000, "worker;serve;lookup;flush");
+    KEEP("worker;serve", ";lookup;flush", .us = 20100, .start_us = 1000, .wait = flush, .wait_us = 20000);
+    for (int tid = 1; tid <= 2; tid++) {
+        KEEP("worker;serve", ";lookup", .us = 19100, .tid = tid, .start_us = 2100, .wait = queue, .wait_us = 19000);
+        WRITE("INSERT INTO kept_waits (run_id, lock_id, wait_id, pid, tid, holder_tid, start_ns, duration_ns) VALUES "
+              "(1, 1, %ld, 7, %d, 7, 2200000, 19000000)",
+              queue, 7 + tid);
+    }
+    KEEP("worker;serve", .us = 100, .start_us = 21100); /* while the others wake up */
+    KEEP("worker;next_request", .us = 4000, .wait = rest, .wait_us = 4000);
+    KEEP("worker;next_request", .us = 1004000, .wait = rest, .wait_us = 1004000);
+    end_run();
+}
+
+static void assert_the_holder_leads_and_idling_is_no_stall(void) {
+    assert_text(findings("", "SELECT kind, place, excess_ns FROM found"),
+                "cause|flush|58000000\ncause|lookup|38000000\ntime|serve|\nidle||");
+    assert_contains(must("profctl explain"), "\nNot counted as work: ~5.00 s idle, in next_request.");
+    assert_text(csv("slow", "1"), "1\n2\n3");
+    assert_contains(remarks("slow"), "not listed: 1 call that took long only because the thread was idle");
+    assert_text(csv("slow next_request", "1,16,18"), "6,1004000000,1");
+    assert_text(findings("next_request", "SELECT kind FROM found WHERE call_id = '6'"), "idle");
+    assert_contains(must("profctl show 6"), "1.00 s of that counts as idle");
+}
+
+Test(explain_rules, samples_tell_the_rest_from_a_sleep_inside_the_work) {
+    write_server(true);
+    assert_the_holder_leads_and_idling_is_no_stall();
+    assert_contains(must("profctl explain"),
+                    "Where the work went (159 ms over all threads):\n"
+                    "   63% (100 ms) running in serve\n"
+                    "   24% (38.0 ms) waiting for cache_lock in lookup; its holder was asleep in flush\n"
+                    "   13% (20.0 ms) blocked in flush (usleep)\n");
+}
+
+Test(explain_rules, the_waits_of_the_hooks_alone_tell_them_apart_too) {
+    write_server(false);
+    assert_the_holder_leads_and_idling_is_no_stall();
+}
+
+Test(explain_rules, only_the_call_that_held_the_lock_says_so) {
+    write_server(true);
+    assert_text(sql("SELECT call_id, lock, waits, threads, wait_ns FROM call_holds"), "1|cache_lock|2|2|37800000");
+    assert_contains(must("profctl show 1"), "\nHeld      cache_lock, while 2 other threads waited 37.8 ms for it\n");
+    assert_contains(must("profctl show 1 --format json"), "\"held_lock\": \"cache_lock\"");
+}
+
+static void write_sleeper(bool has_samples, int sleeps) {
+    begin_run(has_samples);
+    spend("main", 1, 0, 0);
+    spend("main;step", 1000, 10000, has_samples ? 0 : 500000);
+    if (has_samples)
+        spend("main;step;@usleep", 0, 0, 500000);
+    durations("step", "[10,999],[400010,1]");
+    KEEP("main;step", .us = 400010, .wait = waits("main;step", "sleeping", sleeps, 500000 / sleeps, NULL),
+         .wait_us = 400000);
+    end_run();
+}
+
+Test(explain_rules, a_sleep_that_few_calls_make_is_a_stall_even_if_the_thread_hardly_runs) {
+    for (int has_samples = 0; has_samples < 2; has_samples++) {
+        write_sleeper(has_samples, 2);
+        assert_text(findings("", "SELECT kind FROM found"), "cause\ntime");
+        must("rm \"$PROFD_DB\"*");
+    }
+    write_sleeper(true, 1000);
+    assert_text(findings("", "SELECT kind FROM found"), "time\nidle\nnote");
+    assert_contains(must("profctl explain"),
+                    "Calls of step slept up to 400 ms longer than usual, but their thread seemed idle");
+}
+
+Test(explain_rules, a_thread_that_has_not_returned_is_not_the_busiest_when_only_hooks_saw_it) {
+    begin_run(false);
+    spend("idle_worker", 3, 3000000, 0);
+    spend("main;work", 50, 50000, 0);
+    durations("work", "[1000,50]");
+    end_run();
+    assert_contains(must("profctl explain"),
+                    "Where the work went (50.0 ms over all threads):\n   100% (50.0 ms) spent in work\n"
+                    "   Another 3.00 s is in idle_worker, which has not returned;");
+}
+
+Test(explain_rules, a_stall_is_told_once_in_short_names_of_the_programs_own_code) {
+#define WRAPPER "main;void std::invoke<std::function<void ()> >(int)"
+#define SERVE "std::vector<int> app::Store<long>::serve<char>(std::string const&)"
+    begin_run(false);
+    spend(WRAPPER, 100, 0, 0);
+    spend(WRAPPER ";" SERVE, 100, 40000, 0);
+    durations(WRAPPER + strlen("main;"), "[100,99],[30101,1]");
+    durations(SERVE, "[100,99],[30100,1]");
+    KEEP(WRAPPER, ";" SERVE, .us = 30101, .start_us = 1);
+    KEEP(WRAPPER ";" SERVE, ";void std::sort<int*>(int*, int*)", .us = 30100, .start_us = 2);
+    end_run();
+    assert_text(must("profctl explain | grep '^[0-9]'"),
+                "1. app::Store::serve (typically 100 us) took 30.0 ms more: running longer in app::Store::serve.");
+    assert_text(csv("slow --limit 1", "1"), "2");
+}

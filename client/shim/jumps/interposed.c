@@ -31,7 +31,7 @@ __attribute__((constructor, cold)) static void find_definitions(void) {
 
 static inline bool has_open_calls(void) {
     const Lane *lane = thread_door.lane;
-    return lane && lane->region && lane->top != lane->frames;
+    return lane && lane->region && (lane->top != lane->frames || gate_is_held(thread_door.gate));
 }
 
 /* Plugins may each bring a runtime of their own, and a catch must begin in the one that will end it. That is the one
@@ -64,13 +64,16 @@ void *interposed_begin_catch(void *exception) {
 }
 
 __attribute__((noinline)) static void end_calls_left_by(const struct __jmp_buf_tag *buffer, Hook jumper) {
+    Hook target = {.key.hook = machine_jump_register(buffer, JUMP_RETURN_ADDRESS),
+                   .sp = machine_jump_register(buffer, JUMP_STACK_POINTER) - sizeof(uintptr_t),
+                   .frame_pointer = machine_jump_register(buffer, JUMP_FRAME_POINTER)};
+    if (gate_is_held(thread_door.gate))
+        threads_note_jump(&jumper, &target);
     Visit visit;
     Lane *lane = visit_begin(&visit, &jumper);
     if (!lane)
         return;
-    repair_for_jump(lane, &(Hook){.key.hook = machine_jump_register(buffer, JUMP_RETURN_ADDRESS),
-                                  .sp = machine_jump_register(buffer, JUMP_STACK_POINTER) - sizeof(uintptr_t),
-                                  .frame_pointer = machine_jump_register(buffer, JUMP_FRAME_POINTER)});
+    repair_for_jump(lane, &target);
     visit_end(visit);
 }
 

@@ -104,23 +104,39 @@ static Node *descend(Lane *lane, size_t count) {
     return node;
 }
 
+static bool is_in_frame(const Unwinder *unwinder, const Frame *frame) {
+    return unwinder->slot == frame_slot(frame) && unwinder->returns_to == frame->node->host.returns_to;
+}
+
+/* A handler's first call hangs beneath the top of the lane whose hook it has interrupted. */
+static const Frame *innermost_timed_call(const Lane *lane) {
+    while (lane->top == lane->frames && lane->outer)
+        lane = lane->outer;
+    return lane->top;
+}
+
 Node *callers_node(Lane *lane, const Hook *hook, bool must_meet_top) {
-    const Frame *top = lane->top;
-    size_t count = 0;
+    const Frame *top = must_meet_top ? lane->top : innermost_timed_call(lane);
+    size_t count = 0, in_handler = SIZE_MAX;
     Unwinder unwinder;
     if (!probes_any_were_counted)
-        return must_meet_top ? NULL : top->node;
+        return must_meet_top ? NULL : lane->top->node;
     for (bool is_known = unwind_start(&unwinder, hook, lane->unwinding_rules); is_known;
          is_known = unwind_step(&unwinder)) {
-        if (unwinder.was_interrupted && (must_meet_top || lane->outer))
-            return must_meet_top ? NULL : descend(lane, count);
-        if (unwinder.slot == frame_slot(top) && unwinder.returns_to == top->node->host.returns_to)
+        if (unwinder.was_interrupted && must_meet_top)
+            return NULL;
+        if (unwinder.was_interrupted && lane->outer && in_handler == SIZE_MAX)
+            in_handler = count;
+        if (is_in_frame(&unwinder, top))
             return must_meet_top && unwinder.code_start != top->node->host.code_start ? NULL : descend(lane, count);
         const HookedCode *code = probes_find_code(unwinder.code_start);
         if (!code || (unwinder.steps == 1 && code->entry.hook == hook->key.hook))
             continue;
         if (must_meet_top && (top == lane->frames || unwinder.slot > frame_slot(top)))
             return NULL;
+        /* The interrupted hook had not yet brought its top up to date, so nothing says which calls are missing. */
+        if (in_handler != SIZE_MAX && top->node->parent && unwinder.slot > frame_slot(top))
+            return descend(lane, in_handler);
         count += note_caller(lane, count, (CallKey){code->entry.function, unwinder.returns_to, code->entry.hook});
     }
     return must_meet_top ? NULL : descend(lane, count);

@@ -202,15 +202,29 @@ static bool continues_handler(const Door *nested, const Hook *hook, bool is_entr
     return tree_fits(tree_find(lane, lane->top->node->context->id, hook->key), lane->top, hook);
 }
 
+static void reopen(Door *door) {
+    stop_lanes(door->lane->nested.lane);
+    door->lane->nested.gate = door->gate = GATE_CATCH_UP;
+}
+
+void threads_note_jump(const Hook *jumper, const Hook *target) {
+    if (quiet_depth)
+        return;
+    Quiet quiet = quiet_begin();
+    for (Door *door = &thread_door; gate_is_held(door->gate) && door->lane && door->lane->region;
+         door = &door->lane->nested)
+        if (repair_jump_leaves_hook(door->lane->unwinding_rules, door->gate, jumper, target))
+            reopen(door);
+    quiet_end(quiet);
+}
+
 /* False if its hook is still under way. Quietly, or a handler that switches stacks could change the lane meanwhile. */
 static bool reopen_if_abandoned(Door *door, uintptr_t holder_sp, const Hook *hook) {
     Quiet quiet = quiet_begin();
     bool has_changed = door->gate != holder_sp;
     bool is_abandoned = !has_changed && repair_hook_was_abandoned(lane_follow_stack(door->lane), holder_sp, hook);
-    if (is_abandoned) {
-        stop_lanes(door->lane->nested.lane);
-        door->lane->nested.gate = door->gate = GATE_CATCH_UP;
-    }
+    if (is_abandoned)
+        reopen(door);
     quiet_end(quiet);
     return has_changed || is_abandoned;
 }

@@ -18,6 +18,9 @@ typedef struct {
 /* For a hook that found the thread's gate shut. */
 Admission threads_admit(const Hook *hook, bool is_entry);
 
+/* Before a jump from a signal handler: gives up the hooks that it had interrupted, if the jump leaves them. */
+void threads_note_jump(const Hook *jumper, const Hook *target);
+
 void threads_publish_name(Lane *lane); /* in a quiet section */
 void threads_stop_timing(void);        /* this thread can no longer read a clock */
 

@@ -334,3 +334,20 @@ bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *
     uintptr_t highest = highest_slot_above(lane, hook_sp) + NEAR_BYTES;
     return slot + SIGNAL_FRAME_BYTES > hook_sp && slot < highest && !system_on_signal_stack();
 }
+
+/* The way may be as long as the whole stack, as after an overflow, but then the jump discards all of it. */
+bool repair_jump_leaves_hook(FrameRule *cache, uintptr_t hook_sp, const Hook *jumper, const Hook *target) {
+    Unwinder landing, unwinder;
+    if (!unwind_start(&landing, target, NULL) || landing.slot < hook_sp || !unwind_start(&unwinder, jumper, cache))
+        return false;
+    bool has_passed_hook = false;
+    for (unsigned signals = 0; unwinder.slot != landing.slot; unwinder.steps = signals) {
+        uintptr_t inner_slot = unwinder.slot;
+        if (!unwind_step(&unwinder))
+            return false;
+        signals += unwinder.was_interrupted;
+        has_passed_hook |=
+            unwinder.slot == hook_sp || (!unwinder.was_interrupted && inner_slot < hook_sp && hook_sp < unwinder.slot);
+    }
+    return has_passed_hook && unwinder.returns_to == landing.returns_to;
+}

@@ -18,6 +18,8 @@ void repair_end_from(Lane *lane, const Frame *first_dead);
 
 /* Whether a signal handler that interrupted the lane's hook at `hook_sp` has since jumped out of it for good. */
 bool repair_hook_was_abandoned(const Lane *lane, uintptr_t hook_sp, const Hook *now);
+/* Whether the hook at `hook_sp` is among the calls that a jump to where `target` would return leaves. */
+bool repair_jump_leaves_hook(FrameRule *cache, uintptr_t hook_sp, const Hook *jumper, const Hook *target);
 
 /* A compiler may jump to the exit hook once the frame is gone, so that it returns for the function. */
 static inline bool exit_is_tail_call(CallKey key) { return key.hook == key.site; }

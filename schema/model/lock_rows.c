@@ -1,5 +1,7 @@
 #include "schema/model/lock_rows.h"
 
+#include "schema/common/shorten.h"
+
 #include <string.h>
 
 enum {
@@ -225,6 +227,13 @@ static char *list_wrappers(const SeenLock *lock) {
 
 static bool goes_by_symbol(const LockRow *row) { return row->seen->variable && !row->has_several_offsets; }
 
+/* Without parameters, which can fill a screen. The line tells overloads apart. */
+static void append_function(GString *text, const char *words, const char *function) {
+    g_autoptr(GString) shortened = g_string_new("");
+    name_shorten(function, 0, shortened);
+    g_string_append_printf(text, " %s %s", words, shortened->len ? shortened->str : function);
+}
+
 /* With `callers` above 0, the name also has the caller that is so many steps from the user. */
 static char *describe(const LockRow *row, int callers) {
     const SeenLock *lock = row->seen;
@@ -234,11 +243,11 @@ static char *describe(const LockRow *row, int callers) {
     GString *name = g_string_new(measures_kind_name(lock->kind));
     if (lock->variable)
         g_string_append_printf(name, " %s[]", lock->variable);
-    g_string_append_printf(name, " used in %s", user->function);
+    append_function(name, "used in", user->function);
     if (user->file)
         g_string_append_printf(name, " (%s:%d)", user->file, user->line);
     if (callers && user->callers[callers - 1] && !row->has_any_caller)
-        g_string_append_printf(name, " from %s", user->callers[callers - 1]);
+        append_function(name, "from", user->callers[callers - 1]);
     return g_string_free(name, FALSE);
 }
 

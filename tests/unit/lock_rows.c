@@ -71,7 +71,7 @@ Test(lock_rows, a_function_that_now_and_then_takes_two_locks_does_not_join_them)
 }
 
 Test(lock_rows, locks_with_one_user_are_told_apart_by_its_callers) {
-    take(NULL, "with_lock", "use_db", 5);
+    take(NULL, "with_lock", "use_db(std::vector<int> const&)", 5);
     assert_text(stored_rows(), "with_lock|1");
     take(NULL, "with_lock", "use_cache", 5);
     assert_text(stored_rows(), "with_lock from use_cache|1\nwith_lock from use_db|2");

@@ -174,13 +174,12 @@ bool answer_memory_stacks(Question *question, GError **error) {
 }
 
 bool answer_memory_lines(Question *question, GError **error) {
-    static const Grouping lines = {
-        METRIC_OF_LINES,
-        "lines",
-        "Line",
-        "file, line, function, function_id",
-        "",
-        "substr(file, length(rtrim(file, replace(file, '/', ''))) + 1) || ':' || line || ' in ' || function"};
+    static const Grouping lines = {METRIC_OF_LINES,
+                                   "lines",
+                                   "Line",
+                                   "file, line, function, function_id",
+                                   "",
+                                   "base_name(file) || ':' || line || ' in ' || function"};
     return needs_whole_run(question, "lines", error) && needs_heap(question, error) &&
            list_allocators(question, &lines, error);
 }

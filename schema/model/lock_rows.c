@@ -163,9 +163,11 @@ static LockRow *row_to_share(const LockRows *rows, const SeenLock *lock) {
         LockRow *row = rows->all->pdata[i];
         if (!may_share(row, lock))
             continue;
-        if (are_alike(lock, row->seen))
+        bool has_same_user = compare_users(&row->main_user, &user, BY_LINE) == 0;
+        /* Whoever calls it, one line that takes two locks of one variable takes an array's. */
+        if (are_alike(lock, row->seen) || (has_same_user && row->seen->variable))
             return row;
-        if (compare_users(&row->main_user, &user, BY_LINE) == 0 && ++rows_of_user == MOST_ROWS_OF_A_USER)
+        if (has_same_user && ++rows_of_user == MOST_ROWS_OF_A_USER)
             last_of_user = row;
     }
     if (last_of_user)

@@ -116,6 +116,6 @@ Test(lock_rows, variables_and_their_members_stay_apart_but_an_array_is_one_row) 
     in_variable(take(NULL, "reload", "main", 1), "server", 0x300, 0x40);
     take(NULL, "find", "main", 1);
     for (uint64_t i = 0; i < 16; i++)
-        in_variable(take(NULL, "find", "main", 1), "shards", 0x1000, 40 * i);
+        in_variable(take(NULL, "find", i % 2 ? "main" : "worker", 1), "shards", 0x1000, 40 * i);
     assert_text(stored_rows(), "left|1\nmutex shards[] used in find|17\nright|2\nserver+0x10|1\nserver+0x40|1");
 }

@@ -47,7 +47,7 @@ static void read_waits(Program *program) {
                        .count = sqlite3_column_int64(row, 8),
                        .ns = sqlite3_column_int64(row, 9),
                        .max_ns = sqlite3_column_int64(row, 10)};
-        wait->place = stack_own_function(wait->stack);
+        wait->place = stack_own_function(stack_tree_find(program->tree, sqlite3_column_int64(row, 11)));
         wait->holder_function = stack_own_function(wait->holder);
         g_hash_table_insert(program->waits_by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)), wait);
         g_ptr_array_add(program->waits, wait);

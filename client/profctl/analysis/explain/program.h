@@ -12,7 +12,7 @@ typedef TreeStack Stack;
 /* All the waits of the run with one stack and cause. */
 typedef struct {
     const Stack *stack, *holder;             /* each may be NULL */
-    const Function *place, *holder_function; /* stack_own_function() of those two */
+    const Function *place, *holder_function; /* stack_own_function() of those two, outside a lock's wrappers */
     State state, holder_state;
     int64_t lock_id;
     const char *lock;

@@ -123,7 +123,8 @@ static const Wait *lock_wait_of(const GArray *waits, const Spent *share) {
     const Wait *longest = NULL;
     double ns = 0;
     for (const Wait *wait = (const Wait *)waits->data; wait < (const Wait *)waits->data + waits->len; wait++)
-        if (wait->place == share->place && wait->state == STATE_LOCK && wait->is_idle == (share->activity == IDLE)) {
+        if (stack_own_function(wait->stack) == share->place && wait->state == STATE_LOCK &&
+            wait->is_idle == (share->activity == IDLE)) {
             longest = longest ? longest : wait;
             ns += wait->lock_id == longest->lock_id ? (double)wait->ns : 0;
         }

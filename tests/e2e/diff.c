@@ -65,7 +65,8 @@ Test(diff, a_label_is_all_its_runs_and_one_of_them_may_be_disturbed) {
     edit("UPDATE functions SET self_ns = 3 * self_ns, total_ns = 3 * total_ns WHERE run_id = 6");
     Outcome outcome = shell("profctl diff old new --fail-above 10%%");
     assert_number(outcome.status, 0);
-    assert_contains(outcome.err, "A: runs 1, 2, 3\nB: runs 4, 5, 6\n");
+    assert_contains(outcome.err,
+                    "A: runs 1, 2, 3\nB: runs 4, 5; run 6 is left out, since it lies far from the others\n");
     cr_assert_null(strstr(outcome.err, "noise is unknown"));
     assert_number(shell("profctl diff old 6 --fail-above 10%%").status, 3);
 }
@@ -149,6 +150,8 @@ Test(diff, what_cannot_be_compared_fails_with_the_fix) {
                 {"old new --fail-above 0.1", "give a percentage, such as 10%", 2},
                 {"old new --fail-above=-5%", "give a percentage", 2},
                 {"old new --limit x", "give a number of rows", 2},
+                {"old new --time idle", "one of work, wall, cpu", 2},
+                {"old new --time wall --metric calls", "--time goes with --metric self or total", 2},
                 {"old newer", "no run has the id or label 'newer'", 1},
                 {"old new --db-a absent.db", "absent.db: No such file", 1},
                 {"old old --match nothing", "no function matches 'nothing'", 1},

@@ -63,11 +63,15 @@ Test(comparison, the_bar_rises_with_the_number_of_comparisons) {
     cr_assert_float_eq(noise_quantile(100), 3.7190, 1e-3);
 }
 
-Test(comparison, one_disturbed_run_is_left_out_but_no_exact_count) {
-    const Reading readings[] = {{.value = 99 * MS}, {.value = 250 * MS}, {.value = NAN}, {.value = 101 * MS}};
-    assert_number(llround(noise_summarize(readings, 4, false).mean.value), 100 * MS);
-    assert_number(noise_summarize(readings, 4, false).runs, 2);
-    assert_number(llround(noise_summarize(readings, 4, true).mean.value), 150 * MS);
+Test(comparison, one_disturbed_run_is_left_out_of_every_row_but_no_exact_count_is) {
+    RUN(A, TIMED("f", 100, 1), TIMED("g", 900, 1));
+    RUN(B, TIMED("f", 99, 1), TIMED("g", 890, 1));
+    const Profile *disturbed = RUN(B, TIMED("f", 200, 1), TIMED("g", 930, 1));
+    RUN(B, TIMED("f", 101, 1), TIMED("g", 910, 1));
+    assert_text(verdicts(METRIC_SELF), "all: same\nf: same\ng: same");
+    cr_assert(disturbed->is_left_out);
+    verdicts(METRIC_CALLS);
+    cr_assert_not(disturbed->is_left_out);
 }
 
 Test(comparison, more_calls_are_told_from_slower_calls) {
@@ -181,30 +185,29 @@ Test(comparison, a_namesake_in_another_file_of_both_builds_is_another_function) 
 
 /* main calls work, which runs for 100 ms and waits as long for a core, and sleeps for 50 ms in libc. */
 static const char *measured_ms(Metric metric, bool hooks_only) {
-    const FunctionRow functions[] = {{"main", .calls = 1, .total = 252 * MS},
-                                     {"work", .calls = 4, .total = 252 * MS, .self = 200 * MS, .preempted = 100 * MS},
-                                     {"sleep", .calls = NAN, .total = 50 * MS, .self = 50 * MS, .blocked = 50 * MS}};
-    RunRows rows = {g_array_new(FALSE, FALSE, sizeof(FunctionRow)), g_array_new(FALSE, FALSE, sizeof(StackRow)),
-                    .sample_ns = MS, .overhead_ns = 2 * MS};
-    for (int i = 0; i < 3; i++) {
-        const FunctionRow *row = &functions[i];
-        StackRow stack = {i - 1, i, row->calls, row->total, row->self, row->blocked, row->preempted};
-        g_array_append_vals(rows.functions, row, 1);
-        g_array_append_val(rows.stacks, stack);
-    }
-    g_autoptr(Profile) profile = measure(&rows, metric, hooks_only);
+    const int64_t ms = 1000000;
+    const TreeFunction functions[] = {
+        {1, "main", .calls = 1, .total = {252 * ms}},
+        {2, "work", .calls = 4, .total = {252 * ms}, .self = {200 * ms, .wait = 100 * ms, .preempted = 100 * ms}},
+        {3, "sleep", .calls = TREE_UNKNOWN, .total = {50 * ms}, .self = {50 * ms, .wait = 50 * ms}}};
+    g_autoptr(StackTree) tree = stack_tree_new();
+    TreeStack *stack = stack_tree_root(tree);
+    for (const TreeFunction *row = functions; row < functions + 3; row++)
+        stack = stack_tree_add_stack(tree, stack,
+                                     (TreeStack){row->id, stack_tree_add_function(tree, *row), .calls = row->calls,
+                                                 .total = row->total, .self = row->self});
+    g_autoptr(Profile) profile = measure(tree, (Recording){.sample_ns = MS, .overhead_ns = 2 * MS}, metric, hooks_only);
+    g_autofree double *by_stack = measure_stacks(tree, metric, hooks_only);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < profile->functions->len; i++)
         g_string_append_printf(text, "%g ", g_array_index(profile->functions, ProfileFunction, i).reading.value / MS);
-    g_string_append_printf(text, "of %g", profile->whole.value / MS);
-    g_array_unref(rows.functions);
-    g_array_unref(rows.stacks);
+    g_string_append_printf(text, "of %g; %g %g %g", profile->whole.value / MS, by_stack[1] / MS, by_stack[2] / MS,
+                           by_stack[3] / MS);
     return g_intern_string(text->str);
 }
 
 Test(comparison, hooks_and_preemption_are_taken_out_and_sleep_is_kept) {
-    assert_text(measured_ms(METRIC_SELF, false), "0 100 50 of 150");
-    assert_text(measured_ms(METRIC_TOTAL, false), "150 150 50 of 150");
-    assert_text(measured_ms(METRIC_CPU, false), "0 100 0 of 100");
-    assert_text(measured_ms(METRIC_SELF, true), "0 150 of 150");
+    assert_text(measured_ms(METRIC_SELF, false), "0 100 50 of 150; 0 100 50");
+    assert_text(measured_ms(METRIC_TOTAL, false), "150 150 50 of 150; 0 100 50");
+    assert_text(measured_ms(METRIC_SELF, true), "0 150 of 150; 0 150 0");
 }

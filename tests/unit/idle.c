@@ -1,9 +1,7 @@
 /* Which waits are idle, in runs that are written down and stored. */
 #include "client/profctl/analysis/idle/idle.h"
 #include "client/profctl/analysis/run_choice.h"
-#include "daemon/attribute/credit.h"
-#include "schema/model/threads.h"
-#include "tests/support/metric_steps.h"
+#include "tests/support/written_runs.h"
 
 static void set_up(void) {
     sandbox_enter();
@@ -11,35 +9,6 @@ static void set_up(void) {
 }
 
 TestSuite(idle, .init = set_up, .fini = sandbox_leave, .timeout = 240);
-
-enum { MS = 1000000, MAIN = 1 };
-
-typedef struct {
-    uint32_t tid;
-    const char *stack; /* a name that starts with + is inlined */
-    int64_t running_ms, blocked_ms;
-} Line;
-
-#define COMMAND(...) store(false, (const Line[]){__VA_ARGS__, {0}})
-#define SERVICE(...) store(true, (const Line[]){__VA_ARGS__, {0}})
-static void store(bool is_watched, const Line *lines) {
-    static uint8_t number;
-    Run *run = new_run(++number);
-    run->is_watched = is_watched;
-    run->sampling = (RunSampling){.event = "cpu-clock", .rate_hz = 997};
-    for (const Line *line = lines; line->stack; line++) {
-        g_auto(GStrv) names = g_strsplit(line->stack, ";", 0);
-        Frame frames[8];
-        for (size_t i = 0; names[i]; i++)
-            frames[i] =
-                (Frame){.function = function_named(run, names[i] + (*names[i] == '+')), .is_inlined = *names[i] == '+'};
-        credit_time(run, threads_choose(run, MAIN, line->tid), NULL, (SourceLine){0},
-                    (FrameList){.frames = frames, .count = g_strv_length(names), .is_whole = true},
-                    (StateTimes){.running_ns = line->running_ms * MS, .blocked_ns = line->blocked_ms * MS});
-    }
-    store_after(run, 1);
-    run_free(run);
-}
 
 static StackTree *marked(RunChoice choice) {
     g_autoptr(Database) database = database_open_for_reading(g_getenv("PROFD_DB"), NULL);

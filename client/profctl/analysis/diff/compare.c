@@ -11,7 +11,10 @@ static const double NEGLIGIBLE_SHARE = 0.01;
 /* Samples in step with a loop move time between functions by more than chance would. So where the whole run did not
  * change along with a function, its variance from sampling counts this many times. */
 static const double UNCONFIRMED_WEIGHT = 3;
-
+/* Of the whole run's time: a run in which one function lies this far from the others was disturbed. */
+static const double DISTURBING_SHARE = 0.02;
+/* Of the whole run's: a function with less that did not change is not worth a row. */
+static const double NOTABLE_SHARE = 0.001;
 /* With less of the run's time than this, the other functions say nothing of the machine's speed. */
 static const double TELLING_SHARE = 0.2;
 
@@ -24,6 +27,7 @@ typedef struct {
     const Criteria *criteria;
     Profile *const *runs; /* A's, then B's */
     size_t a_count, count;
+    int left_out[2]; /* the index in its side, or -1 */
     bool is_exact, is_named, filters_differ;
     Pair sums; /* of the functions' self times */
     double whole_calls_effect;
@@ -33,7 +37,7 @@ typedef struct {
 
 double change_share(double from, double to) { return from > 0 ? (to - from) / from : from == to ? 0 : NAN; }
 
-double per_call(double value, double calls) { return calls > 0 ? value / calls : NAN; }
+static double per_call(double value, double calls) { return calls > 0 ? value / calls : NAN; }
 
 /* A function that a run lacks took no time there only if the run could have seen it. */
 static Reading absent_reading(const Comparison *comparison, const Profile *run, bool has_hooks) {
@@ -54,13 +58,13 @@ static Reading absent_reading(const Comparison *comparison, const Profile *run, 
 
 static Pair summarize(const Comparison *comparison, const Match *match, const Reading *readings) {
     size_t a_count = comparison->a_count;
-    bool keeps_all = comparison->is_exact || comparison->is_named;
-    return (Pair){match, noise_summarize(readings, a_count, keeps_all),
-                  noise_summarize(readings + a_count, comparison->count - a_count, keeps_all)};
+    return (Pair){match, noise_summarize(readings, a_count, comparison->left_out[0]),
+                  noise_summarize(readings + a_count, comparison->count - a_count, comparison->left_out[1])};
 }
 
-static Pair pair_of(const Comparison *comparison, const Match *match) {
-    g_autofree Reading *readings = g_new(Reading, comparison->count);
+/* One for each run, to be freed. */
+static Reading *list_readings(const Comparison *comparison, const Match *match) {
+    Reading *readings = g_new(Reading, comparison->count);
     bool has_hooks = false;
     for (size_t i = 0; match && i < comparison->count; i++)
         has_hooks |= match->readings[i].calls > 0;
@@ -68,7 +72,40 @@ static Pair pair_of(const Comparison *comparison, const Match *match) {
         readings[i] = !match                       ? comparison->runs[i]->whole
                       : match->readings[i].methods ? match->readings[i]
                                                    : absent_reading(comparison, comparison->runs[i], has_hooks);
+    return readings;
+}
+
+static Pair pair_of(const Comparison *comparison, const Match *match) {
+    g_autofree Reading *readings = list_readings(comparison, match);
     return summarize(comparison, match, readings);
+}
+
+/* The run that lies farthest from the others of its side, as a whole or else in one function; -1 if none lies far. */
+static int find_disturbed_run(const Comparison *comparison, const GPtrArray *matches, size_t first, size_t count) {
+    if (comparison->is_exact || comparison->is_named || count < 3)
+        return -1;
+    g_autofree Reading *wholes = list_readings(comparison, NULL);
+    Disturbance largest = noise_find_disturbance(wholes + first, count);
+    if (largest.run >= 0)
+        return largest.run;
+    largest.by = DISTURBING_SHARE * noise_summarize(wholes + first, count, -1).mean.value;
+    for (guint i = 0; i < matches->len; i++) {
+        g_autofree Reading *readings = list_readings(comparison, matches->pdata[i]);
+        Disturbance disturbance = noise_find_disturbance(readings + first, count);
+        largest = disturbance.by > largest.by ? disturbance : largest;
+    }
+    return largest.run;
+}
+
+/* A run is left out of all figures or of none, so that the rows add up and one list of runs is true of them all. */
+static void leave_out_disturbed_runs(Comparison *comparison, const GPtrArray *matches) {
+    const size_t bounds[] = {0, comparison->a_count, comparison->count};
+    for (int side = 0; side < 2; side++) {
+        comparison->left_out[side] =
+            find_disturbed_run(comparison, matches, bounds[side], bounds[side + 1] - bounds[side]);
+        for (size_t i = bounds[side]; i < bounds[side + 1]; i++)
+            comparison->runs[i]->is_left_out = (int)(i - bounds[side]) == comparison->left_out[side];
+    }
 }
 
 /* Where hooks take most of the time, what is left of it is a small difference of two uncertain figures. If all runs
@@ -219,6 +256,8 @@ static Change judge(const Comparison *comparison, const Pair *pair, double quant
                      .b = b->value,
                      .calls_a = a->calls,
                      .calls_b = b->calls,
+                     .each_a = match && !comparison->is_exact ? per_call(a->value, a->calls) : NAN,
+                     .each_b = match && !comparison->is_exact ? per_call(b->value, b->calls) : NAN,
                      .a_is_estimated = a->value > 0 && a->variance > 0,
                      .b_is_estimated = b->value > 0 && b->variance > 0,
                      .noise = NAN};
@@ -233,6 +272,9 @@ static Change judge(const Comparison *comparison, const Pair *pair, double quant
     change.is_significant = fabs(change.b - change.a) > change.noise;
     change.verdict = verdict_of(comparison, pair, &change, each_noise);
     change.fails = fails(comparison, pair, &change);
+    change.has_changed = change.is_significant || fabs(b->calls - a->calls) > calls_noise(pair);
+    change.is_notable = !match || comparison->criteria->pattern || change.has_changed ||
+                        fmax(change.a, change.b) > NOTABLE_SHARE * fmax(comparison->whole.a, comparison->whole.b);
     return change;
 }
 
@@ -287,6 +329,7 @@ GArray *compare(const GPtrArray *side_a, const GPtrArray *side_b, const Criteria
         comparison.filters_differ |= comparison.runs[i]->filters != comparison.runs[0]->filters;
 
     g_autoptr(GPtrArray) matches = match_functions(comparison.runs, comparison.count);
+    leave_out_disturbed_runs(&comparison, matches);
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
     double time = 0, foretold = 0;
     for (guint i = 0; i < matches->len; i++) {

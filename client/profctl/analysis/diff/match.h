@@ -13,6 +13,6 @@ typedef struct {
 
 GPtrArray *match_functions(Profile *const *runs, size_t count); /* of Match, which it owns */
 
-const char *match_plain_name(const char *name); /* as a Match has it */
+const char *match_plain_name(const char *name); /* as a Match has it; takes and gives an interned name */
 /* Of two functions of one name. The higher it is, the likelier they are the same. */
 int match_likeness(const char *file, const char *module, const char *other_file, const char *other_module);

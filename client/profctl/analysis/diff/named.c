@@ -1,12 +1,13 @@
 #include "client/profctl/analysis/diff/named.h"
 
+#include "client/profctl/analysis/diff/named.sql.h"
 #include "client/profctl/analysis/run_choice.h"
 
 /* A process's RSS differs from run to run by where its pages happen to lie, and the kernel counts it roughly. */
 static const double RSS_ERROR_BYTES = 200e3, RSS_ERROR_SHARE = 0.005;
 
 static bool choose_peak_rss(Database *database, int64_t run, ChosenMetric *metric, GError **error) {
-    int64_t bytes = database_integer(database, "SELECT peak_rss_bytes FROM runs WHERE id = ?", SQL_INT(run));
+    int64_t bytes = database_integer(database, sql_peak_rss, sql_named(":run", SQL_INT(run)));
     *metric = (ChosenMetric){.name = NAMED_PEAK_RSS,
                              .unit = g_intern_string("bytes"),
                              .rule = METRIC_PEAK,
@@ -38,15 +39,12 @@ static bool keep_runs_with_metric(Side *side, const char *name, GError **error) 
 
 /* The heap's metrics are sampled, but each process also has exact totals of them. NAN if there is none. */
 static double exact_whole(Database *database, const ChosenMetric *metric) {
-    if (!database_integer(database, "SELECT 1 FROM pragma_table_info('process_heap') WHERE name = ?",
-                          SQL_TEXT(metric->name)))
+    if (!database_integer(database, sql_is_of_heap, sql_named(":metric", SQL_TEXT(metric->name))))
         return NAN;
     sqlite3_stmt *row = database_query(
         database,
-        sql_format(
-            "SELECT %s(%s) FROM process_heap WHERE run_id = ? HAVING count(*) AND NOT (? AND max(peak_estimated))",
-            metric->rule == METRIC_PEAK ? "max" : "sum", metric->name),
-        SQL_INT(metric->run), SQL_INT(metric->rule == METRIC_PEAK));
+        sql_fill(sql_exact_whole, "aggregate", metric->rule == METRIC_PEAK ? "max" : "sum", "column", metric->name),
+        sql_named(":run", SQL_INT(metric->run)), sql_named(":is_peak", SQL_INT(metric->rule == METRIC_PEAK)));
     double whole = NAN;
     while (database_next_row(database, row))
         whole = sqlite3_column_double(row, 0);
@@ -76,9 +74,8 @@ static Profile *load_profile(Database *database, const SideRun *run, double seco
     Profile *profile = profile_new();
     profile->whole = isnan(exact) ? reading_of(metric, (double)metric->amount, (double)metric->error, seconds)
                                   : reading_of(metric, exact, 0, seconds);
-    sqlite3_stmt *row = database_query(
-        database, sql_format("SELECT function, module, file, self_amount, self_error FROM %s WHERE self_amount",
-                             metric_rows(metric, METRIC_OF_FUNCTIONS)));
+    sqlite3_stmt *row =
+        database_query(database, sql_fill(sql_functions, "rows", metric_rows(metric, METRIC_OF_FUNCTIONS)));
     while (database_next_row(database, row)) {
         ProfileFunction function = {
             sql_lasting_text(row, 0), sql_lasting_text(row, 1), sql_lasting_text(row, 2),
@@ -90,14 +87,13 @@ static Profile *load_profile(Database *database, const SideRun *run, double seco
 
 static bool has_gap(Database *database, const SideRun *run) {
     return run->metric.id &&
-           database_integer(database, "SELECT 1 FROM gaps WHERE run_id = ? AND missing = ?", SQL_INT(run->id),
-                            SQL_TEXT(run->metric.event ? "samples" : "allocations"));
+           database_integer(database, sql_has_gap, sql_named(":run", SQL_INT(run->id)),
+                            sql_named(":missing", SQL_TEXT(run->metric.event ? "samples" : "allocations")));
 }
 
-bool named_load(Side sides[2], const Origin *const origins[2], const char *name, GError **error) {
+bool named_load(Side sides[2], const char *name, GError **error) {
     for (int i = 0; i < 2; i++)
-        if (!side_find(&sides[i], origins[i]->database, origins[i]->runs, METRIC_NAMED, error) ||
-            !keep_runs_with_metric(&sides[i], name, error))
+        if (!keep_runs_with_metric(&sides[i], name, error))
             return false;
     const ChosenMetric *first = side_metric(&sides[0], METRIC_NAMED);
     /* A level or a peak is of one moment, so it is no rate. */

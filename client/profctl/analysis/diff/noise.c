@@ -11,6 +11,8 @@ static const double DRIFT_SHARE = 0.03, MOST_DRIFTS = 4;
 static const double FALSE_ALARMS = 0.01, DISTURBED_DEVIATIONS = 3, RATE_DEVIATIONS = 3;
 /* A side ran on a busier machine if its preempted share is higher by this much. */
 static const double BUSIER_SHARE = 0.05;
+/* A program that is ready to run for less than this says little of how busy the machine is. */
+static const double TELLING_NS = 20e6;
 
 static double square(double value) { return value * value; }
 
@@ -56,22 +58,37 @@ static Summary summarize_without(const Reading *readings, size_t count, const Re
     return summary;
 }
 
-Summary noise_summarize(const Reading *readings, size_t count, bool is_exact) {
+static double usual_variance(const Summary *summary) {
+    return assumed_variance(&summary->mean, (Caution){.speed_share = WHOLE_SPEED_SHARE, .sampling_weight = 1});
+}
+
+Disturbance noise_find_disturbance(const Reading *readings, size_t count) {
     Summary all = summarize_without(readings, count, NULL);
-    if (is_exact || all.runs < 3)
-        return all;
+    if (all.runs < 3)
+        return (Disturbance){-1, 0};
     const Reading *farthest = readings;
     for (const Reading *reading = readings; reading < readings + count; reading++)
         if (isnan(farthest->value) || fabs(reading->value - all.mean.value) > fabs(farthest->value - all.mean.value))
             farthest = reading;
     Summary rest = summarize_without(readings, count, farthest);
-    double assumed = assumed_variance(&rest.mean, (Caution){.speed_share = WHOLE_SPEED_SHARE, .sampling_weight = 1});
-    double variance = fmax(assumed, rest.squares / (rest.runs - 1));
-    if (square(farthest->value - rest.mean.value) <= square(DISTURBED_DEVIATIONS) * variance)
-        return all;
-    rest.squares += assumed / 2; /* the runs that were picked for being close understate the spread */
-    return rest;
+    double by = fabs(farthest->value - rest.mean.value);
+    bool is_far = by > DISTURBED_DEVIATIONS * sqrt(fmax(usual_variance(&rest), rest.squares / (rest.runs - 1)));
+    return is_far ? (Disturbance){(int)(farthest - readings), by} : (Disturbance){-1, 0};
 }
+
+Summary noise_summarize(const Reading *readings, size_t count, int left_out) {
+    Summary summary = summarize_without(readings, count, left_out < 0 ? NULL : &readings[left_out]);
+    if (left_out >= 0 && summary.runs) /* the runs that were picked for being close understate the spread */
+        summary.squares += usual_variance(&summary) / 2;
+    return summary;
+}
+
+double noise_preempted_share(double preempted_ns, double running_ns) {
+    return preempted_ns / (preempted_ns + running_ns + TELLING_NS);
+}
+
+/* A thread may be blocked on another that is waiting for a core. */
+double noise_of_blocking(double blocked_ns, double preempted_share) { return square(blocked_ns * preempted_share / 2); }
 
 double noise_quantile(size_t comparisons) {
     double chance = FALSE_ALARMS / (double)MAX(comparisons, 1), low = 0, high = 10;

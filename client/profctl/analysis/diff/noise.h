@@ -10,8 +10,18 @@ typedef struct {
     double range, calls_range;
 } Summary;
 
-/* Of three runs or more, one that lies far from the rest is left out, unless the values are exact counts. */
-Summary noise_summarize(const Reading *readings, size_t count, bool is_exact);
+typedef struct {
+    int run;   /* its index, or -1 if there is none */
+    double by; /* how far it lies from the others' mean */
+} Disturbance;
+
+/* Of three runs or more, the one that lies far from the rest. */
+Disturbance noise_find_disturbance(const Reading *readings, size_t count);
+Summary noise_summarize(const Reading *readings, size_t count, int left_out); /* an index, or -1 */
+
+/* A run's `preempted_share`, and the variance that it gives to a blocked time. */
+double noise_preempted_share(double preempted_ns, double running_ns);
+double noise_of_blocking(double blocked_ns, double preempted_share);
 
 /* In standard deviations: a change that chance reaches in any of so many comparisons once in a hundred times. */
 double noise_quantile(size_t comparisons);

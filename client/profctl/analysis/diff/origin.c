@@ -1,5 +1,6 @@
 #include "client/profctl/analysis/diff/origin.h"
 
+#include "client/profctl/analysis/diff/origin.sql.h"
 #include "client/profctl/analysis/lookup.h"
 #include "client/profctl/analysis/storage.h"
 
@@ -21,7 +22,7 @@ bool origin_split(const char *text, RunChoice *choice) {
 }
 
 static bool is_label(Database *database, const char *text) {
-    return database_integer(database, "SELECT count(*) FROM runs WHERE label = ?", SQL_TEXT(text));
+    return database_integer(database, sql_is_label, sql_named(":text", SQL_TEXT(text)));
 }
 
 static bool is_tags(Database *database, const char *text) {
@@ -39,7 +40,7 @@ static bool is_watch(Database *database, const char *text) {
     g_autoptr(GError) unknown = NULL; /* side_find() reports it */
     g_autoptr(GArray) ids = origin_list_runs(database, text, &unknown);
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
-    return list && database_integer(database, sql_format("SELECT min(is_watched) FROM runs WHERE id IN (%s)", list));
+    return list && database_integer(database, sql_are_watched, sql_named(":ids", SQL_TEXT(list)));
 }
 
 static bool check_is_no_half_window(Database *database, const char *text, GError **error) {
@@ -49,6 +50,8 @@ static bool check_is_no_half_window(Database *database, const char *text, GError
            fail_usage(error, "'%s' is neither a label nor a time window; write one as '%s@03:00..03:10'", text, label);
 }
 
+void origin_begin_reading(Database *database) { database_run_script(database, sql_begin_reading); }
+
 bool origin_open(Origin *origin, const Settings *usual, const char *path, const char *text, const RunChoice *both,
                  GError **error) {
     g_auto(Settings) settings = {.socket_path = g_strdup(usual->socket_path),
@@ -57,7 +60,7 @@ bool origin_open(Origin *origin, const Settings *usual, const char *path, const 
     Database *database = origin->database = storage_open(&settings, false, error);
     if (!database)
         return false;
-    database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    origin_begin_reading(database);
     g_auto(RunChoice) choice = {0};
     if (is_label(database, text) || !origin_split(text, &choice)) {
         if (!check_is_no_half_window(database, text, error))

@@ -7,12 +7,15 @@
 typedef struct {
     Database *database; /* in a transaction */
     const char *runs;   /* borrowed, for side_find(); NULL where the connection holds a window alone */
+    const char *name;   /* what to call its runs in place of their ids; may be NULL */
+    bool is_window;     /* although its runs are apart, as those from a server are */
 } Origin;
 
 /* `text` is RUNS or RUNS@FROM..TO, and `both` has the window for a side without its own. A watch is a window even so,
  * since its runs are no repeats of each other. `path` is NULL for the usual database. */
 bool origin_open(Origin *origin, const Settings *usual, const char *path, const char *text, const RunChoice *both,
                  GError **error);
+void origin_begin_reading(Database *database); /* for a side whose connection is opened in another way */
 void origin_clear(Origin *origin);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
 

@@ -7,7 +7,10 @@
 #include <stdint.h>
 
 /* The last is the self amount of one of the runs' own metrics, such as allocated_bytes. */
-typedef enum { METRIC_SELF, METRIC_TOTAL, METRIC_CALLS, METRIC_CPU, METRIC_NAMED } Metric;
+typedef enum { METRIC_SELF, METRIC_TOTAL, METRIC_CALLS, METRIC_NAMED } Metric;
+
+/* None has the time in which a thread waited for a core. */
+typedef enum { COMPARED_WORK, COMPARED_WALL, COMPARED_CPU } ComparedTime;
 
 /* Bits, since the runs of a side may differ. */
 typedef enum { METHOD_TIMED = 1, METHOD_COUNTED = 2, METHOD_SAMPLED = 4 } Method;
@@ -36,9 +39,10 @@ typedef struct {
     Reading whole;
     double sample_ns;     /* 0 if code without hooks was not seen */
     double preempted_ns;  /* left out of the readings */
-    double idle_ns;       /* so is this, where they are per second */
+    double idle_ns;       /* so is this */
     double counted_share; /* of its calls, those of functions that were not timed */
     const char *filters;  /* interned; NULL if it had none */
+    bool is_left_out;     /* of all means; compare() sets it */
 } Profile;
 
 Profile *profile_new(void);

@@ -1,17 +1,13 @@
 #include "client/profctl/analysis/diff/remote.h"
 
 #include "client/profctl/analysis/clickhouse/fetch.h"
-#include "client/profctl/analysis/diff/origin.h"
 
-bool remote_has_window(const char *text) {
-    g_auto(RunChoice) window = {0};
-    return origin_split(text, &window);
-}
-
-Database *remote_open_side(Server *server, const Selection *both, const char *text, Metric metric, GError **error) {
+bool remote_open_side(Origin *origin, Server *server, const Selection *both, const char *text, Metric metric,
+                      GError **error) {
     Selection selection = *both;
     g_auto(RunChoice) window = {0};
-    if (origin_split(text, &window)) {
+    origin->is_window = origin_split(text, &window);
+    if (origin->is_window) {
         selection.since = window.since;
         selection.until = window.until;
         text = window.run ? window.run : "";
@@ -36,9 +32,10 @@ Database *remote_open_side(Server *server, const Selection *both, const char *te
         names->len || (!strchr(text, '=') && (*text || !run_choice_has_window(&window))) ? names->str : NULL;
     g_ptr_array_add(tags, NULL);
     selection.tags = tags->len > 1 ? (char **)tags->pdata : NULL;
-    g_autoptr(Database) database = selection_open(&selection, server, error);
+    Database *database = origin->database = selection_open(&selection, server, error);
     if (!database ||
         !fetch_each_run(server, database, metric == METRIC_CALLS ? DETAIL_FUNCTIONS : DETAIL_STACKS, error))
-        return NULL;
-    return g_steal_pointer(&database);
+        return false;
+    origin->name = fetch_describe_runs(database);
+    return true;
 }

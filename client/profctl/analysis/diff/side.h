@@ -1,7 +1,7 @@
 /* Side: the runs that one half of a comparison stands for, read from a database. */
 #pragma once
 
-#include "client/profctl/analysis/diff/stack_rates.h"
+#include "client/profctl/analysis/diff/profile.h"
 #include "client/profctl/analysis/metric.h"
 
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     double seconds;           /* in which it was recorded */
     bool has_unsplit_waiting; /* so that its blocked time may have preemption in it */
     bool has_gap;             /* in what the metric is made of */
+    bool is_left_out;         /* of all means, since it lies far from the others */
     bool is_timed, has_hooks, was_paused, is_incomplete, is_running, is_imported;
 } SideRun;
 
@@ -22,18 +23,14 @@ typedef struct {
     unsigned unfit_runs; /* the others */
     GPtrArray *profiles; /* one for each of `runs`, once they are loaded */
     const char *name;    /* borrowed; if it is set, it is told in place of the runs' ids */
-    bool is_per_second;  /* as a window is; sides_load() then makes the other side so too */
+    bool is_per_second;  /* as a window is; diff_load() then makes the other side so too */
 } Side;
 
 /* The runs that origin_list_runs() gives. Fails if none of them knows the metric. */
-bool side_find(Side *side, Database *database, const char *text, Metric metric, GError **error);
+bool side_find(Side *side, Database *database, const char *text, Metric metric, ComparedTime time, GError **error);
 /* Whether the latest of those was imported from a file that has only counts. */
 bool side_has_only_counts(Database *database, const char *text);
 const ChosenMetric *side_metric(const Side *side, Metric metric); /* NULL for nanoseconds and calls */
-/* Fails if their units differ. Takes both, because how a run is read depends on what the others can be compared with.
- */
-bool sides_load(Side sides[2], Metric metric, GError **error);
-bool sides_check_durations(const Side sides[2], GError **error); /* that all can be made per second */
-/* The stacks of both, per second, with their idle waiting marked. */
-StackRates *sides_rate_stacks(const Side sides[2]);
+unsigned side_count_kept(const Side *side);                       /* its runs that are not left out */
+bool sides_check_durations(const Side sides[2], GError **error);  /* that all can be made per second */
 void side_clear(Side *side);

@@ -1,30 +1,16 @@
-/* Stack rates: the stacks of two sides in one tree, matched by their functions' names, with their time per second.
- * The kernel's frames count as the code that called them. It reads no database. */
+/* Stack rates: the stacks of two windows in one tree, with their time per second. The kernel's frames count as the code
+ * that called them. */
 #pragma once
 
-#include "client/profctl/analysis/diff/measure.h"
+#include "client/profctl/analysis/diff/joint_tree.h"
+#include "client/profctl/analysis/diff/side.h"
 
-/* Arrays have side A and then side B. Times are the stack's own, in nanoseconds a second. */
-typedef struct StackRate {
-    const char *name; /* interned; NULL at the root */
-    struct StackRate *parent, *first_child, *next_sibling;
-    unsigned index; /* in `all` */
-    unsigned depth; /* without the C library's frames */
-    bool is_libc;
-    double running[2], blocked[2], preempted[2];
-    bool is_idle; /* its blocked time is waiting for work; see idle.h */
+/* The data of each stack: its own times in nanoseconds a second, of side A and then side B. */
+typedef struct {
+    double running[2], preempted[2], idle[2];
+    double blocked[2]; /* without the idle time */
 } StackRate;
 
-typedef struct {
-    GPtrArray *all; /* of StackRate; the root is first, and a parent comes before its children */
-    GHashTable *by_place;
-} StackRates;
-
-StackRates *stack_rates_new(void);
-void stack_rates_free(StackRates *rates); /* accepts NULL */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackRates, stack_rates_free)
-
-/* The tree's stack for each of the run's, added if it is new. The caller frees the array. */
-StackRate **stack_rates_match(StackRates *rates, const RunRows *rows);
-/* Adds a run's times to a side, divided by `seconds`. */
-void stack_rates_add(StackRates *rates, const RunRows *rows, int side, double seconds);
+JointTree *stack_rates_read(const Side sides[2]);
+/* Adds the times of one run, divided by `seconds`. */
+void stack_rates_add(JointTree *rates, const StackTree *run, int side, double seconds);

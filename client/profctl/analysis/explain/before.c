@@ -1,6 +1,7 @@
 /* The findings about a time window: what rose in it, against the time before it. */
 #include "client/profctl/analysis/caveats.h"
-#include "client/profctl/analysis/diff/side.h"
+#include "client/profctl/analysis/diff/origin.h"
+#include "client/profctl/analysis/explain/before.sql.h"
 #include "client/profctl/analysis/explain/findings.h"
 #include "client/profctl/analysis/explain/rises.h"
 #include "client/profctl/analysis/explain/words.h"
@@ -17,27 +18,37 @@ static void add(GArray *findings, FindingKind kind, const char *headline, const 
     g_array_append_val(findings, finding);
 }
 
-static const char *name_of(const Program *program, const StackRate *stack) {
-    return words_name(program, &(Function){.name = stack->name});
+static const char *name_of(const Program *program, const TreeStack *stack) {
+    return words_name(program, &(Function){.name = stack->function->name});
+}
+
+static bool is_libc(const TreeStack *stack) {
+    static const char *const prefixes[] = {"libc.so", "libc-2", "libpthread", "ld-", "[vdso]"};
+    for (size_t i = 0; stack->function && stack->function->module && i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(stack->function->module, prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool is_start(const TreeStack *stack) {
+    return stack->depth == 1 && g_str_equal(stack->function->name, "_start");
 }
 
 /* The program's own function, if the stack ends in the C library. */
-static const StackRate *owner_of(const StackRate *stack) {
-    const StackRate *owner = stack;
-    while (owner->is_libc)
+static const TreeStack *owner_of(const TreeStack *stack) {
+    const TreeStack *owner = stack;
+    while (is_libc(owner))
         owner = owner->parent;
-    return owner->name ? owner : stack;
+    return owner->function ? owner : stack;
 }
 
 /* Of the C library's frames it has only those that the program called. */
-static const char *path_of(const Program *program, const StackRate *stack) {
+static const char *path_of(const Program *program, const TreeStack *stack) {
     const char *path = NULL;
     unsigned steps = 0;
-    for (const StackRate *at = stack; at->name; at = at->parent) {
-        bool is_start = at->depth <= 1 && g_str_equal(at->name, "_start");
-        bool is_inner =
-            at->is_libc && (at->parent->is_libc || !at->parent->name || g_str_equal(at->parent->name, "_start"));
-        if (is_start || is_inner)
+    for (const TreeStack *at = stack; at->function; at = at->parent) {
+        bool is_inner = is_libc(at) && (at->depth == 1 || is_libc(at->parent) || is_start(at->parent));
+        if (is_start(at) || is_inner)
             continue;
         if (++steps > MOST_STEPS)
             return words(program, "... > %s", path);
@@ -69,9 +80,9 @@ static Finding describe(const Program *program, const Rise *rise) {
         finding.details = "The machine was busier, or a limit on CPU time held them back.";
         return finding;
     }
-    const StackRate *place = rise->has_many_callers ? rise->stack : owner_of(rise->stack);
+    const TreeStack *place = rise->has_many_callers ? rise->stack : owner_of(rise->stack);
     finding.state = !program->is_sampled ? NULL : rise->kind == RISE_RUNNING ? "running" : "blocked";
-    finding.place = function_named(program, place->name);
+    finding.place = function_named(program, place->function->name);
     finding.path = path_of(program, rise->stack);
     finding.headline = words(program, "%s %s %s.", name_of(program, place),
                              !program->is_sampled         ? "took"
@@ -84,26 +95,26 @@ static Finding describe(const Program *program, const Rise *rise) {
     return finding;
 }
 
-static const char *describe_whole(const Program *program, const StackRates *rates) {
+static const char *describe_whole(const Program *program, const JointTree *rates) {
     double running[2] = {0}, idle[2] = {0};
-    for (guint i = 0; i < rates->all->len; i++)
+    for (guint i = 0; i < rates->tree->stacks->len; i++)
         for (int side = 0; side < 2; side++) {
-            const StackRate *stack = rates->all->pdata[i];
-            running[side] += stack->running[side];
-            idle[side] += stack->is_idle ? stack->blocked[side] : 0;
+            const StackRate *rate = joint_tree_data(rates, rates->tree->stacks->pdata[i]);
+            running[side] += rate->running[side];
+            idle[side] += rate->idle[side];
         }
     const char *text =
         words(program, "In all, the threads %s %s a second, against %s before.", program->is_sampled ? "ran" : "took",
               rate_text(program, running[1]), rate_text(program, running[0]));
     return fabs(idle[1] - idle[0]) < TELLING_IDLE_NS
                ? text
-               : words(program, "%s\nTheir waiting for work went from %s to %s a second, which is no cause.", text,
+               : words(program, "%s\nTheir idle time went from %s to %s a second, which is no cause.", text,
                        rate_text(program, idle[0]), rate_text(program, idle[1]));
 }
 
 static void compare_sides(const Program *program, const Side sides[2], const Function *function, unsigned limit,
                           GArray *findings) {
-    g_autoptr(StackRates) rates = sides_rate_stacks(sides);
+    g_autoptr(JointTree) rates = stack_rates_read(sides);
     double weights[2];
     for (int i = 0; i < 2; i++)
         weights[i] =
@@ -126,7 +137,7 @@ static void compare_sides(const Program *program, const Side sides[2], const Fun
             NULL);
     g_autoptr(GString) gaps = g_string_new(NULL);
     caveats_add_gaps(sides[0].database, RUN_SUM, gaps);
-    if (database_integer(sides[0].database, "SELECT count(*) FROM gaps"))
+    if (database_integer(sides[0].database, sql_has_gaps))
         add(findings, FINDING_NOTE, words(program, "The time before:%s.", words_escaped(program, gaps->str + 1)), NULL);
 }
 
@@ -135,7 +146,7 @@ static bool open_before(Database *before, Database *database, GError **error) {
     Window covered = run_window_of(database).covered;
     g_autoptr(GArray) runs = run_window_runs(database);
     int64_t length_ns = MAX(covered.until_ns - covered.since_ns, SHORTEST_BEFORE_NS);
-    database_run_script(before, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    origin_begin_reading(before);
     return run_window_open(before, runs, (Window){covered.since_ns - length_ns, covered.since_ns}, error) &&
            run_window_of(before).recorded_ns && run_window_of(before).covered.since_ns < covered.since_ns;
 }
@@ -147,8 +158,8 @@ void findings_of_window(const Program *program, const Function *function, unsign
     g_autoptr(Database) before = database_open_for_reading(database_path(program->database), &error);
     Side sides[2] = {0};
     if (before && open_before(before, program->database, &error) &&
-        side_find(&sides[0], before, NULL, METRIC_SELF, &error) &&
-        side_find(&sides[1], program->database, NULL, METRIC_SELF, &error))
+        side_find(&sides[0], before, NULL, METRIC_SELF, COMPARED_WORK, &error) &&
+        side_find(&sides[1], program->database, NULL, METRIC_SELF, COMPARED_WORK, &error))
         compare_sides(program, sides, function, limit, findings);
     else
         add(findings, FINDING_NOTE,

@@ -1,5 +1,6 @@
 #include "client/profctl/analysis/explain/rises.h"
 
+#include "client/profctl/analysis/diff/match.h"
 #include "client/profctl/analysis/diff/noise.h"
 
 static const double LEAST_SHARE = 0.05; /* of all time that was not idle */
@@ -14,7 +15,7 @@ typedef struct {
 } Amount;
 
 typedef struct {
-    const StackRates *rates;
+    const JointTree *rates;
     const double *sample_weights;
     RiseKind kind;
     Amount *amounts; /* one for each stack */
@@ -22,24 +23,23 @@ typedef struct {
     GArray *rises;
 } Search;
 
-static double own_time(const StackRate *stack, RiseKind kind, int side) {
-    return kind == RISE_RUNNING     ? stack->running[side]
-           : kind == RISE_PREEMPTED ? stack->preempted[side]
-           : stack->is_idle         ? 0
-                                    : stack->blocked[side];
+static double own_time(const StackRate *rate, RiseKind kind, int side) {
+    return (kind == RISE_RUNNING ? rate->running : kind == RISE_PREEMPTED ? rate->preempted : rate->blocked)[side];
 }
 
-static Amount *add_up(const StackRates *rates, RiseKind kind, const char *function) {
-    Amount *amounts = g_new0(Amount, rates->all->len);
-    for (guint i = 1; i < rates->all->len; i++) {
-        const StackRate *stack = rates->all->pdata[i];
-        amounts[i].is_inside = !function || stack->name == function || amounts[stack->parent->index].is_inside;
+static Amount *add_up(const JointTree *rates, RiseKind kind, const char *function) {
+    Amount *amounts = g_new0(Amount, rates->tree->stacks->len);
+    for (guint i = 1; i < rates->tree->stacks->len; i++) {
+        const TreeStack *stack = rates->tree->stacks->pdata[i];
+        amounts[i].is_inside =
+            !function || stack->function->name == function || amounts[stack->parent->index].is_inside;
         for (int side = 0; amounts[i].is_inside && side < 2; side++)
-            amounts[i].total[side] = amounts[i].own[side] = own_time(stack, kind, side);
+            amounts[i].total[side] = amounts[i].own[side] = own_time(joint_tree_data(rates, stack), kind, side);
     }
-    for (guint i = rates->all->len; i-- > 1;)
+    for (guint i = rates->tree->stacks->len; i-- > 1;)
         for (int side = 0; side < 2; side++)
-            amounts[((const StackRate *)rates->all->pdata[i])->parent->index].total[side] += amounts[i].total[side];
+            amounts[((const TreeStack *)rates->tree->stacks->pdata[i])->parent->index].total[side] +=
+                amounts[i].total[side];
     return amounts;
 }
 
@@ -57,19 +57,19 @@ static bool stands_out(const Search *search, const double times[2]) {
            noise_of_change(&sides[0], &sides[1], (Caution){search->quantile, WHOLE_SPEED_SHARE, 1});
 }
 
-static void add_rise(Search *search, const StackRate *stack, const double times[2], bool has_many_callers) {
+static void add_rise(Search *search, const TreeStack *stack, const double times[2], bool has_many_callers) {
     Rise rise = {search->kind, stack, has_many_callers, times[0], times[1]};
     g_array_append_val(search->rises, rise);
 }
 
 /* Whether the stack says more of its rise than any few of its callees do. */
-static bool is_the_place(const Search *search, const StackRate *stack) {
+static bool is_the_place(const Search *search, const TreeStack *stack) {
     const double *total = search->amounts[stack->index].total;
     if (!stands_out(search, total))
         return false;
     double in_callees = 0;
     unsigned callees = 0;
-    for (const StackRate *child = stack->first_child; child; child = child->next_sibling) {
+    for (const TreeStack *child = stack->first_child; child; child = child->next_sibling) {
         const double *times = search->amounts[child->index].total;
         if (stands_out(search, times)) {
             in_callees += times[1] - times[0];
@@ -80,8 +80,8 @@ static bool is_the_place(const Search *search, const StackRate *stack) {
 }
 
 static void find_stacks(Search *search) {
-    for (guint i = 1; i < search->rates->all->len; i++) {
-        const StackRate *stack = search->rates->all->pdata[i];
+    for (guint i = 1; i < search->rates->tree->stacks->len; i++) {
+        const TreeStack *stack = search->rates->tree->stacks->pdata[i];
         Amount *amount = &search->amounts[i];
         amount->is_told = search->amounts[stack->parent->index].is_told;
         if (!amount->is_told && amount->is_inside && is_the_place(search, stack)) {
@@ -93,22 +93,22 @@ static void find_stacks(Search *search) {
 
 typedef struct {
     double times[2], most;
-    const StackRate *stack; /* where it rose most */
+    const TreeStack *stack; /* where it rose most */
 } Own;
 
 /* What is left: a function's own time beside a callee that rose, or over callers none of which stands out. */
 static void find_functions(Search *search) {
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 1; i < search->rates->all->len; i++) {
-        const StackRate *stack = search->rates->all->pdata[i];
+    for (guint i = 1; i < search->rates->tree->stacks->len; i++) {
+        const TreeStack *stack = search->rates->tree->stacks->pdata[i];
         const Amount *amount = &search->amounts[i];
         if (amount->is_told)
             continue;
-        Own *own = g_hash_table_lookup(by_name, stack->name);
+        Own *own = g_hash_table_lookup(by_name, stack->function);
         if (!own) {
             g_ptr_array_add(all, own = g_new0(Own, 1));
-            g_hash_table_insert(by_name, (void *)stack->name, own);
+            g_hash_table_insert(by_name, stack->function, own);
         }
         for (int side = 0; side < 2; side++)
             own->times[side] += amount->own[side];
@@ -130,8 +130,8 @@ static int largest_first(const void *one, const void *other) {
     return (difference > 0) - (difference < 0);
 }
 
-GArray *rises_find(const StackRates *rates, const double sample_weights[2], const char *function) {
-    function = g_intern_string(function);
+GArray *rises_find(const JointTree *rates, const double sample_weights[2], const char *function) {
+    function = function ? match_plain_name(g_intern_string(function)) : NULL;
     g_autofree Amount *running = add_up(rates, RISE_RUNNING, function);
     g_autofree Amount *blocked = add_up(rates, RISE_BLOCKED, function);
     g_autofree Amount *preempted = add_up(rates, RISE_PREEMPTED, function);
@@ -140,7 +140,7 @@ GArray *rises_find(const StackRates *rates, const double sample_weights[2], cons
                      .least_rise = LEAST_SHARE * (running->total[1] + blocked->total[1]),
                      .rises = g_array_new(FALSE, FALSE, sizeof(Rise))};
     size_t contenders = 0;
-    for (guint i = 1; i < rates->all->len; i++)
+    for (guint i = 1; i < rates->tree->stacks->len; i++)
         contenders += fmax(running[i].total[1], blocked[i].total[1]) > search.least_rise;
     search.quantile = noise_quantile(contenders);
     for (search.kind = RISE_RUNNING; search.kind <= RISE_BLOCKED; search.kind++) {
@@ -150,7 +150,7 @@ GArray *rises_find(const StackRates *rates, const double sample_weights[2], cons
     }
     search.kind = RISE_PREEMPTED;
     if (stands_out(&search, preempted->total))
-        add_rise(&search, rates->all->pdata[0], preempted->total, false);
+        add_rise(&search, rates->tree->stacks->pdata[0], preempted->total, false);
     g_array_sort(search.rises, largest_first);
     return search.rises;
 }

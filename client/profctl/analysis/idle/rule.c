@@ -18,9 +18,10 @@ static int64_t work_in(const TreeStack *branch, const TreeStack *waiting) {
     return call->depth < branch->depth ? 0 : tree_cpu(branch->total) - tree_cpu(call->total);
 }
 
-/* Where the two stacks part, whether the first goes into the callee that does most of the work. */
-static bool is_in_busier_branch(const TreeStack *one, const TreeStack *other) {
-    const TreeStack *a = one, *b = other;
+/* Where the two stacks part, whether the first goes into the callee that does most of the work. If samples saw none in
+ * either, a sleep or a read is inside the work when it lies deeper than a wait for a signal or an event. */
+static bool is_in_busier_branch(const ThreadWait *wait, const ThreadWait *rest) {
+    const TreeStack *one = wait->stack, *other = rest->stack, *a = one, *b = other;
     while (a->depth > b->depth)
         a = a->parent;
     while (b->depth > a->depth)
@@ -29,14 +30,17 @@ static bool is_in_busier_branch(const TreeStack *one, const TreeStack *other) {
         a = a->parent;
         b = b->parent;
     }
-    return a != b && work_in(a, one) > 2 * work_in(b, other);
+    if (a == b || work_in(a, one) || work_in(b, other))
+        return a != b && work_in(a, one) > 2 * work_in(b, other);
+    return (wait->kind == WAIT_SLEEP || wait->kind == WAIT_READ) && rest->kind >= WAIT_SIGNAL &&
+           wait_call_of_stack(one)->depth > wait_call_of_stack(other)->depth;
 }
 
 /* A sleep before a main loop starts does not make that loop's epoll_wait part of the work. */
 static bool is_rest_from(const ThreadWait *rest, const ThreadWait *wait) {
     return rest->kind <= WAIT_EVENT && wait->kind <= WAIT_EVENT &&
            (rest->kind >= wait->kind || wait->kind < WAIT_SIGNAL) && (double)rest->ns >= MINOR * (double)wait->ns &&
-           is_in_busier_branch(wait->stack, rest->stack);
+           is_in_busier_branch(wait, rest);
 }
 
 bool idle_is_rare(int64_t sleeps, int64_t calls) { return (double)sleeps < MINOR * (double)calls; }

@@ -1,4 +1,3 @@
-#include "client/profctl/analysis/clickhouse/fetch.h"
 #include "client/profctl/analysis/diff/named.h"
 #include "client/profctl/analysis/diff/remote.h"
 #include "client/profctl/verbs/common/command.h"
@@ -6,17 +5,15 @@
 #include "client/profctl/verbs/verbs.h"
 #include "schema/common/option.h"
 
-enum { TABLE_ROWS = 20 };
-
 typedef struct {
-    char *metric, *threshold, *pattern, *limit, *format, *databases[2];
+    char *metric, *time, *threshold, *pattern, *limit, *format, *databases[2];
     char *from;
     RunChoice both; /* its tags and window */
     ServerAccess access;
 } Options;
 
 static void options_clear(Options *options) {
-    char *all[] = {options->metric, options->threshold,    options->pattern,      options->limit,
+    char *all[] = {options->metric, options->time,         options->threshold,    options->pattern, options->limit,
                    options->format, options->databases[0], options->databases[1], options->from};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         g_free(all[i]);
@@ -28,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 typedef struct {
     Criteria criteria;
     Format format;
-    int64_t limit; /* 0 for none */
+    int64_t limit; /* as print_changes() takes it */
 } Request;
 
 static bool parse(Options *options, int *argc, char ***argv, Settings *settings, GError **error) {
@@ -37,6 +34,8 @@ static bool parse(Options *options, int *argc, char ***argv, Settings *settings,
          "What to compare: self (the default), total, calls, cpu, " NAMED_PEAK_RSS
          ", or a metric such as allocated_bytes",
          "NAME"},
+        {"time", 0, 0, G_OPTION_ARG_STRING, &options->time,
+         "work (the default) leaves out idle time, wall includes it, and cpu has no waits", "work|wall|cpu"},
         {"fail-above", 0, 0, G_OPTION_ARG_STRING, &options->threshold,
          "Exit with 3 on a rise beyond both this and the noise", "PERCENT"},
         {"match", 0, 0, G_OPTION_ARG_STRING, &options->pattern, "Only functions like 'cache_*' or 'parser.c:*'",
@@ -74,62 +73,69 @@ static bool parse_threshold(const char *text, double *share, GError **error) {
     return fail_usage(error, "--fail-above cannot be '%s'; give a percentage, such as 10%%", text);
 }
 
+static bool choose_metric(const Options *options, Criteria *criteria, GError **error) {
+    static const char *const metrics[] = {
+        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_NAMED] = NULL};
+    static const char *const times[] = {
+        [COMPARED_WORK] = "work", [COMPARED_WALL] = "wall", [COMPARED_CPU] = "cpu", NULL};
+    int time;
+    if (!option_choice("--time", options->time, times, &time, error))
+        return false;
+    bool is_cpu = g_strcmp0(options->metric, "cpu") == 0;
+    Metric metric = METRIC_SELF;
+    if (options->metric && !is_cpu && !g_str_equal(options->metric, "time"))
+        while (metrics[metric] && !g_str_equal(metrics[metric], options->metric))
+            metric++;
+    if (options->time && (is_cpu ? time != COMPARED_CPU : metric != METRIC_SELF && metric != METRIC_TOTAL))
+        return fail_usage(error, "--time goes with --metric self or total, and not with '%s'", options->metric);
+    if (metric == METRIC_NAMED && options->from)
+        return fail_usage(error, "with --from, --metric cannot be '%s'; choose self, total, calls or cpu",
+                          options->metric);
+    criteria->metric = metric;
+    criteria->metric_name = options->metric;
+    criteria->time = is_cpu ? COMPARED_CPU : time;
+    return true;
+}
+
 static bool shape_request(const Options *options, Request *request, GError **error) {
-    static const char *const metrics[] = {[METRIC_SELF] = "self",
-                                          [METRIC_TOTAL] = "total",
-                                          [METRIC_CALLS] = "calls",
-                                          [METRIC_CPU] = "cpu",
-                                          [METRIC_NAMED] = NULL};
     if (options->from && (options->databases[0] || options->databases[1]))
         return fail_usage(error, "--from gives both sides; drop --db-a and --db-b");
     if (!options->from && (options->both.tags || options->access.credentials_path || options->access.authority_path))
         return fail_usage(error, "--tag, --credentials and --ca-file are for a server; name one with --from");
-    Format format;
-    if (!format_parse(options->format, &format, error))
-        return false;
-    Metric metric = METRIC_SELF;
-    if (options->metric && !g_str_equal(options->metric, "time"))
-        while (metrics[metric] && !g_str_equal(metrics[metric], options->metric))
-            metric++;
-    if (metric == METRIC_NAMED && options->from)
-        return fail_usage(error, "with --from, --metric cannot be '%s'; choose self, total, calls or cpu",
-                          options->metric);
-    *request = (Request){.criteria = {.metric = metric, .pattern = options->pattern, .threshold = NAN},
-                         .format = format,
-                         .limit = format == FORMAT_TABLE ? TABLE_ROWS : 0};
-    if (!option_limit("--limit", options->limit, "rows", &request->limit, error))
-        return false;
-    return !options->threshold || parse_threshold(options->threshold, &request->criteria.threshold, error);
+    *request = (Request){.criteria = {.pattern = options->pattern, .threshold = NAN}, .limit = PRINT_USUAL_ROWS};
+    return format_parse(options->format, &request->format, error) &&
+           choose_metric(options, &request->criteria, error) &&
+           option_limit("--limit", options->limit, "rows", &request->limit, error) &&
+           (!options->threshold || parse_threshold(options->threshold, &request->criteria.threshold, error));
 }
 
-static int answer(const Side sides[2], const Request *request, GError **error) {
-    const Criteria *criteria = &request->criteria;
-    g_autoptr(GArray) changes = compare(sides[0].profiles, sides[1].profiles, criteria);
-    if (!changes->len) /* or a mistyped name would pass every gate */
-        return fail(error, "no function matches '%s'; put * around a part of a name", criteria->pattern);
-    size_t count = request->limit ? MIN(changes->len, (size_t)request->limit + !criteria->pattern) : changes->len;
-    if (!print_changes(sides, changes, count, criteria->metric, request->format, error))
+static int answer(const Origin origins[2], const Request *request, GError **error) {
+    g_auto(Diff) diff = {0};
+    if (!diff_load(&diff, origins, &request->criteria, error))
         return 1;
-    print_caveats(sides, criteria->metric);
-    return isnan(criteria->threshold) ? 0 : (int)print_gate(sides, changes, criteria);
+    if (!diff.changes->len) /* or a mistyped name would pass every gate */
+        return fail(error, "no function matches '%s'; put * around a part of a name", request->criteria.pattern);
+    if (!print_changes(&diff, request->limit, request->format, error))
+        return 1;
+    print_summary(&diff);
+    if (isnan(request->criteria.threshold))
+        return 0;
+    Gate gate = gate_decide(&diff);
+    print_gate(&diff, &gate);
+    return (int)gate.result;
 }
 
-static int diff_on_server(const Options *options, char **texts, const Request *request, GError **error) {
+static bool open_on_server(Origin origins[2], const Options *options, char **texts, Metric metric, GError **error) {
     g_autoptr(Server) server = server_open(options->from, &options->access, error);
     Selection both = {.tags = options->both.tags, .since = options->both.since, .until = options->both.until};
-    Metric metric = request->criteria.metric;
-    g_autoptr(Database) a = server ? remote_open_side(server, &both, texts[0], metric, error) : NULL;
-    g_autoptr(Database) b = a ? remote_open_side(server, &both, texts[1], metric, error) : NULL;
-    Side sides[2] = {0};
-    bool is_loaded = b && side_find(&sides[0], a, NULL, metric, error) && side_find(&sides[1], b, NULL, metric, error);
-    sides[0].is_per_second = remote_has_window(texts[0]) || remote_has_window(texts[1]);
-    is_loaded = is_loaded && sides_load(sides, metric, error);
-    for (int i = 0; is_loaded && i < 2; i++)
-        sides[i].name = fetch_describe_runs(sides[i].database);
-    int status = is_loaded ? answer(sides, request, error) : 1;
-    side_clear(&sides[0]);
-    side_clear(&sides[1]);
-    return status;
+    return server && remote_open_side(&origins[0], server, &both, texts[0], metric, error) &&
+           remote_open_side(&origins[1], server, &both, texts[1], metric, error);
+}
+
+static bool open_here(Origin origins[2], const Options *options, char **texts, const Settings *settings,
+                      GError **error) {
+    return origin_open(&origins[0], settings, options->databases[0], texts[0], &options->both, error) &&
+           origin_open(&origins[1], settings, options->databases[1], texts[1], &options->both, error);
 }
 
 int verb_diff(int argc, char **argv, GError **error) {
@@ -138,22 +144,14 @@ int verb_diff(int argc, char **argv, GError **error) {
     Request request;
     if (!parse(&options, &argc, &argv, &settings, error) || !shape_request(&options, &request, error))
         return 1;
-    if (options.from)
-        return diff_on_server(&options, argv + 1, &request, error);
-    g_auto(Origin) a = {0}, b = {0};
-    if (!origin_open(&a, &settings, options.databases[0], argv[1], &options.both, error) ||
-        !origin_open(&b, &settings, options.databases[1], argv[2], &options.both, error))
-        return 1;
-    Side sides[2] = {0};
-    if (!options.metric && (side_has_only_counts(a.database, a.runs) || side_has_only_counts(b.database, b.runs)))
-        request.criteria.metric = METRIC_CALLS;
-    Metric metric = request.criteria.metric;
-    bool is_loaded = metric == METRIC_NAMED ? named_load(sides, (const Origin *[]){&a, &b}, options.metric, error)
-                                            : side_find(&sides[0], a.database, a.runs, metric, error) &&
-                                                  side_find(&sides[1], b.database, b.runs, metric, error) &&
-                                                  sides_load(sides, metric, error);
-    int status = is_loaded ? answer(sides, &request, error) : 1;
-    side_clear(&sides[0]);
-    side_clear(&sides[1]);
+    Origin origins[2] = {0};
+    bool is_open = options.from ? open_on_server(origins, &options, argv + 1, request.criteria.metric, error)
+                                : open_here(origins, &options, argv + 1, &settings, error);
+    for (int i = 0; is_open && i < 2; i++)
+        if (!options.metric && !options.time && side_has_only_counts(origins[i].database, origins[i].runs))
+            request.criteria.metric = METRIC_CALLS;
+    int status = is_open ? answer(origins, &request, error) : 1;
+    origin_clear(&origins[0]);
+    origin_clear(&origins[1]);
     return status;
 }

@@ -1,45 +1,12 @@
 #include "client/profctl/verbs/diff/print.h"
 
-#include "client/profctl/analysis/caveats.h"
+#include "client/profctl/analysis/diff/summary.h"
+#include "client/profctl/analysis/diff/wording.h"
 #include "client/profctl/verbs/common/print_rows.h"
+#include "client/profctl/verbs/diff/print.sql.h"
 #include "schema/common/units.h"
 
-enum { NAMED_FAILURES = 20 };
-
-typedef struct {
-    Metric metric;
-    const char *unit; /* NULL for nanoseconds and calls */
-    bool is_per_second, is_bytes;
-} Scale;
-
-static Scale scale_of(const Side *side, Metric metric) {
-    const ChosenMetric *own = side_metric(side, metric);
-    return (Scale){metric, own ? own->unit : NULL, side->is_per_second, own && metric_is_bytes(own)};
-}
-
-static char *amount_text(double amount, Scale scale) {
-    if (scale.is_bytes)
-        return format_bytes(llround(amount));
-    if (scale.metric != METRIC_CALLS && !scale.unit)
-        return format_duration(llround(amount));
-    return g_strdup_printf("%.*f", scale.is_per_second ? 2 : 0, amount);
-}
-
-static char *signed_text(double amount, Scale scale) {
-    if (isnan(amount))
-        return NULL;
-    g_autofree char *text = amount_text(fabs(amount), scale);
-    return g_strconcat(amount > 0 ? "+" : amount < 0 ? "-" : "", text, NULL);
-}
-
-static char *percent_text(double share) {
-    return isnan(share) ? NULL : share == 0 ? g_strdup("0%") : g_strdup_printf("%+.1f%%", 100 * share);
-}
-
-static char *full_name(const Change *change) {
-    const char *place = change->file ? change->file : change->module;
-    return change->has_namesake && place ? g_strdup_printf("%s (%s)", change->name, place) : g_strdup(change->name);
-}
+enum { TABLE_ROWS = 20, NAMED_FAILURES = 20 };
 
 static SqlValue whole(double value) { return isnan(value) ? SQL_NULL : SQL_INT(llround(value)); }
 
@@ -50,24 +17,23 @@ static void insert(Database *scratch, const Change *change, Scale scale) {
     SqlValue (*amount)(double) =
         scale.metric == METRIC_CALLS || (scale.metric == METRIC_NAMED && !scale.is_bytes) ? calls : whole;
     double difference = amount == whole ? round(change->b) - round(change->a) : change->b - change->a;
-    bool has_each = scale.metric != METRIC_CALLS && !change->is_whole_run;
-    double each_a = has_each ? per_call(change->a, change->calls_a) : NAN;
-    double each_b = has_each ? per_call(change->b, change->calls_b) : NAN;
-    double share = change_share(change->a, change->b), each_share = change_share(each_a, each_b);
-    g_autofree char *change_text = signed_text(change->b - change->a, scale), *share_text = percent_text(share);
-
-    g_autofree char *each_text = percent_text(each_share), *name = full_name(change);
-    database_run(scratch,
-                 "INSERT INTO changes (function, module, file, a, b, change, change_percent, noise,"
-                 " a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent, a_estimated,"
-                 " b_estimated, verdict, significant, failed, change_text, share_text, each_text, full_name)"
-                 " VALUES (?,?,?, ?,?,?,?,?, ?,?, ?,?,?, ?,?, ?,?,?, ?,?,?,?)",
-                 SQL_TEXT(change->name), SQL_TEXT(change->module), SQL_TEXT(change->file), amount(change->a),
-                 amount(change->b), amount(difference), hundredths(100 * share), amount(change->noise),
-                 calls(change->calls_a), calls(change->calls_b), hundredths(each_a), hundredths(each_b),
-                 hundredths(100 * each_share), SQL_INT(change->a_is_estimated), SQL_INT(change->b_is_estimated),
-                 SQL_TEXT(change->verdict), SQL_INT(change->is_significant), SQL_INT(change->fails),
-                 SQL_TEXT(change_text), SQL_TEXT(share_text), SQL_TEXT(each_text), SQL_TEXT(name));
+    double share = change_share(change->a, change->b), each_share = change_share(change->each_a, change->each_b);
+    g_autofree char *change_text = wording_signed(change->b - change->a, scale), *share_text = wording_percent(share);
+    g_autofree char *each_text = wording_percent(each_share), *name = wording_name(change);
+    database_run(
+        scratch, sql_insert, sql_named(":function", SQL_TEXT(change->name)),
+        sql_named(":module", SQL_TEXT(change->module)), sql_named(":file", SQL_TEXT(change->file)),
+        sql_named(":a", amount(change->a)), sql_named(":b", amount(change->b)),
+        sql_named(":change", amount(difference)), sql_named(":change_percent", hundredths(100 * share)),
+        sql_named(":noise", amount(change->noise)), sql_named(":a_calls", calls(change->calls_a)),
+        sql_named(":b_calls", calls(change->calls_b)), sql_named(":a_per_call_ns", hundredths(change->each_a)),
+        sql_named(":b_per_call_ns", hundredths(change->each_b)),
+        sql_named(":per_call_change_percent", hundredths(100 * each_share)),
+        sql_named(":a_estimated", SQL_INT(change->a_is_estimated)),
+        sql_named(":b_estimated", SQL_INT(change->b_is_estimated)), sql_named(":verdict", SQL_TEXT(change->verdict)),
+        sql_named(":significant", SQL_INT(change->is_significant)), sql_named(":failed", SQL_INT(change->fails)),
+        sql_named(":change_text", SQL_TEXT(change_text)), sql_named(":share_text", SQL_TEXT(share_text)),
+        sql_named(":each_text", SQL_TEXT(each_text)), sql_named(":full_name", SQL_TEXT(name)));
 }
 
 static const TableColumn time_columns[] = {
@@ -84,39 +50,20 @@ static const TableColumn time_columns[] = {
     {0},
 };
 
-static const char *select_for(Metric metric, const char *unit, Format format) {
+static const char *select_for(Scale scale, Format format) {
     if (format == FORMAT_TABLE)
-        return "SELECT * FROM changes ORDER BY rowid";
-    if (metric == METRIC_CALLS)
-        return "SELECT function, module, file, a_calls, b_calls, change AS change_calls, change_percent,"
-               " noise AS noise_calls, verdict, significant, failed FROM changes ORDER BY rowid";
-    if (metric == METRIC_NAMED)
-        return "SELECT function, module, file, a AS a_amount, b AS b_amount, change AS change_amount, change_percent,"
-               " noise AS noise_amount, ?1 AS unit, a_estimated, b_estimated, verdict, significant, failed"
-               " FROM changes ORDER BY rowid";
-    if (unit)
-        return "SELECT function, module, file, a AS a_amount, b AS b_amount, change AS change_amount, change_percent,"
-               " noise AS noise_amount, ?1 AS unit, a_calls, b_calls, verdict, significant, failed"
-               " FROM changes ORDER BY rowid";
-    return "SELECT function, module, file, a AS a_ns, b AS b_ns, change AS change_ns, change_percent,"
-           " noise AS noise_ns, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
-           " a_estimated, b_estimated, verdict, significant, failed FROM changes ORDER BY rowid";
+        return sql_for_people;
+    if (scale.metric == METRIC_CALLS || scale.metric == METRIC_NAMED)
+        return scale.metric == METRIC_CALLS ? sql_of_calls : sql_of_metric;
+    return scale.unit ? sql_of_imported_unit : sql_of_time;
 }
 
-bool print_changes(const Side sides[2], const GArray *changes, size_t count, Metric metric, Format format,
-                   GError **error) {
-    Database *scratch = sides[0].database;
-    Scale scale = scale_of(&sides[0], metric);
-    const char *unit = scale.unit;
-    database_run_script(scratch, "CREATE TEMP TABLE changes (function, module, file, a, b, change, change_percent,"
-                                 " noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns, per_call_change_percent,"
-                                 " a_estimated, b_estimated, verdict, significant, failed,"
-                                 " change_text, share_text,  each_text, full_name)");
-    for (size_t i = 0; i < count; i++)
-        insert(scratch, &g_array_index(changes, Change, i), scale);
+static Rendered print_inserted(const Diff *diff, Format format) {
+    Database *scratch = diff->sides[0].database;
+    Scale scale = wording_scale(diff);
     CellKind cell = scale.is_bytes ? CELL_BYTES : CELL_NUMBER;
-    const ChosenMetric *own = side_metric(&sides[0], metric);
-    bool marks_estimates = metric == METRIC_NAMED || (own && own->is_estimated);
+    const ChosenMetric *own = side_metric(&diff->sides[0], scale.metric);
+    bool marks_estimates = scale.metric == METRIC_NAMED || (own && own->is_estimated);
     const TableColumn amount_columns[] = {
         {"A", "a", cell, marks_estimates ? "a_estimated" : NULL},
         {"B", "b", cell, marks_estimates ? "b_estimated" : NULL},
@@ -127,151 +74,79 @@ bool print_changes(const Side sides[2], const GArray *changes, size_t count, Met
         {"Function", "full_name", CELL_TEXT, NULL},
         {0},
     };
-    Rendered shown = print_rows(stdout, format, metric == METRIC_CALLS || unit ? amount_columns : time_columns, scratch,
-                                database_query(scratch, select_for(metric, unit, format), SQL_TEXT(unit)));
-    database_run_script(scratch, "DROP TABLE temp.changes");
+    return print_rows(stdout, format, scale.metric == METRIC_CALLS || scale.unit ? amount_columns : time_columns,
+                      scratch,
+                      database_query(scratch, select_for(scale, format), sql_named(":unit", SQL_TEXT(scale.unit))));
+}
+
+bool print_changes(const Diff *diff, int64_t limit, Format format, GError **error) {
+    Database *scratch = diff->sides[0].database;
+    Scale scale = wording_scale(diff);
+    bool is_usual_table = limit == PRINT_USUAL_ROWS && format == FORMAT_TABLE;
+    int64_t most = is_usual_table ? TABLE_ROWS : limit > 0 ? limit : INT64_MAX, functions = 0, shown = 0, changed = 0;
+    database_run_script(scratch, sql_make_table);
+    for (guint i = 0; i < diff->changes->len; i++) {
+        const Change *change = &g_array_index(diff->changes, Change, i);
+        bool is_shown = shown < most && (change->is_notable || !is_usual_table);
+        if (is_shown)
+            insert(scratch, change, scale);
+        functions += !change->is_whole_run;
+        shown += !change->is_whole_run && is_shown;
+        changed += !change->is_whole_run && change->is_significant;
+    }
+    const char *estimates = print_inserted(diff, format).has_estimates ? "; ~ is an estimate" : "";
+    database_run_script(scratch, sql_drop_table);
     if (!database_check(scratch, error))
         return false;
-    static const char *const nouns[] = {[METRIC_SELF] = "self time",
-                                        [METRIC_TOTAL] = "total time",
-                                        [METRIC_CALLS] = "calls",
-                                        [METRIC_CPU] = "self time on a core"};
-    size_t whole_rows = changes->len && g_array_index(changes, Change, 0).is_whole_run, significant = 0;
-    for (size_t i = whole_rows; i < changes->len; i++)
-        significant += g_array_index(changes, Change, i).is_significant;
-    g_autofree char *noun = metric == METRIC_NAMED ? g_strdup(side_metric(&sides[0], metric)->name)
-                            : unit ? g_strconcat(metric == METRIC_TOTAL ? "total " : "self ", unit, NULL)
-                                   : g_strdup(nouns[metric]);
-    if (metric == METRIC_NAMED && changes->len == whole_rows) { /* as for the peak RSS */
-        remark("%s%s, of the whole run%s", noun, scale.is_per_second ? " per second" : "",
-               shown.has_estimates ? "; ~ is an estimate" : "");
-        return true;
-    }
-    remark("%s%s: %zu of %zu functions shown; %zu changed beyond the noise%s", noun,
-           scale.is_per_second ? " per second" : "", count - whole_rows, changes->len - whole_rows, significant,
-           shown.has_estimates ? "; ~ is an estimate" : "");
+    g_autofree char *measure = wording_measure(diff);
+    if (scale.metric == METRIC_NAMED && !functions) /* as for the peak RSS */
+        remark("%s%s, of the whole run%s", measure, scale.is_per_second ? " per second" : "", estimates);
+    else
+        remark("%s%s: %ld of %ld functions shown; %ld changed beyond the noise%s", measure,
+               scale.is_per_second ? " per second" : "", shown, functions, changed, estimates);
     return true;
 }
 
-/* Each once, since a whole fleet's runs may have the same. */
-static void tell_gaps(const Side *side, char letter) {
-    g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < side->runs->len; i++) {
-        g_autoptr(GString) gaps = g_string_new(NULL);
-        caveats_add_gaps(side->database, g_array_index(side->runs, SideRun, i).id, gaps);
-        if (gaps->len && g_hash_table_add(told, g_strdup(gaps->str)))
-            remark("%c:%s", letter, gaps->str + 1);
-    }
+static void print_lines(const char *prefix, GPtrArray *texts) {
+    for (guint i = 0; i < texts->len; i++)
+        remark("%s%s", prefix, (const char *)texts->pdata[i]);
+    g_ptr_array_unref(texts);
 }
 
-static void describe_side(const Side *side, char letter, Metric metric) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%c: %s", letter, side->name ? side->name : side->runs->len > 1 ? "runs" : "run");
-    double preempted_ns = 0, idle_ns = 0, time_ns = 0;
-    unsigned failed_runs = 0;
-    for (guint i = 0; i < side->runs->len; i++) {
-        const SideRun *run = &g_array_index(side->runs, SideRun, i);
-        const Profile *profile = side->profiles->pdata[i];
-        preempted_ns += profile->preempted_ns;
-        idle_ns += profile->idle_ns;
-        time_ns += profile->whole.value;
-        failed_runs += run->exit_status != 0 && !side->is_per_second;
-        if (side->name)
+void print_summary(const Diff *diff) {
+    for (int side = 0; side < 2; side++) {
+        const char *prefix = side ? "B: " : "A: ";
+        g_autofree char *runs = summary_of_runs(diff, side);
+        remark("%s%s", prefix, runs);
+        print_lines(prefix, summary_of_gaps(diff, side));
+    }
+    g_autofree char *idle = summary_of_idle(diff), *headline = summary_headline(diff);
+    if (idle)
+        remark("%s; --time wall includes it", idle);
+    print_lines("", summary_caveats(diff));
+    remark("%s.", headline);
+}
+
+void print_gate(const Diff *diff, const Gate *gate) {
+    Scale scale = wording_scale(diff);
+    for (guint i = 0, named = 0; i < diff->changes->len && named < NAMED_FAILURES; i++) {
+        const Change *change = &g_array_index(diff->changes, Change, i);
+        if (!change->fails)
             continue;
-        g_string_append_printf(text, "%s %ld%s%s%s", i ? "," : "", run->id, run->was_paused ? " (paused)" : "",
-                               run->is_incomplete ? " (incomplete)" : "", run->is_running ? " (still running)" : "");
-        if (run->exit_status)
-            g_string_append_printf(text, " (exit status %d)", run->exit_status);
+        g_autofree char *name = wording_name(change), *figures = wording_change(change, change->verdict, scale);
+        remark("regression: %s: %s", name, figures);
+        named++;
     }
-    if (side->name && failed_runs)
-        g_string_append_printf(text, "; %u with an exit status other than 0", failed_runs);
-    caveats_add_import(side->database, g_array_index(side->runs, SideRun, side->runs->len - 1).id, text);
-    if (side->unfit_runs)
-        g_string_append_printf(text, "; %u more left out for lack of this metric", side->unfit_runs);
-    if (metric != METRIC_CALLS && metric != METRIC_NAMED && preempted_ns > time_ns / 20) {
-        g_autofree char *lost = format_duration(llround(preempted_ns / side->runs->len));
-        g_string_append_printf(text, "; about %s a %s of preempted time is left out", lost,
-                               side->is_per_second ? "second" : "run");
-    }
-    if (idle_ns >= side->runs->len) {
-        g_autofree char *idle = format_duration(llround(idle_ns / side->runs->len));
-        g_string_append_printf(text, "; %s a second of waiting for work is left out", idle);
-    }
-    remark("%s", text->str);
-    tell_gaps(side, letter);
-}
-
-void print_caveats(const Side sides[2], Metric metric) {
-    describe_side(&sides[0], 'A', metric);
-    describe_side(&sides[1], 'B', metric);
-    const SideRun *first = &g_array_index(sides[0].runs, SideRun, 0), *other_filters = NULL, *other_host = NULL;
-    bool hooks_differ = false, is_partial = false, lacks_samples = false, lacks_split = false;
-    for (const Side *side = sides; side < sides + 2; side++)
-        for (guint i = 0; i < side->runs->len; i++) {
-            const SideRun *run = &g_array_index(side->runs, SideRun, i);
-            other_filters = run->filters != first->filters ? run : other_filters;
-            other_host = run->host && first->host && run->host != first->host ? run : other_host;
-            hooks_differ |= run->has_hooks != first->has_hooks;
-            is_partial |= run->was_paused || (!side->is_per_second && (run->is_incomplete || run->is_running));
-            lacks_split |= run->has_unsplit_waiting && !run->is_imported;
-            lacks_samples |= run->sample_ns == 0 && !run->is_imported;
-        }
-    if (other_filters)
-        remark("the runs' filters differ (%s against %s), so a change may be the filter's",
-               first->filters ? first->filters : "none", other_filters->filters ? other_filters->filters : "none");
-    if (is_partial)
-        remark("a run that was paused, is incomplete or is still running lacks some of its calls and time");
-    if (metric == METRIC_NAMED && sides[0].runs->len == 1 && sides[1].runs->len == 1)
-        remark("with one run a side the noise is only the error of estimates; record several to see how runs differ");
-    if (metric == METRIC_CALLS || metric == METRIC_NAMED)
-        return;
-    if (other_host)
-        remark("the runs are from different hosts (%s and %s), whose speeds may differ", first->host, other_host->host);
-    if (hooks_differ)
-        remark("only some runs have hooks, which slow a program and change what is inlined");
-    if (lacks_samples)
-        remark("not all runs were sampled, so code that is counted or has no hooks counts as its caller,"
-               " and a busy machine may pass for a change");
-    if (lacks_split)
-        remark("some runs do not tell preempted from blocked time, so a busy machine may pass for a change");
-    if (sides[0].is_per_second)
-        remark("the noise is what so many samples leave to chance, and a floor; a change of load is a change too");
-    else if (sides[0].runs->len == 1 && sides[1].runs->len == 1)
-        remark("with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
-}
-
-static unsigned count_runs_with_gaps(const Side sides[2]) {
-    unsigned count = 0;
-    for (const Side *side = sides; side < sides + 2; side++)
-        for (guint i = 0; i < side->runs->len; i++)
-            count += g_array_index(side->runs, SideRun, i).has_gap;
-    return count;
-}
-
-Gate print_gate(const Side sides[2], const GArray *changes, const Criteria *criteria) {
-    Scale scale = scale_of(&sides[0], criteria->metric);
-    unsigned failures = 0, blurred = 0, lacking = count_runs_with_gaps(sides);
-    for (guint i = 0; i < changes->len; i++) {
-        const Change *change = &g_array_index(changes, Change, i);
-        blurred +=
-            change->is_whole_run && !change->is_significant && change_share(change->a, change->b) > criteria->threshold;
-        if (!change->fails || ++failures > NAMED_FAILURES)
-            continue;
-        g_autofree char *name = full_name(change), *percent = percent_text(change_share(change->a, change->b));
-        g_autofree char *a = amount_text(change->a, scale), *b = amount_text(change->b, scale);
-        remark("regression: %s: %s to %s%s (%s%s%s)", name, a, b, scale.is_per_second ? " a second" : "",
-               percent ? percent : "", percent ? ", " : "", change->verdict);
-    }
-    if (failures)
-        remark("failed: %u regression%s beyond both %g%% and the noise", failures, plural(failures),
-               100 * criteria->threshold);
-    else if (lacking && scale.is_per_second)
+    double percent = 100 * diff->criteria.threshold;
+    if (gate->result == GATE_FAILED)
+        remark("failed: %u regression%s beyond both %g%% and the noise", gate->failures, plural(gate->failures),
+               percent);
+    else if (gate->result == GATE_UNDECIDED && scale.is_per_second)
         remark("undecided: no regression was seen, but one may lie in what is missing; choose a time without gaps");
-    else if (lacking)
+    else if (gate->result == GATE_UNDECIDED)
         remark("undecided: no regression was seen, but one may lie in what is missing from %u run%s; record anew",
-               lacking, plural(lacking));
+               gate->runs_with_gaps, plural(gate->runs_with_gaps));
     else
-        remark("passed: no regression beyond both %g%% and the noise%s", 100 * criteria->threshold,
-               blurred ? "; the whole run's rise is within the noise, so more runs may show one" : "");
-    return failures ? GATE_FAILED : lacking ? GATE_UNDECIDED : GATE_PASSED;
+        remark("passed: no regression beyond both %g%% and the noise%s", percent,
+               gate->is_blurred ? "; the whole run's rise is within the noise, so more runs may show one" : "");
 }

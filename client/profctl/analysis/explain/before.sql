@@ -1,0 +1,2 @@
+-- name: has_gaps
+SELECT count(*) FROM gaps

@@ -16,12 +16,12 @@ class Comparison(PageTest):
         self.sh("profctl report --diff a b -o diff.html")
         said = {row["function"]: row for row in csv.DictReader(self.sh("profctl diff a b --format csv").split("\n"))}
         self.open("diff.html")
-        self.assertEqual(self.rows()[0][:5], ["decode app", "+132 ms (+66%)", said["decode"]["verdict"], "200 ms",
+        self.assertEqual(self.rows()[0][:5], ["decode app", "+132 ms (+66.0%)", said["decode"]["verdict"], "200 ms",
                                               "332 ms"])
         self.assertEqual(said["[whole run]"]["verdict"], "within noise")
         self.click("td a", "decode")
         self.click(".frame", "decode")
-        self.assertIn("200 ms → 332 ms, +132 ms (+66%)", self.text(".status"))
+        self.assertIn("200 ms → 332 ms, +132 ms (+66.0%)", self.text(".status"))
         self.assertIn("This stack with callees: 200 ms → 332 ms", self.text(".status"))
 
     def test_new_and_gone_functions_of_imports_in_their_own_unit(self):
@@ -29,9 +29,9 @@ class Comparison(PageTest):
                 " printf 'main;a;b 3000\\nmain;a 5\\nmain;fresh 700\\n' >new && profctl import --label new new &&"
                 " profctl report --diff old new -o diff.html")
         self.open("diff.html")
-        self.assertEqual([row[:3] for row in self.rows()[:3]], [["b", "+2,000 counts (+200%)", "slower"],
+        self.assertEqual([row[:3] for row in self.rows()[:3]], [["b", "+2,000 counts (+200.0%)", "slower"],
                                                                 ["fresh", "+700 counts", "new"],
-                                                                ["old", "−400 counts (−100%)", "gone"]])
+                                                                ["old", "−400 counts (−100.0%)", "gone"]])
         self.assertNotIn(" ns", self.text())
         self.go("changes?list=all")
         self.assertEqual(self.names(), ["b", "fresh", "old", "a"])
@@ -44,6 +44,6 @@ class Comparison(PageTest):
         self.sh("gcc $PROGRAMS/recipes/app.c $(profctl flags) -o app && profctl record --count-only --label a ./app &&"
                 " CALLS=130 profctl record --count-only --label b ./app && profctl report --diff a b -o diff.html")
         self.open("diff.html")
-        self.assertEqual(self.rows()[0][:3], ["work app", "+30 (+30%)", "more calls"])
+        self.assertEqual(self.rows()[0][:3], ["work app", "+30 (+30.0%)", "more calls"])
         self.go("flame")
         self.assertEqual(self.texts(".frame.rose"), ["work"])

@@ -63,10 +63,10 @@ class KindsOfRun(PageTest):
     def test_an_import_is_shown_in_its_own_unit(self):
         self.sh("printf 'main;a;b 1000\\nmain;a 5\\n' >old && profctl import old && profctl report -o old.html")
         self.open("old.html", "functions")
-        self.assertEqual(self.rows()[:2], [["b", "1,000 counts", "100%", "1,000 counts", "100%"],
-                                           ["a", "5 counts", "0.5%", "1,005 counts", "100%"]])
+        self.assertEqual(self.rows()[:2], [["b", "1,000 counts", "99.5%", "1,000 counts", "99.5%"],
+                                           ["a", "5 counts", "0.5%", "1,005 counts", "100.0%"]])
         self.go("flame")
-        self.assertIn("1,005 counts (100%)", self.text(".status"))
+        self.assertIn("1,005 counts (100.0%)", self.text(".status"))
         self.assert_every_view_shows()
         self.assertNotIn("count-only", self.text())
 
@@ -92,7 +92,7 @@ class KindsOfRun(PageTest):
         self.go("flame")
         self.named("button", "Bytes at the peak").click()
         self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main", "scratch"])
-        self.assertIn("142 MB (100%)", self.texts(".status")[0])
+        self.assertIn("142 MB (100.0%)", self.texts(".status")[0])
         self.named("button", "Live bytes").click()
         self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main"])
 
@@ -116,7 +116,7 @@ class KindsOfRun(PageTest):
         self.assertIn("A sum has only totals", self.text())
         self.assert_every_view_shows()
         self.assertIn("The sum of runs", self.text())
-        self.assertEqual(self.rows()[0], ["render", "800 ms", "40%", "200"])
+        self.assertEqual(self.rows()[0], ["render", "800 ms", "40.0%", "200"])
 
     def test_too_many_stacks_are_pruned_and_keep_their_weight(self):
         (self.folder / "many").write_text("main;heavy 100000\n" + "".join(
@@ -125,7 +125,7 @@ class KindsOfRun(PageTest):
         self.assertLess((self.folder / "many.html").stat().st_size, 3e6)
         self.open("many.html", "flame")
         self.assertIn("The 15202 lightest stacks were pruned", self.text())
-        self.assertIn("140 ms (100%)", self.text(".status"))
+        self.assertIn("140 ms (100.0%)", self.text(".status"))
         self.go("flame?direction=up")
         self.click(".frame", "[smaller stacks]")
         self.assertIn("15.2 ms", self.text(".status"))

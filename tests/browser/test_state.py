@@ -52,7 +52,7 @@ class State(PageTest):
         self.open_service("timeline")
         self.click("th button", "Duration")
         self.click("button", "Show more (8 left)")
-        self.press("+", "+", ".")
+        self.press("+", "+", Keys.RIGHT)
         self.js("scrollTo(0, 210)")
         self.wait(lambda: "scroll=210" in self.browser.current_url)
         self.assertEqual([row[1] for row in self.rows()[::22]], ["31.0 ms", "120 ms"])
@@ -107,6 +107,9 @@ class Keyboard(PageTest):
         self.open_service("functions")
         self.press("/", "parse", Keys.ESCAPE)
         self.assertEqual((self.focused(), self.names()), ("parse", ["parse"]))
+        self.click("button", "CPU time")
+        self.press(Keys.DOWN)
+        self.assertEqual(self.focused(), "parse")
         self.press("1")
         self.assertEqual(self.text("[aria-current]"), "Overview")
 
@@ -123,6 +126,6 @@ class Keyboard(PageTest):
     def test_the_footer_has_only_the_keys_of_the_view(self):
         self.open_service()
         for view, keys in [("overview", "1–4"), ("functions", "1–4 ↑ ↓ /"), ("flame", "1–4 / ← ↑ ↓ → Enter Esc O"),
-                           ("timeline", "1–4 + − , . ↑ ↓")]:
+                           ("timeline", "1–4 + − ← → ↑ ↓")]:
             self.go(view)
             self.assertEqual(" ".join(self.texts("kbd")), keys)

@@ -30,7 +30,7 @@ class Flame {
             onmouseleave: () => (this.tooltip.hidden = true),
         });
         this.reset = make("button", {type: "button", onclick: () => this.zoom(this.root)}, "Reset zoom");
-        this.tools = [searchBox(() => this.search(), () => this.bestMatch && this.moveTo(this.bestMatch)), this.reset];
+        this.tools = [searchBox(() => this.search(), () => this.moveTo(this.bestMatch)), this.reset];
         this.element = make("div", null, this.matches, this.lostZoom, this.status, this.graph, this.tooltip);
         this.offerKeys();
         this.followZoom();

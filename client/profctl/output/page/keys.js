@@ -6,7 +6,8 @@
 const keys = {
     offers: [],
 
-    /* `actions` has a function of the event for each key's name. `hints` has what they do, by the keys' labels. */
+    /* `actions` has a function of the event for each key's name, which returns false to leave the key to the browser.
+     * `hints` has what they do, by the keys' labels. */
     offer(hints, actions = {}) {
         this.offers.push({hints, actions});
     },
@@ -25,14 +26,14 @@ const keys = {
         return !event.altKey && !event.ctrlKey && !event.metaKey && !event.defaultPrevented;
     },
 
+    /* A box that scrolls sideways needs the left and right arrows for that. */
     press(event) {
+        const box = ["ArrowLeft", "ArrowRight"].includes(event.key) && event.target.closest(".scroll");
         const isTaken = event.target.matches("input") || event.key === "Enter" && event.target.matches("a, button") ||
-            event.key.startsWith("Arrow") && event.target.closest(".scroll");
+            box && box.scrollWidth > box.clientWidth;
         const offer = this.offers.find(one => Object.hasOwn(one.actions, event.key));
-        if (offer && !isTaken && this.isPlain(event)) {
+        if (offer && !isTaken && this.isPlain(event) && offer.actions[event.key](event) !== false)
             event.preventDefault();
-            offer.actions[event.key](event);
-        }
     },
 
     /* Where the keyboard starts in this view. */

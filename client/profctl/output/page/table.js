@@ -38,6 +38,11 @@ function isKnown(value) {
     return value !== null && value !== undefined;
 }
 
+function isInSight(element) {
+    const {top, bottom} = element.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+}
+
 class Table {
     /* A column with no known value is left out. The rows come in their first order, which is that of `sortedBy`, a
      * column, if one is given. The table's keys in the address begin with `name`. The keyboard starts in a table that
@@ -54,8 +59,9 @@ class Table {
         const head = make("thead", null, this.groupRow(), make("tr", null, this.headings));
         const table = make(`table.rows.${this.columns.length > 9 ? "dense" : ""}`, null, head, this.body);
         this.element = make("div", null, make("div.scroll", null, table), this.more);
+        const comeIn = event => !event.target.closest("tbody") && this.focusFirstInSight();
         if (isStart && rows.length > 1)
-            keys.offer({"↑ ↓": "move in the table"});
+            keys.offer({"↑ ↓": "move in the table"}, {ArrowUp: comeIn, ArrowDown: comeIn});
         this.draw();
     }
 
@@ -115,11 +121,22 @@ class Table {
         stop.toggleAttribute("data-start", Boolean(this.isStart));
     }
 
+    focusFirstInSight() {
+        const row = [...this.body.rows].find(isInSight);
+        if (row)
+            this.stopOf(row).focus();
+        return Boolean(row);
+    }
+
+    /* A reader who has scrolled away from the focus goes on from where they are. */
     move(event) {
         const row = event.target.closest("tr");
-        const next = {ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling,
-            Home: this.body.firstElementChild, End: this.body.lastElementChild}[event.key];
-        if (next && keys.isPlain(event)) {
+        const next = {ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling}[event.key];
+        if (next === undefined || !keys.isPlain(event))
+            return;
+        if (!isInSight(row) && this.focusFirstInSight()) {
+            event.preventDefault();
+        } else if (next && isInSight(row)) {
             this.stopOf(next).focus();
             event.preventDefault();
         }

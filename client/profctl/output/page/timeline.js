@@ -15,9 +15,13 @@ class Timeline {
         this.lanes = make("div.lanes");
         this.element = make("div", null, this.toolbar(spans), this.lanes, remark("Each row is a thread, with only " +
             "its slowest calls and waits. A call's colour is what it did for the most time. Click one to open it."));
-        const step = (widths, factor) => event => this.move(widths, factor, event.repeat);
-        keys.offer({"+ −": "zoom the timeline"}, {"+": step(0, 0.5), "=": step(0, 0.5), "-": step(0, 2)});
-        keys.offer({", .": "earlier, later"}, {",": step(-0.25, 1), ".": step(0.25, 1)});
+        const step = (widths, factor) => event => {
+            this.move(widths, factor, event.repeat);
+            this.lanes.firstChild.scrollIntoView({block: "nearest"});
+        };
+        keys.offer({"+ −": "zoom the timeline", "← →": "earlier, later"},
+            {"+": step(0, 0.5), "=": step(0, 0.5), "-": step(0, 2),
+                ArrowLeft: step(-0.25, 1), ArrowRight: step(0.25, 1)});
         if (address.number("span") > 0)
             this.look(address.number("from") + address.number("span") / 2, address.number("span"));
         else if (current)

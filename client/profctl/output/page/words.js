@@ -39,7 +39,7 @@ const words = {
         if (part === null || part === undefined || !whole)
             return "–";
         const percent = 100 * part / whole;
-        return !part ? "0%" : percent < 0.05 ? "<0.1%" : `${percent.toFixed(percent < 9.95 ? 1 : 0)}%`;
+        return !part ? "0%" : percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
     },
 
     /* As in "1 call" and "2,000 calls". */

@@ -16,8 +16,7 @@ SELECT module AS name, count(*) AS functions, sum(self_amount) AS self, max(self
 FROM {rows} WHERE self_amount GROUP BY module
 
 -- name: edges
-SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line,
-       total_amount AS total, total_error
+SELECT caller_id, callee_id, base_name(file) AS file, line, total_amount AS total, total_error
 FROM {rows} WHERE total_amount ORDER BY total DESC LIMIT :most
 
 -- name: lines

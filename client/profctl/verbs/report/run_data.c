@@ -59,7 +59,7 @@ static void add_functions(json_t *data, Database *database, SqlValue of_run) {
 
 void run_data_add(json_t *data, Database *database, int64_t run) {
     SqlValue of_run = sql_named(":run", SQL_INT(run));
-    database_run_script(database, sql_make_tables);
+    database_run_script(database, sql_make_table);
     metric_data_add(data, database, run);
     int64_t idle_ns = add_stacks(data, database, run);
     json_t *caveats = rows_caveats(database, run);

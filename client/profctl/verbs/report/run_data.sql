@@ -1,4 +1,4 @@
--- name: make_tables
+-- name: make_table
 CREATE TEMP TABLE shown_functions (id INTEGER PRIMARY KEY)
 
 -- name: title
@@ -55,8 +55,7 @@ SELECT module AS name, count(*) AS functions, sum(calls) AS calls, sum(f.self_ns
 FROM function_stats AS f LEFT JOIN idle_functions AS i ON i.id = f.function_id WHERE run_id = :run GROUP BY module
 
 -- name: edges
-SELECT caller_id, callee_id, replace(file, rtrim(file, replace(file, '/', '')), '') AS file, line, calls, total_ns,
-       estimated
+SELECT caller_id, callee_id, base_name(file) AS file, line, calls, total_ns, estimated
 FROM call_edges WHERE run_id = :run AND callee_id IN shown_functions ORDER BY total_ns DESC, calls DESC LIMIT :most
 
 -- name: buckets

@@ -7,6 +7,7 @@ enum { HOOKS_FUNCTION = -1 }; /* the page knows the hooks' rows by this */
 typedef struct {
     int64_t calls, amount;
     TreeTime time;
+    int64_t idle_total_ns;
     bool is_estimated, is_self_estimated;
 } Figures;
 
@@ -53,8 +54,8 @@ static void add_row(json_t *table, bool is_of_metric, const TreeStack *parent, i
     else
         rows_extend(row,
                     (int64_t[]){own.calls, own.time.wall, own.time.wait, own.time.preempted, own.time.idle,
-                                own.is_estimated, own.is_self_estimated},
-                    7);
+                                own.idle_total_ns, own.is_estimated, own.is_self_estimated},
+                    8);
     rows_add(table, row);
 }
 
@@ -97,7 +98,8 @@ void stacks_add(json_t *data, Database *database, const StackTree *tree, bool is
     g_autofree bool *is_shown = stacks_pick(tree, weights, most);
     json_t *table = rows_new(is_of_metric ? "id parent function_id self self_error"
                                           : "id parent function_id calls self_ns wait_self_ns "
-                                            "preempted_self_ns idle_self_ns estimated self_estimated");
+                                            "preempted_self_ns idle_self_ns idle_total_ns"
+                                            " estimated self_estimated");
     size_t left_out = 0;
     for (guint i = 0; i < tree->stacks->len; i++) {
         const TreeStack *stack = tree->stacks->pdata[i];
@@ -107,7 +109,7 @@ void stacks_add(json_t *data, Database *database, const StackTree *tree, bool is
         if (stack->parent) {
             add_row(table, is_of_metric, stack->parent, stack->id, stack->function->id,
                     (Figures){stack->calls == TREE_UNKNOWN ? 0 : stack->calls, stack->self_amount.amount, stack->self,
-                              stack->is_estimated, stack->is_self_estimated});
+                              stack->total.idle, stack->is_estimated, stack->is_self_estimated});
             database_run(database, sql_show_function, sql_named(":function", SQL_INT(stack->function->id)));
         }
         add_pruned(table, is_of_metric, stack, is_shown, calls);

@@ -87,8 +87,9 @@ class KindsOfRun(PageTest):
                 " profctl report -o heap.html")
         self.open("heap.html", "memory")
         self.assertIn("peak 142 MB", self.text())
-        self.assertEqual(self.texts("tbody tr"), ["scratch5210 MB41.9 MB0 B5", "churn3,000,000192 MB0 B0 B3,000,000",
-                                                  "leak20,000100 MB100 MB100 MB0"])
+        self.assertEqual(self.rows(), [["scratch", "210 MB", "5", "41.9 MB", "0 B", "5"],
+                                       ["churn", "192 MB", "3,000,000", "0 B", "0 B", "3,000,000"],
+                                       ["leak", "100 MB", "20,000", "100 MB", "100 MB", "0"]])
         self.go("flame")
         self.named("button", "Bytes at the peak").click()
         self.assertEqual(sorted(self.texts(".frame")), ["all", "leak", "main", "scratch"])

@@ -4,8 +4,8 @@
 "use strict";
 
 const HEAP_COLUMNS = {
-    allocations: "Allocations",
     allocated_bytes: "Allocated",
+    allocations: "Allocations",
     peak_bytes: "At peak",
     live_bytes: "Live",
     short_lived_allocations: "Short-lived",

@@ -83,7 +83,9 @@ function activityCard() {
 function overviewView() {
     const run = data.run[0], caveats = [...data.caveats];
     const intervals = new Set(data.activity.map(row => row.start_ns)).size;
-    if (run.estimated_functions && run.is_timed)
+    if (run.is_timed && run.functions && run.estimated_functions === run.functions)
+        caveats.push("all times are estimates from samples");
+    else if (run.is_timed && run.estimated_functions)
         caveats.push(`the times of ${words.count(run.estimated_functions)} of ${words.count(run.functions)} ` +
             "functions are estimates from samples");
     /* A flat block would say that nothing changed, when that is not known. */

@@ -32,7 +32,8 @@ function timeAxis() {
 /* Chart.js would take the nearest point, which in an interval's second half belongs to the next one. */
 Chart.Interaction.modes.interval = (chart, event) => {
     const ns = chart.scales.x.getValueForPixel(Chart.helpers.getRelativePosition(event, chart).x);
-    const index = chart.data.datasets[0].data.findIndex(point => point.x <= ns && ns < point.until);
+    const [first] = chart.data.datasets;
+    const index = first ? first.data.findIndex(point => point.x <= ns && ns < point.until) : -1;
     return index < 0 ? [] : chart.getSortedVisibleDatasetMetas()
         .map(meta => ({element: meta.data[index], datasetIndex: meta.index, index}));
 };
@@ -43,7 +44,9 @@ Chart.Tooltip.positioners.pointer = (elements, position) => position;
 function plotActivity(rows, kind) {
     const intervals = [...groupBy(rows, row => row.start_ns).values()];
     const amountOf = row => (kind === "calls" ? 1e9 * row.calls : timeOf(kind, row, "self"));
-    const ids = [...new Set(rows.map(row => row.function_id))].sort((a, b) => !a - !b);
+    const sums = new Map([...groupBy(rows, row => row.function_id)].map(([id, own]) =>
+        [id, own.reduce((sum, row) => sum + amountOf(row), 0)]));
+    const ids = [...sums.keys()].filter(id => sums.get(id)).sort((a, b) => !a - !b || sums.get(b) - sums.get(a));
     const datasets = ids.map((id, index) => ({
         label: functionsById.has(id) ? functionsById.get(id).name.slice(0, 40) : "all others",
         backgroundColor: id ? PLOT_COLOURS[index % PLOT_COLOURS.length] : OTHERS_COLOUR,

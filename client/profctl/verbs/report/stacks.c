@@ -34,7 +34,7 @@ bool *stacks_pick(const StackTree *tree, const double *weights, size_t most) {
 
 json_t *stacks_pruning_note(size_t left_out) {
     return left_out ? json_sprintf("The %zu lightest stacks were pruned from the flame graph;"
-                                   " their weight is in its frames named [smaller stacks]",
+                                   " their weight is in its frames named [smaller stacks].",
                                    left_out)
                     : json_null();
 }
@@ -72,12 +72,13 @@ static int64_t *sum_calls(const StackTree *tree) {
 
 static void add_pruned(json_t *table, bool is_of_metric, const TreeStack *stack, const bool *is_shown,
                        const int64_t *calls) {
-    Figures pruned = {.is_estimated = true, .is_self_estimated = true};
+    Figures pruned = {0};
     bool has_pruned = false;
     for (const TreeStack *child = stack->first_child; child; child = child->next_sibling) {
         if (is_shown[child->index])
             continue;
         has_pruned = true;
+        pruned.is_estimated = pruned.is_self_estimated = pruned.is_estimated || child->is_estimated;
         add_time(&pruned.time, child->total);
         pruned.amount += child->total_amount.amount;
         pruned.calls += child->has_time ? 0 : calls[child->index];

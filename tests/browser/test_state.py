@@ -49,7 +49,7 @@ class State(PageTest):
         self.assertEqual(self.text(".frame.current"), "all")
 
     def test_a_list_keeps_its_order_length_and_scroll_position_and_the_timeline_its_range(self):
-        self.open_service("timeline")
+        self.open_service("timeline?sort=duration")
         self.click("th button", "Duration")
         self.click("button", "Show more (8 left)")
         self.press("+", "+", Keys.RIGHT)
@@ -88,7 +88,8 @@ class Keyboard(PageTest):
         self.assertEqual(self.text("h2"), "tiny")
 
     def test_the_focus_follows_the_view_and_show_more_and_back(self):
-        self.open_service()
+        self.open_service("timeline?sort=duration")
+        self.press("1")
         self.press("4")
         self.press(Keys.DOWN, Keys.DOWN, Keys.ENTER)
         self.assertIn("#timeline/3", self.browser.current_url)

@@ -20,7 +20,7 @@ class Views(PageTest):
         self.assertIn("cache_lock", " ".join(self.texts(".finding")))
         self.assertEqual(self.js("return performance.getEntriesByType('resource').length"), 0)
         self.click("a", "See an example call")
-        self.assertEqual(self.text("h2"), "Call of handle")
+        self.assertIn("What ran inside it", self.text("#call"))
         self.click("a", "Licences")
         self.assertIn("Permission is hereby granted", self.text())
 
@@ -94,10 +94,11 @@ class Views(PageTest):
         self.assertNotIn("held", self.text("#call"))
 
     def test_both_the_call_that_waited_for_a_lock_and_the_one_that_held_it_say_so(self):
-        self.open_service("timeline/3")
+        self.open_service("timeline/3?sort=duration")
         self.assertEqual(self.names(), ["handle", "lookup", "waiting for cache_lock; its holder was sleeping in flush",
                                         LONG_NAME])
         self.assertEqual(len(self.all(".span.wait")), 1)
         self.assertEqual(self.names(1)[:3], ["handle", "handle held cache_lock", "handle"])
         self.go("timeline/2")
-        self.assertRegex(self.text("#call"), "held cache_lock during this call, and kept .* waiting .*100 ms")
+        self.assertIn("held cache_lock during this call, and kept 1 other thread waiting for at least 100 ms",
+                      self.text("#call"))

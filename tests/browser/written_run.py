@@ -76,9 +76,8 @@ def add_service_details(folder: Path) -> None:
         stack = dict(database.execute("SELECT name, s.id FROM stacks AS s JOIN functions AS f ON f.id = function_id"))
 
         def call(tid, start_ms, state, parts, waits=()):
-            called = parts[0][1]
             parts = [[parent, stack[name], 1, total * MS, own * MS, 0] for parent, name, total, own in parts]
-            insert(database, "kept_calls", run_id=run, function_id=function[called], stack_id=stack[called], pid=10,
+            insert(database, "kept_calls", run_id=run, function_id=function["handle"], stack_id=stack["handle"], pid=10,
                    tid=tid, start_ns=start_ms * MS, duration_ns=parts[0][3], lot=start_ms, estimated=0, state=state,
                    abridged=0, parts=json.dumps(parts), waits=json.dumps(waits))
 
@@ -96,13 +95,11 @@ def add_service_details(folder: Path) -> None:
         call(12, 5000, "lock", [(None, "handle", 102, 1), (0, "lookup", 101, 100), (1, LONG_NAME, 1, 1)],
              [[1, queued, 1, 100 * MS, 5101 * MS, stack["lookup"]]])
         for number in range(20):
-            call(11, 6000 + 100 * number, "running",
-                 [(None, "handle" if number < 9 else "parse", 50 - number, 50 - number)])
+            call(11, 6000 + 100 * number, "running", [(None, "handle", 50 - number, 50 - number)])
         buckets = [[300, 0.98 * MS, 1.02 * MS, 977], [380, 39 * MS, 41 * MS, 20], [400, 100 * MS, 104 * MS, 3]]
-        for name in ["handle", "parse"]:
-            insert(database, "histograms", function_id=function[name], p50_ns=MS, p90_ns=2 * MS, p99_ns=100 * MS,
-                   p999_ns=120 * MS, timed_calls=1000, buckets=json.dumps(buckets))
-            database.execute("UPDATE functions SET calls = 1000, max_ns = ? WHERE name = ?", [120 * MS, name])
+        insert(database, "histograms", function_id=function["handle"], p50_ns=MS, p90_ns=2 * MS, p99_ns=100 * MS,
+               p999_ns=120 * MS, timed_calls=1000, buckets=json.dumps(buckets))
+        database.execute("UPDATE functions SET calls = 1000, max_ns = ? WHERE name = 'handle'", [120 * MS])
 
         (folder / "render.c").write_text("void render(void) {\n    draw_everything();\n}\n")
         for name, file in [("render", folder / "render.c"), ("parse", "/moved/parse.c")]:

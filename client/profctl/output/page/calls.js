@@ -14,12 +14,11 @@ function heldLocks(call) {
 }
 
 function callTable(calls, {current, isStart} = {}) {
-    const duration = durationColumn("Duration", "duration_ns", "estimated", true);
     const holding = call => heldLocks(call).map(held => [" ", make("span.aside", null, `held ${held.lock}`)]);
     return new Table([
         {heading: "Call", isText: true, value: call => call.function, show: call =>
             [nameLink(call.function, callAddress(call)), holding(call)]},
-        duration,
+        durationColumn("Duration", "duration_ns", "estimated", true),
         {...durationColumn("Typical", "typical_ns"), about: "The median of the function's calls"},
         {heading: "Mostly", isText: true, value: call => call.state && words.state(call.state),
             show: call => make(`span.key.${call.state || ""}`, null, words.state(call.state))},
@@ -27,8 +26,7 @@ function callTable(calls, {current, isStart} = {}) {
         {heading: "Thread", value: call => call.tid},
         {heading: "Tags", isText: true, value: call => call.tags && tagsOf(call).map(tag => tag.join("=")).join(" "),
             show: call => tagsOf(call).map(tag => tag.join("=")).join(" ").slice(0, 60)},
-    ], calls.map(call => ({...call, kind: call === current ? "current" : ""})),
-    {sortedBy: duration, pageRows: 15, isStart});
+    ], calls.map(call => ({...call, kind: call === current ? "current" : ""})), {pageRows: 15, isStart});
 }
 
 function tagsOf(call) {
@@ -66,8 +64,7 @@ function insideTable(call) {
 
 function describeHolding(held) {
     return make("p.finding.lock", null, "Its thread held ", make("code", null, held.lock), " during this call, and " +
-        `kept other threads waiting for at least ${words.duration(held.wait_ns)} in all ` +
-        `(${words.counted(held.waits, "wait")}).`);
+        `kept ${words.counted(held.threads, "other thread")} waiting for at least ${words.duration(held.wait_ns)}.`);
 }
 
 function callCard(call) {
@@ -92,7 +89,7 @@ function whyNoCalls(run) {
         return "Calls were counted but not timed. To time them, record without --count-only.";
     if (data.calls.length || data.lock_waits.length)
         return null;
-    return data.buckets.length ? "No call was much slower than the other calls of its function."
+    return data.buckets.length ? "No call was much slower than is typical of its function, unless by being idle."
         : "This run was only sampled, so it has no timed calls. To get them, use 'profctl record --trace'.";
 }
 
@@ -102,7 +99,8 @@ function callsView(id) {
         return [card("Slow calls", remark(reason))];
     const timeline = card("Timeline", new Timeline(current).element);
     const list = data.calls.length > 0 && card("Slow calls",
-        remark("These calls took much longer than is typical of their function. Open one to see what ran inside it."),
+        remark("These calls took much longer than is typical of their function. The worst few of each function come " +
+            "first. Open one to see what ran inside it."),
         callTable(data.calls, {current, isStart: !current}).element);
     return current ? [callCard(current), timeline, list] : [list, timeline];
 }

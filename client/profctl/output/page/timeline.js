@@ -9,7 +9,8 @@ class Timeline {
     constructor(current) {
         this.current = current;
         this.length = Math.max(data.run[0].duration_ns, SHORTEST_WINDOW_NS);
-        const spans = [...data.calls, ...data.lock_waits].sort((a, b) => a.start_ns - b.start_ns);
+        const spans = [...data.calls, ...data.lock_waits]
+            .sort((a, b) => a.start_ns - b.start_ns || b.duration_ns - a.duration_ns);
         this.threads = [...groupBy(spans, span => `${span.pid}/${span.tid}`).values()]
             .sort(([a], [b]) => a.pid - b.pid || a.tid - b.tid);
         this.lanes = make("div.lanes");

@@ -1,9 +1,10 @@
 #include "client/profctl/verbs/report/call_data.h"
 
 #include "client/profctl/analysis/explain/findings.h"
+#include "client/profctl/analysis/explain/slow_calls.h"
 #include "client/profctl/verbs/report/call_data.sql.h"
 
-enum { MOST_FINDINGS = 5, MOST_CALLS = 200, CALLS_PER_FUNCTION = 12, MOST_LOCK_WAITS = 500 };
+enum { MOST_FINDINGS = 8, MOST_CALLS = 200, MOST_LOCK_WAITS = 500 };
 
 static json_t *list_findings(Database *database, int64_t run) {
     g_autoptr(Program) program = program_read(database, run);
@@ -12,7 +13,7 @@ static json_t *list_findings(Database *database, int64_t run) {
     json_t *list = json_array();
     for (const Finding *one = (const Finding *)findings->data; one < (const Finding *)findings->data + findings->len;
          one++) {
-        if (one->kind == FINDING_TIME) /* the top functions stand beside the findings */
+        if (one->kind == FINDING_TIME || one->kind == FINDING_IDLE) /* the overview has both in other forms */
             continue;
         database_run(database, sql_show_call, sql_named(":call", SQL_INT(one->example_id)));
         json_array_append_new(list, json_pack("{so so so sI sI}", "headline", page_text(one->headline), "details",
@@ -27,8 +28,8 @@ void call_data_add(json_t *data, Database *database, int64_t run) {
     SqlValue of_run = sql_named(":run", SQL_INT(run));
     database_run_script(database, sql_make_table);
     json_object_set_new(data, "findings", list_findings(database, run));
-    database_run(database, sql_choose_calls, of_run, sql_named(":per_function", SQL_INT(CALLS_PER_FUNCTION)),
-                 rows_most(MOST_CALLS));
+    slow_calls_rank(database, run, NULL);
+    database_run(database, sql_choose_calls, rows_most(MOST_CALLS));
     database_run(database, sql_show_their_functions);
     json_object_set_new(data, "calls", rows_query(database, sql_calls));
     json_object_set_new(data, "call_parts", rows_query(database, sql_call_parts));

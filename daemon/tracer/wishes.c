@@ -38,17 +38,6 @@ GPtrArray *wishes_parse(char **patterns, char **captures) {
     return wishes;
 }
 
-/* libz, libz.so and libz.so.1 all name libz.so.1. */
-static bool names_module(const char *glob, const char *path) {
-    g_autofree char *cut = g_strdup(path);
-    for (char *dot = cut + strlen(cut); dot && !strchr(dot, '/'); dot = strrchr(cut, '.')) {
-        *dot = '\0';
-        if (pattern_matches_file(glob, cut))
-            return true;
-    }
-    return false;
-}
-
 /* Reading every library's debug information for such a one would take seconds. */
 static bool may_name_source(const char *glob) {
     return !strstr(glob, ".so") && (!g_str_has_prefix(glob, "lib") || strpbrk(glob, "./"));
@@ -63,7 +52,8 @@ static void note_near(Wish *wish, const char *sought, const char *name) {
 }
 
 bool wish_may_match_in(const Wish *wish, const char *path, bool is_executable) {
-    return wish->glob ? !wish->file || names_module(wish->file, path) || may_name_source(wish->file) : is_executable;
+    return wish->glob ? !wish->file || pattern_matches_module(wish->file, path) || may_name_source(wish->file)
+                      : is_executable;
 }
 
 /* Fortran's symbols are not its source's names. */
@@ -95,7 +85,7 @@ static char *without_wildcards(const char *glob) {
 GHashTable *wish_match(Wish *wish, Symbols *symbols, const char *path) {
     GHashTable *found = g_hash_table_new(NULL, NULL);
     bool takes_all = !wish->glob || g_str_equal(wish->glob, "*"),
-         is_in_module = !wish->file || names_module(wish->file, path);
+         is_in_module = !wish->file || pattern_matches_module(wish->file, path);
     g_autofree char *sought = without_wildcards(wish->glob ?: "");
     const SymbolTable *table = symbols_table(symbols);
     for (guint i = 0; i < table->symbols->len; i++) {

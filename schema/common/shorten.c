@@ -101,3 +101,18 @@ unsigned name_shorten(const char *name, unsigned parts, GString *shortened) {
         g_string_append(shortened, type);
     return append_shortened(name + group_length(name), parts, shortened) | NAME_TEMPLATES;
 }
+
+bool *name_outline(const char *name) {
+    bool *is_outer = g_new0(bool, strlen(name) + 1);
+    for (const char *at = name; *at;) {
+        size_t length = operator_length(name, at);
+        bool is_group = !length && strchr("<([{", *at);
+        length = is_group ? group_length(at) : MAX(length, 1);
+        if (is_group)
+            is_outer[at - name] = is_outer[at - name + length - 1] = true;
+        else
+            memset(is_outer + (at - name), true, length);
+        at += length;
+    }
+    return is_outer;
+}

@@ -29,7 +29,8 @@ static bool is_a_name(const char *pattern, const RunFunction *function) {
 void rules_judge(Run *run, RunFunction *function) {
     for (guint i = 0; i < run->rules.list->len; i++) {
         RunRule *rule = &g_array_index(run->rules.list, RunRule, i);
-        if (!pattern_matches(rule->pattern, function->name, function->defined_at.file))
+        if (!pattern_fit_in_module(rule->pattern, function->name, function->defined_at.file,
+                                   function->module ? function->module->name : NULL))
             continue;
         function->actions |= 1 << rule->action;
         function->is_named |= is_a_name(rule->pattern, function);

@@ -93,10 +93,10 @@ Test(import, gcc_gives_blocks_lines_branches_and_callers_but_takes_no_return_for
 Test(import, folded_counts_rank_in_their_own_unit_and_are_never_nanoseconds) {
     must("profctl import stacks.folded");
     assert_text(must("profctl query top functions --limit 3"),
-                "Total counts  Self counts  Calls  Function\n"
-                "        3000         3000      -  read(char const*, int)\n"
-                "        2000         1500      -  eval\n"
-                "        4200         1200      -  parse");
+                "Total counts  Total%  Self counts  Self%  Function\n"
+                "        3000   48.4%         3000  48.4%  read(char const*, int)\n"
+                "        2000   32.3%         1500  24.2%  eval\n"
+                "        4200   67.7%         1200  19.4%  parse");
     assert_text(csv("stacks --sort total --match '[ml]*'", "3-7"),
                 "main,,6200,0,counts\n\"main;eval;apply;eval;look up\",,500,500,counts");
     assert_text(csv("callers eval", "2,3,7"), "main,eval,2000\napply,eval,");

@@ -32,10 +32,11 @@ Test(metrics, a_metric_is_shown_by_function_stack_edge_and_line_and_stays_out_of
                     " ORDER BY 1"),
                 "leak|3|3000000|0|3000000|1\nload|1|5000000|4000000|0|1\nparse|3|900|900|0|0");
     assert_text(must("profctl query top functions --metric allocated_bytes --limit 3 2>remarks"),
-                "   Total      +/-      Self      +/-  Function\n"
-                " 5.00 MB      0 B   5.00 MB      0 B  load\n"
-                "~3.00 MB  52.0 kB  ~3.00 MB  52.0 kB  leak\n"
-                "~3.00 MB  52.0 kB     900 B      0 B  parse");
+                "   Total      +/-  Total%      Self      +/-  Self%  Function\n"
+                " 5.00 MB      0 B   62.5%   5.00 MB      0 B  62.5%  load\n"
+                "~3.00 MB  52.0 kB   37.5%  ~3.00 MB  52.0 kB  37.5%  leak\n"
+                "~3.00 MB  52.0 kB   37.5%     900 B      0 B  <0.1%  parse");
+    assert_text(csv("top modules --metric allocated_bytes", "2,5-"), "app,8000900,bytes,51962,1.0");
     assert_contains(must("cat remarks"), "3 of 4 functions shown; allocated_bytes, ~8.00 MB +/- 52.0 kB in all");
     assert_text(
         csv("stacks --metric live_bytes", "3,5,6,10,11"),

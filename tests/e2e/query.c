@@ -8,7 +8,9 @@ static void record_nesting(void) {
     build("gcc", "cases/nesting.c", "");
     must("profctl record --no-sample --label first ./nesting");
     must("sqlite3 \"$PROFD_DB\" \"UPDATE functions SET total_ns = 9000000 - 1000 * calls, "
-         "self_ns = CASE name WHEN 'middle' THEN 5000 ELSE calls END, self_estimated = (name = 'leaf')\"");
+         "self_ns = CASE name WHEN 'middle' THEN 5000 ELSE calls END, self_estimated = (name = 'leaf');"
+         " UPDATE stacks SET total_ns = 10000000 WHERE parent_id = 0\"");
+    sandbox_skip_audit();
 }
 
 Test(query, top_functions_sorts_limits_and_marks_estimates) {
@@ -17,20 +19,22 @@ Test(query, top_functions_sorts_limits_and_marks_estimates) {
     assert_text(csv("top functions --sort total", "3"), "main\nouter\nmiddle\nleaf");
     assert_text(csv("top functions --sort calls --limit 2", "3"), "leaf\nmiddle");
     Outcome table = shell("profctl query top functions --limit 2");
-    assert_text(table.out, "  Total      Self  Calls  Function\n"
-                           "8.90 ms   5.00 us    100  middle\n"
-                           "7.99 ms  ~1.01 us   1010  leaf\n");
-    assert_contains(table.err, "run 1: 2 of 4 functions shown; ~ is an estimate");
+    assert_text(table.out, "  Total  Total%      Self  Self%  Calls  Function\n"
+                           "8.90 ms   89.0%   5.00 us   0.1%    100  middle\n"
+                           "7.99 ms   79.9%  ~1.01 us  <0.1%   1010  leaf\n");
+    assert_contains(table.err, "run 1: 2 of 4 functions shown; 100% is 10.0 ms of wall time; ~ is an estimate");
 }
 
-Test(query, json_is_what_sqlite3_gives_for_the_view) {
+Test(query, json_is_what_sqlite3_gives_for_the_view_with_idle_time_and_shares) {
     record_nesting();
     static const char *const rows[][2] = {{"top functions --sort calls", "function_stats ORDER BY calls DESC"},
                                           {"stacks --sort calls --limit 2", "stack_stats ORDER BY calls DESC LIMIT 2"},
                                           {"runs", "runs"}};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        assert_text(must("profctl query %s --format json | tr -d ' \\n'", rows[i][0]),
-                    must("sqlite3 -json \"$PROFD_DB\" 'SELECT * FROM %s' | tr -d ' \\n'", rows[i][1]));
+        assert_text(
+            must("profctl query %s --format json | sed 's/, \"idle_total_ns.*, \"self_share[^}]*//' | tr -d ' \\n'",
+                 rows[i][0]),
+            must("sqlite3 -json \"$PROFD_DB\" 'SELECT * FROM %s' | tr -d ' \\n'", rows[i][1]));
 }
 
 Test(query, a_run_is_the_latest_unless_an_id_or_label_names_it) {
@@ -94,10 +98,10 @@ Test(query, callers_and_callees_come_with_their_call_sites) {
     assert_text(sorted_csv("callers helper", "2,5,6"), "folded_in,12,1\nin_other_file,8,5\nmain,16,1");
     assert_text(sorted_csv("callees main", "3,5,6"), "folded_in,17,1\nhelper,16,1\nin_other_file,18,1");
     assert_text(csv("callers helper --match 'in_*'", "2"), "in_other_file");
-    edit_database("UPDATE edges SET total_ns = 1000 * line");
+    edit_database("UPDATE edges SET total_ns = 1000 * line; UPDATE stacks SET total_ns = 32000 WHERE parent_id = 0");
     assert_text(must("profctl query callers other_file.c:helper"),
-                "  Total  Per call  Calls  Call site       Caller\n"
-                "8.00 us   1.60 us      5  other_file.c:8  in_other_file");
+                "  Total  Total%  Per call  Calls  Call site       Caller\n"
+                "8.00 us   25.0%   1.60 us      5  other_file.c:8  in_other_file");
     assert_text(csv("callers helper", "2"), "main\nfolded_in\nin_other_file");
     assert_text(csv("callers helper --sort calls --limit 1", "2"), "in_other_file");
     assert_contains(remarks("callers helper"), "'helper' names 2 functions");
@@ -144,12 +148,12 @@ Test(query, a_tree_has_the_heaviest_first_and_says_what_it_cut) {
     edit_database(
         "UPDATE stacks SET self_ns = calls, total_ns = CASE calls WHEN 1 THEN 10000 WHEN 100 THEN 3000"
         " WHEN 1000 THEN 1000 ELSE iif(function_id = (SELECT id FROM functions WHERE name = 'leaf'), 4000, 8000) END");
-    assert_text(must("profctl query tree"), "  Total     Self   Share  Calls  Function\n"
-                                            "10.0 us     1 ns  100.0%      1  main\n"
-                                            "8.00 us    10 ns   80.0%     10    outer\n"
-                                            "4.00 us    10 ns   40.0%     10      leaf\n"
-                                            "3.00 us   100 ns   30.0%    100      middle\n"
-                                            "1.00 us  1.00 us   10.0%   1000        leaf");
+    assert_text(must("profctl query tree"), "  Total  Total%     Self  Calls  Function\n"
+                                            "10.0 us  100.0%     1 ns      1  main\n"
+                                            "8.00 us   80.0%    10 ns     10    outer\n"
+                                            "4.00 us   40.0%    10 ns     10      leaf\n"
+                                            "3.00 us   30.0%   100 ns    100      middle\n"
+                                            "1.00 us   10.0%  1.00 us   1000        leaf");
     assert_text(csv("tree --sort calls", "2,4,5"), "1,main,1\n2,\"main;outer\",10\n3,\"main;outer;middle\",100\n"
                                                    "4,\"main;outer;middle;leaf\",1000\n3,\"main;outer;leaf\",10");
     assert_text(csv("tree --limit 3", "3"), "main\nouter\nleaf");

@@ -96,7 +96,7 @@ Test(query_latency, the_servers_lock_is_named_with_its_waiter_and_holder) {
     assert_text(csv("locks --limit 1", "3,4,8,10,11"), "cache_lock,mutex,cache_lookup,flush_to_disk,sleeping");
     assert_contains(must("profctl query locks"), "cache_lock  cache_lookup  sleeping in flush_to_disk (");
     assert_text(csv("locks --match render", "3"), "");
-    edit_database("INSERT INTO locks VALUES (1000, 1, 'idle', 'condition', '');"
+    edit_database("INSERT INTO locks (id, run_id, name, kind, place) VALUES (1000, 1, 'idle', 'condition', '');"
                   "INSERT INTO waits VALUES (1000000, 1, 0, 'lock', 1000, 0, '', 1, 1000000000000, 1000000000000)");
     assert_text(csv("locks", "3"), "cache_lock\nidle");
 }

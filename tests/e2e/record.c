@@ -87,10 +87,12 @@ Test(record, two_at_once_share_a_new_database) {
                 "quick|1121|0|0\nslow|9|0|0");
 }
 
-Test(record, prints_the_flags_when_nothing_was_instrumented) {
-    Outcome outcome = shell("profctl record true");
-    assert_contains(outcome.err, "No calls were counted");
-    assert_contains(outcome.err, must("profctl flags"));
+Test(record, advice_on_counting_calls_fits_the_program) {
+    assert_contains(must("profctl record true 2>&1"), "No calls were counted. To count them, add --trace.");
+    must("echo 'int main(void) { for (volatile int i = 0; i < 9999999;) i++; }' >own.c && gcc own.c -o own");
+    assert_contains(must("profctl record ./own 2>&1"), "add --trace, or build with the flags from 'profctl flags");
+    const char *summary = must("profctl record sh -c 'i=0; while [ $i -lt 9999 ]; do i=$((i + 1)); done' 2>&1");
+    cr_assert_null(strstr(summary, "No calls were counted"), "%s", summary);
 }
 
 Test(record, keeps_the_exit_status_when_nobody_reads_the_summary) {
@@ -121,6 +123,10 @@ Test(record, the_summary_names_the_functions_whose_hooks_cost_most_and_the_flag_
     build("gcc", "workloads/calls.c", lines[0]);
     cr_assert_null(strstr(must("profctl record ./calls 2>&1"), "The hooks took"));
     assert_text(sql("SELECT function FROM function_stats WHERE run_id = 2 AND calls"), "main");
+    must("gcc -O2 \"$PROGRAMS/workloads/calls.c\" $(profctl flags --cc gcc) -o calls");
+    summary = must("profctl record --overhead unlimited ./calls 1000000 2>&1");
+    assert_contains(summary, "mark them PROFSHIM_SKIP");
+    cr_assert_null(strstr(summary, "-finstrument-functions"), "it does nothing for these hooks: %s", summary);
 }
 
 /* At one sample a second, whatever has no hooks has too few. */
@@ -128,13 +134,10 @@ Test(record, the_summary_leaves_out_chance_samples_beside_counted_functions) {
     must("echo 'int usleep(int); int main(void) { return usleep(100000); }' >doze.c && "
          "gcc -O2 doze.c $(profctl flags --cc gcc) -o doze");
     const char *summary = must("profctl record --rate 1 ./doze 2>&1");
-    assert_contains(summary, "1 of 1 functions shown");
-    assert_contains(summary, "under 5 samples of their own are left out");
-    cr_assert_null(strstr(summary, "clock_nanosleep"));
-    assert_contains(must("profctl query top functions"), "clock_nanosleep");
-    summary = must("profctl record ./doze 2>&1");
-    assert_contains(summary, "clock_nanosleep");
-    assert_contains(summary, "The first row is blocked");
+    assert_contains(summary, " 1  main\n");
+    cr_assert_null(strstr(summary, "clock_nanosleep"), "%s", summary);
+    assert_contains(must("profctl query top functions --time wall"), "clock_nanosleep");
+    assert_contains(summary, " idle, in main; 'profctl query top functions --time wall' shows it");
 }
 
 Test(record, the_summary_says_when_samples_are_too_few_to_rank_by) {

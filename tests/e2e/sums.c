@@ -69,8 +69,8 @@ Test(sums, a_run_without_times_takes_the_remarks_on_times_from_the_sum) {
     edit_database("UPDATE run_records SET overhead_ns = 5000 WHERE id = 1;"
                   "UPDATE functions SET name = 'unhooked', calls = 0, sampled = 1 WHERE run_id = 1 AND name = 'main'");
     assert_text(remarks(SERVE "--sum"), "run 2 has no times, so the sum has none\n"
-                                        "the sum of runs 1-2: 1 of 1 functions shown; only names that match 'serve';"
-                                        " calls were counted but not timed");
+                                        "the sum of runs 1-2: 1 of 1 functions shown; only names that match 'serve'\n"
+                                        "note: calls were counted but not timed");
 }
 
 Test(sums, lines_of_different_builds_add_up_and_their_blocks_stay_apart) {

@@ -54,23 +54,24 @@ static void forget_the_split(void) {
 
 Test(time_kinds, tables_have_a_column_for_preempted_time_only_if_there_was_some) {
     write_run("quiet", (Varied){0, 100});
-    assert_text(must("profctl query top functions --limit 2"), "  Total     Self  Blocked  Calls  Function\n"
-                                                               "~300 ms  ~300 ms     0 ns      -  compute\n"
-                                                               "~200 ms  ~200 ms  ~200 ms      -  nap");
+    assert_text(must("profctl query top functions --limit 2"), "  Total  Total%     Self  Self%  Blocked  Function\n"
+                                                               "~300 ms   50.0%  ~300 ms  50.0%     0 ns  compute\n"
+                                                               "~200 ms   33.3%  ~200 ms  33.3%  ~200 ms  nap");
     write_run("busy", (Varied){600, 100});
-    assert_text(must("profctl query top functions --limit 2"), "  Total     Self  Blocked  Preempted  Calls  Function\n"
-                                                               "~900 ms  ~900 ms     0 ns    ~600 ms      -  compute\n"
-                                                               "~200 ms  ~200 ms  ~200 ms       0 ns      -  nap");
-    assert_text(must("profctl query threads"), "  Total      CPU  Blocked  Preempted  Calls  PID  TID  Thread\n"
-                                               "~1.20 s  ~400 ms  ~200 ms    ~600 ms      -    7    7  app");
+    assert_text(must("profctl query top functions --limit 2"),
+                "  Total  Total%     Self  Self%  Blocked  Preempted  Function\n"
+                "~900 ms   75.0%  ~900 ms  75.0%     0 ns    ~600 ms  compute\n"
+                "~200 ms   16.7%  ~200 ms  16.7%  ~200 ms       0 ns  nap");
+    assert_text(must("profctl query threads"), "  Total   Share      CPU  Blocked  Preempted  Calls  PID  TID  Thread\n"
+                                               "~1.20 s  100.0%  ~400 ms  ~200 ms    ~600 ms      -    7    7  app");
     assert_contains(must("profctl explain main"), "Another 600 ms went to waiting for a core (preempted).");
     assert_contains(must("profctl explain main"), "33% (200 ms) blocked in nap");
 }
 
 Test(time_kinds, each_kind_can_be_ranked_summed_and_exported) {
     write_run("busy", (Varied){600, 100});
-    assert_text(csv("top functions --time blocked --limit 1", "3,19-"), "nap,0,0,200000000,200000000");
-    assert_text(csv("top functions --time preempted --limit 1", "3,19-"), "compute,600000000,600000000,0,0");
+    assert_text(csv("top functions --time blocked --limit 1", "3,19-22"), "nap,0,0,200000000,200000000");
+    assert_text(csv("top functions --time preempted --limit 1", "3,19-22"), "compute,600000000,600000000,0,0");
     assert_text(csv("tree --time preempted --limit 2", "3,6"), "main,600000000\ncompute,600000000");
     assert_text(must("profctl export --format folded --time blocked"), "main;nap 200000000");
     assert_text(must("profctl export --format folded --time preempted"), "main;compute 600000000");
@@ -81,14 +82,14 @@ Test(time_kinds, each_kind_can_be_ranked_summed_and_exported) {
 Test(time_kinds, waiting_that_was_not_split_is_not_called_blocked) {
     write_run("old", (Varied){600, 100});
     forget_the_split();
-    assert_text(must("profctl query top functions --limit 1"), "  Total     Self  Waiting  Calls  Function\n"
-                                                               "~900 ms  ~900 ms  ~600 ms      -  compute");
+    assert_text(must("profctl query top functions --limit 1"), "  Total  Total%     Self  Self%  Waiting  Function\n"
+                                                               "~900 ms   75.0%  ~900 ms  75.0%  ~600 ms  compute");
     assert_contains(remarks("top functions"), "how much preempted is unknown");
-    assert_text(csv("top functions --limit 1", "19-"), ",,,");
+    assert_text(csv("top functions --limit 1", "19-22"), ",,,");
     assert_refused("query stacks --time blocked", 1, "does not tell blocked from preempted time");
     assert_refused("export --format folded --time preempted", 1, "does not tell blocked from preempted time");
     write_run("new", (Varied){600, 100});
-    assert_text(csv("top functions --sum --limit 1", "17,19-"), "1200000000,,,,");
+    assert_text(csv("top functions --sum --limit 1", "17,19-22"), "1200000000,,,,");
 }
 
 Test(time_kinds, the_time_of_a_run_without_samples_is_not_called_running) {
@@ -161,5 +162,5 @@ Test(time_kinds, a_server_keeps_the_split_and_the_gaps_and_older_tables_work_wit
     clickhouse_sql(&server, "ALTER TABLE profd_snapshots DROP COLUMN gaps");
     write_run("later", (Varied){600, 100});
     assert_contains(must("profctl push $URL 2>&1"), "no place for preempted time");
-    assert_text(csv("top functions --from $URL --run later --limit 1", "17,19-"), "600000000,,,,");
+    assert_text(csv("top functions --from $URL --run later --limit 1", "17,19-22"), "600000000,,,,");
 }

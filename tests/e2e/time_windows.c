@@ -107,7 +107,8 @@ Test(time_windows, a_window_reaches_across_a_labels_runs_and_says_what_it_covers
     assert_text(csv(PARSE " --run web --since -12m", SELF), "parse,108000000000");
     const char *late = remarks(PARSE " --run web" BETWEEN("03:18:10", "03:28"));
     assert_contains(late, "03:18:00 to 03:28:00 EET: ");
-    assert_contains(late, "; nothing was recorded from " DAY "03:20:00 to 03:22:00 EET; rounded to stored intervals");
+    assert_contains(late,
+                    "note: nothing was recorded from " DAY "03:20:00 to 03:22:00 EET; rounded to stored intervals");
     assert_contains(late, "samples are missing from " DAY "03:25:00 to 03:26:00 EET: profd was not running");
     assert_text(csv(PARSE " --run web" BETWEEN("05:00", "06:00"), SELF), "");
     assert_contains(remarks(PARSE " --run web" BETWEEN("05:00", "06:00")),
@@ -118,7 +119,7 @@ Test(time_windows, what_is_left_open_is_chosen_and_said) {
     const char *chosen = remarks("stacks" BETWEEN("03:00", "03:03"));
     assert_contains(chosen, "also recorded in that time: web; choose one with --run, or all with --sum");
     assert_contains(chosen, "db@home (run 3) from");
-    assert_text(sorted_csv("top functions --sum --sort self --limit 2" BETWEEN("03:00", "03:03"), "3"),
+    assert_text(sorted_csv("top functions --sum --time wall --limit 2" BETWEEN("03:00", "03:03"), "3"),
                 "parse\npthread_cond_wait");
     assert_text(csv("runs" BETWEEN("03:06", "03:21"), "1"), "3\n4");
     assert_text(csv("runs --run web", "1"), "1\n2\n4\n5\n6\n7");

@@ -1,25 +1,35 @@
 #include "client/profctl/analysis/filter.h"
 
+#include "client/profctl/analysis/filter.sql.h"
 #include "client/profctl/analysis/lookup.h"
 #include "client/profctl/analysis/run_choice.h"
-
-/* libm is libm.so.6 too. */
-#define IS_MODULE "(module = ?2 OR module GLOB ?2 OR module GLOB ?2 || '.so*')"
-#define IS_THREAD "?3 IN (0, pid) AND (?2 IS NULL OR CAST(tid AS TEXT) = ?2 OR name = ?2 OR name GLOB ?2)"
 
 bool filter_chooses_functions(const Filter *filter) { return filter->pattern || filter->module; }
 
 bool filter_is_set(const Filter *filter) { return filter_chooses_functions(filter) || filter->thread || filter->pid; }
 
+/* `ids` may be NULL. */
+static sqlite3_stmt *ask(const Filter *filter, Database *database, int64_t run, const char *sql, const char *ids) {
+    return database_query(
+        database,
+        sql_fill(sql, "known", lookup_known_functions(), "is_module", sql_is_module, "is_thread", sql_is_thread),
+        sql_named(":run", SQL_INT(run)), sql_named(":module", SQL_TEXT(filter->module)),
+        sql_named(":thread", SQL_TEXT(filter->thread)), sql_named(":pid", SQL_INT(filter->pid)),
+        sql_named(":ids", SQL_TEXT(ids)));
+}
+
+static bool has_rows(Database *database, sqlite3_stmt *query) {
+    bool has_any = false;
+    while (database_next_row(database, query))
+        has_any = true;
+    return has_any;
+}
+
 static bool check_module(const Filter *filter, Database *database, int64_t run, GError **error) {
-    if (database_integer(database, "SELECT 1 FROM " KNOWN_FUNCTIONS " WHERE run_id = ?1 AND " IS_MODULE " LIMIT 1",
-                         SQL_INT(run), SQL_TEXT(filter->module)))
+    if (has_rows(database, ask(filter, database, run, sql_has_module, NULL)))
         return true;
     g_autofree char *known = NULL;
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT group_concat(module, ', ') FROM (SELECT module FROM function_stats"
-                                       " WHERE run_id = ? GROUP BY 1 ORDER BY total(self_ns) DESC, 1 LIMIT 10)",
-                                       SQL_INT(run));
+    sqlite3_stmt *row = ask(filter, database, run, sql_busiest_modules, NULL);
     while (database_next_row(database, row))
         known = g_strdup((const char *)sqlite3_column_text(row, 0));
     return database_check(database, error) && fail(error, "%s has no module '%s'; the busiest that it has: %s",
@@ -31,39 +41,25 @@ static bool choose_functions(const Filter *filter, Database *database, int64_t r
         return false;
     g_autoptr(GArray) ids = filter->pattern ? lookup_pattern(database, run, filter->pattern) : NULL;
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
-    database_run_script(database, "CREATE TEMP TABLE chosen_functions (id INTEGER PRIMARY KEY)");
-    database_run(database,
-                 "INSERT INTO chosen_functions (id) SELECT function_id FROM " KNOWN_FUNCTIONS
-                 " WHERE run_id = ?1 AND (?2 IS NULL OR " IS_MODULE ")"
-                 " AND (?3 IS NULL OR +function_id IN (SELECT value FROM json_each('[' || ?3 || ']')))",
-                 SQL_INT(run), SQL_TEXT(filter->module), SQL_TEXT(list));
+    database_run_script(database, sql_make_chosen_functions);
+    database_next_row(database, ask(filter, database, run, sql_choose_functions, list));
     return database_check(database, error);
 }
 
-/* A short thread may have kept calls, but no row of its own. */
-static bool has_kept_calls(const Filter *filter, Database *database, int64_t run) {
-    return database_integer(database,
-                            "SELECT 1 FROM (SELECT pid, tid, NULL AS name FROM call_log WHERE run_id = ?1)"
-                            " WHERE " IS_THREAD " LIMIT 1",
-                            SQL_INT(run), SQL_TEXT(filter->thread), SQL_INT(filter->pid));
-}
-
 static bool choose_threads(Filter *filter, Database *database, int64_t run, GError **error) {
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT coalesce(group_concat(thread_id), ''), count(*), total(partial)"
-                                       " FROM thread_stats WHERE run_id = ?1 AND " IS_THREAD,
-                                       SQL_INT(run), SQL_TEXT(filter->thread), SQL_INT(filter->pid));
+    sqlite3_stmt *row = ask(filter, database, run, sql_choose_threads, NULL);
     while (database_next_row(database, row)) {
         filter->thread_ids = sql_lasting_text(row, 0);
         filter->threads = sqlite3_column_int64(row, 1);
         filter->partial_threads = sqlite3_column_int64(row, 2);
     }
-    int64_t all = database_integer(database, "SELECT count(*) FROM thread_stats WHERE run_id = ?", SQL_INT(run));
+    int64_t all = database_integer(database, sql_count_threads, sql_named(":run", SQL_INT(run)));
     if (filter->threads && filter->threads == all) {
         filter->thread_ids = NULL;
         filter->partial_threads = 0;
     }
-    if (!filter->threads && has_kept_calls(filter, database, run))
+    /* A short thread may have kept calls, but no row of its own. */
+    if (!filter->threads && has_rows(database, ask(filter, database, run, sql_has_kept_calls, NULL)))
         filter->partial_threads = filter->threads = 1;
     if (!database_check(database, error))
         return false;
@@ -84,6 +80,15 @@ bool filter_resolve(Filter *filter, Database *database, int64_t run, GError **er
 /* The + keeps SQLite from trying every chosen function against every other key of an index. */
 const char *filter_functions(const Filter *filter, const char *column) {
     return filter_chooses_functions(filter) ? sql_format("+%s IN chosen_functions", column) : "1";
+}
+
+GArray *filter_function_ids(const Filter *filter, Database *database) {
+    if (!filter_chooses_functions(filter))
+        return NULL;
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (sqlite3_stmt *row = database_query(database, sql_chosen_functions); database_next_row(database, row);)
+        g_array_append_vals(ids, &(int64_t){sqlite3_column_int64(row, 0)}, 1);
+    return ids;
 }
 
 const char *filter_threads(const Filter *filter, const char *column) {

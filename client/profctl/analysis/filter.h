@@ -20,5 +20,7 @@ bool filter_chooses_functions(const Filter *filter);
 /* Conditions on a column of function ids, and on one of thread ids. They last as long as the program. */
 const char *filter_functions(const Filter *filter, const char *column);
 const char *filter_threads(const Filter *filter, const char *column);
+/* Of int64_t, which the caller owns; NULL if no function is left out. */
+GArray *filter_function_ids(const Filter *filter, Database *database);
 
 void filter_describe(const Filter *filter, GString *remarks); /* appends each part after "; " */

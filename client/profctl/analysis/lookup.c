@@ -1,5 +1,6 @@
 #include "client/profctl/analysis/lookup.h"
 
+#include "client/profctl/analysis/lookup.sql.h"
 #include "client/profctl/analysis/names.h"
 #include "client/profctl/analysis/run_choice.h"
 #include "schema/common/pattern.h"
@@ -23,9 +24,11 @@ static int by_promise(const void *left, const void *right) {
     return a->weight != b->weight ? (a->weight < b->weight ? 1 : -1) : (a->id > b->id) - (a->id < b->id);
 }
 
+const char *lookup_known_functions(void) { return sql_known_functions; }
+
 static sqlite3_stmt *all_functions(Database *database, int64_t run) {
-    return database_query(
-        database, "SELECT function_id, weight, function, file FROM " KNOWN_FUNCTIONS " WHERE run_id = ?", SQL_INT(run));
+    return database_query(database, sql_fill(sql_all_functions, "known", sql_known_functions),
+                          sql_named(":run", SQL_INT(run)));
 }
 
 static const char *text_of(sqlite3_stmt *row, int column) { return (const char *)sqlite3_column_text(row, column); }
@@ -66,7 +69,7 @@ GArray *lookup_function(Database *database, int64_t run, const char *text, GErro
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Candidate));
     PatternFit best = FIT_GLOB;
     for (sqlite3_stmt *row = all_functions(database, run); database_next_row(database, row);) {
-        PatternFit fit = pattern_fit(text, text_of(row, 2), text_of(row, 3));
+        PatternFit fit = pattern_fit_in_module(text, text_of(row, 2), text_of(row, 3), text_of(row, 4));
         if (fit < best)
             continue;
         if (fit > best)
@@ -93,10 +96,19 @@ GArray *lookup_pattern(Database *database, int64_t run, const char *pattern) {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     for (sqlite3_stmt *row = all_functions(database, run); database_next_row(database, row);) {
         int64_t id = sqlite3_column_int64(row, 0);
-        if (pattern_matches(pattern, text_of(row, 2), text_of(row, 3)))
+        if (pattern_fit_in_module(pattern, text_of(row, 2), text_of(row, 3), text_of(row, 4)))
             g_array_append_val(ids, id);
     }
     return ids;
+}
+
+GHashTable *lookup_places(Database *database, int64_t run) {
+    GHashTable *places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sqlite3_stmt *row =
+        database_query(database, sql_fill(sql_places, "known", sql_known_functions), sql_named(":run", SQL_INT(run)));
+    while (database_next_row(database, row))
+        g_hash_table_insert(places, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)), g_strdup(text_of(row, 1)));
+    return places;
 }
 
 char *lookup_id_list(const GArray *ids) {

@@ -4,14 +4,9 @@
 
 #include "schema/store/database.h"
 
-/* Those of function_stats, and those that never ran but have block counts. */
-#define KNOWN_FUNCTIONS                                                                                         \
-    "(SELECT f.run_id, f.id AS function_id, f.name AS function, f.file, m.name AS module,"                      \
-    " coalesce(f.total_ns, f.calls) AS weight FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id" \
-    " WHERE f.id IN (SELECT function_id FROM function_stats WHERE function_id = f.id)"                          \
-    " OR EXISTS (SELECT 1 FROM run_metrics AS k CROSS JOIN metric_functions AS a ON a.run_id = k.run_id"        \
-    "  AND metric_id = k.id AND function_id = f.id WHERE k.run_id = f.run_id)"                                  \
-    " OR EXISTS (SELECT 1 FROM blocks WHERE run_id = f.run_id AND function_id = f.id))"
+/* A table of run_id, function_id, function, file, module and weight: those of function_stats, and those that have only
+ * a metric or block counts. */
+const char *lookup_known_functions(void);
 
 /* The function ids, as int64_t, the one with the most time first. Overloads and static functions of one name give
  * several. NULL with an error that lists the near matches if there is none. The caller owns the array. */
@@ -19,6 +14,10 @@ GArray *lookup_function(Database *database, int64_t run, const char *text, GErro
 
 /* The ids of the functions that match a glob, with their names written in any of those ways. It may be empty. */
 GArray *lookup_pattern(Database *database, int64_t run, const char *pattern);
+
+/* For each function that has a namesake, maps its id to the module or file that picks it as PLACE:FUNCTION.
+ * The caller owns the table. */
+GHashTable *lookup_places(Database *database, int64_t run);
 
 /* "3,17", for `function_id IN (...)`. */
 char *lookup_id_list(const GArray *ids);

@@ -3,15 +3,36 @@
 #include "client/profctl/analysis/run_choice.h"
 #include "schema/common/option.h"
 
-static const char *const names[] = {[TIME_WALL] = "wall",           [TIME_CPU] = "cpu",
-                                    [TIME_WAIT] = "wait",           [TIME_BLOCKED] = "blocked",
-                                    [TIME_PREEMPTED] = "preempted", NULL};
+static const char *const names[] = {[TIME_WALL] = "wall",
+                                    [TIME_CPU] = "cpu",
+                                    [TIME_WAIT] = "wait",
+                                    [TIME_BLOCKED] = "blocked",
+                                    [TIME_PREEMPTED] = "preempted",
+                                    [TIME_WORK] = "work",
+                                    NULL};
 
 bool time_kind_parse(const char *text, TimeKind *time, GError **error) {
     int choice;
     bool is_known = option_choice("--time", text, names, &choice, error);
     *time = choice;
     return is_known;
+}
+
+int64_t time_of(TreeTime time, TimeKind kind) {
+    const int64_t all[] = {[TIME_WALL] = time.wall,           [TIME_CPU] = tree_cpu(time),
+                           [TIME_WAIT] = time.wait,           [TIME_BLOCKED] = tree_blocked(time),
+                           [TIME_PREEMPTED] = time.preempted, [TIME_WORK] = tree_work(time)};
+    return all[kind];
+}
+
+const char *time_kind_noun(TimeKind time) {
+    static const char *const nouns[] = {[TIME_WALL] = "wall time",
+                                        [TIME_CPU] = "CPU time",
+                                        [TIME_WAIT] = "waiting",
+                                        [TIME_BLOCKED] = "blocked time",
+                                        [TIME_PREEMPTED] = "preempted time",
+                                        [TIME_WORK] = "work"};
+    return nouns[time];
 }
 
 const char *time_total_column(TimeKind time) {

@@ -1,5 +1,6 @@
 #include "client/profctl/output/render.h"
 
+#include "client/profctl/output/name_cells.h"
 #include "schema/common/option.h"
 #include "schema/common/units.h"
 
@@ -7,12 +8,15 @@
 #include <libsmartcols.h>
 #include <math.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 struct Renderer {
     FILE *output;
     Format format;
     const TableColumn *columns;
     struct libscols_table *table;
+    GArray *names; /* of NameCell */
+    GHashTable *places;
     GPtrArray *keys; /* for JSON, quoted */
     Rendered rendered;
 };
@@ -23,6 +27,12 @@ bool format_parse(const char *text, Format *format, GError **error) {
     bool is_known = option_choice("--format", text, names, &choice, error);
     *format = choice;
     return is_known;
+}
+
+size_t terminal_width(FILE *output) {
+    enum { USUAL_WIDTH = 80 };
+    struct winsize size;
+    return ioctl(fileno(output), TIOCGWINSZ, &size) != 0 ? 0 : size.ws_col ? size.ws_col : USUAL_WIDTH;
 }
 
 static int column_named(sqlite3_stmt *query, const char *name) {
@@ -83,7 +93,7 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
 static struct libscols_table *table_new(FILE *output, const TableColumn *columns, sqlite3_stmt *shape) {
     struct libscols_table *table = scols_new_table();
     scols_table_set_stream(table, output);
-    scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER); /* a long name is never cut */
+    scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER); /* names are fitted before it gets them */
     scols_table_set_column_separator(table, "  ");
     scols_table_enable_noencoding(table, true);
     for (const TableColumn *column = columns; column && column->heading; column++)
@@ -96,10 +106,36 @@ static struct libscols_table *table_new(FILE *output, const TableColumn *columns
     return table;
 }
 
+/* The text in the column NAME_part, or "". */
+static const char *part_of(sqlite3_stmt *row, const char *name, const char *part) {
+    g_autofree char *wanted = g_strconcat(name, "_", part, NULL);
+    int column = column_named(row, wanted);
+    return g_str_equal(sqlite3_column_name(row, column), wanted) && text_of(row, column) ? text_of(row, column) : "";
+}
+
+static void add_name(Renderer *renderer, struct libscols_line *line, size_t index, sqlite3_stmt *row) {
+    const TableColumn *column = &renderer->columns[index];
+    bool is_stack = column->kind == CELL_STACK;
+    int64_t id = is_stack ? 0 : g_ascii_strtoll(part_of(row, column->column, "id"), NULL, 10);
+    const char *place = renderer->places ? g_hash_table_lookup(renderer->places, GSIZE_TO_POINTER(id)) : NULL;
+    g_autofree char *prefix = g_strconcat(part_of(row, column->column, "prefix"), place, ":", NULL);
+    NameCell cell = {line,
+                     index,
+                     is_stack,
+                     text_for_terminal(prefix),
+                     table_cell(row, column_named(row, column->column), CELL_TEXT),
+                     text_for_terminal(part_of(row, column->column, "suffix"))};
+    g_array_append_val(renderer->names, cell);
+}
+
 static void add_table_row(Renderer *renderer, sqlite3_stmt *row) {
     struct libscols_line *line = scols_table_new_line(renderer->table, NULL);
     for (size_t i = 0; renderer->columns && renderer->columns[i].heading; i++) {
         const TableColumn *column = &renderer->columns[i];
+        if (column->kind == CELL_FUNCTION || column->kind == CELL_STACK) {
+            add_name(renderer, line, i, row);
+            continue;
+        }
         g_autofree char *text = table_cell(row, column_named(row, column->column), column->kind);
         bool is_estimate = is_estimated(row, column);
         g_autofree char *cell = g_strconcat(!is_estimate                       ? ""
@@ -179,6 +215,7 @@ Renderer *renderer_new(FILE *output, Format format, const TableColumn *columns, 
     int count = sqlite3_column_count(shape);
     if (format == FORMAT_TABLE) {
         renderer->table = table_new(output, columns, shape);
+        renderer->names = name_cells_new();
     } else if (format == FORMAT_CSV) {
         for (int i = 0; i < count; i++) {
             put_csv_text(output, sqlite3_column_name(shape, i));
@@ -193,6 +230,8 @@ Renderer *renderer_new(FILE *output, Format format, const TableColumn *columns, 
     return renderer;
 }
 
+void renderer_set_places(Renderer *renderer, GHashTable *places) { renderer->places = places; }
+
 void renderer_add(Renderer *renderer, sqlite3_stmt *row) {
     if (renderer->format == FORMAT_TABLE)
         add_table_row(renderer, row);
@@ -206,6 +245,9 @@ void renderer_add(Renderer *renderer, sqlite3_stmt *row) {
 Rendered renderer_finish(Renderer *renderer) {
     Rendered rendered = renderer->rendered;
     if (renderer->format == FORMAT_TABLE) {
+        name_cells_fill(renderer->names, renderer->table, terminal_width(renderer->output));
+        g_array_unref(renderer->names);
+        g_clear_pointer(&renderer->places, g_hash_table_unref);
         if (rendered.rows)
             scols_print_table(renderer->table);
         scols_unref_table(renderer->table);

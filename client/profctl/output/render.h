@@ -2,19 +2,18 @@
 #pragma once
 
 #include "schema/common/error.h"
+#include "schema/common/row_format.h"
 #include "schema/common/units.h"
 
 #include <sqlite3.h>
 #include <stdio.h>
 
-#include <stdio.h>
-
-typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
-
 typedef enum {
     CELL_TEXT,
-    CELL_FUNCTION, /* a name */
-    CELL_STACK,    /* names with semicolons between */
+    /* A terminal gets these two shortened to fit. For a column NAME, the row may also have NAME_prefix and NAME_suffix,
+     * which stand beside it, and the function's NAME_id. */
+    CELL_FUNCTION,
+    CELL_STACK,
     CELL_NUMBER,
     CELL_DURATION,
     CELL_BYTES,
@@ -40,7 +39,10 @@ typedef struct {
 /* All rows have the columns of `shape`. Without `columns`, a table has every column as it is. */
 typedef struct Renderer Renderer;
 Renderer *renderer_new(FILE *output, Format format, const TableColumn *columns, sqlite3_stmt *shape);
+/* Maps a function's id to the file or module that tells it from another of its name. It takes the table over. */
+void renderer_set_places(Renderer *renderer, GHashTable *places);
 void renderer_add(Renderer *renderer, sqlite3_stmt *row);
 Rendered renderer_finish(Renderer *renderer); /* and frees it */
 
+size_t terminal_width(FILE *output);                                 /* in characters; 0 if it is no terminal */
 bool format_parse(const char *text, Format *format, GError **error); /* NULL is a table */

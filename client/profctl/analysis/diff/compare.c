@@ -293,7 +293,7 @@ static int by_importance(const void *one, const void *other) {
 }
 
 static bool is_chosen(const Criteria *criteria, const Match *match) {
-    return !criteria->pattern || pattern_matches(criteria->pattern, match->name, match->file);
+    return !criteria->pattern || pattern_fit_in_module(criteria->pattern, match->name, match->file, match->module);
 }
 
 static bool is_contender(const Comparison *comparison, const Pair *pair) {

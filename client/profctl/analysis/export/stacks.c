@@ -1,7 +1,7 @@
 #include "client/profctl/analysis/export/stacks.h"
 
 #include "client/profctl/analysis/export/stacks.sql.h"
-#include "client/profctl/analysis/stack_tree.h"
+#include "client/profctl/analysis/idle/idle.h"
 
 #define HOOKS_ID (INT64_C(1) << 62)
 
@@ -60,6 +60,8 @@ ExportStacks *export_stacks_read(const ExportSubject *subject) {
                              .tree = stack_tree_read_whole(subject->database, subject->run),
                              .steps = g_array_new(FALSE, FALSE, sizeof(Step)),
                              .frames = g_array_new(FALSE, FALSE, sizeof(int64_t))};
+    if (subject->time == TIME_WORK)
+        idle_mark(stacks->tree, subject->database, subject->run);
     stacks->amounts = read_amounts(stacks->tree, subject->database, &subject->metric);
     for (size_t i = 0; i < EXPORT_HEAP_METRICS; i++)
         stacks->heap[i] = read_amounts(stacks->tree, subject->database, &subject->heap[i]);
@@ -84,11 +86,11 @@ static ExportStack stack_with(TreeTime own) {
     own.wall = MAX(own.wall, 0);
     own.wait = CLAMP(own.wait, 0, own.wall);
     own.preempted = CLAMP(own.preempted, 0, own.wait);
-    return (ExportStack){.ns = {[TIME_WALL] = own.wall,
-                                [TIME_CPU] = tree_cpu(own),
-                                [TIME_WAIT] = own.wait,
-                                [TIME_BLOCKED] = tree_blocked(own),
-                                [TIME_PREEMPTED] = own.preempted}};
+    own.idle = CLAMP(own.idle, 0, tree_blocked(own));
+    ExportStack stack = {0};
+    for (TimeKind kind = 0; kind < TIME_KINDS; kind++)
+        stack.ns[kind] = time_of(own, kind);
+    return stack;
 }
 
 static ExportStack own_figures(const ExportStacks *stacks, const TreeStack *stack) {

@@ -1,62 +1,163 @@
-/* The subjects that rank a run's functions or stacks by time, or by a metric. */
-#include "client/profctl/verbs/common/groups.h"
+/* The subjects that rank a run's functions, stacks or modules by time, or by a metric. */
+#include "client/profctl/analysis/totals/groups.h"
 #include "client/profctl/verbs/common/metric_columns.h"
-#include "client/profctl/verbs/common/share.h"
+#include "client/profctl/verbs/common/ranking.sql.h"
 #include "client/profctl/verbs/common/subjects.h"
 
 typedef struct {
-    ShareKind kind;
-    const char *noun, *id, *heading, *name, *tie_breakers;
+    TotalsKind kind;
+    const char *noun, *id, *ties;
+    TableColumn name;
 } Ranked;
 
-static bool rank(Question *question, const Ranked *ranked, GError **error) {
-    const char *share =
-        question_settle_sort(question, SORT_SELF, error) ? share_table(question, ranked->kind, error) : NULL;
-    if (!share)
+static const char *key_of(const Question *question) {
+    return question->sort == SORT_CALLS    ? "calls"
+           : question->sort == SORT_GROWTH ? "self_growth"
+                                           : totals_figure(question, question->sort == SORT_TOTAL ? "total" : "self");
+}
+
+static bool list_groups(const Question *question, RunTotals *totals, const Ranked *ranked, GError **error) {
+    Groups groups;
+    if (!groups_compare(&groups, question, totals, ranked->kind, key_of(question), error))
         return false;
-    const char *self = question->splits_inlined ? "source_self_ns" : time_self_column(question->time);
-    const ChosenMetric *metric = &question->metric;
-    const char *keys[] = {[SORT_SELF] = metric->name ? "self_amount" : self,
-                          [SORT_TOTAL] = metric->name ? "total_amount" : time_total_column(question->time),
-                          [SORT_CALLS] = "calls",
-                          [SORT_GROWTH] = "self_growth"};
-    if (question->by)
-        return groups_compare(question, ranked->kind, keys[question->sort], error);
-    bool is_wall = question->time == TIME_WALL;
-    const char *is_sure = question->least_sampled_ns && !metric->name
-                              ? sql_format("calls NOTNULL OR self_ns >= %ld", question->least_sampled_ns)
-                              : "1";
-    const char *source = sql_format("(SELECT * FROM %s WHERE %s AND (%s))", share,
-                                    filter_functions(&question->filter, "function_id"), is_sure);
-    bool has_waits = is_wall && !metric->name && !question->splits_inlined && !question->filter.thread_ids;
-    WaitColumns waits = question_wait_columns(question, has_waits ? source : NULL, time_self_column);
+    CellKind cell = question->sort == SORT_CALLS ? CELL_NUMBER
+                    : question->metric.name      ? metric_cell(&question->metric)
+                                                 : CELL_DURATION;
     const TableColumn columns[] = {
-        {"Total", time_total_column(question->time), CELL_DURATION, is_wall ? "estimated" : ALWAYS_ESTIMATED},
-        {"Self", self, CELL_DURATION, is_wall ? "self_estimated" : ALWAYS_ESTIMATED},
-        waits.blocked,
-        waits.preempted,
-        METRIC_COLUMNS(metric, "total"),
-        METRIC_COLUMNS(metric, "self"),
-        metric_growth_column(metric, "self"),
-        metric_calls_column(metric),
-        {ranked->heading, ranked->name, CELL_TEXT, NULL},
+        {"Least", sql_format("least_%s", groups.unit), cell, "estimated"},
+        {"Mean", sql_format("mean_%s", groups.unit), cell == CELL_NUMBER ? CELL_REAL : cell, "estimated"},
+        {"Most", sql_format("most_%s", groups.unit), cell, "estimated"},
+        {"Ratio", "ratio", CELL_REAL, NULL},
+        {"Least in", "least_in", CELL_TEXT, NULL},
+        {"Most in", "most_in", CELL_TEXT, NULL},
+        ranked->name,
         {0},
     };
-    const char *order = sql_format("ORDER BY %s DESC, %s", keys[question->sort], ranked->tie_breakers);
-    /* The rows are chosen first, so that a stack's text is built only for those. */
-    const char *rows = sql_format("SELECT * FROM %s WHERE %s IN (SELECT %s FROM %s %s LIMIT :limit) %s", source,
-                                  ranked->id, ranked->id, source, order, order);
-    return question_answer(question,
-                           &(Listing){.noun = ranked->noun, .columns = columns, .rows = rows, .source = source}, error);
+    Listing listing = {.noun = ranked->noun,
+                       .columns = columns,
+                       .rows = groups.rows,
+                       .source = groups.source,
+                       .if_any = groups.remark,
+                       .idle = cell == CELL_DURATION ? totals->idle_text : NULL};
+    return question_answer(question, &listing, error);
+}
+
+static bool has_any(const Question *question, const char *source, const char *figure) {
+    return question_count(question, sql_fill(sql_has_any, "source", source, "figure", figure));
+}
+
+static TableColumn calls_column(const Question *question, const char *source) {
+    TableColumn calls = metric_calls_column(&question->metric);
+    calls.column = calls.column && has_any(question, source, "calls") ? calls.column : NULL;
+    return calls;
+}
+
+/* They say how much of the self time was spent off the cores. For work, that leaves idle time out. */
+static WaitColumns wait_columns(const Question *question, const char *source, bool has_totals, const char **for_table) {
+    if (question->metric.name)
+        return question_wait_columns(question, NULL, time_self_column);
+    bool has_waits = !time_needs_samples(question->time) && !question->splits_inlined && !question->filter.thread_ids;
+    WaitColumns waits = question_wait_columns(question, has_waits ? source : NULL, time_self_column);
+    const char *blocked = !waits.blocked.column         ? "NULL"
+                          : question->time == TIME_WORK ? sql_format("%s - idle_self_ns", waits.blocked.column)
+                                                        : waits.blocked.column;
+    *for_table = sql_fill(sql_for_table, "total_is_estimated", has_totals ? totals_total_is_estimated(question) : "0",
+                          "self_is_estimated", totals_self_is_estimated(question), "blocked", blocked);
+    bool is_shown = waits.blocked.column && has_any(question, source, blocked);
+    waits.blocked.column = is_shown ? "shown_blocked_ns" : NULL;
+    return waits;
+}
+
+/* A short table is not filled up with mere callers, which have neither counts nor any of the time that it ranks by. */
+static int64_t least_self_ns(const Question *question) {
+    if (question->metric.name)
+        return 0;
+    bool is_first_screen = question->format == FORMAT_TABLE && question->sort == SORT_SELF &&
+                           !question->is_limit_given && !filter_chooses_functions(&question->filter);
+    return MAX(question->least_sampled_ns, is_first_screen);
+}
+
+static bool rank(Question *question, const Ranked *ranked, GError **error) {
+    g_auto(RunTotals) totals = {0};
+    if (!question_settle_sort(question, SORT_SELF, error) || !totals_open(&totals, question, ranked->kind, error))
+        return false;
+    if (question->by)
+        return list_groups(question, &totals, ranked, error);
+    const ChosenMetric *metric = &question->metric;
+    const char *self = totals_figure(question, "self"), *functions = filter_functions(&question->filter, "function_id");
+    int64_t least_ns = least_self_ns(question);
+    const char *is_sure = least_ns ? sql_fill(sql_is_sure, "name", ranked->name.column, "self", self, "least",
+                                              sql_format("%ld", least_ns))
+                                   : "1";
+    const char *source = sql_fill(sql_chosen, "rows", totals.rows, "functions", functions, "is_sure", is_sure);
+    Listing listing = {
+        .noun = ranked->noun,
+        .rows = sql_fill(sql_ranked, "source", source, "id", ranked->id, "key", key_of(question), "ties", ranked->ties),
+        .source = sql_fill(sql_chosen, "rows", totals.rows, "functions", functions, "is_sure", "1"),
+        .whole = totals.whole_text,
+        .idle = totals.idle_text};
+    WaitColumns waits = wait_columns(question, source, true, &listing.for_table);
+    const TableColumn columns[] = {
+        {"Total", time_total_column(question->time), CELL_DURATION, "is_total_estimated"},
+        METRIC_COLUMNS(metric, "total"),
+        {"Total%", totals.whole && (!metric->name || metric->has_callers) ? "total_share" : NULL, CELL_SHARE, NULL},
+        {"Self", self, CELL_DURATION, "is_self_estimated"},
+        METRIC_COLUMNS(metric, "self"),
+        {"Self%", totals.whole ? "self_share" : NULL, CELL_SHARE, NULL},
+        waits.blocked,
+        waits.preempted,
+        metric_growth_column(metric, "self"),
+        calls_column(question, source),
+        ranked->name,
+        {0},
+    };
+    listing.columns = columns;
+    listing.leaves_rows_out = least_ns;
+    return question_answer(question, &listing, error);
 }
 
 bool answer_top_functions(Question *question, GError **error) {
-    static const Ranked functions = {SHARE_OF_FUNCTIONS, "functions", "function_id",
-                                     "Function",         "function",  "function, function_id"};
+    static const Ranked functions = {TOTALS_OF_FUNCTIONS,
+                                     "functions",
+                                     "function_id",
+                                     "function, function_id",
+                                     {"Function", "function", CELL_FUNCTION, NULL}};
     return rank(question, &functions, error);
 }
 
 bool answer_stacks(Question *question, GError **error) {
-    static const Ranked stacks = {SHARE_OF_STACKS, "stacks", "stack_id", "Stack", "stack", "stack_id"};
+    static const Ranked stacks = {
+        TOTALS_OF_STACKS, "stacks", "stack_id", "stack_id", {"Stack", "stack", CELL_STACK, NULL}};
     return rank(question, &stacks, error);
+}
+
+bool answer_top_modules(Question *question, GError **error) {
+    g_auto(RunTotals) totals = {0};
+    if (!question_settle_sort(question, SORT_SELF, error) || !totals_open(&totals, question, TOTALS_OF_MODULES, error))
+        return false;
+    const ChosenMetric *metric = &question->metric;
+    const char *for_table = "0";
+    WaitColumns waits = wait_columns(question, totals.rows, false, &for_table);
+    const TableColumn columns[] = {
+        {"Self", totals_figure(question, "self"), CELL_DURATION, "is_self_estimated"},
+        METRIC_COLUMNS(metric, "self"),
+        {"Self%", totals.whole ? "self_share" : NULL, CELL_SHARE, NULL},
+        waits.blocked,
+        waits.preempted,
+        metric_growth_column(metric, "self"),
+        calls_column(question, totals.rows),
+        {"Module", "title", CELL_TEXT, NULL},
+        {0},
+    };
+    Listing listing = {.noun = "modules",
+                       .columns = columns,
+                       .rows = sql_fill(sql_ranked_modules, "source", totals.rows, "key", key_of(question)),
+                       .for_table = sql_format("%s, %s", for_table, sql_module_title),
+                       .source = totals.rows,
+                       .whole = totals.whole_text,
+                       .idle = totals.idle_text,
+                       .if_any = question->filter.module || question->format != FORMAT_TABLE
+                                     ? NULL
+                                     : "'profctl query top functions --module NAME' lists a module's functions"};
+    return question_answer(question, &listing, error);
 }

@@ -1,9 +1,10 @@
 /* The questions that `profctl query` answers. */
 #pragma once
 
-#include "client/profctl/verbs/common/question.h"
+#include "client/profctl/verbs/common/listing.h"
 
 bool answer_top_functions(Question *question, GError **error);
+bool answer_top_modules(Question *question, GError **error);
 bool answer_stacks(Question *question, GError **error);
 bool answer_callers(Question *question, GError **error);
 bool answer_callees(Question *question, GError **error);

@@ -26,7 +26,8 @@ bool options_parse(Options *options, const char *summary, int *argc, char ***arg
          "allocations, peak, live or growth",
          "self|total|calls"},
         {"time", 0, 0, G_OPTION_ARG_STRING, &options->time,
-         "All time, that on a core, that off it, or one of its two parts (default: wall)", TIME_KIND_CHOICES},
+         "All but idle time (the default), all time, that on a core, that off it, or one of its two parts",
+         TIME_KIND_CHOICES},
         METRIC_OPTION(&options->metric),
         {"limit", 0, 0, G_OPTION_ARG_STRING, &options->limit,
          "At most N rows; 0 for all (default: a screenful in a table, else all)", "N"},
@@ -97,9 +98,10 @@ static bool check_are_taken(const Options *options, const Subject *subject, GErr
     }
     if (options->buckets && options->sort)
         return fail_usage(error, "--buckets come in the order of their durations; drop --sort");
-    if (options->inlined && ((options->from && run_choice_has_window(&options->runs)) ||
-                             (options->time && !g_str_equal(options->time, "wall"))))
-        return fail_usage(error, "--inlined is for wall time, and with --from for whole runs;"
+    if (options->inlined &&
+        ((options->from && run_choice_has_window(&options->runs)) ||
+         (options->time && !g_str_equal(options->time, "wall") && !g_str_equal(options->time, "work"))))
+        return fail_usage(error, "--inlined is for work or wall time, and with --from for whole runs;"
                                  " 'query stacks' shows inlined functions too");
     return true;
 }
@@ -141,8 +143,12 @@ bool options_shape_question(const Options *options, const Subject *subject, Ques
                            .filter = {.pattern = options->match, .module = options->module, .thread = options->thread}};
     if (!check_are_taken(options, subject, error) || !format_parse(options->format, &question->format, error) ||
         !parse_sort(options->sort, subject->sorts, &question->sort, error) ||
-        !time_kind_parse(options->time, &question->time, error))
+        !time_kind_parse(options->time                  ? options->time
+                         : subject->traits & TAKES_TIME ? "work"
+                                                        : "wall",
+                         &question->time, error))
         return false;
+    question->wants_idle_rows = question->format != FORMAT_TABLE && !options->time;
     if (question->format == FORMAT_TABLE && !options->buckets)
         question->limit = subject->traits & TAKES_DEPTH ? TREE_ROWS : TABLE_ROWS;
     if (!option_limit("--limit", options->limit, "rows", &question->limit, error) ||

@@ -3,7 +3,7 @@
 
 #include "client/profctl/analysis/clickhouse/server.h"
 #include "client/profctl/analysis/run_choice.h"
-#include "client/profctl/verbs/common/question.h"
+#include "client/profctl/verbs/common/listing.h"
 #include "schema/common/settings.h"
 
 enum {

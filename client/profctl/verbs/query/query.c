@@ -13,12 +13,14 @@ static const Subject subjects[] = {
      TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_INLINED | TAKES_BY | TAKES_FROM, "self|total|calls|growth"},
     {"stacks", "The same by chain of callers, as in main;outer;leaf", answer_stacks,
      TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_BY | TAKES_FROM, "self|total|calls|growth"},
+    {"top modules", "Self time by executable and library, and in the kernel", answer_top_modules,
+     TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_FROM, "self|calls|growth"},
     {"tree", "The stacks as a tree, or all that ran beneath a function", answer_tree,
      TAKES_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_METRIC | TAKES_DEPTH, "total|calls"},
-    {"callers", "Who called it, and from which line", answer_callers, NEEDS_FUNCTION | TAKES_FILTERS | TAKES_METRIC,
-     "total|calls"},
-    {"callees", "Whom it called, and from which line", answer_callees, NEEDS_FUNCTION | TAKES_FILTERS | TAKES_METRIC,
-     "total|calls"},
+    {"callers", "Who called it, and from which line", answer_callers,
+     NEEDS_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_METRIC, "total|calls"},
+    {"callees", "Whom it called, and from which line", answer_callees,
+     NEEDS_FUNCTION | TAKES_FILTERS | TAKES_TIME | TAKES_METRIC, "total|calls"},
     {"threads", "Each thread's time and calls", answer_threads, TAKES_FILTERS | TAKES_TIME, "total|calls"},
     {"timeline", "CPU use by the clock, and when it was unusual", answer_timeline, TAKES_WINDOW | CHOOSES_RUNS, NULL},
     {"memory", "Who allocated, held the peak and holds memory still; without --heap, the RSS", answer_memory,
@@ -207,6 +209,6 @@ int verb_query(int argc, char **argv, GError **error) {
     if (settings.database_is_named && g_strcmp0(g_getenv("PROFD_DB"), settings.database_path))
         question.named_database = settings.database_path;
     g_autoptr(Database) database = question.database =
-        options.from ? remote_open(&options, subject, error) : storage_open(&settings, false, error);
+        options.from ? remote_open(&options, subject, question.time, error) : storage_open(&settings, false, error);
     return !(database && ask(subject, &options, words[0], question, error));
 }

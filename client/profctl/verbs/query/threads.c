@@ -1,4 +1,5 @@
 /* The subject that lists a run's threads. */
+#include "client/profctl/analysis/totals/totals.h"
 #include "client/profctl/verbs/common/subjects.h"
 
 /* Self times, since totals would count a callee twice. */
@@ -16,19 +17,25 @@ static const char *thread_table(const Question *question) {
 
 bool answer_threads(Question *question, GError **error) {
     bool is_of_functions = filter_chooses_functions(&question->filter);
-    if (is_of_functions && (question->has_window || question->time != TIME_WALL))
-        return fail_usage(error, "a thread's functions have the whole run's wall time only; drop either %s or %s",
-                          question->filter.pattern ? "--match" : "--module",
-                          question->has_window ? "the time window" : "--time");
-    if (!question_settle_sort(question, SORT_TOTAL, error))
+    if (is_of_functions && (question->has_window || time_needs_samples(question->time)))
+        return fail_usage(
+            error, "a thread's functions have the whole run's work and wall time only; drop either %s or %s",
+            question->filter.pattern ? "--match" : "--module", question->has_window ? "the time window" : "--time");
+    g_auto(RunTotals) totals = {0};
+    if (!question_settle_sort(question, SORT_TOTAL, error) || !totals_open(&totals, question, TOTALS_OF_THREADS, error))
         return false;
     bool is_split = question_is_sampled(question) && !is_of_functions;
     bool has_ranks = question_count(question, "SELECT count(rank) FROM thread_stats WHERE run_id = :run");
     const char *source = sql_format("(SELECT * FROM %s WHERE %s)", thread_table(question),
                                     filter_threads(&question->filter, "thread_id"));
+    source = totals_of_threads(&totals, question, source);
+    bool is_work = question->time == TIME_WORK;
     WaitColumns waits = question_wait_columns(question, is_of_functions ? NULL : source, time_total_column);
+    const char *blocked = waits.blocked.column ?: "NULL";
+    waits.blocked.column = waits.blocked.column ? "shown_blocked_ns" : NULL;
     const TableColumn columns[] = {
-        {is_of_functions ? "Self" : "Total", "total_ns", CELL_DURATION, "estimated"},
+        {is_of_functions ? "Self" : "Total", is_work ? "work_total_ns" : "total_ns", CELL_DURATION, "is_estimated"},
+        {"Share", totals.whole ? "total_share" : NULL, CELL_SHARE, NULL},
         {"CPU", is_split ? "cpu_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
         waits.blocked,
         waits.preempted,
@@ -48,7 +55,12 @@ bool answer_threads(Question *question, GError **error) {
         .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, pid, tid LIMIT :limit",
                            question->format == FORMAT_TABLE ? title : "", source,
                            question->sort == SORT_CALLS ? "calls" : time_total_column(question->time)),
+        .for_table =
+            sql_format("%s - %s AS shown_blocked_ns, %s AS is_estimated", blocked, is_work ? "idle_total_ns" : "0",
+                       is_work ? totals_total_is_estimated(question) : "estimated"),
         .source = source,
+        .whole = totals.whole_text,
+        .idle = totals.idle_text,
         .if_any = has_partial ? "a partial thread has some of its calls and time in a row for several" : NULL,
     };
     return question_answer(question, &listing, error);

@@ -1,57 +1,60 @@
 /* The subject that prints a run's stacks as a tree. */
+#include "client/profctl/analysis/totals/branches.h"
 #include "client/profctl/verbs/common/metric_columns.h"
-#include "client/profctl/verbs/common/share.h"
 #include "client/profctl/verbs/common/subjects.h"
-#include "client/profctl/verbs/query/branches.h"
+#include "client/profctl/verbs/query/tree.sql.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { DEEPEST_INDENT = 40 };
+enum { WIDEST_INDENT = 80, NARROW_WIDTH = 80, FIGURES_AND_NAME_WIDTH = 66 };
 
 typedef struct {
     const Question *question;
     const Branches *branches;
     const char *row_sql;
+    int64_t whole; /* of the branches' weights; 0 if they have no shares */
+    bool knows_idle_time;
     Renderer *renderer;
     GString *stack;
     bool has_cuts;
 } Printer;
 
-static SqlValue figure(int64_t value) { return value == BRANCH_UNKNOWN ? SQL_NULL : SQL_INT(value); }
+static SqlValue if_known(bool is_known, int64_t value) { return is_known ? SQL_INT(value) : SQL_NULL; }
+
+static SqlValue figure(int64_t value) { return if_known(value != TREE_UNKNOWN, value); }
 
 /* Past the deepest indent, a number gives the depth. */
-static char *label_of(const Branch *branch) {
-    GString *label = g_string_new(NULL);
-    g_string_append_printf(label, "%*s", 2 * (int)MIN(branch->depth - 1, DEEPEST_INDENT), "");
-    if (branch->depth - 1 > DEEPEST_INDENT)
-        g_string_append_printf(label, "%u: ", branch->depth);
-    g_string_append(label, branch->name);
-    if (branch->hidden_children)
-        g_string_append_printf(label, " [+%u]", branch->hidden_children);
-    return g_string_free(label, FALSE);
+static char *indent_of(const Branch *branch, size_t width) {
+    size_t room = width ? MAX(width, NARROW_WIDTH) - FIGURES_AND_NAME_WIDTH : WIDEST_INDENT;
+    size_t step = room < WIDEST_INDENT / 2 ? 1 : 2, deepest = MIN(room, WIDEST_INDENT) / step;
+    return branch->depth - 1 > deepest ? g_strdup_printf("%*s%u: ", (int)(deepest * step), "", branch->depth)
+                                       : g_strnfill(step * (branch->depth - 1), ' ');
 }
-
-static bool adds_up(const ChosenMetric *metric) { return !metric->name || metric->adds_up; }
 
 static void print_branch(Printer *printer, const Branch *branch) {
     const Question *question = printer->question;
-    int64_t whole = branch_at(printer->branches, 0)->weight;
-    g_autofree char *label = NULL;
-    g_autofree char *share = NULL;
-    if (question->format == FORMAT_TABLE) {
-        label = label_of(branch);
-        share = whole && adds_up(&question->metric)
-                    ? g_strdup_printf("%.1f%%", 100.0 * (double)branch->weight / (double)whole)
-                    : NULL;
-        printer->has_cuts |= branch->hidden_children > 0;
-    }
+    g_autofree char *indent =
+        question->format == FORMAT_TABLE ? indent_of(branch, terminal_width(question->output)) : NULL;
+    bool has_time = branch->total != TREE_UNKNOWN, has_idle = has_time && printer->knows_idle_time;
+    printer->has_cuts |= indent && branch->hidden_children;
     sqlite3_stmt *row = database_query(
-        question->database, printer->row_sql, SQL_INT(question->run), SQL_INT(branch->depth),
-        SQL_TEXT(label ? label : branch->name), SQL_TEXT(label ? share : printer->stack->str), figure(branch->calls),
-        figure(branch->total), figure(branch->self), SQL_INT(branch->estimated), SQL_INT(branch->self_estimated),
-        branch->function_id ? SQL_INT(branch->function_id) : SQL_NULL, SQL_INT(llround(sqrt(branch->total_variance))),
-        SQL_INT(llround(sqrt(branch->self_variance))), SQL_INT(branch->growth));
+        question->database, printer->row_sql, sql_named(":run", SQL_INT(question->run)),
+        sql_named(":depth", SQL_INT(branch->depth)), sql_named(":function", SQL_TEXT(branch->name)),
+        sql_named(":function_id", if_known(branch->function_id, branch->function_id)),
+        sql_named(":stack", SQL_TEXT(indent ? NULL : printer->stack->str)), sql_named(":indent", SQL_TEXT(indent)),
+        sql_named(":hidden", SQL_INT(branch->hidden_children)), sql_named(":calls", figure(branch->calls)),
+        sql_named(":total", figure(branch->total)), sql_named(":self", figure(branch->self)),
+        sql_named(":weight", SQL_INT(branch->weight)), sql_named(":whole", SQL_INT(printer->whole)),
+        sql_named(":estimated", SQL_INT(branch->estimated)),
+        sql_named(":self_estimated", SQL_INT(branch->self_estimated)),
+        sql_named(":wall_total", if_known(has_time, branch->total_time.wall)),
+        sql_named(":wall_self", if_known(has_time, branch->self_time.wall)),
+        sql_named(":idle_total", if_known(has_idle, branch->total_time.idle)),
+        sql_named(":idle_self", if_known(has_idle, branch->self_time.idle)),
+        sql_named(":total_error", SQL_INT(llround(sqrt(branch->total_variance)))),
+        sql_named(":self_error", SQL_INT(llround(sqrt(branch->self_variance)))),
+        sql_named(":growth", SQL_INT(branch->growth)));
     while (database_next_row(question->database, row))
         renderer_add(printer->renderer, row);
 }
@@ -70,39 +73,62 @@ static void print_depth_first(Printer *printer) {
     }
 }
 
-bool answer_tree(Question *question, GError **error) {
-    if (!question_settle_sort(question, SORT_TOTAL, error) || !share_add_up(question, SHARE_OF_STACKS, error))
-        return false;
-    g_auto(Branches) branches = branches_grow(question);
+/* The columns keep their order for scripts, so that those of work come after those of wall time. */
+static const char *row_sql(const Question *question) {
     const ChosenMetric *metric = &question->metric;
+    bool is_work = !metric->name && question->time == TIME_WORK;
+    const char *figures = is_work ? sql_wall_times
+                                  : sql_fill(sql_figures, "total", totals_figure(question, "total"), "self",
+                                             totals_figure(question, "self"));
+    const char *more = metric->name ? sql_format("%s%s", sql_errors, metric->growth_id ? sql_growth : "")
+                       : is_work    ? sql_work_times
+                                    : "";
+    return sql_fill(sql_row, "figures", figures, "more", more, "share",
+                    question->sort == SORT_CALLS ? "calls_share" : "total_share", "for_table",
+                    question->format == FORMAT_TABLE ? sql_fill(sql_for_table, "is_work", is_work ? "1" : "0") : "");
+}
+
+bool answer_tree(Question *question, GError **error) {
+    g_auto(RunTotals) totals = {0};
+    if (!question_settle_sort(question, SORT_TOTAL, error) || !totals_open(&totals, question, TOTALS_OF_TREE, error))
+        return false;
+    g_auto(Branches) branches = branches_grow(question, totals.tree);
+    const ChosenMetric *metric = &question->metric;
+    bool is_by_calls = question->sort == SORT_CALLS;
+    int64_t whole = is_by_calls ? branch_at(&branches, 0)->weight : totals.whole;
+    TableColumn calls = metric_calls_column(metric);
+    calls.column = branches.has_calls ? calls.column : NULL;
     const TableColumn all_columns[] = {
-        {"Total", time_total_column(question->time), CELL_DURATION, "estimated"},
-        {"Self", time_self_column(question->time), CELL_DURATION, "self_estimated"},
+        {"Total", time_total_column(question->time), CELL_DURATION, "is_total_estimated"},
         METRIC_COLUMNS(metric, "total"),
+        {"Total%", whole && !is_by_calls ? "total_share" : NULL, CELL_SHARE, NULL},
+        {"Self", time_self_column(question->time), CELL_DURATION, "is_self_estimated"},
         METRIC_COLUMNS(metric, "self"),
         metric_growth_column(metric, "total"),
-        {"Share", adds_up(metric) ? "share" : NULL, CELL_NUMBER, NULL},
-        metric_calls_column(metric),
-        {"Function", "function", CELL_TEXT, NULL},
+        {"Share", whole && is_by_calls ? "calls_share" : NULL, CELL_SHARE, NULL},
+        calls,
+        {"Function", "function", CELL_FUNCTION, NULL},
         {0},
     };
-    Listing listing = {.noun = "stacks", .columns = all_columns};
-    listing.rows =
-        sql_format("SELECT ?1 AS run_id, ?2 AS depth, ?3 AS function, ?4 AS %s, ?5 AS calls, ?6 AS %s, ?7 AS %s,"
-                   " ?8 AS estimated, ?9 AS self_estimated, ?10 AS function_id%s%s",
-                   question->format == FORMAT_TABLE ? "share" : "stack",
-                   metric->name ? "total_amount" : time_total_column(question->time),
-                   metric->name ? "self_amount" : time_self_column(question->time),
-                   metric->name ? ", ?11 AS total_error, ?12 AS self_error" : "",
-                   metric->growth_id ? ", ?13 AS total_growth" : "");
+    Listing listing = {.noun = "stacks",
+                       .columns = all_columns,
+                       .rows = row_sql(question),
+                       .idle = totals.idle_text,
+                       .whole = is_by_calls && whole
+                                    ? sql_format("%ld calls, and a share includes those beneath", whole)
+                                    : totals.whole_text};
     g_autofree TableColumn *columns = question_columns(question, &listing);
     sqlite3_stmt *shape = database_query(question->database, listing.rows);
     if (!database_check(question->database, error))
         return false;
     g_autoptr(GString) stack = g_string_new(NULL);
-    Printer printer = {question,     &branches,
-                       listing.rows, renderer_new(question->output, question->format, columns, shape),
-                       stack,        false};
+    Printer printer = {.question = question,
+                       .branches = &branches,
+                       .row_sql = listing.rows,
+                       .whole = whole,
+                       .knows_idle_time = question_is_sampled(question),
+                       .renderer = question_renderer(question, columns, shape),
+                       .stack = stack};
     print_depth_first(&printer);
     if (printer.has_cuts)
         listing.if_any = "[+N] counts the callees left out; see them with --limit, --depth, or 'query tree FUNCTION'";

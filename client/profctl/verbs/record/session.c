@@ -176,7 +176,8 @@ static bool summarise(const Session *session, GError **error) {
     g_autoptr(Database) database = database_open_for_reading(session->settings->database_path, error);
     if (!database)
         return false;
-    Question question = {.database = database, .output = stderr, .limit = SUMMARY_FUNCTIONS};
+    Question question = {
+        .database = database, .time = TIME_WORK, .limit = SUMMARY_FUNCTIONS, .output = stderr, .is_summary = true};
     question.run = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?",
                                     SQL_BLOB(&run->recorder.run, sizeof(WireUuid)));
     tracing_store(session->tracing, session->settings->database_path, question.run);
@@ -191,7 +192,7 @@ static bool summarise(const Session *session, GError **error) {
     if (!answer_top_functions(&question, error))
         return false;
     advise_on_few_samples(&question);
-    advise_on_waiting(&question);
+    advise_on_preemption(&question);
     if (tracing_is_wanted(session->tracing))
         tracing_summarise(&question);
     if (!*run->rules && !tracing_is_wanted(session->tracing) && !(run->recorder.modes & WIRE_MODE_PAUSED) &&

@@ -1,7 +1,7 @@
 /* Tracing: the options that put probes into unmodified programs, and the tracer process that does it. */
 #pragma once
 
-#include "client/profctl/verbs/common/question.h"
+#include "client/profctl/analysis/question.h"
 #include "schema/wire/trace.h"
 
 typedef struct {

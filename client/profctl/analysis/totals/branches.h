@@ -2,14 +2,13 @@
  * Nothing here recurses, because a stack may be as deep as the program has functions. */
 #pragma once
 
-#include "client/profctl/verbs/common/question.h"
-
-#define BRANCH_UNKNOWN INT64_C(-1)
+#include "client/profctl/analysis/totals/totals.h"
 
 typedef struct {
     const char *name;
     int64_t function_id;
-    int64_t calls, total, self;           /* in nanoseconds or the metric's unit; each may be BRANCH_UNKNOWN */
+    int64_t calls, total, self;           /* in nanoseconds or the metric's unit; each may be TREE_UNKNOWN */
+    TreeTime total_time, self_time;       /* of all kinds */
     double total_variance, self_variance; /* these three are a metric's */
     int64_t growth;
     int64_t weight;                          /* what it is ranked by */
@@ -21,13 +20,14 @@ typedef struct {
 } Branch;
 
 typedef struct {
-    GArray *all; /* of Branch, each after its parent; the first is the trunk, which the roots hang from */
-    GHashTable *names;
+    GArray *all;    /* of Branch, each after its parent; the first is the trunk, which the roots hang from */
     int64_t wanted; /* how many the filters leave */
+    bool has_calls;
 } Branches;
 
-/* Call share_add_up() first. Links the branches that the limit and the depth leave, the heaviest first. */
-Branches branches_grow(const Question *question);
+/* Borrows the names of `tree`, which is that of TOTALS_OF_TREE. Links the branches that the limit and the depth leave,
+ * the heaviest first. */
+Branches branches_grow(const Question *question, const StackTree *tree);
 void branches_clear(Branches *branches);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Branches, branches_clear)
 

@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     alignas(64) _Atomic uintptr_t lock;
     _Atomic uint32_t waiters;
-    _Atomic uint32_t sleepers;   /* who wait for a condition, and will then want this mutex */
-    _Atomic(const void *) mutex; /* of a condition */
-    atomic_flag is_busy;         /* guards the rest; whoever finds it set goes without */
+    _Atomic uint32_t sleepers;             /* who wait for a condition, and will then want this mutex */
+    _Atomic(const void *) mutex;           /* of a condition */
+    _Atomic(const void *) well_known_lock; /* whose group's first takings have all been followed */
+    atomic_flag is_busy;                   /* guards the rest; whoever finds it set goes without */
     uint8_t next_recent;
     uint64_t long_holds_ticks;
     _Atomic uint64_t hold_start_ticks;

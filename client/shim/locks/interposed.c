@@ -53,7 +53,7 @@ __attribute__((cold, noinline)) static void *find_one(void **kept, const char *n
 /* Returns the region, or NULL if the process is not profiled. */
 IN_CALLER Region *note_taking(const void *lock, WireLockKind kind, const void *released) {
     Region *region = PEEK(process_page.region);
-    if (region && unlikely(contention_was_seen(region, lock))) {
+    if (region && unlikely(contention_was_seen(region, lock)) && !uses_skip_taking(region, lock)) {
         Hook hook = HOOK_HERE;
         uses_note_taking(region, &(Taking){lock, released, kind, &hook});
     }

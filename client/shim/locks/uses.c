@@ -10,7 +10,7 @@
 enum {
     FOLLOWED_AT_ONCE = 4,
     FIRST_TAKINGS = 256, /* of a group, which are all followed */
-    MOST_TAKINGS_SKIPPED = 1024,
+    MOST_TAKINGS_SKIPPED = 2048,
     /* So many static locks get a group each. More from one stack are taken for an array's, and share one. */
     VARIABLES_PER_STACK = 16,
     CHAINS = 64,
@@ -46,7 +46,8 @@ typedef struct LockUses {
 THREAD_LOCAL uint8_t uses_followed;
 /* Apart from the lane, so that the release of any other lock needs no visit. */
 static THREAD_LOCAL const void *awaited_releases[FOLLOWED_AT_ONCE];
-static THREAD_LOCAL uint16_t takings_skipped, takings_to_skip;
+THREAD_LOCAL uint16_t uses_takings_to_skip;
+static THREAD_LOCAL uint16_t takings_skipped; /* once those have been */
 
 static LockUses *uses_of(Lane *lane) {
     if (!lane->lock_uses) {
@@ -161,9 +162,8 @@ __attribute__((noinline)) static void begin_to_follow(LockGroup *group, const Ta
     if (is_among_first) {
         group->followed_takings++;
     } else {
-        followed.takings = takings_skipped;
-        takings_skipped = 0;
-        takings_to_skip = (lane ? lane_random(lane) : UINT32_MAX) % MOST_TAKINGS_SKIPPED;
+        followed.takings += takings_skipped;
+        takings_skipped = uses_takings_to_skip = (lane ? lane_random(lane) : UINT32_MAX) % MOST_TAKINGS_SKIPPED;
     }
     if (!lane)
         return;
@@ -179,7 +179,9 @@ void uses_note_taking(Region *region, const Taking *taking) {
     if (!group)
         return;
     bool is_among_first = PEEK(group->followed_takings) < FIRST_TAKINGS;
-    if (is_among_first || ++takings_skipped > takings_to_skip)
+    if (!is_among_first)
+        POKE(contention_queue(region, taking->lock)->well_known_lock, taking->lock);
+    if (is_among_first || !uses_takings_to_skip)
         begin_to_follow(group, taking, is_among_first);
 }
 
@@ -211,6 +213,7 @@ __attribute__((cold, noinline)) static LockGroup *put_in_group(Lane *lane, const
         return NULL;
     group = groups_add_lock(region, taking->lock, group);
     first.group = group->id;
+    POKE(contention_queue(region, taking->lock)->well_known_lock, NULL);
     if (group->followed_takings < FIRST_TAKINGS) {
         group->followed_takings++;
         follow(lane->lock_uses, &first);

@@ -5,10 +5,11 @@
  * are all followed, and after those a random few. */
 #pragma once
 
-#include "client/shim/probes/lane.h"
+#include "client/shim/locks/contention.h"
 
 /* A bit for each taking that the thread is following. */
 extern THREAD_LOCAL uint8_t uses_followed;
+extern THREAD_LOCAL uint16_t uses_takings_to_skip;
 
 /* `released` is the lock whose release ends the use: the same one, or a condition's mutex. */
 typedef struct {
@@ -16,6 +17,12 @@ typedef struct {
     WireLockKind kind;
     const Hook *hook;
 } Taking;
+
+/* If not, call uses_note_taking(). */
+static inline bool uses_skip_taking(Region *region, const void *lock) {
+    return uses_takings_to_skip && PEEK(contention_queue(region, lock)->well_known_lock) == lock &&
+           uses_takings_to_skip--;
+}
 
 void uses_note_taking(Region *region, const Taking *taking);
 /* During a visit, for a taking that has to wait. Returns the id of the lock's group, or 0 if there is no room. */

@@ -79,7 +79,7 @@ Test(top, rates_follow_the_program_while_totals_and_the_selection_stay) {
     /* It sleeps 10 ms a call, so a count in place of a rate would pass 100. */
     await_screen("% +(\\d\\.\\d|\\d\\d) +[\\d.]+ ms  late$");
     press("a");
-    g_autofree char *total = g_strdup_printf("^> .* m?s +%ld +[\\d.]+ ms  early$", calls_of("early"));
+    g_autofree char *total = g_strdup_printf("^> .* m?s +[\\d.]+%% +%ld +[\\d.]+ ms  early$", calls_of("early"));
     await_screen(total);
     press("a c / leaf Enter Enter");
     await_screen("caller  right\\n.*caller  left\\n>.*======  leaf$");
@@ -163,7 +163,7 @@ Test(top, a_process_without_hooks_is_found_by_pid_under_a_private_daemon) {
     must("gcc -O2 -g \"$PROGRAMS/top/shifting.c\" -o plain");
     int recorder = start("profctl record -- sh -c 'echo $$ >pid; exec ./plain stop' 2>record.log");
     wait_until(sql_integer("SELECT count(*) FROM runs") == 2 && shell("test -s pid").status == 0);
-    open_top("", "-p $(cat pid)");
+    open_top("", "--time wall -p $(cat pid)");
     await_screen("^Run 2  running");
     await_screen("Blocked(?s).*^ +~[\\d.]+%( +~?[\\d.]+%){2,3} +-( +-)?  \\w*sleep$");
     must("touch stop");
@@ -237,7 +237,7 @@ Test(top, odd_names_fit_any_terminal_and_never_control_it) {
     open_top("", "--run 1");
     await_screen("  bell\\\\x07\\\\x1b]2;taken\\\\x07\\\\x9b\\\\u202e$");
     await_screen("\\\\x1b\\[2J$");
-    await_screen("  std::map<...>::operator<<\\(...\\)$");
+    await_screen("  std::map::operator<<\\(int\\)$");
     await_screen("s  [計算]+\\.\\.\\.[計算]+$");
     cr_assert(matches(must(TMUX "capture-pane -p -e"), "\\[36m"));
     must(TMUX "resize-window -x 30 -y 4");
@@ -371,6 +371,53 @@ Test(top, it_lists_the_watched_services_and_follows_one_into_its_next_run) {
     await_screen("^Run 2  ended");
 }
 
+/* A service in which main calls epoll_wait, fsync and serve. Their self times are given in ms, and the first two are
+ * blocked. Pruning makes top read every function, since there are no intervals. */
+static void store_service(int duration_ms, int epoll_ms, int fsync_ms, int serve_ms) {
+    g_autofree char *script = g_strdup_printf(
+        "CREATE TEMP TABLE t AS WITH ms(id, name, total, self, wait_total, wait_self) AS (VALUES"
+        " (101, 'main', %1$d + %2$d + %3$d, 0, %1$d + %2$d, 0), (102, 'epoll_wait', %1$d, %1$d, %1$d, %1$d),"
+        " (103, 'fsync', %2$d, %2$d, %2$d, %2$d), (104, 'serve', %3$d, %3$d, 0, 0))"
+        " SELECT id, name, total * 1000000 AS total, self * 1000000 AS self, wait_total * 1000000, wait_self * 1000000"
+        " FROM ms;"
+        "REPLACE INTO functions (id, name, total_ns, self_ns, wait_total_ns, wait_self_ns, preempted_total_ns,"
+        " preempted_self_ns, run_id, module_id, address, calls, estimated, self_estimated, sampled, inline_shift_ns)"
+        " SELECT *, 0, 0, 2, 0, id, 0, 1, 1, 1, 0 FROM t;"
+        "REPLACE INTO stacks (id, function_id, parent_id, total_ns, self_ns, wait_total_ns, wait_self_ns,"
+        " preempted_total_ns, preempted_self_ns, run_id, calls, estimated, self_estimated, sampled)"
+        " SELECT id, id, iif(id = 101, 0, 101), total_ns, self_ns, wait_total_ns, wait_self_ns, 0, 0, 2, 0, 1, 1, 1"
+        " FROM functions WHERE id > 100;"
+        "REPLACE INTO edges (id, run_id, caller_id, callee_id, file, line, calls, total_ns, estimated, sampled)"
+        " SELECT id, 2, iif(id = 101, 0, 101), id, '', 0, 0, total, 1, 1 FROM t;"
+        "UPDATE run_records SET duration_ns = %4$d * 1000000, pruned_until_ns = %4$d WHERE id = 2",
+        epoll_ms, fsync_ms, serve_ms, duration_ms);
+    edit_database(script);
+}
+
+Test(top, work_leads_while_idle_time_gets_a_line_and_a_key) {
+    must("profctl record --no-sample -- true");
+    edit_database(WATCHED_RUN(2, "web") "DELETE FROM functions");
+    store_service(10000, 9000, 400, 600);
+    open_top("", "--run 2");
+    await_screen("^Now: measuring");
+    store_service(12000, 10600, 700, 700);
+    await_screen("^~400 ms of work; not shown: ~1.60 s idle, in main\\n.*\\n"
+                 "> +~75.0% +~75.0% +~75.0% .* fsync\\n +~25.0% +~25.0% +0.0% .* serve\\n +~100.0% +0.0% .* main\\n"
+                 " +0.0% +0.0% +0.0% .* epoll_wait$");
+    press("I");
+    await_screen("^~2.00 s of wall time, with ~1.60 s idle, in main\\n.*\\n> +~80.0% +~80.0% +~80.0% .* epoll_wait$");
+    press("a");
+    await_screen("^> +~10.6 s +~10.6 s +~88.3% +~10.6 s .* epoll_wait$");
+    press("I");
+    await_screen("^~1.40 s of work; not shown: ~10.6 s idle(?s).*^ +~700 ms +~700 ms +~50.0% +0 ns [^\\n]* serve$");
+    press("t Enter");
+    await_screen(
+        "~1.40 s +~100.0% .*======  main\\n.*~700 ms +~50.0% .*callee  fsync\\n.*\\n +0 ns +0.0% .*epoll_wait$");
+    press("a");
+    store_service(13000, 11400, 750, 850);
+    await_screen("======  main\\n +~75.0% .*callee  serve\\n +~25.0% .*callee  fsync\\n +0.0% .*callee  epoll_wait$");
+}
+
 Test(top, every_way_out_restores_the_terminal) {
     static const struct { const char *key, *status; } ways[] = {{"q", "0"}, {"C-c", "0"}, {NULL, "143"}};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
@@ -412,6 +459,7 @@ Test(top, refusals_name_the_cause) {
         {"", "-p $$", "1", "is in no run"},
         {"", "--db notes", "1", "not a database"},
         {"", "-p x", "2", "-p cannot be 'x'"},
+        {"", "--time cpu", "2", "--time cannot be 'cpu'"},
         {"", "--interval 0", "2", "--interval cannot be '0'"},
         {"", "--run 1 -p 1", "2", "give one of them"},
     };

@@ -61,6 +61,13 @@ TreeFunction *stack_tree_function(const StackTree *tree, int64_t function_id) {
     return function ? function : tree->functions->pdata[0];
 }
 
+bool stack_tree_is_outermost(const TreeStack *stack) {
+    for (const TreeStack *caller = stack->parent; caller; caller = caller->parent)
+        if (caller->function == stack->function)
+            return false;
+    return true;
+}
+
 static TreeTime less(TreeTime whole, TreeTime part) {
     return (TreeTime){whole.wall - part.wall, whole.wait - part.wait, whole.preempted - part.preempted,
                       whole.idle - part.idle};

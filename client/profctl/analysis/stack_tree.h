@@ -69,6 +69,8 @@ TreeStack *stack_tree_add_stack(StackTree *tree, TreeStack *parent, TreeStack st
 static inline TreeStack *stack_tree_root(const StackTree *tree) { return tree->stacks->pdata[0]; }
 TreeStack *stack_tree_find(const StackTree *tree, int64_t stack_id);           /* NULL if there is none */
 TreeFunction *stack_tree_function(const StackTree *tree, int64_t function_id); /* [truncated] if there is none */
+/* Whether none of its callers is of the same function. Only then does its time count in the total of its edge. */
+bool stack_tree_is_outermost(const TreeStack *stack);
 
 /* The time that hooks took in a stack, or all 0: what its total has beyond its own time and its callees'. A flame graph
  * shows it as a callee named [hooks], so that each bar is as wide as its total. Ask before any callee is pruned, and

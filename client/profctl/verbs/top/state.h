@@ -1,26 +1,10 @@
-/* State: what the user of `profctl top` has chosen, and how keys and fresh data change it. It draws nothing. */
+/* State: what the user of `profctl top` has chosen. It draws nothing. */
 #pragma once
 
-#include "client/profctl/verbs/top/data.h"
+#include "client/profctl/analysis/live/live.h"
 #include "client/profctl/verbs/top/trace.h"
 
 typedef enum { SCREEN_FUNCTIONS, SCREEN_RUNS, SCREEN_SERVICES, SCREEN_HELP } Screen;
-
-/* Keys that are no characters. */
-enum {
-    PRESS_UP = 0x110000,
-    PRESS_DOWN,
-    PRESS_PAGE_UP,
-    PRESS_PAGE_DOWN,
-    PRESS_HOME,
-    PRESS_END,
-    PRESS_LEFT,
-    PRESS_RIGHT,
-    PRESS_ENTER,
-    PRESS_ESCAPE,
-    PRESS_BACKSPACE,
-    PRESS_HELP,
-};
 
 typedef struct {
     int selected, first_shown;
@@ -36,16 +20,17 @@ typedef struct {
 } Level;
 
 typedef struct {
-    Data *data;   /* borrowed */
+    Live *live;   /* borrowed */
     Trace *trace; /* borrowed */
     Screen screen;
     int64_t run_id;     /* 0 while there is none to show */
     bool run_is_chosen; /* by the user, so it stays when it ends */
     char *service;      /* the watch whose runs are followed; may be NULL */
     GArray *levels;     /* the way that the user has drilled down; never empty */
-    GPtrArray *rows;    /* of Row: those of the last level, in order */
+    GPtrArray *rows;    /* of LiveRow: those of the last level, in order */
     Figure sort;
     bool sorts_by_name, sorts_by_growth, is_reversed;
+    bool wants_idle; /* so that times are wall time, and not work */
     bool wants_totals, is_typing, is_frozen, is_done;
     int64_t listed_run_id;      /* selected among the runs */
     const char *listed_service; /* likewise; may be NULL */
@@ -53,19 +38,30 @@ typedef struct {
     int page_rows; /* set by whoever draws */
 } State;
 
-State *state_new(Data *data, Trace *trace, int64_t chosen_run_id); /* 0 follows what is running */
+State *state_new(Live *live, Trace *trace, int64_t chosen_run_id); /* 0 follows what is running */
 void state_free(State *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 
 void state_refresh(State *state);
 void state_choose_first_screen(State *state); /* after the first refresh */
-void state_press(State *state, gunichar key);
+
+void state_show_run(State *state, int64_t run_id, bool is_chosen); /* a refresh must follow */
+void state_push_level(State *state, int64_t focus_id);             /* likewise */
+void state_arrange_rows(State *state);                             /* after a change of the search or the order */
+void state_select_row(State *state, int index);
+void state_select_service(State *state, const char *name);
+/* Brings the selected one of `count` rows into a list of that height. */
+void state_scroll(State *state, Cursor *cursor, int count, int height);
 
 Level *state_level(const State *state);
-const RunSummary *state_run(const State *state); /* may be NULL */
-const Row *state_selected(const State *state);   /* may be NULL */
+const RunSummary *state_run(const State *state);   /* may be NULL */
+const LiveRow *state_selected(const State *state); /* may be NULL */
+const RunSummary *state_run_at(const State *state, guint index);
+int state_index_of_run(const State *state, int64_t run_id); /* -1 if it is not listed */
+const Service *state_service_at(const State *state, int index);
 /* What is shown, which is what was asked for only where the run has it. */
 bool state_shows_totals(const State *state);
+LiveView state_view(const State *state);
 Figure state_sort(const State *state);
 /* Whether the figures are amounts held at one moment, so that "now" shows them too, with their growth beside them. */
 bool state_shows_level(const State *state);

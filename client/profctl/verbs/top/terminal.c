@@ -1,6 +1,6 @@
 #include "client/profctl/verbs/top/terminal.h"
 
-#include "client/profctl/verbs/top/state.h"
+#include "client/profctl/verbs/top/keys.h"
 
 #include <curses.h>
 #include <poll.h>

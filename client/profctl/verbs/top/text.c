@@ -7,7 +7,7 @@
 
 #define GAP "..."
 
-enum { GAP_WIDTH = sizeof GAP - 1, DEEPEST_SHOWN = 3 };
+enum { GAP_WIDTH = sizeof GAP - 1 };
 
 char *text_printable(const char *text) {
     g_autofree char *valid = text_for_terminal(text);
@@ -39,37 +39,8 @@ size_t text_bytes_within(const char *text, int width) {
     return (size_t)(at - text);
 }
 
-/* The length of a word whose brackets enclose nothing, or 0. */
-static size_t false_brackets(const char *at) {
-    static const char *const words[] = {"operator<=>", "operator<<", "operator>>", "operator<",
-                                        "operator>",   "->",         "()",         "(anonymous namespace)"};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_str_has_prefix(at, words[i]))
-            return strlen(words[i]);
-    return 0;
-}
-
-static char *without_depths_beyond(const char *name, int deepest) {
-    GString *shorter = g_string_new(NULL);
-    int depth = 0;
-    for (const char *at = name; *at;) {
-        size_t word = false_brackets(at), length = MAX(word, 1);
-        depth -= !word && depth > 0 && strchr(">)", *at);
-        if (depth <= deepest)
-            g_string_append_len(shorter, at, (gssize)length);
-        if (!word && strchr("<(", *at) && depth++ == deepest)
-            g_string_append(shorter, GAP);
-        at += length;
-    }
-    return g_string_free(shorter, FALSE);
-}
-
-char *text_shorten_name(const char *name, int width) {
-    g_autofree char *text = g_strdup(name);
-    for (int depth = DEEPEST_SHOWN; depth >= 0 && text_width(text) > width; depth--) {
-        g_free(text);
-        text = without_depths_beyond(name, depth);
-    }
+char *text_fit(const char *raw, int width) {
+    g_autofree char *text = text_printable(raw);
     int whole = text_width(text), room = width - GAP_WIDTH;
     if (whole <= width || room < 2 * GAP_WIDTH)
         return g_strndup(text, text_bytes_within(text, width));
@@ -77,4 +48,9 @@ char *text_shorten_name(const char *name, int width) {
     if (text_width(tail) > room / 2) /* the cut fell inside a wide character */
         tail = g_utf8_next_char(tail);
     return g_strdup_printf("%.*s" GAP "%s", (int)text_bytes_within(text, room - room / 2), text, tail);
+}
+
+char *text_fit_name(const NameSet *others, const char *name, int width) {
+    g_autofree char *shorter = name_fit(others, name, (size_t)MAX(width, 1));
+    return text_fit(shorter, width);
 }

@@ -1,7 +1,8 @@
 #include "client/profctl/verbs/top/trace.h"
 
-#include "client/profctl/verbs/top/data.h"
-#include "client/profctl/verbs/top/processes.h"
+#include "client/profctl/analysis/live/function.h"
+#include "client/profctl/analysis/live/processes.h"
+#include "client/profctl/analysis/live/runs.h"
 #include "schema/common/prefix.h"
 #include "schema/common/shorten.h"
 
@@ -28,8 +29,6 @@ bool trace_is_active(const Trace *trace) { return trace->stage != TRACE_NONE && 
 void trace_dismiss(Trace *trace) {
     if (trace_is_active(trace))
         return;
-    g_free(trace->function);
-    g_free(trace->module);
     g_free(trace->pids);
     g_free(trace->problem);
     if (trace->messages >= 0)
@@ -75,25 +74,17 @@ static bool start_recorder(Trace *trace, GError **error) {
 }
 
 static bool begin(Trace *trace, Database *database, int64_t function_id, GError **error) {
-    sqlite3_stmt *row = database_query(database,
-                                       "SELECT function, module, run_id, calls NOTNULL, ended_at NOTNULL"
-                                       " FROM function_stats JOIN runs ON id = run_id WHERE function_id = ?",
-                                       SQL_INT(function_id));
-    int64_t run = 0;
-    bool has_probes = false, has_ended = false;
-    while (database_next_row(database, row)) {
-        trace->function = g_strdup((const char *)sqlite3_column_text(row, 0));
-        trace->module = g_strdup((const char *)sqlite3_column_text(row, 1));
-        run = sqlite3_column_int64(row, 2);
-        has_probes = sqlite3_column_int(row, 3);
-        has_ended = sqlite3_column_int(row, 4);
-    }
-    trace->earlier_run_id = database_integer(database, "SELECT max(id) FROM run_records");
+    LiveFunction function = live_function_read(database, function_id);
+    int64_t run = function.run_id;
+    bool has_ended = live_run_has_ended(database, run);
+    trace->function = function.name;
+    trace->module = function.module;
+    trace->earlier_run_id = live_run_latest(database);
     if (!database_check(database, error))
         return false;
     if (!run || has_ended)
         return fail(error, "its run has ended; Tab goes to one that is running");
-    if (has_probes)
+    if (!isnan(function.calls))
         return fail(error, "it has probes already, and its row shows their calls");
     if (!g_strcmp0(trace->module, "[kernel]"))
         return fail(error, "it is in the kernel; Enter shows its callers");
@@ -169,7 +160,7 @@ void trace_check_recorder(Trace *trace) {
 }
 
 static void read_rate(Trace *trace, Database *database) {
-    int64_t now_ns = database_integer(database, "SELECT duration_ns FROM runs WHERE id = ?", SQL_INT(trace->run_id));
+    int64_t now_ns = live_run_duration_ns(database, trace->run_id);
     if (trace->stage != TRACE_RUNNING || now_ns - trace->read_at_ns < SHORTEST_SPAN_NS)
         return;
     if (trace->calls_then) /* before its first call, the probes may not have been in */
@@ -182,28 +173,20 @@ void trace_read(Trace *trace, Database *database) {
     if (!trace->recorder || !database)
         return;
     if (!trace->run_id)
-        trace->run_id = database_integer(database, "SELECT min(run_id) FROM processes WHERE pid = ? AND run_id > ?",
-                                         SQL_INT(trace->recorder), SQL_INT(trace->earlier_run_id));
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT s.calls, l.p50_ns, l.p99_ns, s.max_ns, l.timed_share FROM function_stats AS s"
-        " LEFT JOIN function_latency AS l ON l.function_id = s.function_id"
-        " WHERE s.run_id = ? AND s.function = ? AND s.module = ? AND s.calls ORDER BY s.calls DESC LIMIT 1",
-        SQL_INT(trace->run_id), SQL_TEXT(trace->function), SQL_TEXT(trace->module));
-    while (database_next_row(database, row)) {
-        trace->calls = sqlite3_column_int64(row, 0);
-        trace->p50_ns = data_number_at(row, 1);
-        trace->p99_ns = data_number_at(row, 2);
-        trace->max_ns = data_number_at(row, 3);
-        trace->timed_share = data_number_at(row, 4);
+        trace->run_id = live_run_of_process(database, trace->recorder, trace->earlier_run_id);
+    LiveFunction traced =
+        live_function_read(database, live_function_called(database, trace->run_id, trace->module, trace->function));
+    if (traced.id) {
+        trace->calls = (int64_t)traced.calls;
+        trace->p50_ns = traced.p50_ns;
+        trace->p99_ns = traced.p99_ns;
+        trace->max_ns = traced.max_ns;
+        trace->timed_share = traced.timed_share;
     }
     read_rate(trace, database);
-    row = database_query(database,
-                         "SELECT iif(outcome = 'left', 'left alone: ', 'only counted: ') || reason FROM run_probes"
-                         " WHERE run_id = ? AND outcome != 'timed' AND coalesce(function = ?, 1) LIMIT 1",
-                         SQL_INT(trace->run_id), SQL_TEXT(trace->function));
-    while (database_next_row(database, row))
-        set_problem(trace, (const char *)sqlite3_column_text(row, 0));
+    g_autofree char *reason = live_function_why_untimed(database, trace->run_id, trace->function);
+    if (reason)
+        set_problem(trace, reason);
 }
 
 void trace_free(Trace *trace) {

@@ -9,8 +9,8 @@ typedef enum { TRACE_NONE, TRACE_STARTING, TRACE_RUNNING, TRACE_ENDING, TRACE_EN
 
 typedef struct {
     TraceStage stage;
-    char *function;
-    char *problem; /* one line; beside a running trace, it says what is left out. May be NULL. */
+    const char *function; /* may be NULL */
+    char *problem;        /* one line; beside a running trace, it says what is left out. May be NULL. */
     guint process_count;
     int64_t run_id; /* of the recording; 0 until that is stored */
     int64_t calls;
@@ -19,7 +19,8 @@ typedef struct {
 
     /* Private. */
     const Settings *settings;
-    char *module, *pids;
+    const char *module;
+    char *pids;
     GPid recorder;
     int messages; /* its standard error */
     int64_t earlier_run_id, read_at_ns, calls_then;

@@ -1,5 +1,6 @@
-#include "client/profctl/verbs/top/processes.h"
+#include "client/profctl/analysis/live/processes.h"
 
+#include "client/profctl/analysis/live/processes.sql.h"
 #include "schema/wire/process_stat.h"
 
 #include <time.h>
@@ -14,23 +15,14 @@ static bool read_stat(int64_t pid, WireProcessStat *stat) {
 }
 
 int64_t processes_find_run(Database *database, int pid, GError **error) {
-    int64_t run = database_integer(database,
-                                   "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
-                                   " SELECT run_id, visible_pid FROM processes) JOIN runs ON id = run_id "
-                                   "WHERE pid = ? AND ended_at IS NULL",
-                                   SQL_INT(pid));
+    int64_t run = database_integer(database, sql_running_run, sql_named(":pid", SQL_INT(pid)));
     /* A process without hooks may be known only as a descendant of its recorder. */
     WireProcessStat stat;
     for (int64_t at = pid; !run && at > 1 && read_stat(at, &stat); at = (int64_t)stat.parent)
-        run = database_integer(database,
-                               "SELECT max(run_id) FROM processes "
-                               "WHERE state = 'running' AND visible_pid = ? AND start_time = ?",
-                               SQL_INT(at), SQL_INT(stat.start_time));
+        run = database_integer(database, sql_run_of_living, sql_named(":pid", SQL_INT(at)),
+                               sql_named(":start_time", SQL_INT(stat.start_time)));
     if (!run && !read_stat(pid, &stat)) /* if it lives, an ended run had another process of that number */
-        run = database_integer(database,
-                               "SELECT max(run_id) FROM (SELECT run_id, pid FROM thread_stats UNION ALL"
-                               " SELECT run_id, visible_pid FROM processes) WHERE pid = ?",
-                               SQL_INT(pid));
+        run = database_integer(database, sql_any_run, sql_named(":pid", SQL_INT(pid)));
     if (!database_check(database, error) || run)
         return run;
     return fail(error, "process %d is in no run of %s; record it with 'profctl record -p %d'", pid,
@@ -60,12 +52,9 @@ static bool descends_from(int64_t pid, GHashTable *pids) {
 }
 
 char *processes_list_living(Database *database, int64_t run, const char *module, guint *count) {
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT t.pid, r.started_at_ns + max(i.end_ns) FROM run_records AS r"
-        " JOIN thread_intervals AS i ON i.run_id = r.id JOIN threads AS t ON t.id = i.thread_id"
-        " WHERE r.id = ? AND i.end_ns > r.duration_ns - ? AND t.pid AND NOT r.was_merged AND r.host = ? GROUP BY t.pid",
-        SQL_INT(run), SQL_INT(RECENT_NS), SQL_TEXT(g_get_host_name()));
+    sqlite3_stmt *row =
+        database_query(database, sql_recently_seen, sql_named(":run", SQL_INT(run)),
+                       sql_named(":recent_ns", SQL_INT(RECENT_NS)), sql_named(":host", SQL_TEXT(g_get_host_name())));
     g_autoptr(GHashTable) living = g_hash_table_new(NULL, NULL);
     while (database_next_row(database, row)) {
         int64_t pid = sqlite3_column_int64(row, 0), last_seen_ns = sqlite3_column_int64(row, 1);

@@ -7,13 +7,6 @@ const char *idle_of_functions(const Question *question) {
     return question->splits_inlined ? sql_of_inlined_functions : "idle_functions";
 }
 
-static bool is_outermost(const TreeStack *stack) {
-    const TreeStack *caller = stack->parent;
-    while (caller && caller->function != stack->function)
-        caller = caller->parent;
-    return !caller;
-}
-
 /* The edge to a function with hooks comes from the nearest caller that has them. */
 static void add_call(const Question *question, const TreeStack *stack) {
     for (const TreeStack *caller = stack->parent; caller; caller = caller->parent)
@@ -28,7 +21,7 @@ const char *idle_of_edges(const StackTree *marked, const Question *question, con
     database_run_script(question->database, sql_make_calls);
     for (guint i = 1; i < marked->stacks->len; i++) {
         const TreeStack *stack = marked->stacks->pdata[i];
-        if (stack->total.idle && is_outermost(stack))
+        if (stack->total.idle && stack_tree_is_outermost(stack))
             add_call(question, stack);
     }
     return sql_fill(sql_of_edges, "edges", edges);

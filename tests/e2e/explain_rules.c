@@ -116,7 +116,7 @@ Test(explain_rules, samples_tell_the_rest_from_a_sleep_inside_the_work) {
     assert_contains(must("profctl explain"),
                     "Where the work went (159 ms over all threads):\n"
                     "   63% (100 ms) running in serve\n"
-                    "   24% (38.0 ms) waiting for cache_lock in lookup; its holder was asleep in flush\n"
+                    "   24% (38.0 ms) blocked in lookup, waiting for cache_lock; its holder was asleep in flush\n"
                     "   13% (20.0 ms) blocked in flush (usleep)\n");
 }
 
@@ -130,6 +130,31 @@ Test(explain_rules, only_the_call_that_held_the_lock_says_so) {
     assert_text(sql("SELECT call_id, lock, waits, threads, wait_ns FROM call_holds"), "1|cache_lock|2|2|37800000");
     assert_contains(must("profctl show 1"), "\nHeld      cache_lock, while 2 other threads waited 37.8 ms for it\n");
     assert_contains(must("profctl show 1 --format json"), "\"held_lock\": \"cache_lock\"");
+}
+
+Test(explain_rules, a_timer_that_sleeps_while_others_queue_for_its_lock_is_not_idle) {
+    for (int has_samples = 0; has_samples < 2; has_samples++) {
+        begin_run(has_samples);
+        spend("auditor;report", 3, 0, has_samples ? 0 : 90000);
+        spend("auditor;report;@usleep", 0, 0, has_samples ? 90000 : 0);
+        spend("teller", 1, 10000, 0);
+        waits("auditor;report", "sleeping", 3, 30000, NULL);
+        waits("teller", "lock", 3, 29000, "auditor;report");
+        end_run();
+        assert_text(findings("", "SELECT kind, place FROM found"), "contention|teller\ntime|report");
+        must("rm \"$PROFD_DB\"*");
+    }
+}
+
+Test(explain_rules, a_slow_call_inside_another_of_its_function_adds_no_time) {
+    begin_run(false);
+    spend("main;eval;sort", 100, 60000, 0);
+    spend("main;eval", 100, 0, 0);
+    durations("eval", "[100,98],[40100,1],[50100,1]");
+    KEEP("main;eval", ";sort", .us = 50100, .start_us = 1000);
+    KEEP("main;eval", ";sort", .us = 40100, .start_us = 2000);
+    end_run();
+    assert_text(findings("eval", "SELECT kept_calls, excess_ns FROM found WHERE kind = 'cause'"), "2|50000000");
 }
 
 static void write_sleeper(bool has_samples, int sleeps) {

@@ -17,8 +17,8 @@ SELECT f.run_id, f.id AS function_id, f.name AS function, m.name AS module, f.ca
        h.timed_calls,  -- that the percentiles rest on; NULL in a run of format 1
        1.0 * h.timed_calls / f.calls AS timed_share,
        -- A call is slow from this duration on: half as long again as the median, and at least 20 us longer, since an
-       -- interrupt or a cold cache adds that much to any call.
-       h.p50_ns + max(h.p50_ns / 2, 20000) AS slow_ns
+       -- interrupt or a cold cache adds that much to any call. NULL if its only call was not timed.
+       iif(h.timed_calls IS 0 AND f.calls <= 1, NULL, h.p50_ns + max(h.p50_ns / 2, 20000)) AS slow_ns
 FROM functions AS f JOIN histograms AS h ON h.function_id = f.id LEFT JOIN modules AS m ON m.id = f.module_id;
 
 CREATE VIEW call_log AS  -- Single calls: a function's 16 slowest in each state and an even sample of 16, for each minute

@@ -32,6 +32,16 @@ static Part *part_numbered(const Call *call, int64_t number) {
     return call->parts->pdata[number > 0 && number < call->parts->len ? number : 0];
 }
 
+bool call_overlaps(const Call *call, const GPtrArray *calls) {
+    for (guint i = 0; i < calls->len; i++) {
+        const Call *other = calls->pdata[i];
+        if (call->tid == other->tid && call->start_ns < other->start_ns + other->duration_ns &&
+            other->start_ns < call->start_ns + call->duration_ns)
+            return true;
+    }
+    return false;
+}
+
 bool call_recurses(const Call *call) {
     const Part *root = call_root(call);
     for (guint i = 1; i < call->parts->len; i++)

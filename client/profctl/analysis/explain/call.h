@@ -41,7 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 
 static inline Part *call_root(const Call *call) { return call->parts->pdata[0]; }
 static inline int64_t part_calls(const Part *part) { return part ? (int64_t)(part->calls + 0.5) : 0; }
-bool call_recurses(const Call *call); /* its function was called again inside it */
+bool call_overlaps(const Call *call, const GPtrArray *calls); /* it is inside one of them, or one of them inside it */
+bool call_recurses(const Call *call);                         /* its function was called again inside it */
 /* The folded callee of `part` with the most time in that state; NULL unless that is half of the part's own. */
 const Part *call_main_folded(const Call *call, const Part *part, State state);
 Part *part_child(const Part *part, const Function *function); /* NULL if there is none, or `part` is NULL */

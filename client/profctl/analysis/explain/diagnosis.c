@@ -84,6 +84,17 @@ static const PartWait *longest_wait(const Call *call, const Part *beneath, State
     return NULL;
 }
 
+/* The part that wanted a lock: neither the C++ library nor a wrapper of the lock. */
+static const Part *waiter_of(const PartWait *wait) {
+    const Part *part = wait->part;
+    while (part->parent && (function_is_library(part->function) || part->is_folded))
+        part = part->parent;
+    bool is_in_wrapper = wait->wait->stack && stack_own_function(wait->wait->stack) != wait->wait->place;
+    while (is_in_wrapper && part->parent && part->function != wait->wait->place)
+        part = part->parent;
+    return part;
+}
+
 Diagnosis diagnose_state(const Call *call, const Call *typical, State state) {
     Diagnosis found = {.call = call, .state = state, .part = call_root(call), .usual = call_root(typical)};
     found.extra_ns = part_extra_ns(found.part, found.usual, state);
@@ -97,9 +108,7 @@ Diagnosis diagnose_state(const Call *call, const Call *typical, State state) {
     found.is_idle = wait && wait->is_idle;
     if (wait && state == STATE_LOCK) {
         found.manner = MANNER_ITSELF;
-        for (found.part = wait->part;
-             found.part->parent && (function_is_library(found.part->function) || found.part->is_folded);)
-            found.part = found.part->parent;
+        found.part = waiter_of(wait);
     }
     return found;
 }

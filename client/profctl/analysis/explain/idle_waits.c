@@ -59,6 +59,16 @@ static bool is_beneath(const Stack *stack, const Stack *outermost) {
     return stack == outermost;
 }
 
+static HookedSleeps count_sleeps(const Program *program, const Wait *sleep) {
+    HookedSleeps hooked = {.sleeps = sleep->count, .ns = sleep->ns, .calls = sleep->stack->function->calls};
+    for (guint i = 0; i < program->waits->len; i++) {
+        const Wait *wait = program->waits->pdata[i];
+        if (wait_is_for_mutex(wait) && wait->holder == sleep->stack && wait->holder_state == STATE_SLEEPING)
+            hooked.queued_ns += wait->ns;
+    }
+    return hooked;
+}
+
 /* Hooks sum their waits over threads, so the threads that start in one function are judged as one. */
 static void judge_threads_of(const Program *program, const Stack *outermost, int64_t run_cpu_ns) {
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(ThreadWait));
@@ -69,7 +79,7 @@ static void judge_threads_of(const Program *program, const Stack *outermost, int
         ThreadWait judged = {.stack = wait->stack,
                              .kind = wait->is_condition ? WAIT_SIGNAL : WAIT_UNKNOWN,
                              .ns = wait->ns,
-                             .is_rare = idle_is_rare(wait->count, wait->stack->function->calls)};
+                             .hooked = count_sleeps(program, wait)};
         g_array_append_val(waits, judged);
     }
     if (!waits->len)

@@ -69,8 +69,10 @@ static void add_to_its_cause(Study *study, const Diagnosis *diagnosis) {
     } else if (diagnosis->extra_ns < INTERRUPTION_NS && is_minor(diagnosis->extra_ns, cause->example.extra_ns)) {
         return; /* an interruption in the same place is not a case of the same cause */
     }
-    cause->kept_ns += diagnosis->extra_ns;
-    cause->excess_ns += diagnosis->extra_ns * calls_like(study, diagnosis->call);
+    if (!call_overlaps(diagnosis->call, cause->calls)) { /* a recursion's time counts once */
+        cause->kept_ns += diagnosis->extra_ns;
+        cause->excess_ns += diagnosis->extra_ns * calls_like(study, diagnosis->call);
+    }
     g_ptr_array_add(cause->calls, (void *)diagnosis->call);
 }
 

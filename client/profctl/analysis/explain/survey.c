@@ -36,18 +36,6 @@ static bool is_worth_telling(const Cause *cause, double work_ns) {
            (is_most((double)(spread->calls - spread->slow_calls), (double)spread->calls) && cause->calls->len > 1);
 }
 
-static bool is_inside(const Call *inner, const Call *outer) {
-    return inner->tid == outer->tid && inner->start_ns < outer->start_ns + outer->duration_ns &&
-           inner->start_ns + inner->duration_ns > outer->start_ns;
-}
-
-static bool shares_a_call(const Cause *one, const Cause *other) {
-    for (guint i = 0; i < other->calls->len; i++)
-        if (is_inside(one->example.call, other->calls->pdata[i]))
-            return true;
-    return false;
-}
-
 static bool is_same_stall(const Cause *one, const Cause *other) {
     const Diagnosis *a = &one->example, *b = &other->example;
     if (a->state != b->state)
@@ -58,7 +46,8 @@ static bool is_same_stall(const Cause *one, const Cause *other) {
     if (one->study == other->study && a->manner == MANNER_SPREAD && b->manner == MANNER_SPREAD &&
         (stack_has(a->part->stack, b->part->function) || stack_has(b->part->stack, a->part->function)))
         return true;
-    return a->part->function == b->part->function || shares_a_call(one, other) || shares_a_call(other, one);
+    return a->part->function == b->part->function || call_overlaps(a->call, other->calls) ||
+           call_overlaps(b->call, one->calls);
 }
 
 /* A stall is best told of the outermost unit of work whose time it at least doubles, such as a request,

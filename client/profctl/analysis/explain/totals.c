@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     GHashTable *shares;  /* a set of Spent */
     GHashTable *modules; /* from the tree's one copy of a name to nanoseconds on a core */
-    double whole_ns, running_ns, preempted_ns;
+    double whole_ns, running_ns, preempted_ns, hooks_ns;
     Spent open; /* see set_open_call_aside() */
 } Tally;
 
@@ -97,13 +97,14 @@ static void add_share(Tally *totals, Spent share, Activity activity, int64_t ns)
     totals->whole_ns += (double)ns;
 }
 
-static void add_stack(Tally *totals, const Stack *stack, const Function *function) {
+static void add_stack(const Program *program, Tally *totals, const Stack *stack, const Function *function) {
     Spent share = locate(stack, function);
     int64_t cpu_ns = tree_cpu(stack->self);
     add_share(totals, share, RUNNING, cpu_ns);
     add_share(totals, share, BLOCKED, tree_blocked(stack->self) - stack->self.idle);
     add_share(totals, share, IDLE, function ? stack->self.idle : 0);
     totals->preempted_ns += (double)stack->self.preempted;
+    totals->hooks_ns += (double)tree_cpu(stack_tree_hooks_time(program->tree, stack));
     void *module = (void *)stack->function->module;
     if (module && cpu_ns > 0)
         g_hash_table_insert(
@@ -143,7 +144,7 @@ static const char *words_share(const Program *program, const Spent *share, const
     const Wait *wait = share->activity == BLOCKED ? lock_wait_of(waits, share) : NULL;
     if (wait) {
         const char *holder = words_holder(program, wait);
-        return words(program, "%s in %s%s%s", words_activity(program, wait), place, holder ? "; " : "",
+        return words(program, "blocked in %s, %s%s%s", place, words_activity(program, wait), holder ? "; " : "",
                      holder ? holder : "");
     }
     if (share->call)
@@ -200,6 +201,9 @@ static void describe(const Program *program, const Function *function, const Tal
     if (!is_minor(totals->preempted_ns, totals->whole_ns))
         g_string_append_printf(lines, "\nAnother %s went to waiting for a core (preempted).",
                                words_time(program, totals->preempted_ns));
+    if (!is_minor(totals->hooks_ns, totals->whole_ns))
+        g_string_append_printf(lines, "\nAnother %s went to profd's own probes.",
+                               words_time(program, totals->hooks_ns));
     if (totals->open.place)
         g_string_append_printf(
             lines,
@@ -235,8 +239,8 @@ void totals_describe(const Program *program, const Function *function, GArray *f
     Tally totals = {.shares = shares, .modules = modules};
     for (guint i = 1; i < program->tree->stacks->len; i++) {
         const Stack *stack = program->tree->stacks->pdata[i];
-        if (stack->self.wall > 0 && (!function || stack_has(stack, function)))
-            add_stack(&totals, stack, function);
+        if (stack->total.wall > 0 && (!function || stack_has(stack, function)))
+            add_stack(program, &totals, stack, function);
     }
     if (!program->is_sampled && !function)
         set_open_call_aside(program, &totals);

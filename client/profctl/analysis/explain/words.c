@@ -39,10 +39,11 @@ const char *words_count(const Program *program, int64_t count, const char *noun)
 }
 
 const char *words_name(const Program *program, const Function *function) {
-    if (g_strcmp0(function->module, "[region]") == 0 || !strpbrk(function->name, "(<"))
+    if (g_strcmp0(function->module, "[region]") == 0 || *function->name == '[' || !strpbrk(function->name, "(<["))
         return words_escaped(program, function->name);
     g_autoptr(GString) shortened = g_string_new(NULL);
-    name_shorten(name_after_return_type(function->name), 0, shortened);
+    bool is_template = strchr(function->name, '<') && strchr(function->name, '(');
+    name_shorten(is_template ? name_after_return_type(function->name) : function->name, 0, shortened);
     return words_escaped(program, shortened->str);
 }
 
@@ -80,7 +81,8 @@ const char *words_lock(const Program *program, const Wait *wait) {
                  is_described         ? "the "
                  : wait->is_condition ? "the condition "
                                       : "",
-                 words_escaped(program, wait->lock));
+                 is_described ? words_escaped(program, wait->lock)
+                              : words_name(program, &(Function){.name = wait->lock}));
 }
 
 const char *words_activity(const Program *program, const Wait *wait) {

@@ -8,7 +8,7 @@
 /* By a stack's index. */
 typedef struct {
     WaitKind kind;
-    bool has_sleeps, is_rare;    /* as hooks counted them, there or in the nearest caller that has some */
+    HookedSleeps hooked;
     int64_t idle_ns, working_ns; /* as its threads were judged */
 } Verdict;
 
@@ -43,7 +43,7 @@ static void judge_threads(const StackTree *tree, Database *database, int64_t run
         if (stack)
             g_array_append_vals(waits,
                                 &(ThreadWait){stack, verdicts[stack->index].kind, sqlite3_column_int64(row, 7), false,
-                                              verdicts[stack->index].is_rare},
+                                              verdicts[stack->index].hooked},
                                 1);
     }
     judge(&thread, waits, verdicts);
@@ -55,18 +55,19 @@ static WaitKind kind_of(const TreeStack *stack) {
     return kind == WAIT_UNKNOWN && tree_blocked(stack->self) < tree_cpu(stack->self) ? WAIT_RESOURCE : kind;
 }
 
-static void find_rare_sleeps(const StackTree *tree, Database *database, int64_t run, Verdict *verdicts) {
+static void read_hooked_sleeps(const StackTree *tree, Database *database, int64_t run, Verdict *verdicts) {
     sqlite3_stmt *row = database_query(database, sql_sleeps, sql_named(":run", SQL_INT(run)));
     while (database_next_row(database, row)) {
         const TreeStack *stack = stack_tree_find(tree, sqlite3_column_int64(row, 0));
-        if (!stack)
-            continue;
-        verdicts[stack->index].has_sleeps = true;
-        verdicts[stack->index].is_rare = idle_is_rare(sqlite3_column_int64(row, 1), stack->function->calls);
+        if (stack)
+            verdicts[stack->index].hooked = (HookedSleeps){.sleeps = sqlite3_column_int64(row, 1),
+                                                           .ns = sqlite3_column_int64(row, 2),
+                                                           .calls = stack->function->calls,
+                                                           .queued_ns = sqlite3_column_int64(row, 3)};
     }
     for (guint i = 1; i < tree->stacks->len; i++)
-        if (!verdicts[i].has_sleeps)
-            verdicts[i].is_rare = verdicts[((const TreeStack *)tree->stacks->pdata[i])->parent->index].is_rare;
+        if (!verdicts[i].hooked.sleeps)
+            verdicts[i].hooked = verdicts[((const TreeStack *)tree->stacks->pdata[i])->parent->index].hooked;
 }
 
 void idle_mark(StackTree *tree, Database *database, int64_t run) {
@@ -75,7 +76,7 @@ void idle_mark(StackTree *tree, Database *database, int64_t run) {
         const TreeStack *stack = tree->stacks->pdata[i];
         verdicts[i].kind = tree_blocked(stack->self) > 0 ? kind_of(stack) : WAIT_RESOURCE;
     }
-    find_rare_sleeps(tree, database, run, verdicts);
+    read_hooked_sleeps(tree, database, run, verdicts);
     judge_threads(tree, database, run, verdicts);
     for (guint i = 1; i < tree->stacks->len; i++) {
         TreeStack *stack = tree->stacks->pdata[i];

@@ -21,7 +21,11 @@ WHERE v.ns >= 1
 ORDER BY t.id
 
 -- name: sleeps
-SELECT stack_id, sum(waits) FROM waits WHERE run_id = :run AND state = 'sleeping' AND waits GROUP BY stack_id
+WITH queues AS MATERIALIZED (
+    SELECT holder_stack_id AS stack_id, sum(wait_ns) AS ns FROM waits AS w JOIN locks AS l ON l.id = w.lock_id
+    WHERE w.run_id = :run AND holder_state = 'sleeping' AND l.kind != 'condition' GROUP BY 1)
+SELECT stack_id, sum(waits), sum(wait_ns), queues.ns FROM waits LEFT JOIN queues USING (stack_id)
+WHERE run_id = :run AND state = 'sleeping' AND waits GROUP BY stack_id
 
 -- name: summed_runs
 SELECT old FROM same_run_records

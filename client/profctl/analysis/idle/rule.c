@@ -43,14 +43,21 @@ static bool is_rest_from(const ThreadWait *rest, const ThreadWait *wait) {
            is_in_busier_branch(wait, rest);
 }
 
-bool idle_is_rare(int64_t sleeps, int64_t calls) { return (double)sleeps < MINOR * (double)calls; }
+static bool keeps_others_waiting(const ThreadWait *wait) {
+    return wait->kind < WAIT_SIGNAL && (double)wait->hooked.queued_ns > MINOR * (double)wait->hooked.ns;
+}
+
+/* A timer sleeps in each of its calls. */
+static bool is_rare_sleep(const ThreadWait *wait) {
+    return wait->kind <= WAIT_SLEEP && (double)wait->hooked.sleeps < MINOR * (double)wait->hooked.calls;
+}
 
 /* A thread that hardly runs is a timer or a listener. But while nothing else runs either, the command waits for what
  * its main thread reads. */
 static bool delays_command(const WaitingThread *thread, const ThreadWait *wait) {
     if (!thread->is_of_command || wait->kind >= WAIT_SIGNAL)
         return false;
-    return (double)thread->cpu_ns >= MINOR * (double)thread->total_ns || (wait->is_rare && wait->kind <= WAIT_SLEEP) ||
+    return (double)thread->cpu_ns >= MINOR * (double)thread->total_ns || is_rare_sleep(wait) ||
            (wait->kind == WAIT_READ && thread->is_main && (double)thread->run_cpu_ns < MINOR * (double)wait->ns);
 }
 
@@ -58,7 +65,7 @@ void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count) {
     qsort(waits, count, sizeof *waits, longest_first);
     bool is_rest[MOST_RESTS] = {0};
     for (ThreadWait *wait = waits; wait < waits + count; wait++) {
-        wait->is_idle = wait->kind != WAIT_RESOURCE;
+        wait->is_idle = wait->kind != WAIT_RESOURCE && !keeps_others_waiting(wait);
         for (size_t i = 0; i < MIN(count, MOST_RESTS); i++)
             if (is_rest_from(&waits[i], wait)) {
                 wait->is_idle = false;

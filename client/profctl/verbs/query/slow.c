@@ -23,9 +23,11 @@ static const char *explain_none(const Question *question) {
     sqlite3_stmt *row = question->functions ? question_ask(question, sql_longest_chosen) : NULL;
     while (row && database_next_row(question->database, row)) {
         g_autofree char *slow = format_duration(sqlite3_column_int64(row, 1));
-        text = sql_format(
-            "a call is slow from %s on, and no kept one took that long; 'profctl show %lld' prints the longest", slow,
-            sqlite3_column_int64(row, 0));
+        text = sql_format("%s; 'profctl show %lld' prints the longest",
+                          sqlite3_column_int64(row, 1)
+                              ? sql_format("a call is slow from %s on, and no kept one took that long", slow)
+                              : "there are too few calls to compare",
+                          sqlite3_column_int64(row, 0));
     }
     return text;
 }

@@ -15,7 +15,8 @@ SELECT id FROM chosen_calls
 SELECT 1 FROM call_log WHERE run_id = :run AND {is_named} LIMIT 1
 
 -- name: longest_chosen
-SELECT id, slow_ns FROM chosen_calls JOIN function_latency USING (function_id) ORDER BY duration_ns DESC, id LIMIT 1
+SELECT id, slow_ns FROM chosen_calls JOIN function_latency USING (function_id)
+ORDER BY duration_ns DESC, id LIMIT 1
 
 -- name: count_idle
 SELECT count(*) FROM ranked_slow_calls WHERE is_idle

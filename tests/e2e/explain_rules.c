@@ -30,6 +30,20 @@ Test(explain_rules, every_verb_and_the_view_call_the_same_calls_slow) {
     assert_contains(must("profctl show 2"), "1.50 ms, 1.5 times the typical 1.00 ms");
 }
 
+Test(explain_rules, a_call_stands_for_no_others_where_all_of_its_state_were_kept) {
+    begin_run(false);
+    spend("main;serve", 1000, 1000000, 0);
+    durations("serve", "[100,899],[1100,1],[5100,100]");
+    for (int i = 0; i < 16; i++) /* the even sample */
+        KEEP("main;serve", .us = 100);
+    KEEP("main;serve", .us = 1100);
+    KEEP("main;serve", .us = 5100);
+    KEEP("main;serve", .us = 5100, .wait = waits("main;serve", "preempted", 99, 5000, NULL), .wait_us = 5000);
+    end_run();
+    assert_text(findings("serve", "SELECT state, excess_ns FROM found WHERE state != ''"),
+                "running|6000000\npreempted|495000000");
+}
+
 Test(explain_rules, calls_that_are_alike_or_few_get_where_their_time_goes) {
     begin_run(false);
     spend("main", 1, 0, 0);
@@ -123,6 +137,15 @@ Test(explain_rules, samples_tell_the_rest_from_a_sleep_inside_the_work) {
 Test(explain_rules, the_waits_of_the_hooks_alone_tell_them_apart_too) {
     write_server(false);
     assert_the_holder_leads_and_idling_is_no_stall();
+}
+
+/* As --keep-all keeps most. */
+Test(explain_rules, a_call_that_has_only_its_state_is_not_called_running) {
+    write_server(true);
+    edit_database("UPDATE kept_calls SET abridged = 1, waits = NULL WHERE id IN (3, 6)");
+    assert_text(findings("", "SELECT state FROM found WHERE kind = 'cause'"), "sleeping\nlock");
+    assert_text(csv("slow", "1"), "1\n2\n3");
+    assert_contains(must("profctl show 6"), "Spent     mostly asleep; its single waits were not kept\n");
 }
 
 Test(explain_rules, only_the_call_that_held_the_lock_says_so) {

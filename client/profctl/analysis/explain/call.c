@@ -135,7 +135,7 @@ Call *call_read(const Program *program, int64_t id) {
         call->stack = stack_tree_find(program->tree, sqlite3_column_int64(row, 4));
         call->is_estimated = sqlite3_column_int(row, 5);
         call->is_abridged = sqlite3_column_int(row, 6);
-        call->is_unexplained = sqlite3_column_int(row, 8);
+        call->state = state_named((const char *)sqlite3_column_text(row, 8));
         g_autofree char *tags = g_utf8_make_valid((const char *)sqlite3_column_text(row, 7), -1);
         call->tags = json_loads(tags, 0, NULL);
     }

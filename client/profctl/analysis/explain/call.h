@@ -27,10 +27,11 @@ typedef struct {
     int64_t id, pid, tid, start_ns, duration_ns;
     const Stack *stack;
     bool is_estimated, is_abridged;
-    bool is_unexplained; /* in format 1, its state may be unknown; its parts have that time as running */
-    json_t *tags;        /* may be NULL */
-    GPtrArray *parts;    /* depth first, and never empty: the call itself is first */
-    GArray *waits;       /* PartWait, longest first */
+    State state;      /* in which it spent the most time; in format 1 that may be unknown, and its parts then have it as
+                         running */
+    json_t *tags;     /* may be NULL */
+    GPtrArray *parts; /* depth first, and never empty: the call itself is first */
+    GArray *waits;    /* PartWait, longest first */
 } Call;
 
 Call *call_read(const Program *program, int64_t id); /* NULL if there is none */
@@ -39,6 +40,7 @@ Call *call_mean(const Function *function, const GPtrArray *calls);
 void call_free(Call *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 
+static inline bool call_is_unexplained(const Call *call) { return call->state == STATE_UNKNOWN; }
 static inline Part *call_root(const Call *call) { return call->parts->pdata[0]; }
 static inline int64_t part_calls(const Part *part) { return part ? (int64_t)(part->calls + 0.5) : 0; }
 bool call_overlaps(const Call *call, const GPtrArray *calls); /* it is inside one of them, or one of them inside it */

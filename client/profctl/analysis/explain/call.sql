@@ -1,5 +1,5 @@
 -- name: call
-SELECT pid, tid, start_ns, duration_ns, stack_id, estimated, abridged, coalesce(tags, '{}'), state IS NULL
+SELECT pid, tid, start_ns, duration_ns, stack_id, estimated, abridged, coalesce(tags, '{}'), state
 FROM call_log WHERE id = :call
 
 -- name: parts

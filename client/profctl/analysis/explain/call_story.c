@@ -38,8 +38,10 @@ static const char *words_states(const Program *program, const Call *call) {
                                         [STATE_SLEEPING] = "asleep",
                                         [STATE_LOCK] = "waiting for locks",
                                         [STATE_PREEMPTED] = "preempted"};
-    if (call->is_unexplained)
+    if (call_is_unexplained(call))
         return "running or waiting; which is not known";
+    if (call->is_abridged && call->state < STATES && call->state != STATE_RUNNING && !call->waits->len)
+        return words(program, "mostly %s; its single waits were not kept", names[call->state]);
     const Part *root = call_root(call);
     const char *list = "";
     for (State state = 0; state < STATES; state++)

@@ -15,7 +15,7 @@ static const char *words_cause(const Program *program, const Diagnosis *found) {
     const char *place = words_name(program, found->part->function);
     if (found->state == STATE_PREEMPTED)
         return "preempted: ready to run, but other threads had the cores";
-    if (found->call->is_unexplained)
+    if (call_is_unexplained(found->call))
         return words(program, "held up in %s, running or waiting", place);
     if (found->manner == MANNER_WARMING_UP)
         return words(program, "profd's own doing, as it still timed every call of %s and later only counted them",
@@ -164,7 +164,7 @@ static const char *words_blame(const Cause *cause) {
         return "The thread seems to have had nothing else to do, so this counts as idle time and not as a stall.\n";
     if (cause->blame == BLAME_PROGRAM || cause->example.manner == MANNER_WARMING_UP)
         return "";
-    if (cause->example.call->is_unexplained)
+    if (call_is_unexplained(cause->example.call))
         return "The run's waits for a core were as long, which points to a busy machine.\n";
     return cause->example.state == STATE_RUNNING ? "An interrupt or a cold cache can cost that much.\n"
                                                  : "That points to a busy machine, not to this code.\n";
@@ -186,7 +186,7 @@ Finding describe_cause(const Cause *cause, bool stands_alone) {
                        .function = study->function,
                        .place = found->part->function,
                        .path = words_path(program, found->part),
-                       .state = found->call->is_unexplained ? NULL : state_name(found->state),
+                       .state = call_is_unexplained(found->call) ? NULL : state_name(found->state),
                        .manner = manners[found->manner],
                        .typical_ns = study->spread.typical_ns,
                        .slow_calls = MAX(study->spread.slow_calls, study->slow_calls->len),

@@ -146,7 +146,7 @@ static Manner rough_manner(const Diagnosis *found) {
 bool diagnoses_agree(const Diagnosis *one, const Diagnosis *other) {
     return one->state == other->state && rough_manner(one) == rough_manner(other) &&
            one->part->function == other->part->function && one->is_idle == other->is_idle &&
-           one->call->is_unexplained == other->call->is_unexplained &&
+           call_is_unexplained(one->call) == call_is_unexplained(other->call) &&
            diagnosis_is_on_new_path(one) == diagnosis_is_on_new_path(other) &&
            (one->state != STATE_LOCK || !one->wait || !other->wait || waits_agree(one->wait, other->wait));
 }

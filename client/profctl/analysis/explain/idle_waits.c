@@ -121,5 +121,5 @@ void idle_waits_mark(Program *program) {
 bool wait_is_idle_in(const Wait *wait, const Stack *stack) {
     bool is_narrowed =
         stack && stack != wait->stack && !function_has_hooks(stack->function) && tree_blocked(stack->total) > 0;
-    return is_narrowed ? may_be_idle(wait) && 2 * stack->total.idle > tree_blocked(stack->total) : wait->is_idle;
+    return is_narrowed ? may_be_idle(wait) && stack_is_mostly_idle(stack) : wait->is_idle;
 }

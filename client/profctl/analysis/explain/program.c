@@ -11,7 +11,7 @@ static const char *const state_names[] = {
 
 const char *state_name(State state) { return state_names[state]; }
 
-static State state_named(const char *name) {
+State state_named(const char *name) {
     State state = STATE_RUNNING;
     while (state < STATE_UNKNOWN && !(name && g_strcmp0(name, state_names[state]) == 0))
         state++;

@@ -52,4 +52,5 @@ const Function *stack_sleeps_in(const Stack *stack);    /* the callee without ho
 static inline bool wait_is_for_mutex(const Wait *wait) { return wait->state == STATE_LOCK && !wait->is_condition; }
 bool waits_agree(const Wait *one, const Wait *other); /* in place, lock and holder */
 
+State state_named(const char *name);
 const char *state_name(State state); /* as in the views; NULL if unknown */

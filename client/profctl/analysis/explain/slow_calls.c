@@ -9,20 +9,28 @@ bool function_is_unit_of_work(const Function *function) {
            is_minor((double)function->total.idle, (double)function->total.wall);
 }
 
+static void add_wait(Database *database, int64_t call, bool is_idle, int64_t ns) {
+    database_run(database, sql_add_wait, sql_named(":id", SQL_INT(call)),
+                 sql_named(":idle_ns", SQL_INT(is_idle ? ns : 0)),
+                 sql_named(":preempted_ns", SQL_INT(is_idle ? 0 : ns)));
+}
+
 static void fill_table(const Program *program, const char *ids) {
     Database *database = program->database;
     database_run_script(database, sql_make_table);
     database_run(database, sql_fill(sql_add_calls, "is_chosen", ids ? sql_fill(sql_is_chosen, "ids", ids) : "1"),
                  sql_named(":run", SQL_INT(program->run)));
-    sqlite3_stmt *row = database_query(database, sql_waits);
-    while (database_next_row(database, row)) {
+    for (sqlite3_stmt *row = database_query(database, sql_waits); database_next_row(database, row);) {
         const Wait *wait = program_wait(program, sqlite3_column_int64(row, 1));
         bool is_idle = wait && wait_is_idle_in(wait, stack_tree_find(program->tree, sqlite3_column_int64(row, 2)));
-        int64_t ns = sqlite3_column_int64(row, 3);
         if (is_idle || (wait && wait->state == STATE_PREEMPTED))
-            database_run(database, sql_add_wait, sql_named(":id", SQL_INT(sqlite3_column_int64(row, 0))),
-                         sql_named(":idle_ns", SQL_INT(is_idle ? ns : 0)),
-                         sql_named(":preempted_ns", SQL_INT(is_idle ? 0 : ns)));
+            add_wait(database, sqlite3_column_int64(row, 0), is_idle, sqlite3_column_int64(row, 3));
+    }
+    for (sqlite3_stmt *row = database_query(database, sql_calls_without_waits); database_next_row(database, row);) {
+        const Stack *stack = stack_tree_find(program->tree, sqlite3_column_int64(row, 1));
+        bool is_preempted = sqlite3_column_int(row, 2);
+        if (is_preempted || (stack && stack_is_mostly_idle(stack)))
+            add_wait(database, sqlite3_column_int64(row, 0), !is_preempted, sqlite3_column_int64(row, 3));
     }
 }
 

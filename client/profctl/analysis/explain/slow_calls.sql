@@ -15,6 +15,11 @@ id IN ({ids})
 -- name: waits
 SELECT call_id, wait_id, stack_id, wait_ns FROM call_waits WHERE call_id IN (SELECT id FROM ranked_slow_calls)
 
+-- With --keep-all, most calls have only their state.
+-- name: calls_without_waits
+SELECT r.id, r.stack_id, r.state = 'preempted', extra_ns FROM ranked_slow_calls AS r JOIN kept_calls AS k USING (id)
+WHERE k.abridged AND k.waits IS NULL AND k.state != 'running'
+
 -- name: add_wait
 UPDATE ranked_slow_calls
 SET idle_ns = idle_ns + :idle_ns, preempted_ns = preempted_ns + :preempted_ns, stall_ns = stall_ns - :idle_ns - :preempted_ns,

@@ -16,11 +16,15 @@ static void read_kept(Study *study) {
                                        sql_named(":function", SQL_INT(study->function->id)),
                                        sql_named(":even_sample", SQL_INT(EVEN_SAMPLE)),
                                        sql_named(":slowest", SQL_INT(MOST_READ_PER_STATE)));
+    for (size_t i = 0; i < G_N_ELEMENTS(study->whole_octave); i++)
+        study->whole_octave[i] = SPREAD_OCTAVES;
     while (database_next_row(program->database, row)) {
         Call *call = call_read(program, sqlite3_column_int64(row, 0));
         if (!call)
             continue;
         g_ptr_array_add(study->kept, call);
+        if (!sqlite3_column_int(row, 1)) /* kept as one of its state's slowest */
+            study->whole_octave[call->state] = MIN(study->whole_octave[call->state], spread_octave(call->duration_ns));
         if (call->duration_ns >= study->spread.slow_ns)
             g_ptr_array_add(study->slow_calls, call);
         else if (sqlite3_column_int(row, 1) || !study->typical_calls->len)
@@ -35,15 +39,26 @@ static void read_kept(Study *study) {
     }
 }
 
-/* How many calls a kept one stands for: the kept calls of about one length share the histogram's excess time there. */
+static bool stands_for_others(const Study *study, const Call *call) {
+    return spread_octave(call->duration_ns) <= study->whole_octave[call->state];
+}
+
+/* How many calls a kept one stands for. The histogram has the excess time of all the calls of about its length. */
 static double calls_like(const Study *study, const Call *call) {
+    if (!stands_for_others(study, call))
+        return 1;
     unsigned octave = spread_octave(call->duration_ns);
-    double kept_ns = 0;
+    double all_ns = study->spread.excess_ns[octave], kept_ns = 0;
     for (guint i = 0; i < study->slow_calls->len; i++) {
-        int64_t ns = ((const Call *)study->slow_calls->pdata[i])->duration_ns;
-        kept_ns += spread_octave(ns) == octave ? (double)(ns - study->spread.typical_ns) : 0;
+        const Call *other = study->slow_calls->pdata[i];
+        double ns =
+            spread_octave(other->duration_ns) == octave ? (double)(other->duration_ns - study->spread.typical_ns) : 0;
+        if (stands_for_others(study, other))
+            kept_ns += ns;
+        else
+            all_ns -= ns;
     }
-    return MAX(1, study->spread.excess_ns[octave] / kept_ns);
+    return MAX(1, all_ns / kept_ns);
 }
 
 static void cause_free(void *data) {
@@ -138,7 +153,7 @@ static int64_t longest_preemption_ns(const Program *program) {
 
 static bool is_noise(const Cause *cause) {
     const Diagnosis *example = &cause->example;
-    if (example->call->is_unexplained)
+    if (call_is_unexplained(example->call))
         return example->call->duration_ns <= longest_preemption_ns(cause->study->program);
     if (example->manner == MANNER_WARMING_UP)
         return true;

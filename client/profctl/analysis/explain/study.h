@@ -23,8 +23,9 @@ struct Study {
     const Program *program;
     const Function *function;
     Spread spread;
-    GPtrArray *kept;                       /* owns the calls */
-    GPtrArray *slow_calls, *typical_calls; /* the slowest first, and the even sample's calls that are not slow */
+    GPtrArray *kept;                          /* owns the calls */
+    GPtrArray *slow_calls, *typical_calls;    /* the slowest first, and the even sample's calls that are not slow */
+    unsigned whole_octave[STATE_UNKNOWN + 1]; /* above which every call in that state was kept */
     Call *typical;
     GPtrArray *causes; /* ranked */
 };

@@ -97,10 +97,27 @@ static void add_share(Tally *totals, Spent share, Activity activity, int64_t ns)
     totals->whole_ns += (double)ns;
 }
 
+/* One wrapper, such as Mutex::Lock, may take all of a program's locks, so the wait is its user's. */
+static Spent outside_wrappers(const Program *program, const Stack *stack, Spent share) {
+    while (stack->function && stack->function != share.place)
+        stack = stack->parent;
+    for (guint i = 0; i < program->waits->len; i++) {
+        const Wait *wait = program->waits->pdata[i];
+        const Stack *at = wait->state == STATE_LOCK && wait->place ? wait->stack : NULL;
+        while (at && at->depth > stack->depth && function_is_library(at->function))
+            at = at->parent;
+        if (at == stack)
+            return (Spent){.place = wait->place, .call = share.call};
+    }
+    return share;
+}
+
 static void add_stack(const Program *program, Tally *totals, const Stack *stack, const Function *function) {
     Spent share = locate(stack, function);
     int64_t cpu_ns = tree_cpu(stack->self);
     add_share(totals, share, RUNNING, cpu_ns);
+    if (tree_blocked(stack->self) > 0)
+        share = outside_wrappers(program, stack, share);
     add_share(totals, share, BLOCKED, tree_blocked(stack->self) - stack->self.idle);
     add_share(totals, share, IDLE, function ? stack->self.idle : 0);
     totals->preempted_ns += (double)stack->self.preempted;
@@ -124,8 +141,7 @@ static const Wait *lock_wait_of(const GArray *waits, const Spent *share) {
     const Wait *longest = NULL;
     double ns = 0;
     for (const Wait *wait = (const Wait *)waits->data; wait < (const Wait *)waits->data + waits->len; wait++)
-        if (stack_own_function(wait->stack) == share->place && wait->state == STATE_LOCK &&
-            wait->is_idle == (share->activity == IDLE)) {
+        if (wait->place == share->place && wait->state == STATE_LOCK && wait->is_idle == (share->activity == IDLE)) {
             longest = longest ? longest : wait;
             ns += wait->lock_id == longest->lock_id ? (double)wait->ns : 0;
         }

@@ -90,6 +90,19 @@ Test(export, sampled_time_is_split_and_an_inlined_function_has_its_own) {
     assert_refused("export --format lcov", 1, "profctl flags --blocks");
 }
 
+Test(export, idle_time_is_left_out_only_when_work_is_asked_for) {
+    must("printf 'main;epoll_wait 90\\nmain;fsync 6\\nmain;serve 4\\n' >stacks");
+    must("profctl import --clock-rate 1000000000 stacks");
+    const char *all = "main;epoll_wait 90\nmain;fsync 6\nmain;serve 4";
+    assert_text(must("profctl export --format folded --time work"), all);
+    edit_database("UPDATE run_records SET sample_event = 'cpu'; DELETE FROM threads;"
+                  "UPDATE stacks SET wait_total_ns = CASE total_ns WHEN 4 THEN 0 WHEN 100 THEN 96 ELSE total_ns END,"
+                  " wait_self_ns = iif(self_ns = 4, 0, self_ns)");
+    assert_text(must("profctl export --format folded"), all);
+    assert_text(must("profctl export --format folded --time work"), "main;fsync 6\nmain;serve 4");
+    assert_text(read_speedscope("--time work"), "fsync|6\nserve|4");
+}
+
 Test(export, a_run_without_times_is_weighed_by_calls) {
     record_skewed("--no-sample --count-only");
     assert_text(must("profctl export --format folded | sort"),

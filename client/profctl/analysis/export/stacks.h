@@ -8,8 +8,8 @@ typedef struct {
     const int64_t *frames; /* ids of export_stacks_frames(), outermost first */
     size_t depth;
     int64_t calls, amount, heap[EXPORT_HEAP_METRICS];
-    int64_t ns[TIME_KINDS];
-    int64_t weight; /* for a format with one number to a stack: the chosen metric or time, or else the calls */
+    int64_t ns[TIME_KINDS]; /* work only if it is the chosen time */
+    int64_t weight;         /* for a format with one number to a stack: the chosen metric or time, or else the calls */
 } ExportStack;
 
 typedef struct ExportStacks ExportStacks;

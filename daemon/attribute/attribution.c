@@ -5,6 +5,7 @@
 #include "daemon/attribute/late_names.h"
 #include "daemon/attribute/missing_counts.h"
 #include "daemon/attribute/scaling.h"
+#include "schema/model/commands.h"
 #include "schema/model/rules.h"
 #include "schema/model/threads.h"
 
@@ -102,7 +103,14 @@ static bool is_hooked(const ThreadLabel *thread, void *attribution) {
     return g_hash_table_contains(((Attribution *)attribution)->hooked_pids, GUINT_TO_POINTER(thread->pid));
 }
 
-void attribution_begin_round(Attribution *attribution, Batch *batch) { attribution->batch = batch; }
+void attribution_begin_round(Attribution *attribution, Batch *batch) {
+    attribution->batch = batch;
+    for (guint i = 0; i < batch->commands->len; i++) {
+        const BatchCommand *told = &g_array_index(batch->commands, BatchCommand, i);
+        commands_add(attribution->run, (CommandNews){told->pid, told->program, told->line, told->running_ns,
+                                                     told->is_new, told->has_ended});
+    }
+}
 
 static void measure(void *self, const MeasuredStack *measured) {
     hooked_time_add_measured(((Attribution *)self)->hooked_time, measured);
@@ -125,8 +133,11 @@ static void count_samples(Attribution *attribution, const BatchEntry *entry, Fra
     if (!list.count)
         return;
     const Frame *leaf = &list.frames[list.count - 1];
-    if (is_clock && leaf->line.file)
-        run_add_to_line(run, leaf->function, leaf->line, amount.samples, entry->times.running_ns);
+    if (is_clock && leaf->line.file) {
+        SampledLine *line = run_sampled_line(run, leaf->function, leaf->line);
+        line->samples += amount.samples;
+        line->cpu_ns += entry->times.running_ns;
+    }
     if (!amount.samples)
         return;
     const WireCounter *counter = &attribution->sampling.counters[entry->counter];
@@ -174,11 +185,14 @@ static void add_entry(Attribution *attribution, const BatchEntry *entry) {
     if (!state_times_sum(entry->times) || !list.count)
         return;
     RunThread *thread = choose_thread(attribution->run, &entry->thread);
-    if (is_hooked(&entry->thread, attribution))
+    if (is_hooked(&entry->thread, attribution)) {
         hooked_time_add_sampled(attribution->hooked_time, thread, entry, list);
-    else if ((list = without_hidden_shim(attribution->run, list)).count)
-        credit_time(attribution->run, thread, NULL, (SourceLine){0}, without_inherited_calls(attribution, list),
-                    entry->times);
+    } else if ((list = without_hidden_shim(attribution->run, list)).count) {
+        list = without_inherited_calls(attribution, list);
+        credit_time(attribution->run, thread, NULL, (SourceLine){0}, list, entry->times);
+        credit_lines(attribution->run, frame_list_host(list)->function, frame_list_from_host(list),
+                     entry->amount.samples, entry->times.running_ns);
+    }
 }
 
 static bool may_have_hooks(FrameList list) {
@@ -247,5 +261,6 @@ void attribution_finish_round(Attribution *attribution, gint64 now_us, bool is_l
 }
 
 void attribution_add_unsampled(Attribution *attribution, int64_t running_ns) {
+    commands_add_unclaimed(attribution->run, running_ns);
     add_entry(attribution, &(BatchEntry){.seen = SEEN_NOWHERE, .times.running_ns = running_ns});
 }

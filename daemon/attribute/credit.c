@@ -53,6 +53,26 @@ void credit_time(Run *run, RunThread *thread, RunStack *base, SourceLine site, F
                         0);
 }
 
+/* Recursion may have been inlined, and two instances of a template have the same lines. */
+static bool repeats_line(FrameList code, size_t depth) {
+    SourceLine line = code.frames[depth].line;
+    for (size_t i = 0; i < depth; i++)
+        if (code.frames[i].line.line == line.line && code.frames[i].line.file == line.file)
+            return true;
+    return false;
+}
+
+void credit_lines(Run *run, RunFunction *owner, FrameList code, int64_t samples, int64_t cpu_ns) {
+    if (!cpu_ns)
+        return;
+    SampledLine *own = run_sampled_line(run, owner, code.count ? code.frames[0].line : (SourceLine){0});
+    own->self_samples += samples;
+    own->self_cpu_ns += cpu_ns;
+    for (size_t i = 1; i < code.count; i++)
+        if (code.frames[i].line.file && !repeats_line(code, i))
+            run_sampled_line(run, code.frames[i].function, code.frames[i].line)->inlined_cpu_ns += cpu_ns;
+}
+
 void credit_samples(Run *run, FrameList list, Amount amount) {
     SampleCounts *host = run_sample_counts(run, frame_list_host(list)->function);
     host->self_samples += amount.samples;
@@ -80,6 +100,7 @@ void credit_events(Run *run, const char *event, FrameList list, Amount amount, b
         frames[i] = (MetricFrame){list.frames[i].function, list.frames[i].line};
     MetricEntry entry = metrics_entry(run, frames, list.count, list.is_whole && has_callers);
     entry.host = frame_list_host(list)->function;
+    entry.host_place = frame_list_host(list)->line;
     entry.amount = amount.events;
     entry.samples = amount.samples;
     entry.variance = variance_of(amount);

@@ -180,6 +180,7 @@ static void locate_in_module(Frames *frames, ModulePlace place, GArray *found) {
                                                            : g_strdup_printf("%s+0x%lx", module->name, one->address);
         frame.function = function_named(frames, module, name, one->defined_at, one->address);
         run_set_symbol(frames->run, frame.function, one->symbol);
+        run_set_unit(frames->run, frame.function, symbols_unit_of(symbols, one->defined_at));
         frame.line = (SourceLine){run_text(frames->run, one->line.file), one->line.line};
         frame.is_inlined = i > 0;
         frame.address = one->address;

@@ -58,6 +58,12 @@ static inline const Frame *frame_list_host(FrameList list) {
     return frame;
 }
 
+/* That frame, and those that are inlined into it. */
+static inline FrameList frame_list_from_host(FrameList list) {
+    const Frame *host = frame_list_host(list);
+    return (FrameList){host, (size_t)(list.frames + list.count - host), true};
+}
+
 /* The first frame from `depth` on that is not inlined: where the machine code of the function before it was left. */
 static inline size_t frame_list_next_call(FrameList list, size_t depth) {
     while (depth < list.count && list.frames[depth].is_inlined)

@@ -116,6 +116,18 @@ static RunFunction *hooked_function(const HookedStacks *stacks, const Frame *fra
                : frame->function;
 }
 
+FrameList hooked_stacks_code_of(const HookedStacks *stacks, FrameList list, const RunFunction *owner) {
+    FrameList code = frame_list_from_host(list);
+    for (size_t i = code.count; i-- > 0;) {
+        const RunFunction *function = hooked_function(stacks, &code.frames[i]) ?: code.frames[i].function;
+        SourceLine at = function->defined_at;
+        if (function->name == owner->name ||
+            (at.file && at.file == owner->defined_at.file && at.line == owner->defined_at.line))
+            return (FrameList){code.frames + i, code.count - i, true};
+    }
+    return (FrameList){code.frames, 0, true};
+}
+
 static bool was_counted(const RunFunction *function, GHashTable *timed) {
     return function->is_counted && !(timed && g_hash_table_contains(timed, function->name));
 }

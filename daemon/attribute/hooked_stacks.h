@@ -24,5 +24,8 @@ typedef struct {
     bool is_shim; /* the hooks of the last counted function, or if there is none, of the stack */
 } HookedPlace;
 
+/* The frame of `owner`, which has the sample as self time, and those that are inlined into it. It may be empty. */
+FrameList hooked_stacks_code_of(const HookedStacks *stacks, FrameList list, const RunFunction *owner);
+
 /* `timed` is a set of the names of the functions that the sample's thread has timed in this round; it may be NULL. */
 HookedPlace hooked_stacks_place(HookedStacks *stacks, FrameList list, GHashTable *timed);

@@ -12,7 +12,9 @@ typedef struct {
     bool has_counted; /* among its frames */
     SourceLine site;  /* of the call of the first frame */
     bool is_whole;
-    size_t count; /* of frames beneath `hooked`, or of all */
+    int64_t uncredited_samples; /* its time may be credited in several parts, and these go with the first */
+    size_t count;               /* of frames beneath `hooked`, or of all */
+    size_t code_count;          /* of frames after those, for credit_lines() */
     Frame frames[];
 } Sample;
 
@@ -104,8 +106,18 @@ void hooked_time_add_measured(HookedTime *hooked, const MeasuredStack *measured)
     known->preempted_ns = add_capped(known->preempted_ns, measured->preempted_ns);
 }
 
-static void credit_sample(Run *run, RunThread *thread, RunStack *base, const Sample *sample, StateTimes times) {
+/* Time in the hooks is no function's self time. */
+static void credit_sample_lines(Run *run, RunFunction *owner, Sample *sample, StateTimes times) {
+    if (sample->is_in_hooks || !times.running_ns)
+        return;
+    FrameList code = {sample->frames + sample->count, sample->code_count, true};
+    credit_lines(run, owner, code, sample->uncredited_samples, times.running_ns);
+    sample->uncredited_samples = 0;
+}
+
+static void credit_sample(Run *run, RunThread *thread, RunStack *base, Sample *sample, StateTimes times) {
     FrameList list = {sample->frames, sample->count, sample->is_whole};
+    credit_sample_lines(run, frame_list_host(list)->function, sample, times);
     (sample->is_in_hooks && sample->has_counted ? credit_probe_time : credit_time)(run, thread, base, sample->site,
                                                                                    list, times);
 }
@@ -118,7 +130,9 @@ void hooked_time_add_sampled(HookedTime *hooked, RunThread *row, const BatchEntr
     bool is_placed = batch_entry_has_own_stack(entry);
     HookedPlace place = is_placed ? hooked_stacks_place(hooked->stacks, list, thread->timed)
                                   : (HookedPlace){.callees = {list.frames + list.count - 1, 1, true}};
-    g_autofree Sample *sample = g_malloc(sizeof *sample + place.callees.count * sizeof(Frame));
+    const RunFunction *owner = place.callees.count ? frame_list_host(place.callees)->function : place.stack->function;
+    FrameList code = owner ? hooked_stacks_code_of(hooked->stacks, list, owner) : (FrameList){list.frames, 0, true};
+    g_autofree Sample *sample = g_malloc(sizeof *sample + (place.callees.count + code.count) * sizeof(Frame));
     *sample = (Sample){.times = entry->times,
                        .thread = row,
                        .hooked = place.stack,
@@ -126,8 +140,11 @@ void hooked_time_add_sampled(HookedTime *hooked, RunThread *row, const BatchEntr
                        .has_counted = place.has_counted,
                        .site = place.site,
                        .is_whole = place.callees.is_whole,
-                       .count = place.callees.count};
+                       .uncredited_samples = entry->amount.samples,
+                       .count = place.callees.count,
+                       .code_count = code.count};
     memcpy(sample->frames, place.callees.frames, sample->count * sizeof(Frame));
+    memcpy(sample->frames + sample->count, code.frames, code.count * sizeof(Frame));
     if (!is_placed || place.stack || !list.is_whole)
         g_ptr_array_add(thread->samples, g_steal_pointer(&sample));
     else if (place.has_counted ? !hooked->run->was_paused : !place.is_shim) /* outside all timed calls */
@@ -228,9 +245,11 @@ static StateTimes give_to_callees(Run *run, const Group *group, const MeasuredSt
     RunningDivider running = running_divider(self->times, all.running_ns);
     Divider blocked = {MIN(self->times.blocked_ns, self->seen_blocked_ns), all.blocked_ns};
     for (guint i = 0; i < group->samples->len; i++) {
-        const Sample *sample = group->samples->pdata[i];
+        Sample *sample = group->samples->pdata[i];
         StateTimes times = running_divider_take(&running, weights[i].running_ns);
         times.blocked_ns = divider_take(&blocked, weights[i].blocked_ns);
+        if (!sample->count)
+            credit_sample_lines(run, stack->function, sample, times);
         if (!sample->count || !state_times_sum(times))
             continue;
         credit_sample(run, own->thread, stack, sample, times);
@@ -293,7 +312,7 @@ static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) 
     surplus_ns = without_time_ahead(hooked, pid, surplus_ns);
     Divider outside = {MIN(surplus_ns, unplaced_ns), unplaced_ns};
     for (guint i = 0; i < thread->samples->len; i++) {
-        const Sample *sample = thread->samples->pdata[i];
+        Sample *sample = thread->samples->pdata[i];
         if (sample->hooked)
             continue;
         Divider states = {divider_take(&outside, state_times_sum(sample->times)), state_times_sum(sample->times)};

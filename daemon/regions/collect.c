@@ -1,5 +1,7 @@
 #include "daemon/regions/collect.h"
 
+#include "daemon/regions/describe_run.h"
+#include "schema/model/commands.h"
 #include "schema/model/stacks.h"
 #include "schema/model/threads.h"
 
@@ -207,6 +209,10 @@ static void choose_thread(const Collection *collection, CollectedLane *lane) {
     bool is_shared = (tenancy + 1) / 2 > lane->marks.tenancy / 2 + 1, had_thread = lane->marks.tenancy % 2;
     if (is_shared && had_thread && lane->thread)
         threads_mark_partial(run, lane->thread);
+    if (!lane->thread || tenancy != lane->marks.tenancy) {
+        g_autofree char *command = describe_command(&collection->region->identity);
+        commands_note(run, collection->pid, command);
+    }
     lane->thread = threads_choose(run, collection->pid, is_shared ? 0 : tid);
     threads_name(run, lane->thread, name);
     if (lane->thread->pid)

@@ -1,19 +1,13 @@
 #include "daemon/regions/describe_run.h"
 
+#include "schema/common/command_line.h"
 #include "schema/common/tags.h"
 #include "schema/wire/environment.h"
 
 #include <string.h>
 
 char *describe_command(const WireIdentity *identity) {
-    GString *line = g_string_new(NULL);
-    for (const char *word = identity->command; word < identity->command + identity->command_size;
-         word += strlen(word) + 1) {
-        bool is_plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%")];
-        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, line->len == 0);
+    return command_line_join(identity->command, identity->command_size);
 }
 
 static void tag_run(Run *run, const WireIdentity *identity, const char *usual_tags) {

@@ -112,6 +112,7 @@ RunFunction *names_function(Names *names, WireAddress function, WireAddress hook
         name = g_strdup_printf("%s+0x%lx", module->stored->name ? module->stored->name : "[unknown]", address);
     RunFunction *stored = run_function(names->run, module->stored, address, name, defined_at);
     module->stored->has_probes = true;
+    run_set_unit(names->run, stored, module->symbols ? symbols_unit_of(module->symbols, defined_at) : NULL);
     run_set_symbol(names->run, stored, module->symbols ? symbols_symbol_at(module->symbols, address) : NULL);
     return stored;
 }

@@ -63,12 +63,16 @@ static void clear_moment(void *moment) {
     raw_stack_unref(((BatchMoment *)moment)->next_stack);
 }
 
+static void clear_command(void *command) { g_clear_pointer(&((BatchCommand *)command)->line, g_ref_string_release); }
+
 Batch *batch_new(void) {
     Batch *batch = g_new0(Batch, 1);
     batch->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     batch->entries = g_hash_table_new_full(hash_entry, same_entry, free_entry, NULL);
     batch->moments = g_array_new(FALSE, FALSE, sizeof(BatchMoment));
     g_array_set_clear_func(batch->moments, clear_moment);
+    batch->commands = g_array_new(FALSE, FALSE, sizeof(BatchCommand));
+    g_array_set_clear_func(batch->commands, clear_command);
     for (size_t i = 0; i < WIRE_MAX_COUNTERS; i++)
         batch->scales[i] = 1;
     return batch;
@@ -80,6 +84,7 @@ void batch_free(Batch *batch) {
     g_hash_table_unref(batch->threads);
     g_hash_table_unref(batch->entries);
     g_array_unref(batch->moments);
+    g_array_unref(batch->commands);
     g_free(batch);
 }
 
@@ -114,6 +119,12 @@ void batch_add_moment(Batch *batch, BatchMoment moment) {
     raw_stack_ref(moment.stack);
     raw_stack_ref(moment.next_stack);
     g_array_append_val(batch->moments, moment);
+}
+
+void batch_add_command(Batch *batch, BatchCommand command) {
+    if (command.line)
+        g_ref_string_acquire(command.line);
+    g_array_append_val(batch->commands, command);
 }
 
 void batch_move(Batch *from, Batch *to, BatchFilter *chooses, void *data) {

@@ -94,10 +94,20 @@ typedef struct {
     RawStack *stack, *next_stack; /* as an entry's */
 } BatchMoment;
 
+/* A program that a process ran, and its threads' time on a core since it was last in a batch. */
+typedef struct {
+    uint32_t pid;
+    char program[WIRE_THREAD_NAME_SIZE]; /* may be empty */
+    char *line;                          /* a GRefString, or NULL */
+    int64_t running_ns;
+    bool is_new, has_ended;
+} BatchCommand;
+
 typedef struct {
     GHashTable *threads; /* of BatchThread, by tid */
     GHashTable *entries; /* a set of BatchEntry */
     GArray *moments;     /* of BatchMoment; each thread's are in order */
+    GArray *commands;    /* of BatchCommand; each process's are in order */
     uint64_t until_ns;   /* no later batch has an earlier moment */
     int64_t lost_samples;
     double scales[WIRE_MAX_COUNTERS]; /* by how much each counter's events fall short; 1 to begin with */
@@ -113,6 +123,7 @@ BatchThread *batch_thread(Batch *batch, const ThreadLabel *label);
 void batch_add(Batch *batch, const BatchEntry *entry);
 /* Takes references to its stacks. When there are very many, short waits are left out, and at last all. */
 void batch_add_moment(Batch *batch, BatchMoment moment);
+void batch_add_command(Batch *batch, BatchCommand command); /* takes a reference to its line */
 
 typedef bool BatchFilter(const ThreadLabel *thread, void *data);
 /* Moves the threads that `chooses`, or all if that is NULL, with their entries. */

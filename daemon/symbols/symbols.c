@@ -33,6 +33,7 @@ struct Symbols {
     GHashTable *inlined_names; /* by the address of the declaration's DIE */
     Scopes *scopes;
     Dwarf_Addr dwarf_shift; /* from the ELF file's addresses to the debug file's */
+    GHashTable *units;      /* from a file that defines a function to the first unit that was seen to hold it */
     GStringChunk *files;
 };
 
@@ -127,6 +128,7 @@ Symbols *symbols_open(int fd, const char *path, const WireModule *wanted) {
     *symbols = (Symbols){.fd = fd,
                          .path = g_strdup(path),
                          .inlined_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                         .units = g_hash_table_new(NULL, NULL),
                          .files = g_string_chunk_new(4096)};
     if (load(symbols, wanted))
         return symbols;
@@ -148,6 +150,7 @@ void symbols_free(Symbols *symbols) {
     g_clear_pointer(&symbols->expanded, g_ptr_array_unref);
     close(symbols->fd);
     symbol_table_clear(&symbols->table);
+    g_hash_table_unref(symbols->units);
     g_string_chunk_free(symbols->files);
     g_free(symbols->path);
     g_free(symbols);
@@ -192,7 +195,20 @@ static SourceLine line_of_attributes(Symbols *symbols, Dwarf_Die *die, unsigned 
 
 static SourceLine definition_of(Symbols *symbols, Dwarf_Die *function) {
     Dwarf_Die source = cxx_source_of(function);
-    return line_of_attributes(symbols, &source, DW_AT_decl_file, DW_AT_decl_line);
+    SourceLine place = line_of_attributes(symbols, &source, DW_AT_decl_file, DW_AT_decl_line);
+    Dwarf_Attribute attribute;
+    Dwarf_Die unit;
+    if (place.file && !g_hash_table_contains(symbols->units, place.file) &&
+        dwarf_attr_integrate(&source, DW_AT_decl_file, &attribute) &&
+        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        g_hash_table_insert(symbols->units, (void *)place.file,
+                            (void *)source_line(symbols, &unit, dwarf_diename(&unit), 1).file);
+    return place;
+}
+
+const char *symbols_unit_of(const Symbols *symbols, SourceLine defined_at) {
+    const char *unit = g_hash_table_lookup(symbols->units, defined_at.file);
+    return unit == defined_at.file ? NULL : unit;
 }
 
 /* Only the mangled name tells C++ overloads apart. Elsewhere the source's name is plainer, solve for solve_, unless it

@@ -18,6 +18,8 @@ WireFileStamp symbols_stamp(const Symbols *symbols);
 
 /* The name of the function that starts at `address`, or NULL. The caller frees it. */
 char *symbols_function_at(Symbols *symbols, uint64_t address, SourceLine *defined_at);
+/* The file that was compiled, for a definition from this Symbols that is in another file; else NULL. */
+const char *symbols_unit_of(const Symbols *symbols, SourceLine defined_at);
 const char *symbols_symbol_at(const Symbols *symbols, uint64_t address); /* as the linker knows it; may be NULL */
 /* The variable around `address`, or NULL. The caller frees it. */
 char *symbols_variable_at(const Symbols *symbols, uint64_t address, uint64_t *offset);

@@ -66,8 +66,12 @@ static void add_entry(MetricTotals *totals, Tree *stacks, Tree *calls, const Met
         return;
     add_to_node(calls, entry->calls, amount);
     add(&row_of(totals->functions, (MetricRow){.subject = entry->host ? entry->host : last})->self, amount);
-    if (entry->place.file)
-        add(&row_of(totals->lines, (MetricRow){.subject = last, .place = entry->place})->self, amount);
+    MetricRow leaf = {.subject = last, .place = entry->place};
+    MetricRow own = entry->host ? (MetricRow){.subject = entry->host, .place = entry->host_place} : leaf;
+    if (own.place.file)
+        add(&row_of(totals->lines, own)->self, amount);
+    if (leaf.place.file && !same_row(&leaf, &own))
+        add(&row_of(totals->lines, leaf)->total, amount);
 }
 
 MetricTotals metric_totals_of(const GPtrArray *entries) {

@@ -34,7 +34,8 @@ static guint hash_entry(const void *key) {
 
 static gboolean same_entry(const void *one, const void *other) {
     const MetricEntry *a = one, *b = other;
-    return a->stack == b->stack && a->calls == b->calls && a->host == b->host && same_place(a->place, b->place);
+    return a->stack == b->stack && a->calls == b->calls && a->host == b->host && same_place(a->place, b->place) &&
+           same_place(a->host_place, b->host_place);
 }
 
 static void free_peak(void *peak) {

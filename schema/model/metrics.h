@@ -26,6 +26,7 @@ typedef struct {
     /* The rest may be left out. */
     const MetricCall *calls; /* from metrics_entry(); without them the edges have no call sites */
     RunFunction *host;       /* for a sum: has the self amount of the last function, which was inlined into it */
+    SourceLine host_place;   /* where in the host that is; its file must be from run_text() */
     int64_t samples;         /* that the amount rests on */
 } MetricEntry;
 

@@ -1,5 +1,6 @@
 #include "schema/model/run.h"
 
+#include "schema/model/commands.h"
 #include "schema/model/measures.h"
 #include "schema/model/metrics.h"
 #include "schema/model/rss.h"
@@ -98,6 +99,8 @@ Run *run_new(const WireUuid *uuid, int64_t started_at_ns) {
                  .threads.all = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
                  .threads.unstored_shares = g_hash_table_new_full(hash_share, same_share, g_free, NULL),
                  .changed.threads = g_ptr_array_new(),
+                 .commands = commands_new(),
+                 .changed.commands = g_ptr_array_new(),
                  .unstored_gaps = g_array_new(FALSE, FALSE, sizeof(RunGap)),
                  .rss = rss_new(),
                  .rules.list = g_array_new(FALSE, FALSE, sizeof(RunRule)),
@@ -131,6 +134,8 @@ void run_free(Run *run) {
     g_hash_table_unref(run->threads.all);
     g_hash_table_unref(run->threads.unstored_shares);
     g_ptr_array_unref(run->changed.threads);
+    commands_free(run->commands);
+    g_ptr_array_unref(run->changed.commands);
     g_array_unref(run->rules.list);
     rss_free(run->rss);
     g_array_unref(run->unstored_gaps);
@@ -178,6 +183,10 @@ RunFunction *run_function(Run *run, RunModule *module, uint64_t address, const c
     wanted.is_region = g_str_equal(module->build_id, RUN_REGIONS);
     rules_judge(run, &wanted);
     return add_part(run->functions, run->changed.functions, &wanted, sizeof wanted);
+}
+
+void run_set_unit(Run *run, RunFunction *function, const char *unit) {
+    function->unit = function->unit ?: run_text(run, unit);
 }
 
 void run_set_symbol(Run *run, RunFunction *function, const char *symbol) {
@@ -301,11 +310,9 @@ SampleCounts *run_sample_counts(Run *run, RunFunction *function) {
     return counts;
 }
 
-void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns) {
+SampledLine *run_sampled_line(Run *run, RunFunction *function, SourceLine place) {
     SampledLine wanted = {.function = function, .place = {run_text(run, place.file), place.line}};
-    SampledLine *line = run_find_or_copy(run->unstored_lines, &wanted, sizeof wanted);
-    line->samples += samples;
-    line->cpu_ns += cpu_ns;
+    return run_find_or_copy(run->unstored_lines, &wanted, sizeof wanted);
 }
 
 static void mark_rows_stored(GPtrArray *changed) {
@@ -332,6 +339,7 @@ void run_mark_stored(Run *run) {
     g_hash_table_remove_all(run->unstored_counts);
     g_hash_table_remove_all(run->unstored_lines);
     mark_rows_stored(run->changed.threads);
+    mark_rows_stored(run->changed.commands);
     g_hash_table_remove_all(run->threads.unstored_shares);
     g_clear_pointer(&run->kept.unstored_timeline, g_array_unref);
     measures_mark_stored(run->measures);

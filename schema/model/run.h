@@ -53,6 +53,7 @@ typedef struct {
     const char *name;
     const char *symbol; /* NULL if that is its name */
     SourceLine defined_at;
+    const char *unit; /* the file that was compiled, if it is defined in another; else NULL */
     int64_t max_ns;
     GArray *unstored_calls;       /* of KeptCall; may be NULL */
     GArray *unstored_buckets;     /* of Bucket; may be NULL */
@@ -121,7 +122,9 @@ typedef struct {
 typedef struct {
     RunFunction *function;
     SourceLine place;
-    int64_t samples, cpu_ns;
+    int64_t samples, cpu_ns;           /* in the code of the line itself, whichever function has that as self time */
+    int64_t self_samples, self_cpu_ns; /* in the function's self time, with the calls that were inlined at the line */
+    int64_t inlined_cpu_ns;            /* likewise, but in the self time of others that the function was inlined into */
 } SampledLine;
 
 /* What is added up for the run as a whole. */
@@ -130,6 +133,7 @@ typedef struct {
     int64_t samples, lost_samples, cut_samples, on_cpu_ns, sampled_ns;
 } RunSums;
 
+typedef struct Commands Commands;
 typedef struct Measures Measures;
 typedef struct Metrics Metrics;
 typedef struct RunRss RunRss;
@@ -145,7 +149,7 @@ typedef struct {
 } RunImport;
 
 typedef struct {
-    GPtrArray *functions, *stacks, *edges, *threads; /* parents come before their children when new */
+    GPtrArray *functions, *stacks, *edges, *threads, *commands; /* parents come before their children when new */
 } RunChanges;
 
 /* For calls.h. */
@@ -199,6 +203,7 @@ typedef struct {
     RunChanges changed;
     bool has_new_stackless_callers;
     RunThreads threads;
+    Commands *commands;
     RunRules rules;
     RunKeptCalls kept;
     GPtrArray *functions_with_buckets; /* unstored ones */
@@ -220,6 +225,7 @@ const char *run_text(Run *run, const char *text); /* the run's own copy, made va
 RunModule *run_module(Run *run, const char *build_id, const char *path);
 RunFunction *run_function(Run *run, RunModule *module, uint64_t address, const char *name, SourceLine defined_at);
 void run_set_symbol(Run *run, RunFunction *function, const char *symbol); /* before it is first stored; accepts NULL */
+void run_set_unit(Run *run, RunFunction *function, const char *unit);     /* likewise */
 RunEdge *run_edge(Run *run, RunFunction *caller, RunFunction *callee, SourceLine site);
 
 /* Each also adds to the share of `thread`, unless that is NULL. */
@@ -229,7 +235,7 @@ void run_add_to_edge(Run *run, RunThread *thread, RunEdge *edge, Totals totals);
 /* For calls that the function and the edge have, but no stack. */
 void run_add_calls_without_stack(Run *run, RunThread *thread, const RunEdge *edge, int64_t calls);
 SampleCounts *run_sample_counts(Run *run, RunFunction *function); /* of the event that measures time; to add to */
-void run_add_to_line(Run *run, RunFunction *function, SourceLine place, int64_t samples, int64_t cpu_ns);
+SampledLine *run_sampled_line(Run *run, RunFunction *function, SourceLine place); /* to add to */
 /* Of the time that the stack and its callers have, says how much was spent off the cores. */
 void run_mark_waiting(Run *run, RunThread *thread, RunStack *stack, int64_t blocked_ns, int64_t preempted_ns,
                       bool is_self_time);

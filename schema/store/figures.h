@@ -16,6 +16,7 @@ typedef enum {
     OF_EDGE, /* all of its time is under TOTAL_CPU */
     OF_THREAD,
     OF_WAIT,               /* CALLS is its waits, and TOTAL_CPU their time */
+    OF_COMMAND,            /* CALLS is the processes that began it, and TOTAL_CPU their time */
     OF_RUN,                /* CALLS is one of the run's own sums, and the id its place in FIGURES_OF_RUN */
     OF_BUCKET = 1000,      /* plus a bucket's number; the id is a function's */
     OF_LONG_BUCKET = 2000, /* the same for the long calls that samples found */
@@ -53,5 +54,5 @@ void figures_pass_on(Figures *figures, StackLinks links, const uint64_t *values,
 
 GByteArray *figures_pack(Figures *figures);
 void figures_add_packed(Figures *figures, sqlite3_value *packed);
-/* For SQL: moved(packed, functions, stacks, edges, threads, waits) adds an amount to each kind of id. */
+/* For SQL: moved(packed, functions, stacks, edges, threads, waits, commands) adds an amount to each kind of id. */
 void figures_move_ids(sqlite3_context *context, int count, sqlite3_value **arguments);

@@ -97,6 +97,7 @@ void intervals_add(Database *database, const Run *run, int64_t earliest_ns) {
     set_rows(figures, OF_FUNCTION, run->changed.functions);
     set_rows(figures, OF_EDGE, run->changed.edges);
     set_rows(figures, OF_THREAD, run->changed.threads);
+    set_rows(figures, OF_COMMAND, run->changed.commands);
     for (guint i = 0; i < run->changed.stacks->len; i++)
         add_stack(figures, run->changed.stacks->pdata[i], whole);
     add_measures(figures, run);

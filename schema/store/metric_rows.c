@@ -10,7 +10,7 @@ static const struct {
     [STACKS] = {"metric_stacks", "stack_id", "?3", true, true},
     [FUNCTIONS] = {"metric_functions", "function_id", "?3", true, true},
     [EDGES] = {"metric_edges", "callee_id, caller_id, line, file", "?3, ?4, ?5, ?6", true, false},
-    [LINES] = {"metric_lines", "function_id, line, file", "?3, ?5, ?6", false, true},
+    [LINES] = {"metric_lines", "function_id, line, file", "?3, ?5, ?6", true, true},
 };
 
 /* What nothing is left of has no variance either, whatever the rounding of its changes. */
@@ -33,10 +33,7 @@ static const char *for_amounts(Table table, const char *sql) {
 
 static const char *insert_sql(const char *prefix, Table table) {
     bool has_samples = table == FUNCTIONS;
-    const char *amounts = has_samples       ? "?7, ?8, ?9, ?10, ?11, ?12"
-                          : table == STACKS ? "?7, ?8, ?10, ?11"
-                          : table == EDGES  ? "?7, ?8"
-                                            : "?10, ?11";
+    const char *amounts = has_samples ? "?7, ?8, ?9, ?10, ?11, ?12" : table == EDGES ? "?7, ?8" : "?7, ?8, ?10, ?11";
     return sql_format(
         "INSERT INTO %s%s (run_id, metric_id, %s, %s) VALUES (?1, ?2, %s, %s) ON CONFLICT DO UPDATE SET %s", prefix,
         tables[table].name, tables[table].keys,

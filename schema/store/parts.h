@@ -5,13 +5,15 @@
 #include "schema/store/writer.h"
 
 void calls_write(Database *database, const Run *run); /* after measures_write() */
+void commands_write(Writer *writer, const Run *run);
 void gaps_write(Database *database, const Run *run);
 void latency_write(Database *database, const Run *run);
 void measures_write(Writer *writer, const Run *run);
 void metrics_write(Writer *writer, const Run *run);
 void rules_write(Database *database, const Run *run);
-void threads_write(Writer *writer, Run *run);
+void threads_write(Writer *writer, Run *run); /* after commands_write() */
 
+void commands_recall(Database *database, Run *run, int64_t run_id);
 void rules_recall(Database *database, Run *run, int64_t run_id);
 void threads_recall(Database *database, Run *run, int64_t run_id);
 

@@ -14,12 +14,16 @@ static void write_counts(Database *database, const Run *run, const SampleCounts 
 }
 
 static void write_line(Database *database, const Run *run, const SampledLine *line) {
-    database_run(database,
-                 "INSERT INTO sampled_lines (run_id, function_id, line, file, samples, cpu_ns)"
-                 " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-                 " samples = samples + excluded.samples, cpu_ns = cpu_ns + excluded.cpu_ns",
-                 SQL_INT(run->id), SQL_INT(line->function->row.id), SQL_INT(line->place.line),
-                 SQL_TEXT(line->place.file), SQL_INT(line->samples), SQL_INT(line->cpu_ns));
+    database_run(
+        database,
+        "INSERT INTO sampled_lines (run_id, function_id, line, file, samples, cpu_ns, self_samples,"
+        " self_cpu_ns, inlined_cpu_ns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        " samples = samples + excluded.samples, cpu_ns = cpu_ns + excluded.cpu_ns,"
+        " self_samples = self_samples + excluded.self_samples, self_cpu_ns = self_cpu_ns + excluded.self_cpu_ns,"
+        " inlined_cpu_ns = inlined_cpu_ns + excluded.inlined_cpu_ns",
+        SQL_INT(run->id), SQL_INT(line->function->row.id), SQL_INT(line->place.line), SQL_TEXT(line->place.file ?: ""),
+        SQL_INT(line->samples), SQL_INT(line->cpu_ns), SQL_INT(line->self_samples), SQL_INT(line->self_cpu_ns),
+        SQL_INT(line->inlined_cpu_ns));
 }
 
 void samples_write(Database *database, const Run *run) {

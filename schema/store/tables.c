@@ -9,7 +9,7 @@ static const struct {
     {"caller_id", "functions"},    {"callee_id", "functions"},  {"stack_id", "stacks"},   {"parent_id", "stacks"},
     {"holder_stack_id", "stacks"}, {"thread_id", "threads"},    {"lock_id", "locks"},     {"wait_id", "waits"},
     {"interval_id", "intervals"},  {"site_id", "value_sites"},  {"edge_id", "edges"},     {"host_id", "functions"},
-    {"metric_id", "run_metrics"},
+    {"metric_id", "run_metrics"},  {"command_id", "commands"},
 };
 
 static const StoreColumn *read_columns(Database *model, const char *table) {

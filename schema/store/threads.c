@@ -1,4 +1,5 @@
 #include "schema/model/threads.h"
+#include "schema/model/commands.h"
 #include "schema/store/parts.h"
 #include "schema/store/samples.h"
 
@@ -17,6 +18,7 @@ void threads_recall(Database *database, Run *run, int64_t run_id) {
 static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
     Database *database = writer->database;
     const Totals *added = &thread->row.unstored;
+    const RunCommand *command = commands_latest(run, thread->pid);
     if (!thread->row.id)
         writer_set_id(
             writer, &thread->row.id,
@@ -31,10 +33,11 @@ static void write_thread(Writer *writer, const Run *run, RunThread *thread) {
                  "UPDATE threads SET name = coalesce(?, name), rank = coalesce(nullif(?, 0) - 1, rank),"
                  " partial = partial OR ?, calls = calls + ?, total_ns = total_ns + ?,"
                  " wait_total_ns = wait_total_ns + ?, preempted_total_ns = preempted_total_ns + ?,"
-                 " estimated = estimated OR ? WHERE id = ?",
+                 " estimated = estimated OR ?, command_id = ? WHERE id = ?",
                  SQL_TEXT(thread->name), SQL_INT(thread->rank_plus_one), SQL_INT(thread->is_partial),
                  SQL_INT(added->calls), SQL_INT(added->total_ns), SQL_INT(added->wait_total_ns),
-                 SQL_INT(added->preempted_total_ns), SQL_INT(added->estimated), SQL_INT(thread->row.id));
+                 SQL_INT(added->preempted_total_ns), SQL_INT(added->estimated), SQL_INT(command ? command->row.id : 0),
+                 SQL_INT(thread->row.id));
 }
 
 /* For `count` threads with consecutive ids, from the share's own on. */

@@ -40,6 +40,7 @@ void writer_recall_run(Database *database, Run *run) {
     if (!id)
         return;
     rules_recall(database, run, id);
+    commands_recall(database, run, id);
     threads_recall(database, run, id);
     rss_recall(database, run, id);
 }
@@ -119,6 +120,9 @@ static void write_function(Writer *writer, const Run *run, RunFunction *function
     RunRow *row = &function->row;
     if (!row->id) {
         write_module(writer, run, function->module);
+        if (function->unit)
+            database_run(database, "INSERT OR IGNORE INTO source_units (run_id, file, unit) VALUES (?, ?, ?)",
+                         SQL_INT(run->id), SQL_TEXT(function->defined_at.file), SQL_TEXT(function->unit));
         writer_set_id(
             writer, &row->id,
             database_insert(
@@ -253,6 +257,7 @@ void writer_add_run(Writer *writer, Run *run) {
     forget_partial_figures(writer->database, run);
     gaps_write(writer->database, run);
     rules_write(writer->database, run);
+    commands_write(writer, run);
     threads_write(writer, run);
     latency_write(writer->database, run);
     measures_write(writer, run);

@@ -40,8 +40,11 @@ Test(annotate, moved_and_changed_sources_are_noticed) {
 
 Test(annotate, sampled_time_stands_beside_its_line) {
     record_flow();
-    edit_database("INSERT INTO sampled_lines SELECT 1, id, 18, file, 3, 1240000 FROM functions WHERE name = 'repeat'");
-    assert_contains(must("profctl annotate repeat"), "14         ~1.24 ms    18          sink++;");
+    edit_database(
+        "UPDATE functions SET self_ns = 1500000, wait_self_ns = 260000, preempted_self_ns = 260000;"
+        "INSERT INTO sampled_lines (run_id, function_id, line, file, samples, cpu_ns, self_samples, self_cpu_ns)"
+        " SELECT 1, id, 18, file, 3, 3, 3, 3 FROM functions WHERE name = 'repeat'");
+    assert_contains(must("profctl annotate repeat"), "14         ~1.50 ms  ~1.24 ms    18          sink++;");
 }
 
 Test(annotate, runs_can_be_summed) {

@@ -138,6 +138,10 @@ SELECT 'metrics', m.run_id, printf('the intervals have %d %s of the run''s %d', 
 FROM run_metrics AS m JOIN interval_metrics AS c ON c.metric_id = m.id JOIN run_records AS r ON r.id = m.run_id
 WHERE r.pruned_until_ns = 0 GROUP BY m.id HAVING sum(c.amount) != m.amount
 UNION ALL
+SELECT 'lines', f.run_id, printf('%s has %d ns of self time, and its lines %d', f.name, f.self_ns, l.self_ns)
+FROM (SELECT function_id, sum(self_ns) AS self_ns, sum(cpu_ns) AS cpu_ns FROM function_lines GROUP BY 1) AS l
+JOIN functions AS f ON f.id = l.function_id WHERE l.self_ns != f.self_ns OR l.cpu_ns != f.self_ns - f.wait_self_ns
+UNION ALL
 SELECT 'metrics', run_id, printf('stack %d has time, and is hidden from the lists of time', id)
 FROM stacks WHERE has_only_metrics AND (calls OR total_ns)
 LIMIT 10

@@ -220,7 +220,7 @@ Test(windows, a_sample_is_stored_as_one_row_however_deep_its_stack_is) {
     spend(run, "abcdefgh", 1, 777, 0, 0);
     store_after(run, SECOND_NS);
     /* Stack 8, its thread, and the run's count of samples. */
-    assert_text(sql("SELECT hex(packed) FROM interval_figures"), "2D0A777C8F4D0A0A0A0A777C1F6D1C4F");
+    assert_text(sql("SELECT hex(packed) FROM interval_figures"), "2D0A777C8F4D0A0A0A0A777C1F7D1C4F");
 }
 
 Test(windows, a_window_inside_one_interval_is_widened_and_one_outside_all_is_empty) {

@@ -1,5 +1,6 @@
 #include "client/profctl/output/render.h"
 
+#include "client/profctl/output/command_text.h"
 #include "client/profctl/output/name_cells.h"
 #include "schema/common/option.h"
 #include "schema/common/units.h"
@@ -9,6 +10,8 @@
 #include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
+
+enum { COMMAND_WIDTH = 64 };
 
 struct Renderer {
     FILE *output;
@@ -87,6 +90,10 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
         return g_strdup_printf(ABS(value) >= 1e5 && ABS(value) < 1e15 ? "%.0f" : "%.6g", value);
     }
     g_autofree char *text = copy_text(row, index);
+    if (kind == CELL_COMMAND) {
+        g_autofree char *safe = text_for_terminal(text);
+        return command_text_shorten(safe, COMMAND_WIDTH);
+    }
     return text_for_terminal(kind == CELL_PATH && strchr(text, '/') ? strrchr(text, '/') + 1 : text);
 }
 

@@ -10,6 +10,7 @@
 
 typedef enum {
     CELL_TEXT,
+    CELL_COMMAND, /* shortened to fit */
     /* A terminal gets these two shortened to fit. For a column NAME, the row may also have NAME_prefix and NAME_suffix,
      * which stand beside it, and the function's NAME_id. */
     CELL_FUNCTION,

@@ -2,6 +2,7 @@
 
 #include "daemon/sampling/blocked.h"
 #include "daemon/sampling/perf/sample_stack.h"
+#include "daemon/sampling/process_command.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,6 +11,7 @@ enum { INSPECTED_WAIT_NS = 1000000, INSPECTIONS_AT_ONCE = 64, BETWEEN_REPAIRS_NS
 
 typedef struct {
     AddressSpace *space;
+    ProcessCommand command;
     unsigned threads;
 } TrackedProcess;
 
@@ -48,6 +50,7 @@ struct Tracker {
 
 static void free_process(void *process) {
     address_space_free(((TrackedProcess *)process)->space);
+    process_command_clear(&((TrackedProcess *)process)->command);
     g_free(process);
 }
 
@@ -86,7 +89,7 @@ static TrackedProcess *process_of(Tracker *tracker, uint32_t pid) {
     TrackedProcess *process = g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(pid));
     if (!process) {
         process = g_new(TrackedProcess, 1);
-        *process = (TrackedProcess){.space = address_space_new(NULL)};
+        *process = (TrackedProcess){.space = address_space_new(NULL), .command.pid = pid};
         g_hash_table_insert(tracker->processes, GUINT_TO_POINTER(pid), process);
     }
     return process;
@@ -161,6 +164,7 @@ static void account_until(Tracker *tracker, Thread *thread, uint64_t now_ns) {
     StateTimes *times = &batch_thread(tracker->batch, &thread->label)->times;
     if (thread->state == THREAD_RUNNING) {
         times->running_ns += ns;
+        process_of(tracker, thread->label.pid)->command.unreported_ns += ns;
         add_running(tracker, thread, from_ns, thread->since_ns);
     } else if (thread->state == THREAD_WAITING) {
         *(thread->is_preempted ? &times->preempted_ns : &times->blocked_ns) += ns;
@@ -251,8 +255,11 @@ static void forget_thread(Tracker *tracker, Thread *thread) {
     add_all_withheld(tracker, thread);
     batch_thread(tracker->batch, &thread->label)->has_ended = true;
     tracker->short_threads_ns += is_young(tracker, thread) ? thread->running_ns : 0;
-    if (--process_of(tracker, thread->label.pid)->threads == 0)
+    TrackedProcess *process = process_of(tracker, thread->label.pid);
+    if (--process->threads == 0) {
+        process_command_report(&process->command, tracker->batch, true);
         g_hash_table_remove(tracker->processes, GUINT_TO_POINTER(thread->label.pid));
+    }
     g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(thread->label.tid));
 }
 
@@ -262,7 +269,9 @@ static void replace_space(Tracker *tracker, uint32_t pid, const TrackedProcess *
     process->space = address_space_new(parent ? parent->space : NULL);
 }
 
-static void note_exec(Tracker *tracker, Thread *thread) {
+static void note_exec(Tracker *tracker, Thread *thread, const Record *record) {
+    process_command_exec(&process_of(tracker, thread->label.pid)->command, tracker->batch, record->renaming.name, NULL,
+                         record->time_ns);
     replace_space(tracker, thread->label.pid, NULL);
     replace_stack(&thread->clocks[SEEN_RUNNING].last_stack, NULL);
     replace_stack(&thread->clocks[SEEN_QUICKLY].last_stack, NULL);
@@ -273,9 +282,12 @@ static void note_fork(Tracker *tracker, const Record *record) {
         return;
     const Thread *parent = find_thread(tracker, record->parent_tid);
     name_thread(add_thread(tracker, record->pid, record->tid), parent ? parent->label.name : "");
-    if (record->pid != record->parent_pid)
-        replace_space(tracker, record->pid,
-                      g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(record->parent_pid)));
+    if (record->pid == record->parent_pid)
+        return;
+    const TrackedProcess *forker = g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(record->parent_pid));
+    replace_space(tracker, record->pid, forker);
+    if (forker)
+        process_command_inherit(&process_of(tracker, record->pid)->command, &forker->command);
 }
 
 /* NULL if the record is the second report of something, through another of the thread's events. */
@@ -322,12 +334,14 @@ void tracker_handle(const Record *record, void *data) {
     }
     if (thread->state != THREAD_WAITING || !may_be_part_of_switch(record))
         change_state(tracker, thread, THREAD_RUNNING, THREAD_RUNNING, record->time_ns); /* since it causes records */
+    if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_MMAP2)
+        process_command_retry(&process_of(tracker, record->pid)->command);
     if (record->type == PERF_RECORD_SAMPLE)
         note_sample(tracker, thread, record);
     else if (record->type == PERF_RECORD_MMAP2)
         address_space_map(process_of(tracker, record->pid)->space, tracker->images, record->pid, &record->mapping);
     else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
-        note_exec(tracker, thread);
+        note_exec(tracker, thread, record);
     else if (record->type == PERF_RECORD_EXIT)
         forget_thread(tracker, thread);
 }
@@ -342,6 +356,7 @@ static void inspect(Tracker *tracker, Thread *thread) {
 void tracker_adopt(Tracker *tracker, const OpenedProcess *process, uint64_t now_ns) {
     const uint32_t pid = process->pid, *tids = (const uint32_t *)process->tids->data;
     address_space_read_maps(process_of(tracker, pid)->space, tracker->images, pid, tids[0]);
+    process_command_adopt(&process_of(tracker, pid)->command);
     for (guint i = 0; i < process->tids->len; i++) {
         Thread *known = find_thread(tracker, tids[i]), *thread = known ? known : add_thread(tracker, pid, tids[i]);
         thread->origin = process->first_origin + i; /* it may have inherited only some of another thread's events */
@@ -411,8 +426,20 @@ static void account_for_living_threads(Tracker *tracker, uint64_t now_ns) {
     }
 }
 
+/* A process has no name here if the records of its start were lost. */
+static void report_commands(Tracker *tracker) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, tracker->processes);
+    for (TrackedProcess *process; g_hash_table_iter_next(&all, NULL, (void **)&process);) {
+        if (!*process->command.program)
+            process_command_adopt(&process->command);
+        process_command_report(&process->command, tracker->batch, false);
+    }
+}
+
 Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns) {
     account_for_living_threads(tracker, now_ns);
+    report_commands(tracker);
     images_expire(tracker->images, now_ns);
     Batch *batch = tracker->batch;
     batch->until_ns = now_ns;

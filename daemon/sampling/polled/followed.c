@@ -5,6 +5,8 @@
 static void clear_process(void *data) {
     PolledProcess *process = data;
     address_space_free(process->space);
+    process_command_clear(&process->command);
+    batch_free(process->past_commands);
     membership_clear(&process->membership);
 }
 
@@ -44,8 +46,13 @@ void followed_move_process(PolledProcess *process, Membership membership) {
 PolledProcess *followed_add_process(Followed *followed, uint32_t pid, const PolledProcess *parent) {
     PolledProcess *process = g_rc_box_new0(PolledProcess);
     process->space = address_space_new(parent ? parent->space : NULL);
-    if (parent)
+    process->command.pid = pid;
+    if (parent) {
         followed_move_process(process, parent->membership);
+        process_command_inherit(&process->command, &parent->command);
+    } else {
+        process_command_adopt(&process->command);
+    }
     g_hash_table_insert(followed->processes, GUINT_TO_POINTER(pid), process);
     return process;
 }
@@ -127,6 +134,7 @@ static PolledThread *reporting_thread(Followed *followed, const Record *record, 
 }
 
 static void note_sample(Followed *followed, PolledThread *thread, const Record *record) {
+    process_command_retry(&thread->process->command);
     g_autoptr(RawStack) stack = sample_stack(record, thread->process->space, followed->places);
     polled_thread_add_sample(thread, followed->batch, stack, (int64_t)record->time_ns, followed->period_ns);
     followed_give_turn(followed, thread);
@@ -139,8 +147,11 @@ static void note_renaming(Followed *followed, PolledThread *thread, const Record
         timed_thread_name(renamed->timed, record->renaming.name);
     if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
         return;
-    address_space_free(thread->process->space);
-    thread->process->space = address_space_new(NULL);
+    PolledProcess *process = thread->process;
+    process->past_commands = process->past_commands ?: batch_new();
+    process_command_exec(&process->command, process->past_commands, record->renaming.name, NULL, record->time_ns);
+    address_space_free(process->space);
+    process->space = address_space_new(NULL);
     polled_thread_forget_stacks(thread);
     followed_give_turn(followed, thread);
 }

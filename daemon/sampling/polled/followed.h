@@ -4,10 +4,13 @@
 
 #include "daemon/sampling/polled/polled_source.h"
 #include "daemon/sampling/polled/polled_thread.h"
+#include "daemon/sampling/process_command.h"
 
 /* Counted by reference: the table has one, and each thread. */
 typedef struct PolledProcess {
     AddressSpace *space;
+    ProcessCommand command;
+    Batch *past_commands; /* which it has left since the last batch; may be NULL */
     Membership membership;
     unsigned living_threads;
 } PolledProcess;

@@ -127,8 +127,9 @@ static void adopt(PolledSource *source, OpenedProcess *opened, Membership member
             continue;
         }
         thread = followed_add_thread(followed, opened->pid, tid, family, now_ns());
-        polled_thread_catch_up(thread, followed->batch, process->space,
-                               new_since_ns ? MAX(new_since_ns, proc_birth_ns(opened->pid, tid)) : 0);
+        process->command.unreported_ns +=
+            polled_thread_catch_up(thread, followed->batch, process->space,
+                                   new_since_ns ? MAX(new_since_ns, proc_birth_ns(opened->pid, tid)) : 0);
         followed_give_turn(followed, thread);
     }
 }
@@ -275,14 +276,23 @@ typedef struct {
     GHashTable *by_label, *by_tid;
 } Batches;
 
+static void report_commands(PolledProcess *process, Batch *batch) {
+    g_autoptr(Batch) past = g_steal_pointer(&process->past_commands);
+    for (guint i = 0; past && i < past->commands->len; i++)
+        batch_add_command(batch, g_array_index(past->commands, BatchCommand, i));
+    process_command_report(&process->command, batch, !process->living_threads);
+}
+
 static void finish_thread(PolledSource *source, PolledThread *thread, Batches batches) {
     Followed *followed = &source->followed;
-    polled_thread_finish_batch(thread, followed->batch, followed->period_ns, event_set_sees_kernel(source->events));
+    thread->process->command.unreported_ns +=
+        polled_thread_finish_batch(thread, followed->batch, followed->period_ns, event_set_sees_kernel(source->events));
     char *label = thread->process->membership.label;
     if (!g_hash_table_contains(batches.by_label, label))
         g_hash_table_insert(batches.by_label, g_ref_string_acquire(label), batch_new());
     g_hash_table_insert(batches.by_tid, GUINT_TO_POINTER(thread->timed->label.tid),
                         g_hash_table_lookup(batches.by_label, label));
+    report_commands(thread->process, g_hash_table_lookup(batches.by_label, label));
 }
 
 /* What has no batch is of a thread that has been dropped. A loss may be anybody's, so each batch is told of it. */

@@ -35,19 +35,20 @@ static bool read_status(PolledThread *thread, Reading *reading) {
     return !status.is_zombie;
 }
 
-void polled_thread_catch_up(PolledThread *thread, Batch *batch, const AddressSpace *space, int64_t born_ns) {
+int64_t polled_thread_catch_up(PolledThread *thread, Batch *batch, const AddressSpace *space, int64_t born_ns) {
     TimedThread *timed = thread->timed;
     Reading reading = {0};
     if (!proc_read_times(timed->label.pid, timed->label.tid, &reading) || !read_status(thread, &reading))
-        return;
+        return 0;
     timed->account.last = reading;
     timed->waiting = look_at_stack(thread, space, &reading);
     if (!born_ns)
-        return;
+        return 0;
     StateTimes times = {.running_ns = reading.running_ns, .preempted_ns = reading.queued_ns};
     batch_add(batch, &(BatchEntry){.thread = timed->label, .seen = SEEN_NOWHERE, .times = times});
     timed->account.unreported.blocked_ns = reading.at_ns - born_ns - state_times_sum(times);
     timed->is_in_batch = true;
+    return times.running_ns;
 }
 
 bool polled_thread_read(PolledThread *thread, Batch *batch, const AddressSpace *space, int64_t at_ns) {
@@ -107,15 +108,16 @@ static void add_withheld(TimedThread *timed, Batch *batch, int64_t period_ns) {
                                    .amount.ns = ns});
 }
 
-void polled_thread_finish_batch(PolledThread *thread, Batch *batch, int64_t period_ns, bool sees_kernel) {
+int64_t polled_thread_finish_batch(PolledThread *thread, Batch *batch, int64_t period_ns, bool sees_kernel) {
     TimedThread *timed = thread->timed;
     if (thread->last_wait) /* which counts only if no reading has found it blocked */
         batch_add(batch, &(BatchEntry){
                              .thread = timed->label, .seen = SEEN_BLOCKED, .stack = thread->last_wait, .amount.ns = 1});
     timed->is_in_batch = true;
-    timed_thread_finish_batch(timed, batch);
+    int64_t running_ns = timed_thread_finish_batch(timed, batch);
     if (!sees_kernel)
         add_withheld(timed, batch, period_ns);
+    return running_ns;
 }
 
 void polled_thread_forget_stacks(PolledThread *thread) {

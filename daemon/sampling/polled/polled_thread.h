@@ -20,12 +20,13 @@ PolledThread *polled_thread_new(uint32_t pid, uint32_t tid, int64_t at_ns);
 void polled_thread_free(PolledThread *thread);
 /* For one that was running before: its account begins with its clocks as they are. If `born_ns` is not 0, its time
  * from then on is added too, as not sampled. */
-void polled_thread_catch_up(PolledThread *thread, Batch *batch, const AddressSpace *space, int64_t born_ns);
+int64_t polled_thread_catch_up(PolledThread *thread, Batch *batch, const AddressSpace *space, int64_t born_ns);
 
 /* Looks at its stack too if it is blocked and `space` is not NULL. False if it is gone. */
 bool polled_thread_read(PolledThread *thread, Batch *batch, const AddressSpace *space, int64_t at_ns);
 void polled_thread_add_sample(PolledThread *thread, Batch *batch, RawStack *stack, int64_t at_ns, int64_t period_ns);
 LastStretch polled_thread_last_stretch(const PolledThread *thread); /* these two once it is gone */
 void polled_thread_add_last_stretch(PolledThread *thread, Batch *batch, int64_t running_ns);
-void polled_thread_finish_batch(PolledThread *thread, Batch *batch, int64_t period_ns, bool sees_kernel);
+/* This and polled_thread_catch_up() return the time on a core that they have added to the batch. */
+int64_t polled_thread_finish_batch(PolledThread *thread, Batch *batch, int64_t period_ns, bool sees_kernel);
 void polled_thread_forget_stacks(PolledThread *thread);

@@ -1,5 +1,6 @@
 #include "daemon/sampling/timers/timed_process.h"
 
+#include "daemon/sampling/process_command.h"
 #include "daemon/sampling/timers/proc_files.h"
 #include "daemon/sampling/timers/process_code.h"
 #include "daemon/sampling/timers/timed_thread.h"
@@ -28,8 +29,10 @@ struct TimedProcess {
     bool awaits_exec, needs_listing;
     TimerBuffer *buffer; /* may be NULL */
     ProcessCode code;
-    GHashTable *threads;  /* by tid */
-    GHashTable *own_tids; /* to tids, for a process in another PID namespace */
+    ProcessCommand command;
+    int64_t command_seen_at_ns; /* Unix time */
+    GHashTable *threads;        /* by tid */
+    GHashTable *own_tids;       /* to tids, for a process in another PID namespace */
     guint living;
     int64_t alive_at_ns;
 };
@@ -43,6 +46,7 @@ TimedProcess *timed_process_new(TimedRun *run, uint32_t pid, bool awaits_exec) {
                               .awaits_exec = awaits_exec,
                               .needs_listing = true,
                               .code = process_code_new(run->images, pid),
+                              .command.pid = pid,
                               .threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)timed_thread_free),
                               .own_tids = g_hash_table_new(NULL, NULL)};
     return process;
@@ -50,6 +54,7 @@ TimedProcess *timed_process_new(TimedRun *run, uint32_t pid, bool awaits_exec) {
 
 void timed_process_free(TimedProcess *process) {
     timer_buffer_free(process->buffer);
+    process_command_clear(&process->command);
     process_code_clear(&process->code);
     g_hash_table_unref(process->threads);
     g_hash_table_unref(process->own_tids);
@@ -93,6 +98,40 @@ static void note_zombie(TimedProcess *process, TimedThread *thread, Reading read
     note_gone(process, thread);
 }
 
+static void add_times_to_batch(TimedProcess *process) {
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, process->threads);
+    for (TimedThread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);)
+        process->command.unreported_ns += timed_thread_finish_batch(thread, process->run->batch);
+}
+
+/* Nothing announces an exec, so other arguments are taken for one. A buffer has only their start, and may arrive after
+ * /proc has shown later ones. A process's first may be those of its parent. */
+static void note_command(TimedProcess *process, const char *program, const char *line, int64_t seen_at_ns) {
+    const char *known = process->command.line;
+    if (!line || seen_at_ns < process->command_seen_at_ns)
+        return;
+    process->command_seen_at_ns = seen_at_ns;
+    if (known && strncmp(known, line, WIRE_COMMAND_SIZE / 2) == 0)
+        return;
+    bool is_first = !known;
+    if (is_first)
+        *process->command.program = '\0'; /* so that nothing is reported without its arguments */
+    add_times_to_batch(process);
+    process_command_exec(&process->command, process->run->batch, program, line, (uint64_t)now_ns());
+    process->command.is_inherited = is_first && !process->run->is_adopting;
+}
+
+/* A program that cannot load the shim shows its start only by the process's new name. */
+static void look_for_exec(TimedProcess *process, const TimedThread *thread, const char *name) {
+    if (thread->label.tid != process->pid || g_str_equal(name, thread->label.name))
+        return;
+    g_autofree char *line = process_command_read(process->pid);
+    note_command(process, name, line, (int64_t)wire_clock_ns(CLOCK_REALTIME));
+    if (!*process->command.program)
+        g_strlcpy(process->command.program, name, sizeof process->command.program);
+}
+
 static void inspect_active_thread(TimedProcess *process, TimedThread *thread, Reading reading) {
     uint32_t tid = thread->label.tid;
     ThreadStatus status;
@@ -100,6 +139,7 @@ static void inspect_active_thread(TimedProcess *process, TimedThread *thread, Re
         note_gone(process, thread);
         return;
     }
+    look_for_exec(process, thread, status.name);
     timed_thread_name(thread, status.name);
     if (status.own_tid && status.own_tid != tid)
         g_hash_table_insert(process->own_tids, GUINT_TO_POINTER(status.own_tid), GUINT_TO_POINTER(tid));
@@ -186,6 +226,8 @@ static void take_reading(const WireReading *given, void *data) {
                        (int64_t)given->sleeps, (int64_t)given->preemptions, false};
     if (reading.at_ns > thread->account.last.at_ns || !thread->label.renamings)
         timed_thread_name(thread, given->name);
+    if (!*process->command.program && thread->label.tid == process->pid)
+        g_strlcpy(process->command.program, given->name, sizeof process->command.program);
     if (given->is_first && thread->has_account && reading.at_ns > thread->account.last.at_ns) {
         thread->account = (Account){.last = reading, .unreported = thread->account.unreported};
         process->living += thread->gone_at_ns != 0;
@@ -225,6 +267,7 @@ void timed_process_give_buffer(TimedProcess *process, TimerBuffer *buffer) {
     timer_buffer_free(process->buffer);
     process->buffer = buffer;
     process->awaits_exec = false;
+    note_command(process, "", buffer->command, buffer->started_at_ns);
     timed_process_drain(process);
 }
 
@@ -244,10 +287,12 @@ static void note_if_unsampled(const TimedProcess *process, const TimedThread *th
 
 bool timed_process_finish_batch(TimedProcess *process, bool is_last) {
     int64_t at_ns = now_ns();
+    add_times_to_batch(process);
+    if (process->command.unreported_ns || process->command.line)
+        process_command_report(&process->command, process->run->batch, !process->living);
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, process->threads);
     for (TimedThread *thread; g_hash_table_iter_next(&threads, NULL, (void **)&thread);) {
-        timed_thread_finish_batch(thread, process->run->batch);
         bool is_forgotten = thread->gone_at_ns && at_ns - thread->gone_at_ns > REMEMBERED_NS;
         if (is_last || is_forgotten || thread->running_ns > REMEMBERED_NS)
             note_if_unsampled(process, thread);

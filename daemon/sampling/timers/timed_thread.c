@@ -93,13 +93,14 @@ void timed_thread_add_sample(TimedThread *thread, Batch *batch, RawStack *stack,
     thread->is_in_batch = true;
 }
 
-void timed_thread_finish_batch(TimedThread *thread, Batch *batch) {
+int64_t timed_thread_finish_batch(TimedThread *thread, Batch *batch) {
     if (!thread->is_in_batch)
-        return;
+        return 0;
     StateTimes times = account_take(&thread->account);
     BatchThread *in_batch = batch_thread(batch, &thread->label);
     state_times_add(&in_batch->times, times);
     in_batch->has_ended = thread->gone_at_ns;
     thread->running_ns += times.running_ns;
     thread->is_in_batch = false;
+    return times.running_ns;
 }

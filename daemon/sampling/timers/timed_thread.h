@@ -24,5 +24,5 @@ void timed_thread_add_reading(TimedThread *thread, Batch *batch, Reading reading
 /* `ns` is more than a period if the thread was in one system call until `at_ns`. */
 void timed_thread_add_sample(TimedThread *thread, Batch *batch, RawStack *stack, int64_t at_ns, int64_t ns,
                              int64_t period_ns);
-/* Call just before the batch is handed over. */
-void timed_thread_finish_batch(TimedThread *thread, Batch *batch);
+/* Call before the batch is handed over. Returns the time on a core that it has added to it. */
+int64_t timed_thread_finish_batch(TimedThread *thread, Batch *batch);

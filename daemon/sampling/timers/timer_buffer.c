@@ -1,5 +1,7 @@
 #include "daemon/sampling/timers/timer_buffer.h"
 
+#include "schema/common/command_line.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -80,6 +82,8 @@ bool timer_buffers_add(int fd, int pid, const WireIdentity *identity) {
         return false;
     buffer->run_is_given = identity->run_is_given;
     buffer->run = identity->run;
+    buffer->started_at_ns = identity->started_at_ns;
+    buffer->command = command_line_join(identity->command, MIN(identity->command_size, sizeof identity->command - 1));
     memcpy(buffer->lineage, identity->lineage, sizeof buffer->lineage);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     prune(buffer->arrived_us);
@@ -104,6 +108,7 @@ void timer_buffer_free(TimerBuffer *buffer) {
         return;
     buffer->shared->is_abandoned = true;
     munmap(buffer->shared, buffer->size);
+    g_free(buffer->command);
     g_free(buffer);
 }
 

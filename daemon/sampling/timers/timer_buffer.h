@@ -14,6 +14,8 @@ typedef struct {
     bool run_is_given;
     WireUuid run;
     WireProcessId lineage[WIRE_LINEAGE_LENGTH];
+    char *command;         /* may be NULL */
+    int64_t started_at_ns; /* Unix time */
     gint64 arrived_us;
 
     WireTimerBuffer *shared;

@@ -205,6 +205,8 @@ CREATE TABLE metric_lines (  -- Behind the view `line_metrics`.
     file TEXT NOT NULL,
     self_amount INTEGER NOT NULL,
     self_variance REAL NOT NULL DEFAULT 0,
+    total_amount INTEGER NOT NULL DEFAULT 0,  -- here: in inlined copies, and so in the self amount of other functions
+    total_variance REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (run_id, metric_id, function_id, line, file)
 ) WITHOUT ROWID;
 
@@ -362,3 +364,35 @@ CREATE TABLE rss_readings (  -- Behind the view `process_rss_intervals`. A row h
 
 -- The names of the functions that only take or release the lock for their callers, each between newlines.
 ALTER TABLE locks ADD COLUMN wrappers TEXT;
+
+CREATE TABLE commands (  -- Behind the view `process_commands`. A pid of 0 stands for several.
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    program TEXT NOT NULL,
+    command TEXT,
+    processes INTEGER NOT NULL,
+    cpu_ns INTEGER
+);
+CREATE INDEX commands_by_run ON commands (run_id);
+ALTER TABLE threads ADD COLUMN command_id INTEGER NOT NULL DEFAULT 0;
+
+-- Behind the view `function_lines`; SampledLine in schema/model/run.h says what they are. Line 0 is code without one.
+ALTER TABLE sampled_lines ADD COLUMN self_samples INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sampled_lines ADD COLUMN self_cpu_ns INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sampled_lines ADD COLUMN inlined_cpu_ns INTEGER NOT NULL DEFAULT 0;
+-- Format 1 did not note where a call was inlined, so that part of a function's self time has no line.
+UPDATE sampled_lines SET self_samples = samples, self_cpu_ns = cpu_ns
+WHERE function_id IN (SELECT id FROM functions WHERE self_ns > 0);
+UPDATE sampled_lines SET inlined_cpu_ns = cpu_ns WHERE self_cpu_ns = 0;
+INSERT INTO sampled_lines (run_id, function_id, line, file, samples, cpu_ns, self_cpu_ns)
+SELECT f.run_id, f.id, 0, '', 0, 0, f.self_ns - f.wait_self_ns - sum(l.self_cpu_ns)
+FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id
+GROUP BY f.id HAVING f.self_ns - f.wait_self_ns > sum(l.self_cpu_ns);
+
+CREATE TABLE source_units (  -- For a file that defines a function: a compiled one that includes it, or names it in #line.
+    run_id INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    unit TEXT NOT NULL,
+    PRIMARY KEY (run_id, file)
+) WITHOUT ROWID;

@@ -125,8 +125,18 @@ SELECT run_id, id AS thread_id,
        estimated,
        partial,   -- 1 if some of its calls and time are in a row for several
        rank,      -- of its process under MPI, if it has hooks
-       preempted_total_ns, wait_total_ns - preempted_total_ns AS blocked_total_ns
+       preempted_total_ns, wait_total_ns - preempted_total_ns AS blocked_total_ns,
+       nullif(command_id, 0) AS command_id  -- in process_commands: the last that its process ran
 FROM threads WHERE calls > 0 OR total_ns > 0;
+
+CREATE VIEW process_commands AS  -- One row per process and program that it ran, so an exec begins another.
+SELECT run_id, id AS command_id,
+       nullif(pid, 0) AS pid,  -- NULL in a row for several, once a run has very many
+       program,    -- as the kernel names a process: at most 15 bytes; [not sampled] has the time of none in particular
+       command,    -- with its arguments, as typed to a shell; NULL if the process ended before they could be read
+       processes,  -- 1, unless the row is for several or the pid was used again
+       cpu_ns      -- by the kernel's account; these sum to runs.on_cpu_ns; NULL if the run was not sampled
+FROM commands;
 
 CREATE VIEW thread_functions AS  -- Each thread's part of function_stats.
 SELECT s.run_id, thread_id, subject_id AS function_id, s.calls,
@@ -196,7 +206,39 @@ CREATE VIEW line_samples AS  -- Time on a core by source line.
 SELECT l.run_id, l.file, l.line,
        f.name AS function,  -- the one that the line is written in, inlined or not
        l.samples, l.cpu_ns, l.function_id
-FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id;
+FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id WHERE l.line AND (l.samples OR l.cpu_ns);
+
+CREATE VIEW function_lines AS  -- Each function's self time by line. A call that was inlined counts at the line of the call.
+SELECT run_id, function_id, function, file, line,
+       note,  -- for a row without a line: [no line] for code that has none, [no samples], or [blocked]
+       samples,
+       cpu_ns, self_ns,  -- these sum to the function's cpu_self_ns and self_ns
+       inlined_cpu_ns    -- in copies that were inlined into other functions, and so part of their self time
+FROM (
+    -- Each line gets what its running sum adds, so that rounding loses nothing.
+    SELECT run_id, function_id, function, nullif(file, '') AS file, nullif(line, 0) AS line,
+           iif(line, NULL, '[no line]') AS note, samples,
+           CAST(round(cpu_ns * after) AS INTEGER) - CAST(round(cpu_ns * before) AS INTEGER) AS cpu_ns,
+           CAST(round(cpu_ns * after) + round(preempted_ns * after) AS INTEGER)
+               - CAST(round(cpu_ns * before) + round(preempted_ns * before) AS INTEGER) AS self_ns,
+           inlined_cpu_ns
+    FROM (SELECT l.run_id, l.function_id, f.name AS function, l.file, l.line, l.self_samples AS samples, l.inlined_cpu_ns,
+                 f.self_ns - f.wait_self_ns AS cpu_ns, coalesce(f.preempted_self_ns, 0) AS preempted_ns,
+                 coalesce(1.0 * sum(l.self_cpu_ns) OVER so_far / sum(l.self_cpu_ns) OVER whole, 0) AS after,
+                 coalesce(1.0 * (sum(l.self_cpu_ns) OVER so_far - l.self_cpu_ns) / sum(l.self_cpu_ns) OVER whole, 0) AS before
+          FROM sampled_lines AS l JOIN functions AS f ON f.id = l.function_id
+          WHERE l.self_samples OR l.self_cpu_ns OR l.inlined_cpu_ns
+          WINDOW whole AS (PARTITION BY l.run_id, l.function_id),
+                 so_far AS (PARTITION BY l.run_id, l.function_id ORDER BY l.line, l.file))
+    UNION ALL
+    SELECT run_id, id, name, NULL, NULL, '[no samples]', 0, self_ns - wait_self_ns,
+           self_ns - coalesce(wait_self_ns, 0) + coalesce(preempted_self_ns, 0), 0
+    FROM functions AS f
+    WHERE self_ns - coalesce(wait_self_ns, 0) + coalesce(preempted_self_ns, 0) != 0
+      AND NOT EXISTS (SELECT 1 FROM sampled_lines WHERE run_id = f.run_id AND function_id = f.id AND self_cpu_ns)
+    UNION ALL
+    SELECT run_id, id, name, NULL, NULL, '[blocked]', 0, 0, wait_self_ns - coalesce(preempted_self_ns, 0), 0
+    FROM functions WHERE wait_self_ns != coalesce(preempted_self_ns, 0));
 
 CREATE VIEW calibrations AS  -- The newest measurements of the clock's rate, oldest first.
 SELECT source,     -- what the rate was measured against

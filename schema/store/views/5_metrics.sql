@@ -45,7 +45,7 @@ WHERE m.part = 0 AND a.total_amount;
 
 CREATE VIEW line_metrics AS  -- The same for source lines.
 SELECT m.run_id, m.name AS metric, a.file, a.line,
-       f.name AS function,  -- the one that the line is written in, inlined or not
+       f.name AS function,  -- whose self amount it is part of; for an event, an inlined call counts at its line
        a.self_amount, CAST(round(sqrt(abs(a.self_variance))) AS INTEGER) AS self_error,
        m.unit, a.function_id
 FROM run_metrics AS m JOIN metric_lines AS a ON a.run_id = m.run_id AND a.metric_id = m.id

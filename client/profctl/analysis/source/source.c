@@ -1,5 +1,9 @@
 #include "client/profctl/analysis/source/source.h"
 
+#include "client/profctl/analysis/source/directives.h"
+#include "client/profctl/analysis/source/source.sql.h"
+
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
@@ -26,12 +30,11 @@ static char **split_lines(const char *text) {
     return g_strsplit(copy->str, "\n", 0);
 }
 
-Source *source_read(Database *database, int64_t run, const char *file, char *const *folders, GError **error) {
-    g_autofree char *path = locate(file, folders);
+static Source *read_path(Database *database, int64_t run, const char *path, GError **error) {
     g_autofree char *text = NULL;
     GStatBuf status;
-    if (!path || g_stat(path, &status) != 0) {
-        (void)fail(error, "cannot find %s; name the folder that it has moved to with -I", file);
+    if (g_stat(path, &status) != 0) {
+        (void)fail(error, "cannot read %s: %s", path, g_strerror(errno));
         return NULL;
     }
     if (status.st_size > (off_t)MOST_SOURCE_MB << 20) {
@@ -40,13 +43,51 @@ Source *source_read(Database *database, int64_t run, const char *file, char *con
     }
     if (!g_file_get_contents(path, &text, NULL, error))
         return NULL;
-    int64_t started_at_ns =
-        database_integer(database, "SELECT started_at_ns FROM run_records WHERE id = ?", SQL_INT(run));
+    int64_t started_at_ns = database_integer(database, sql_start_of_run, sql_named(":run", SQL_INT(run)));
     Source *source = g_new(Source, 1);
-    *source = (Source){.path = g_steal_pointer(&path),
+    *source = (Source){.path = g_strdup(path),
                        .lines = split_lines(text),
                        .is_newer = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec > started_at_ns};
     source->count = (int)g_strv_length(source->lines);
+    return source;
+}
+
+/* NULL unless #line directives in the file at `path` name `file`. */
+static Source *extract(Database *database, int64_t run, const char *path, const char *file) {
+    g_autoptr(Source) source = read_path(database, run, path, NULL);
+    char **lines = source ? directives_extract(source->lines, file) : NULL;
+    if (!lines)
+        return NULL;
+    g_strfreev(source->lines);
+    source->lines = lines;
+    source->count = (int)g_strv_length(lines);
+    source->is_extracted = true;
+    return g_steal_pointer(&source);
+}
+
+Source *source_read(Database *database, int64_t run, const char *file, char *const *folders, GError **error) {
+    g_autofree char *path = locate(file, folders);
+    if (path)
+        return read_path(database, run, path, error);
+    Source *source = NULL;
+    const char *missing_unit = NULL;
+    sqlite3_stmt *row = database_query(database, sql_compiled_files, sql_named(":run", SQL_INT(run)),
+                                       sql_named(":file", SQL_TEXT(file)));
+    while (database_next_row(database, row)) {
+        const char *unit = sql_lasting_text(row, 0);
+        g_autofree char *found = source ? NULL : locate(unit, folders);
+        if (found)
+            source = extract(database, run, found, file);
+        else if (!missing_unit)
+            missing_unit = unit;
+    }
+    if (!source && missing_unit)
+        (void)fail(error,
+                   "cannot find %s, nor %s, which was compiled and includes it or names it in a #line directive;"
+                   " name the folder that either has moved to with -I",
+                   file, missing_unit);
+    else if (!source)
+        (void)fail(error, "cannot find %s; name the folder that it has moved to with -I", file);
     return source;
 }
 

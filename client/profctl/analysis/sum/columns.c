@@ -36,7 +36,10 @@ static const struct {
     {"waits", "waits wait_ns", sql_sum},
     {"waits", "max_ns", sql_most},
     {"samples", "self_samples total_samples self_events total_events", sql_sum},
-    {"sampled_lines", "samples cpu_ns", sql_sum},
+    {"sampled_lines", "samples cpu_ns self_samples self_cpu_ns inlined_cpu_ns", sql_sum},
+    {"source_units", "unit", sql_least_known},
+    {"commands", "pid program command", sql_shared},
+    {"commands", "processes cpu_ns", sql_sum},
 
     {"run_metrics", "unit rule", sql_shared},
     {"run_metrics", "event has_callers has_stacks is_default", sql_least_known},

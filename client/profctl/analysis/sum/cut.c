@@ -53,6 +53,8 @@ static void cut_totals(Database *database) {
     database_run(database, sql_mark_stacks_of_metrics, of_subject(OF_STACK));
     cut_rows(database, "edges", OF_EDGE, sql_no_others, "calls total_ns");
     cut_rows(database, "threads", OF_THREAD, sql_no_others, "calls total_ns wait_total_ns preempted_total_ns");
+    cut_rows(database, "commands", OF_COMMAND, sql_commands_of_threads, "");
+    database_run(database, sql_set_command_totals, of_subject(OF_COMMAND));
     cut_rows(database, "functions", OF_FUNCTION, sql_functions_referred_to, SPLIT_TOTALS " inline_shift_ns");
 }
 

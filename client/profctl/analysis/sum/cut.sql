@@ -197,3 +197,12 @@ SET {column} = (SELECT coalesce(sum(calls), 0) FROM cut_figures WHERE subject = 
 
 -- name: has_table
 SELECT 1 FROM sqlite_temp_master WHERE name = 'cut_' || :table
+
+-- name: commands_of_threads
+SELECT command_id FROM cut_threads
+
+-- name: set_command_totals
+-- A process counts in a window if it ran there, whenever it began.
+UPDATE cut_commands AS t SET (processes, cpu_ns) = (
+    SELECT max(coalesce(sum(calls), 0), t.pid != 0), coalesce(sum(total_ns), 0) + 0 * t.cpu_ns
+    FROM cut_figures WHERE subject = :subject AND id = t.id)

@@ -59,12 +59,12 @@ function sourceCard(entry, measure) {
         : words.duration(line.cpu_ns, true));
     const largest = Math.max(...excerpt.lines.map(weigh), 0);
     const hasCounts = excerpt.lines.some(line => line.count !== null);
-    const rows = excerpt.lines.map(line => make("tr", null,
+    const rows = excerpt.lines.filter(line => line.line !== null || weigh(line)).map(line => make("tr", null,
         largest > 0 && make("td.barred", {style: `--share: ${100 * weigh(line) / largest}%`},
             weigh(line) ? text(line) : ""),
         hasCounts && make(line.count === 0 ? "td.never" : "td", null,
             line.count === 0 ? "never" : line.count ? words.count(line.count) : ""),
-        make("td", null, String(line.line)),
+        make("td", null, line.line === null ? "" : String(line.line)),
         make("td.code", null, line.text)));
     const headings = [largest > 0 && (amounts ? measure.label : "CPU time"), hasCounts && "Times run", "Line", " "];
     return card("Source", remark(entry.file),

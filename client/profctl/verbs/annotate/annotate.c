@@ -17,6 +17,7 @@ typedef struct {
     gboolean marks_blocks;
     Renderer *renderer; /* for CSV and JSON, from the first excerpt on */
     int printed;
+    bool shows_others;
 } Annotation;
 
 static GArray *find_excerpts(const Annotation *annotation, const char *name, GError **error) {
@@ -66,7 +67,9 @@ static bool print_excerpt(Annotation *annotation, const Excerpt *excerpt, GError
         excerpt_rows(database, annotation->run, &annotation->metric, excerpt, source, annotation->marks_blocks);
     if (rows && annotation->format == FORMAT_TABLE) {
         fputs(annotation->printed ? "\n" : "", stdout);
-        margin_print(database, rows, &annotation->metric, source->path);
+        g_autofree char *title = source->is_extracted ? g_strdup_printf("%s, as %s has it", excerpt->file, source->path)
+                                                      : g_strdup(source->path);
+        annotation->shows_others |= margin_print(database, rows, &annotation->metric, title);
     } else if (rows) {
         if (!annotation->renderer)
             annotation->renderer = renderer_new(stdout, annotation->format, NULL, rows);
@@ -140,5 +143,8 @@ int verb_annotate(int argc, char **argv, GError **error) {
     caveats_add(database, annotation.run, false, remarks);
     remark("%s: %d excerpt%s shown%s", run_name(database, annotation.run), annotation.printed,
            plural(annotation.printed), remarks->str);
+    if (annotation.shows_others)
+        remark(
+            "'In others' is counted for other functions: an inlined call's is its caller's, at the line of the call");
     return 0;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { TAB_WIDTH = 8, MOST_BRANCHES = 4 };
-enum { COUNT, TAKEN, MEASURED, ERROR, IN_CALLEES, CALLEE_ERROR, LINE, TEXT, CELLS };
+enum { COUNT, TAKEN, SELF, MEASURED, ERROR, IN_CALLEES, CALLEE_ERROR, IN_OTHERS, LINE, TEXT, CELLS };
 
 /* 0% and 100% are kept for a branch that went one way only. */
 static char *format_shares(const char *branches) {
@@ -57,12 +57,16 @@ static char **format_row(sqlite3_stmt *row, const ChosenMetric *metric) {
     int64_t callee_error = metric->name ? sqlite3_column_int64(row, EXCERPT_CALLEE_ERROR) : 0;
     char *cells[] = {g_strdup(count ? count : ""),
                      format_shares(branches ? branches : ""),
+                     format_cpu(metric->name ? 0 : sqlite3_column_int64(row, EXCERPT_SELF_NS)),
                      metric->name ? format_amount(metric, sqlite3_column_int64(row, EXCERPT_AMOUNT), error)
                                   : format_cpu(sqlite3_column_int64(row, EXCERPT_CPU_NS)),
                      format_amount(metric, error, false),
                      format_amount(metric, in_callees, callee_error),
                      format_amount(metric, callee_error, false),
-                     g_strdup((const char *)sqlite3_column_text(row, EXCERPT_LINE)),
+                     metric->name
+                         ? format_amount(metric, sqlite3_column_int64(row, EXCERPT_OTHERS_AMOUNT), metric->is_estimated)
+                         : format_cpu(sqlite3_column_int64(row, EXCERPT_OTHERS_NS)),
+                     g_strdup((const char *)sqlite3_column_text(row, EXCERPT_LINE) ?: ""),
                      format_text((const char *)sqlite3_column_text(row, EXCERPT_TEXT)),
                      NULL};
     return g_memdup2(cells, sizeof cells);
@@ -75,10 +79,11 @@ static void print_row(const char *const *cells, const int *widths) {
     puts(cells[TEXT]);
 }
 
-void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title) {
+bool margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title) {
     g_autofree char *measure = text_for_terminal(metric->name ? metric->name : "CPU");
     g_autofree char *safe_title = text_for_terminal(title);
-    const char *headings[CELLS] = {"Count", "Taken", measure, "+/-", "In callees", "+/-", "Line", safe_title};
+    const char *headings[CELLS] = {"Count",      "Taken", "Self",      measure, "+/-",
+                                   "In callees", "+/-",   "In others", "Line",  safe_title};
     int widths[TEXT] = {0};
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     while (database_next_row(database, rows)) {
@@ -91,4 +96,5 @@ void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *me
     print_row(headings, widths);
     for (guint i = 0; i < lines->len; i++)
         print_row(lines->pdata[i], widths);
+    return widths[IN_OTHERS];
 }

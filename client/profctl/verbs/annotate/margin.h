@@ -3,4 +3,5 @@
 
 #include "client/profctl/analysis/source/excerpt.h"
 
-void margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title);
+/* Returns whether it has a column for what the lines add to other functions. */
+bool margin_print(Database *database, sqlite3_stmt *rows, const ChosenMetric *metric, const char *title);

@@ -5,6 +5,7 @@
 
 bool answer_top_functions(Question *question, GError **error);
 bool answer_top_modules(Question *question, GError **error);
+bool answer_top_commands(Question *question, GError **error);
 bool answer_stacks(Question *question, GError **error);
 bool answer_callers(Question *question, GError **error);
 bool answer_callees(Question *question, GError **error);

@@ -1,13 +1,16 @@
 /* The subjects beneath the function: lines, blocks, branches, loops, calls and values. */
 #include "client/profctl/analysis/run_choice.h"
 #include "client/profctl/verbs/common/subjects.h"
+#include "client/profctl/verbs/query/code.sql.h"
 
 #define NUMBER(heading, column) \
     { heading, column, CELL_NUMBER, NULL }
 #define TEXT(heading, column) \
     { heading, column, CELL_TEXT, NULL }
+#define FUNCTION(heading, column) \
+    { heading, column, CELL_FUNCTION, NULL }
 #define PLACE \
-    NUMBER("Line", "line"), {"File", "file", CELL_PATH, NULL}, TEXT("Function", "function"), { 0 }
+    NUMBER("Line", "line"), {"File", "file", CELL_PATH, NULL}, FUNCTION("Function", "function"), { 0 }
 #define COLUMNS(...) ((const TableColumn[]){__VA_ARGS__})
 
 typedef struct {
@@ -23,9 +26,7 @@ typedef struct {
     } gaps[2];
 } CodeSubject;
 
-static bool has_counts(const Question *question) {
-    return question_count(question, "SELECT 1 FROM block_counts WHERE run_id = :run LIMIT 1");
-}
+static bool has_counts(const Question *question) { return question_count(question, sql_has_counts); }
 
 static bool needs_counts(const Question *question, GError **error) {
     return has_counts(question) ||
@@ -35,31 +36,29 @@ static bool needs_counts(const Question *question, GError **error) {
 }
 
 static void remark_on_modules(const Question *question, const char *condition, const char *text) {
-    sqlite3_stmt *names = question_ask(
-        question, sql_format("SELECT group_concat(module, ', ') FROM counted_modules WHERE run_id = :run AND %s"
-                             " GROUP BY run_id",
-                             condition));
+    sqlite3_stmt *names = question_ask(question, sql_fill(sql_modules, "condition", condition));
     while (database_next_row(question->database, names))
         remark(text, (const char *)sqlite3_column_text(names, 0));
 }
 
+static const char *chosen_rows(const Question *question, const char *view, const char *condition) {
+    return sql_fill(sql_chosen, "view", view, "named", question_functions(question, "function_id"), "filtered",
+                    filter_functions(&question->filter, "function_id"), "condition", condition);
+}
+
 static bool list(const Question *question, const CodeSubject *subject, GError **error) {
     const char *unexecuted = subject->unexecuted ? subject->unexecuted : sql_format("%s = 0", subject->count);
-    const char *source =
-        sql_format("(SELECT * FROM %s WHERE run_id = :run AND %s AND %s AND %s)", subject->view,
-                   question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"),
-                   question->wants_unexecuted ? unexecuted : "1");
+    const char *source = chosen_rows(question, subject->view, question->wants_unexecuted ? unexecuted : "1");
     const char *rank = question->sort == SORT_SOURCE ? ""
                        : question->sort == SORT_SELF ? "cpu_ns DESC, "
                                                      : sql_format("%s DESC, ", subject->count);
-    Listing listing = {
-        .noun = subject->noun,
-        .columns = subject->columns,
-        .source = source,
-        .rows = sql_format("SELECT * FROM %s ORDER BY %sfile, line, %s LIMIT :limit", source, rank, subject->ties),
-        .if_any = question->format == FORMAT_TABLE ? subject->if_any : NULL,
-        .is_of_samples = true,
-        .has_no_totals = true};
+    Listing listing = {.noun = subject->noun,
+                       .columns = subject->columns,
+                       .source = source,
+                       .rows = sql_fill(sql_rows, "source", source, "rank", rank, "ties", subject->ties),
+                       .if_any = question->format == FORMAT_TABLE ? subject->if_any : NULL,
+                       .is_of_samples = true,
+                       .has_no_totals = true};
     if (!question_answer(question, &listing, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(subject->gaps) && subject->gaps[i].lacks; i++)
@@ -77,18 +76,20 @@ bool answer_lines(Question *question, GError **error) {
     if (question->metric.name && !question->metric.is_default)
         return answer_metric_lines(question, error);
     bool is_sampled = question_is_sampled(question);
+    if (question->splits_inlined && (question->wants_unexecuted || question->sort == SORT_COUNT))
+        return fail_usage(error, "--inlined is for the lines' sampled time; drop --unexecuted and --sort count");
+    if (question->splits_inlined)
+        return answer_sampled_lines(question, error);
     if (!has_counts(question) && is_sampled && !question->wants_unexecuted && question->sort != SORT_COUNT)
         return answer_sampled_lines(question, error);
     if (question->sort == SORT_SELF && !is_sampled)
         return fail(error, "%s was not sampled; 'profctl record' samples", run_name(question->database, question->run));
-    /* A line's samples may be of several functions that it was inlined into, so they go with its commonest row. */
-    const char *view = "(SELECT l.*, iif(rank() OVER best = 1, s.samples, NULL) AS samples,"
-                       "        iif(rank() OVER best = 1, s.cpu_ns, NULL) AS cpu_ns FROM function_line_counts AS l"
-                       " LEFT JOIN (SELECT file, line, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM line_samples"
-                       "            WHERE run_id = :run GROUP BY 1, 2) AS s USING (file, line) WHERE l.run_id = :run"
-                       " WINDOW best AS (PARTITION BY l.file, l.line ORDER BY l.count DESC, l.function_id))";
-    const TableColumn *columns = COLUMNS(NUMBER("Count", "count"),
-                                         {"CPU", is_sampled ? "cpu_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED}, PLACE);
+    const char *view = sql_fill(sql_lines, "title", question->format == FORMAT_TABLE ? sql_title_column : "",
+                                "all_time", question->functions || question->sort == SORT_SELF ? "1" : "0");
+    const TableColumn *columns =
+        COLUMNS(NUMBER("Count", "count"), {"Self", is_sampled ? "self_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
+                {"CPU", is_sampled ? "cpu_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED}, NUMBER("Line", "line"),
+                {"File", "title", CELL_PATH, NULL}, FUNCTION("Function", "function"), {0});
     return list_counts(question, &(CodeSubject){"lines", view, columns, "count", .ties = "function_id"}, error);
 }
 
@@ -108,7 +109,7 @@ bool answer_jumps(Question *question, GError **error) {
 bool answer_branches(Question *question, GError **error) {
     CodeSubject subject = {
         "branches",
-        "(SELECT *, round(100.0 * taken / (taken + not_taken), 1) AS taken_percent FROM branch_counts)",
+        sql_branches,
         COLUMNS(NUMBER("Taken", "taken"), NUMBER("Not taken", "not_taken"),
                 {"Taken %", "taken_percent", CELL_REAL, NULL}, NUMBER("Column", "col"), PLACE),
         "taken + not_taken",
@@ -148,7 +149,7 @@ bool answer_loops(Question *question, GError **error) {
 
 bool answer_call_sites(Question *question, GError **error) {
     const TableColumn *columns =
-        COLUMNS(NUMBER("Entered", "entered"), NUMBER("Returned", "returned"), TEXT("Callee", "callee"), PLACE);
+        COLUMNS(NUMBER("Entered", "entered"), NUMBER("Returned", "returned"), FUNCTION("Callee", "callee"), PLACE);
     return list_counts(
         question, &(CodeSubject){"call sites", "call_site_counts", columns, "entered", .ties = "col, address"}, error);
 }
@@ -157,7 +158,7 @@ bool answer_indirect_calls(Question *question, GError **error) {
     CodeSubject subject = {
         "targets",
         "indirect_calls",
-        COLUMNS(NUMBER("Count", "count"), TEXT("Target", "target"), PLACE),
+        COLUMNS(NUMBER("Count", "count"), FUNCTION("Target", "target"), PLACE),
         "count",
         .ties = "target",
         .gaps = {{"NOT has_indirect_calls",
@@ -168,7 +169,7 @@ bool answer_indirect_calls(Question *question, GError **error) {
 bool answer_common_values(Question *question, GError **error) {
     CodeSubject subject = {
         "values",
-        "(SELECT *, NOT exact AS estimated FROM common_values)",
+        sql_common_values,
         COLUMNS({"Count", "count", CELL_NUMBER, "estimated"}, NUMBER("Of", "total"), NUMBER("Value", "value"),
                 TEXT("Kind", "kind"), TEXT("Name", "name"), PLACE),
         "count",
@@ -176,21 +177,17 @@ bool answer_common_values(Question *question, GError **error) {
         .gaps = {{"NOT has_divisions", "gcc has no callback for divisions, so %s has no divisors; clang has one"},
                  {"NOT has_real_comparisons",
                   "clang has no callback for floating-point comparisons, so %s has none; gcc has one"}}};
-    bool has_names = question_count(question, "SELECT 1 FROM value_stats WHERE run_id = :run LIMIT 1");
+    bool has_names = question_count(question, sql_has_named_values);
     return (has_names || needs_counts(question, error)) && list(question, &subject, error);
 }
 
 bool answer_trace(Question *question, GError **error) {
-    const char *source =
-        sql_format("(SELECT * FROM block_trace WHERE run_id = :run AND %s AND %s)",
-                   question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"));
+    const char *source = chosen_rows(question, "block_trace", "1");
     Listing listing = {
         .noun = "steps",
         .columns = COLUMNS(NUMBER("Thread", "tid"), NUMBER("Step", "step"), PLACE),
         .source = source,
-        .rows = sql_format("SELECT * FROM (SELECT * FROM %s ORDER BY max(step) OVER (PARTITION BY pid, tid) - step"
-                           " LIMIT :limit) ORDER BY pid, tid, step",
-                           source),
+        .rows = sql_fill(sql_last_steps, "source", source),
         .if_none = "'profctl record --trace-blocks' keeps each thread's last blocks, once its process has ended",
         .has_no_totals = true};
     return needs_counts(question, error) && question_answer(question, &listing, error);

@@ -1,18 +1,26 @@
 /* The subject that lists a run's threads. */
+#include "client/profctl/analysis/commands.h"
 #include "client/profctl/analysis/totals/totals.h"
 #include "client/profctl/verbs/common/subjects.h"
+#include "client/profctl/verbs/query/threads.sql.h"
 
-/* Self times, since totals would count a callee twice. */
-#define THREADS_IN_FUNCTIONS                                                                               \
-    "(SELECT run_id, thread_id, pid, tid, name, iif(t.calls IS NULL, NULL, w.calls) AS calls, w.total_ns," \
-    " NULL AS cpu_total_ns, NULL AS wait_total_ns, estimated, partial, rank, NULL AS preempted_total_ns,"  \
-    " NULL AS blocked_total_ns FROM (SELECT thread_id, sum(calls) AS calls, sum(self_ns) AS total_ns"      \
-    " FROM thread_functions WHERE run_id = :run AND %s GROUP BY 1) AS w JOIN thread_stats AS t USING (thread_id))"
+static const char *chosen_threads(const Question *question) {
+    const Filter *filter = &question->filter;
+    const char *all = filter_chooses_functions(filter)
+                          ? sql_fill(sql_in_functions, "functions", filter_functions(filter, "function_id"))
+                          : sql_whole;
+    return sql_fill(sql_chosen, "all", all, "threads", filter_threads(filter, "thread_id"));
+}
 
-static const char *thread_table(const Question *question) {
-    if (filter_chooses_functions(&question->filter))
-        return sql_format(THREADS_IN_FUNCTIONS, filter_functions(&question->filter, "function_id"));
-    return "(SELECT * FROM thread_stats WHERE run_id = :run)";
+static const char *last_remark(const Question *question, const char *threads, bool is_folded) {
+    if (question_count(question, sql_fill(sql_has_partial, "source", threads)))
+        return "a partial thread has some of its calls and time in a row for several";
+    if (is_folded)
+        return "small threads of one name share a row, and --limit 0 lists each;"
+               " 'profctl query top commands' has each program's CPU time";
+    return question_count(question, sql_fill(sql_has_row_for_processes, "source", threads))
+               ? "very short processes share a row; 'profctl query top commands' has each program's CPU time"
+               : NULL;
 }
 
 bool answer_threads(Question *question, GError **error) {
@@ -24,13 +32,14 @@ bool answer_threads(Question *question, GError **error) {
     g_auto(RunTotals) totals = {0};
     if (!question_settle_sort(question, SORT_TOTAL, error) || !totals_open(&totals, question, TOTALS_OF_THREADS, error))
         return false;
-    bool is_split = question_is_sampled(question) && !is_of_functions;
-    bool has_ranks = question_count(question, "SELECT count(rank) FROM thread_stats WHERE run_id = :run");
-    const char *source = sql_format("(SELECT * FROM %s WHERE %s)", thread_table(question),
-                                    filter_threads(&question->filter, "thread_id"));
-    source = totals_of_threads(&totals, question, source);
-    bool is_work = question->time == TIME_WORK;
-    WaitColumns waits = question_wait_columns(question, is_of_functions ? NULL : source, time_total_column);
+    bool is_split = question_is_sampled(question) && !is_of_functions, is_table = question->format == FORMAT_TABLE;
+    bool is_work = question->time == TIME_WORK, folds = !question->filter.thread && question->limit >= 0;
+    const char *threads = totals_of_threads(&totals, question, chosen_threads(question));
+    const char *source = is_table ? commands_fold_threads(threads, folds) : threads;
+    bool has_ranks = question_count(question, sql_fill(sql_has_ranks, "source", threads));
+    bool has_commands = is_table && question_count(question, sql_fill(sql_has_several_commands, "source", source));
+    bool is_folded = is_table && question_count(question, sql_fill(sql_is_folded, "source", source));
+    WaitColumns waits = question_wait_columns(question, is_of_functions ? NULL : threads, time_total_column);
     const char *blocked = waits.blocked.column ?: "NULL";
     waits.blocked.column = waits.blocked.column ? "shown_blocked_ns" : NULL;
     const TableColumn columns[] = {
@@ -44,24 +53,20 @@ bool answer_threads(Question *question, GError **error) {
         {"PID", "pid", CELL_NUMBER, NULL},
         {"TID", "tid", CELL_NUMBER, NULL},
         {"Thread", "title", CELL_TEXT, NULL},
+        {"Command", has_commands ? "command" : NULL, CELL_COMMAND, NULL},
         {0},
     };
-    const char *title =
-        ", iif(tid IS NULL, '[several]', coalesce(name, '-')) || iif(partial, ' [partial]', '') AS title";
-    bool has_partial = question_count(question, sql_format("SELECT max(partial) FROM %s", source));
     Listing listing = {
-        .noun = "threads",
+        .noun = is_folded ? "rows of threads" : "threads",
         .columns = columns,
-        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, pid, tid LIMIT :limit",
-                           question->format == FORMAT_TABLE ? title : "", source,
-                           question->sort == SORT_CALLS ? "calls" : time_total_column(question->time)),
-        .for_table =
-            sql_format("%s - %s AS shown_blocked_ns, %s AS is_estimated", blocked, is_work ? "idle_total_ns" : "0",
-                       is_work ? totals_total_is_estimated(question) : "estimated"),
+        .rows = sql_fill(sql_rows, "source", source, "key",
+                         question->sort == SORT_CALLS ? "calls" : time_total_column(question->time)),
+        .for_table = sql_fill(sql_table_columns, "blocked", blocked, "idle", is_work ? "idle_total_ns" : "0",
+                              "is_estimated", is_work ? totals_total_is_estimated(question) : "estimated"),
         .source = source,
         .whole = totals.whole_text,
         .idle = totals.idle_text,
-        .if_any = has_partial ? "a partial thread has some of its calls and time in a row for several" : NULL,
+        .if_any = last_remark(question, threads, is_folded),
     };
     return question_answer(question, &listing, error);
 }

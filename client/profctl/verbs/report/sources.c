@@ -5,7 +5,18 @@
 
 enum { MOST_FUNCTIONS = 120, FUNCTIONS_PER_METRIC = 5, MOST_LINES = 15000, MOST_LINES_EACH = 2500 };
 
-static void free_source(void *source) { g_clear_pointer(&source, source_free); }
+/* One of the two is NULL. */
+typedef struct {
+    Source *source;
+    GError *trouble;
+} Found;
+
+static void free_found(void *data) {
+    Found *found = data;
+    g_clear_pointer(&found->source, source_free);
+    g_clear_error(&found->trouble);
+    g_free(found);
+}
 
 static json_t *list_lines(Database *database, sqlite3_stmt *row) {
     enum { MOST_BYTES = 240 };
@@ -19,7 +30,7 @@ static json_t *list_lines(Database *database, sqlite3_stmt *row) {
 }
 
 json_t *sources_list(Database *database, int64_t run, char *const *folders) {
-    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, free_source);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, free_found);
     json_t *list = json_array();
     sqlite3_stmt *function = database_query(database, sql_functions_with_source, sql_named(":run", SQL_INT(run)),
                                             sql_named(":per_metric", SQL_INT(FUNCTIONS_PER_METRIC)),
@@ -29,11 +40,17 @@ json_t *sources_list(Database *database, int64_t run, char *const *folders) {
         Excerpt excerpt = excerpt_of_function(database, run, id);
         if (!excerpt.file || !room)
             continue;
-        if (!g_hash_table_contains(files, excerpt.file))
-            g_hash_table_insert(files, (void *)excerpt.file, source_read(database, run, excerpt.file, folders, NULL));
-        const Source *source = g_hash_table_lookup(files, excerpt.file);
-        if (!source)
+        Found *found = g_hash_table_lookup(files, excerpt.file);
+        if (!found) {
+            g_hash_table_insert(files, (void *)excerpt.file, found = g_new0(Found, 1));
+            found->source = source_read(database, run, excerpt.file, folders, &found->trouble);
+        }
+        const Source *source = found->source;
+        if (!source) {
+            json_array_append_new(
+                list, json_pack("{sI so}", "function_id", id, "missing", page_text(found->trouble->message)));
             continue;
+        }
         excerpt.last = MIN(excerpt.last, excerpt.first + MOST_LINES_EACH);
         json_t *lines = list_lines(database, excerpt_rows(database, run, &(ChosenMetric){0}, &excerpt, source, false));
         room -= MIN(room, json_array_size(lines));

@@ -215,6 +215,19 @@ Test(explain_rules, a_thread_that_has_not_returned_is_not_the_busiest_when_only_
                     "   Another 3.00 s is in idle_worker, which has not returned;");
 }
 
+Test(explain_rules, an_interpreter_gets_no_advice_to_trace_it) {
+    begin_run(true);
+    spend("main;evaluate", 0, 90000, 0);
+    spend("main;evaluate;@malloc;@_int_malloc", 0, 10000, 0);
+    end_run();
+    assert_contains(must("profctl explain"),
+                    "90% (90.0 ms) running in evaluate\n   10% (10.0 ms) running in evaluate (malloc)\n");
+    assert_contains(must("profctl explain"), "use 'profctl record --trace'");
+    edit_database("UPDATE modules SET name = 'python3.11' WHERE name = 'app'");
+    assert_text(must("{ profctl explain && profctl explain evaluate; } | grep -o 'not seen.*'"),
+                "not seen.\nnot seen.");
+}
+
 Test(explain_rules, a_stall_is_told_once_in_short_names_of_the_programs_own_code) {
 #define WRAPPER "main;void std::invoke<std::function<void ()> >(int)"
 #define SERVE "std::vector<int> app::Store<long>::serve<char>(std::string const&)"

@@ -19,7 +19,7 @@ static void add(GArray *findings, FindingKind kind, const char *headline, const 
 }
 
 static const char *name_of(const Program *program, const TreeStack *stack) {
-    return words_name(program, &(Function){.name = stack->function->name});
+    return words_name(program, &(TreeFunction){.name = stack->function->name});
 }
 
 static bool is_libc(const TreeStack *stack) {
@@ -57,9 +57,9 @@ static const char *path_of(const Program *program, const TreeStack *stack) {
     return path ? path : name_of(program, stack);
 }
 
-static const Function *function_named(const Program *program, const char *name) {
+static const TreeFunction *function_named(const Program *program, const char *name) {
     for (guint i = 0; i < program->tree->functions->len; i++) {
-        const Function *function = program->tree->functions->pdata[i];
+        const TreeFunction *function = program->tree->functions->pdata[i];
         if (g_strcmp0(function->name, name) == 0)
             return function;
     }
@@ -112,7 +112,7 @@ static const char *describe_whole(const Program *program, const JointTree *rates
                        rate_text(program, idle[0]), rate_text(program, idle[1]));
 }
 
-static void compare_sides(const Program *program, const Side sides[2], const Function *function, unsigned limit,
+static void compare_sides(const Program *program, const Side sides[2], const TreeFunction *function, unsigned limit,
                           GArray *findings) {
     g_autoptr(JointTree) rates = stack_rates_read(sides);
     double weights[2];
@@ -126,15 +126,13 @@ static void compare_sides(const Program *program, const Side sides[2], const Fun
                                ? words(program, "What rose%s, against the time before (%s):", where, before)
                                : words(program, "Nothing%s stands out against the time before (%s).", where, before);
     add(findings, FINDING_SUMMARY, headline, describe_whole(program, rates));
-    for (guint i = 0; i < MIN(rises->len, limit); i++) {
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Finding));
+    for (guint i = 0; i < rises->len; i++) {
         Finding finding = describe(program, &g_array_index(rises, Rise, i));
         finding.function = function;
-        g_array_append_val(findings, finding);
+        g_array_append_val(found, finding);
     }
-    if (rises->len > limit)
-        add(findings, FINDING_NOTE,
-            words(program, "%s not shown; raise --limit.", words_count(program, rises->len - limit, "more rise")),
-            NULL);
+    findings_add_first(program, found, limit, "rise", findings);
     g_autoptr(GString) gaps = g_string_new(NULL);
     caveats_add_gaps(sides[0].database, RUN_SUM, gaps);
     if (database_integer(sides[0].database, sql_has_gaps))
@@ -151,7 +149,7 @@ static bool open_before(Database *before, Database *database, GError **error) {
            run_window_of(before).recorded_ns && run_window_of(before).covered.since_ns < covered.since_ns;
 }
 
-void findings_of_window(const Program *program, const Function *function, unsigned limit, GArray *findings) {
+void findings_of_window(const Program *program, const TreeFunction *function, unsigned limit, GArray *findings) {
     if (!run_window_of(program->database).recorded_ns || !program->is_timed)
         return;
     g_autoptr(GError) error = NULL;

@@ -19,7 +19,7 @@ void call_free(Call *call) {
     g_free(call);
 }
 
-static Part *add_part(Call *call, Part *parent, const Function *function) {
+static Part *add_part(Call *call, Part *parent, const TreeFunction *function) {
     Part *part = g_new(Part, 1);
     *part = (Part){.function = function, .parent = parent, .next_sibling = parent ? parent->first_child : NULL};
     if (parent)
@@ -50,7 +50,7 @@ bool call_recurses(const Call *call) {
     return root->calls > 1;
 }
 
-Part *part_child(const Part *part, const Function *function) {
+Part *part_child(const Part *part, const TreeFunction *function) {
     Part *child = part ? part->first_child : NULL;
     while (child && child->function != function)
         child = child->next_sibling;
@@ -166,7 +166,7 @@ static void add_share(Call *mean, const Call *call, double share) {
     }
 }
 
-Call *call_mean(const Function *function, const GPtrArray *calls) {
+Call *call_mean(const TreeFunction *function, const GPtrArray *calls) {
     Call *mean = call_new();
     add_part(mean, NULL, function);
     for (guint i = 0; i < calls->len; i++)

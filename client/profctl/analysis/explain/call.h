@@ -6,8 +6,8 @@
 #include <jansson.h>
 
 typedef struct Part {
-    const Function *function;
-    const Stack *stack;                               /* may be NULL */
+    const TreeFunction *function;
+    const TreeStack *stack;                           /* may be NULL */
     struct Part *parent, *first_child, *next_sibling; /* the children are those that are not `is_folded` */
     double calls;                                     /* 0 if unknown */
     double total_ns, self_ns;
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     int64_t id, pid, tid, start_ns, duration_ns;
-    const Stack *stack;
+    const TreeStack *stack;
     bool is_estimated, is_abridged;
     State state;      /* in which it spent the most time; in format 1 that may be unknown, and its parts then have it as
                          running */
@@ -36,7 +36,7 @@ typedef struct {
 
 Call *call_read(const Program *program, int64_t id); /* NULL if there is none */
 /* A made-up call with the mean tree of `calls`, which may be empty. Its parts are in no order after the first. */
-Call *call_mean(const Function *function, const GPtrArray *calls);
+Call *call_mean(const TreeFunction *function, const GPtrArray *calls);
 void call_free(Call *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 
@@ -47,4 +47,4 @@ bool call_overlaps(const Call *call, const GPtrArray *calls); /* it is inside on
 bool call_recurses(const Call *call);                         /* its function was called again inside it */
 /* The folded callee of `part` with the most time in that state; NULL unless that is half of the part's own. */
 const Part *call_main_folded(const Call *call, const Part *part, State state);
-Part *part_child(const Part *part, const Function *function); /* NULL if there is none, or `part` is NULL */
+Part *part_child(const Part *part, const TreeFunction *function); /* NULL if there is none, or `part` is NULL */

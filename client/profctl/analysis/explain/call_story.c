@@ -13,7 +13,7 @@ static void add_field(CallStory *story, const char *label, const char *text) {
 }
 
 static const char *words_duration(const Program *program, const Call *call) {
-    const Function *function = call_root(call)->function;
+    const TreeFunction *function = call_root(call)->function;
     Spread spread = spread_read(program, function);
     const char *duration =
         words(program, "%s%s", call->is_estimated ? "~" : "", words_time(program, (double)call->duration_ns));
@@ -54,7 +54,7 @@ static const char *words_states(const Program *program, const Call *call) {
     return idle_ns ? words(program, "%s; %s of that counts as idle", list, words_time(program, (double)idle_ns)) : list;
 }
 
-static const char *words_stack(const Program *program, const Stack *stack) {
+static const char *words_stack(const Program *program, const TreeStack *stack) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (; stack && stack->function; stack = stack->parent) {
         g_string_prepend(text, text->len ? " > " : "");

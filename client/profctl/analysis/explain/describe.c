@@ -32,7 +32,7 @@ static const char *words_cause(const Program *program, const Diagnosis *found) {
         return words(program, "%s longer in several parts of %s", activity, place);
     if (!found->wait)
         return words(program, "running longer in %s", place);
-    const Function *callee = found->state == STATE_SLEEPING ? diagnosis_sleeps_in(found) : NULL;
+    const TreeFunction *callee = found->state == STATE_SLEEPING ? diagnosis_sleeps_in(found) : NULL;
     if (callee)
         return words(program, "asleep in %s (%s)", place, words_name(program, callee));
     return wait_is_for_mutex(found->wait)
@@ -112,10 +112,10 @@ static void describe_holder(const Program *program, const Wait *wait, Finding *f
     const char *holder = words_holder(program, wait);
     if (!holder)
         return;
-    const Stack *stack = wait->holder;
+    const TreeStack *stack = wait->holder;
     while (stack && stack->function != finding->holder)
         stack = stack->parent;
-    const Function *caller = stack && wait->holder_state != STATE_BRIEF ? stack_own_function(stack->parent) : NULL;
+    const TreeFunction *caller = stack && wait->holder_state != STATE_BRIEF ? stack_own_function(stack->parent) : NULL;
     g_string_append_printf(lines, "Meanwhile %s", holder);
     if (caller && function_has_hooks(caller) && !function_is_library(caller))
         g_string_append_printf(lines, ", called by %s", words_name(program, caller));

@@ -126,11 +126,11 @@ Diagnosis diagnose(const Call *call, const Call *typical, double margin_ns) {
     return diagnose_state(call, typical, is_own ? most : STATE_PREEMPTED);
 }
 
-const Function *diagnosis_sleeps_in(const Diagnosis *diagnosis) {
+const TreeFunction *diagnosis_sleeps_in(const Diagnosis *diagnosis) {
     const Part *folded = call_main_folded(diagnosis->call, diagnosis->part, STATE_SLEEPING);
     while (folded && (function_is_unnamed(folded->function) || function_is_library(folded->function)))
         folded = call_main_folded(diagnosis->call, folded, STATE_SLEEPING);
-    const Function *callee = folded ? folded->function : stack_sleeps_in(diagnosis->part->stack);
+    const TreeFunction *callee = folded ? folded->function : stack_sleeps_in(diagnosis->part->stack);
     return callee || !diagnosis->wait ? callee : stack_sleeps_in(diagnosis->wait->stack);
 }
 

@@ -24,8 +24,8 @@ typedef struct {
 Diagnosis diagnose(const Call *call, const Call *typical, double margin_ns);
 /* The same for one state, whether or not it is the main one. */
 Diagnosis diagnose_state(const Call *call, const Call *typical, State state);
-const Function *diagnosis_sleeps_in(const Diagnosis *diagnosis); /* as stack_sleeps_in() */
-bool diagnosis_is_on_new_path(const Diagnosis *diagnosis);       /* it ran code that typical calls do not */
+const TreeFunction *diagnosis_sleeps_in(const Diagnosis *diagnosis); /* as stack_sleeps_in() */
+bool diagnosis_is_on_new_path(const Diagnosis *diagnosis);           /* it ran code that typical calls do not */
 bool diagnoses_agree(const Diagnosis *one, const Diagnosis *other);
 
 double part_extra_ns(const Part *part, const Part *usual, State state); /* with its callees; `usual` may be NULL */

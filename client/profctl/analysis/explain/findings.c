@@ -42,8 +42,10 @@ static const char *verdict(const Study *study, int64_t slow_calls) {
     if (program->is_imported)
         return "An imported run has only totals, so there are no single calls to compare.";
     if (!function_has_hooks(study->function))
-        return "It was only sampled, so its single calls were not seen; to get them, name it in 'profctl record "
-               "--trace='.";
+        return words(program, "It was only sampled, so its single calls were not seen%s.",
+                     !function_is_kernel(study->function) && program_is_worth_tracing(program)
+                         ? "; to get them, name it in 'profctl record --trace='"
+                         : "");
     if (!program->is_timed)
         return "Its calls were counted but not timed; record without --count-only.";
     if (!spread->calls)
@@ -66,7 +68,7 @@ static const char *verdict(const Study *study, int64_t slow_calls) {
 
 static Finding summarize(const Study *study) {
     const Program *program = study->program;
-    const Function *function = study->function;
+    const TreeFunction *function = study->function;
     const char *name = words_name(program, function), *mark = function->is_estimated ? "~" : "";
     const char *calls = words_count(program, function->calls, "call");
     Finding finding = {.kind = FINDING_SUMMARY,
@@ -180,7 +182,7 @@ static bool causes_have_most_time(const Study *study) {
     return ns > 0 && is_most(ns, (double)(study->function->total.wall - study->function->total.preempted));
 }
 
-void findings_of_function(const Program *program, const Function *function, unsigned limit, GArray *findings) {
+void findings_of_function(const Program *program, const TreeFunction *function, unsigned limit, GArray *findings) {
     g_autoptr(Study) study = study_new(program, function);
     Finding summary = summarize(study);
     g_array_append_val(findings, summary);

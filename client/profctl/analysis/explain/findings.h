@@ -23,7 +23,7 @@ typedef struct {
     FindingKind kind;
     const char *headline;
     const char *details; /* a sentence a line */
-    const Function *function, *place, *holder;
+    const TreeFunction *function, *place, *holder;
     const char *path; /* from the function to the place */
     const char *state, *manner, *lock, *holder_state;
     int64_t typical_ns, slow_calls;    /* of the function, over the whole run */
@@ -37,11 +37,11 @@ typedef struct {
 } Finding;
 
 /* All append to an array of Finding, which borrow from the Program. `limit` bounds the causes. */
-void findings_of_function(const Program *program, const Function *function, unsigned limit, GArray *findings);
+void findings_of_function(const Program *program, const TreeFunction *function, unsigned limit, GArray *findings);
 void findings_of_run(const Program *program, unsigned limit, GArray *findings);
 /* What rose against the time before, if the program is a time window; findings_of_run() begins with these. It opens the
  * database a second time. `function` may be NULL. */
-void findings_of_window(const Program *program, const Function *function, unsigned limit, GArray *findings);
+void findings_of_window(const Program *program, const TreeFunction *function, unsigned limit, GArray *findings);
 /* Memory that keeps growing; findings_of_run() has these too. */
 void findings_of_memory(const Program *program, unsigned limit, GArray *findings);
 

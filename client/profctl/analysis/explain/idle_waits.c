@@ -5,7 +5,7 @@
 
 static bool may_be_idle(const Wait *wait) { return wait->state != STATE_PREEMPTED && !wait_is_for_mutex(wait); }
 
-static Stack *stack_to_change(const Program *program, const Stack *stack) {
+static TreeStack *stack_to_change(const Program *program, const TreeStack *stack) {
     return program->tree->stacks->pdata[stack->index];
 }
 
@@ -25,7 +25,7 @@ static void follow_tree(const Program *program) {
         sum->blocked_ns -= wait_is_for_mutex(wait) ? wait->ns : 0;
     }
     for (guint i = stacks->len; i-- > 1;) {
-        const Stack *stack = stacks->pdata[i];
+        const TreeStack *stack = stacks->pdata[i];
         booked[i].idle_ns += stack->self.idle;
         booked[i].blocked_ns += tree_blocked(stack->self);
         if (booked[i].has_waits)
@@ -42,7 +42,7 @@ static void follow_tree(const Program *program) {
 
 static void add_wait_to_tree(const Program *program, const Wait *wait) {
     int64_t preempted_ns = wait->state == STATE_PREEMPTED ? wait->ns : 0;
-    Stack *stack = stack_to_change(program, wait->stack);
+    TreeStack *stack = stack_to_change(program, wait->stack);
     stack->self.wait += wait->ns;
     stack->self.preempted += preempted_ns;
     stack->function->self.wait += wait->ns;
@@ -53,7 +53,7 @@ static void add_wait_to_tree(const Program *program, const Wait *wait) {
     }
 }
 
-static bool is_beneath(const Stack *stack, const Stack *outermost) {
+static bool is_beneath(const TreeStack *stack, const TreeStack *outermost) {
     while (stack && stack->depth > 1)
         stack = stack->parent;
     return stack == outermost;
@@ -70,7 +70,7 @@ static HookedSleeps count_sleeps(const Program *program, const Wait *sleep) {
 }
 
 /* Hooks sum their waits over threads, so the threads that start in one function are judged as one. */
-static void judge_threads_of(const Program *program, const Stack *outermost, int64_t run_cpu_ns) {
+static void judge_threads_of(const Program *program, const TreeStack *outermost, int64_t run_cpu_ns) {
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(ThreadWait));
     for (guint i = 0; i < program->waits->len; i++) {
         const Wait *wait = program->waits->pdata[i];
@@ -100,11 +100,11 @@ static void judge_hooks(const Program *program) {
     for (guint i = 0; i < program->waits->len; i++)
         if (((const Wait *)program->waits->pdata[i])->stack)
             add_wait_to_tree(program, program->waits->pdata[i]);
-    const Stack *first = stack_tree_root(program->tree)->first_child;
+    const TreeStack *first = stack_tree_root(program->tree)->first_child;
     int64_t run_cpu_ns = 0;
-    for (const Stack *stack = first; stack; stack = stack->next_sibling)
+    for (const TreeStack *stack = first; stack; stack = stack->next_sibling)
         run_cpu_ns += tree_cpu(stack->total);
-    for (const Stack *stack = first; stack; stack = stack->next_sibling)
+    for (const TreeStack *stack = first; stack; stack = stack->next_sibling)
         if (tree_blocked(stack->total) > 0)
             judge_threads_of(program, stack, run_cpu_ns);
     idle_add_up(program->tree);
@@ -118,7 +118,7 @@ void idle_waits_mark(Program *program) {
     follow_tree(program);
 }
 
-bool wait_is_idle_in(const Wait *wait, const Stack *stack) {
+bool wait_is_idle_in(const Wait *wait, const TreeStack *stack) {
     bool is_narrowed =
         stack && stack != wait->stack && !function_has_hooks(stack->function) && tree_blocked(stack->total) > 0;
     return is_narrowed ? may_be_idle(wait) && stack_is_mostly_idle(stack) : wait->is_idle;

@@ -8,10 +8,10 @@
 void idle_waits_mark(Program *program);
 
 /* Of the time for which threads were blocked in and beneath it. */
-static inline bool stack_is_mostly_idle(const Stack *stack) {
+static inline bool stack_is_mostly_idle(const TreeStack *stack) {
     return 2 * stack->total.idle > tree_blocked(stack->total);
 }
 
 /* Whether one of those waits was idle. `stack` is where a kept call has it, which its samples may have narrowed down.
  */
-bool wait_is_idle_in(const Wait *wait, const Stack *stack);
+bool wait_is_idle_in(const Wait *wait, const TreeStack *stack);

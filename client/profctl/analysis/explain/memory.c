@@ -19,7 +19,7 @@ static const char *words_stack(const Program *program, int64_t stack_id) {
     bool is_complete = false;
     for (int depth = 0; database_next_row(program->database, row); depth++) {
         const char *raw = words(program, "%s", (const char *)sqlite3_column_text(row, 0));
-        const char *name = depth > MOST_NAMED_CALLERS ? "..." : words_name(program, &(Function){.name = raw});
+        const char *name = depth > MOST_NAMED_CALLERS ? "..." : words_name(program, &(TreeFunction){.name = raw});
         if (!is_complete)
             path = depth ? words(program, "%s > %s", name, path) : name;
         is_complete |= depth > MOST_NAMED_CALLERS || g_str_equal(raw, "main");
@@ -54,7 +54,7 @@ static const char *words_rate(const Program *program, double bytes_per_s) {
 
 static Finding describe_leak(const Program *program, int64_t run, const char *metric, const Leak *leak) {
     const char *path = words_stack(program, leak->stack_id);
-    const Function *function = program_function(program, function_of(program, leak->stack_id));
+    const TreeFunction *function = program_function(program, function_of(program, leak->stack_id));
     const char *details = words(
         program, "It went from %s to %s in %s, and has not levelled off.\n%s %s",
         memory_bytes(leak->first_bytes, leak->is_estimated), memory_bytes(leak->last_bytes, leak->is_estimated),

@@ -2,6 +2,7 @@
 
 #include "client/profctl/analysis/explain/idle_waits.h"
 #include "client/profctl/analysis/explain/program.sql.h"
+#include "client/profctl/analysis/program_kind.h"
 #include "client/profctl/analysis/run_window.h"
 #include "client/profctl/analysis/times.h"
 
@@ -80,7 +81,9 @@ void program_free(Program *program) {
     g_free(program);
 }
 
-const Function *program_function(const Program *program, int64_t id) { return stack_tree_function(program->tree, id); }
+const TreeFunction *program_function(const Program *program, int64_t id) {
+    return stack_tree_function(program->tree, id);
+}
 
 const Wait *program_wait(const Program *program, int64_t id) {
     return g_hash_table_lookup(program->waits_by_id, GSIZE_TO_POINTER(id));
@@ -88,27 +91,31 @@ const Wait *program_wait(const Program *program, int64_t id) {
 
 int64_t program_work_ns(const Program *program) {
     int64_t ns = 0;
-    for (const Stack *stack = stack_tree_root(program->tree)->first_child; stack; stack = stack->next_sibling)
+    for (const TreeStack *stack = stack_tree_root(program->tree)->first_child; stack; stack = stack->next_sibling)
         ns += tree_work(stack->total) - stack->total.preempted;
     return ns;
 }
 
-bool stack_has(const Stack *stack, const Function *function) {
+bool program_is_worth_tracing(const Program *program) {
+    return program_kind(&(Question){.database = program->database, .run = program->run}) != PROGRAM_OTHER;
+}
+
+bool stack_has(const TreeStack *stack, const TreeFunction *function) {
     while (stack && stack->function != function)
         stack = stack->parent;
     return stack;
 }
 
-const Function *stack_own_function(const Stack *stack) {
-    for (const Stack *at = stack; at && at->function; at = at->parent)
+const TreeFunction *stack_own_function(const TreeStack *stack) {
+    for (const TreeStack *at = stack; at && at->function; at = at->parent)
         if (!function_is_library(at->function))
             return at->function;
     return stack ? stack->function : NULL;
 }
 
-const Function *stack_sleeps_in(const Stack *stack) {
-    const Stack *most = NULL;
-    for (const Stack *child = stack ? stack->first_child : NULL; child; child = child->next_sibling)
+const TreeFunction *stack_sleeps_in(const TreeStack *stack) {
+    const TreeStack *most = NULL;
+    for (const TreeStack *child = stack ? stack->first_child : NULL; child; child = child->next_sibling)
         if (!function_has_hooks(child->function) && !function_is_kernel(child->function) &&
             tree_blocked(child->total) > tree_blocked(most ? most->total : stack->self))
             most = child;

@@ -6,13 +6,10 @@
 
 typedef enum { STATE_RUNNING, STATE_SLEEPING, STATE_LOCK, STATE_PREEMPTED, STATES, STATE_BRIEF, STATE_UNKNOWN } State;
 
-typedef TreeFunction Function;
-typedef TreeStack Stack;
-
 /* All the waits of the run with one stack and cause. */
 typedef struct {
-    const Stack *stack, *holder;             /* each may be NULL */
-    const Function *place, *holder_function; /* stack_own_function() of those two, outside a lock's wrappers */
+    const TreeStack *stack, *holder;             /* each may be NULL */
+    const TreeFunction *place, *holder_function; /* stack_own_function() of those two, outside a lock's wrappers */
     State state, holder_state;
     int64_t lock_id;
     const char *lock;
@@ -38,16 +35,17 @@ Program *program_read(Database *database, int64_t run);
 void program_free(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 
-const Function *program_function(const Program *program, int64_t id); /* [truncated] if there is none */
-const Wait *program_wait(const Program *program, int64_t id);         /* may be NULL */
-int64_t program_work_ns(const Program *program);                      /* of all threads, without preemption */
+const TreeFunction *program_function(const Program *program, int64_t id); /* [truncated] if there is none */
+const Wait *program_wait(const Program *program, int64_t id);             /* may be NULL */
+int64_t program_work_ns(const Program *program);                          /* of all threads, without preemption */
+bool program_is_worth_tracing(const Program *program); /* so that advice to use --trace can be followed */
 
-static inline bool function_has_hooks(const Function *function) { return function->calls > 0; }
+static inline bool function_has_hooks(const TreeFunction *function) { return function->calls > 0; }
 
 /* Each accepts NULL. */
-bool stack_has(const Stack *stack, const Function *function);
-const Function *stack_own_function(const Stack *stack); /* the innermost that is not the C++ library's */
-const Function *stack_sleeps_in(const Stack *stack);    /* the callee without hooks, if samples tell */
+bool stack_has(const TreeStack *stack, const TreeFunction *function);
+const TreeFunction *stack_own_function(const TreeStack *stack); /* the innermost that is not the C++ library's */
+const TreeFunction *stack_sleeps_in(const TreeStack *stack);    /* the callee without hooks, if samples tell */
 
 static inline bool wait_is_for_mutex(const Wait *wait) { return wait->state == STATE_LOCK && !wait->is_condition; }
 bool waits_agree(const Wait *one, const Wait *other); /* in place, lock and holder */

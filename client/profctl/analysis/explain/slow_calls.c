@@ -4,7 +4,7 @@
 #include "client/profctl/analysis/explain/slow_calls.sql.h"
 #include "client/profctl/analysis/explain/thresholds.h"
 
-bool function_is_unit_of_work(const Function *function) {
+bool function_is_unit_of_work(const TreeFunction *function) {
     return !function_is_unnamed(function) && !function_is_library(function) &&
            is_minor((double)function->total.idle, (double)function->total.wall);
 }
@@ -27,7 +27,7 @@ static void fill_table(const Program *program, const char *ids) {
             add_wait(database, sqlite3_column_int64(row, 0), is_idle, sqlite3_column_int64(row, 3));
     }
     for (sqlite3_stmt *row = database_query(database, sql_calls_without_waits); database_next_row(database, row);) {
-        const Stack *stack = stack_tree_find(program->tree, sqlite3_column_int64(row, 1));
+        const TreeStack *stack = stack_tree_find(program->tree, sqlite3_column_int64(row, 1));
         bool is_preempted = sqlite3_column_int(row, 2);
         if (is_preempted || (stack && stack_is_mostly_idle(stack)))
             add_wait(database, sqlite3_column_int64(row, 0), !is_preempted, sqlite3_column_int64(row, 3));
@@ -51,7 +51,7 @@ GPtrArray *slow_calls_costliest_functions(const Program *program, guint limit) {
     sqlite3_stmt *row =
         database_query(program->database, sql_costliest_functions, sql_named(":least_ns", SQL_REAL(INTERRUPTION_NS)));
     while (database_next_row(program->database, row)) {
-        const Function *function = program_function(program, sqlite3_column_int64(row, 0));
+        const TreeFunction *function = program_function(program, sqlite3_column_int64(row, 0));
         if (functions->len < limit && !function_is_library(function))
             g_ptr_array_add(functions, (void *)function);
     }

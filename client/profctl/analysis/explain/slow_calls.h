@@ -11,8 +11,8 @@
  * `ids` is a SELECT of the ids of the calls to rank, without parameters; NULL for all. The caller checks the error. */
 void slow_calls_rank(Database *database, int64_t run, const char *ids);
 
-/* At most `limit` of the Function that have noticeably slow calls, those with the most stall_ns first. */
+/* At most `limit` of the TreeFunction that have noticeably slow calls, those with the most stall_ns first. */
 GPtrArray *slow_calls_costliest_functions(const Program *program, guint limit);
 
 /* Whether a reader can take its calls for units of work, as those of an event loop, which also idles, are not. */
-bool function_is_unit_of_work(const Function *function);
+bool function_is_unit_of_work(const TreeFunction *function);

@@ -2,7 +2,7 @@
 
 #include "client/profctl/analysis/explain/spread.sql.h"
 
-Spread spread_read(const Program *program, const Function *function) {
+Spread spread_read(const Program *program, const TreeFunction *function) {
     Spread spread = {0};
     sqlite3_stmt *row = database_query(program->database, sql_buckets, sql_named(":function", SQL_INT(function->id)));
     while (database_next_row(program->database, row)) {

@@ -13,7 +13,7 @@ typedef struct {
     double excess_ns[SPREAD_OCTAVES];    /* of the slow calls over the typical one, by spread_octave() */
 } Spread;
 
-Spread spread_read(const Program *program, const Function *function);
+Spread spread_read(const Program *program, const TreeFunction *function);
 
 static inline unsigned spread_octave(int64_t duration_ns) {
     return g_bit_storage((gulong)duration_ns) % SPREAD_OCTAVES;

@@ -125,7 +125,7 @@ static void count_waits(Cause *cause) {
 static void find_blocked(Cause *cause) {
     const Diagnosis *example = &cause->example;
     const GPtrArray *waits = cause->study->program->waits;
-    const Function *place = example->part->function;
+    const TreeFunction *place = example->part->function;
     for (guint i = 0; i < waits->len && example->state != STATE_PREEMPTED; i++) {
         const Wait *wait = waits->pdata[i];
         if (!wait_is_for_mutex(wait) ||
@@ -195,7 +195,7 @@ static void find_causes(Study *study) {
     g_ptr_array_sort(study->causes, causes_by_rank);
 }
 
-Study *study_new(const Program *program, const Function *function) {
+Study *study_new(const Program *program, const TreeFunction *function) {
     Study *study = g_new(Study, 1);
     *study = (Study){.program = program,
                      .function = function,

@@ -21,7 +21,7 @@ typedef struct {
 
 struct Study {
     const Program *program;
-    const Function *function;
+    const TreeFunction *function;
     Spread spread;
     GPtrArray *kept;                          /* owns the calls */
     GPtrArray *slow_calls, *typical_calls;    /* the slowest first, and the even sample's calls that are not slow */
@@ -30,7 +30,7 @@ struct Study {
     GPtrArray *causes; /* ranked */
 };
 
-Study *study_new(const Program *program, const Function *function);
+Study *study_new(const Program *program, const TreeFunction *function);
 void study_free(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
 

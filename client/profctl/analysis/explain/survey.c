@@ -53,7 +53,7 @@ static bool is_same_stall(const Cause *one, const Cause *other) {
 /* A stall is best told of the outermost unit of work whose time it at least doubles, such as a request,
  * unless another function has more tags to know it by. */
 static bool tells_it_better(const Cause *cause, const Cause *told) {
-    const Function *function = cause->study->function, *told_function = told->study->function;
+    const TreeFunction *function = cause->study->function, *told_function = told->study->function;
     if (function == told_function || !is_most(cause->example.extra_ns, told->example.extra_ns))
         return false;
     size_t tags = json_object_size(cause->example.call->tags), told_tags = json_object_size(told->example.call->tags);
@@ -117,7 +117,7 @@ static const char *words_for_longest_sleep(const Program *program, const GPtrArr
             if (cause->blame != BLAME_IDLENESS || cause->example.state != STATE_SLEEPING ||
                 cause->example.extra_ns < (longest ? longest->example.extra_ns : STALL_NS))
                 continue;
-            const Function *call = diagnosis_sleeps_in(&cause->example);
+            const TreeFunction *call = diagnosis_sleeps_in(&cause->example);
             longest = !call || wait_kind_of_call(call->name) < WAIT_SIGNAL ? cause : longest;
         }
     }
@@ -141,8 +141,8 @@ static const char *words_for_none(const Program *program, const GPtrArray *studi
     if (!program->is_timed)
         return "Calls were counted but not timed; record without --count-only.";
     if (!program->has_hooks)
-        return "The program was only sampled, so single calls and locks were not seen;"
-               " to get them, use 'profctl record --trace'.";
+        return words(program, "The program was only sampled, so single calls and locks were not seen%s.",
+                     program_is_worth_tracing(program) ? "; to get them, use 'profctl record --trace'" : "");
     const char *sleep = words_for_longest_sleep(program, studies);
     return words(program, "No slow calls or contended locks stand out.%s%s", sleep ? " " : "", sleep ? sleep : "");
 }

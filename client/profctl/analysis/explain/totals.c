@@ -13,7 +13,7 @@ static int longest_wait_first(const void *one, const void *other) {
     return (a->ns < b->ns) - (a->ns > b->ns);
 }
 
-GArray *totals_of_waits(const Program *program, const Function *function) {
+GArray *totals_of_waits(const Program *program, const TreeFunction *function) {
     GArray *totals = g_array_new(FALSE, FALSE, sizeof(Wait));
     for (guint i = 0; i < program->waits->len; i++) {
         const Wait *wait = program->waits->pdata[i];
@@ -40,8 +40,8 @@ typedef enum { RUNNING, BLOCKED, IDLE } Activity;
 /* The time of one activity in one place. */
 typedef struct {
     Activity activity;
-    const Function *place; /* the program's own function, or for unnamed ones any of that module */
-    const Function *call;  /* into the system, from there; may be NULL */
+    const TreeFunction *place; /* the program's own function, or for unnamed ones any of that module */
+    const TreeFunction *call;  /* into the system, from there; may be NULL */
     double ns;
 } Spent;
 
@@ -52,7 +52,7 @@ typedef struct {
     Spent open; /* see set_open_call_aside() */
 } Tally;
 
-static const void *key_of(const Function *function) {
+static const void *key_of(const TreeFunction *function) {
     return function && function_is_unnamed(function) ? (const void *)function->module : function;
 }
 
@@ -68,9 +68,9 @@ static gboolean shares_are_equal(const void *one, const void *other) {
 
 /* A reader knows malloc and its caller, but not what malloc calls. The kernel and the C++ library count as their
  * caller. */
-static Spent locate(const Stack *leaf, const Function *studied) {
-    const Function *call = NULL;
-    const Stack *stack = leaf;
+static Spent locate(const TreeStack *leaf, const TreeFunction *studied) {
+    const TreeFunction *call = NULL;
+    const TreeStack *stack = leaf;
     for (; stack->function && stack->function != studied && function_is_system(stack->function); stack = stack->parent)
         if (!function_is_kernel(stack->function) && !function_is_library(stack->function) &&
             !function_is_unnamed(stack->function))
@@ -98,12 +98,12 @@ static void add_share(Tally *totals, Spent share, Activity activity, int64_t ns)
 }
 
 /* One wrapper, such as Mutex::Lock, may take all of a program's locks, so the wait is its user's. */
-static Spent outside_wrappers(const Program *program, const Stack *stack, Spent share) {
+static Spent outside_wrappers(const Program *program, const TreeStack *stack, Spent share) {
     while (stack->function && stack->function != share.place)
         stack = stack->parent;
     for (guint i = 0; i < program->waits->len; i++) {
         const Wait *wait = program->waits->pdata[i];
-        const Stack *at = wait->state == STATE_LOCK && wait->place ? wait->stack : NULL;
+        const TreeStack *at = wait->state == STATE_LOCK && wait->place ? wait->stack : NULL;
         while (at && at->depth > stack->depth && function_is_library(at->function))
             at = at->parent;
         if (at == stack)
@@ -112,7 +112,7 @@ static Spent outside_wrappers(const Program *program, const Stack *stack, Spent 
     return share;
 }
 
-static void add_stack(const Program *program, Tally *totals, const Stack *stack, const Function *function) {
+static void add_stack(const Program *program, Tally *totals, const TreeStack *stack, const TreeFunction *function) {
     Spent share = locate(stack, function);
     int64_t cpu_ns = tree_cpu(stack->self);
     add_share(totals, share, RUNNING, cpu_ns);
@@ -149,7 +149,7 @@ static const Wait *lock_wait_of(const GArray *waits, const Spent *share) {
     return is_most(ns, share->ns) && !may_sleep ? longest : NULL;
 }
 
-static const char *words_place(const Program *program, const Function *place) {
+static const char *words_place(const Program *program, const TreeFunction *place) {
     return function_is_unnamed(place) && place->module
                ? words(program, "unnamed functions of %s", words_escaped(program, place->module))
                : words_name(program, place);
@@ -198,7 +198,7 @@ static void add_modules(const Program *program, const Tally *totals, GString *li
     g_string_append(lines, told ? "." : "");
 }
 
-static void describe(const Program *program, const Function *function, const Tally *totals, GArray *findings) {
+static void describe(const Program *program, const TreeFunction *function, const Tally *totals, GArray *findings) {
     g_autoptr(GList) shares = g_list_sort(g_hash_table_get_keys(totals->shares), largest_share_first);
     g_autoptr(GArray) waits = totals_of_waits(program, function);
     g_autoptr(GString) lines = g_string_new(NULL);
@@ -249,12 +249,12 @@ static void set_open_call_aside(const Program *program, Tally *totals) {
     g_hash_table_remove(totals->shares, first);
 }
 
-void totals_describe(const Program *program, const Function *function, GArray *findings) {
+void totals_describe(const Program *program, const TreeFunction *function, GArray *findings) {
     g_autoptr(GHashTable) shares = g_hash_table_new_full(share_hash, shares_are_equal, g_free, NULL);
     g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
     Tally totals = {.shares = shares, .modules = modules};
     for (guint i = 1; i < program->tree->stacks->len; i++) {
-        const Stack *stack = program->tree->stacks->pdata[i];
+        const TreeStack *stack = program->tree->stacks->pdata[i];
         if (stack->total.wall > 0 && (!function || stack_has(stack, function)))
             add_stack(program, &totals, stack, function);
     }

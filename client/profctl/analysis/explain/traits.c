@@ -36,10 +36,10 @@ static const char *words_share(const Cause *cause, guint some, const GPtrArray *
     return words(cause->study->program, "%u of %s %u", some, slow == cause->calls ? "these" : "the slowest", slow->len);
 }
 
-static double share_through(const Study *study, const Function *caller) {
+static double share_through(const Study *study, const TreeFunction *caller) {
     int64_t all = 0, through = 0;
     for (guint i = 1; i < study->program->tree->stacks->len; i++) {
-        const Stack *stack = study->program->tree->stacks->pdata[i];
+        const TreeStack *stack = study->program->tree->stacks->pdata[i];
         if (stack->function == study->function && stack->calls > 0) {
             all += stack->calls;
             through += stack_has(stack->parent, caller) ? stack->calls : 0;
@@ -51,7 +51,7 @@ static double share_through(const Study *study, const Function *caller) {
 static bool describe_caller(const Cause *cause, const GPtrArray *slow, GString *lines) {
     if (cause->study->function->is_estimated) /* its calls by stack need not be known */
         return false;
-    for (const Stack *stack = cause->example.call->stack; stack && (stack = stack->parent) && stack->function;) {
+    for (const TreeStack *stack = cause->example.call->stack; stack && (stack = stack->parent) && stack->function;) {
         guint through = 0;
         for (guint i = 0; i < slow->len; i++)
             through += stack_has(call_at(slow, i)->stack, stack->function);

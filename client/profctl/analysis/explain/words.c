@@ -1,11 +1,12 @@
 #include "client/profctl/analysis/explain/words.h"
 
 #include "client/profctl/analysis/names.h"
+#include "schema/common/name_fit.h"
 #include "schema/common/units.h"
 
 #include <string.h>
 
-enum { LONGEST_PATH = 7 };
+enum { LONGEST_PATH = 7, LONGEST_NAME = 60 };
 
 const char *words(const Program *program, const char *format, ...) {
     va_list arguments;
@@ -25,7 +26,7 @@ const char *words_time(const Program *program, double ns) {
     return words(program, "%s", text);
 }
 
-const char *words_typical(const Program *program, const Function *function, int64_t typical_ns) {
+const char *words_typical(const Program *program, const TreeFunction *function, int64_t typical_ns) {
     return typical_ns > 0
                ? words(program, "%s%s", function->is_estimated ? "~" : "", words_time(program, (double)typical_ns))
                : "too short to time";
@@ -38,13 +39,14 @@ const char *words_count(const Program *program, int64_t count, const char *noun)
     return noun ? words(program, "%s %s%s", digits->str, noun, plural(count)) : words(program, "%s", digits->str);
 }
 
-const char *words_name(const Program *program, const Function *function) {
+const char *words_name(const Program *program, const TreeFunction *function) {
     if (g_strcmp0(function->module, "[region]") == 0 || *function->name == '[' || !strpbrk(function->name, "(<["))
         return words_escaped(program, function->name);
     g_autoptr(GString) shortened = g_string_new(NULL);
     bool is_template = strchr(function->name, '<') && strchr(function->name, '(');
     name_shorten(is_template ? name_after_return_type(function->name) : function->name, 0, shortened);
-    return words_escaped(program, shortened->str);
+    g_autofree char *fitted = name_fit(NULL, shortened->str, LONGEST_NAME);
+    return words_escaped(program, fitted);
 }
 
 const char *words_path(const Program *program, const Part *part) {
@@ -82,7 +84,7 @@ const char *words_lock(const Program *program, const Wait *wait) {
                  : wait->is_condition ? "the condition "
                                       : "",
                  is_described ? words_escaped(program, wait->lock)
-                              : words_name(program, &(Function){.name = wait->lock}));
+                              : words_name(program, &(TreeFunction){.name = wait->lock}));
 }
 
 const char *words_activity(const Program *program, const Wait *wait) {
@@ -99,7 +101,7 @@ const char *words_holder(const Program *program, const Wait *wait) {
                                          [STATE_UNKNOWN] = ""};
     if (wait->holder_state == STATE_BRIEF)
         return wait->is_condition ? NULL : "no thread held it for long, but many wanted it";
-    const Function *holder = wait->holder_function;
+    const TreeFunction *holder = wait->holder_function;
     if (!holder && wait->holder_state == STATE_UNKNOWN)
         return NULL;
     return words(program, "%s was%s in %s", wait->is_condition ? "the thread that signalled it" : "its holder",

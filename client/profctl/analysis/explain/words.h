@@ -7,9 +7,9 @@
 G_GNUC_PRINTF(2, 3) const char *words(const Program *program, const char *format, ...);
 const char *words_escaped(const Program *program, const char *text);
 const char *words_time(const Program *program, double ns);
-const char *words_typical(const Program *program, const Function *function, int64_t typical_ns);
+const char *words_typical(const Program *program, const TreeFunction *function, int64_t typical_ns);
 const char *words_count(const Program *program, int64_t count, const char *noun); /* 1 call, 3,000 calls */
-const char *words_name(const Program *program, const Function *function);         /* without C++'s parameters */
+const char *words_name(const Program *program, const TreeFunction *function);     /* without C++'s parameters */
 const char *words_path(const Program *program, const Part *part);                 /* a > b > c */
 const char *words_tag(const Program *program, const json_t *value);
 const char *words_tags(const Program *program, json_t *tags); /* a=1 b=two; empty if there are none */

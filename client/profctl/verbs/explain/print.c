@@ -26,7 +26,7 @@ static void print_paragraphs(const GArray *findings) {
     }
 }
 
-static SqlValue name_of(const Function *function) { return SQL_TEXT(function ? function->name : NULL); }
+static SqlValue name_of(const TreeFunction *function) { return SQL_TEXT(function ? function->name : NULL); }
 static SqlValue if_known(int64_t number) { return number ? SQL_INT(number) : SQL_NULL; }
 
 static sqlite3_stmt *row_of(const Program *program, const Finding *finding) {

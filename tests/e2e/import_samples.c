@@ -31,6 +31,7 @@ Test(import_samples, each_event_of_perf_is_a_run_in_its_own_unit_and_time_comes_
     assert_text(sql("SELECT run_id, function, module, total_amount, self_amount FROM function_amounts ORDER BY 1, 2"),
                 "1|clear_page|[kernel.kallsyms]|7|7\n1|main|app (deleted)|7|0\n2|main|app (deleted)|9000|9000");
     assert_text(sql("SELECT module, total_ns FROM function_stats WHERE function = 'square'"), "app (deleted)|2000000");
+    assert_contains(must("profctl query top functions 2>&1"), "100% is ~5.50 ms of time;"); /* not of wall time */
     assert_text(imported("cat perf.txt"), perf_stacks);
 }
 

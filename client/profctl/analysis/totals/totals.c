@@ -78,11 +78,17 @@ static StackTree *read_marked_tree(const Question *question, TotalsKind kind) {
     return tree;
 }
 
+static const char *noun_of_whole(const Question *question) {
+    if (question_count(question, sql_is_imported))
+        return "time"; /* its note says of which kind, if the file did */
+    return time_kind_noun(question_is_sampled(question) ? question->time : TIME_WALL);
+}
+
 static void find_whole_time(RunTotals *totals, const Question *question) {
     const char *sql =
         question->filter.thread_ids ? sql_fill(sql_whole_of_threads, "threads", chosen_threads(question)) : sql_whole;
     int64_t idle_ns = stack_tree_root(totals->tree)->total.idle;
-    bool is_sampled = question_is_sampled(question), is_estimated = false;
+    bool is_estimated = false;
     for (sqlite3_stmt *row = question_ask(question, sql); database_next_row(question->database, row);) {
         TreeTime all = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
                         idle_ns};
@@ -93,11 +99,11 @@ static void find_whole_time(RunTotals *totals, const Question *question) {
     g_autofree char *idle = question->time == TIME_WORK ? idle_describe(totals->tree) : NULL;
     totals->idle_text = g_intern_string(idle);
     if (totals->whole)
-        totals->whole_text = sql_format(
-            "%s%s of %s%s", is_estimated ? "~" : "", whole, time_kind_noun(is_sampled ? question->time : TIME_WALL),
-            question_count(question, sql_fill(sql_has_several_threads, "threads", chosen_threads(question)))
-                ? ", summed over threads"
-                : "");
+        totals->whole_text =
+            sql_format("%s%s of %s%s", is_estimated ? "~" : "", whole, noun_of_whole(question),
+                       question_count(question, sql_fill(sql_has_several_threads, "threads", chosen_threads(question)))
+                           ? ", summed over threads"
+                           : "");
 }
 
 static void find_whole_amount(RunTotals *totals, const ChosenMetric *metric) {

@@ -81,5 +81,8 @@ WHERE ns > 0 ORDER BY choice LIMIT 1
 SELECT sum(total_ns), sum(wait_total_ns), sum(preempted_total_ns), max(estimated)
 FROM thread_stats WHERE run_id = :run AND {threads}
 
+-- name: is_imported
+SELECT coalesce(imported_from, import_note) IS NOT NULL FROM runs WHERE id = :run
+
 -- name: has_several_threads
 SELECT count(*) > 1 OR max(tid IS NULL) FROM thread_stats WHERE run_id = :run AND {threads}

@@ -19,6 +19,8 @@ class Comparison(PageTest):
         self.assertEqual(self.rows()[0][:5], ["decode app", "+132 ms (+66.0%)", said["decode"]["verdict"], "200 ms",
                                               "332 ms"])
         self.assertEqual(said["[whole run]"]["verdict"], "within noise")
+        self.assertRegex(self.text(".headline"), "decode.*66")
+        self.assertRegex(self.text(".columns"), "run 7 is left out")
         self.click("td a", "decode")
         self.click(".frame", "decode")
         self.assertIn("200 ms → 332 ms, +132 ms (+66.0%)", self.text(".status"))

@@ -25,6 +25,10 @@ class Comparison(PageTest):
         self.click(".frame", "decode")
         self.assertIn("200 ms → 332 ms, +132 ms (+66.0%)", self.text(".status"))
         self.assertIn("This stack with callees: 200 ms → 332 ms", self.text(".status"))
+        self.sh("profctl report --diff a b --metric total -o total.html")
+        self.open("total.html", "flame")
+        self.click(".frame", "main")
+        self.assertIn("Total in all its stacks: 5.20 s → 5.33 s", self.text(".status"))
 
     def test_new_and_gone_functions_of_imports_in_their_own_unit(self):
         self.sh("printf 'main;a;b 1000\\nmain;a 5\\nmain;old 400\\n' >old && profctl import --label old old &&"

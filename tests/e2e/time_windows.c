@@ -134,7 +134,8 @@ Test(time_windows, exports_and_reports_take_a_window_and_what_has_no_intervals_r
     must("profctl export --format db -o part.db --run web" BETWEEN("03:04", "03:11"));
     assert_text(must("sqlite3 part.db 'SELECT count(*) FROM runs'"), "2");
     assert_contains(must("profctl report -o - --run web" BETWEEN("03:10", "03:12")), "compress ran ~400 ms a second");
-    assert_contains(must("profctl report -o - --diff" WEB("03:00", "03:10") WEB("03:10", "03:12")), "is_per_second");
+    assert_contains(must("profctl report -o - --diff" WEB("03:00", "03:10") WEB("03:10", "03:12")),
+                    "self time per second");
     assert_refused("query lines --since 03:00", 2, "stored for a whole run, and not by time");
     assert_refused("annotate --since 03:00", 2, "stored for a whole run, and not by time");
     assert_refused("query stacks --since teatime", 2, "write 03:12, 'yesterday 23:00'");

@@ -83,6 +83,18 @@ static bool load_times_or_calls(Diff *diff, GError **error) {
     return true;
 }
 
+void diff_choose_metric(Criteria *criteria, const char *name) {
+    static const char *const names[] = {
+        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_NAMED] = NULL};
+    criteria->metric = METRIC_SELF;
+    criteria->metric_name = name;
+    if (g_strcmp0(name, "cpu") == 0)
+        criteria->time = COMPARED_CPU;
+    else if (name && !g_str_equal(name, "time"))
+        while (names[criteria->metric] && !g_str_equal(names[criteria->metric], name))
+            criteria->metric++;
+}
+
 bool diff_load(Diff *diff, const Origin origins[2], const Criteria *criteria, GError **error) {
     diff->criteria = *criteria;
     if (criteria->falls_back_to_calls && criteria->metric == METRIC_SELF && !find_sides(diff, origins, NULL))

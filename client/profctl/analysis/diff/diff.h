@@ -13,6 +13,10 @@ typedef struct {
     bool hooks_only;  /* as in measure(), since some run was not sampled */
 } Diff;
 
+/* Sets what to compare, from the text of --metric: self or time, total, calls, cpu, or the name of a metric. NULL is
+ * self. It borrows the text. */
+void diff_choose_metric(Criteria *criteria, const char *name);
+
 /* Start with a zeroed Diff, and clear it also after an error. It borrows the origins' databases. */
 bool diff_load(Diff *diff, const Origin origins[2], const Criteria *criteria, GError **error);
 void diff_clear(Diff *diff);

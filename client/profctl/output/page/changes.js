@@ -5,7 +5,7 @@
 /* exported changesView, changedFlameView */
 "use strict";
 
-const WIDTHS = {b: "Widths of B", a: "Widths of A"};
+const WIDTHS = {b: "Widths of B", a: "Widths of A"}, SUBJECTS = {self: "Self", total: "Total", calls: "Calls"};
 
 function amountText(value, isEstimated) {
     if (data.unit)
@@ -86,18 +86,24 @@ function changedTree(widthsOf) {
     });
 }
 
-function describeChange(node) {
-    const whole = data.changes.find(row => row.is_whole_run), change = node.parent ? node.data.change : whole;
-    const fromTo = ({a, b}) => `${amountText(a)} → ${amountText(b)}`;
+function withCallees(node) {
     const sum = side => node.descendants().reduce((all, one) => all + (one.data.sides ? one.data.sides[side] : 0), 0);
-    return [change && `${node.parent ? "Self, in all its stacks" : "The whole run"}: ${fromTo(change)}, ` +
-        `${changeOf(change) ? `${changeText(change)}, ` : ""}${change.verdict}`,
-    node.parent && `This stack with callees: ${fromTo({a: sum("a"), b: sum("b")})}`].filter(Boolean);
+    return {a: sum("a"), b: sum("b")};
+}
+
+function describeChange(node) {
+    const change = node.parent ? node.data.change : data.changes.find(row => row.is_whole_run);
+    const subject = !node.parent ? "The whole run" : `${SUBJECTS[data.metric]} in all its stacks`;
+    const fromTo = ({a, b}) => `${amountText(a)} → ${amountText(b)}`;
+    return [change && `${subject}: ${fromTo(change)}, ${changeOf(change) ? `${changeText(change)}, ` : ""}` +
+        change.verdict, node.parent && `This stack with callees: ${fromTo(withCallees(node))}`].filter(Boolean);
 }
 
 /* A frame has its function's colour only if that stack went the same way. */
-function paintChange({data: {change, sides}}) {
-    if (!change || !change.is_significant || !((sides.b - sides.a) * changeOf(change) > 0))
+function paintChange(node) {
+    const change = node.data.change;
+    const wentAlike = ({a, b}) => (b - a) * changeOf(change) > 0;
+    if (!change || !change.is_significant || !wentAlike(data.metric === "total" ? withCallees(node) : node.data.sides))
         return ["plain", ""];
     const strength = Math.min(45 + 150 * Math.abs(changeOf(change)) / Math.max(change.a, change.b), 100);
     return [changeOf(change) > 0 ? "rose" : "fell", `--strength: ${strength}%`];
@@ -118,7 +124,7 @@ function changedFlameView() {
         make("div.toolbar", null, choice("widths", WIDTHS), flame.tools,
             legend({lock: "more in B", sleeping: "less in B", plain: "within the noise"})),
         flame.element,
-        remark("A frame's colour says how the function's own code changed. A function that is gone shows only in " +
-            "the widths of A, and a new one only in those of B."),
+        remark("A frame's colour is its function's change in the table. A function that is gone shows only in the " +
+            "widths of A, and a new one only in those of B."),
         data.pruning && make("p.warning", null, data.pruning))];
 }

@@ -16,14 +16,15 @@ function countColumn(heading, key) {
 }
 
 function shareColumn(value, whole) {
-    return {heading: "Share", value, show: row => words.share(value(row), whole), hasBar: true};
+    return {heading: "Share", value: row => (whole ? value(row) : null), hasBar: true,
+        show: row => words.share(value(row), whole)};
 }
 
 /* An estimate's standard error shows when the reader points at it. */
 function amountColumn(heading, unit, key, hasBar) {
     const errorOf = row => row[`${key}_error`];
     const show = row => make("span", {title: errorOf(row) ? `± ${words.amount(errorOf(row), unit)}` : null},
-        words.amount(row[key], unit, errorOf(row) || row.is_estimated));
+        words.amount(row[key], unit, errorOf(row)));
     return {heading, value: row => row[key], show, hasBar};
 }
 

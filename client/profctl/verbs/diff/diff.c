@@ -74,26 +74,20 @@ static bool parse_threshold(const char *text, double *share, GError **error) {
 }
 
 static bool choose_metric(const Options *options, Criteria *criteria, GError **error) {
-    static const char *const metrics[] = {
-        [METRIC_SELF] = "self", [METRIC_TOTAL] = "total", [METRIC_CALLS] = "calls", [METRIC_NAMED] = NULL};
     static const char *const times[] = {
         [COMPARED_WORK] = "work", [COMPARED_WALL] = "wall", [COMPARED_CPU] = "cpu", NULL};
     int time;
     if (!option_choice("--time", options->time, times, &time, error))
         return false;
     bool is_cpu = g_strcmp0(options->metric, "cpu") == 0;
-    Metric metric = METRIC_SELF;
-    if (options->metric && !is_cpu && !g_str_equal(options->metric, "time"))
-        while (metrics[metric] && !g_str_equal(metrics[metric], options->metric))
-            metric++;
+    criteria->time = time;
+    diff_choose_metric(criteria, options->metric);
+    Metric metric = criteria->metric;
     if (options->time && (is_cpu ? time != COMPARED_CPU : metric != METRIC_SELF && metric != METRIC_TOTAL))
         return fail_usage(error, "--time goes with --metric self or total, and not with '%s'", options->metric);
     if (metric == METRIC_NAMED && options->from)
         return fail_usage(error, "with --from, --metric cannot be '%s'; choose self, total, calls or cpu",
                           options->metric);
-    criteria->metric = metric;
-    criteria->metric_name = options->metric;
-    criteria->time = is_cpu ? COMPARED_CPU : time;
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "client/profctl/verbs/report/diff_data.h"
 
-#include "client/profctl/analysis/caveats.h"
 #include "client/profctl/analysis/diff/summary.h"
 #include "client/profctl/analysis/diff/wording.h"
 #include "client/profctl/verbs/report/diff_data.sql.h"
@@ -45,14 +44,10 @@ static json_t *describe_side(const Diff *diff, int index, const char *given) {
     Database *database = side->database;
     g_autofree char *runs = summary_of_runs(diff, index);
     int64_t run = g_array_index(side->runs, SideRun, side->runs->len - 1).id;
-    json_t *caveats = rows_caveats(database, run);
-    for (guint i = 0; i + 1 < side->runs->len; i++) {
-        const SideRun *earlier = &g_array_index(side->runs, SideRun, i);
-        g_autoptr(GString) gaps = g_string_new(NULL);
-        caveats_add_gaps(database, earlier->id, gaps);
-        if (gaps->len)
-            json_array_append_new(caveats, page_text(sql_format("run %ld%s", earlier->id, gaps->str)));
-    }
+    g_autoptr(GPtrArray) gaps = summary_of_gaps(diff, index);
+    json_t *caveats = json_array();
+    for (guint i = 0; i < gaps->len; i++)
+        json_array_append_new(caveats, page_text(gaps->pdata[i]));
     json_t *described = json_pack("{ss so so so}", "name", index ? "B" : "A", "given", page_text(given), "runs",
                                   page_text(runs), "caveats", caveats);
     for (sqlite3_stmt *row = database_query(database, sql_fill(sql_command, "command", SHARED_COMMAND),
@@ -64,20 +59,19 @@ static json_t *describe_side(const Diff *diff, int index, const char *given) {
 
 bool diff_data_add(json_t *data, const Origin origins[2], char *const given[2], const char *metric_name,
                    GError **error) {
-    Criteria criteria = {.metric = metric_name && !g_str_equal(metric_name, "time") ? METRIC_NAMED : METRIC_SELF,
-                         .metric_name = metric_name,
-                         .falls_back_to_calls = true,
-                         .threshold = NAN};
+    Criteria criteria = {.falls_back_to_calls = !metric_name, .threshold = NAN};
+    diff_choose_metric(&criteria, metric_name);
     g_auto(Diff) diff = {0};
     if (!diff_load(&diff, origins, &criteria, error))
         return false;
     Metric metric = diff.criteria.metric;
-    json_object_set_new(data, "is_per_second", json_boolean(diff.sides[0].is_per_second));
     const ChosenMetric *own = side_metric(&diff.sides[0], metric);
     json_object_set_new(data, "unit", page_text(own ? own->unit : NULL));
-    json_object_set_new(data, "chosen_metric", page_text(own && metric == METRIC_NAMED ? own->name : NULL));
     json_object_set_new(data, "marks_amounts", json_boolean(metric == METRIC_NAMED || (own && own->is_estimated)));
-    json_object_set_new(data, "metric", json_string(metric == METRIC_CALLS ? "calls" : "self"));
+    json_object_set_new(data, "metric",
+                        json_string(metric == METRIC_CALLS   ? "calls"
+                                    : metric == METRIC_TOTAL ? "total"
+                                                             : "self"));
     json_object_set_new(data, "sides",
                         json_pack("[oo]", describe_side(&diff, 0, given[0]), describe_side(&diff, 1, given[1])));
     add_changes(data, diff.changes);

@@ -2,6 +2,7 @@
 
 #include "client/profctl/analysis/memory/series.h"
 #include "client/profctl/analysis/memory/summary.h"
+#include "client/profctl/analysis/totals/totals.h"
 #include "client/profctl/verbs/report/metric_data.sql.h"
 #include "client/profctl/verbs/report/stacks.h"
 
@@ -14,12 +15,23 @@ static const char *over(const char *sql, const ChosenMetric *metric, MetricRows 
     return sql_fill(sql, "rows", metric_rows(metric, kind), "growth", metric->growth_id ? "self_growth" : "NULL");
 }
 
+/* Peaks of several processes do not add up, so they have no whole and no modules. */
+static void add_modules(json_t *described, Database *database, const ChosenMetric *metric) {
+    Question question = {.database = database, .run = metric->run, .metric = *metric};
+    g_auto(RunTotals) modules = {0};
+    bool adds_up = totals_open(&modules, &question, TOTALS_OF_MODULES, NULL);
+    json_object_set_new(described, "whole", json_integer(modules.whole));
+    json_object_set_new(described, "modules",
+                        adds_up
+                            ? rows_of(database, question_ask(&question, sql_fill(sql_modules, "rows", modules.rows)))
+                            : json_array());
+}
+
 static json_t *describe_metric(Database *database, const ChosenMetric *metric, int64_t room) {
     g_autoptr(GString) note = g_string_new(NULL);
     metric_describe(metric, note);
-    json_t *described =
-        json_pack("{so so so sI}", "name", page_text(metric->name), "unit", page_text(metric->unit), "note",
-                  page_text(note->str + MIN(note->len, 2)), "whole", (json_int_t)metric->amount);
+    json_t *described = json_pack("{so so so}", "name", page_text(metric->name), "unit", page_text(metric->unit),
+                                  "note", page_text(note->str + MIN(note->len, 2)));
     g_autoptr(StackTree) tree = stack_tree_read_metric(database, metric->run, metric);
     stacks_add(described, database, tree, true, (size_t)room * MOST_STACKS);
     SqlValue most_functions = rows_most(room * MOST_FUNCTIONS);
@@ -28,7 +40,7 @@ static json_t *describe_metric(Database *database, const ChosenMetric *metric, i
                         rows_query(database, over(sql_functions, metric, METRIC_OF_FUNCTIONS), most_functions));
     json_object_set_new(described, "function_count",
                         json_integer(database_integer(database, over(sql_count, metric, METRIC_OF_FUNCTIONS))));
-    json_object_set_new(described, "modules", rows_query(database, over(sql_modules, metric, METRIC_OF_FUNCTIONS)));
+    add_modules(described, database, metric);
     json_object_set_new(described, "edges",
                         rows_query(database, over(sql_edges, metric, METRIC_OF_EDGES), rows_most(room * MOST_EDGES)));
     json_object_set_new(described, "lines",

@@ -1,4 +1,4 @@
--- {rows} is one of a metric's subqueries, from metric_rows().
+-- {rows} is one of a metric's subqueries, from metric_rows() or totals_open().
 
 -- name: choose_functions
 INSERT OR IGNORE INTO shown_functions (id)
@@ -12,8 +12,7 @@ FROM {rows} ORDER BY self_amount DESC, total_amount DESC, function_id LIMIT :mos
 SELECT count(*) FROM {rows}
 
 -- name: modules
-SELECT module AS name, count(*) AS functions, sum(self_amount) AS self, max(self_error) > 0 AS is_estimated
-FROM {rows} WHERE self_amount GROUP BY module
+SELECT module AS name, functions, self_amount AS self, self_error FROM {rows}
 
 -- name: edges
 SELECT caller_id, callee_id, base_name(file) AS file, line, total_amount AS total, total_error

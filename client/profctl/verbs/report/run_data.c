@@ -3,7 +3,7 @@
 #include "client/profctl/analysis/idle/idle.h"
 #include "client/profctl/analysis/memory/summary.h"
 #include "client/profctl/analysis/run_window.h"
-#include "client/profctl/analysis/times.h"
+#include "client/profctl/analysis/totals/totals.h"
 #include "client/profctl/verbs/report/call_data.h"
 #include "client/profctl/verbs/report/metric_data.h"
 #include "client/profctl/verbs/report/run_data.sql.h"
@@ -35,21 +35,28 @@ static json_t *list_times(Database *database, int64_t run, bool has_idle) {
     return kinds;
 }
 
-/* Returns the run's idle time, and leaves each function's in the table `idle_functions`. */
+/* Returns the run's idle time. */
 static int64_t add_stacks(json_t *data, Database *database, int64_t run) {
     g_autoptr(StackTree) tree = stack_tree_read(database, run);
     idle_mark(tree, database, run);
     stacks_add(data, database, tree, false, MOST_STACKS);
     g_autofree char *idle = idle_describe(tree);
     json_object_set_new(data, "idle", page_text(idle));
-    return idle_fill_tables(tree, database);
+    return stack_tree_root(tree)->total.idle;
 }
 
-static void add_functions(json_t *data, Database *database, SqlValue of_run) {
+static void add_functions(json_t *data, Database *database, int64_t run) {
+    SqlValue of_run = sql_named(":run", SQL_INT(run));
+    Question question = {.database = database, .run = run, .time = TIME_WALL};
+    g_auto(RunTotals) modules = {0};
+    if (!totals_open(&modules, &question, TOTALS_OF_MODULES, NULL))
+        return; /* the database keeps its error */
+    json_object_set_new(data, "modules",
+                        rows_of(database, question_ask(&question, sql_fill(sql_modules, "rows", modules.rows))));
     database_run(database, sql_choose_functions, of_run, rows_most(MOST_FUNCTIONS));
-    json_object_set_new(data, "functions", rows_query(database, sql_functions));
+    const char *functions = sql_fill(sql_functions, "rows", totals_of_functions(&modules, &question));
+    json_object_set_new(data, "functions", rows_of(database, question_ask(&question, functions)));
     json_object_set_new(data, "functions_without_time", rows_query(database, sql_functions_without_time));
-    json_object_set_new(data, "modules", rows_query(database, sql_modules, of_run));
     json_object_set_new(data, "edges", rows_query(database, sql_edges, of_run, rows_most(MOST_EDGES)));
     json_object_set_new(data, "buckets", rows_query(database, sql_buckets, of_run, rows_most(MOST_HISTOGRAMS)));
     json_object_set_new(data, "activity",
@@ -75,5 +82,5 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
     json_object_set_new(data, "times", list_times(database, run, idle_ns > 0));
     json_object_set_new(data, "caveats", caveats);
     call_data_add(data, database, run);
-    add_functions(data, database, of_run);
+    add_functions(data, database, run);
 }

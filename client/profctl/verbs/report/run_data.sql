@@ -34,11 +34,9 @@ SELECT function_id FROM function_stats WHERE run_id = :run ORDER BY self_ns DESC
 
 -- name: functions
 SELECT f.function_id AS id, substr(f.function, 1, 500) AS name, f.module, f.file, f.line, f.calls, f.total_ns, f.self_ns,
-       f.wait_self_ns, f.wait_total_ns, f.preempted_self_ns, f.preempted_total_ns, f.max_ns,
-       coalesce(i.self_ns, 0) AS idle_self_ns, coalesce(i.total_ns, 0) AS idle_total_ns,
-       f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls
-FROM function_stats AS f LEFT JOIN function_latency AS l ON l.function_id = f.function_id
-LEFT JOIN idle_functions AS i ON i.id = f.function_id
+       f.wait_self_ns, f.wait_total_ns, f.preempted_self_ns, f.preempted_total_ns, f.idle_self_ns, f.idle_total_ns,
+       f.max_ns, f.estimated, f.self_estimated, p50_ns, p90_ns, p99_ns, p999_ns, timed_calls
+FROM {rows} AS f LEFT JOIN function_latency AS l ON l.function_id = f.function_id
 WHERE f.function_id IN shown_functions ORDER BY f.self_ns DESC, f.calls DESC
 
 -- name: functions_without_time
@@ -49,10 +47,7 @@ WHERE f.id IN shown_functions AND NOT EXISTS (SELECT 1 FROM function_stats WHERE
 
 -- name: modules
 -- Of all functions, also those that the report leaves out.
-SELECT module AS name, count(*) AS functions, sum(calls) AS calls, sum(f.self_ns) AS self_ns,
-       sum(wait_self_ns) AS wait_self_ns, sum(preempted_self_ns) AS preempted_self_ns,
-       coalesce(sum(i.self_ns), 0) AS idle_self_ns, max(self_estimated) AS self_estimated
-FROM function_stats AS f LEFT JOIN idle_functions AS i ON i.id = f.function_id WHERE run_id = :run GROUP BY module
+SELECT module AS name, functions, calls, self_ns, wait_self_ns, preempted_self_ns, idle_self_ns, self_estimated FROM {rows}
 
 -- name: edges
 SELECT caller_id, callee_id, base_name(file) AS file, line, calls, total_ns, estimated

@@ -60,6 +60,14 @@ class KindsOfRun(PageTest):
         self.click("a.name", "spelled")
         self.assertIn("written with --no-source", self.text())
 
+    def test_a_file_that_only_line_directives_name_has_its_source(self):
+        (self.folder / "all.c").write_text('#line 40 "part.c"\nint main(void) {\n    return 0; /* of part.c */\n}\n')
+        self.sh("gcc all.c $(profctl flags --blocks) -o all && profctl record --count-only ./all &&"
+                " profctl report -o all.html")
+        self.open("all.html")
+        self.click("td a", "main")
+        self.assertRegex(self.text(), r"part\.c, as \S*/all\.c has it.*41    return 0; /\* of part\.c")
+
     def test_an_import_is_shown_in_its_own_unit(self):
         self.sh("printf 'main;a;b 1000\\nmain;a 5\\n' >old && profctl import old && profctl report -o old.html")
         self.open("old.html", "functions")

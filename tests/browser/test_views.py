@@ -82,9 +82,12 @@ class Views(PageTest):
         self.assertEqual(sorted(name.split()[0] for name in self.names(2)), ["lookup", "parse", "render"])
         self.assertEqual(len(self.all(".plot canvas")), 1)
         self.click("td a", "render")
-        self.assertIn("~400 ms2    draw_everything();", self.texts(".source tr"))
+        self.assertIn("~400 ms~400 ms2    draw_everything();", self.texts(".source tr"))
         self.click("td a", "memcpy")
         self.assertIn("libc.so.6 has no debug information", self.text())
+        self.go("functions")
+        self.click("td a", "parse")
+        self.assertRegex(self.text(), r"Cannot find /moved/parse\.c.* -I")
 
     def test_a_call_that_never_waited_names_what_ran_in_it(self):
         self.open_service("timeline/1")

@@ -105,4 +105,5 @@ def add_service_details(folder: Path) -> None:
         for name, file in [("render", folder / "render.c"), ("parse", "/moved/parse.c")]:
             database.execute("UPDATE functions SET file = ?, line = 1 WHERE name = ?", [str(file), name])
         insert(database, "sampled_lines", run_id=run, function_id=function["render"], line=2,
-               file=str(folder / "render.c"), samples=4000, cpu_ns=400 * MS)
+               file=str(folder / "render.c"), samples=4000, cpu_ns=400 * MS, self_samples=4000,
+               self_cpu_ns=400 * MS)

@@ -1,7 +1,7 @@
 /* The page of one function: its figures, callers and callees, latency, slow calls and source. */
-/* global data, functionsById, address, make, card, facts, remark, sentence, choice, words, functionLink, plotLatency */
+/* global data, functionsById, address, make, card, facts, remark, choice, words, functionLink, plotLatency */
 /* global Table, durationColumn, countColumn, amountColumn, callTable, measures, chosenMeasure */
-/* global SCOPES, SCOPES_NOTE */
+/* global SCOPES, SCOPES_NOTE, sourceCard */
 /* exported functionView */
 "use strict";
 
@@ -34,44 +34,6 @@ function edgeCard(heading, measure, edges, otherEnd) {
     ];
     return card(heading, edges.length ? new Table(columns, edges,
         {name: `${heading.toLowerCase()}_`, pageRows: 12, isStart: heading === "Callers"}).element : remark("None."));
-}
-
-function whyNoSource(entry) {
-    if (!entry.file)
-        return data.run[0].imported_from ? "The imported profile does not say where this function is written."
-            : entry.module && !entry.module.startsWith("[") && `${entry.module} has no debug information for this ` +
-                "function. Build it with -g, or install its debug package, and record again.";
-    if (data.leaves_out_source)
-        return "This report was written with --no-source.";
-    return "A report has the source of only the heaviest functions. 'profctl annotate FUNCTION' prints that of any.";
-}
-
-function sourceCard(entry, measure) {
-    const excerpt = data.sources.find(one => one.function_id === entry.id);
-    if (!excerpt || excerpt.missing) {
-        const reason = excerpt ? sentence(excerpt.missing) : whyNoSource(entry);
-        return reason && card("Source", remark(reason));
-    }
-    const amounts = measure.isMetric && measure.lines.filter(row => row.function_id === entry.id);
-    const amountAt = line => amounts.find(row => row.line === line.line) || {self: 0};
-    const weigh = line => (amounts ? amountAt(line).self : line.cpu_ns);
-    const text = line => (amounts ? measure.format(weigh(line), amountAt(line).self_error)
-        : words.duration(line.cpu_ns, true));
-    const largest = Math.max(...excerpt.lines.map(weigh), 0);
-    const hasCounts = excerpt.lines.some(line => line.count !== null);
-    const rows = excerpt.lines.filter(line => line.line !== null || weigh(line)).map(line => make("tr", null,
-        largest > 0 && make("td.barred", {style: `--share: ${100 * weigh(line) / largest}%`},
-            weigh(line) ? text(line) : ""),
-        hasCounts && make(line.count === 0 ? "td.never" : "td", null,
-            line.count === 0 ? "never" : line.count ? words.count(line.count) : ""),
-        make("td", null, line.line === null ? "" : String(line.line)),
-        make("td.code", null, line.text)));
-    const headings = [largest > 0 && (amounts ? measure.label : "CPU time"), hasCounts && "Times run", "Line", " "];
-    return card("Source", remark(entry.file),
-        excerpt.is_newer && make("p.warning", null, "The file is newer than the run, so its lines may have moved."),
-        make("div.scroll", {tabindex: 0}, make("table.source", null,
-            make("thead", null, make("tr", null, headings.map(heading => heading && make("th", null, heading)))),
-            make("tbody", null, rows))));
 }
 
 /* Callers and lines are known in only one kind of time, so this page has one button for all the kinds. */

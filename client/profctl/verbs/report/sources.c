@@ -20,11 +20,12 @@ static void free_found(void *data) {
 
 static json_t *list_lines(Database *database, sqlite3_stmt *row) {
     enum { MOST_BYTES = 240 };
-    json_t *lines = json_array();
+    json_t *lines = rows_new("line count self_ns cpu_ns others_ns text");
     while (database_next_row(database, row)) {
         g_autofree char *text = g_strndup((const char *)sqlite3_column_text(row, EXCERPT_TEXT), MOST_BYTES);
-        json_array_append_new(lines, json_pack("[oooo]", rows_value(row, EXCERPT_LINE), rows_value(row, EXCERPT_COUNT),
-                                               rows_value(row, EXCERPT_CPU_NS), page_text(text)));
+        rows_add(lines, json_pack("[oooooo]", rows_value(row, EXCERPT_LINE), rows_value(row, EXCERPT_COUNT),
+                                  rows_value(row, EXCERPT_SELF_NS), rows_value(row, EXCERPT_CPU_NS),
+                                  rows_value(row, EXCERPT_OTHERS_NS), page_text(text)));
     }
     return lines;
 }
@@ -53,9 +54,10 @@ json_t *sources_list(Database *database, int64_t run, char *const *folders) {
         }
         excerpt.last = MIN(excerpt.last, excerpt.first + MOST_LINES_EACH);
         json_t *lines = list_lines(database, excerpt_rows(database, run, &(ChosenMetric){0}, &excerpt, source, false));
-        room -= MIN(room, json_array_size(lines));
-        json_array_append_new(list, json_pack("{sI sb s{s[ssss] so}}", "function_id", id, "is_newer", source->is_newer,
-                                              "lines", "columns", "line", "count", "cpu_ns", "text", "rows", lines));
+        room -= MIN(room, json_array_size(json_object_get(lines, "rows")));
+        json_array_append_new(list,
+                              json_pack("{sI sb so so}", "function_id", id, "is_newer", source->is_newer, "held_in",
+                                        page_text(source->is_extracted ? source->path : NULL), "lines", lines));
     }
     return list;
 }

@@ -60,6 +60,10 @@ static void write_run(Database *database, char *label, int first_minute, int end
     for (int minute = first_minute; minute < end_minute; minute++) {
         if (g_str_equal(label, "web"))
             spend_as_web(run, minute);
+        else if (g_str_equal(label, "stuck") && minute == 44)
+            spend(run, "main;serve;retry;usleep", 0, 1000);
+        else if (g_str_equal(label, "stuck"))
+            spend_as_web(run, minute);
         else
             spend(run, "main;vacuum", 100, 0);
         run->duration_ns += MINUTE;
@@ -181,4 +185,12 @@ Test(time_windows, explain_names_what_rose_and_never_the_idle_waiting) {
     assert_contains(must("profctl explain --run web" BETWEEN("03:05", "03:07")),
                     "Nothing stands out against the time before (" DAY "02:55:00 to 03:05:00 EET).");
     assert_contains(must("profctl explain --run web" BETWEEN("02:50", "03:00")), "nothing is stored for the time just");
+}
+
+Test(time_windows, a_new_wait_that_fills_a_whole_window_is_no_idle_time) {
+    g_autoptr(Database) database = database_open_for_writing(g_getenv("PROFD_DB"), NULL);
+    write_run(database, "stuck", 40, 45);
+    assert_contains(must("profctl explain --run stuck" BETWEEN("03:44", "03:45")),
+                    "usleep waited ~1.00 s a second more");
+    assert_contains(changes("'stuck@" DAY "03:40..03:44' 'stuck@" DAY "03:44..03:45'"), "usleep 0 1000000000");
 }

@@ -98,8 +98,10 @@ static TreeAmount amount_at(sqlite3_stmt *row, int column) {
                         sqlite3_column_int64(row, column + 2)};
 }
 
-static void read_functions(StackTree *tree, Database *database, int64_t run) {
-    sqlite3_stmt *row = database_query(database, sql_functions, sql_named(":run", SQL_INT(run)));
+static void read_functions(StackTree *tree, Database *database, int64_t run, bool is_hidden) {
+    const char *sql = sql_fill(sql_functions, "schema", is_hidden ? "main." : "", "condition",
+                               is_hidden ? sql_of_hidden_stacks : sql_of_run);
+    sqlite3_stmt *row = database_query(database, sql, sql_named(":run", SQL_INT(run)));
     while (database_next_row(database, row))
         stack_tree_add_function(tree, (TreeFunction){.id = sqlite3_column_int64(row, 0),
                                                      .name = text_at(row, 1),
@@ -111,18 +113,20 @@ static void read_functions(StackTree *tree, Database *database, int64_t run) {
                                                      .self = time_at(row, SELF_COLUMNS)});
 }
 
+typedef enum { OF_TIMES, OF_HIDDEN_TIMES, OF_METRIC } Source;
+
 /* A parent must have come before its child, so a damaged file cannot make a cycle. */
-static StackTree *read_tree(Database *database, int64_t run, sqlite3_stmt *row, bool is_of_metric) {
+static StackTree *read_tree(Database *database, int64_t run, sqlite3_stmt *row, Source source) {
     StackTree *tree = stack_tree_new();
     tree->has_hooks = database_integer(database, sql_has_hooks, sql_named(":run", SQL_INT(run)));
-    read_functions(tree, database, run);
+    read_functions(tree, database, run, source == OF_HIDDEN_TIMES);
     while (database_next_row(database, row)) {
         TreeStack stack = {.id = sqlite3_column_int64(row, 0),
                            .function = stack_tree_function(tree, sqlite3_column_int64(row, 2)),
                            .calls = calls_at(row, 3),
                            .is_estimated = sqlite3_column_int(row, 4),
                            .is_self_estimated = sqlite3_column_int(row, 5)};
-        if (is_of_metric) {
+        if (source == OF_METRIC) {
             stack.total_amount = amount_at(row, TOTAL_COLUMNS);
             stack.self_amount = amount_at(row, SELF_COLUMNS);
         } else {
@@ -136,19 +140,27 @@ static StackTree *read_tree(Database *database, int64_t run, sqlite3_stmt *row, 
     return tree;
 }
 
-static StackTree *read_times(Database *database, int64_t run, bool only_blocked) {
+static StackTree *read_times(Database *database, int64_t run, bool only_blocked, Source source) {
+    const char *sql = sql_fill(sql_stacks, "schema", source == OF_HIDDEN_TIMES ? "main." : "");
     return read_tree(database, run,
-                     database_query(database, sql_stacks, sql_named(":run", SQL_INT(run)),
+                     database_query(database, sql, sql_named(":run", SQL_INT(run)),
                                     sql_named(":only_blocked", SQL_INT(only_blocked))),
-                     false);
+                     source);
 }
 
-StackTree *stack_tree_read(Database *database, int64_t run) { return read_times(database, run, false); }
+StackTree *stack_tree_read(Database *database, int64_t run) { return read_times(database, run, false, OF_TIMES); }
 
-StackTree *stack_tree_read_blocked(Database *database, int64_t run) { return read_times(database, run, true); }
+StackTree *stack_tree_read_blocked(Database *database, int64_t run) {
+    return read_times(database, run, true, OF_TIMES);
+}
+
+StackTree *stack_tree_read_hidden(Database *database, int64_t run) {
+    return read_times(database, run, true, OF_HIDDEN_TIMES);
+}
 
 StackTree *stack_tree_read_whole(Database *database, int64_t run) {
-    return read_tree(database, run, database_query(database, sql_whole_stacks, sql_named(":run", SQL_INT(run))), false);
+    return read_tree(database, run, database_query(database, sql_whole_stacks, sql_named(":run", SQL_INT(run))),
+                     OF_TIMES);
 }
 
 StackTree *stack_tree_read_metric(Database *database, int64_t run, const ChosenMetric *metric) {
@@ -157,5 +169,5 @@ StackTree *stack_tree_read_metric(Database *database, int64_t run, const ChosenM
     const char *sql =
         sql_fill(sql_metric_stacks, "rows", metric_rows(metric, METRIC_OF_STACKS), "total_growth",
                  metric->growth_id ? "total_growth" : "0", "self_growth", metric->growth_id ? "self_growth" : "0");
-    return read_tree(database, run, database_query(database, sql), true);
+    return read_tree(database, run, database_query(database, sql), OF_METRIC);
 }

@@ -54,6 +54,8 @@ typedef struct {
 StackTree *stack_tree_read(Database *database, int64_t run);
 /* Only the stacks in or beneath which a thread was blocked, which are usually few. */
 StackTree *stack_tree_read_blocked(Database *database, int64_t run);
+/* The same of one of the runs behind a sum or a window, which hide it. It has only the functions of those stacks. */
+StackTree *stack_tree_read_hidden(Database *database, int64_t run);
 /* Also the stacks that have only a metric, such as those of the heap. Their times are 0. */
 StackTree *stack_tree_read_whole(Database *database, int64_t run);
 /* The stacks that have some of the metric; for time, all. */

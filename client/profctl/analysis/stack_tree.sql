@@ -1,15 +1,21 @@
 -- name: functions
 SELECT f.id, f.name, m.name, f.file, iif(f.sampled AND f.calls = 0, NULL, f.calls), f.estimated,
        f.total_ns, f.wait_total_ns, f.preempted_total_ns, f.self_ns, f.wait_self_ns, f.preempted_self_ns
-FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
-WHERE f.run_id = :run
+FROM {schema}functions AS f LEFT JOIN {schema}modules AS m ON m.id = f.module_id
+WHERE {condition}
 ORDER BY f.id
+
+-- name: of_run
+f.run_id = :run
+
+-- name: of_hidden_stacks
+f.id IN (SELECT function_id FROM main.stacks WHERE run_id = :run AND wait_total_ns > coalesce(preempted_total_ns, 0))
 
 -- Ids put parents first.
 -- name: stacks
 SELECT stack_id, parent_id, function_id, calls, estimated, self_estimated,
        total_ns, wait_total_ns, preempted_total_ns, self_ns, wait_self_ns, preempted_self_ns
-FROM stack_stats
+FROM {schema}stack_stats
 WHERE run_id = :run AND (NOT :only_blocked OR wait_total_ns > coalesce(preempted_total_ns, 0))
 ORDER BY stack_id
 

@@ -25,9 +25,7 @@ static void judge(const WaitingThread *thread, GArray *waits, Verdict *verdicts)
 }
 
 static void judge_threads(const StackTree *tree, Database *database, int64_t run, Verdict *verdicts) {
-    const char *sql = run == RUN_SUM ? sql_fill(sql_thread_waits, "runs", sql_summed_runs, "stack", sql_summed_stack)
-                                     : sql_fill(sql_thread_waits, "runs", ":run", "stack", "v.id");
-    sqlite3_stmt *row = database_query(database, sql, sql_named(":run", SQL_INT(run)),
+    sqlite3_stmt *row = database_query(database, sql_thread_waits, sql_named(":run", SQL_INT(run)),
                                        sql_named(":is_window", SQL_INT(run_window_of(database).is_open)));
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(ThreadWait));
     WaitingThread thread = {0};
@@ -70,14 +68,42 @@ static void read_hooked_sleeps(const StackTree *tree, Database *database, int64_
             verdicts[i].hooked = verdicts[((const TreeStack *)tree->stacks->pdata[i])->parent->index].hooked;
 }
 
-void idle_mark(StackTree *tree, Database *database, int64_t run) {
-    g_autofree Verdict *verdicts = g_new0(Verdict, tree->stacks->len);
+static Verdict *list_kinds(const StackTree *tree) {
+    Verdict *verdicts = g_new0(Verdict, tree->stacks->len);
     for (guint i = 1; i < tree->stacks->len; i++) {
         const TreeStack *stack = tree->stacks->pdata[i];
         verdicts[i].kind = tree_blocked(stack->self) > 0 ? kind_of(stack) : WAIT_RESOURCE;
     }
+    return verdicts;
+}
+
+static Verdict *judge_run(const StackTree *tree, Database *database, int64_t run) {
+    Verdict *verdicts = list_kinds(tree);
     read_hooked_sleeps(tree, database, run, verdicts);
     judge_threads(tree, database, run, verdicts);
+    return verdicts;
+}
+
+/* Each run is judged whole, since a thread that is stuck throughout a window shows there nothing of where it rests. */
+static Verdict *judge_sum(const StackTree *sum, Database *database) {
+    Verdict *verdicts = list_kinds(sum);
+    for (sqlite3_stmt *row = database_query(database, sql_summed_runs); database_next_row(database, row);) {
+        g_autoptr(StackTree) tree = stack_tree_read_hidden(database, sqlite3_column_int64(row, 0));
+        g_autofree Verdict *own = judge_run(tree, database, sqlite3_column_int64(row, 0));
+        for (guint i = 1; i < tree->stacks->len; i++) {
+            SqlValue id = sql_named(":id", SQL_INT(((const TreeStack *)tree->stacks->pdata[i])->id));
+            const TreeStack *same = stack_tree_find(sum, database_integer(database, sql_summed_stack, id));
+            if (!same)
+                continue;
+            verdicts[same->index].idle_ns += own[i].idle_ns;
+            verdicts[same->index].working_ns += own[i].working_ns;
+        }
+    }
+    return verdicts;
+}
+
+void idle_mark(StackTree *tree, Database *database, int64_t run) {
+    g_autofree Verdict *verdicts = run == RUN_SUM ? judge_sum(tree, database) : judge_run(tree, database, run);
     for (guint i = 1; i < tree->stacks->len; i++) {
         TreeStack *stack = tree->stacks->pdata[i];
         /* A stack whose threads are not known, as on a server, is judged by its call alone. */

@@ -109,6 +109,8 @@ Test(diff_idle, so_does_a_wait_that_is_new_or_replaces_another_or_has_no_stack) 
     assert_text(changes("1", "2"), "all 1020 1520!, poll 0 1500!, usleep 1000 0");
     assert_text(changes("3", "2"), "all 20 1520!, poll 0 1500!");
     assert_text(changes("3", "4"), "all 20 320!, " RUN_UNKNOWN_WAIT " 0 300!");
+    assert_text(changes("4", "4"), "all 20 20");
+    assert_contains(kept(summary_of_idle(&diff)), ", with waiting that has no known stack, is left out: ~300 ms");
 }
 
 Test(diff_idle, neither_a_busy_machine_nor_a_server_that_works_less_is_a_delay) {

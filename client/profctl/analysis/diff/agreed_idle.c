@@ -5,6 +5,7 @@
 #include "client/profctl/analysis/diff/noise.h"
 #include "client/profctl/analysis/diff/side_tree.h"
 #include "client/profctl/analysis/idle/idle.h"
+#include "schema/model/run.h"
 
 struct AgreedIdle {
     JointTree *joint; /* of bool: whether the stack's wait is work */
@@ -152,3 +153,12 @@ void agreed_idle_mark(AgreedIdle *waits, StackTree *tree) {
 }
 
 Delay agreed_idle_delay(const AgreedIdle *waits) { return waits ? waits->delay : (Delay){0}; }
+
+bool agreed_idle_has_unseen(const AgreedIdle *waits) {
+    for (guint i = 1; waits && i < waits->joint->tree->stacks->len; i++) {
+        const TreeStack *stack = waits->joint->tree->stacks->pdata[i];
+        if (!*is_work(waits, stack) && g_str_equal(stack->function->name, RUN_UNKNOWN_WAIT))
+            return true;
+    }
+    return false;
+}

@@ -14,3 +14,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AgreedIdle, agreed_idle_free)
 
 void agreed_idle_mark(AgreedIdle *waits, StackTree *tree); /* of one of those runs, from side_tree_read() */
 Delay agreed_idle_delay(const AgreedIdle *waits);
+bool agreed_idle_has_unseen(const AgreedIdle *waits); /* whether any of it is waiting with no known stack */

@@ -74,8 +74,9 @@ char *summary_of_idle(const Diff *diff) {
     if (!a_ns && !b_ns)
         return NULL;
     g_autofree char *a = format_duration(a_ns), *b = format_duration(b_ns);
-    return g_strdup_printf("idle time is left out: %s%s a %s in A, and %s%s in B", a_ns ? "~" : "", a_ns ? a : "none",
-                           diff->sides[0].is_per_second ? "second" : "run", b_ns ? "~" : "", b_ns ? b : "none");
+    return g_strdup_printf("idle time%s is left out: ~%s a %s in A, and ~%s in B",
+                           agreed_idle_has_unseen(diff->idle) ? ", with waiting that has no known stack," : "", a,
+                           diff->sides[0].is_per_second ? "second" : "run", b);
 }
 
 /* Each once, since a whole fleet's runs may have the same. */

@@ -38,9 +38,9 @@ char *wording_percent(double share) {
     return isnan(share) ? NULL : share == 0 ? g_strdup("0%") : g_strdup_printf("%+.1f%%", 100 * share);
 }
 
-char *wording_name(const Change *change) {
+char *wording_place(const Change *change) {
     const char *place = change->file ? change->file : change->module;
-    return change->has_namesake && place ? g_strdup_printf("%s (%s)", change->name, place) : g_strdup(change->name);
+    return change->has_namesake && place ? g_strdup_printf(" (%s)", place) : g_strdup("");
 }
 
 char *wording_change(const Change *change, const char *verdict, Scale scale) {

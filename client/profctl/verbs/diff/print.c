@@ -6,7 +6,7 @@
 #include "client/profctl/verbs/diff/print.sql.h"
 #include "schema/common/units.h"
 
-enum { TABLE_ROWS = 20, NAMED_FAILURES = 20 };
+enum { TABLE_ROWS = 20, MOST_COLUMNS = 10, NAMED_FAILURES = 20 };
 
 static SqlValue whole(double value) { return isnan(value) ? SQL_NULL : SQL_INT(llround(value)); }
 
@@ -19,7 +19,7 @@ static void insert(Database *scratch, const Change *change, Scale scale) {
     double difference = amount == whole ? round(change->b) - round(change->a) : change->b - change->a;
     double share = change_share(change->a, change->b), each_share = change_share(change->each_a, change->each_b);
     g_autofree char *change_text = wording_signed(change->b - change->a, scale), *share_text = wording_percent(share);
-    g_autofree char *each_text = wording_percent(each_share), *name = wording_name(change);
+    g_autofree char *each_text = wording_percent(each_share), *place = wording_place(change);
     database_run(
         scratch, sql_insert, sql_named(":function", SQL_TEXT(change->name)),
         sql_named(":module", SQL_TEXT(change->module)), sql_named(":file", SQL_TEXT(change->file)),
@@ -33,22 +33,8 @@ static void insert(Database *scratch, const Change *change, Scale scale) {
         sql_named(":b_estimated", SQL_INT(change->b_is_estimated)), sql_named(":verdict", SQL_TEXT(change->verdict)),
         sql_named(":significant", SQL_INT(change->is_significant)), sql_named(":failed", SQL_INT(change->fails)),
         sql_named(":change_text", SQL_TEXT(change_text)), sql_named(":share_text", SQL_TEXT(share_text)),
-        sql_named(":each_text", SQL_TEXT(each_text)), sql_named(":full_name", SQL_TEXT(name)));
+        sql_named(":each_text", SQL_TEXT(each_text)), sql_named(":function_suffix", SQL_TEXT(place)));
 }
-
-static const TableColumn time_columns[] = {
-    {"A", "a", CELL_DURATION, "a_estimated"},
-    {"B", "b", CELL_DURATION, "b_estimated"},
-    {"Change", "change_text", CELL_NUMBER, NULL},
-    {"%", "share_text", CELL_NUMBER, NULL},
-    {"Noise", "noise", CELL_DURATION, NULL},
-    {"Calls A", "a_calls", CELL_NUMBER, NULL},
-    {"Calls B", "b_calls", CELL_NUMBER, NULL},
-    {"Per call", "each_text", CELL_NUMBER, NULL},
-    {"Verdict", "verdict", CELL_TEXT, NULL},
-    {"Function", "full_name", CELL_TEXT, NULL},
-    {0},
-};
 
 static const char *select_for(Scale scale, Format format) {
     if (format == FORMAT_TABLE)
@@ -58,24 +44,27 @@ static const char *select_for(Scale scale, Format format) {
     return scale.unit ? sql_of_imported_unit : sql_of_time;
 }
 
-static Rendered print_inserted(const Diff *diff, Format format) {
+static Rendered print_inserted(const Diff *diff, Format format, bool has_calls) {
     Database *scratch = diff->sides[0].database;
     Scale scale = wording_scale(diff);
-    CellKind cell = scale.is_bytes ? CELL_BYTES : CELL_NUMBER;
+    bool is_time = scale.metric != METRIC_CALLS && !scale.unit;
+    CellKind cell = is_time ? CELL_DURATION : scale.is_bytes ? CELL_BYTES : CELL_NUMBER;
     const ChosenMetric *own = side_metric(&diff->sides[0], scale.metric);
-    bool marks_estimates = scale.metric == METRIC_NAMED || (own && own->is_estimated);
-    const TableColumn amount_columns[] = {
-        {"A", "a", cell, marks_estimates ? "a_estimated" : NULL},
-        {"B", "b", cell, marks_estimates ? "b_estimated" : NULL},
-        {"Change", "change_text", CELL_NUMBER, NULL},
-        {"%", "share_text", CELL_NUMBER, NULL},
-        {"Noise", "noise", cell, NULL},
-        {"Verdict", "verdict", CELL_TEXT, NULL},
-        {"Function", "full_name", CELL_TEXT, NULL},
-        {0},
-    };
-    return print_rows(stdout, format, scale.metric == METRIC_CALLS || scale.unit ? amount_columns : time_columns,
-                      scratch,
+    bool marks_estimates = is_time || scale.metric == METRIC_NAMED || (own && own->is_estimated);
+    TableColumn columns[MOST_COLUMNS + 1] = {0}, *next = columns;
+    *next++ = (TableColumn){"A", "a", cell, marks_estimates ? "a_estimated" : NULL};
+    *next++ = (TableColumn){"B", "b", cell, marks_estimates ? "b_estimated" : NULL};
+    *next++ = (TableColumn){"Change", "change_text", CELL_NUMBER, NULL};
+    *next++ = (TableColumn){"%", "share_text", CELL_NUMBER, NULL};
+    *next++ = (TableColumn){"Noise", "noise", cell, NULL};
+    if (is_time && has_calls) {
+        *next++ = (TableColumn){"Calls A", "a_calls", CELL_NUMBER, NULL};
+        *next++ = (TableColumn){"Calls B", "b_calls", CELL_NUMBER, NULL};
+        *next++ = (TableColumn){"Per call", "each_text", CELL_NUMBER, NULL};
+    }
+    *next++ = (TableColumn){"Verdict", "verdict", CELL_TEXT, NULL};
+    *next = (TableColumn){"Function", "function", CELL_FUNCTION, NULL};
+    return print_rows(stdout, format, columns, scratch,
                       database_query(scratch, select_for(scale, format), sql_named(":unit", SQL_TEXT(scale.unit))));
 }
 
@@ -84,17 +73,19 @@ bool print_changes(const Diff *diff, int64_t limit, Format format, GError **erro
     Scale scale = wording_scale(diff);
     bool is_usual_table = limit == PRINT_USUAL_ROWS && format == FORMAT_TABLE;
     int64_t most = is_usual_table ? TABLE_ROWS : limit > 0 ? limit : INT64_MAX, functions = 0, shown = 0, changed = 0;
+    bool has_calls = false;
     database_run_script(scratch, sql_make_table);
     for (guint i = 0; i < diff->changes->len; i++) {
         const Change *change = &g_array_index(diff->changes, Change, i);
         bool is_shown = shown < most && (change->is_notable || !is_usual_table);
         if (is_shown)
             insert(scratch, change, scale);
+        has_calls |= is_shown && !(isnan(change->calls_a) && isnan(change->calls_b));
         functions += !change->is_whole_run;
         shown += !change->is_whole_run && is_shown;
         changed += !change->is_whole_run && change->is_significant;
     }
-    const char *estimates = print_inserted(diff, format).has_estimates ? "; ~ is an estimate" : "";
+    const char *estimates = print_inserted(diff, format, has_calls).has_estimates ? "; ~ is an estimate" : "";
     database_run_script(scratch, sql_drop_table);
     if (!database_check(scratch, error))
         return false;
@@ -133,8 +124,8 @@ void print_gate(const Diff *diff, const Gate *gate) {
         const Change *change = &g_array_index(diff->changes, Change, i);
         if (!change->fails)
             continue;
-        g_autofree char *name = wording_name(change), *figures = wording_change(change, change->verdict, scale);
-        remark("regression: %s: %s", name, figures);
+        g_autofree char *place = wording_place(change), *figures = wording_change(change, change->verdict, scale);
+        remark("regression: %s%s: %s", change->name, place, figures);
         named++;
     }
     double percent = 100 * diff->criteria.threshold;

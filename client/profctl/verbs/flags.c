@@ -9,7 +9,7 @@ int verb_flags(int argc, char **argv, GError **error) {
     Wishes wishes = {0};
     GOptionEntry options[] = {
         {"cc", 0, 0, G_OPTION_ARG_FILENAME, &compiler,
-         "The cheapest hooks for this compiler (default: dearer ones that suit any)", "COMPILER"},
+         "The cheapest hooks for this compiler (default: slower ones that suit any)", "COMPILER"},
         {"blocks", 0, 0, G_OPTION_ARG_NONE, &wishes.counts_blocks,
          "Also count lines, branches, loops and values (for cc, unless --cc is given)", NULL},
         {"inlined", 0, 0, G_OPTION_ARG_NONE, &wishes.counts_inlined,

@@ -108,8 +108,8 @@ static int record_command(Settings *settings, Options *options, const WireRun *w
 
 static int record_process(Settings *settings, Options *options, const WireRun *wanted, GError **error) {
     if (wanted->recorder.modes & ~(uint32_t)WIRE_MODE_FILTERED)
-        return fail_usage(error, "--count-only, --keep-all, --paused and --trace-blocks go with a command; a running "
-                                 "process keeps its ways");
+        return fail_usage(error, "--count-only, --keep-all, --paused and --trace-blocks do not work with -p; leave "
+                                 "them out, or start the program with 'profctl record -- COMMAND'");
     double duration_ns = 0;
     if (options->duration &&
         !(window_parse_duration(options->duration, &duration_ns) && duration_ns >= 1 && duration_ns < 1e18))

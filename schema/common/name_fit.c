@@ -80,18 +80,37 @@ static const char *without_return_type(const char *text, const char *name) {
 
 static bool is_in_word(char c) { return g_ascii_isalnum(c) || c == '_' || (c & 0x80); }
 
+/* Of std::string, that is `string`. */
+static const char *last_word_of(const char *word) {
+    for (const char *at = word; is_in_word(*at) || g_str_has_prefix(at, "::"); at++)
+        if (*at == ':')
+            word = ++at + 1;
+    return word;
+}
+
+static size_t word_length(const char *word) {
+    size_t length = 0;
+    while (is_in_word(word[length]))
+        length++;
+    return length;
+}
+
 static void keep_difference(const char *name, const char *rival, bool *is_kept) {
     size_t at = 0;
     while (name[at] && name[at] == rival[at])
         at++;
-    size_t start = at, end = at + (name[at] != '\0');
-    while (start > 0 && is_in_word(name[start - 1]))
-        start--;
-    while (name[end - (end > 0)] && strchr(" ,", name[end - (end > 0)]) && name[end])
-        end++;
-    while (is_in_word(name[end]))
-        end++;
-    memset(is_kept + start, true, end - start);
+    while (at > 0 && is_in_word(name[at - 1]))
+        at--;
+    const char *own = last_word_of(name + at), *other = last_word_of(rival + at);
+    size_t length = word_length(own);
+    if (length != word_length(other) || strncmp(own, other, length) != 0) {
+        memset(is_kept + (own - name), true, length ? length : *own != '\0');
+        return;
+    }
+    /* They differ in that word's scope, or in what follows it, as int and int* do. */
+    const char *end = own + length + strspn(own + length, ", ");
+    end += word_length(end) ? word_length(end) : *end != '\0';
+    memset(is_kept + at, true, (size_t)(end - name) - at);
 }
 
 /* std::vector<...Edge...>::push_back(...): of what is in brackets, only the words in which the rivals first differ. */
@@ -137,7 +156,7 @@ char *name_fit(const NameSet *others, const char *name, size_t width) {
         bool is_last = i == G_N_ELEMENTS(choices);
         g_autofree char *shortened = is_last ? with_differences(name, rivals) : with_parts(name, choices[i]);
         const char *text = without_return_type(shortened, name);
-        if (!tells_apart(text, name, rivals) && !(is_last && !shortest && (text = shortened)))
+        if (is_last ? !pattern_matches(text, name, NULL) : !tells_apart(text, name, rivals))
             continue;
         if (width_of(text) <= width)
             return g_strdup(text);
@@ -146,6 +165,8 @@ char *name_fit(const NameSet *others, const char *name, size_t width) {
             shortest = g_strdup(text);
         }
     }
+    if (!shortest)
+        return g_strdup(name);
     const char *tail = without_outer_scopes(shortest, name, rivals, width);
     g_autofree char *cut = width_of(tail) > width ? without_middle(tail, width) : NULL;
     return g_strdup(cut && tells_apart(cut, name, rivals) ? cut : tail);

@@ -86,7 +86,7 @@ Test(diff, functions_are_matched_across_rebuilds_and_databases) {
                 "main,v2.c,1,1,same\nright,right.c,1,1,same");
     Outcome gate = shell("profctl diff --db base.db --db-b \"$PROFD_DB\" 1 1 --metric calls --fail-above 0%%");
     assert_number(gate.status, 3);
-    assert_contains(gate.err, "left.c): 10 to 30 (+200.0%, more calls)");
+    assert_contains(gate.err, "two/left.c:helper: 10 to 30 (+200.0%, more calls)");
     assert_text(csv("1 1 --db-a base.db --metric calls --match 'right.c:h*'", "1,4,5"), "helper,20,20");
 }
 

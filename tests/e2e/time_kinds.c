@@ -62,8 +62,8 @@ Test(time_kinds, tables_have_a_column_for_preempted_time_only_if_there_was_some)
                 "  Total  Total%     Self  Self%  Blocked  Preempted  Function\n"
                 "~900 ms   75.0%  ~900 ms  75.0%     0 ns    ~600 ms  compute\n"
                 "~200 ms   16.7%  ~200 ms  16.7%  ~200 ms       0 ns  nap");
-    assert_text(must("profctl query threads"), "  Total   Share      CPU  Blocked  Preempted  Calls  PID  TID  Thread\n"
-                                               "~1.20 s  100.0%  ~400 ms  ~200 ms    ~600 ms      -    7    7  app");
+    assert_text(must("profctl query threads"), "  Total   Share      CPU  Blocked  Preempted  PID  TID  Thread\n"
+                                               "~1.20 s  100.0%  ~400 ms  ~200 ms    ~600 ms    7    7  app");
     assert_contains(must("profctl explain main"), "Another 600 ms went to waiting for a core (preempted).");
     assert_contains(must("profctl explain main"), "33% (200 ms) blocked in nap");
 }

@@ -111,3 +111,15 @@ Test(work_time, idle_threads_do_not_hide_the_cost_of_the_hooks) {
     edit_database("UPDATE run_records SET overhead_ns = 500e6");
     assert_contains(remarks("top functions"), "about 500 ms in the hooks, which is 50% of the running time");
 }
+
+Test(work_time, names_fit_a_terminal_only_and_namesakes_are_told_apart) {
+    write_run("a");
+    edit_database("UPDATE functions SET name = 'db::Table<std::pair<long, long>, 4096>::Get(db::Options const&, long)'"
+                  " WHERE name = 'compute'; UPDATE functions SET name = 'read' WHERE name IN ('job', 'do_fault')");
+    const char *screen =
+        must("script -qec 'stty cols 70; profctl query top functions 2>/dev/null' /dev/null | cut -c43- | tr -d '\\r'");
+    assert_text(screen, "Function\ndb::Table::Get\npthread_mutex_lock\n[kernel]:read\napp:read");
+    assert_contains(must("profctl query top functions"), "4096>::Get(db::Options const&, long)\n");
+    assert_text(csv("callers '[kernel]:read'", "2"), "\"db::Table<std::pair<long");
+    assert_text(csv("top functions --match app:read", "8"), "200000000");
+}

@@ -44,6 +44,14 @@ Test(name_fit, overloads_and_instances_stay_apart) {
     g_autoptr(NameSet) set = all_names();
     assert_fitted(name_fit(set, names[4], 30), "geo::draw(long)");
     assert_fitted(name_fit(set, names[2], 41), "std::vector<...Node...>::push_back(...)");
+    static const char *const inlined[] = {
+        "match<__gnu_cxx::__normal_iterator<char const*, std::string>, char>",
+        "match<__gnu_cxx::__normal_iterator<char const*, std::string>, std::allocator<int> >",
+        "bool std::match<std::string, std::allocator<char> >(std::string const&)"};
+    for (size_t i = 0; i < G_N_ELEMENTS(inlined); i++)
+        name_set_add(set, inlined[i]);
+    assert_fitted(name_fit(set, inlined[0], 30), "match<...char>");
+    assert_fitted(name_fit(set, inlined[1], 30), "match<...allocator...>");
 }
 
 Test(name_fit, what_is_shown_finds_that_function_and_no_other) {

@@ -1,4 +1,4 @@
-#include "client/profctl/analysis/names.h"
+#include "schema/common/near_names.h"
 #include "schema/common/pattern.h"
 
 #include <criterion/criterion.h>

@@ -14,7 +14,6 @@ static const struct {
     bool is_of_totals;
 } caveats[] = {
     {sql_percent_without_hooks, "%ld%% of the CPU time was in code without hooks", true},
-    {HAS_UNSPLIT_WAITING(":run"), "how much of the waiting was blocked and how much preempted is unknown", true},
     {sql_functions_without_time,
      "the time of %ld counted functions is unknown without samples, and is in their callers' self time", false},
     {"lost_samples", "%ld samples lost", false},
@@ -97,6 +96,8 @@ void caveats_add_import(Database *database, int64_t run, GString *remarks) {
 void caveats_add(Database *database, int64_t run, bool shows_whole_totals, GString *remarks) {
     caveats_add_import(database, run, remarks);
     add_rules(database, run, remarks);
+    if (shows_whole_totals && times_have_unsplit_waiting(database, run))
+        g_string_append(remarks, "; how much of the waiting was blocked and how much preempted is unknown");
     if (shows_whole_totals)
         add_overhead(database, run, remarks);
     for (size_t i = 0; i < G_N_ELEMENTS(caveats); i++) {

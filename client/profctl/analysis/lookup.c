@@ -1,8 +1,8 @@
 #include "client/profctl/analysis/lookup.h"
 
 #include "client/profctl/analysis/lookup.sql.h"
-#include "client/profctl/analysis/names.h"
 #include "client/profctl/analysis/run_choice.h"
+#include "schema/common/near_names.h"
 #include "schema/common/pattern.h"
 
 #include <string.h>
@@ -110,6 +110,16 @@ GHashTable *lookup_places(Database *database, int64_t run) {
         g_hash_table_insert(places, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)), g_strdup(text_of(row, 1)));
     return places;
 }
+
+static void is_named(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
+    const char *pattern = (const char *)sqlite3_value_text(arguments[0]),
+               *name = (const char *)sqlite3_value_text(arguments[1]);
+    sqlite3_result_int(context,
+                       pattern && name &&
+                           pattern_fit_in_module(pattern, name, NULL, (const char *)sqlite3_value_text(arguments[2])));
+}
+
+void lookup_add_sql_function(Database *database) { database_add_function(database, "is_named", is_named); }
 
 char *lookup_id_list(const GArray *ids) {
     GString *list = g_string_new(NULL);

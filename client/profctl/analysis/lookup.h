@@ -19,5 +19,8 @@ GArray *lookup_pattern(Database *database, int64_t run, const char *pattern);
  * The caller owns the table. */
 GHashTable *lookup_places(Database *database, int64_t run);
 
+/* Gives SQL is_named(PATTERN, function, module), for names that have no row in `functions`. */
+void lookup_add_sql_function(Database *database);
+
 /* "3,17", for `function_id IN (...)`. */
 char *lookup_id_list(const GArray *ids);

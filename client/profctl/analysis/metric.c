@@ -66,8 +66,7 @@ static bool fail_to_find(Database *database, int64_t run, const char *name, GErr
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", own);
         has_heap |= g_str_equal(own, "allocations");
     }
-    bool can_record =
-        !has_heap && database_integer(database, "SELECT imported_from IS NULL FROM runs WHERE id = ?", SQL_INT(run));
+    bool can_record = !has_heap && database_integer(database, sql_was_recorded, sql_named(":run", SQL_INT(run)));
     return database_check(database, error) &&
            fail(error, "%s has no metric '%s'; it has %s%s", run_name(database, run), name, known->str,
                 can_record ? ". 'profctl record' adds more with --heap and --event" : "");

@@ -70,3 +70,6 @@ WHERE run_id = {run} AND metric = (SELECT name FROM run_metrics WHERE id = {id})
 -- name: without_lines
 SELECT amount - (SELECT coalesce(sum(self_amount), 0) FROM metric_lines WHERE run_id = :run AND metric_id = :id)
 FROM run_metrics WHERE run_id = :run AND id = :id
+
+-- name: was_recorded
+SELECT imported_from IS NULL FROM runs WHERE id = :run

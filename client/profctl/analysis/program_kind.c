@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-bool program_is_interpreter(const char *executable) {
+static bool is_interpreter(const char *executable) {
     return g_regex_match_simple("^((ba|da|a|z|k|mk|c|tc|fi)?sh|busybox|python|pypy|perl|ruby|php(-fpm)?|lua(jit)?|tclsh"
                                 "|[gm]?awk|node(js)?|deno|bun|java|dotnet|mono|beam\\.smp|julia|R|Rscript)[-0-9.]*$",
                                 executable, 0, 0);
@@ -30,9 +30,19 @@ ProgramKind program_kind(const Question *question) {
     const char *command = name ? NULL : question_text(question, sql_command); /* no sample fell in it */
     g_autofree char *found = command ? g_find_program_in_path(command) : NULL;
     g_autofree char *base = g_path_get_basename(name ? name : command ? command : "");
-    return program_is_interpreter(base) ? PROGRAM_OTHER
-           : is_own(name ? path : found, source) ? PROGRAM_OWN
-                                                 : PROGRAM_INSTALLED;
+    return is_interpreter(base) ? PROGRAM_OTHER : is_own(name ? path : found, source) ? PROGRAM_OWN : PROGRAM_INSTALLED;
+}
+
+const char *program_ways_to_count(const Question *question) {
+    ProgramKind kind = question_count(question, sql_was_counted) ? PROGRAM_OTHER : program_kind(question);
+    return kind == PROGRAM_OWN         ? "--trace, or build with the flags from 'profctl flags --cc COMPILER'"
+           : kind == PROGRAM_INSTALLED ? "--trace"
+                                       : NULL;
+}
+
+const char *program_with_advice_on_calls(const Question *question, const char *remark) {
+    const char *ways = program_ways_to_count(question);
+    return ways ? sql_format("%s; use 'profctl record' with %s", remark, ways) : remark;
 }
 
 static bool mentions(GMappedFile *file, const char *text) {

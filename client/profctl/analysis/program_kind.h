@@ -10,6 +10,11 @@ typedef enum {
 } ProgramKind;
 
 ProgramKind program_kind(const Question *question);
-bool program_is_interpreter(const char *executable); /* by its name, such as python3.11 */
+
+/* How to have its calls counted: "--trace", with the compiler's flags where they can be used. NULL if calls were
+ * counted already, or if that would not help. */
+const char *program_ways_to_count(const Question *question);
+/* The remark, followed by those ways if there are any. It lasts as long as the program. */
+const char *program_with_advice_on_calls(const Question *question, const char *remark);
 /* Whether this executable or library has the hooks of gcc's -finstrument-functions, and no others. */
 bool program_has_gcc_function_hooks(const char *path);

@@ -14,3 +14,7 @@ SELECT EXISTS (SELECT 1 FROM function_stats WHERE run_id = :run
 
 -- name: command
 SELECT substr(command, 1, instr(command || ' ', ' ') - 1) FROM runs WHERE id = :run
+
+-- name: was_counted
+SELECT count(calls) OR EXISTS (SELECT 1 FROM gaps WHERE run_id = :run AND missing = 'calls')
+FROM function_stats WHERE run_id = :run

@@ -54,9 +54,20 @@ bool question_settle_sort(Question *question, Sort usual, GError **error) {
     if ((question->sort != SORT_CALLS || time_needs_samples(question->time)) && !question_needs_times(question, error))
         return false;
     if (time_needs_samples(question->time) && !question_is_sampled(question))
-        return fail(error, "%s was not sampled, so it has wall time only; 'profctl record' samples",
-                    run_name(question->database, question->run));
+        return fail(error, "%s was not sampled, so it has wall time only; %s",
+                    run_name(question->database, question->run),
+                    run_advice(question->database, question->run, "'profctl record' samples"));
     return times_check_split(question->database, question->run, question->time, error);
+}
+
+GArray *question_runs_over_time(const Question *question, Window *window, GError **error) {
+    RunChoice choice = *question->choice;
+    if (!run_choice_has_window(&choice))
+        choice.since = "0s";
+    GArray *ids = run_choice_find(&choice, question->database, window, error);
+    if (ids)
+        run_choice_tell(&choice, question->database, ids, *window);
+    return ids;
 }
 
 const char *question_functions(const Question *question, const char *column) {
@@ -77,4 +88,8 @@ bool question_has_preemption(const Question *question, const char *source, const
     while (database_next_row(question->database, sums))
         is_notable = times_preemption_is_notable(sqlite3_column_double(sums, 0), sqlite3_column_double(sums, 1));
     return is_notable;
+}
+
+bool question_has_any(const Question *question, const char *source, const char *figure) {
+    return question_count(question, sql_fill(sql_has_any, "source", source, "figure", figure));
 }

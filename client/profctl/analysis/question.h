@@ -63,9 +63,13 @@ bool question_needs_times(const Question *question, GError **error); /* fails if
 /* Fills in the default, which for a run without times or a metric is calls. Fails if the run lacks what is asked for.
  */
 bool question_settle_sort(Question *question, Sort usual, GError **error);
+/* For a subject that shows a course of time: the ids of the runs, as run_choice_find() gives them, and the window.
+ * Without one, that is all of a watch, and not only its last hour. NULL with an error. */
+GArray *question_runs_over_time(const Question *question, Window *window, GError **error);
 /* A condition: that the column has one of the ids that FUNCTION names, if there is a FUNCTION. */
 const char *question_functions(const Question *question, const char *column);
 /* Whether there is no function, and nothing else says why. */
 bool question_lacks_hooks(const Question *question);
 /* Whether the rows of `source` have enough preempted time to be worth a column. */
 bool question_has_preemption(const Question *question, const char *source, const char *(*column_of)(TimeKind));
+bool question_has_any(const Question *question, const char *source, const char *figure); /* in any of its rows */

@@ -16,3 +16,6 @@ FROM runs WHERE id = :run
 
 -- name: preemption
 SELECT total({preempted}), total({cpu}) FROM {source}
+
+-- name: has_any
+SELECT 1 FROM {source} WHERE {figure} > 0 LIMIT 1

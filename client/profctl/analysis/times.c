@@ -1,6 +1,7 @@
 #include "client/profctl/analysis/times.h"
 
 #include "client/profctl/analysis/run_choice.h"
+#include "client/profctl/analysis/times.sql.h"
 #include "schema/common/option.h"
 
 static const char *const names[] = {[TIME_WALL] = "wall",
@@ -43,10 +44,13 @@ const char *time_self_column(TimeKind time) {
     return time == TIME_WALL ? "self_ns" : sql_format("%s_self_ns", names[time]);
 }
 
+bool times_have_unsplit_waiting(Database *database, int64_t run) {
+    return database_integer(database, sql_has_unsplit_waiting, sql_named(":run", SQL_INT(run)));
+}
+
 bool times_are_split(Database *database, int64_t run) {
-    return database_integer(database,
-                            "SELECT sample_event NOTNULL AND NOT " HAS_UNSPLIT_WAITING("?1") " FROM runs WHERE id = ?1",
-                            SQL_INT(run));
+    return database_integer(database, sql_is_sampled, sql_named(":run", SQL_INT(run))) &&
+           !times_have_unsplit_waiting(database, run);
 }
 
 bool times_check_split(Database *database, int64_t run, TimeKind time, GError **error) {

@@ -19,10 +19,8 @@ const char *time_kind_noun(TimeKind time); /* as in "1.2 s of CPU time" */
 const char *time_total_column(TimeKind time);
 const char *time_self_column(TimeKind time);
 
-/* SQL for whether the run with this id has waiting that is not split into blocked and preempted time. */
-#define HAS_UNSPLIT_WAITING(run) \
-    "EXISTS (SELECT 1 FROM functions WHERE run_id = " run " AND wait_self_ns NOTNULL AND preempted_self_ns IS NULL)"
-
+/* Whether it has waiting that is not split into blocked and preempted time. */
+bool times_have_unsplit_waiting(Database *database, int64_t run);
 /* Whether the run tells blocked from preempted time. */
 bool times_are_split(Database *database, int64_t run);
 /* Of a sampled run. Fails if it lacks that kind. */

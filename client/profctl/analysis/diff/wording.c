@@ -2,6 +2,8 @@
 
 #include "schema/common/units.h"
 
+#include <string.h>
+
 Scale wording_scale(const Diff *diff) {
     const ChosenMetric *own = side_metric(&diff->sides[0], diff->criteria.metric);
     return (Scale){diff->criteria.metric, own ? own->unit : NULL, diff->sides[0].is_per_second,
@@ -38,9 +40,15 @@ char *wording_percent(double share) {
     return isnan(share) ? NULL : share == 0 ? g_strdup("0%") : g_strdup_printf("%+.1f%%", 100 * share);
 }
 
+/* With its folder, since files of one name are common. */
+static const char *end_of_path(const char *path) {
+    const char *last = strrchr(path, '/'), *before = last ? memrchr(path, '/', (size_t)(last - path)) : NULL;
+    return before ? before + 1 : path;
+}
+
 char *wording_place(const Change *change) {
-    const char *place = change->file ? change->file : change->module;
-    return change->has_namesake && place ? g_strdup_printf(" (%s)", place) : g_strdup("");
+    const char *place = change->file ? end_of_path(change->file) : change->module;
+    return change->has_namesake && place ? g_strconcat(place, ":", NULL) : g_strdup("");
 }
 
 char *wording_change(const Change *change, const char *verdict, Scale scale) {

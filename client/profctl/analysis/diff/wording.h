@@ -14,6 +14,6 @@ char *wording_measure(const Diff *diff); /* "self time" */
 char *wording_amount(double amount, Scale scale);
 char *wording_signed(double amount, Scale scale); /* NULL for NAN */
 char *wording_percent(double share);              /* NULL for NAN */
-char *wording_place(const Change *change);        /* " (util.c)" after a name that has a namesake, or else "" */
+char *wording_place(const Change *change);        /* "src/util.c:" before a name that has a namesake, or else "" */
 /* "100 ms to 200 ms (+100.0%, more calls)"; `verdict` may be NULL. */
 char *wording_change(const Change *change, const char *verdict, Scale scale);

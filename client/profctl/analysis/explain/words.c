@@ -1,7 +1,7 @@
 #include "client/profctl/analysis/explain/words.h"
 
-#include "client/profctl/analysis/names.h"
 #include "schema/common/name_fit.h"
+#include "schema/common/near_names.h"
 #include "schema/common/units.h"
 
 #include <string.h>

@@ -85,4 +85,4 @@ FROM thread_stats WHERE run_id = :run AND {threads}
 SELECT coalesce(imported_from, import_note) IS NOT NULL FROM runs WHERE id = :run
 
 -- name: has_several_threads
-SELECT count(*) > 1 OR max(tid IS NULL) FROM thread_stats WHERE run_id = :run AND {threads}
+SELECT max(total_ns) < 0.99 * sum(total_ns) FROM thread_stats WHERE run_id = :run AND {threads}

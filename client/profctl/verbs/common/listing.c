@@ -3,6 +3,7 @@
 #include "client/profctl/analysis/caveats.h"
 #include "client/profctl/analysis/lookup.h"
 #include "client/profctl/verbs/common/listing.sql.h"
+#include "client/profctl/verbs/common/metric_columns.h"
 
 WaitColumns question_wait_columns(const Question *question, const char *source, const char *(*column_of)(TimeKind)) {
     WaitColumns columns = {{"Blocked", NULL, CELL_DURATION, ALWAYS_ESTIMATED},
@@ -18,6 +19,12 @@ WaitColumns question_wait_columns(const Question *question, const char *source, 
     if (question_has_preemption(question, source, column_of))
         columns.preempted.column = column_of(TIME_PREEMPTED);
     return columns;
+}
+
+TableColumn question_calls_column(const Question *question, const char *source) {
+    TableColumn calls = metric_calls_column(&question->metric);
+    calls.column = calls.column && question_has_any(question, source, "calls") ? calls.column : NULL;
+    return calls;
 }
 
 TableColumn *question_columns(const Question *question, const Listing *listing) {

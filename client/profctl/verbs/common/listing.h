@@ -10,6 +10,8 @@ typedef struct {
     TableColumn blocked, preempted;
 } WaitColumns;
 WaitColumns question_wait_columns(const Question *question, const char *source, const char *(*column_of)(TimeKind));
+/* Left out if no row of `source` has a count. */
+TableColumn question_calls_column(const Question *question, const char *source);
 
 typedef struct {
     const char *noun;

@@ -42,16 +42,6 @@ static bool list_groups(const Question *question, RunTotals *totals, const Ranke
     return question_answer(question, &listing, error);
 }
 
-static bool has_any(const Question *question, const char *source, const char *figure) {
-    return question_count(question, sql_fill(sql_has_any, "source", source, "figure", figure));
-}
-
-static TableColumn calls_column(const Question *question, const char *source) {
-    TableColumn calls = metric_calls_column(&question->metric);
-    calls.column = calls.column && has_any(question, source, "calls") ? calls.column : NULL;
-    return calls;
-}
-
 /* They say how much of the self time was spent off the cores. For work, that leaves idle time out. */
 static WaitColumns wait_columns(const Question *question, const char *source, bool has_totals, const char **for_table) {
     if (question->metric.name)
@@ -63,7 +53,7 @@ static WaitColumns wait_columns(const Question *question, const char *source, bo
                                                         : waits.blocked.column;
     *for_table = sql_fill(sql_for_table, "total_is_estimated", has_totals ? totals_total_is_estimated(question) : "0",
                           "self_is_estimated", totals_self_is_estimated(question), "blocked", blocked);
-    bool is_shown = waits.blocked.column && has_any(question, source, blocked);
+    bool is_shown = waits.blocked.column && question_has_any(question, source, blocked);
     waits.blocked.column = is_shown ? "shown_blocked_ns" : NULL;
     return waits;
 }
@@ -107,7 +97,7 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
         waits.blocked,
         waits.preempted,
         metric_growth_column(metric, "self"),
-        calls_column(question, source),
+        question_calls_column(question, source),
         ranked->name,
         {0},
     };
@@ -145,7 +135,7 @@ bool answer_top_modules(Question *question, GError **error) {
         waits.blocked,
         waits.preempted,
         metric_growth_column(metric, "self"),
-        calls_column(question, totals.rows),
+        question_calls_column(question, totals.rows),
         {"Module", "title", CELL_TEXT, NULL},
         {0},
     };

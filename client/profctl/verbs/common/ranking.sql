@@ -18,6 +18,3 @@ SELECT * FROM {source} ORDER BY {key} DESC, module LIMIT :limit
 
 -- name: module_title
 coalesce(module, '[unknown]') AS title
-
--- name: has_any
-SELECT 1 FROM {source} WHERE {figure} > 0 LIMIT 1

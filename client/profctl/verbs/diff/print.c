@@ -33,7 +33,7 @@ static void insert(Database *scratch, const Change *change, Scale scale) {
         sql_named(":b_estimated", SQL_INT(change->b_is_estimated)), sql_named(":verdict", SQL_TEXT(change->verdict)),
         sql_named(":significant", SQL_INT(change->is_significant)), sql_named(":failed", SQL_INT(change->fails)),
         sql_named(":change_text", SQL_TEXT(change_text)), sql_named(":share_text", SQL_TEXT(share_text)),
-        sql_named(":each_text", SQL_TEXT(each_text)), sql_named(":function_suffix", SQL_TEXT(place)));
+        sql_named(":each_text", SQL_TEXT(each_text)), sql_named(":function_prefix", SQL_TEXT(place)));
 }
 
 static const char *select_for(Scale scale, Format format) {
@@ -125,7 +125,7 @@ void print_gate(const Diff *diff, const Gate *gate) {
         if (!change->fails)
             continue;
         g_autofree char *place = wording_place(change), *figures = wording_change(change, change->verdict, scale);
-        remark("regression: %s%s: %s", change->name, place, figures);
+        remark("regression: %s%s: %s", place, change->name, figures);
         named++;
     }
     double percent = 100 * diff->criteria.threshold;

@@ -2,17 +2,17 @@
 CREATE TEMP TABLE changes (
     function, module, file, a, b, change, change_percent, noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns,
     per_call_change_percent, a_estimated, b_estimated, verdict, significant, failed, change_text, share_text,
-    each_text, function_suffix)
+    each_text, function_prefix)
 
 -- name: insert
 INSERT INTO changes (
     function, module, file, a, b, change, change_percent, noise, a_calls, b_calls, a_per_call_ns, b_per_call_ns,
     per_call_change_percent, a_estimated, b_estimated, verdict, significant, failed, change_text, share_text,
-    each_text, function_suffix)
+    each_text, function_prefix)
 VALUES (
     :function, :module, :file, :a, :b, :change, :change_percent, :noise, :a_calls, :b_calls, :a_per_call_ns,
     :b_per_call_ns, :per_call_change_percent, :a_estimated, :b_estimated, :verdict, :significant, :failed,
-    :change_text, :share_text, :each_text, :function_suffix)
+    :change_text, :share_text, :each_text, :function_prefix)
 
 -- name: drop_table
 DROP TABLE temp.changes

@@ -46,21 +46,22 @@ static bool list_edges(Question *question, bool of_callers, GError **error) {
         named.column = NULL;
     const ChosenMetric *metric = &question->metric;
     const char *total = totals_figure(question, "total");
+    const char *source = sql_fill(sql_chosen, "rows", totals.rows, "named",
+                                  question_functions(question, of_callers ? "callee_id" : "caller_id"), "functions",
+                                  filter_functions(&question->filter, of_callers ? "caller_id" : "callee_id"));
+    TableColumn calls = question_calls_column(question, source);
     const TableColumn columns[] = {
         {"Total", total, CELL_DURATION, "is_estimated"},
         METRIC_COLUMNS(metric, "total"),
         {"Total%", totals.whole ? "total_share" : NULL, CELL_SHARE, NULL},
-        {"Per call", "mean_ns", CELL_DURATION, "is_estimated"},
+        {"Per call", calls.column ? "mean_ns" : NULL, CELL_DURATION, "is_estimated"},
         metric_growth_column(metric, "total"),
-        metric_calls_column(metric),
+        calls,
         {"Call site", metric->name && question->has_window ? NULL : "site", CELL_TEXT, NULL},
         named,
         ends[!of_callers],
         {0},
     };
-    const char *source = sql_fill(sql_chosen, "rows", totals.rows, "named",
-                                  question_functions(question, of_callers ? "callee_id" : "caller_id"), "functions",
-                                  filter_functions(&question->filter, of_callers ? "caller_id" : "callee_id"));
     g_autofree char *described = describe_named(question, &totals);
     Listing listing = {
         .noun = "call sites",

@@ -1,5 +1,6 @@
 #include "client/profctl/verbs/query/histogram.h"
 
+#include "client/profctl/verbs/query/histogram.sql.h"
 #include "schema/common/units.h"
 #include "schema/model/latency.h"
 #include "schema/store/parts.h"
@@ -61,11 +62,7 @@ static void add_percentiles(GString *bar, int64_t before, int64_t so_far, int64_
 /* They are no fair sample, so they get no bars. */
 static void tell_long_calls(const Question *question, int64_t function_id) {
     sqlite3_stmt *row =
-        database_query(question->database,
-                       "SELECT sum(b.calls), min(low_ns) FROM function_latency JOIN latency_buckets AS b"
-                       " USING (function_id) WHERE function_id = ? AND b.estimated"
-                       " AND timed_calls NOT NULL GROUP BY function_id",
-                       SQL_INT(function_id));
+        database_query(question->database, sql_long_calls, sql_named(":function", SQL_INT(function_id)));
     while (database_next_row(question->database, row)) {
         g_autofree char *shortest = format_duration(sqlite3_column_int64(row, 1));
         fprintf(question->output, "Among the calls that were only counted, samples found %lld of ~%s or more.\n",
@@ -81,9 +78,6 @@ void histogram_draw(const Question *question, int64_t function_id) {
         {"", "bar", CELL_TEXT, NULL},
         {0},
     };
-    static const char sql[] = "SELECT ?1 AS low_ns, ?2 AS high_ns, ?3 AS calls, ?4 AS bar, estimated AND timed_calls "
-                              "IS NULL AND ?3 AS estimated"
-                              " FROM function_latency WHERE function_id = ?5";
     Database *database = question->database;
     g_autoptr(GArray) buckets = latency_read(database, function_id);
     g_autoptr(GArray) rows = fit_to_screen(buckets);
@@ -92,14 +86,16 @@ void histogram_draw(const Question *question, int64_t function_id) {
         all += g_array_index(rows, Bucket, i).calls;
         most = MAX(most, g_array_index(rows, Bucket, i).calls);
     }
-    Renderer *renderer = renderer_new(question->output, FORMAT_TABLE, columns, database_query(database, sql));
+    Renderer *renderer = renderer_new(question->output, FORMAT_TABLE, columns, database_query(database, sql_row));
     for (guint i = 0; i < rows->len; i++) {
         const Bucket *bucket = &g_array_index(rows, Bucket, i);
         g_autoptr(GString) bar = bar_of(bucket->calls, most);
         add_percentiles(bar, so_far, so_far + bucket->calls, all);
         so_far += bucket->calls;
-        sqlite3_stmt *row = database_query(database, sql, SQL_INT(bucket->low_ns), SQL_INT(bucket->high_ns),
-                                           SQL_INT(bucket->calls), SQL_TEXT(bar->str), SQL_INT(function_id));
+        sqlite3_stmt *row =
+            database_query(database, sql_row, sql_named(":low", SQL_INT(bucket->low_ns)),
+                           sql_named(":high", SQL_INT(bucket->high_ns)), sql_named(":calls", SQL_INT(bucket->calls)),
+                           sql_named(":bar", SQL_TEXT(bar->str)), sql_named(":function", SQL_INT(function_id)));
         while (database_next_row(database, row))
             renderer_add(renderer, row);
     }

@@ -1,24 +1,23 @@
 /* The subject that gives percentiles and histograms of the calls' durations. */
+#include "client/profctl/analysis/program_kind.h"
 #include "client/profctl/verbs/common/subjects.h"
 #include "client/profctl/verbs/query/histogram.h"
+#include "client/profctl/verbs/query/latency.sql.h"
 
 enum { MOST_DRAWN = 4 };
 
 #define PRECISION "percentiles are within 3.2%, plus the clock's jitter of some 20 ns"
 
 static const char *explain_none(const Question *question) {
-    bool were_pruned =
-        question_count(question, "SELECT 1 FROM runs WHERE id = :run AND pruned_until_ns > 0"
-                                 " AND EXISTS (SELECT 1 FROM function_stats WHERE run_id = :run AND calls)"
-                                 " AND NOT EXISTS (SELECT 1 FROM function_latency WHERE run_id = :run)"
-                                 " AND ended_at IS NOT NULL");
-    return were_pruned ? "the size cap has removed this run's histograms; raise it with --size-cap and record again"
-                       : "only finished calls of timed functions have a latency";
+    bool were_pruned = question_count(question, sql_were_pruned);
+    return were_pruned
+               ? "the size cap has removed this run's histograms; raise size-cap in profd.conf and record again"
+               : program_with_advice_on_calls(question, "only finished calls of timed functions have a latency");
 }
 
 static const char *chosen_rows(const Question *question, const char *view) {
-    return sql_format("(SELECT * FROM %s WHERE run_id = :run AND %s AND %s)", view,
-                      question_functions(question, "function_id"), filter_functions(&question->filter, "function_id"));
+    return sql_fill(sql_chosen, "view", view, "is_named", question_functions(question, "function_id"), "is_matched",
+                    filter_functions(&question->filter, "function_id"));
 }
 
 static bool list_buckets(const Question *question, GError **error) {
@@ -26,21 +25,20 @@ static bool list_buckets(const Question *question, GError **error) {
         {"From", "low_ns", CELL_DURATION, NULL},
         {"To", "high_ns", CELL_DURATION, NULL},
         {"Calls", "calls", CELL_NUMBER, "estimated"},
-        {"Function", "function", CELL_TEXT, NULL},
+        {"Function", "function", CELL_FUNCTION, NULL},
         {0},
     };
     const char *source = chosen_rows(question, "latency_buckets");
     Listing listing = {
         .noun = "buckets",
         .columns = columns,
-        .rows = sql_format("SELECT * FROM %s ORDER BY function, function_id, low_ns, estimated LIMIT :limit", source),
+        .rows = sql_fill(sql_buckets, "source", source),
         .source = source,
-        .if_any =
-            question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_calls NOT NULL LIMIT 1",
-                                                chosen_rows(question, "function_latency")))
-                ? "some calls were only counted, and of those only the long ones are here, marked ~; leave out "
-                  "--buckets to see what share was timed"
-                : NULL,
+        .if_any = question_count(question,
+                                 sql_fill(sql_has_counted_calls, "source", chosen_rows(question, "function_latency")))
+                      ? "some calls were only counted, and of those only the long ones are here, marked ~; leave out "
+                        "--buckets to see what share was timed"
+                      : NULL,
         .if_none = explain_none(question),
         .has_no_totals = true,
     };
@@ -48,11 +46,8 @@ static bool list_buckets(const Question *question, GError **error) {
 }
 
 static void draw_histograms(const Question *question, const char *rows, int64_t count) {
-    sqlite3_stmt *row = question_ask(
-        question,
-        sql_format("SELECT function_id, l.function || coalesce(' at ' || file || ':' || line, '') FROM (%s) AS l"
-                   " CROSS JOIN function_stats USING (function_id) LIMIT %d",
-                   rows, MOST_DRAWN));
+    sqlite3_stmt *row =
+        question_ask(question, sql_fill(sql_titles, "rows", rows, "most", sql_format("%d", MOST_DRAWN)));
     while (database_next_row(question->database, row)) {
         g_autofree char *title = text_for_terminal((const char *)sqlite3_column_text(row, 1));
         fputc('\n', question->output);
@@ -63,8 +58,7 @@ static void draw_histograms(const Question *question, const char *rows, int64_t 
 }
 
 bool answer_latency(Question *question, GError **error) {
-    /* By default the likes of main come last, since a few calls have no tail. */
-    static const char *const orders[] = {[SORT_DEFAULT] = "calls >= 10 DESC, p99_ns",
+    static const char *const orders[] = {[SORT_DEFAULT] = sql_usual_key,
                                          [SORT_CALLS] = "calls",
                                          [SORT_P50] = "p50_ns",
                                          [SORT_P99] = "p99_ns",
@@ -74,8 +68,7 @@ bool answer_latency(Question *question, GError **error) {
     if (question->wants_buckets)
         return list_buckets(question, error);
     const char *source = chosen_rows(question, "function_latency");
-    bool is_partial =
-        question_count(question, sql_format("SELECT 1 FROM %s WHERE estimated AND timed_share < 1 LIMIT 1", source));
+    bool is_partial = question_count(question, sql_fill(sql_is_partial, "source", source));
     const TableColumn columns[] = {
         {"p50", "p50_ns", CELL_DURATION, "estimated"},
         {"p90", "p90_ns", CELL_DURATION, "estimated"},
@@ -84,15 +77,14 @@ bool answer_latency(Question *question, GError **error) {
         {"Max", "max_ns", CELL_DURATION, "estimated"},
         {"Calls", "calls", CELL_NUMBER, NULL},
         {"Timed", is_partial ? "timed" : NULL, CELL_TEXT, NULL},
-        {"Function", "function", CELL_TEXT, NULL},
+        {"Function", "function", CELL_FUNCTION, NULL},
         {0},
     };
-    const char *for_people = question->format == FORMAT_TABLE ? ", printf('%.3g%%', 100 * timed_share) AS timed" : "";
     Listing listing = {
         .noun = "functions",
         .columns = columns,
-        .rows = sql_format("SELECT *%s FROM %s ORDER BY %s DESC, function, function_id LIMIT :limit", for_people,
-                           source, orders[question->sort]),
+        .rows = sql_fill(sql_ranked, "source", source, "key", orders[question->sort]),
+        .for_table = sql_for_table,
         .if_none = explain_none(question),
         .has_no_totals = true,
     };
@@ -104,6 +96,6 @@ bool answer_latency(Question *question, GError **error) {
         PRECISION, shown.has_estimates ? "; where there is a ~, they rest only on the calls that were timed" : "",
         draws && shown.rows > MOST_DRAWN ? "; only the first few are drawn, so name one in full" : "", NULL);
     listing.if_any = note;
-    int64_t count = question_count(question, sql_format("SELECT count(*) FROM %s", source));
+    int64_t count = question_count(question, sql_fill(sql_count, "source", source));
     return question_conclude(question, &listing, shown, count, error);
 }

@@ -1,18 +1,15 @@
 /* The subject that ranks locks by the time that threads waited for them. */
-#include "client/profctl/analysis/names.h"
 #include "client/profctl/verbs/common/subjects.h"
 #include "client/profctl/verbs/query/locks.sql.h"
 
-static const char *own_function(const char *who) {
-    return sql_fill(sql_own_function, "who", who, "is_library", IS_LIBRARY("f.name", "f.file"));
-}
+static const char *own_function(const char *who) { return sql_fill(sql_own_function, "who", who); }
 
 bool answer_locks(Question *question, GError **error) {
     static const TableColumn columns[] = {
         {"Waiting", "wait_ns", CELL_DURATION, NULL}, {"Max", "max_ns", CELL_DURATION, NULL},
         {"Waits", "waits", CELL_NUMBER, NULL},       {"Kind", "kind", CELL_TEXT, NULL},
-        {"Lock", "lock", CELL_TEXT, NULL},           {"Waiter", "function", CELL_TEXT, NULL},
-        {"Holder", "holder", CELL_TEXT, NULL},       {0},
+        {"Lock", "lock", CELL_TEXT, NULL},           {"Waiter", "function", CELL_FUNCTION, NULL},
+        {"Holder", "holder", CELL_FUNCTION, NULL},   {0},
     };
     if (!question_needs_times(question, error))
         return false;
@@ -29,10 +26,9 @@ bool answer_locks(Question *question, GError **error) {
             has_conditions
                 ? "conditions come last, since idle waiting is no contention; their holder is the thread that signalled"
                 : NULL,
-        .if_none =
-            question_count(question, sql_counted_functions)
-                ? "no wait for a pthread mutex, rwlock or condition was seen"
-                : "locks are seen only with 'profctl record --trace', or in a program built with 'profctl flags'",
+        .if_none = question_count(question, sql_counted_functions)
+                       ? "no wait for a pthread mutex, rwlock or condition was seen"
+                       : "locks are seen only where calls are counted, as with 'profctl record --trace'",
         .has_no_totals = true,
     };
     return question_answer(question, &listing, error);

@@ -2,7 +2,8 @@
 -- The innermost function of a stack that is the program's own, or else the innermost of all.
 coalesce((WITH RECURSIVE up(id, name) AS (
               SELECT w.{who}_stack_id, NULL UNION ALL
-              SELECT s.parent_id, iif({is_library}, NULL, f.name)
+              SELECT s.parent_id, iif(instr(f.file, '/include/c++/') OR f.name GLOB 'std::*' OR f.name GLOB '__gthread*',
+                                      NULL, f.name)
               FROM up JOIN stacks AS s USING (id) JOIN functions AS f ON f.id = s.function_id WHERE up.name IS NULL)
           SELECT max(name) FROM up), w.{who}_function)
 
@@ -30,7 +31,10 @@ coalesce((WITH RECURSIVE up(id, name) AS (
 -- name: holder_in_words
 , CASE holder_state WHEN 'brief' THEN 'held it briefly' WHEN 'lock' THEN 'waiting for a lock'
                     ELSE coalesce(holder_state, iif(holder_function IS NULL, NULL, 'was')) END
-  || coalesce(' in ' || holder_function, '') || printf(' (%.0f%%)', 100.0 * holder_wait_ns / max(wait_ns, 1)) AS holder
+  || iif(holder_function NOTNULL, ' in ', '') AS holder_prefix,
+  coalesce(holder_function, iif(holder_state NOTNULL, '', NULL)) AS holder,
+  iif(coalesce(holder_function, holder_state) NOTNULL, printf(' (%.0f%%)', 100.0 * holder_wait_ns / max(wait_ns, 1)), NULL)
+      AS holder_suffix
 
 -- name: ranked_locks
 SELECT *{more_columns} FROM {locks} ORDER BY kind = 'condition', wait_ns DESC, lock_id LIMIT :limit

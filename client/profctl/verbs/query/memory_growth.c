@@ -4,6 +4,7 @@
 #include "client/profctl/analysis/memory/summary.h"
 #include "client/profctl/analysis/timeline/clock.h"
 #include "client/profctl/verbs/common/subjects.h"
+#include "client/profctl/verbs/query/memory_growth.sql.h"
 
 enum { BAR_WIDTH = 24 };
 
@@ -16,16 +17,16 @@ static int64_t bar_bytes(const MemoryPoint *point, bool has_heap) {
 static sqlite3_stmt *row_of(const Question *question, const MemoryPoint *point, const char *bar) {
     bool is_table = question->format == FORMAT_TABLE;
     return database_query(
-        question->database,
-        sql_format(
-            "SELECT ? AS start, ? AS start_ns, ? AS end_ns, ? AS rss_bytes, ? AS most_rss_bytes, ? AS live_bytes,"
-            " ? AS allocations, ? AS allocated_bytes, ? AS estimated%s",
-            is_table ? ", ? AS length, ? AS bar" : ""),
-        SQL_TEXT(clock_text(point->time.since_ns, is_table ? "%F %T" : "%FT%T%:z")), SQL_INT(point->time.since_ns),
-        SQL_INT(point->time.until_ns), if_known(point->rss_bytes), if_known(point->most_rss_bytes),
-        if_known(point->live_bytes), if_known(point->allocations), if_known(point->allocated_bytes),
-        SQL_INT(point->is_estimated), SQL_TEXT(clock_length_text(point->time.until_ns - point->time.since_ns)),
-        SQL_TEXT(bar));
+        question->database, sql_fill(sql_row, "for_table", is_table ? sql_for_table : ""),
+        sql_named(":start", SQL_TEXT(clock_text(point->time.since_ns, is_table ? "%F %T" : "%FT%T%:z"))),
+        sql_named(":start_ns", SQL_INT(point->time.since_ns)), sql_named(":end_ns", SQL_INT(point->time.until_ns)),
+        sql_named(":rss_bytes", if_known(point->rss_bytes)),
+        sql_named(":most_rss_bytes", if_known(point->most_rss_bytes)),
+        sql_named(":live_bytes", if_known(point->live_bytes)), sql_named(":allocations", if_known(point->allocations)),
+        sql_named(":allocated_bytes", if_known(point->allocated_bytes)),
+        sql_named(":estimated", SQL_INT(point->is_estimated)),
+        sql_named(":length", SQL_TEXT(clock_length_text(point->time.until_ns - point->time.since_ns))),
+        sql_named(":bar", SQL_TEXT(bar)));
 }
 
 static Rendered print_points(const Question *question, const GArray *points, bool has_heap) {
@@ -58,14 +59,10 @@ static Rendered print_points(const Question *question, const GArray *points, boo
 
 bool answer_memory_growth(Question *question, GError **error) {
     Database *database = question->database;
-    RunChoice choice = *question->choice;
-    if (!run_choice_has_window(&choice)) /* all of a watch, and not only its last hour */
-        choice.since = "0s";
     Window window;
-    g_autoptr(GArray) ids = run_choice_find(&choice, database, &window, error);
+    g_autoptr(GArray) ids = question_runs_over_time(question, &window, error);
     if (!ids)
         return false;
-    run_choice_tell(&choice, database, ids, window);
     g_autoptr(GArray) points = series_read(database, ids, window);
     if (!database_check(database, error))
         return false;

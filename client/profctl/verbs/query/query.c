@@ -3,6 +3,7 @@
 #include "client/profctl/analysis/sum/metrics.h"
 #include "client/profctl/verbs/common/subjects.h"
 #include "client/profctl/verbs/query/options.h"
+#include "client/profctl/verbs/query/query.sql.h"
 #include "client/profctl/verbs/query/remote.h"
 #include "client/profctl/verbs/verbs.h"
 
@@ -76,9 +77,8 @@ static char *summarize(void) {
         g_autofree char *synopsis = g_strconcat(subject->name, argument, NULL);
         g_string_append_printf(summary, "\n  %-27s%s", synopsis, subject->summary);
     }
-    g_string_append(
-        summary,
-        "\n\nFUNCTION is a name or FILE:NAME. A C++ name needs no namespace, template arguments or parameters.");
+    g_string_append(summary, "\n\nFUNCTION is a name, FILE:NAME or MODULE:NAME, and may have a *.\nA C++ name needs no "
+                             "namespace, template arguments or parameters.");
     return g_string_free(summary, FALSE);
 }
 
@@ -124,15 +124,13 @@ static bool check_arguments(const Subject *subject, char **words, GError **error
 static int64_t find_run(const Subject *subject, const Options *options, const Question *question, GError **error) {
     Database *database = question->database;
     int64_t process_run = question->filter.pid && !run_choice_is_set(&options->runs)
-                              ? database_integer(database, "SELECT max(run_id) FROM thread_stats WHERE pid = ?",
-                                                 SQL_INT(question->filter.pid))
+                              ? question_count(question, sql_latest_run_of_process)
                               : 0;
     RunChoice choice = options->runs;
     if (process_run && !question->has_window)
         return process_run;
     /* A watched process lives through many runs. */
-    sqlite3_stmt *row = database_query(
-        database, "SELECT iif(is_watched, coalesce(label, id), id) FROM runs WHERE id = ?", SQL_INT(process_run));
+    sqlite3_stmt *row = database_query(database, sql_label_if_watched, sql_named(":run", SQL_INT(process_run)));
     while (database_next_row(database, row))
         choice.run = (char *)sql_lasting_text(row, 0);
     choice.sum |= options->by != NULL;
@@ -148,12 +146,11 @@ static bool hide_other_runs(RunChoice choice, Database *database, GError **error
         return true;
     if (!choice.run && (window_is_offset(choice.since) || window_is_offset(choice.until)))
         return fail_usage(error, "'runs' takes times such as 03:12 or '10m ago', and none that count from a run");
-    choice.sum |= !choice.run ||
-                  database_integer(database, "SELECT max(is_watched) FROM runs WHERE label = ?", SQL_TEXT(choice.run));
+    choice.sum |= !choice.run || database_integer(database, sql_is_watch, sql_named(":label", SQL_TEXT(choice.run)));
     g_autoptr(GArray) ids = run_choice_list(&choice, database, error);
     g_autofree char *list = ids ? lookup_id_list(ids) : NULL;
     if (list)
-        database_run(database, sql_format("CREATE TEMP VIEW runs AS SELECT * FROM main.runs WHERE id IN (%s)", list));
+        database_run(database, sql_fill(sql_hide_other_runs, "runs", list));
     return list;
 }
 
@@ -163,8 +160,7 @@ static bool choose_runs_and_times(const Subject *subject, const Options *options
         question->run = subject->traits & IS_OF_ALL_RUNS ? 0 : RUN_SUM;
         return true;
     }
-    /* One transaction, so that rows and remarks are of one moment. */
-    database_run_script(database, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -64000; BEGIN");
+    database_run_script(database, sql_begin);
     if (subject->traits & TAKES_METRIC)
         metrics_cut_only(database, options->metric);
     if (subject->traits & SHOWS_NO_STACKS)

@@ -1,6 +1,7 @@
 /* The subject that lists single slow calls. */
 #include "client/profctl/analysis/explain/slow_calls.h"
 #include "client/profctl/analysis/explain/thresholds.h"
+#include "client/profctl/analysis/program_kind.h"
 #include "client/profctl/verbs/common/subjects.h"
 #include "client/profctl/verbs/query/slow.sql.h"
 #include "schema/common/units.h"
@@ -15,8 +16,9 @@ static void tell_pruning(const Question *question) {
 
 static const char *explain_none(const Question *question) {
     if (!question_count(question, sql_fill(sql_any_kept, "is_named", question_functions(question, "function_id"))))
-        return question->has_window ? "no call of that time was kept; only finished calls of timed functions are"
-                                    : "only finished calls of timed functions are kept";
+        return question->has_window
+                   ? "no call of that time was kept; only finished calls of timed functions are"
+                   : program_with_advice_on_calls(question, "only finished calls of timed functions are kept");
     const char *text = filter_is_set(&question->filter)
                            ? "only some calls are kept, and the filters leave no slow one"
                            : "no kept call took half as long again as is typical of its function";

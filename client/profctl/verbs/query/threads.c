@@ -48,7 +48,7 @@ bool answer_threads(Question *question, GError **error) {
         {"CPU", is_split ? "cpu_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
         waits.blocked,
         waits.preempted,
-        {"Calls", "calls", CELL_NUMBER, NULL},
+        question_calls_column(question, threads),
         {"Rank", has_ranks ? "rank" : NULL, CELL_NUMBER, NULL},
         {"PID", "pid", CELL_NUMBER, NULL},
         {"TID", "tid", CELL_NUMBER, NULL},

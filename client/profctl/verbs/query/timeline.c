@@ -4,6 +4,8 @@
 #include "client/profctl/analysis/timeline/clock.h"
 #include "client/profctl/analysis/timeline/stretch.h"
 #include "client/profctl/verbs/common/subjects.h"
+#include "client/profctl/verbs/query/timeline.sql.h"
+#include "schema/common/name_fit.h"
 #include "schema/common/units.h"
 
 #include <math.h>
@@ -26,18 +28,18 @@ static void print_data(const Question *question, const Timeline *timeline) {
         const TimelineRow *row = &g_array_index(timeline->rows, TimelineRow, i);
         const Stretch *stretch = row->stretch;
         sqlite3_stmt *values = database_query(
-            question->database,
-            "SELECT ? AS start, ? AS start_ns, ? AS end_ns, ? AS recorded_ns, ? AS cpu_ns, ? AS preempted_ns,"
-            " ? AS missing_ns, ? AS missing, ? AS unusual, ? AS usual_ns, ? AS function, ? AS command,"
-            " nullif(?, 0) AS rss_bytes",
-            SQL_TEXT(clock_text(row->time.since_ns, "%FT%T%:z")), SQL_INT(row->time.since_ns),
-            SQL_INT(row->time.until_ns), SQL_INT(row->recorded_ns),
-            row->recorded_ns ? SQL_INT(llround(row->cpu_ns)) : SQL_NULL,
-            row->recorded_ns ? SQL_INT(llround(row->preempted_ns)) : SQL_NULL, SQL_INT(row->missing_ns),
-            SQL_TEXT(row->missing), SQL_TEXT(stretch ? stretch_kind_name(stretch->unusual.kind) : NULL),
-            stretch ? SQL_INT(llround(stretch->unusual.usual_cores * (double)row->recorded_ns)) : SQL_NULL,
-            SQL_TEXT(stretch ? stretch->function : NULL), SQL_TEXT(stretch ? command_of(question, stretch) : NULL),
-            SQL_INT(row->rss_bytes));
+            question->database, sql_row, sql_named(":start", SQL_TEXT(clock_text(row->time.since_ns, "%FT%T%:z"))),
+            sql_named(":start_ns", SQL_INT(row->time.since_ns)), sql_named(":end_ns", SQL_INT(row->time.until_ns)),
+            sql_named(":recorded_ns", SQL_INT(row->recorded_ns)),
+            sql_named(":cpu_ns", row->recorded_ns ? SQL_INT(llround(row->cpu_ns)) : SQL_NULL),
+            sql_named(":preempted_ns", row->recorded_ns ? SQL_INT(llround(row->preempted_ns)) : SQL_NULL),
+            sql_named(":missing_ns", SQL_INT(row->missing_ns)), sql_named(":missing", SQL_TEXT(row->missing)),
+            sql_named(":unusual", SQL_TEXT(stretch ? stretch_kind_name(stretch->unusual.kind) : NULL)),
+            sql_named(":usual_ns",
+                      stretch ? SQL_INT(llround(stretch->unusual.usual_cores * (double)row->recorded_ns)) : SQL_NULL),
+            sql_named(":function", SQL_TEXT(stretch ? stretch->function : NULL)),
+            sql_named(":command", SQL_TEXT(stretch ? command_of(question, stretch) : NULL)),
+            sql_named(":rss_bytes", SQL_INT(row->rss_bytes)));
         while (database_next_row(question->database, values))
             renderer_add(renderer ? renderer
                                   : (renderer = renderer_new(question->output, question->format, NULL, values)),
@@ -49,11 +51,13 @@ static void print_data(const Question *question, const Timeline *timeline) {
 
 static const char *percent_text(double cores) { return sql_format("%.*f%%", cores < 0.0995, 100 * cores); }
 
-static char *format_note(const TimelineRow *row) {
+static char *format_note(FILE *output, const TimelineRow *row) {
+    g_autofree char *function = row->stretch && row->stretch->function
+                                    ? name_fit(NULL, row->stretch->function, terminal_width(output) / 4)
+                                    : NULL;
     if (row->stretch)
-        return g_strdup_printf("! %s%s%s", stretch_kind_name(row->stretch->unusual.kind),
-                               row->stretch->function ? ": " : "",
-                               row->stretch->function ? row->stretch->function : "");
+        return g_strdup_printf("! %s%s%s", stretch_kind_name(row->stretch->unusual.kind), function ? ": " : "",
+                               function ? function : "");
     if (row->missing && row->recorded_ns)
         return g_strdup_printf("(for %s: %s)", clock_length_text(row->missing_ns), row->missing);
     return row->missing ? g_strdup_printf("(%s)", row->missing) : g_strdup("");
@@ -75,7 +79,7 @@ static void print_row(FILE *output, const TimelineRow *row, const char *day, dou
     } else {
         g_string_append_printf(line, "  %5s  %9s  ", "-", "-");
     }
-    g_autofree char *note = format_note(row), *safe = text_for_terminal(note);
+    g_autofree char *note = format_note(output, row), *safe = text_for_terminal(note);
     fprintf(output, "%s\n", g_strchomp(g_string_append(line, safe)->str));
 }
 
@@ -128,14 +132,10 @@ static void conclude(const Question *question, const Timeline *timeline) {
 
 bool answer_timeline(Question *question, GError **error) {
     Database *database = question->database;
-    RunChoice choice = *question->choice;
-    if (!run_choice_has_window(&choice)) /* all of a watch, and not only its last hour */
-        choice.since = "0s";
     Window window;
-    g_autoptr(GArray) ids = run_choice_find(&choice, database, &window, error);
+    g_autoptr(GArray) ids = question_runs_over_time(question, &window, error);
     if (!ids)
         return false;
-    run_choice_tell(&choice, database, ids, window);
     g_auto(Timeline) timeline;
     timeline_read(&timeline, database, ids, window, question->is_limit_given ? question->limit : USUAL_ROWS);
     if (!database_check(database, error))

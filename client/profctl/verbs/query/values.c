@@ -1,8 +1,6 @@
 /* The subject that sums up the numbers that a program reported. */
 #include "client/profctl/verbs/common/subjects.h"
-
-#define VALUES \
-    "(SELECT * FROM value_stats WHERE run_id = :run AND (:match IS NULL OR name = :match OR name GLOB :match))"
+#include "client/profctl/verbs/query/values.sql.h"
 
 bool answer_values(Question *question, GError **error) {
     static const TableColumn columns[] = {
@@ -12,11 +10,11 @@ bool answer_values(Question *question, GError **error) {
         {"Zeros", "zeros", CELL_NUMBER, NULL}, {"Ones", "ones", CELL_NUMBER, NULL},
         {"Name", "name", CELL_TEXT, NULL},     {0},
     };
-    static const Listing listing = {
+    const Listing listing = {
         .noun = "values",
         .columns = columns,
-        .rows = "SELECT * FROM " VALUES " ORDER BY name LIMIT :limit",
-        .source = VALUES,
+        .rows = sql_fill(sql_sorted, "values", sql_values),
+        .source = sql_values,
         .if_none = "a program reports values with profshim_value(), from profshim.h",
         .has_no_totals = true,
     };

@@ -31,12 +31,9 @@ void advise_on_preemption(const Question *question) {
 }
 
 void advise_on_missing_hooks(const Question *question) {
-    if (question_count(question, sql_was_counted))
-        return;
-    ProgramKind kind = program_kind(question);
-    if (kind != PROGRAM_OTHER)
-        remark("No calls were counted. To count them, add --trace%s.",
-               kind == PROGRAM_OWN ? ", or build with the flags from 'profctl flags --cc COMPILER'" : "");
+    const char *ways = program_ways_to_count(question);
+    if (ways)
+        remark("No calls were counted. To count them, add %s.", ways);
 }
 
 typedef struct {

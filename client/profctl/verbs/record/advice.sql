@@ -8,10 +8,6 @@ SELECT samples FROM runs WHERE id = :run
 -- name: preemption
 SELECT total(preempted_self_ns), total(cpu_self_ns + preempted_self_ns) FROM function_stats WHERE run_id = :run
 
--- name: was_counted
-SELECT count(calls) OR EXISTS (SELECT 1 FROM gaps WHERE run_id = :run AND missing = 'calls')
-FROM function_stats WHERE run_id = :run
-
 -- name: overhead
 SELECT overhead_ns FROM runs WHERE id = :run
 

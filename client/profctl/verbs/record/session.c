@@ -6,6 +6,7 @@
 #include "client/profctl/verbs/common/subjects.h"
 #include "client/profctl/verbs/record/advice.h"
 #include "client/profctl/verbs/record/heap.h"
+#include "client/profctl/verbs/record/session.sql.h"
 #include "schema/arch/ticks.h"
 #include "schema/common/units.h"
 #include "schema/wire/environment.h"
@@ -178,8 +179,8 @@ static bool summarise(const Session *session, GError **error) {
         return false;
     Question question = {
         .database = database, .time = TIME_WORK, .limit = SUMMARY_FUNCTIONS, .output = stderr, .is_summary = true};
-    question.run = database_integer(database, "SELECT id FROM run_records WHERE uuid = ?",
-                                    SQL_BLOB(&run->recorder.run, sizeof(WireUuid)));
+    question.run =
+        database_integer(database, sql_run_of_uuid, sql_named(":uuid", SQL_BLOB(&run->recorder.run, sizeof(WireUuid))));
     tracing_store(session->tracing, session->settings->database_path, question.run);
     heap_note_if_missing(database, session->settings->database_path, question.run);
     g_autofree char *duration = format_duration(run->duration_ns);

@@ -1,0 +1,2 @@
+-- name: run_of_uuid
+SELECT id FROM run_records WHERE uuid = :uuid

@@ -51,7 +51,7 @@ Test(memory, a_list_of_lines_says_how_much_has_no_line) {
     allocate(run, "main:3;stripped", 9000, 0);
     store_after(run, 1);
     assert_contains(remarks("memory lines"), "9.00 kB of allocated_bytes is in code without lines");
-    assert_contains(remarks("lines --metric allocations"), "1 of allocations is in code without lines");
+    assert_text(sorted_csv("lines --metric allocations", "3-5,9"), ",stripped,1,[no line]\n2,own,1,");
 }
 
 Test(memory, explain_names_the_stack_that_keeps_growing_and_not_the_cache) {

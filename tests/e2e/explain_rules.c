@@ -229,12 +229,13 @@ Test(explain_rules, an_interpreter_gets_no_advice_to_trace_it) {
 }
 
 Test(explain_rules, a_stall_is_told_once_in_short_names_of_the_programs_own_code) {
-#define WRAPPER "main;void std::invoke<std::function<void ()> >(int)"
+#define INVOKE "void std::invoke<std::function<void ()> >(int)"
+#define WRAPPER "main;" INVOKE
 #define SERVE "std::vector<int> app::Store<long>::serve<char>(std::string const&)"
     begin_run(false);
     spend(WRAPPER, 100, 0, 0);
     spend(WRAPPER ";" SERVE, 100, 40000, 0);
-    durations(WRAPPER + strlen("main;"), "[100,99],[30101,1]");
+    durations(INVOKE, "[100,99],[30101,1]");
     durations(SERVE, "[100,99],[30100,1]");
     KEEP(WRAPPER, ";" SERVE, .us = 30101, .start_us = 1);
     KEEP(WRAPPER ";" SERVE, ";void std::sort<int*>(int*, int*)", .us = 30100, .start_us = 2);

@@ -121,6 +121,7 @@ static void assert_the_holder_leads_and_idling_is_no_stall(void) {
     assert_contains(remarks("slow"), "not listed: 1 call that took long only because the thread was idle");
     assert_text(csv("slow next_request", "1,16,18"), "6,1004000000,1");
     assert_text(findings("next_request", "SELECT kind FROM found WHERE call_id = '6'"), "idle");
+    assert_text(csv("latency", "3"), "serve\nnext_request");
     assert_contains(must("profctl show 6"), "1.00 s of that counts as idle");
 }
 

@@ -1,4 +1,6 @@
 /* The subject that gives percentiles and histograms of the calls' durations. */
+#include "client/profctl/analysis/explain/program.h"
+#include "client/profctl/analysis/idle/idle.h"
 #include "client/profctl/analysis/program_kind.h"
 #include "client/profctl/verbs/common/subjects.h"
 #include "client/profctl/verbs/query/histogram.h"
@@ -67,6 +69,10 @@ bool answer_latency(Question *question, GError **error) {
         return false;
     if (question->wants_buckets)
         return list_buckets(question, error);
+    if (question->sort == SORT_DEFAULT) {
+        g_autoptr(Program) program = program_read(question->database, question->run);
+        idle_fill_tables(program->tree, question->database);
+    }
     const char *source = chosen_rows(question, "function_latency");
     bool is_partial = question_count(question, sql_fill(sql_is_partial, "source", source));
     const TableColumn columns[] = {

@@ -19,9 +19,11 @@ SELECT 1 FROM {source} WHERE estimated AND timed_share < 1 LIMIT 1
 -- name: ranked
 SELECT * FROM {source} ORDER BY {key} DESC, function, function_id LIMIT :limit
 
--- By default the likes of main come last, since a few calls have no tail.
+-- By default the likes of main come last, since a few calls have no tail. Just before them come those that mostly idle.
 -- name: usual_key
-calls >= 10 DESC, p99_ns
+calls >= 10 DESC,
+function_id IN (SELECT id FROM idle_functions AS i JOIN functions AS f USING (id) WHERE 2 * i.total_ns > f.total_ns),
+p99_ns
 
 -- name: for_table
 printf('%.3g%%', 100 * timed_share) AS timed

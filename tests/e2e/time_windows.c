@@ -58,14 +58,12 @@ static void write_run(Database *database, char *label, int first_minute, int end
     run->label = label;
     run->is_watched = true;
     for (int minute = first_minute; minute < end_minute; minute++) {
-        if (g_str_equal(label, "web"))
-            spend_as_web(run, minute);
-        else if (g_str_equal(label, "stuck") && minute == 44)
-            spend(run, "main;serve;retry;usleep", 0, 1000);
-        else if (g_str_equal(label, "stuck"))
-            spend_as_web(run, minute);
-        else
+        if (g_str_equal(label, "db@home"))
             spend(run, "main;vacuum", 100, 0);
+        else if (minute == 44) /* it is stuck */
+            spend(run, "main;serve;retry;usleep", 0, 1000);
+        else
+            spend_as_web(run, minute);
         run->duration_ns += MINUTE;
         run->has_ended = minute + 1 == end_minute;
         Writer writer = writer_begin(database);

@@ -187,9 +187,10 @@ Test(comparison, a_namesake_in_another_file_of_both_builds_is_another_function) 
 static const char *measured_ms(Metric metric, bool hooks_only) {
     const int64_t ms = 1000000;
     const TreeFunction functions[] = {
-        {1, "main", .calls = 1, .total = {252 * ms}},
-        {2, "work", .calls = 4, .total = {252 * ms}, .self = {200 * ms, .wait = 100 * ms, .preempted = 100 * ms}},
-        {3, "sleep", .calls = TREE_UNKNOWN, .total = {50 * ms}, .self = {50 * ms, .wait = 50 * ms}}};
+        {1, "main", .calls = 1, .total = {.wall = 252 * ms}},
+        {2, "work", .calls = 4, .total = {.wall = 252 * ms},
+         .self = {.wall = 200 * ms, .wait = 100 * ms, .preempted = 100 * ms}},
+        {3, "sleep", .calls = TREE_UNKNOWN, .total = {.wall = 50 * ms}, .self = {.wall = 50 * ms, .wait = 50 * ms}}};
     g_autoptr(StackTree) tree = stack_tree_new();
     TreeStack *stack = stack_tree_root(tree);
     for (const TreeFunction *row = functions; row < functions + 3; row++)

@@ -139,6 +139,9 @@ Test(diff_idle, in_a_service_a_wait_is_work_if_its_threads_rest_elsewhere) {
     SERVICE({MAIN, "main;serve", 900}, {MAIN, "main;serve;__GI_fsync", 0, 100});
     SERVICE({MAIN, "main;serve", 100}, {MAIN, "main;serve;__GI_fsync", 0, 900});
     assert_text(changes("5", "6"), "all 1000 1000, __GI_fsync 100 900!, serve 900 100");
+    SERVICE({MAIN, "main;serve", 300}, {MAIN, "main;epoll_wait", 0, 700});
+    SERVICE({MAIN, "main;lock_table", 0, 600}, {MAIN, "main;epoll_wait", 0, 400});
+    assert_text(changes("7", "8"), "all 300 600!, lock_table 0 600!, serve 300 0");
 }
 
 Test(diff_idle, in_a_service_waiting_that_grows_with_less_load_or_goes_with_more_is_idle) {

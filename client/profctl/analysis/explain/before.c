@@ -24,7 +24,7 @@ static const char *name_of(const Program *program, const TreeStack *stack) {
 
 static bool is_libc(const TreeStack *stack) {
     static const char *const prefixes[] = {"libc.so", "libc-2", "libpthread", "ld-", "[vdso]"};
-    for (size_t i = 0; stack->function && stack->function->module && i < G_N_ELEMENTS(prefixes); i++)
+    for (size_t i = 0; stack->depth && stack->function->module && i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(stack->function->module, prefixes[i]))
             return true;
     return false;
@@ -39,14 +39,14 @@ static const TreeStack *owner_of(const TreeStack *stack) {
     const TreeStack *owner = stack;
     while (is_libc(owner))
         owner = owner->parent;
-    return owner->function ? owner : stack;
+    return owner->depth ? owner : stack;
 }
 
 /* Of the C library's frames it has only those that the program called. */
 static const char *path_of(const Program *program, const TreeStack *stack) {
     const char *path = NULL;
     unsigned steps = 0;
-    for (const TreeStack *at = stack; at->function; at = at->parent) {
+    for (const TreeStack *at = stack; at->depth; at = at->parent) {
         bool is_inner = is_libc(at) && (at->depth == 1 || is_libc(at->parent) || is_start(at->parent));
         if (is_start(at) || is_inner)
             continue;

@@ -19,7 +19,8 @@ static int64_t work_in(const TreeStack *branch, const TreeStack *waiting) {
 }
 
 /* Where the two stacks part, whether the first goes into the callee that does most of the work. If samples saw none in
- * either, a sleep or a read is inside the work when it lies deeper than a wait for a signal or an event. */
+ * either, a sleep, a read or an unknown wait is inside the work of a thread that has a main loop, or that waits for a
+ * signal higher up. */
 static bool is_in_busier_branch(const ThreadWait *wait, const ThreadWait *rest) {
     const TreeStack *one = wait->stack, *other = rest->stack, *a = one, *b = other;
     while (a->depth > b->depth)
@@ -32,8 +33,8 @@ static bool is_in_busier_branch(const ThreadWait *wait, const ThreadWait *rest) 
     }
     if (a == b || work_in(a, one) || work_in(b, other))
         return a != b && work_in(a, one) > 2 * work_in(b, other);
-    return (wait->kind == WAIT_SLEEP || wait->kind == WAIT_READ) && rest->kind >= WAIT_SIGNAL &&
-           wait_call_of_stack(one)->depth > wait_call_of_stack(other)->depth;
+    bool is_deeper = wait_call_of_stack(one)->depth > wait_call_of_stack(other)->depth;
+    return wait->kind < WAIT_SIGNAL && (rest->kind == WAIT_EVENT || (rest->kind == WAIT_SIGNAL && is_deeper));
 }
 
 /* A sleep before a main loop starts does not make that loop's epoll_wait part of the work. */

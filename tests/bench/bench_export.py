@@ -7,7 +7,6 @@ from contextlib import closing
 from harness import PROGRAMS, Bench, Figure
 
 FORMATS = ["pprof", "chrome", "speedscope", "folded", "callgrind", "lcov", "llvm-sample"]
-HOLD_THE_STACKS = {"pprof", "speedscope", "folded"}
 
 # A hundred functions, each of which calls all of them; the first of the numbers are left to the recorded rows.
 GROW = """
@@ -50,5 +49,4 @@ def measure(bench: Bench) -> Iterator[Figure]:
         size = (bench.folder / "exported").stat().st_size / 1e6
         yield Figure(f"{name}: a million rows, {size:.0f} MB", seconds, "s")
         yield Figure("  its peak memory", peak, "MB")
-        most = 250 if name in HOLD_THE_STACKS else 5
-        yield Figure("  more than for 100,000", peak - smaller[name], "MB", at_most=most)
+        yield Figure("  more than for 100,000", peak - smaller[name], "MB", at_most=5)

@@ -18,12 +18,16 @@ TreeFunction *stack_tree_add_function(StackTree *tree, TreeFunction function) {
     return added;
 }
 
-TreeStack *stack_tree_add_stack(StackTree *tree, TreeStack *parent, TreeStack stack) {
+static TreeStack *link_copy(TreeStack *parent, TreeStack stack) {
     stack.parent = parent;
     stack.next_sibling = parent->first_child;
-    stack.index = tree->stacks->len;
     stack.depth = parent->depth + 1;
-    TreeStack *added = parent->first_child = g_memdup2(&stack, sizeof stack);
+    return parent->first_child = g_memdup2(&stack, sizeof stack);
+}
+
+TreeStack *stack_tree_add_stack(StackTree *tree, TreeStack *parent, TreeStack stack) {
+    stack.index = tree->stacks->len;
+    TreeStack *added = link_copy(parent, stack);
     g_ptr_array_add(tree->stacks, added);
     g_hash_table_insert(tree->stacks_by_id, GSIZE_TO_POINTER(added->id), added);
     return added;
@@ -98,7 +102,9 @@ static TreeAmount amount_at(sqlite3_stmt *row, int column) {
                         sqlite3_column_int64(row, column + 2)};
 }
 
-static void read_functions(StackTree *tree, Database *database, int64_t run, bool is_hidden) {
+static StackTree *read_functions(Database *database, int64_t run, bool is_hidden) {
+    StackTree *tree = stack_tree_new();
+    tree->has_hooks = database_integer(database, sql_has_hooks, sql_named(":run", SQL_INT(run)));
     const char *sql = sql_fill(sql_functions, "schema", is_hidden ? "main." : "", "condition",
                                is_hidden ? sql_of_hidden_stacks : sql_of_run);
     sqlite3_stmt *row = database_query(database, sql, sql_named(":run", SQL_INT(run)));
@@ -111,31 +117,50 @@ static void read_functions(StackTree *tree, Database *database, int64_t run, boo
                                                      .is_estimated = sqlite3_column_int(row, 5),
                                                      .total = time_at(row, TOTAL_COLUMNS),
                                                      .self = time_at(row, SELF_COLUMNS)});
+    return tree;
+}
+
+static TreeStack stack_at(const StackTree *tree, sqlite3_stmt *row, bool is_of_metric) {
+    TreeStack stack = {.id = sqlite3_column_int64(row, 0),
+                       .function = stack_tree_function(tree, sqlite3_column_int64(row, 2)),
+                       .calls = calls_at(row, 3),
+                       .is_estimated = sqlite3_column_int(row, 4),
+                       .is_self_estimated = sqlite3_column_int(row, 5)};
+    if (is_of_metric) {
+        stack.total_amount = amount_at(row, TOTAL_COLUMNS);
+        stack.self_amount = amount_at(row, SELF_COLUMNS);
+    } else {
+        stack.total = time_at(row, TOTAL_COLUMNS);
+        stack.self = time_at(row, SELF_COLUMNS);
+        stack.has_time = sqlite3_column_type(row, TOTAL_COLUMNS) != SQLITE_NULL;
+    }
+    return stack;
+}
+
+StackTree *stack_tree_read_root(Database *database, int64_t run) { return read_functions(database, run, false); }
+
+void stack_tree_read_callees(const StackTree *tree, Database *database, int64_t run, TreeStack *caller) {
+    sqlite3_stmt *row = database_query(database, sql_callees, sql_named(":run", SQL_INT(run)),
+                                       sql_named(":caller", SQL_INT(caller->id)));
+    while (database_next_row(database, row))
+        link_copy(caller, stack_at(tree, row, false));
+}
+
+void stack_tree_free_callees(TreeStack *caller) {
+    while (caller->first_child) {
+        g_autofree TreeStack *callee = caller->first_child;
+        caller->first_child = callee->next_sibling;
+    }
 }
 
 typedef enum { OF_TIMES, OF_HIDDEN_TIMES, OF_METRIC } Source;
 
 /* A parent must have come before its child, so a damaged file cannot make a cycle. */
 static StackTree *read_tree(Database *database, int64_t run, sqlite3_stmt *row, Source source) {
-    StackTree *tree = stack_tree_new();
-    tree->has_hooks = database_integer(database, sql_has_hooks, sql_named(":run", SQL_INT(run)));
-    read_functions(tree, database, run, source == OF_HIDDEN_TIMES);
+    StackTree *tree = read_functions(database, run, source == OF_HIDDEN_TIMES);
     while (database_next_row(database, row)) {
-        TreeStack stack = {.id = sqlite3_column_int64(row, 0),
-                           .function = stack_tree_function(tree, sqlite3_column_int64(row, 2)),
-                           .calls = calls_at(row, 3),
-                           .is_estimated = sqlite3_column_int(row, 4),
-                           .is_self_estimated = sqlite3_column_int(row, 5)};
-        if (source == OF_METRIC) {
-            stack.total_amount = amount_at(row, TOTAL_COLUMNS);
-            stack.self_amount = amount_at(row, SELF_COLUMNS);
-        } else {
-            stack.total = time_at(row, TOTAL_COLUMNS);
-            stack.self = time_at(row, SELF_COLUMNS);
-            stack.has_time = sqlite3_column_type(row, TOTAL_COLUMNS) != SQLITE_NULL;
-        }
         TreeStack *parent = stack_tree_find(tree, sqlite3_column_int64(row, 1));
-        stack_tree_add_stack(tree, parent ? parent : stack_tree_root(tree), stack);
+        stack_tree_add_stack(tree, parent ? parent : stack_tree_root(tree), stack_at(tree, row, source == OF_METRIC));
     }
     return tree;
 }
@@ -156,11 +181,6 @@ StackTree *stack_tree_read_blocked(Database *database, int64_t run) {
 
 StackTree *stack_tree_read_hidden(Database *database, int64_t run) {
     return read_times(database, run, true, OF_HIDDEN_TIMES);
-}
-
-StackTree *stack_tree_read_whole(Database *database, int64_t run) {
-    return read_tree(database, run, database_query(database, sql_whole_stacks, sql_named(":run", SQL_INT(run))),
-                     OF_TIMES);
 }
 
 StackTree *stack_tree_read_metric(Database *database, int64_t run, const ChosenMetric *metric) {

@@ -56,12 +56,17 @@ StackTree *stack_tree_read(Database *database, int64_t run);
 StackTree *stack_tree_read_blocked(Database *database, int64_t run);
 /* The same of one of the runs behind a sum or a window, which hide it. It has only the functions of those stacks. */
 StackTree *stack_tree_read_hidden(Database *database, int64_t run);
-/* Also the stacks that have only a metric, such as those of the heap. Their times are 0. */
-StackTree *stack_tree_read_whole(Database *database, int64_t run);
 /* The stacks that have some of the metric; for time, all. */
 StackTree *stack_tree_read_metric(Database *database, int64_t run, const ChosenMetric *metric);
 void stack_tree_free(StackTree *tree); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackTree, stack_tree_free)
+
+/* For a walk whose memory must not grow with the run. This tree has only its root, and the walker reads and frees each
+ * stack's callees in turn. They are in neither `stacks` nor `stacks_by_id`, and are linked by falling function id.
+ * Among them are the stacks that have only a metric, such as those of the heap, whose times are 0. */
+StackTree *stack_tree_read_root(Database *database, int64_t run);
+void stack_tree_read_callees(const StackTree *tree, Database *database, int64_t run, TreeStack *caller);
+void stack_tree_free_callees(TreeStack *caller); /* which have none of their own any more */
 
 /* For a tree that comes from no database. These add a copy, whose links and texts they set. */
 StackTree *stack_tree_new(void);

@@ -19,11 +19,12 @@ FROM {schema}stack_stats
 WHERE run_id = :run AND (NOT :only_blocked OR wait_total_ns > coalesce(preempted_total_ns, 0))
 ORDER BY stack_id
 
--- name: whole_stacks
+-- In a damaged file, a stack with the id 0 would be its own callee.
+-- name: callees
 SELECT id, parent_id, function_id, iif(has_only_metrics OR sampled AND calls = 0, NULL, calls), estimated, self_estimated,
        total_ns, wait_total_ns, preempted_total_ns, self_ns, wait_self_ns, preempted_self_ns
-FROM stacks WHERE run_id = :run
-ORDER BY id
+FROM stacks WHERE run_id = :run AND parent_id = :caller AND id != 0
+ORDER BY function_id
 
 -- name: has_hooks
 SELECT overhead_ns > 0 FROM run_records WHERE id = :run

@@ -1,4 +1,5 @@
-/* ExportStacks: each stack's own figures, callers first, with the time that hooks took in it as a last callee. */
+/* ExportStacks: each stack's own figures, callers first, with the time that hooks took in it as a last callee.
+ * Only the stacks on the way to the current one, and their siblings, are in memory. */
 #pragma once
 
 #include "client/profctl/analysis/export/subject.h"

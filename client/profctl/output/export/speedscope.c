@@ -3,7 +3,8 @@
 struct Speedscope {
     FILE *output;
     GHashTable *indexes; /* of the frames, by id */
-    GArray *weights;     /* which follow all stacks */
+    int64_t written;     /* stacks, and later weights */
+    int64_t sum;
 };
 
 Speedscope *speedscope_begin(FILE *output) {
@@ -11,7 +12,7 @@ Speedscope *speedscope_begin(FILE *output) {
           "\",\"shared\":{\"frames\":[",
           output);
     Speedscope *speedscope = g_new(Speedscope, 1);
-    *speedscope = (Speedscope){output, g_hash_table_new(NULL, NULL), g_array_new(FALSE, FALSE, sizeof(int64_t))};
+    *speedscope = (Speedscope){.output = output, .indexes = g_hash_table_new(NULL, NULL)};
     return speedscope;
 }
 
@@ -29,24 +30,26 @@ void speedscope_begin_stacks(Speedscope *speedscope, const char *unit, const cha
 void speedscope_add_stack(Speedscope *speedscope, const int64_t *frames, size_t depth, int64_t weight) {
     if (!weight)
         return;
-    fputs(speedscope->weights->len ? ",\n" : "", speedscope->output);
+    fputs(speedscope->written++ ? ",\n" : "", speedscope->output);
     for (size_t i = 0; i < depth; i++)
         fprintf(speedscope->output, "%c%u", i ? ',' : '[',
                 GPOINTER_TO_UINT(g_hash_table_lookup(speedscope->indexes, GSIZE_TO_POINTER(frames[i]))));
     fputc(']', speedscope->output);
-    g_array_append_val(speedscope->weights, weight);
+}
+
+void speedscope_begin_weights(Speedscope *speedscope) {
+    fputs("],\n\"weights\":[", speedscope->output);
+    speedscope->written = 0;
+}
+
+void speedscope_add_weight(Speedscope *speedscope, int64_t weight) {
+    if (weight)
+        fprintf(speedscope->output, "%s%ld", speedscope->written++ ? "," : "", weight);
+    speedscope->sum += weight;
 }
 
 void speedscope_end(Speedscope *speedscope) {
-    fputs("],\n\"weights\":[", speedscope->output);
-    int64_t sum = 0;
-    for (guint i = 0; i < speedscope->weights->len; i++) {
-        int64_t weight = g_array_index(speedscope->weights, int64_t, i);
-        fprintf(speedscope->output, "%s%ld", i ? "," : "", weight);
-        sum += weight;
-    }
-    fprintf(speedscope->output, "],\"startValue\":0,\"endValue\":%ld}]}\n", sum);
+    fprintf(speedscope->output, "],\"startValue\":0,\"endValue\":%ld}]}\n", speedscope->sum);
     g_hash_table_unref(speedscope->indexes);
-    g_array_unref(speedscope->weights);
     g_free(speedscope);
 }

@@ -68,6 +68,10 @@ bool export_speedscope(const ExportSubject *subject, FILE *output, GError **erro
     g_autoptr(ExportStacks) stacks = export_stacks_read(subject);
     for (const ExportStack *stack; (stack = export_stacks_next(stacks));)
         speedscope_add_stack(speedscope, stack->frames, stack->depth, stack->weight);
+    speedscope_begin_weights(speedscope);
+    g_autoptr(ExportStacks) again = export_stacks_read(subject);
+    for (const ExportStack *stack; (stack = export_stacks_next(again));)
+        speedscope_add_weight(speedscope, stack->weight);
     speedscope_end(speedscope);
     return true;
 }

@@ -46,21 +46,23 @@ function runCard(run) {
         ["Samples", run.samples && words.count(run.samples)],
         ["Threads", run.threads && words.count(run.threads)],
         ["Peak RSS", peakRssText(run)],
-        ["Time in the hooks", run.overhead_ns && data.times.length && `${words.duration(run.overhead_ns, true)} ` +
-            `(${words.share(run.overhead_ns, timeOf(data.times[0], run, "total"))})`],
+        ["Time in the hooks", run.overhead_ns && run.is_timed && words.duration(run.overhead_ns, true)],
         ["Exit status", run.ended_at ? words.count(run.exit_status) : "still running"],
     ]), timeSplit(run), remark(originOf(run)),
     Boolean(run.incomplete) && make("p.warning", null, "Part of this run is missing. The notes at the end say what."));
 }
 
+/* The terminal's command for the example becomes a link. */
 function findingBlock(finding) {
-    const example = data.calls.some(call => call.id === finding.example_id);
+    const command = `Example: 'profctl show ${finding.example_id}'`;
+    const hasExample = data.calls.some(call => call.id === finding.example_id);
+    const link = make("a", {href: address.of(`timeline/${finding.example_id}`)}, "See an example call");
     return make(`div.finding.${finding.state || ""}`, null,
         make("h3", null, finding.headline),
-        (finding.details || "").split("\n").filter(line => line && !(example && line.startsWith("Example")))
-            .map(line => make("p", null, line)),
-        example && make("a", {href: address.of(`timeline/${finding.example_id}`)}, "See an example call"),
-        functionsById.has(finding.function_id) && functionLink(functionsById.get(finding.function_id)));
+        (finding.details || "").split("\n").filter(Boolean).map(line =>
+            make("p", null, hasExample && line.startsWith(command) ? [link, line.slice(command.length)] : line)),
+        functionsById.has(finding.function_id) &&
+            make("p", null, "More on ", functionLink(functionsById.get(finding.function_id))));
 }
 
 function topCards(measure) {

@@ -1,7 +1,9 @@
 /* A function's source with its figures by line, or the reason that it is missing. */
-/* global data, make, card, remark, sentence, words */
+/* global data, make, card, remark, button, sentence, words */
 /* exported sourceCard */
 "use strict";
+
+const SCREEN_LINES = 30;
 
 function whyNoSource(entry) {
     if (!entry.file)
@@ -42,8 +44,12 @@ function sourceTable(entry, measure, allLines) {
         make("td.code", null, line.text)));
     const headings = [...columns, hasCounts && {heading: "Times run"}, {heading: "Line"}, {heading: ""}]
         .map(column => column && make("th", {title: column.about || null}, column.heading));
-    return make("div.scroll", {tabindex: 0},
-        make("table.source", null, make("thead", null, make("tr", null, headings)), make("tbody", null, rows)));
+    const heaviest = columns.length > 0 && rows[lines.findIndex(line => columns[0].value(line) === columns[0].largest)];
+    return [heaviest && rows.length > SCREEN_LINES && make("p", null, button("Go to the heaviest line", () => {
+        heaviest.tabIndex = -1;
+        heaviest.focus();
+    })), make("div.scroll", {tabindex: 0},
+        make("table.source", null, make("thead", null, make("tr", null, headings)), make("tbody", null, rows)))];
 }
 
 function sourceCard(entry, measure) {

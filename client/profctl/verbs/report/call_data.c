@@ -4,7 +4,7 @@
 #include "client/profctl/analysis/explain/slow_calls.h"
 #include "client/profctl/verbs/report/call_data.sql.h"
 
-enum { MOST_FINDINGS = 8, MOST_CALLS = 200, MOST_LOCK_WAITS = 500 };
+enum { MOST_FINDINGS = 5, MOST_CALLS = 200, MOST_LOCK_WAITS = 500 };
 
 static json_t *list_findings(Database *database, int64_t run) {
     g_autoptr(Program) program = program_read(database, run);

@@ -50,18 +50,18 @@ class Views(PageTest):
 
     def test_a_search_finds_modules_and_tells_none_from_little(self):
         self.open_service("flame")
-        self.assertIn("3 functions match: self 320 ms (32.0%), with callees 490 ms (49.0%)", self.search("LIBC"))
+        self.assertIn("3 functions match: self ~320 ms (32.0%), with callees ~490 ms (49.0%)", self.search("LIBC"))
         self.assertEqual(sorted(self.texts(".frame.matched")), ["fsync", "memcpy", "pthread_mutex_lock"])
         self.assertEqual(self.named(".frame", "render").value_of_css_property("opacity"), "1")
-        for text, result in [("kernel", "1 function matches: self 170 ms (17.0%)"), ("tiny", "self 100 µs (<0.1%)"),
+        for text, result in [("kernel", "1 function matches: self ~170 ms (17.0%)"), ("tiny", "self 100 µs (<0.1%)"),
                              ("epoll", "has no work time"), ("zzz", "No function or module in this graph matches")]:
             self.go(f"flame?q={text}")
             self.assertIn(result, self.text(".matches"))
             self.assertEqual(len(self.all(".frame.matched")), int("self" in result))
         self.go("flame?q=libc&direction=up&measure=cpu")
-        self.assertIn("self 120 ms (15.0%), with callees 290 ms (36.3%)", self.text(".matches"))
+        self.assertIn("self ~120 ms (15.0%), with callees ~290 ms (36.3%)", self.text(".matches"))
         self.go("functions")
-        self.assertEqual(self.search("libc"), "3 functions match: self 320 ms (32.0%).")
+        self.assertEqual(self.search("libc"), "3 functions match: self ~320 ms (32.0%).")
 
     def test_the_table_splits_self_and_total_into_cpu_and_waiting(self):
         self.open_service("functions")

@@ -7,8 +7,8 @@ const FRAME_HEIGHT = 21, THINNEST_FRAME_PX = 1.5, NARROWEST_LABEL_PX = 26, MOST_
 
 class Flame {
     /* Of `look`: paint(node) gives a frame's class and style, describe(node, root) its lines of figures, and
-     * describeMatches({functions, own, total, whole}) the search's result. `noun` says what the widths are, and
-     * `zoomKey` is the key of the zoom in the address. */
+     * describeMatches({own, total, whole, isEstimated}) the search's result. `noun` says what the widths are,
+     * and `zoomKey` is the key of the zoom in the address. */
     constructor(tree, look) {
         const root = d3.hierarchy(tree, node => [...node.byKey.values()]).sum(node => node.own);
         this.root = d3.partition().size([1, 1])(root.sort((one, other) => other.value - one.value));
@@ -109,6 +109,7 @@ class Flame {
             hasWeightless = hasWeightless || passes;
             node.isMatch = passes && node.value > 0;
             node.isWithinMatch = node.isMatch || isBeneathMatch;
+            found.isEstimated = found.isEstimated || node.isWithinMatch && node.data.isEstimated;
             if (!node.isMatch)
                 return;
             found.functions.add(node.data.key);

@@ -49,8 +49,9 @@ function lookOf(measure, isInverted) {
                 : `${total(node, root)} of the self ${measure.noun} above came through this caller`]
                 : [`Total ${total(node, root)}`, `Self ${amount(node.data.own, root.value, node.data.isEstimated)}`,
                     ...node.data.calls && measure.key !== "calls" ? [words.counted(node.data.calls, "call")] : []]),
-        describeMatches: ({own, total: all, whole}) => `: self ${amount(own, whole)}, ` +
-            `with callees ${amount(all, whole)}${measure.pruning ? ", not counting the smaller stacks" : ""}`,
+        describeMatches: found => `: self ${amount(found.own, found.whole, found.isEstimated)}, ` +
+            `with callees ${amount(found.total, found.whole, found.isEstimated)}` +
+            (measure.pruning ? ", not counting the smaller stacks" : ""),
     };
 }
 
@@ -67,6 +68,7 @@ function flameView() {
             kinds.size > 1 && legend(Object.fromEntries(Object.entries(CODE_KINDS).filter(([key]) => kinds.has(key))))),
         flame.element,
         measureNote(`A frame is as wide as its ${measure.noun}, and its ${isInverted ? "callers" : "callees"} are ` +
-            "beneath it. Click one to zoom in."),
+            "beneath it. Click one to zoom in.",
+        measure.isTime && data.run[0].overhead_ns > 0 && "[hooks] is profd's time in counting and timing calls."),
         measure.pruning && make("p.warning", null, measure.pruning))];
 }

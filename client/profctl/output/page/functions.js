@@ -69,6 +69,7 @@ function moduleTable(measure, briefRows) {
 function describeRows(measure, table, noun) {
     const rows = table.rows.filter(row => !table.test || table.test(row));
     const self = rows.reduce((sum, row) => sum + (measure.value(row, "self") || 0), 0);
+    const isEstimated = rows.some(row => measure.isEstimated(row, "self"));
     const isCut = noun === "function" && measure.function_count > measure.functions.length;
     const cut = isCut ? ` The report has the heaviest ${words.count(measure.functions.length)} of the run's ` +
         `${words.count(measure.function_count)} functions.` : "";
@@ -77,7 +78,7 @@ function describeRows(measure, table, noun) {
     if (!rows.length)
         return cut.trim();
     return `${words.counted(rows.length, noun)} ${rows.length === 1 ? "matches" : "match"}` +
-        `: self ${measure.format(self)} (${words.share(self, measure.whole)}).${cut}`;
+        `: self ${measure.format(self, isEstimated)} (${words.share(self, measure.whole)}).${cut}`;
 }
 
 function functionsView() {

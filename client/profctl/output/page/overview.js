@@ -33,7 +33,7 @@ function timeSplit(run) {
             make(`div.${kind}`, {style: `width: ${100 * ns / time("wall")}%`}))),
         legend(Object.fromEntries(parts.map(([kind, text, ns]) =>
             [kind, `${words.duration(ns, true)} ${text} (${words.share(ns, time("wall"))})`]))),
-        data.idle && remark(`The other views leave out ${data.idle}. To see it, choose wall time.`));
+        data.idle && remark(`Work time leaves out ${data.idle}. Wall time includes it.`));
 }
 
 function runCard(run) {

@@ -27,7 +27,8 @@ Test(push, recorded_runs_arrive_whole_with_their_estimates_unknowns_and_histogra
         clickhouse_sql(&server, "SELECT sum(calls_in), sum(low * calls_in), sum(high) FROM profd_function_totals"
                                 " ARRAY JOIN bucket_low_ns AS low, bucket_high_ns AS high, bucket_calls AS calls_in"),
         sql("SELECT sum(calls) || char(9) || sum(low_ns * calls) || char(9) || sum(high_ns) FROM latency_buckets"));
-    assert_text(must("profctl diff --from $URL a b --format csv | sort"), must("profctl diff a b --format csv | sort"));
+    assert_text(must("profctl diff --from $URL a b --time wall --format csv | sort"),
+                must("profctl diff a b --time wall --format csv | sort"));
 
     must("profctl record --no-sample --count-only ./values && profctl push $URL");
     assert_text(csv("top functions --from $URL --match serve", "7-10"), "300,,,");
@@ -90,8 +91,9 @@ Test(push, growing_coarsening_pruning_and_copies_count_nothing_twice) {
     edit_database("UPDATE run_records SET has_ended = 1, samples = 1000000;"
                   "UPDATE functions SET calls = 0, total_ns = 0, self_ns = 0 WHERE name = 'step_1'");
     assert_contains(must("profctl push $URL 2>&1"), "pushed 2 runs: 2 snapshots");
-    assert_text(remarks(STEP_3),
-                "the sum of 2 runs on 2 hosts: 1 of 1 functions shown; only names that match 'step_3'");
+    assert_text(must("profctl query " STEP_3 " 2>&1 >rows | sed 's/is [0-9.]* s of/is N of/'"),
+                "the sum of 2 runs on 2 hosts: 1 of 1 functions shown; only names that match 'step_3';"
+                " 100% is N of wall time");
 #define REPEATS "SELECT count() > uniqExact(run, at_ns, edition, function_id) FROM profd_function_totals"
     assert_text(clickhouse_sql(&server, REPEATS), "1");
     clickhouse_sql(&server, "OPTIMIZE TABLE profd_snapshots FINAL");

@@ -95,6 +95,18 @@ Test(record, advice_on_counting_calls_fits_the_program) {
     cr_assert_null(strstr(summary, "No calls were counted"), "%s", summary);
 }
 
+/* A program that has the name of Node.js, and like it runs code that is in no file. */
+Test(record, a_virtual_machine_gets_advice_on_names_and_none_on_compilers) {
+    must("printf '%%s\\n' '#include <string.h>' '#include <sys/mman.h>' 'int main(void) {'"
+         " 'for (volatile int i = 0; i < 20000000;) i++;'"
+         " 'void *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);'"
+         " 'memcpy(code, \"\\xff\\xcf\\x75\\xfc\\xc3\", 5); ((void (*)(int))code)(200000000); }' >jit.c && gcc jit.c "
+         "-o node");
+    const char *summary = must("profctl record ./node 2>&1");
+    assert_contains(summary, "To see its names, run 'node --perf-basic-prof'.");
+    cr_assert_null(strstr(summary, "No calls were counted"), "%s", summary);
+}
+
 Test(record, keeps_the_exit_status_when_nobody_reads_the_summary) {
     must("(env --default-signal=PIPE profctl record -- sh -c 'until test -e go; do sleep 0.02; done; exit 7' 2>&1; "
          "echo $? >status) | (exec <&-; touch go)");

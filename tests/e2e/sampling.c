@@ -41,7 +41,7 @@ Test(sampling, inlined_functions_and_their_lines_are_shown) {
     assert_text(sql("SELECT stack FROM stack_stats ORDER BY cpu_self_ns DESC LIMIT 1"), "main;inlining;folded");
     assert_text(must("profctl query top functions --limit 1 --format csv | tail -1 | cut -d, -f3"), "inlining");
     assert_text(must("profctl query top functions --inlined --limit 1 --format csv | tail -1 | cut -d, -f3"), "folded");
-    assert_contains(must("profctl query lines --limit 1"), "scenes.c  folded");
+    assert_contains(must("profctl query lines --inlined --limit 1"), "scenes.c  folded");
     cr_assert_leq(labs(sql_integer("SELECT line FROM line_samples ORDER BY samples DESC") - line_with("the hot line")),
                   1);
 }

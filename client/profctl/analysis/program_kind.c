@@ -45,6 +45,15 @@ const char *program_with_advice_on_calls(const Question *question, const char *r
     return ways ? sql_format("%s; use 'profctl record' with %s", remark, ways) : remark;
 }
 
+const char *program_way_to_name_jit_code(const Question *question) {
+    const char *machine = question_text(question, sql_machine_without_names);
+    if (!machine)
+        return NULL;
+    return g_str_equal(machine, "java")
+               ? "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer"
+               : "node --perf-basic-prof";
+}
+
 static bool mentions(GMappedFile *file, const char *text) {
     return memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), text, strlen(text));
 }

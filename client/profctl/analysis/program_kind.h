@@ -16,5 +16,7 @@ ProgramKind program_kind(const Question *question);
 const char *program_ways_to_count(const Question *question);
 /* The remark, followed by those ways if there are any. It lasts as long as the program. */
 const char *program_with_advice_on_calls(const Question *question, const char *remark);
+/* The command that would give names to a JIT compiler's code; NULL if not much time was in code without them. */
+const char *program_way_to_name_jit_code(const Question *question);
 /* Whether this executable or library has the hooks of gcc's -finstrument-functions, and no others. */
 bool program_has_gcc_function_hooks(const char *path);

@@ -18,3 +18,9 @@ SELECT substr(command, 1, instr(command || ' ', ' ') - 1) FROM runs WHERE id = :
 -- name: was_counted
 SELECT count(calls) OR EXISTS (SELECT 1 FROM gaps WHERE run_id = :run AND missing = 'calls')
 FROM function_stats WHERE run_id = :run
+
+-- The virtual machine, if a tenth of the CPU time was in code that has no name.
+-- name: machine_without_names
+SELECT CASE WHEN max(module = 'libjvm.so') THEN 'java' WHEN max(module = 'node' OR module GLOB 'libnode.so*') THEN 'node' END
+FROM function_stats WHERE run_id = :run GROUP BY run_id
+HAVING total(cpu_self_ns * (function = '[unknown]')) > total(cpu_self_ns) / 10

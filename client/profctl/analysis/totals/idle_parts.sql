@@ -40,6 +40,9 @@ SELECT * FROM (
     FROM visits)
 WHERE stack_id IN (SELECT id FROM idle_stacks WHERE self_ns > 0)
 
+-- name: has_idle_time
+SELECT 1 FROM idle_stacks LIMIT 1
+
 -- name: summed_runs
 SELECT group_concat(old) FROM same_run_records
 

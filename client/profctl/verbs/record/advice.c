@@ -30,6 +30,12 @@ void advise_on_preemption(const Question *question) {
     }
 }
 
+void advise_on_jit_code(const Question *question) {
+    const char *command = program_way_to_name_jit_code(question);
+    if (command)
+        remark("[unknown] is code that was compiled while it ran. To see its names, run '%s'.", command);
+}
+
 void advise_on_missing_hooks(const Question *question) {
     const char *ways = program_ways_to_count(question);
     if (ways)

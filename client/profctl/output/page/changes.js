@@ -30,11 +30,11 @@ function coloured(row, text) {
 }
 
 function sideCard(side) {
-    return card(`${side.name}: ${side.given}`, make("p.name", null, side.command), remark(sentence(side.runs)),
-        side.caveats.length > 0 && caveatList(side.caveats));
+    return card(`${side.name}: ${side.given}`, make("p.name", null, side.command),
+        remark(side.runs.replace(/^run/, "Run")), side.caveats.length > 0 && caveatList(side.caveats));
 }
 
-function changeTable(rows) {
+function changeTable(rows, test) {
     const amount = (heading, key) =>
         ({heading, value: row => row[key], show: row => amountText(row[key], row[`${key}_is_estimated`])});
     return new Table([
@@ -44,17 +44,18 @@ function changeTable(rows) {
         amount("A", "a"), amount("B", "b"),
         {...amount("Noise", "noise"), about: "A change up to this size may be chance"},
         ...data.metric === "calls" ? [] : [countColumn("Calls in A", "calls_a"), countColumn("Calls in B", "calls_b")],
-    ], rows, {isStart: true});
+    ], rows, {test, isStart: true});
 }
 
 /* At first only what changed is listed, but a search looks through all. */
 function changesCard(rows) {
-    const changed = rows.filter(row => row.is_notable), table = changeTable(rows), none = make("div");
+    const changed = rows.filter(row => row.is_notable), none = make("div");
     const lists = {changed: `Changed (${words.count(changed.length)})`, all: `All (${words.count(rows.length)})`};
+    const showsAll = () => searchTest() || chosen("list", lists) === "all";
+    const test = () => (showsAll() ? searchTest() : row => row.is_notable), table = changeTable(rows, test());
     const filter = () => {
-        const showsAll = searchTest() || chosen("list", lists) === "all";
-        table.filter(showsAll ? searchTest() : row => row.is_notable);
-        table.element.hidden = !showsAll && !changed.length;
+        table.filter(test());
+        table.element.hidden = !showsAll() && !changed.length;
         none.replaceChildren(table.element.hidden ? remark("No function changed by more than the noise.") : "");
     };
     filter();
@@ -64,13 +65,14 @@ function changesCard(rows) {
 
 function changesView() {
     const whole = data.changes.find(row => row.is_whole_run);
+    const rows = data.changes.filter(row => row !== whole && (row.a !== 0 || row.b !== 0 || row.is_notable));
     return [
         card(make("span.headline", null, sentence(data.headline)),
             facts([["The whole run in A", amountText(whole.a, whole.a_is_estimated)],
                 ["In B", amountText(whole.b, whole.b_is_estimated)], ["Change", coloured(whole, changeText(whole))],
                 ["Noise", whole.noise && `± ${amountText(whole.noise)}`]]),
             data.notes.map(note => remark(sentence(note)))),
-        changesCard(data.changes.filter(row => row !== whole && (row.a !== 0 || row.b !== 0 || row.is_notable))),
+        rows.length > 0 && changesCard(rows),
         make("div.columns", null, data.sides.map(sideCard)),
     ];
 }
@@ -111,7 +113,7 @@ function paintChange(node) {
 
 function changedFlameView() {
     if (!data.stacks.length)
-        return [card("Flame graph", remark("These runs have no stacks."))];
+        return [card("Flame graph", remark("What is compared here is not known by stack."))];
     const widthsOf = chosen("widths", WIDTHS), side = widthsOf.toUpperCase();
     const flame = new Flame(changedTree(widthsOf), {
         noun: `width in ${side}`,

@@ -60,10 +60,11 @@ class Table {
         const head = make("thead", null, this.groupRow(), make("tr", null, this.headings));
         const table = make(`table.rows.${this.columns.length > 9 ? "dense" : ""}`, null, head, this.body);
         this.element = make("div", null, make("div.scroll", null, table), this.more);
-        const comeIn = event => !event.target.closest("tbody") && this.focusFirstInSight();
-        if (isStart && rows.length > 1)
-            keys.offer({"↑ ↓": "move in the table"}, {ArrowUp: comeIn, ArrowDown: comeIn});
         this.draw();
+        const comeIn = event => !event.target.closest("tbody") && this.focusFirstInSight();
+        if (isStart)
+            keys.offer(this.body.rows.length > 1 ? {"↑ ↓": "move in the table"} : {},
+                {ArrowUp: comeIn, ArrowDown: comeIn});
     }
 
     classOf(column, index) {

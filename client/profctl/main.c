@@ -40,8 +40,8 @@ static void print_help(void) {
          "them.\n\nVerbs:");
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
         printf("  %-10s%s\n", verbs[i].name, verbs[i].summary);
-    puts("\nTo begin:\n  cc -O2 app.c $(profctl flags --cc cc)   # for exact counts; any program can be sampled\n"
-         "  profctl record -- ./a.out\n  profctl query top functions\n\n"
+    puts("\nTo begin:\n  profctl record --trace -- ./a.out   # without --trace, it is only sampled\n"
+         "  profctl explain\n  profctl query top functions\n\n"
          "'profctl VERB --help' tells more, and 'profctl --version' prints the version.");
 }
 

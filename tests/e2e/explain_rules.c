@@ -205,6 +205,18 @@ Test(explain_rules, a_sleep_that_few_calls_make_is_a_stall_even_if_the_thread_ha
                     "Calls of step slept up to 400 ms longer than usual, but their thread seemed idle");
 }
 
+Test(explain_rules, a_lock_has_one_line_of_the_work_and_a_disk_beside_it_has_its_own) {
+    begin_run(true);
+    spend("main;store", 10, 10000, 20000);
+    spend("main;store;@pthread_mutex_lock", 0, 0, 40000);
+    spend("main;store;@fsync", 0, 0, 30000);
+    waits("main;store", "lock", 6, 10000, "main;store");
+    end_run();
+    assert_contains(must("profctl explain"),
+                    "   60% (60.0 ms) blocked in store, waiting for cache_lock; its holder was asleep in store\n"
+                    "   30% (30.0 ms) blocked in store (fsync)\n");
+}
+
 Test(explain_rules, a_thread_that_has_not_returned_is_not_the_busiest_when_only_hooks_saw_it) {
     begin_run(false);
     spend("idle_worker", 3, 3000000, 0);

@@ -145,8 +145,22 @@ static const Wait *lock_wait_of(const GArray *waits, const Spent *share) {
             longest = longest ? longest : wait;
             ns += wait->lock_id == longest->lock_id ? (double)wait->ns : 0;
         }
-    bool may_sleep = share->call && wait_kind_of_call(share->call->name) < WAIT_SIGNAL;
-    return is_most(ns, share->ns) && !may_sleep ? longest : NULL;
+    bool may_be_lock = !share->call || strstr(share->call->name, "pthread_"); /* hooks know no other locks */
+    return is_most(ns, share->ns) && may_be_lock ? longest : NULL;
+}
+
+/* Samples see the call of only some of the waits for a lock, and the others would make a second line. */
+static void join_lock_waits(GHashTable *shares, const GArray *waits) {
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, shares);
+    for (Spent *share; g_hash_table_iter_next(&all, (void **)&share, NULL);) {
+        Spent *unseen = g_hash_table_lookup(shares, &(Spent){.activity = BLOCKED, .place = share->place});
+        if (share->activity != BLOCKED || !share->call || !unseen ||
+            !lock_wait_of(waits, &(Spent){BLOCKED, share->place, share->call, share->ns + unseen->ns}))
+            continue;
+        unseen->ns += share->ns;
+        g_hash_table_iter_remove(&all);
+    }
 }
 
 static const char *words_place(const Program *program, const TreeFunction *place) {
@@ -199,8 +213,9 @@ static void add_modules(const Program *program, const Tally *totals, GString *li
 }
 
 static void describe(const Program *program, const TreeFunction *function, const Tally *totals, GArray *findings) {
-    g_autoptr(GList) shares = g_list_sort(g_hash_table_get_keys(totals->shares), largest_share_first);
     g_autoptr(GArray) waits = totals_of_waits(program, function);
+    join_lock_waits(totals->shares, waits);
+    g_autoptr(GList) shares = g_list_sort(g_hash_table_get_keys(totals->shares), largest_share_first);
     g_autoptr(GString) lines = g_string_new(NULL);
     const Spent *first = shares->data;
     double told_ns = 0;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LEAST_WIDTH = 24 };
+enum { LEAST_WIDTH = 18 };
 
 struct NameSet {
     GHashTable *by_own_name;    /* push_back -> the set of the names that end in it */
@@ -95,7 +95,7 @@ static size_t word_length(const char *word) {
     return length;
 }
 
-static void keep_difference(const char *name, const char *rival, bool *is_kept) {
+static void keep_difference(const char *name, const char *rival, bool keeps_scope, bool *is_kept) {
     size_t at = 0;
     while (name[at] && name[at] == rival[at])
         at++;
@@ -104,7 +104,8 @@ static void keep_difference(const char *name, const char *rival, bool *is_kept) 
     const char *own = last_word_of(name + at), *other = last_word_of(rival + at);
     size_t length = word_length(own);
     if (length != word_length(other) || strncmp(own, other, length) != 0) {
-        memset(is_kept + (own - name), true, length ? length : *own != '\0');
+        const char *start = keeps_scope ? name + at : own, *end = own + (length ? length : *own != '\0');
+        memset(is_kept + (start - name), true, (size_t)(end - start));
         return;
     }
     /* They differ in that word's scope, or in what follows it, as int and int* do. */
@@ -114,10 +115,10 @@ static void keep_difference(const char *name, const char *rival, bool *is_kept) 
 }
 
 /* std::vector<...Edge...>::push_back(...): of what is in brackets, only the words in which the rivals first differ. */
-static char *with_differences(const char *name, const GPtrArray *rivals) {
+static char *with_differences(const char *name, const GPtrArray *rivals, bool keeps_scopes) {
     g_autofree bool *is_kept = name_outline(name);
     for (guint i = 0; i < rivals->len; i++)
-        keep_difference(name, rivals->pdata[i], is_kept);
+        keep_difference(name, rivals->pdata[i], keeps_scopes, is_kept);
     GString *text = g_string_new(NULL);
     for (size_t at = 0, end = 0; name[at]; at = end) {
         while (name[end] && is_kept[end] == is_kept[at])
@@ -145,18 +146,35 @@ static char *without_middle(const char *text, size_t width) {
                            g_utf8_offset_to_pointer(text + strlen(text), kept / 2 - kept));
 }
 
+/* In the order in which they are tried. The last looks unlike the rivals, but as a pattern it may find one too. */
+typedef enum {
+    WITHOUT_TEMPLATES,
+    BARE,
+    WITHOUT_PARAMETERS,
+    DIFFERENCES,
+    SCOPED_DIFFERENCES,
+    ONLY_TO_THE_EYE,
+    WAYS
+} Way;
+
+static char *shortened_by(Way way, const char *name, const GPtrArray *rivals) {
+    static const unsigned parts[] = {
+        [WITHOUT_TEMPLATES] = NAME_PARAMETERS | NAME_QUALIFIERS, [WITHOUT_PARAMETERS] = NAME_TEMPLATES};
+    return way < DIFFERENCES ? with_parts(name, parts[way]) : with_differences(name, rivals, way == SCOPED_DIFFERENCES);
+}
+
 char *name_fit(const NameSet *others, const char *name, size_t width) {
     if (!width || width_of(name) <= (width = MAX(width, LEAST_WIDTH)) || !g_utf8_validate(name, -1, NULL))
         return g_strdup(name);
     g_autofree char *bare = with_parts(name, 0);
     g_autoptr(GPtrArray) rivals = others_in_group(others ? others->by_own_name : NULL, name_without_scope(bare), name);
-    static const unsigned choices[] = {NAME_PARAMETERS | NAME_QUALIFIERS, 0, NAME_TEMPLATES};
     g_autofree char *shortest = NULL;
-    for (size_t i = 0; i <= G_N_ELEMENTS(choices); i++) {
-        bool is_last = i == G_N_ELEMENTS(choices);
-        g_autofree char *shortened = is_last ? with_differences(name, rivals) : with_parts(name, choices[i]);
+    for (Way way = 0; way < WAYS; way++) {
+        if (way == ONLY_TO_THE_EYE && shortest && width_of(shortest) < 2 * width)
+            break;
+        g_autofree char *shortened = shortened_by(way, name, rivals);
         const char *text = without_return_type(shortened, name);
-        if (is_last ? !pattern_matches(text, name, NULL) : !tells_apart(text, name, rivals))
+        if (way == ONLY_TO_THE_EYE ? !pattern_matches(text, name, NULL) : !tells_apart(text, name, rivals))
             continue;
         if (width_of(text) <= width)
             return g_strdup(text);

@@ -85,6 +85,9 @@ Test(work_time, threads_and_groups_have_their_own_part_of_the_idle_time) {
     assert_contains(remarks("top functions --thread spare"),
                     "0 of 0 functions shown; only thread 'spare'\nleft out: ~1.00 s idle");
     write_run("b");
+    assert_text(sorted_csv("threads --sum --time work", "5,16-"),
+                "app,0,400000000,0.333333\napp,0,400000000,0.333333\n"
+                "pool,2000000000,200000000,0.166667\npool,2000000000,200000000,0.166667");
     edit_database(
         "UPDATE stacks SET total_ns = total_ns + 1e9, wait_total_ns = wait_total_ns + 1e9,"
         " self_ns = self_ns + (id = 27) * 1e9, wait_self_ns = wait_self_ns + (id = 27) * 1e9 WHERE id IN (24, 27);"

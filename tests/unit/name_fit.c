@@ -54,6 +54,14 @@ Test(name_fit, overloads_and_instances_stay_apart) {
     assert_fitted(name_fit(set, inlined[1], 30), "match<...allocator...>");
 }
 
+Test(name_fit, a_word_that_the_rival_has_elsewhere_is_tied_to_its_place) {
+    static const char *const maps[] = {"std::map<std::string, long, std::less<std::string> >::at(key const&)",
+                                       "std::map<long, std::string, std::less<long> >::at(key const&)"};
+    g_autoptr(NameSet) set = name_set_new();
+    name_set_add(set, maps[1]);
+    assert_fitted(name_fit(set, maps[0], 40), "std::map<std::string...>::at(...)");
+}
+
 Test(name_fit, what_is_shown_finds_that_function_and_no_other) {
     g_autoptr(NameSet) set = all_names();
     for (size_t width = 24; width < 90; width++)

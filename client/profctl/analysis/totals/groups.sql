@@ -47,7 +47,7 @@ CREATE INDEX temp.idle_groups_by_name ON idle_groups (name);
 -- name: make_idle_of_threads
 CREATE TEMP TABLE idle_groups AS
 SELECT m.name, stack_id, sum(ns) AS ns
-FROM idle_visits AS v JOIN members AS m ON m.thread_id = v.stored_thread_id GROUP BY 1, 2;
+FROM idle_visits AS v JOIN members AS m USING (thread_id) GROUP BY 1, 2;
 CREATE INDEX temp.idle_groups_by_name ON idle_groups (name);
 
 -- name: names

@@ -33,8 +33,7 @@ void idle_divide_among_threads(const Question *question) {
     const char *runs = is_sum ? question_text(question, sql_summed_runs) : sql_format("%ld", question->run);
     database_run_script(question->database, sql_fill(sql_make_visits, "runs",
                                                      runs && question_count(question, sql_has_idle_time) ? runs : "",
-                                                     "stack", is_sum ? sql_summed_stack : "v.stack_id", "thread",
-                                                     is_sum ? sql_summed_thread : "v.thread_id"));
+                                                     "stack", is_sum ? sql_summed_stack : "v.stack_id"));
 }
 
 const char *idle_of_threads(const Question *question) {

@@ -9,7 +9,7 @@ const char *idle_of_functions(const Question *question);
  */
 const char *idle_of_edges(const StackTree *marked, const Question *question, const char *edges);
 
-/* Fills the table idle_visits (thread_id, stored_thread_id, stack_id, ns), which the next two need. */
+/* Fills the table idle_visits (thread_id, stack_id, ns), which the next two need. */
 void idle_divide_among_threads(const Question *question);
 const char *idle_of_threads(const Question *question); /* in the functions that the filter chooses */
 void idle_keep_chosen_threads(StackTree *marked, const Question *question);

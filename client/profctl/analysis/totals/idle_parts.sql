@@ -26,15 +26,15 @@ WHERE run_id = :run AND caller_id = :caller AND callee_id = :callee AND total_ns
 -- name: make_visits
 CREATE TEMP TABLE idle_visits AS
 WITH visits AS MATERIALIZED (
-    SELECT t.id AS thread_id, v.thread_id AS stored_thread_id, s.id AS stack_id, s.self_ns,
+    SELECT t.id AS thread_id, s.id AS stack_id, s.self_ns,
            1.0 * v.self_ns / sum(v.self_ns) OVER (PARTITION BY s.id) AS part,
            s.wait_self_ns - coalesce(s.preempted_self_ns, 0) AS stack_blocked_ns,
            t.wait_total_ns - coalesce(t.preempted_total_ns, 0) AS thread_blocked_ns
-    FROM main.thread_stacks AS v CROSS JOIN stacks AS s ON s.id = {stack} CROSS JOIN threads AS t ON t.id = {thread}
+    FROM main.thread_stacks AS v CROSS JOIN stacks AS s ON s.id = {stack} CROSS JOIN threads AS t ON t.id = v.thread_id
     WHERE v.run_id IN ({runs}) AND v.self_ns > 0 AND s.wait_self_ns > coalesce(s.preempted_self_ns, 0)
           AND t.total_ns > 0)
 SELECT * FROM (
-    SELECT thread_id, stored_thread_id, stack_id,
+    SELECT thread_id, stack_id,
            CAST(round(min(part * self_ns, thread_blocked_ns * part * stack_blocked_ns
                                           / sum(part * stack_blocked_ns) OVER (PARTITION BY thread_id))) AS INTEGER) AS ns
     FROM visits)
@@ -48,9 +48,6 @@ SELECT group_concat(old) FROM same_run_records
 
 -- name: summed_stack
 (SELECT new FROM same_stacks WHERE old = v.stack_id)
-
--- name: summed_thread
-(SELECT new FROM same_threads WHERE old = v.thread_id)
 
 -- name: of_threads
 (SELECT thread_id AS id, sum(ns) AS total_ns FROM idle_visits GROUP BY 1)

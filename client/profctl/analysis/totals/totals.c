@@ -68,13 +68,12 @@ static StackTree *read_marked_tree(const Question *question, TotalsKind kind) {
     StackTree *tree = (kind == TOTALS_OF_TREE ? stack_tree_read : stack_tree_read_blocked)(database, question->run);
     idle_mark(tree, database, question->run);
     idle_fill_tables(tree, database);
-    if (question->filter.thread_ids || kind == TOTALS_OF_THREADS)
+    if (question->filter.thread_ids || kind == TOTALS_OF_THREADS) {
         idle_divide_among_threads(question);
-    if (question->filter.thread_ids) {
         idle_keep_chosen_threads(tree, question);
-        if (kind == TOTALS_OF_TREE)
-            keep_figures_of_threads(tree, question);
     }
+    if (question->filter.thread_ids && kind == TOTALS_OF_TREE)
+        keep_figures_of_threads(tree, question);
     return tree;
 }
 

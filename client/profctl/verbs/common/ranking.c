@@ -43,17 +43,18 @@ static bool list_groups(const Question *question, RunTotals *totals, const Ranke
 }
 
 /* They say how much of the self time was spent off the cores. For work, that leaves idle time out. */
-static WaitColumns wait_columns(const Question *question, const char *source, bool has_totals, const char **for_table) {
+static WaitColumns wait_columns(const Question *question, bool has_totals, Listing *listing) {
     if (question->metric.name)
         return question_wait_columns(question, NULL, time_self_column);
     bool has_waits = !time_needs_samples(question->time) && !question->splits_inlined && !question->filter.thread_ids;
-    WaitColumns waits = question_wait_columns(question, has_waits ? source : NULL, time_self_column);
+    WaitColumns waits = question_wait_columns(question, has_waits ? listing->source : NULL, time_self_column);
     const char *blocked = !waits.blocked.column         ? "NULL"
                           : question->time == TIME_WORK ? sql_format("%s - idle_self_ns", waits.blocked.column)
                                                         : waits.blocked.column;
-    *for_table = sql_fill(sql_for_table, "total_is_estimated", has_totals ? totals_total_is_estimated(question) : "0",
-                          "self_is_estimated", totals_self_is_estimated(question), "blocked", blocked);
-    bool is_shown = waits.blocked.column && question_has_any(question, source, blocked);
+    listing->for_table =
+        sql_fill(sql_for_table, "total_is_estimated", has_totals ? totals_total_is_estimated(question) : "0",
+                 "self_is_estimated", totals_self_is_estimated(question), "blocked", blocked);
+    bool is_shown = waits.blocked.column && question_has_any(question, sql_format("(%s)", listing->rows), blocked);
     waits.blocked.column = is_shown ? "shown_blocked_ns" : NULL;
     return waits;
 }
@@ -86,7 +87,7 @@ static bool rank(Question *question, const Ranked *ranked, GError **error) {
         .source = sql_fill(sql_chosen, "rows", totals.rows, "functions", functions, "is_sure", "1"),
         .whole = totals.whole_text,
         .idle = totals.idle_text};
-    WaitColumns waits = wait_columns(question, source, true, &listing.for_table);
+    WaitColumns waits = wait_columns(question, true, &listing);
     const TableColumn columns[] = {
         {"Total", time_total_column(question->time), CELL_DURATION, "is_total_estimated"},
         METRIC_COLUMNS(metric, "total"),
@@ -126,8 +127,16 @@ bool answer_top_modules(Question *question, GError **error) {
     if (!question_settle_sort(question, SORT_SELF, error) || !totals_open(&totals, question, TOTALS_OF_MODULES, error))
         return false;
     const ChosenMetric *metric = &question->metric;
-    const char *for_table = "0";
-    WaitColumns waits = wait_columns(question, totals.rows, false, &for_table);
+    Listing listing = {.noun = "modules",
+                       .rows = sql_fill(sql_ranked_modules, "source", totals.rows, "key", key_of(question)),
+                       .for_table = "0",
+                       .source = totals.rows,
+                       .whole = totals.whole_text,
+                       .idle = totals.idle_text,
+                       .if_any = question->filter.module || question->format != FORMAT_TABLE
+                                     ? NULL
+                                     : "'profctl query top functions --module NAME' lists a module's functions"};
+    WaitColumns waits = wait_columns(question, false, &listing);
     const TableColumn columns[] = {
         {"Self", totals_figure(question, "self"), CELL_DURATION, "is_self_estimated"},
         METRIC_COLUMNS(metric, "self"),
@@ -139,15 +148,7 @@ bool answer_top_modules(Question *question, GError **error) {
         {"Module", "title", CELL_TEXT, NULL},
         {0},
     };
-    Listing listing = {.noun = "modules",
-                       .columns = columns,
-                       .rows = sql_fill(sql_ranked_modules, "source", totals.rows, "key", key_of(question)),
-                       .for_table = sql_format("%s, %s", for_table, sql_module_title),
-                       .source = totals.rows,
-                       .whole = totals.whole_text,
-                       .idle = totals.idle_text,
-                       .if_any = question->filter.module || question->format != FORMAT_TABLE
-                                     ? NULL
-                                     : "'profctl query top functions --module NAME' lists a module's functions"};
+    listing.columns = columns;
+    listing.for_table = sql_format("%s, %s", listing.for_table, sql_module_title);
     return question_answer(question, &listing, error);
 }

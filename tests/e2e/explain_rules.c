@@ -30,6 +30,17 @@ Test(explain_rules, every_verb_and_the_view_call_the_same_calls_slow) {
     assert_contains(must("profctl show 2"), "1.50 ms, 1.5 times the typical 1.00 ms");
 }
 
+Test(explain_rules, no_calls_are_said_to_be_only_counted_if_all_were_timed) {
+    begin_run(false);
+    spend("main;serve", 100, 100000, 0);
+    durations("serve", "[1000,100]");
+    end_run();
+    edit_database("UPDATE functions SET estimated = 1; UPDATE histograms SET timed_calls = 100");
+    assert_contains(must("profctl explain serve"), ".\nNone of its calls was slow");
+    edit_database("UPDATE functions SET calls = 400 WHERE name = 'serve'");
+    assert_contains(must("profctl explain serve"), "100 of them (25%) were timed, and the rest only counted.");
+}
+
 Test(explain_rules, a_call_stands_for_no_others_where_all_of_its_state_were_kept) {
     begin_run(false);
     spend("main;serve", 1000, 1000000, 0);

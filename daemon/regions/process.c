@@ -249,9 +249,11 @@ bool process_collect(Process *process, const Clock *clock, Database *database, M
     collection.run_start_ns =
         monotonic_ns_at(process->region, collection.start_ticks, collection.ns_per_tick) - collection.start_ns;
     collect_stretches(&collection, stretches);
+    /* The counters must be of the same moment as the samples, and naming a lock may first read a library's symbols. */
+    for (guint i = 0; i < gathered_lanes; i++)
+        collect_counters(&collection, process->lanes->pdata[i]);
     lock_uses_collect(&collection, process->lanes);
     for (guint i = 0; i < gathered_lanes; i++) {
-        collect_counters(&collection, process->lanes->pdata[i]);
         collect_measures(&collection, process->lanes->pdata[i]);
         collect_calls(&collection, process->lanes->pdata[i], events[i]);
         if (collection.takes_details) {

@@ -140,7 +140,7 @@ Test(explain_rules, samples_tell_the_rest_from_a_sleep_inside_the_work) {
     write_server(true);
     assert_the_holder_leads_and_idling_is_no_stall();
     assert_contains(must("profctl explain"),
-                    "Where the work went (159 ms over all threads):\n"
+                    "Where the work went (159 ms running or blocked):\n"
                     "   63% (100 ms) running in serve\n"
                     "   24% (38.0 ms) blocked in lookup, waiting for cache_lock; its holder was asleep in flush\n"
                     "   13% (20.0 ms) blocked in flush (usleep)\n");
@@ -228,6 +228,14 @@ Test(explain_rules, a_lock_has_one_line_of_the_work_and_a_disk_beside_it_has_its
                     "   30% (30.0 ms) blocked in store (fsync)\n");
 }
 
+Test(explain_rules, a_wait_for_a_lock_is_work_although_no_sample_saw_its_call) {
+    begin_run(true);
+    spend("main;store", 10, 1000, 99000);
+    waits("main;store", "lock", 9, 11000, "main;store");
+    end_run();
+    assert_contains(must("profctl explain"), "99% (99.0 ms) blocked in store, waiting for cache_lock");
+}
+
 Test(explain_rules, a_thread_that_has_not_returned_is_not_the_busiest_when_only_hooks_saw_it) {
     begin_run(false);
     spend("idle_worker", 3, 3000000, 0);
@@ -235,7 +243,7 @@ Test(explain_rules, a_thread_that_has_not_returned_is_not_the_busiest_when_only_
     durations("work", "[1000,50]");
     end_run();
     assert_contains(must("profctl explain"),
-                    "Where the work went (50.0 ms over all threads):\n   100% (50.0 ms) spent in work\n"
+                    "Where the work went (50.0 ms running or blocked):\n   100% (50.0 ms) spent in work\n"
                     "   Another 3.00 s is in idle_worker, which has not returned;");
 }
 

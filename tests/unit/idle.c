@@ -57,6 +57,11 @@ Test(idle, a_window_and_a_sum_are_judged_by_the_threads_of_their_runs) {
     assert_text(working_in((RunChoice){.run = "2", .since = "0s"}), "ask");
 }
 
+Test(idle, a_wait_for_a_page_of_a_file_is_work) {
+    SERVICE({MAIN, "main;load;inflate", 5, 900});
+    assert_text(working(), "load");
+}
+
 Test(idle, a_sleep_before_the_main_loop_does_not_make_that_loop_work) {
     SERVICE({MAIN, "main;start;sleep", 0, 1000}, {MAIN, "main;loop;serve", 500, 0}, {MAIN, "main;loop;poll", 0, 2000});
     assert_text(working(), "");
@@ -64,6 +69,8 @@ Test(idle, a_sleep_before_the_main_loop_does_not_make_that_loop_work) {
 
 Test(idle, a_sleep_holds_up_a_command_that_works_but_not_a_service) {
     COMMAND({MAIN, "main;compute", 500, 0}, {MAIN, "main;retry;usleep", 0, 500});
+    assert_text(working(), "retry");
+    COMMAND({MAIN, "main;compute", 140, 0, 900}, {MAIN, "main;retry;usleep", 0, 770});
     assert_text(working(), "retry");
     SERVICE({MAIN, "main;compute", 500, 0}, {MAIN, "main;retry;usleep", 0, 500});
     assert_text(working(), "");

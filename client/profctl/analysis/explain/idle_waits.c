@@ -84,7 +84,7 @@ static void judge_threads_of(const Program *program, const TreeStack *outermost,
     }
     if (!waits->len)
         return;
-    WaitingThread thread = {.total_ns = outermost->total.wall,
+    WaitingThread thread = {.total_ns = outermost->total.wall - outermost->total.preempted,
                             .cpu_ns = tree_cpu(outermost->total),
                             .run_cpu_ns = run_cpu_ns,
                             .is_main = g_str_equal(outermost->function->name, "main"),

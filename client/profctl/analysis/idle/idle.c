@@ -2,6 +2,7 @@
 
 #include "client/profctl/analysis/idle/idle.sql.h"
 #include "client/profctl/analysis/idle/rule.h"
+#include "client/profctl/analysis/own_code.h"
 #include "client/profctl/analysis/run_choice.h"
 #include "client/profctl/analysis/run_window.h"
 
@@ -47,10 +48,22 @@ static void judge_threads(const StackTree *tree, Database *database, int64_t run
     judge(&thread, waits, verdicts);
 }
 
-/* Code that waits for less than it runs, in no known call, waits for its pages or for a core. */
+/* Named code that a sample finds blocked outside any known call waits for its pages. A function with hooks may have
+ * waited in a call that no sample saw, unless it runs for longer than it waits. */
 static WaitKind kind_of(const TreeStack *stack) {
     WaitKind kind = wait_kind_of_stack(stack);
-    return kind == WAIT_UNKNOWN && tree_blocked(stack->self) < tree_cpu(stack->self) ? WAIT_RESOURCE : kind;
+    bool may_be_in_call = stack->function->calls > 0 || function_is_unnamed(stack->function);
+    return kind || (may_be_in_call && tree_blocked(stack->self) >= tree_cpu(stack->self)) ? kind : WAIT_RESOURCE;
+}
+
+/* Where samples did not see the call, the hooks may know that it took a lock. */
+static void read_hooked_locks(const StackTree *tree, Database *database, int64_t run, Verdict *verdicts) {
+    sqlite3_stmt *row = database_query(database, sql_lock_waits, sql_named(":run", SQL_INT(run)));
+    while (database_next_row(database, row)) {
+        const TreeStack *stack = stack_tree_find(tree, sqlite3_column_int64(row, 0));
+        if (stack && verdicts[stack->index].kind == WAIT_UNKNOWN)
+            verdicts[stack->index].kind = sqlite3_column_int(row, 1) ? WAIT_SIGNAL : WAIT_RESOURCE;
+    }
 }
 
 static void read_hooked_sleeps(const StackTree *tree, Database *database, int64_t run, Verdict *verdicts) {
@@ -79,6 +92,7 @@ static Verdict *list_kinds(const StackTree *tree) {
 
 static Verdict *judge_run(const StackTree *tree, Database *database, int64_t run) {
     Verdict *verdicts = list_kinds(tree);
+    read_hooked_locks(tree, database, run, verdicts);
     read_hooked_sleeps(tree, database, run, verdicts);
     judge_threads(tree, database, run, verdicts);
     return verdicts;

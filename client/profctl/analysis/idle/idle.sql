@@ -14,7 +14,7 @@ visits AS (
     WHERE t.run_id = :run AND t.is_first),
 run_times AS MATERIALIZED (
     SELECT run_id, total(total_ns - wait_total_ns) AS cpu_ns FROM main.threads WHERE run_id = :run GROUP BY run_id)
-SELECT t.id, t.total_ns, t.total_ns - t.wait_total_ns, r.cpu_ns, t.tid = t.pid,
+SELECT t.id, t.total_ns - coalesce(t.preempted_total_ns, 0), t.total_ns - t.wait_total_ns, r.cpu_ns, t.tid = t.pid,
        NOT :is_window AND NOT (SELECT is_watched FROM main.run_records WHERE id = t.run_id), v.id, v.ns
 FROM visits AS v CROSS JOIN main.threads AS t ON t.id = v.thread_id JOIN run_times AS r ON r.run_id = t.run_id
 WHERE v.ns >= 1
@@ -26,6 +26,13 @@ WITH queues AS MATERIALIZED (
     WHERE w.run_id = :run AND holder_state = 'sleeping' AND l.kind != 'condition' GROUP BY 1)
 SELECT stack_id, sum(waits), sum(wait_ns), queues.ns FROM main.waits LEFT JOIN queues USING (stack_id)
 WHERE run_id = :run AND state = 'sleeping' AND waits GROUP BY stack_id
+
+-- The stacks that waited longer for locks than they slept, and whether that was mostly for conditions.
+-- name: lock_waits
+SELECT stack_id, total(wait_ns * (l.kind IS 'condition')) > total(wait_ns * (state = 'lock')) / 2
+FROM main.waits AS w LEFT JOIN main.locks AS l ON l.id = w.lock_id
+WHERE w.run_id = :run
+GROUP BY stack_id HAVING total(wait_ns * (state = 'lock')) > total(wait_ns * (state = 'sleeping'))
 
 -- name: summed_runs
 SELECT old FROM same_run_records

@@ -1,10 +1,10 @@
 /* The one definition of idle time: a thread is idle while it is blocked because it has nothing to do. Any other wait
  * holds work up. Nothing records why a thread waits, so this judges by the call, and by where else the thread waits.
  *
- * 1. A wait for a lock, a disk or room to write holds work up, as does one that keeps others from a lock. A wait for a
- * child thread or process is idle.
+ * 1. A wait for a lock, a disk or room to write holds work up, as does one that keeps others from a lock. A wait for
+ *    a child thread or process is idle.
  * 2. Of two places where a thread waits, the one in the busier branch of its stacks is inside the work, and the other
- * is where the thread rests.
+ *    is where the thread rests.
  * 3. What is left is idle, unless it is a sleep or a read that makes a command take longer.
  *
  * A wait whose stack is unknown cannot be judged. It is set aside with the idle time, and named apart from it. */
@@ -29,7 +29,8 @@ typedef struct {
 } ThreadWait;
 
 typedef struct {
-    int64_t total_ns, cpu_ns;
+    int64_t total_ns; /* without waiting for a core, so that the load of the machine changes no verdict */
+    int64_t cpu_ns;
     int64_t run_cpu_ns; /* of all threads */
     bool is_main;       /* the first thread of its process */
     bool is_of_command; /* which ends when its work is done, as a service does not */

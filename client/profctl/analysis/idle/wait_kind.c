@@ -6,15 +6,18 @@
 
 static const char *const calls_by_kind[] = {
     [WAIT_SLEEP] = "sleep usleep nanosleep clock_nanosleep runtime.usleep",
-    [WAIT_READ] = "read readv read_nocancel recv recvfrom recvmsg recvmmsg",
+    [WAIT_READ] = "read readv read_nocancel recv recvfrom recvmsg recvmmsg"
+                  " runtime/internal/syscall.Syscall6 internal/runtime/syscall.Syscall6",
     [WAIT_SIGNAL] =
         "poll ppoll select pselect pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait sem_wait"
         " sem_timedwait sem_clockwait semop semtimedop msgrcv mq_receive mq_timedreceive syscall"
-        " sem_wait_slow64 pthread_barrier_wait gomp_barrier_wait_end gomp_team_barrier_wait_end runtime.futex",
+        " sem_wait_slow64 pthread_barrier_wait gomp_barrier_wait_end gomp_team_barrier_wait_end runtime.futex"
+        " futex_abstimed_wait_common futex_wait futex io_getevents io_uring_enter io_uring_get_cqe "
+        "io_uring_submit_and_wait",
     [WAIT_EVENT] =
         "epoll_wait epoll_pwait epoll_pwait2 accept accept4 sigwait sigwaitinfo sigtimedwait sigsuspend pause"
         " runtime.netpoll runtime.stopm runtime.sysmon runtime.findRunnable",
-    [WAIT_CHILD] = "pthread_join pthread_clockjoin_ex wait wait3 wait4 waitpid waitid",
+    [WAIT_CHILD] = "pthread_join pthread_clockjoin_ex wait wait3 wait4 waitpid waitid vfork",
     [WAIT_RESOURCE] =
         "pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_rwlock_rdlock"
         " pthread_rwlock_wrlock lll_lock_wait lll_lock_wait_private flock lockf fcntl fcntl64 fsync"

@@ -161,7 +161,8 @@ Test(sampling, no_sample_leaves_only_the_hooks) {
 
 Test(sampling, with_hooks_time_in_libc_shows_beneath_its_caller_and_is_counted_once) {
     build_scenes("gcc", "-finstrument-functions");
-    assert_contains(shell("profctl record -- ./scenes mixed").err, "% of the CPU time was in code without hooks");
+    assert_contains(shell("profctl record -- ./scenes mixed").err,
+                    "% of the CPU time was in code whose calls were not counted");
     assert_text(sql("SELECT function, calls, estimated FROM function_stats WHERE calls IS NOT NULL ORDER BY 1"),
                 "heavy_caller|100|0\nleaf|200|0\nlight_caller|100|0\nlong_nap|1|0\nmain|1|0\nmixed|1|0\nratio|1|"
                 "0\nuses_libc|1|0");

@@ -112,7 +112,7 @@ Test(work_time, modules_divide_the_whole) {
 Test(work_time, idle_threads_do_not_hide_the_cost_of_the_hooks) {
     write_run("a");
     edit_database("UPDATE run_records SET overhead_ns = 500e6");
-    assert_contains(remarks("top functions"), "about 500 ms in the hooks, which is 50% of the running time");
+    assert_contains(remarks("top functions"), "about 500 ms in profd's probes, which is 50% of the running time");
 }
 
 Test(work_time, names_fit_a_terminal_only_and_namesakes_are_told_apart) {

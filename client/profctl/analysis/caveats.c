@@ -13,7 +13,7 @@ static const struct {
     const char *figure, *text;
     bool is_of_totals;
 } caveats[] = {
-    {sql_percent_without_hooks, "%ld%% of the CPU time was in code without hooks", true},
+    {sql_percent_without_hooks, "%ld%% of the CPU time was in code whose calls were not counted", true},
     {sql_functions_without_time,
      "the time of %ld counted functions is unknown without samples, and is in their callers' self time", false},
     {"lost_samples", "%ld samples lost", false},
@@ -42,7 +42,7 @@ static void add_overhead(Database *database, int64_t run, GString *remarks) {
     if (ns <= 0)
         return;
     g_autofree char *time = format_duration(ns);
-    g_string_append_printf(remarks, "; totals include about %s in the hooks", time);
+    g_string_append_printf(remarks, "; totals include about %s in profd's probes", time);
     double percent = 100 * overhead_share(database, run);
     if (percent >= 1)
         g_string_append_printf(remarks, ", which is %.0f%% of the running time", percent);

@@ -243,10 +243,11 @@ static void describe(const Program *program, const TreeFunction *function, const
     Finding finding = {.kind = FINDING_TIME,
                        .function = function,
                        .place = first->place,
-                       .headline = function               ? "Where its time went, over all calls:"
-                                   : program->is_imported ? "Where the time went:"
-                                                          : words(program, "Where the work went (%s over all threads):",
-                                                                  words_time(program, totals->whole_ns)),
+                       .headline = function ? "Where its time went, over all calls:"
+                                   : program->is_imported
+                                       ? "Where the time went:"
+                                       : words(program, "Where the work went (%s running or blocked):",
+                                               words_time(program, totals->whole_ns)),
                        .details = words(program, "%s", lines->str)};
     g_array_append_val(findings, finding);
 }

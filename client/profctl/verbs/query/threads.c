@@ -43,7 +43,10 @@ bool answer_threads(Question *question, GError **error) {
     const char *blocked = waits.blocked.column ?: "NULL";
     waits.blocked.column = waits.blocked.column ? "shown_blocked_ns" : NULL;
     const TableColumn columns[] = {
-        {is_of_functions ? "Self" : "Total", is_work ? "work_total_ns" : "total_ns", CELL_DURATION, "is_estimated"},
+        {is_of_functions                      ? "Self"
+         : time_needs_samples(question->time) ? "Wall"
+                                              : "Total",
+         is_work ? "work_total_ns" : "total_ns", CELL_DURATION, "is_estimated"},
         {"Share", totals.whole ? "total_share" : NULL, CELL_SHARE, NULL},
         {"CPU", is_split ? "cpu_total_ns" : NULL, CELL_DURATION, ALWAYS_ESTIMATED},
         waits.blocked,

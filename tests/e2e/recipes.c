@@ -18,7 +18,7 @@ static Outcome follow(const char *heading, const char *before) {
 
 Test(recipes, a_project_as_it_is) {
     must("printf 'project(app C)\\nadd_executable(app app.c)\\n' >CMakeLists.txt");
-    follow("A project as it is", "");
+    follow("Without editing the project", "");
     assert_text(sql(WORK_CALLS), "100");
 }
 

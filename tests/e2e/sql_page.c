@@ -14,7 +14,7 @@ static const struct {
     {"The slowest calls, with their stacks and tags", "SELECT stack, count(*), max(ms) > 19 FROM answer GROUP BY 1",
      "worker;handle_request|5|1"},
     {"Inside the slowest call", "SELECT function, calls, total_ns > 19e6 FROM answer LIMIT 1", "handle_request|1|1"},
-    {"Who waits for a lock, and behind what",
+    {"Who waits for a lock, and who holds it",
      "SELECT lock, waiter FROM answer WHERE holder_function = 'flush_to_disk' AND holder_state = 'sleeping'",
      "cache_lock|cache_lookup"},
     {"Where threads sleep", "SELECT stack, waits FROM answer WHERE stack LIKE '%flush_to_disk'",
@@ -22,7 +22,7 @@ static const struct {
     {"How work is shared among threads", "SELECT count(DISTINCT tid), sum(calls) FROM answer", "3|3000"},
     {"Calls over time", "SELECT sum(calls), min(from_s <= to_s) FROM answer", "3000|1"},
     {"The busiest moments", "SELECT max(to_s > from_s), count(*) <= 5 FROM answer", "1|1"},
-    {"Where threads leave their cores",
+    {"Context switches by stack",
      "SELECT sum(self_amount) >= 3, max(self_error) FROM answer WHERE stack LIKE '%flush_to_disk%'", "1|0"},
     {"A metric over time", "SELECT sum(growth) = max(amount), max(amount) >= 3 FROM answer", "1|1"},
 };

@@ -17,7 +17,8 @@ extern "C" __attribute__((noinline)) unsigned scramble(unsigned rounds) {
 }
 
 extern "C" __attribute__((noinline)) unsigned fold(const std::vector<unsigned> &values) {
-    return std::accumulate(values.begin(), values.end(), 1U, [](unsigned sum, unsigned next) { return sum * 31 ^ next; });
+    return std::accumulate(values.begin(), values.end(), 1U,
+                           [](unsigned sum, unsigned next) { return sum * 31 ^ next; });
 }
 
 int main(int argc, char **) {

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MADE_MODULE = 1, MADE_FIRST_LANE = 2, MADE_BLOCKS = 16, MADE_SIZE = MADE_BLOCKS * WIRE_BLOCK_SIZE };
+enum { MADE_MODULE = 1, MADE_FIRST_LANE = 2, MADE_BLOCKS = 18, MADE_SIZE = MADE_BLOCKS * WIRE_BLOCK_SIZE };
 enum { MADE_CALLS = 2 * 150 }; /* over all its functions */
 
 typedef struct {

@@ -32,7 +32,7 @@ static const struct {
     {"start", "Start the daemon in the background; returns once it is ready", verb_start},
     {"stop", "Stop it; returns once everything is stored", verb_stop},
     {"status", "Show its clients, database, clock and drops; exits 0 only if it is ready", verb_status},
-    {"run", "Run the daemon in front, as a service manager wants", verb_run},
+    {"run", "Run the daemon in the foreground, for a service manager", verb_run},
 };
 
 static GOptionContext *describe_usage(Settings *settings) {

@@ -44,7 +44,7 @@ Test(diff, the_table_tells_more_calls_from_slower_calls_and_the_gate_names_them)
                 "1.00 ms  1.00 ms      0 ns       0%  1.20 ms        1        1        0%  same          main\n");
     assert_number(outcome.status, 3);
     assert_contains(outcome.err, "3 of 4 functions shown; 2 changed beyond the noise");
-    assert_contains(outcome.err, "the noise is unknown");
+    assert_contains(outcome.err, "the noise is only assumed");
     assert_contains(outcome.err, "regression: transform: 100 ms to 200 ms (+100.0%, more calls)\n"
                                  "regression: emit: 100 ms to 150 ms (+50.0%, slower calls)\nfailed: 3 regressions");
     assert_number(shell("profctl diff old new").status, 0);
@@ -67,7 +67,7 @@ Test(diff, a_label_is_all_its_runs_and_one_of_them_may_be_disturbed) {
     assert_number(outcome.status, 0);
     assert_contains(outcome.err,
                     "A: runs 1, 2, 3\nB: runs 4, 5; run 6 is left out, since it lies far from the others\n");
-    cr_assert_null(strstr(outcome.err, "noise is unknown"));
+    cr_assert_null(strstr(outcome.err, "noise is only assumed"));
     assert_number(shell("profctl diff old 6 --fail-above 10%%").status, 3);
 }
 

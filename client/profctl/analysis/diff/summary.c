@@ -127,7 +127,7 @@ static void add_caveats_of_time(GPtrArray *texts, const Diff *diff, const Unlike
         ADD(texts, "the runs are from different hosts (%s and %s), whose speeds may differ", runs->first->host,
             runs->other_host->host);
     if (runs->hooks_differ)
-        ADD(texts, "only some runs have hooks, which slow a program and change what is inlined");
+        ADD(texts, "only some runs counted calls, which slows a program and can change what is inlined");
     if (runs->lacks_samples)
         ADD(texts,
             "not all runs were sampled, so idle time is compared too, code that is counted or has no hooks counts"
@@ -138,7 +138,7 @@ static void add_caveats_of_time(GPtrArray *texts, const Diff *diff, const Unlike
         ADD(texts, "the noise is what so many samples leave to chance, and a floor; a change of load is a change too");
     else if (diff->sides[0].runs->len == 1 && diff->sides[1].runs->len == 1)
         ADD(texts,
-            "with one run a side the noise is unknown, and a floor stands in; record three or more with each label");
+            "with one run a side the noise is only assumed; to measure it, record three or more runs with each label");
 }
 
 GPtrArray *summary_caveats(const Diff *diff) {

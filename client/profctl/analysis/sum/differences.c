@@ -8,9 +8,9 @@ void differences_tell_of_runs(Database *database, const char *runs, guint run_co
         const char *lack, *text;
     } differences[] = {
         {sql_no_times, "times, so the sum has none"},
-        {sql_no_samples, "samples, so the sum has none, and code without hooks is of the others alone"},
-        {sql_no_calls, "counts of calls, so those are of the others alone"},
-        {sql_no_counted_lines, "counts of lines and blocks, so those are of the others alone"},
+        {sql_no_samples, "samples, so the sum has none, and its uncounted functions come from the other runs only"},
+        {sql_no_calls, "counts of calls, so the sum has only those of the other runs"},
+        {sql_no_counted_lines, "counts of lines and blocks, so the sum has only those of the other runs"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(differences); i++) {
         g_autoptr(GArray) lacking = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -35,6 +35,6 @@ void differences_tell_of_metrics(Database *database, const char *runs, const cha
     sqlite3_stmt *row = database_query(database, sql_fill(sql_unshared_metrics, "runs", runs, "source", source));
     while (database_next_row(database, row))
         remark(sqlite3_column_int(row, 0) ? "the runs have %s in different units, so the sum leaves that out"
-                                          : "only some of the runs have %s, so those are of them alone",
+                                          : "only some of the runs have %s, so the sum of that covers only them",
                (const char *)sqlite3_column_text(row, 1));
 }

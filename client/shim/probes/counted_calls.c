@@ -104,12 +104,18 @@ static Counter *add(Lane *lane, CallKey key, const Caller *caller) {
 
 static void obey_advice(Function *function, Probe *probe) {
     uint32_t advice = PEEK(function->wire->advice);
+    probe->is_hidden |= advice == WIRE_SKIP;
     probe->has_been_slow |= advice == WIRE_WAS_SLOW;
     probe->stays_timed |= advice == WIRE_KEEP_ALL || advice == WIRE_KEEP_TIMED;
     if (advice == WIRE_WAS_SLOW)
         POKE(function->wire->advice, WIRE_RECORD);
     if (advice == WIRE_WAS_SLOW || probe->stays_timed)
         probes_time_again(probe);
+}
+
+static bool has_new_advice(const Function *function, const Probe *probe) {
+    uint32_t advice = PEEK(function->wire->advice);
+    return advice == WIRE_WAS_SLOW || (advice == WIRE_SKIP && !probe->is_hidden);
 }
 
 static bool can_be_cached(const Lane *lane, const Probe *probe) {
@@ -131,13 +137,15 @@ static bool describe_slot(const Lane *lane, const Hook *hook, const Caller *call
 }
 
 void counted_calls_enter(Lane *lane, const Hook *hook, Probe *probe, uint64_t orders) {
-    Caller caller = callers_nearest(lane, hook);
+    /* Nobody asks who has called a hidden function, and the search could take the whole stack for each call. */
+    Caller caller = probe->is_hidden ? (Caller){.returned_to = hook->key.site, .probe = lane->tree.root->probe}
+                                     : callers_nearest(lane, hook);
     CountSlot slot;
     bool is_steady = describe_slot(lane, hook, &caller, &slot);
     Counter *counter = find(lane, hook->key, &caller);
     if (counter &&
         (!is_steady || !can_be_cached(lane, probe) || count_table_find(&lane->counted_hooks, &slot, orders)) &&
-        PEEK(counter->function->wire->advice) != WIRE_WAS_SLOW) {
+        !has_new_advice(counter->function, probe)) {
         RAISE(counter->wire->calls, 1);
         return;
     }

@@ -117,6 +117,13 @@ void probes_end_pause(void) {
         for_each_record(end_pause, (Span){1, INTPTR_MAX});
 }
 
+static void show(Record *record) {
+    if (record->key % 2 == OF_FUNCTION)
+        record->probe.is_hidden = false;
+}
+
+void probes_show_all(void) { for_each_record(show, (Span){1, INTPTR_MAX}); }
+
 /* The module is still there, and its destructors may yet run. */
 static void forget(Record *record) {
     if (record->key % 2 == OF_FUNCTION)

@@ -55,4 +55,5 @@ bool probes_add_code(uintptr_t code_start, CallKey entry, Probe *probe); /* fals
 void probes_count(Probe *probe);
 void probes_time_again(Probe *probe); /* it may stay counted for now, or for good */
 void probes_end_pause(void);
+void probes_show_all(void);                         /* for a run with other filters */
 void probes_forget(uintptr_t start, uintptr_t end); /* a module that is being unloaded */

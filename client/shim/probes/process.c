@@ -262,6 +262,7 @@ Region *process_begin_visit(uint32_t budget_per_million) {
     region->identity.budget_per_million = budget_per_million;
     region->header->visit = ++region->visit;
     region->header->end_ticks = 0;
+    probes_show_all();
     doubt_all_addresses();
     raise_generation();
     return region;

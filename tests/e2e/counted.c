@@ -82,3 +82,18 @@ Test(counted, a_call_in_a_region_is_that_regions) {
                     "blue|300000\nred|200000\nwork|1000000");
     }
 }
+
+Test(counted, a_timed_call_from_a_cold_piece_adds_its_time_to_the_edge_that_has_the_calls) {
+    must("gcc -O2 \"$PROGRAMS/cold_piece.c\" $(profctl flags --cc gcc) && nm a.out | grep -q host.cold");
+    must("profctl record --overhead 0%% ./a.out");
+    assert_text(sql("SELECT caller, line, calls, estimated FROM call_edges WHERE callee = 'host'"),
+                "main|16|1000000|1");
+    assert_text(calls_by_stack("main;host;rare"), "100");
+}
+
+/* To unwind up to main() for each call would take minutes. */
+Test(counted, a_hidden_function_is_counted_without_a_search_for_its_caller) {
+    must("gcc -O0 \"$PROGRAMS/deep_leaf.c\" $(profctl flags --cc gcc)");
+    must("profctl record --no-sample --only main sh -c 'ulimit -t 20 && exec ./a.out'");
+    assert_text(sql("SELECT function, calls FROM function_stats"), "main|1");
+}

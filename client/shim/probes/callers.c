@@ -1,5 +1,6 @@
 #include "client/shim/probes/callers.h"
 
+#include "client/shim/probes/hook_call.h"
 #include "client/shim/probes/process.h"
 #include "client/shim/probes/timed/tree.h"
 #include "client/shim/probes/timed/unwind.h"
@@ -14,6 +15,18 @@ static bool is_visible(Lane *lane, const HookedCode *code) {
         lane_setup_end(lane, setup);
     }
     return code && !code->probe->is_hidden;
+}
+
+/* gcc moves a function's unlikely code into a piece that has no entry hook. The call of the function then tells whose
+ * frame it is. A patched function's pieces are known, and it may have left by a tail call. */
+static const HookedCode *code_of_frame(const Unwinder *unwinder) {
+    const HookedCode *code = probes_find_code(unwinder->code_start);
+    if (code)
+        return code;
+    uintptr_t calling_code = frame_rule_cached(unwinder->cache, unwinder->returns_to)->code_start;
+    uintptr_t called = hook_call_direct_target(calling_code, unwinder->returns_to);
+    code = probes_find_code(called);
+    return code && code->entry.hook != wire_patch_hook(called) ? code : NULL;
 }
 
 /* Where unwinding fails, the shadow stack is the best that is known. */
@@ -129,7 +142,7 @@ Node *callers_node(Lane *lane, const Hook *hook, bool must_meet_top) {
             in_handler = count;
         if (is_in_frame(&unwinder, top))
             return must_meet_top && unwinder.code_start != top->node->host.code_start ? NULL : descend(lane, count);
-        const HookedCode *code = probes_find_code(unwinder.code_start);
+        const HookedCode *code = code_of_frame(&unwinder);
         if (!code || (unwinder.steps == 1 && code->entry.hook == hook->key.hook))
             continue;
         if (must_meet_top && (top == lane->frames || unwinder.slot > frame_slot(top)))

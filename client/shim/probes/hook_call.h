@@ -16,6 +16,8 @@ typedef struct {
 bool hook_call_find_exit(uintptr_t returns_to, HookCall *call);
 bool hook_call_is_there(const HookCall *call);              /* its module may have been unloaded */
 bool hook_call_is_in_nested_function(uintptr_t returns_to); /* of gcc's, which saves its static chain around the call */
+/* Where the call before `returns_to` leads, if it has a fixed target; otherwise 0. The code must begin at `start`. */
+uintptr_t hook_call_direct_target(uintptr_t start, uintptr_t returns_to);
 
 /* A stub follows its call of the shim with these two. */
 void *hook_call_record(uintptr_t returns_to);

@@ -89,6 +89,11 @@ bool hook_call_is_in_nested_function(uintptr_t returns_to) {
     return next[0] == 0x41 && next[1] == 0x5a; /* pop %r10 */
 }
 
+uintptr_t hook_call_direct_target(uintptr_t start, uintptr_t returns_to) {
+    bool is_direct = start && returns_to - start >= 5 && ((const uint8_t *)returns_to)[-5] == CALL_DIRECT;
+    return is_direct ? returns_to + read_32(returns_to - sizeof(int32_t)) : 0;
+}
+
 /* A stub has these in the operands of no-ops; see the daemon's patching/arch/x86_64/stubs.c. */
 void *hook_call_record(uintptr_t returns_to) { return (char *)returns_to + read_32(returns_to + 3); }
 

@@ -16,7 +16,9 @@ typedef struct {
 } Scope;
 
 typedef struct {
-    const Collection *collection;
+    LockUses *uses;
+    Run *run;
+    Names *names;
     GHashTable *scopes; /* a GArray of Scope, outermost first, for each return address */
     GPtrArray *changed; /* of SeenLock, with repeats */
 } Reading;
@@ -39,12 +41,12 @@ static bool is_library_code(const Located *one) {
            (file && (strstr(file, "/include/c++/") || g_str_has_prefix(file, "/usr/include/")));
 }
 
-static Scope make_scope(const Collection *collection, WireAddress returns_to, const Located *one) {
+static Scope make_scope(const Reading *reading, WireAddress returns_to, const Located *one) {
     g_autofree char *file = one->line.file ? g_path_get_basename(one->line.file) : NULL;
-    g_autofree char *address = g_strdup_printf("%s+0x%lx", names_module(collection->names, returns_to),
+    g_autofree char *address = g_strdup_printf("%s+0x%lx", names_module(reading->names, returns_to),
                                                one->address ?: wire_address_offset(returns_to));
-    return (Scope){.function = run_text(collection->run, one->name ?: address),
-                   .file = file ? run_text(collection->run, file) : NULL,
+    return (Scope){.function = run_text(reading->run, one->name ?: address),
+                   .file = file ? run_text(reading->run, file) : NULL,
                    .line = one->line.line,
                    .is_library = is_library_code(one)};
 }
@@ -54,11 +56,10 @@ static const GArray *scopes_at(const Reading *reading, WireAddress returns_to) {
     if (scopes)
         return scopes;
     scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
-    Symbols *symbols = names_symbols(reading->collection->names, returns_to);
+    Symbols *symbols = names_symbols(reading->names, returns_to);
     g_autoptr(GArray) located = symbols ? symbols_locate(symbols, wire_address_offset(returns_to) - 1) : NULL;
     for (guint i = 0; i < (located ? located->len : 1); i++) {
-        Scope scope =
-            make_scope(reading->collection, returns_to, located ? &g_array_index(located, Located, i) : &(Located){0});
+        Scope scope = make_scope(reading, returns_to, located ? &g_array_index(located, Located, i) : &(Located){0});
         g_array_append_val(scopes, scope);
     }
     g_hash_table_insert(reading->scopes, GSIZE_TO_POINTER(returns_to), scopes);
@@ -138,13 +139,13 @@ static void add_use(const Reading *reading, SeenLock *lock, const WireLockUseKey
             seen_lock_add_wrapper(lock, scope_at(release, i)->function);
 }
 
-static void note_variable(const Collection *collection, SeenLock *lock, WireAddress address) {
-    Symbols *symbols = names_symbols(collection->names, address);
+static void note_variable(const Reading *reading, SeenLock *lock, WireAddress address) {
+    Symbols *symbols = names_symbols(reading->names, address);
     g_autofree char *name = symbols ? symbols_variable_at(symbols, wire_address_offset(address), &lock->offset) : NULL;
     if (!name)
         return;
-    lock->variable = run_text(collection->run, name);
-    lock->module = run_text(collection->run, names_module(collection->names, address));
+    lock->variable = run_text(reading->run, name);
+    lock->module = run_text(reading->run, names_module(reading->names, address));
     lock->variable_address = wire_address_offset(address) - lock->offset;
 }
 
@@ -155,24 +156,25 @@ static bool read_use(uint32_t index, const void *now, const void *before, void *
     const WireLockUseKey *key = &use->key;
     if (key->kind == WIRE_NO_LOCK || key->kind > WIRE_CONDITION || !key->taking[0])
         return true;
-    GHashTable *groups = reading->collection->lock_uses->groups;
+    GHashTable *groups = reading->uses->groups;
     SeenLock *lock = g_hash_table_lookup(groups, GUINT_TO_POINTER(key->group));
     if (!lock)
         g_hash_table_insert(groups, GUINT_TO_POINTER(key->group), lock = seen_lock_new(key->kind));
     if (key->variable && !lock->variable)
-        note_variable(reading->collection, lock, key->variable);
+        note_variable(reading, lock, key->variable);
     add_use(reading, lock, key, meter_rise(use->takings, old->takings));
     g_ptr_array_add(reading->changed, lock);
     return true;
 }
 
-void lock_uses_collect(const Collection *collection, const GPtrArray *lanes) {
+void lock_uses_collect(LockUses *uses, Run *run, Names *names, const GPtrArray *lanes) {
     g_autoptr(GHashTable) scopes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     for (guint i = 0; i < lanes->len; i++)
-        meter_read(&((CollectedLane *)lanes->pdata[i])->lock_uses, read_use, &(Reading){collection, scopes, changed});
+        meter_read(&((CollectedLane *)lanes->pdata[i])->lock_uses, read_use,
+                   &(Reading){uses, run, names, scopes, changed});
     if (changed->len)
-        lock_rows_update(collection->run, changed);
+        lock_rows_update(run, changed);
 }
 
 RunLock *lock_uses_row(const Collection *collection, const WireWaitKey *key) {

@@ -7,5 +7,5 @@ LockUses *lock_uses_new(void);
 void lock_uses_free(LockUses *uses);
 
 /* Takes in what is new in all the CollectedLanes. Call it before their waits are read. */
-void lock_uses_collect(const Collection *collection, const GPtrArray *lanes);
+void lock_uses_collect(LockUses *uses, Run *run, Names *names, const GPtrArray *lanes);
 RunLock *lock_uses_row(const Collection *collection, const WireWaitKey *key); /* NULL if its group is not known yet */

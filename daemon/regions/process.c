@@ -183,8 +183,13 @@ bool process_has_run(Process *process) {
     return process->cpu_ns != before_ns;
 }
 
+static void read_lock_uses(Process *process) {
+    lock_uses_collect(process->lock_uses, process->run, process->names, process->lanes);
+}
+
 void process_advise(Process *process) {
     extend_lanes(process);
+    read_lock_uses(process);
     names_release_symbols(process->names);
 }
 
@@ -252,7 +257,7 @@ bool process_collect(Process *process, const Clock *clock, Database *database, M
     /* The counters must be of the same moment as the samples, and naming a lock may first read a library's symbols. */
     for (guint i = 0; i < gathered_lanes; i++)
         collect_counters(&collection, process->lanes->pdata[i]);
-    lock_uses_collect(&collection, process->lanes);
+    read_lock_uses(process);
     for (guint i = 0; i < gathered_lanes; i++) {
         collect_measures(&collection, process->lanes->pdata[i]);
         collect_calls(&collection, process->lanes->pdata[i], events[i]);

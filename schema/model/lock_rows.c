@@ -21,6 +21,7 @@ typedef struct LockRow {
 struct LockRows {
     GPtrArray *all;
     GHashTable *by_address; /* of each lock in a variable */
+    bool need_names;
 };
 
 typedef struct {
@@ -85,8 +86,8 @@ static void free_row(void *data) {
 
 LockRows *lock_rows_new(void) {
     LockRows *rows = g_new(LockRows, 1);
-    *rows = (LockRows){g_ptr_array_new_with_free_func(free_row),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *rows = (LockRows){.all = g_ptr_array_new_with_free_func(free_row),
+                       .by_address = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return rows;
 }
 
@@ -199,6 +200,7 @@ static void place(LockRows *rows, SeenLock *lock) {
     if (!row && rows->all->len >= MOST_ROWS)
         return;
     lock->row = row ?: add_row(rows, lock);
+    rows->need_names = true;
     if (address) {
         lock->row->has_several_offsets |= lock->offset != lock->row->seen->offset;
         g_hash_table_insert(rows->by_address, g_steal_pointer(&address), lock->row);
@@ -280,8 +282,11 @@ static GPtrArray *choose_names(const GPtrArray *rows) {
     return names;
 }
 
-static void name_rows(Run *run) {
+void lock_rows_name(Run *run) {
     GPtrArray *rows = run->measures->lock_rows->all;
+    if (!run->measures->lock_rows->need_names)
+        return;
+    run->measures->lock_rows->need_names = false;
     for (guint i = 0; i < rows->len; i++)
         ((LockRow *)rows->pdata[i])->main_user = main_user_of(((LockRow *)rows->pdata[i])->seen);
     g_autoptr(GPtrArray) names = choose_names(rows);
@@ -310,14 +315,11 @@ void lock_rows_update(Run *run, GPtrArray *locks) {
         if (!lock->row && g_hash_table_size(lock->takings))
             place(run->measures->lock_rows, lock);
     }
-    name_rows(run);
+    run->measures->lock_rows->need_names = true;
 }
 
 RunLock *lock_rows_find(Run *run, SeenLock *lock) {
-    if (!lock->row) {
+    if (!lock->row)
         place(run->measures->lock_rows, lock);
-        if (lock->row)
-            name_rows(run);
-    }
     return lock->row ? &lock->row->lock : measures_other_locks(run, lock->kind);
 }

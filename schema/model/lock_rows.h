@@ -34,8 +34,10 @@ void seen_lock_add_wrapper(SeenLock *lock, const char *function);
 LockRows *lock_rows_new(void);
 void lock_rows_free(LockRows *rows);
 
-/* Gives a row to each SeenLock that lacks one and whose user is known, and brings all names up to date. */
+/* Gives a row to each SeenLock that lacks one and whose user is known. */
 void lock_rows_update(Run *run, GPtrArray *locks);
 /* The lock's row. While no release has shown its user, that is the row of one of its candidates, or else a new one. */
 RunLock *lock_rows_find(Run *run, SeenLock *lock);
+/* Brings all names up to date. Each depends on all the others, so this is done only just before they are stored. */
+void lock_rows_name(Run *run);
 const GPtrArray *lock_rows_list(const LockRows *rows); /* of RunLock */

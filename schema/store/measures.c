@@ -80,8 +80,9 @@ static void write_value(Database *database, const Run *run, const RunValue *valu
                  SQL_REAL(value->min), SQL_REAL(value->max), SQL_REAL(value->last), SQL_INT(value->last_ns));
 }
 
-void measures_write(Writer *writer, const Run *run) {
+void measures_write(Writer *writer, Run *run) {
     const Measures *measures = run->measures;
+    lock_rows_name(run);
     rename_locks(writer->database, run);
     for (guint i = 0; i < measures->changed_waits->len; i++)
         write_wait(writer, run, measures->changed_waits->pdata[i]);

@@ -8,7 +8,7 @@ void calls_write(Database *database, const Run *run); /* after measures_write() 
 void commands_write(Writer *writer, const Run *run);
 void gaps_write(Database *database, const Run *run);
 void latency_write(Database *database, const Run *run);
-void measures_write(Writer *writer, const Run *run);
+void measures_write(Writer *writer, Run *run);
 void metrics_write(Writer *writer, const Run *run);
 void rules_write(Database *database, const Run *run);
 void threads_write(Writer *writer, Run *run); /* after commands_write() */

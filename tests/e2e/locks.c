@@ -84,3 +84,9 @@ Test(locks, the_blame_goes_to_the_thread_that_held_it_longest_and_to_the_right_l
                     " WHERE state = 'lock' AND wait_ns > 150e6 ORDER BY 1"),
                 "await_news|plain|guilty\nwant_nested|nested|guilty\nwant_to_write|shared|guilty");
 }
+
+Test(locks, thousands_of_static_ones_all_find_a_row) {
+    must("gcc -O0 -g -pthread \"$PROGRAMS/slow/many_locks.c\" $(profctl flags) && profctl record --no-sample ./a.out");
+    assert_text(sql("SELECT lock, waits FROM lock_stats"),
+                "condition conditions[] used in walk (many_locks.c:12)|2500");
+}

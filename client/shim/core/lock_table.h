@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { LOCK_MEMBER_BITS = 12, LOCK_GROUP_BITS = 12, LOCK_QUEUE_BITS = 9, RECENT_HOLDS = 4 };
+enum { LOCK_MEMBER_BITS = 12, LOCK_GROUP_BITS = 14, LOCK_QUEUE_BITS = 9, RECENT_HOLDS = 4 };
 
 typedef struct {
     _Atomic uint32_t id;

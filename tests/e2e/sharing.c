@@ -45,6 +45,19 @@ Test(sharing, the_program_is_named_and_its_arguments_come_on_request) {
     assert_text(must("sqlite3 all.db 'SELECT command FROM runs'"), "./scripted work=5 --password=hunter2");
 }
 
+Test(sharing, an_exported_database_has_no_arguments_of_any_process_unless_asked) {
+    must("profctl record --heap sh -c './scripted work=5 --password=hunter3; true'");
+    static const char *const views[] = {"process_commands", "process_heap"};
+    must("profctl export --format db -o out.db && profctl export --format db --with-arguments -o whole.db");
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        g_autofree char *query =
+            g_strdup_printf("SELECT DISTINCT command FROM %s WHERE command GLOB './scripted*'", views[i]);
+        assert_text(must("sqlite3 out.db \"%s\"", query), "./scripted");
+        assert_text(must("sqlite3 whole.db \"%s\"", query), "./scripted work=5 --password=hunter3");
+    }
+    assert_number(shell("grep -q hunter3 out.db").status, 1);
+}
+
 Test(sharing, a_name_with_a_space_stays_whole_but_a_title_with_arguments_is_cut) {
     must("cp scripted 'my app' && profctl record './my app' \"it's hunter2\"");
     assert_text(command_in_export(), "./my app");

@@ -31,6 +31,7 @@ typedef struct {
     bool is_keyed; /* it may be another user's, so it begins with the key and gives no orders */
     WireUuid region;
     RecorderOrder *recorded_run;
+    Stopper *stopper;              /* of its samples, if it is attached to processes; else NULL */
     WireMessageKind waiting_order; /* or 0 */
     WirePause pause;
     WatchOrder *watch_order; /* may be NULL */
@@ -60,6 +61,7 @@ static void free_connection(Connection *connection) {
     receiver_clear(&connection->receiver);
     close(fd);
     g_free(connection->recorded_run);
+    g_clear_pointer(&connection->stopper, stopper_unref);
     watch_order_unref(connection->watch_order);
     g_free(connection);
 }
@@ -131,6 +133,7 @@ static bool begin_run(Connection *connection, const Message *message) {
         return reply(connection, WIRE_REPLY_FAILED, error->message);
     connection->recorded_run = g_new(RecorderOrder, 1);
     *connection->recorded_run = (RecorderOrder){RECORDER_BEGINS, message->pid, message->body.run};
+    connection->stopper = message->body.run.sampling.is_attached ? recording_ref_stopper(recording) : NULL;
     storer_note_recorder(daemon->storer, connection->recorded_run, recording);
     return reply(connection, WIRE_REPLY_DONE, "");
 }
@@ -170,6 +173,9 @@ static bool act(Connection *connection, const Message *message) {
             storer_add_watch_order(daemon->storer, connection->watch_order);
         }
         if (message->header.kind == WIRE_ORDER_END_RUN) {
+            if (connection->stopper) /* the storer may be busy, and the processes run on */
+                stopper_stop(connection->stopper);
+            g_clear_pointer(&connection->stopper, stopper_unref);
             g_clear_pointer(&connection->recorded_run, g_free);
             storer_note_recorder(daemon->storer, &(RecorderOrder){RECORDER_ENDS, message->pid, message->body.run},
                                  NULL);

@@ -20,10 +20,12 @@ enum { DESCRIPTORS_FOR_RECORDERS = 60, DESCRIPTORS_FOR_LINKED = 25 };
 struct Recording {
     WireSampling sampling;
     bool is_linked, has_stopped;
+    bool leaves_samples;   /* with the source in this round */
     int64_t started_at_ns; /* Unix time */
     Shortfalls shortfalls;
-    Source *source; /* NULL if nothing is sampled */
-    Visits *visits; /* NULL unless it is attached */
+    Source *source;   /* NULL if nothing is sampled */
+    Stopper *stopper; /* likewise */
+    Visits *visits;   /* NULL unless it is attached */
     /* Once it has joined a run. */
     Run *run;
     Attribution *attribution;
@@ -43,6 +45,7 @@ static void start_source(Recording *recording, WireUuid run, const Targets *targ
     recording->source = timer_offer_is_needed()
                             ? timer_source_start(&recording->sampling, run, targets, &recording->shortfalls)
                             : perf_source_start(&recording->sampling, targets, &recording->shortfalls, refusal);
+    recording->stopper = recording->source ? stopper_new(recording->source) : NULL;
 }
 
 static void finish_start(Recording *recording, const GError *refusal) {
@@ -148,11 +151,18 @@ void recording_free(Recording *recording) {
     slow_calls_free(recording->slow_calls);
     attribution_free(recording->attribution);
     visits_free(recording->visits);
-    if (recording->source)
+    if (recording->source) {
+        stopper_forget_source(recording->stopper);
+        stopper_unref(recording->stopper);
         recording->source->free(recording->source);
+    }
     g_ptr_array_unref(recording->shortfalls.notes);
     g_ptr_array_unref(recording->shortfalls.gaps);
     g_free(recording);
+}
+
+Stopper *recording_ref_stopper(const Recording *recording) {
+    return recording->stopper ? stopper_ref(recording->stopper) : NULL;
 }
 
 static const char *join_notes(Run *run, const GPtrArray *notes) {
@@ -209,7 +219,7 @@ void recording_note_ended_region(Recording *recording, int pid) {
 
 void recording_stop(Recording *recording) {
     if (recording->source)
-        recording->source->stop(recording->source);
+        stopper_stop(recording->stopper);
     recording->has_stopped = true;
 }
 
@@ -229,7 +239,11 @@ void recording_before_collection(Recording *recording) {
         run->duration_ns = MAX(run->duration_ns, (int64_t)wire_clock_ns(CLOCK_REALTIME) - run->started_at_ns);
     if (recording->visits)
         note_visited_regions(recording, visits_add_children(recording->visits));
-    if (!recording->attribution) {
+    if (recording->visits && !recording->has_stopped) /* the last batch must not wait, since its threads run on */
+        visits_advise(recording->visits);
+    /* A sample in a traced function would count as its time, beside what its probes are about to measure. */
+    recording->leaves_samples = !recording->has_stopped && visits_await_probes(recording->visits);
+    if (!recording->attribution || recording->leaves_samples) {
         read_rss_without_samples(recording);
         return;
     }
@@ -250,6 +264,8 @@ MeasuredSink recording_sink(Recording *recording) {
 }
 
 void recording_after_collection(Recording *recording, const Clock *clock) {
+    if (recording->leaves_samples)
+        return;
     if (recording->visits)
         visits_collect(recording->visits, clock, recording_sink(recording), recording->slow_calls);
     if (recording->attribution)

@@ -7,6 +7,7 @@
 #include "daemon/clock/clock.h"
 #include "daemon/regions/region.h"
 #include "daemon/regions/slow_calls.h"
+#include "daemon/sampling/stopper.h"
 #include "daemon/symbols/symbol_cache.h"
 #include "schema/store/database.h"
 #include "schema/wire/message.h"
@@ -19,7 +20,8 @@ Recording *recording_start(const WireRun *order, GError **error);
 Recording *recording_start_linked(uint32_t pid, uint32_t rate_hz);
 /* For a later process of that run, which may have left the family before sampling began. Call once it has joined. */
 void recording_add_linked(Recording *recording, uint32_t pid);
-void recording_free(Recording *recording); /* accepts NULL */
+void recording_free(Recording *recording);                  /* accepts NULL */
+Stopper *recording_ref_stopper(const Recording *recording); /* NULL if nothing is sampled */
 
 /* Borrows the run and the cache. It may later join another run instead. */
 void recording_join(Recording *recording, Run *run, SymbolCache *cache, const Clock *clock);

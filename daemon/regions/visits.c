@@ -61,6 +61,16 @@ void visits_free(Visits *visits) {
 
 bool visits_are_empty(const Visits *visits) { return !visits || !visits->regions->len; }
 
+bool visits_await_probes(const Visits *visits) {
+    for (guint i = 0; visits && i < visits->regions->len; i++) {
+        const Region *region = visits->regions->pdata[i];
+        if (is_traced(region) && !region->has_ended && wire_is_paused(region->header) &&
+            !PEEK(region->header->end_ticks))
+            return true;
+    }
+    return false;
+}
+
 const GPtrArray *visits_regions(const Visits *visits) { return visits->regions; }
 
 /* False if no process is traced. */
@@ -114,6 +124,12 @@ static void note_if_gone(Region *region) {
         return;
     region->gone_ticks = region->identity.start_ticks; /* at some unknown time, so its last hook will count */
     region->has_ended = true;
+}
+
+void visits_advise(Visits *visits) {
+    for (guint i = 0; i < visits->processes->len; i++)
+        if (((Process *)visits->processes->pdata[i])->region)
+            process_advise(visits->processes->pdata[i]);
 }
 
 void visits_collect(Visits *visits, const Clock *clock, MeasuredSink sink, SlowCalls *slow_calls) {

@@ -1,5 +1,5 @@
 /* Source: samples some processes and all that they start, and hands over what it has seen in batches.
- * It is started on the loop's thread and from then on used by the storer's. */
+ * It is started on the loop's thread and from then on used by the storer's. Others stop it through a Stopper. */
 #pragma once
 
 #include "daemon/sampling/batch.h"

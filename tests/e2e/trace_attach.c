@@ -100,6 +100,16 @@ Test(trace_attach, a_later_visit_keeps_its_own_slow_calls_and_none_of_the_time_o
                 "1|doze|1\n2|doze|1");
 }
 
+/* Twice, since a commit may by chance fall between the patching and the first call. */
+Test(trace_attach, samples_from_before_the_probes_do_not_make_a_timed_function_an_estimate) {
+    compile("grinding", "");
+    int pid = start_ready("./grinding");
+    for (int run = 1; run <= 2; run++)
+        must("profctl record -p %d --trace=grind --duration 200ms", pid);
+    end_busy(pid);
+    assert_text(sql("SELECT min(estimated) FROM function_stats WHERE function = 'grind' AND calls"), "0");
+}
+
 Test(trace_attach, waits_for_locks_are_seen_while_attached) {
     int pid = start_obedient("");
     int recorder = attach(pid, "--trace");

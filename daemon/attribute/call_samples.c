@@ -108,12 +108,16 @@ void call_samples_add(Run *run, KeptCall *call, const GArray *timeline, int64_t 
     for (guint i = first; i < end; i++) {
         const Moment *moment = timeline_at(timeline, i);
         int64_t ns = moment_ns_within(moment, start_ns, end_ns);
-        if (ns)
-            add_sample(call, places,
-                       (CallSample){.stack = place(&placing, moment->chain),
-                                    .state = moment->state,
-                                    .count = moment->count,
-                                    .ns = ns,
-                                    .end_ns = call->start_ns + MIN(moment->end_ns, end_ns) - start_ns});
+        if (!ns)
+            continue;
+        RunStack *stack = place(&placing, moment->chain);
+        /* A stack that only this sample has met was not counted, so its calls are unknown and not 0. */
+        run_move_total(run, NULL, call->stack, stack, (Totals){.sampled = true});
+        add_sample(call, places,
+                   (CallSample){.stack = stack,
+                                .state = moment->state,
+                                .count = moment->count,
+                                .ns = ns,
+                                .end_ns = call->start_ns + MIN(moment->end_ns, end_ns) - start_ns});
     }
 }

@@ -283,6 +283,15 @@ static int64_t measured_ns(const Thread *thread) {
     return ns;
 }
 
+static int64_t noted_blocked_ns(const Thread *thread) {
+    int64_t ns = 0;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, thread->measured);
+    for (const MeasuredStack *measured; g_hash_table_iter_next(&all, NULL, (void **)&measured);)
+        ns = add_capped(ns, measured->blocked_ns);
+    return ns;
+}
+
 /* Of `ns`, returns what the hooks had not already measured in the round before. */
 static int64_t without_time_ahead(HookedTime *hooked, void *pid, int64_t ns) {
     int64_t ahead_ns = (intptr_t)g_hash_table_lookup(hooked->ahead_before_ns, pid), settled_ns = MIN(ahead_ns, ns);
@@ -291,16 +300,18 @@ static int64_t without_time_ahead(HookedTime *hooked, void *pid, int64_t ns) {
 }
 
 /* Samples whose stacks do not tell are inside the measured time as far as that has room for them. The rest of them are
- * credited as in a program without hooks. Returns the kernel's account of the measured time. */
+ * credited as in a program without hooks. Hooks note the waits inside the calls that they time, so the waits that they
+ * did not note are the first to lie outside. Returns the kernel's account of the measured time. */
 static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) {
     Run *run = hooked->run;
     void *pid = GUINT_TO_POINTER(thread->key >> 32);
     StateTimes account = {0};
-    int64_t unplaced_ns = 0;
+    int64_t unplaced_ns = 0, unplaced_blocked_ns = 0;
     for (guint i = 0; i < thread->samples->len; i++) {
         const Sample *sample = thread->samples->pdata[i];
         state_times_add(&account, sample->times);
         unplaced_ns += sample->hooked ? 0 : state_times_sum(sample->times);
+        unplaced_blocked_ns += sample->hooked ? 0 : sample->times.blocked_ns;
     }
     int64_t surplus_ns = state_times_sum(account) - measured_ns(thread);
     if (surplus_ns < 0) {
@@ -310,14 +321,18 @@ static StateTimes credit_time_outside(HookedTime *hooked, const Thread *thread) 
     if (surplus_ns <= 0 || run->was_paused || run->rules.list->len) /* those two leave time out on purpose */
         return account;
     surplus_ns = without_time_ahead(hooked, pid, surplus_ns);
-    Divider outside = {MIN(surplus_ns, unplaced_ns), unplaced_ns};
+    int64_t outside_ns = MIN(surplus_ns, unplaced_ns), unnoted_ns = account.blocked_ns - noted_blocked_ns(thread);
+    int64_t waits_ns = CLAMP(unnoted_ns, 0, MIN(outside_ns, unplaced_blocked_ns));
+    Divider waits = {waits_ns, unplaced_blocked_ns}, others = {outside_ns - waits_ns, unplaced_ns - waits_ns};
     for (guint i = 0; i < thread->samples->len; i++) {
         Sample *sample = thread->samples->pdata[i];
         if (sample->hooked)
             continue;
-        Divider states = {divider_take(&outside, state_times_sum(sample->times)), state_times_sum(sample->times)};
+        int64_t wait_ns = divider_take(&waits, sample->times.blocked_ns),
+                other_ns = state_times_sum(sample->times) - wait_ns;
+        Divider states = {divider_take(&others, other_ns), other_ns};
         StateTimes times = {.running_ns = divider_take(&states, sample->times.running_ns)};
-        times.blocked_ns = divider_take(&states, sample->times.blocked_ns);
+        times.blocked_ns = wait_ns + divider_take(&states, sample->times.blocked_ns - wait_ns);
         times.preempted_ns = states.left;
         if (state_times_sum(times))
             credit_sample(run, sample->thread, NULL, sample, times);

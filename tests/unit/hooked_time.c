@@ -102,6 +102,15 @@ Test(hooked_time, time_outside_functions_with_hooks_is_kept_once) {
     assert_stacks(run, "MAIN 10 0 0\n[not sampled] 5 0 0\nloader 3 0 0");
 }
 
+/* As in an event loop that was running before its handlers got probes. */
+Test(hooked_time, short_waits_that_the_hooks_did_not_note_lie_outside_their_calls) {
+    measured("SERVE", 50, in_ms(0, 10, 0));
+    sampled("[not sampled]", in_ms(40, 0, 0));
+    sampled("[waiting]", in_ms(0, 60, 0));
+    hooked_time_finish_round(hooked);
+    assert_stacks(run, "SERVE 40 10 0\n[waiting] 0 50 0");
+}
+
 Test(hooked_time, what_hooks_measure_a_round_before_the_kernel_tells_is_not_counted_again) {
     measured("MAIN", 10, in_ms(0, 0, 0));
     hooked_time_finish_round(hooked);

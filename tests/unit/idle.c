@@ -105,3 +105,11 @@ Test(idle, its_line_names_the_longest_places_and_keeps_unknown_waiting_apart) {
     g_autofree char *line = idle_describe(tree);
     assert_text(line, "~4.00 s idle, in Pool::next (73%) and main (25%), and ~500 ms of waiting with no known stack");
 }
+
+Test(idle, a_busy_thread_that_sleeps_holds_up_a_command_but_not_a_server) {
+    COMMAND({2, "tidy;sweep", 300, 0}, {2, "tidy;usleep", 0, 700}, {MAIN, "main;pthread_join", 0, 1000});
+    assert_text(working(), "tidy");
+    COMMAND({2, "tidy;sweep", 300, 0}, {2, "tidy;usleep", 0, 700}, {MAIN, "main;epoll_wait", 0, 1000},
+            {3, "serve;parse", 300, 0}, {3, "serve;recv", 0, 700});
+    assert_text(working(), "serve");
+}

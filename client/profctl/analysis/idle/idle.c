@@ -9,6 +9,7 @@
 /* By a stack's index. */
 typedef struct {
     WaitKind kind;
+    const TreeStack *seen_in; /* where samples saw the like of a wait that they missed; else NULL */
     HookedSleeps hooked;
     int64_t idle_ns, working_ns; /* as its threads were judged */
 } Verdict;
@@ -30,15 +31,22 @@ static void judge_threads(const StackTree *tree, Database *database, int64_t run
                                        sql_named(":is_window", SQL_INT(run_window_of(database).is_open)));
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(ThreadWait));
     WaitingThread thread = {0};
+    int64_t pid = 0, server_pid = -1;
     for (int64_t id = 0; database_next_row(database, row); id = sqlite3_column_int64(row, 0)) {
-        if (sqlite3_column_int64(row, 0) != id)
+        if (sqlite3_column_int64(row, 0) != id) {
+            server_pid = idle_is_server(&thread, (ThreadWait *)waits->data, waits->len) ? pid : server_pid;
             judge(&thread, waits, verdicts);
+        }
+        pid = sqlite3_column_int64(row, 8);
         thread = (WaitingThread){.total_ns = sqlite3_column_int64(row, 1),
                                  .cpu_ns = sqlite3_column_int64(row, 2),
                                  .run_cpu_ns = sqlite3_column_int64(row, 3),
                                  .is_main = sqlite3_column_int(row, 4),
-                                 .is_of_command = sqlite3_column_int(row, 5)};
+                                 .is_of_command = sqlite3_column_int(row, 5),
+                                 .is_of_server = pid == server_pid};
         const TreeStack *stack = stack_tree_find(tree, sqlite3_column_int64(row, 6));
+        if (stack && verdicts[stack->index].seen_in)
+            stack = verdicts[stack->index].seen_in;
         if (stack)
             g_array_append_vals(waits,
                                 &(ThreadWait){stack, verdicts[stack->index].kind, sqlite3_column_int64(row, 7), false,
@@ -63,6 +71,24 @@ static void read_hooked_locks(const StackTree *tree, Database *database, int64_t
         const TreeStack *stack = stack_tree_find(tree, sqlite3_column_int64(row, 0));
         if (stack && verdicts[stack->index].kind == WAIT_UNKNOWN)
             verdicts[stack->index].kind = sqlite3_column_int(row, 1) ? WAIT_SIGNAL : WAIT_RESOURCE;
+    }
+}
+
+/* Samples miss short waits, and hooks book those to the function that they time. They are taken for more of the longest
+ * wait that samples did see in its callees without hooks, if that is a kind that a loop repeats. */
+static void find_seen_waits(const StackTree *tree, Verdict *verdicts) {
+    g_autofree const TreeStack **longest = g_new0(const TreeStack *, tree->stacks->len);
+    for (guint i = tree->stacks->len; i-- > 1;) {
+        const TreeStack *stack = tree->stacks->pdata[i], *own = longest[i], **callers = &longest[stack->parent->index];
+        if (stack->function->calls > 0) {
+            bool is_repeated = own && verdicts[own->index].kind <= WAIT_EVENT;
+            verdicts[i].seen_in = verdicts[i].kind == WAIT_UNKNOWN && is_repeated ? own : NULL;
+            continue;
+        }
+        if (verdicts[i].kind != WAIT_UNKNOWN && tree_blocked(stack->self) > (own ? tree_blocked(own->self) : 0))
+            own = stack;
+        if (own && (!*callers || tree_blocked(own->self) > tree_blocked((*callers)->self)))
+            *callers = own;
     }
 }
 
@@ -94,7 +120,11 @@ static Verdict *judge_run(const StackTree *tree, Database *database, int64_t run
     Verdict *verdicts = list_kinds(tree);
     read_hooked_locks(tree, database, run, verdicts);
     read_hooked_sleeps(tree, database, run, verdicts);
+    find_seen_waits(tree, verdicts);
     judge_threads(tree, database, run, verdicts);
+    for (guint i = 1; i < tree->stacks->len; i++)
+        if (verdicts[i].seen_in)
+            verdicts[i] = verdicts[verdicts[i].seen_in->index];
     return verdicts;
 }
 

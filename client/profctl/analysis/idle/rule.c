@@ -58,8 +58,16 @@ static bool is_rare_sleep(const ThreadWait *wait) {
 static bool delays_command(const WaitingThread *thread, const ThreadWait *wait) {
     if (!thread->is_of_command || wait->kind >= WAIT_SIGNAL)
         return false;
-    return (double)thread->cpu_ns >= MINOR * (double)thread->total_ns || is_rare_sleep(wait) ||
+    bool is_housekeeping = thread->is_of_server && wait->kind == WAIT_SLEEP;
+    return ((double)thread->cpu_ns >= MINOR * (double)thread->total_ns && !is_housekeeping) || is_rare_sleep(wait) ||
            (wait->kind == WAIT_READ && thread->is_main && (double)thread->run_cpu_ns < MINOR * (double)wait->ns);
+}
+
+bool idle_is_server(const WaitingThread *thread, const ThreadWait *waits, size_t count) {
+    int64_t listening_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        listening_ns += waits[i].kind == WAIT_EVENT ? waits[i].ns : 0;
+    return thread->is_main && 2 * listening_ns > thread->total_ns;
 }
 
 void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count) {

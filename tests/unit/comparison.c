@@ -212,3 +212,14 @@ Test(comparison, hooks_and_preemption_are_taken_out_and_sleep_is_kept) {
     assert_text(measured_ms(METRIC_TOTAL, false), "150 150 50 of 150; 0 100 50");
     assert_text(measured_ms(METRIC_SELF, true), "0 150 of 150; 0 150 0");
 }
+
+Test(comparison, an_unchanged_function_with_a_few_samples_is_not_worth_a_row) {
+    RUN(A, TIMED("own", 5, 1), SAMPLED("copy", 9, 1), SAMPLED("fault", 1, 1));
+    RUN(B, TIMED("own", 5, 1), SAMPLED("copy", 8, 1), SAMPLED("fault", 3, 1));
+    g_autoptr(GArray) changes = compare(sides[A], sides[B], &(Criteria){.metric = METRIC_SELF, .threshold = 0.1});
+    cr_assert_eq(changes->len, 4);
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        cr_assert_eq(change->is_notable, !g_str_equal(change->name, "fault"), "%s", change->name);
+    }
+}

@@ -15,6 +15,8 @@ static const double UNCONFIRMED_WEIGHT = 3;
 static const double DISTURBING_SHARE = 0.02;
 /* Of the whole run's: a function with less that did not change is not worth a row. */
 static const double NOTABLE_SHARE = 0.001;
+/* Nor is one whose time is under this many of its standard errors, as that of a few samples is. */
+static const double NOTABLE_ERRORS = 2;
 /* With less of the run's time than this, the other functions say nothing of the machine's speed. */
 static const double TELLING_SHARE = 0.2;
 
@@ -244,6 +246,11 @@ static bool fails(const Comparison *comparison, const Pair *pair, const Change *
     return rise >= negligible(comparison) && (!may_be_misnamed || comparison->whole.fails);
 }
 
+static bool is_visible(const Comparison *comparison, const Reading *reading) {
+    return reading->value > NOTABLE_SHARE * fmax(comparison->whole.a, comparison->whole.b) &&
+           (comparison->is_named || reading->value > NOTABLE_ERRORS * sqrt(reading->variance));
+}
+
 static Change judge(const Comparison *comparison, const Pair *pair, double quantile) {
     const Match *match = pair->match;
     const Reading *a = &pair->a.mean, *b = &pair->b.mean;
@@ -273,8 +280,8 @@ static Change judge(const Comparison *comparison, const Pair *pair, double quant
     change.verdict = verdict_of(comparison, pair, &change, each_noise);
     change.fails = fails(comparison, pair, &change);
     change.has_changed = change.is_significant || fabs(b->calls - a->calls) > calls_noise(pair);
-    change.is_notable = !match || comparison->criteria->pattern || change.has_changed ||
-                        fmax(change.a, change.b) > NOTABLE_SHARE * fmax(comparison->whole.a, comparison->whole.b);
+    change.is_notable = !match || comparison->criteria->pattern || change.has_changed || is_visible(comparison, a) ||
+                        is_visible(comparison, b);
     return change;
 }
 

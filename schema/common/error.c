@@ -1,6 +1,8 @@
 #include "schema/common/error.h"
 
-#include <stdio.h>
+#include "schema/common/terminal.h"
+
+#include <string.h>
 
 char *text_for_terminal(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -17,7 +19,8 @@ char *text_for_terminal(const char *text) {
 
 int error_report(const GError *error) {
     g_autofree char *message = text_for_terminal(error->message);
-    fprintf(stderr, "%s: %s\n", g_get_prgname(), message);
+    g_autofree char *line = g_strdup_printf("%s: %s", g_get_prgname(), message);
+    terminal_print(stderr, line, 2);
     return error->domain == G_OPTION_ERROR || g_error_matches(error, PROFD_ERROR, PROFD_ERROR_USAGE) ? 2 : 1;
 }
 
@@ -28,5 +31,5 @@ void remark(const char *format, ...) {
     va_end(arguments);
     g_autofree char *safe = text_for_terminal(text);
     fflush(stdout);
-    fprintf(stderr, "%s\n", safe);
+    terminal_print(stderr, safe, strspn(safe, " ") + 2);
 }

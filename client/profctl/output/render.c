@@ -1,7 +1,7 @@
 #include "client/profctl/output/render.h"
 
-#include "client/profctl/output/command_text.h"
 #include "client/profctl/output/name_cells.h"
+#include "client/profctl/output/narrow_table.h"
 #include "schema/common/option.h"
 #include "schema/common/units.h"
 
@@ -9,9 +9,6 @@
 #include <libsmartcols.h>
 #include <math.h>
 #include <string.h>
-#include <sys/ioctl.h>
-
-enum { COMMAND_WIDTH = 64 };
 
 struct Renderer {
     FILE *output;
@@ -30,12 +27,6 @@ bool format_parse(const char *text, Format *format, GError **error) {
     bool is_known = option_choice("--format", text, names, &choice, error);
     *format = choice;
     return is_known;
-}
-
-size_t terminal_width(FILE *output) {
-    enum { USUAL_WIDTH = 80 };
-    struct winsize size;
-    return ioctl(fileno(output), TIOCGWINSZ, &size) != 0 ? 0 : size.ws_col ? size.ws_col : USUAL_WIDTH;
 }
 
 static int column_named(sqlite3_stmt *query, const char *name) {
@@ -90,10 +81,6 @@ static char *table_cell(sqlite3_stmt *row, int index, CellKind kind) {
         return g_strdup_printf(ABS(value) >= 1e5 && ABS(value) < 1e15 ? "%.0f" : "%.6g", value);
     }
     g_autofree char *text = copy_text(row, index);
-    if (kind == CELL_COMMAND) {
-        g_autofree char *safe = text_for_terminal(text);
-        return command_text_shorten(safe, COMMAND_WIDTH);
-    }
     return text_for_terminal(kind == CELL_PATH && strchr(text, '/') ? strrchr(text, '/') + 1 : text);
 }
 
@@ -122,13 +109,12 @@ static const char *part_of(sqlite3_stmt *row, const char *name, const char *part
 
 static void add_name(Renderer *renderer, struct libscols_line *line, size_t index, sqlite3_stmt *row) {
     const TableColumn *column = &renderer->columns[index];
-    bool is_stack = column->kind == CELL_STACK;
-    int64_t id = is_stack ? 0 : g_ascii_strtoll(part_of(row, column->column, "id"), NULL, 10);
+    int64_t id = column->kind != CELL_FUNCTION ? 0 : g_ascii_strtoll(part_of(row, column->column, "id"), NULL, 10);
     const char *place = renderer->places ? g_hash_table_lookup(renderer->places, GSIZE_TO_POINTER(id)) : NULL;
     g_autofree char *prefix = g_strconcat(part_of(row, column->column, "prefix"), place, ":", NULL);
     NameCell cell = {line,
                      index,
-                     is_stack,
+                     column->kind,
                      text_for_terminal(prefix),
                      table_cell(row, column_named(row, column->column), CELL_TEXT),
                      text_for_terminal(part_of(row, column->column, "suffix"))};
@@ -139,7 +125,7 @@ static void add_table_row(Renderer *renderer, sqlite3_stmt *row) {
     struct libscols_line *line = scols_table_new_line(renderer->table, NULL);
     for (size_t i = 0; renderer->columns && renderer->columns[i].heading; i++) {
         const TableColumn *column = &renderer->columns[i];
-        if (column->kind == CELL_FUNCTION || column->kind == CELL_STACK) {
+        if (column->kind == CELL_FUNCTION || column->kind == CELL_STACK || column->kind == CELL_COMMAND) {
             add_name(renderer, line, i, row);
             continue;
         }
@@ -252,11 +238,17 @@ void renderer_add(Renderer *renderer, sqlite3_stmt *row) {
 Rendered renderer_finish(Renderer *renderer) {
     Rendered rendered = renderer->rendered;
     if (renderer->format == FORMAT_TABLE) {
-        name_cells_fill(renderer->names, renderer->table, terminal_width(renderer->output));
+        size_t width = terminal_width(renderer->output);
+        g_autofree char *left_out = width && rendered.rows && renderer->columns
+                                        ? narrow_table(renderer->table, renderer->columns, renderer->names, width)
+                                        : NULL;
+        name_cells_fill(renderer->names, renderer->table, width);
         g_array_unref(renderer->names);
         g_clear_pointer(&renderer->places, g_hash_table_unref);
         if (rendered.rows)
             scols_print_table(renderer->table);
+        if (left_out)
+            remark("a wider terminal, or a pipe, also shows %s", left_out);
         scols_unref_table(renderer->table);
     } else if (renderer->format == FORMAT_JSON) {
         fputs(rendered.rows ? "\n]\n" : "]\n", renderer->output);

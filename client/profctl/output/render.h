@@ -3,6 +3,7 @@
 
 #include "schema/common/error.h"
 #include "schema/common/row_format.h"
+#include "schema/common/terminal.h"
 #include "schema/common/units.h"
 
 #include <sqlite3.h>
@@ -45,5 +46,4 @@ void renderer_set_places(Renderer *renderer, GHashTable *places);
 void renderer_add(Renderer *renderer, sqlite3_stmt *row);
 Rendered renderer_finish(Renderer *renderer); /* and frees it */
 
-size_t terminal_width(FILE *output);                                 /* in characters; 0 if it is no terminal */
 bool format_parse(const char *text, Format *format, GError **error); /* NULL is a table */

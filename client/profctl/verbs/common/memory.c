@@ -25,9 +25,13 @@ typedef struct {
 
 static void print_summary(const Question *question) {
     g_autoptr(GArray) lines = memory_summarize(question->database, question->run);
-    for (guint i = 0; i < lines->len && question->format == FORMAT_TABLE; i++)
-        fprintf(question->output, "%-8s%s\n%s", g_array_index(lines, MemoryLine, i).label,
-                g_array_index(lines, MemoryLine, i).text, i + 1 < lines->len ? "" : "\n");
+    for (guint i = 0; i < lines->len && question->format == FORMAT_TABLE; i++) {
+        enum { LABEL_WIDTH = 8 };
+        const MemoryLine *line = &g_array_index(lines, MemoryLine, i);
+        g_autofree char *text = g_strdup_printf("%-*s%s", LABEL_WIDTH, line->label, line->text);
+        terminal_print(question->output, text, LABEL_WIDTH);
+        fputs(i + 1 < lines->len ? "" : "\n", question->output);
+    }
 }
 
 static bool needs_heap(const Question *question, GError **error) {

@@ -2,9 +2,11 @@
 
 #include "client/profctl/verbs/explain/print.sql.h"
 
-static void print_line(const char *indent, const char *line) {
-    g_autofree char *safe = text_for_terminal(line);
-    printf("%s%s\n", indent, safe);
+#include <string.h>
+
+static void print_line(const char *start, const char *text) {
+    g_autofree char *safe = text_for_terminal(text), *line = g_strconcat(start, safe, NULL);
+    terminal_print(stdout, line, *start == ' ' ? strlen(start) + 2 : strlen(start));
 }
 
 static void print_paragraphs(const GArray *findings) {
@@ -15,11 +17,11 @@ static void print_paragraphs(const GArray *findings) {
         number = is_summary ? 0 : number;
         if (i)
             putchar('\n');
-        if (!is_summary && finding->kind != FINDING_TIME && finding->details) /* notes have none */
-            printf("%d. ", ++number);
+        bool has_number = !is_summary && finding->kind != FINDING_TIME && finding->details; /* notes have none */
+        g_autofree char *start = has_number ? g_strdup_printf("%d. ", ++number) : g_strdup("");
         g_autofree char *headline =
             g_strconcat(finding->headline, finding->is_about_limit ? " To see more, raise --limit." : "", NULL);
-        print_line("", headline);
+        print_line(start, headline);
         g_auto(GStrv) lines = g_strsplit(finding->details ? finding->details : "", "\n", -1);
         for (char **line = lines; *line; line++)
             print_line(is_summary ? "" : "   ", *line);

@@ -27,7 +27,7 @@ Test(annotate, moved_and_changed_sources_are_noticed) {
     const char *first = must("profctl annotate flow.c | sed 1d");
     assert_text(shell("profctl annotate flow.c").err, "run 1: 1 excerpt shown\n");
     must("mkdir moved && mv src moved");
-    assert_refused("annotate flow.c", 1, "name the folder that it has moved to with -I");
+    assert_refused("annotate flow.c", 1, "name the folder that holds it with -I");
     assert_text(must("profctl annotate flow.c -Imoved | sed 1d"), first);
     must("sed -i '1s/^/\\xef\\xbb\\xbf/; s/$/\\r/' moved/src/flow.c");
     assert_text(must("profctl annotate flow.c -I nowhere -I moved/src | sed 1d"), first);

@@ -60,4 +60,15 @@ Test(commands, small_processes_of_one_program_share_a_row) {
     assert_contains(must("profctl query threads"), "cc1 b.c");
     assert_text(must("profctl query threads --limit 0 | sed 1d | wc -l"), "102");
     assert_text(must("profctl query threads --format csv | sed 1d | wc -l"), "102");
+    edit_database("UPDATE commands SET command = 'cc1 -quiet -imultiarch x86_64-linux-gnu -o a.s src/a.c'"
+                  " WHERE pid = 201");
+    must("script -qec 'stty cols 60; profctl query top commands' /dev/null | tr -d '\\r' >screen");
+    assert_text(must("awk 'length > 60' screen"), "");
+    assert_contains(must("grep 201 screen"), "a.c");
+}
+
+Test(commands, the_summary_points_to_them_where_no_one_process_did_the_work) {
+    const char *hint = "processes ran; 'profctl query top commands'";
+    assert_contains(shell("profctl record sh -c 'for i in $(seq 20); do seq 200000 >/dev/null; done'").err, hint);
+    cr_assert_null(strstr(shell("profctl record seq 3").err, hint));
 }

@@ -276,3 +276,61 @@ Test(explain_rules, a_stall_is_told_once_in_short_names_of_the_programs_own_code
                 "1. app::Store::serve (typically 100 us) took 30.0 ms more: running longer in app::Store::serve.");
     assert_text(csv("slow --limit 1", "1"), "2");
 }
+
+/* As in a thread of a server that runs a library's event loop, and seldom waits long enough for a sample. */
+Test(explain_rules, short_waits_that_no_sample_saw_are_judged_like_the_long_ones) {
+    begin_run(true);
+    spend("worker", 1, 1000, 800000);
+    spend("worker;@loop;@epoll_wait", 0, 0, 100000);
+    spend("worker;serve", 1000, 200000, 0);
+    spend("worker;serve;ask", 1000, 1000, 50000);
+    spend("worker;serve;ask;@recv", 0, 0, 10000);
+    end_run();
+    const char *text = must("profctl explain");
+    assert_contains(text, "Where the work went (262 ms running or blocked)");
+    assert_contains(text, "Not counted as work: ~900 ms idle, in worker.");
+}
+
+Test(explain_rules, a_call_that_queued_is_not_said_to_have_held_what_other_calls_held) {
+    write_server(true);
+    edit_database("INSERT INTO waits (run_id, stack_id, state, lock_id, holder_stack_id, holder_state, waits, wait_ns,"
+                  " max_ns) SELECT 1, stack_id, state, 1, stack_id, 'preempted', 1, 9e6, 9e6 FROM waits WHERE lock_id");
+    assert_text(must("profctl explain serve | grep 'It held'"),
+                "   It held cache_lock meanwhile, and kept other threads waiting: 2 waits, 38.0 ms in all.");
+}
+
+Test(explain_rules, a_run_without_samples_is_not_called_sampled) {
+    must("profctl record --no-sample true");
+    assert_contains(must("profctl explain"), "No calls were counted, so single calls and locks were not seen");
+}
+
+Test(explain_rules, the_tree_has_no_row_for_a_stack_with_neither_time_nor_calls) {
+    begin_run(true);
+    spend("main;serve", 1, 1000, 0);
+    spend("main;@memset", 0, 0, 0);
+    end_run();
+    assert_text(csv("tree", "3"), "main\nserve");
+}
+
+Test(explain_rules, tables_and_sentences_fit_a_terminal_of_80_columns) {
+    write_server(true);
+    edit_database(
+        "UPDATE locks SET name = 'mutex lru_locks[] used in item_link_q (items.c:435), and in some more places'");
+    must("script -qec 'stty cols 80; profctl query locks; profctl query slow; profctl explain; profctl diff 1 1'"
+         " /dev/null | tr -d '\\r' >screen");
+    assert_text(must("awk 'length > 80' screen"), "");
+    assert_contains(must("cat screen"), "a wider terminal, or a pipe, also shows Max, Kind, Waiter\n");
+    assert_contains(must("cat screen"), "more places");
+    assert_contains(must("profctl query locks"), "Waiter");
+}
+
+Test(explain_rules, kernel_time_that_no_sample_saw_is_not_given_to_the_code_above_it) {
+    begin_run(true);
+    spend("worker", 1, 10000, 0);
+    spend("worker;[kernel, not sampled]", 0, 30000, 0);
+    WRITE("INSERT INTO modules (id, run_id, build_id, name) VALUES (3, 1, 'c', '[kernel]')");
+    WRITE("UPDATE functions SET module_id = 3 WHERE name != 'worker'");
+    end_run();
+    assert_contains(must("profctl explain"), "75% (30.0 ms) running in the kernel, somewhere beneath worker\n"
+                                             "   25% (10.0 ms) running in worker");
+}

@@ -73,7 +73,9 @@ Test(lines, source_is_found_in_the_file_whose_line_directives_name_it) {
     assert_text(must("profctl annotate step --format csv | sed 1d | cut -d, -f3,4,8"), step);
     assert_contains(shell("profctl annotate all.c").err, "2 excerpts shown");
     must("mv src moved");
-    assert_refused("annotate step", 1,
-                   "src/all.c, which was compiled and includes it or names it in a #line directive");
+    assert_refused("annotate step", 1, "src/all.c; name the folder that holds either with -I");
+    edit_database("UPDATE source_units SET unit = 'elsewhere/part.c'");
+    assert_refused("annotate step", 1, "part.c; name the folder that holds it with -I");
+    must("profctl record --no-sample ./all");
     assert_text(must("profctl annotate step -I moved --format csv | sed 1d | cut -d, -f3,4,8"), step);
 }

@@ -130,7 +130,7 @@ Test(record, works_whatever_tmpdir_is) {
 Test(record, the_summary_names_the_functions_whose_hooks_cost_most_and_the_flag_works) {
     build("gcc", "workloads/calls.c", "");
     const char *summary = must("profctl record ./calls 100000000 2>&1");
-    assert_contains(summary, "100% of the calls were of leaf,mid,other.");
+    assert_contains(summary, "100% of the calls were of leaf, mid, other.");
     g_auto(GStrv) lines = g_strsplit(strstr(summary, "-finstrument-functions-exclude"), "\n", 2);
     build("gcc", "workloads/calls.c", lines[0]);
     cr_assert_null(strstr(must("profctl record ./calls 2>&1"), "The hooks took"));

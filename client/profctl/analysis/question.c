@@ -54,9 +54,9 @@ bool question_settle_sort(Question *question, Sort usual, GError **error) {
     if ((question->sort != SORT_CALLS || time_needs_samples(question->time)) && !question_needs_times(question, error))
         return false;
     if (time_needs_samples(question->time) && !question_is_sampled(question))
-        return fail(error, "%s was not sampled, so it has wall time only; %s",
-                    run_name(question->database, question->run),
-                    run_advice(question->database, question->run, "'profctl record' samples"));
+        return fail(
+            error, "%s was not sampled, so it has wall time only; %s", run_name(question->database, question->run),
+            run_advice(question->database, question->run, "to get samples, use 'profctl record' without --no-sample"));
     return times_check_split(question->database, question->run, question->time, error);
 }
 

@@ -276,11 +276,14 @@ static void note_if_unsampled(const TimedProcess *process, const TimedThread *th
     if (thread->running_ns - thread->sampled_ns < UNSAMPLED_PERIODS * run->period_ns ||
         thread->running_ns < DUE_PER_SAMPLE * thread->sampled_ns || run->gaps->len >= MOST_GAPS)
         return;
-    g_autofree char *name = g_utf8_make_valid(thread->label.name, -1);
-    g_autofree char *gap =
-        g_strdup_printf("perf events are forbidden here, and '%s' did not sample itself: it %s", name,
-                        process->buffer ? "runs a program or thread that the shim cannot enter, or forbids its signal"
-                                        : "was running already, or cannot load the shim (static, musl, 32-bit or Go)");
+    /* Without a buffer, all its threads lack samples for one reason. */
+    const TimedThread *first =
+        process->buffer ? NULL : g_hash_table_lookup(process->threads, GUINT_TO_POINTER(process->pid));
+    g_autofree char *name = g_utf8_make_valid((first ? first : thread)->label.name, -1);
+    g_autofree char *gap = g_strdup_printf(
+        "perf events are forbidden here, and '%s' did not sample itself: it %s", name,
+        process->buffer ? "runs a program or thread that the shim cannot enter, or forbids its signal"
+                        : "was not started by 'profctl record', or cannot load the shim (static, musl, 32-bit or Go)");
     if (!g_ptr_array_find_with_equal_func(run->gaps, gap, g_str_equal, NULL))
         g_ptr_array_add(run->gaps, g_steal_pointer(&gap));
 }

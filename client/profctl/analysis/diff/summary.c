@@ -135,7 +135,7 @@ static void add_caveats_of_time(GPtrArray *texts, const Diff *diff, const Unlike
     if (runs->lacks_split)
         ADD(texts, "some runs do not tell preempted from blocked time, so a busy machine may pass for a change");
     if (diff->sides[0].is_per_second)
-        ADD(texts, "the noise is what so many samples leave to chance, and a floor; a change of load is a change too");
+        ADD(texts, "the noise is estimated from the number of samples; a change in load also shows as a change");
     else if (diff->sides[0].runs->len == 1 && diff->sides[1].runs->len == 1)
         ADD(texts,
             "with one run a side the noise is only assumed; to measure it, record three or more runs with each label");

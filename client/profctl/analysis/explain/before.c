@@ -161,7 +161,7 @@ void findings_of_window(const Program *program, const TreeFunction *function, un
         compare_sides(program, sides, function, limit, findings);
     else
         add(findings, FINDING_NOTE,
-            words(program, "What rose cannot be told: %s.",
+            words(program, "There is no earlier time to compare with: %s.",
                   error ? words_escaped(program, error->message) : "nothing is stored for the time just before"),
             NULL);
     if (before && !error && !database_check(before, &error))

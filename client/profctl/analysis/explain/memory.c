@@ -133,7 +133,7 @@ static const char *words_for_no_leak(const Program *program, const GArray *serie
         return "Live bytes grow, but that may be only what processes had not freed when they ended;"
                " 'profctl query memory processes' tells them apart.";
     if (series->len + 1 < GROWTH_LEAST_POINTS)
-        return "That is too short a time to tell whether memory keeps growing;"
+        return "Too little time was recorded to tell whether memory keeps growing;"
                " 'profctl query memory --sort live' shows what was not freed.";
     const MemoryPoint *first = (const MemoryPoint *)series->data, *last = first + series->len - 1, *busy = last;
     while (busy > first && busy->allocations <= 0)

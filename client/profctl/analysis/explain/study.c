@@ -126,10 +126,13 @@ static void find_blocked(Cause *cause) {
     const Diagnosis *example = &cause->example;
     const GPtrArray *waits = cause->study->program->waits;
     const TreeFunction *place = example->part->function;
+    /* A long stretch of running is often preempted. But so is any brief holder on a busy machine, which says nothing
+     * of a call that was slow for a wait, or in no one place. */
+    bool may_be_preempted = example->state == STATE_RUNNING && example->manner != MANNER_SPREAD;
     for (guint i = 0; i < waits->len && example->state != STATE_PREEMPTED; i++) {
         const Wait *wait = waits->pdata[i];
         if (!wait_is_for_mutex(wait) ||
-            (wait->holder_state != example->state && wait->holder_state != STATE_PREEMPTED) ||
+            (wait->holder_state != example->state && !(may_be_preempted && wait->holder_state == STATE_PREEMPTED)) ||
             is_minor((double)wait->max_ns, example->extra_ns) || !stack_has(wait->holder, cause->study->function) ||
             !(example->manner == MANNER_ITSELF ? wait->holder_function == place : stack_has(wait->holder, place)))
             continue;

@@ -141,7 +141,8 @@ static const char *words_for_none(const Program *program, const GPtrArray *studi
     if (!program->is_timed)
         return "Calls were counted but not timed; record without --count-only.";
     if (!program->has_hooks)
-        return words(program, "The program was only sampled, so single calls and locks were not seen%s.",
+        return words(program, "%s, so single calls and locks were not seen%s.",
+                     program->is_sampled ? "The program was only sampled" : "No calls were counted",
                      program_is_worth_tracing(program) ? "; to get them, use 'profctl record --trace'" : "");
     const char *sleep = words_for_longest_sleep(program, studies);
     return words(program, "No slow calls or contended locks stand out.%s%s", sleep ? " " : "", sleep ? sleep : "");

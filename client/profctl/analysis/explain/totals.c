@@ -5,6 +5,7 @@
 #include "client/profctl/analysis/explain/words.h"
 #include "client/profctl/analysis/idle/idle.h"
 #include "client/profctl/analysis/idle/wait_kind.h"
+#include "schema/model/run.h"
 
 enum { MOST_LINES = 5, MOST_MODULES = 4, MOST_KINDS_OF_WAIT = 256 };
 
@@ -66,10 +67,12 @@ static gboolean shares_are_equal(const void *one, const void *other) {
     return a->activity == b->activity && key_of(a->place) == key_of(b->place) && key_of(a->call) == key_of(b->call);
 }
 
+static bool is_withheld(const TreeFunction *function) { return function && g_str_equal(function->name, RUN_WITHHELD); }
+
 /* A reader knows malloc and its caller, but not what malloc calls. The kernel and the C++ library count as their
- * caller. */
+ * caller. Kernel time that no sample saw stays apart, since it may lie any number of calls beneath its stack. */
 static Spent locate(const TreeStack *leaf, const TreeFunction *studied) {
-    const TreeFunction *call = NULL;
+    const TreeFunction *call = is_withheld(leaf->function) && leaf->function != studied ? leaf->function : NULL;
     const TreeStack *stack = leaf;
     for (; stack->function && stack->function != studied && function_is_system(stack->function); stack = stack->parent)
         if (!function_is_kernel(stack->function) && !function_is_library(stack->function) &&
@@ -177,7 +180,9 @@ static const char *words_share(const Program *program, const Spent *share, const
         return words(program, "blocked in %s, %s%s%s", place, words_activity(program, wait), holder ? "; " : "",
                      holder ? holder : "");
     }
-    if (share->call)
+    if (is_withheld(share->call))
+        place = words(program, "the kernel, somewhere beneath %s", place);
+    else if (share->call)
         place = words(program, "%s (%s)", place, words_name(program, share->call));
     if (share->activity == IDLE)
         return words(program, "idle in %s", place);

@@ -61,7 +61,7 @@ bool export_subject_choose_time(ExportSubject *subject, TimeKind time, GError **
         return fail(error, "%s has counts but no times; drop --time", run_name(database, subject->run));
     if (time_needs_samples(time) && !subject->is_sampled)
         return fail(error, "%s has no CPU and waiting times, so drop --time; %s", run_name(database, subject->run),
-                    run_advice(database, subject->run, "it was not sampled, as 'profctl record' does"));
+                    run_advice(database, subject->run, "they come from samples, and it was not sampled"));
     return times_check_split(database, subject->run, time, error);
 }
 

@@ -65,6 +65,12 @@ static Source *extract(Database *database, int64_t run, const char *path, const 
     return g_steal_pointer(&source);
 }
 
+/* A compiler may note the file that it compiles under two paths, as in ./malloc/malloc.c and malloc.c. */
+static bool have_same_name(const char *one, const char *other) {
+    g_autofree char *name = g_path_get_basename(one), *other_name = g_path_get_basename(other);
+    return g_str_equal(name, other_name);
+}
+
 Source *source_read(Database *database, int64_t run, const char *file, char *const *folders, GError **error) {
     g_autofree char *path = locate(file, folders);
     if (path)
@@ -78,16 +84,14 @@ Source *source_read(Database *database, int64_t run, const char *file, char *con
         g_autofree char *found = source ? NULL : locate(unit, folders);
         if (found)
             source = extract(database, run, found, file);
-        else if (!missing_unit)
+        else if (!missing_unit && !have_same_name(unit, file))
             missing_unit = unit;
     }
     if (!source && missing_unit)
-        (void)fail(error,
-                   "cannot find %s, nor %s, which was compiled and includes it or names it in a #line directive;"
-                   " name the folder that either has moved to with -I",
+        (void)fail(error, "cannot find %s, which was compiled as part of %s; name the folder that holds either with -I",
                    file, missing_unit);
     else if (!source)
-        (void)fail(error, "cannot find %s; name the folder that it has moved to with -I", file);
+        (void)fail(error, "cannot find %s; name the folder that holds it with -I", file);
     return source;
 }
 

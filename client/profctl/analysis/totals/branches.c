@@ -57,8 +57,11 @@ static void add_time(Branch *branch, TimeKind kind, const TreeStack *stack) {
     branch->self_time = sum_of(branch->self_time, stack->self);
 }
 
-/* As totals.c decides for the rows of a list. */
+/* As totals.c decides for the rows of a list, but without the stacks that have neither time nor calls. Samples inside a
+ * kept call leave such stacks. */
 static bool has_chosen_time(const Question *question, const TreeStack *stack) {
+    if (!question->metric.name && stack->calls <= 0 && stack->total.wall == 0)
+        return false;
     return totals_lists_all(question) || time_of(stack->total, question->time) > 0 ||
            (question->time == TIME_WORK && !stack->total.idle);
 }

@@ -46,7 +46,7 @@ function runCard(run) {
         ["Samples", run.samples && words.count(run.samples)],
         ["Threads", run.threads && words.count(run.threads)],
         ["Peak RSS", peakRssText(run)],
-        ["Time in profd's probes", run.overhead_ns && run.is_timed && words.duration(run.overhead_ns, true)],
+        ["Running time in probes", run.overhead_share >= 0.005 && `~${Math.round(100 * run.overhead_share)}%`],
         ["Exit status", run.ended_at ? words.count(run.exit_status) : "still running"],
     ]), timeSplit(run), remark(originOf(run)),
     Boolean(run.incomplete) && make("p.warning", null, "Part of this run is missing. The notes at the end say what."));

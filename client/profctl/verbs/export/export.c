@@ -108,7 +108,10 @@ static bool choose_subject(const Request *request, const ExportFormat *format, T
                            GError **error) {
     bool has_totals = format->traits & HAS_TOTALS, has_window = run_choice_has_window(&request->runs);
     if (subject->run == RUN_SUM && format->traits & TAKES_WINDOW && !has_totals && !has_window)
-        return fail_usage(error, "a timeline is a part of one run; name one run, or give --since");
+        return fail_usage(error,
+                          "%s shows calls in the order of time, which a sum of runs lacks; name one run with --run, or "
+                          "choose a time with --since",
+                          format->name);
     if (!export_subject_choose_metric(subject, request->metric, format->traits & HAS_ALL_FIGURES, error) ||
         (request->time && !export_subject_choose_time(subject, time, error)))
         return false;

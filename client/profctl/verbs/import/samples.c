@@ -49,8 +49,9 @@ static void set_unit(Import *import, const char *measure, Unit unit) {
     if (run->is_untimed)
         import_set_metric(import, unit.measure, unit.name);
     /* Also true where another metric is shown. */
-    g_autofree char *remark =
-        run->is_untimed ? g_strdup_printf("%s stands in for time", measure) : describe_times(measure);
+    g_autofree char *remark = run->is_untimed
+                                  ? g_strdup_printf("the file has no times, so lists show %s by default", measure)
+                                  : describe_times(measure);
     import_note(import, remark);
 }
 

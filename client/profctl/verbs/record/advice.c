@@ -30,6 +30,12 @@ void advise_on_preemption(const Question *question) {
     }
 }
 
+void advise_on_commands(const Question *question) {
+    int64_t processes = question_count(question, sql_processes_that_share_the_work);
+    if (processes)
+        remark("%ld processes ran; 'profctl query top commands' shows which took the time.", processes);
+}
+
 void advise_on_jit_code(const Question *question) {
     const char *command = program_way_to_name_jit_code(question);
     if (command)
@@ -73,8 +79,10 @@ void advise_on_overhead(const Question *question, bool is_traced) {
     MostCalled most = find_most_called(question);
     g_autofree char *names = g_string_free(most.names, FALSE);
     g_autofree char *list = g_regex_match_simple("^[\\w:,]*$", names, 0, 0) ? g_strdup(names) : g_shell_quote(names);
+    g_auto(GStrv) each = g_strsplit(names, ",", 0);
+    g_autofree char *spaced = g_strjoinv(", ", each);
     remark("The %s took about %.0f%% of the running time, and %.0f%% of the calls were of %s.",
-           is_traced ? "probes" : "hooks", 100 * cost, 100 * most.share, names);
+           is_traced ? "probes" : "hooks", 100 * cost, 100 * most.share, spaced);
     if (g_getenv(WIRE_OVERHEAD_VARIABLE))
         remark("  With a lower --overhead, more of them are only counted, which costs far less than timing them.");
     if (is_traced)

@@ -15,3 +15,8 @@ SELECT overhead_ns FROM runs WHERE id = :run
 SELECT f.name, 1.0 * calls / sum(calls) OVER (), file GLOB '*.[fF]' OR file GLOB '*.[fF][0-9][0-9]', m.path
 FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id
 WHERE f.run_id = :run AND calls ORDER BY calls DESC, f.name LIMIT 5
+
+-- The number of processes, if no one of them had most of the CPU time.
+-- name: processes_that_share_the_work
+SELECT sum(processes) FROM process_commands WHERE run_id = :run
+GROUP BY run_id HAVING sum(processes) > 2 AND 2 * max(cpu_ns / max(processes, 1)) < sum(cpu_ns)

@@ -194,6 +194,7 @@ static bool summarise(const Session *session, GError **error) {
         return false;
     advise_on_few_samples(&question);
     advise_on_preemption(&question);
+    advise_on_commands(&question);
     advise_on_jit_code(&question);
     if (tracing_is_wanted(session->tracing))
         tracing_summarise(&question);

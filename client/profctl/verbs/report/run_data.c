@@ -2,6 +2,7 @@
 
 #include "client/profctl/analysis/idle/idle.h"
 #include "client/profctl/analysis/memory/summary.h"
+#include "client/profctl/analysis/overhead.h"
 #include "client/profctl/analysis/run_window.h"
 #include "client/profctl/analysis/totals/totals.h"
 #include "client/profctl/verbs/report/call_data.h"
@@ -77,7 +78,8 @@ void run_data_add(json_t *data, Database *database, int64_t run) {
         json_object_set_new(data, "title", rows_value(title, 0));
     json_object_set_new(data, "run",
                         rows_query(database, sql_fill(sql_run, "rss_peak", RSS_PEAK_COLUMNS), of_run,
-                                   sql_named(":idle", SQL_INT(idle_ns))));
+                                   sql_named(":idle", SQL_INT(idle_ns)),
+                                   sql_named(":overhead_share", SQL_REAL(overhead_share(database, run)))));
     json_object_set_new(data, "is_window", json_boolean(run_window_of(database).is_open));
     json_object_set_new(data, "times", list_times(database, run, idle_ns > 0));
     json_object_set_new(data, "caveats", caveats);

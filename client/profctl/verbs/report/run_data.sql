@@ -15,6 +15,7 @@ roots AS (
 SELECT id, label, host, started_at, ended_at, exit_status, duration_ns, overhead_ns, samples, on_cpu_ns, incomplete,
        {rss_peak}, imported_from, is_timed, functions, calls, estimated_functions,
        coalesce(total_ns, self_ns) AS total_ns, wait_total_ns, preempted_total_ns, :idle AS idle_total_ns,
+       :overhead_share AS overhead_share,
        (SELECT count(*) FROM thread_stats WHERE run_id = :run) AS threads,
        (SELECT module FROM function_stats WHERE run_id = :run
         ORDER BY function != 'main', calls IS NULL, total_ns DESC) AS module

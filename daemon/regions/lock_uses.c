@@ -154,8 +154,10 @@ static bool read_use(uint32_t index, const void *now, const void *before, void *
     const Reading *reading = data;
     const WireLockUse *use = now, *old = before;
     const WireLockUseKey *key = &use->key;
-    if (key->kind == WIRE_NO_LOCK || key->kind > WIRE_CONDITION || !key->taking[0])
-        return true;
+    if (!key->group || key->kind == WIRE_NO_LOCK || key->kind > WIRE_CONDITION || !key->taking[0])
+        return false;
+    if (old->key.group && memcmp(now, before, offsetof(WireLockUse, takings)) != 0) /* the shim never changes a key */
+        return false;
     GHashTable *groups = reading->uses->groups;
     SeenLock *lock = g_hash_table_lookup(groups, GUINT_TO_POINTER(key->group));
     if (!lock)

@@ -63,12 +63,22 @@ void process_command_inherit(ProcessCommand *child, const ProcessCommand *parent
     memcpy(child->program, parent->program, sizeof child->program);
 }
 
+static bool only_prepares(const ProcessCommand *command) {
+    return command->is_inherited && command->reported_ns + command->unreported_ns <= LONGEST_PREPARATION_NS;
+}
+
+bool process_command_wait_for_exec(ProcessCommand *command) {
+    bool waits = only_prepares(command) && !command->has_waited;
+    command->has_waited = true;
+    return waits;
+}
+
 void process_command_exec(ProcessCommand *command, Batch *batch, const char *program, const char *line,
                           uint64_t at_ns) {
     if (command->read_at_ns > at_ns) /* so what was read may be the new program's */
         process_command_clear(command);
     bool is_known = *command->program || command->line;
-    if (is_known && (!command->is_inherited || command->reported_ns + command->unreported_ns > LONGEST_PREPARATION_NS))
+    if (is_known && !only_prepares(command))
         process_command_report(command, batch, true);
     process_command_clear(command);
     *command = (ProcessCommand){.pid = command->pid,

@@ -11,7 +11,7 @@ typedef struct {
     char *line;                          /* a GRefString, or NULL */
     uint64_t read_at_ns;                 /* CLOCK_MONOTONIC; 0 unless the line is from /proc */
     int readings_left;
-    bool is_inherited, was_reported;
+    bool is_inherited, has_waited, was_reported;
     int64_t reported_ns, unreported_ns; /* on a core; the source adds to the second */
 } ProcessCommand;
 
@@ -23,6 +23,8 @@ void process_command_inherit(ProcessCommand *child, const ProcessCommand *parent
 void process_command_exec(ProcessCommand *command, Batch *batch, const char *program, const char *line, uint64_t at_ns);
 /* Tries again if the kernel had yet to set the arguments up. */
 void process_command_retry(ProcessCommand *command);
+/* True once for a new child, which is better left out of this batch: most are about to run another program. */
+bool process_command_wait_for_exec(ProcessCommand *command);
 void process_command_report(ProcessCommand *command, Batch *batch, bool has_ended);
 
 char *process_command_read(uint32_t pid); /* its arguments now, or NULL */

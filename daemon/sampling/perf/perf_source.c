@@ -107,7 +107,7 @@ static Batch *take_batch(Source *base) {
     uint64_t until_ns = reader_catch_up();
     while (until_ns < source->stopped_at_ns)
         until_ns = reader_catch_up();
-    Batch *batch = tracker_take_batch(source->tracker, source->stopped_at_ns ? source->stopped_at_ns : until_ns);
+    Batch *batch = tracker_take_batch(source->tracker, source->stopped_at_ns ?: until_ns, source->stopped_at_ns);
     count_own_losses(source, batch);
     for (unsigned i = 0; i < source->counter_count; i++)
         batch->scales[i] = event_set_scale(source->events, i);

@@ -427,19 +427,20 @@ static void account_for_living_threads(Tracker *tracker, uint64_t now_ns) {
 }
 
 /* A process has no name here if the records of its start were lost. */
-static void report_commands(Tracker *tracker) {
+static void report_commands(Tracker *tracker, bool is_last) {
     GHashTableIter all;
     g_hash_table_iter_init(&all, tracker->processes);
     for (TrackedProcess *process; g_hash_table_iter_next(&all, NULL, (void **)&process);) {
         if (!*process->command.program)
             process_command_adopt(&process->command);
-        process_command_report(&process->command, tracker->batch, false);
+        if (is_last || !process_command_wait_for_exec(&process->command))
+            process_command_report(&process->command, tracker->batch, false);
     }
 }
 
-Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns) {
+Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns, bool is_last) {
     account_for_living_threads(tracker, now_ns);
-    report_commands(tracker);
+    report_commands(tracker, is_last);
     images_expire(tracker->images, now_ns);
     Batch *batch = tracker->batch;
     batch->until_ns = now_ns;

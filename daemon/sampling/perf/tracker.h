@@ -20,6 +20,6 @@ void tracker_repair_losses(Tracker *tracker, uint64_t now_ns);
 void tracker_note_quick_clock(Tracker *tracker, bool is_on, uint64_t since_ns);
 
 /* It has every thread's time up to `now_ns`. */
-Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns);
+Batch *tracker_take_batch(Tracker *tracker, uint64_t now_ns, bool is_last);
 uint64_t tracker_waiting_stacks(const Tracker *tracker);  /* taken by the kernel so far */
 int64_t tracker_short_threads_ns(const Tracker *tracker); /* for which threads that proved short have run so far */

@@ -58,7 +58,7 @@ Test(package, bash_completes_verbs_subjects_options_runs_and_functions) {
     must("profctl record --no-sample --label 'a $(touch run)' ./nesting");
     assert_text(complete("profd st"), "start stop status");
     assert_text(complete("profctl --db x rec"), "record");
-    assert_text(complete("profctl query top ''"), "functions");
+    assert_text(complete("profctl query top ''"), "functions commands modules");
     assert_text(complete("profctl query --limit 3 calle"), "callers callees");
     assert_text(complete("profctl query callers m"), "main middle");
     assert_text(complete("profctl query runs --format = j"), "json");

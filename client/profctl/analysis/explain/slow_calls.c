@@ -17,9 +17,10 @@ static void add_wait(Database *database, int64_t call, bool is_idle, int64_t ns)
 
 static void fill_table(const Program *program, const char *ids) {
     Database *database = program->database;
-    database_run_script(database, sql_make_table);
-    database_run(database, sql_fill(sql_add_calls, "is_chosen", ids ? sql_fill(sql_is_chosen, "ids", ids) : "1"),
+    database_run_script(database, sql_drop_table);
+    database_run(database, sql_fill(sql_make_table, "is_chosen", ids ? sql_fill(sql_is_chosen, "ids", ids) : "1"),
                  sql_named(":run", SQL_INT(program->run)));
+    database_run_script(database, sql_index_table);
     for (sqlite3_stmt *row = database_query(database, sql_waits); database_next_row(database, row);) {
         const Wait *wait = program_wait(program, sqlite3_column_int64(row, 1));
         bool is_idle = wait && wait_is_idle_in(wait, stack_tree_find(program->tree, sqlite3_column_int64(row, 2)));

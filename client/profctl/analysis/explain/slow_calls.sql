@@ -1,13 +1,15 @@
+-- name: drop_table
+DROP TABLE IF EXISTS temp.ranked_slow_calls
+
 -- name: make_table
-DROP TABLE IF EXISTS temp.ranked_slow_calls;
 CREATE TEMP TABLE ranked_slow_calls AS
-SELECT *, 0 AS idle_ns, 0 AS preempted_ns, 0 AS stall_ns, 0 AS is_idle, 0 AS is_unit, 0 AS place FROM slow_calls LIMIT 0;
+SELECT *, 0 AS idle_ns, 0 AS preempted_ns, extra_ns AS stall_ns, 0 AS is_idle, 0 AS is_unit, 0 AS place
+FROM slow_calls WHERE run_id = :run AND {is_chosen}
+
+-- name: index_table
 CREATE UNIQUE INDEX ranked_slow_calls_by_id ON ranked_slow_calls (id);
 CREATE INDEX ranked_slow_calls_by_function ON ranked_slow_calls (function_id);
 CREATE INDEX ranked_slow_calls_by_start ON ranked_slow_calls (tid, start_ns);
-
--- name: add_calls
-INSERT INTO ranked_slow_calls SELECT *, 0, 0, extra_ns, 0, 0, 0 FROM slow_calls WHERE run_id = :run AND {is_chosen}
 
 -- name: is_chosen
 id IN ({ids})

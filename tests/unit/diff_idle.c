@@ -123,8 +123,8 @@ Test(diff_idle, neither_a_busy_machine_nor_a_server_that_works_less_is_a_delay) 
 }
 
 Test(diff_idle, a_wait_that_is_work_in_one_run_is_work_in_all) {
-    COMMAND({2, "start;work", 150}, {2, "start;usleep", 0, 850});
-    COMMAND({2, "start;work", 50}, {2, "start;usleep", 0, 850});
+    COMMAND({2, "start;work", 150}, {2, "start;work;usleep", 0, 850});
+    COMMAND({2, "start;work", 50}, {2, "start;work;usleep", 0, 850});
     assert_text(changes("2", "1"), "all 900 1000, work 50 150!");
     assert_text(changes("2", "2"), "all 50 50");
 }

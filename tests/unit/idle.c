@@ -62,6 +62,22 @@ Test(idle, a_wait_for_a_page_of_a_file_is_work) {
     assert_text(working(), "load");
 }
 
+Test(idle, a_busy_worker_that_sleeps_between_its_jobs_is_idle_but_not_inside_one) {
+    COMMAND({2, "worker;next;usleep", 30, 500}, {2, "worker;serve", 470, 0});
+    assert_text(working(), "");
+    COMMAND({2, "tidy;sweep", 300, 0}, {2, "tidy;usleep", 0, 700}, {MAIN, "main;epoll_wait", 0, 1000},
+            {3, "serve;parse", 300, 0}, {3, "serve;recv", 0, 700});
+    assert_text(working(), "serve");
+    COMMAND({2, "worker;serve;throttle;usleep", 30, 500}, {2, "worker;serve", 470, 0});
+    assert_text(working(), "throttle");
+}
+
+Test(idle, a_sleep_inside_a_job_is_work_where_the_rest_was_too_short_to_be_seen) {
+    COMMAND({2, RUN_UNKNOWN_WAIT, 0, 800}, {2, "worker;next;usleep", 0, 30}, {2, "worker;serve", 50, 0},
+            {2, "worker;serve;flush;usleep", 0, 60});
+    assert_text(working(), "flush");
+}
+
 Test(idle, a_sleep_before_the_main_loop_does_not_make_that_loop_work) {
     SERVICE({MAIN, "main;start;sleep", 0, 1000}, {MAIN, "main;loop;serve", 500, 0}, {MAIN, "main;loop;poll", 0, 2000});
     assert_text(working(), "");
@@ -104,12 +120,4 @@ Test(idle, its_line_names_the_longest_places_and_keeps_unknown_waiting_apart) {
     g_autoptr(StackTree) tree = marked((RunChoice){0});
     g_autofree char *line = idle_describe(tree);
     assert_text(line, "~4.00 s idle, in Pool::next (73%) and main (25%), and ~500 ms of waiting with no known stack");
-}
-
-Test(idle, a_busy_thread_that_sleeps_holds_up_a_command_but_not_a_server) {
-    COMMAND({2, "tidy;sweep", 300, 0}, {2, "tidy;usleep", 0, 700}, {MAIN, "main;pthread_join", 0, 1000});
-    assert_text(working(), "tidy");
-    COMMAND({2, "tidy;sweep", 300, 0}, {2, "tidy;usleep", 0, 700}, {MAIN, "main;epoll_wait", 0, 1000},
-            {3, "serve;parse", 300, 0}, {3, "serve;recv", 0, 700});
-    assert_text(working(), "serve");
 }

@@ -31,19 +31,14 @@ static void judge_threads(const StackTree *tree, Database *database, int64_t run
                                        sql_named(":is_window", SQL_INT(run_window_of(database).is_open)));
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(ThreadWait));
     WaitingThread thread = {0};
-    int64_t pid = 0, server_pid = -1;
     for (int64_t id = 0; database_next_row(database, row); id = sqlite3_column_int64(row, 0)) {
-        if (sqlite3_column_int64(row, 0) != id) {
-            server_pid = idle_is_server(&thread, (ThreadWait *)waits->data, waits->len) ? pid : server_pid;
+        if (sqlite3_column_int64(row, 0) != id)
             judge(&thread, waits, verdicts);
-        }
-        pid = sqlite3_column_int64(row, 8);
         thread = (WaitingThread){.total_ns = sqlite3_column_int64(row, 1),
                                  .cpu_ns = sqlite3_column_int64(row, 2),
                                  .run_cpu_ns = sqlite3_column_int64(row, 3),
                                  .is_main = sqlite3_column_int(row, 4),
-                                 .is_of_command = sqlite3_column_int(row, 5),
-                                 .is_of_server = pid == server_pid};
+                                 .is_of_command = sqlite3_column_int(row, 5)};
         const TreeStack *stack = stack_tree_find(tree, sqlite3_column_int64(row, 6));
         if (stack && verdicts[stack->index].seen_in)
             stack = verdicts[stack->index].seen_in;

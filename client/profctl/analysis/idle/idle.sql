@@ -1,4 +1,4 @@
--- Each thread's time in the stacks that were blocked, with the main thread of each process first.
+-- Each thread's time in the stacks that were blocked.
 -- The first thread of a run has no rows in `shares`, and gets what the others leave.
 -- name: thread_waits
 WITH blocked AS MATERIALIZED (
@@ -15,10 +15,10 @@ visits AS (
 run_times AS MATERIALIZED (
     SELECT run_id, total(total_ns - wait_total_ns) AS cpu_ns FROM main.threads WHERE run_id = :run GROUP BY run_id)
 SELECT t.id, t.total_ns - coalesce(t.preempted_total_ns, 0), t.total_ns - t.wait_total_ns, r.cpu_ns, t.tid = t.pid,
-       NOT :is_window AND NOT (SELECT is_watched FROM main.run_records WHERE id = t.run_id), v.id, v.ns, t.pid
+       NOT :is_window AND NOT (SELECT is_watched FROM main.run_records WHERE id = t.run_id), v.id, v.ns
 FROM visits AS v CROSS JOIN main.threads AS t ON t.id = v.thread_id JOIN run_times AS r ON r.run_id = t.run_id
 WHERE v.ns >= 1
-ORDER BY t.pid, t.tid != t.pid, t.id
+ORDER BY t.id
 
 -- name: sleeps
 WITH queues AS MATERIALIZED (

@@ -1,5 +1,7 @@
 #include "client/profctl/analysis/idle/rule.h"
 
+#include "client/profctl/analysis/own_code.h"
+
 #include <stdlib.h>
 
 enum { MOST_RESTS = 8 };         /* a thread's longest waits, among which it rests */
@@ -37,8 +39,22 @@ static bool is_in_busier_branch(const ThreadWait *wait, const ThreadWait *rest) 
     return wait->kind < WAIT_SIGNAL && (rest->kind == WAIT_EVENT || (rest->kind == WAIT_SIGNAL && is_deeper));
 }
 
-/* A sleep before a main loop starts does not make that loop's epoll_wait part of the work. */
+/* Whether the thread's first function waits by itself, or in a callee that does little else. */
+static bool is_between_jobs(const TreeStack *waiting) {
+    const TreeStack *first = NULL, *callee = NULL;
+    for (const TreeStack *stack = waiting, *below = NULL; stack->function; below = stack, stack = stack->parent)
+        if (!function_is_system(stack->function)) {
+            first = stack;
+            callee = below;
+        }
+    return !callee || (double)work_in(callee, waiting) <= MINOR * (double)work_in(first, waiting);
+}
+
+/* A sleep before a main loop starts does not make that loop's epoll_wait part of the work. Waits that were too short to
+ * be seen are the rest of a thread that also sleeps or reads, for less time, inside its jobs. */
 static bool is_rest_from(const ThreadWait *rest, const ThreadWait *wait) {
+    if (rest->kind == WAIT_UNSEEN)
+        return wait->kind < WAIT_SIGNAL && rest->ns >= wait->ns && !is_between_jobs(wait->stack);
     return rest->kind <= WAIT_EVENT && wait->kind <= WAIT_EVENT &&
            (rest->kind >= wait->kind || wait->kind < WAIT_SIGNAL) && (double)rest->ns >= MINOR * (double)wait->ns &&
            is_in_busier_branch(wait, rest);
@@ -53,21 +69,14 @@ static bool is_rare_sleep(const ThreadWait *wait) {
     return wait->kind <= WAIT_SLEEP && (double)wait->hooked.sleeps < MINOR * (double)wait->hooked.calls;
 }
 
-/* A thread that hardly runs is a timer or a listener. But while nothing else runs either, the command waits for what
- * its main thread reads. */
+/* A thread that hardly runs is a timer or a listener, and a worker that sleeps between its jobs has none to do. But
+ * while nothing else runs either, the command waits for what its main thread reads. */
 static bool delays_command(const WaitingThread *thread, const ThreadWait *wait) {
     if (!thread->is_of_command || wait->kind >= WAIT_SIGNAL)
         return false;
-    bool is_housekeeping = thread->is_of_server && wait->kind == WAIT_SLEEP;
-    return ((double)thread->cpu_ns >= MINOR * (double)thread->total_ns && !is_housekeeping) || is_rare_sleep(wait) ||
+    bool is_pause = !thread->is_main && wait->kind <= WAIT_SLEEP && is_between_jobs(wait->stack);
+    return ((double)thread->cpu_ns >= MINOR * (double)thread->total_ns && !is_pause) || is_rare_sleep(wait) ||
            (wait->kind == WAIT_READ && thread->is_main && (double)thread->run_cpu_ns < MINOR * (double)wait->ns);
-}
-
-bool idle_is_server(const WaitingThread *thread, const ThreadWait *waits, size_t count) {
-    int64_t listening_ns = 0;
-    for (size_t i = 0; i < count; i++)
-        listening_ns += waits[i].kind == WAIT_EVENT ? waits[i].ns : 0;
-    return thread->is_main && 2 * listening_ns > thread->total_ns;
 }
 
 void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count) {

@@ -34,12 +34,7 @@ typedef struct {
     int64_t run_cpu_ns; /* of all threads */
     bool is_main;       /* the first thread of its process */
     bool is_of_command; /* which ends when its work is done, as a service does not */
-    bool is_of_server;  /* idle_is_server() holds for the main thread of its process */
 } WaitingThread;
-
-/* Whether this is a main thread that mostly waits for clients. A server ends when it is told to, and no later for the
- * sleeps of its other threads. */
-bool idle_is_server(const WaitingThread *thread, const ThreadWait *waits, size_t count);
 
 /* Sets is_idle in all the waits of one thread, and reorders them. */
 void idle_judge(const WaitingThread *thread, ThreadWait *waits, size_t count);

@@ -243,7 +243,7 @@ Test(explain_rules, a_thread_that_has_not_returned_is_not_the_busiest_when_only_
     durations("work", "[1000,50]");
     end_run();
     assert_contains(must("profctl explain"),
-                    "Where the work went (50.0 ms running or blocked):\n   100% (50.0 ms) spent in work\n"
+                    "Where the work went (50.0 ms over all threads):\n   100% (50.0 ms) spent in work\n"
                     "   Another 3.00 s is in idle_worker, which has not returned;");
 }
 

@@ -139,6 +139,8 @@ Test(record, the_summary_names_the_functions_whose_hooks_cost_most_and_the_flag_
     summary = must("profctl record --overhead unlimited ./calls 1000000 2>&1");
     assert_contains(summary, "mark them PROFSHIM_SKIP");
     cr_assert_null(strstr(summary, "-finstrument-functions"), "it does nothing for these hooks: %s", summary);
+    summary = must("profctl record --only '*' --overhead unlimited ./calls 1000000 2>&1");
+    assert_contains(summary, "A filter hides a function, but its hooks still run.");
 }
 
 /* At one sample a second, whatever has no hooks has too few. */

@@ -248,11 +248,12 @@ static void describe(const Program *program, const TreeFunction *function, const
     Finding finding = {.kind = FINDING_TIME,
                        .function = function,
                        .place = first->place,
-                       .headline = function ? "Where its time went, over all calls:"
-                                   : program->is_imported
-                                       ? "Where the time went:"
-                                       : words(program, "Where the work went (%s running or blocked):",
-                                               words_time(program, totals->whole_ns)),
+                       .headline =
+                           function ? "Where its time went, over all calls:"
+                           : program->is_imported
+                               ? "Where the time went:"
+                               : words(program, "Where the work went (%s %s):", words_time(program, totals->whole_ns),
+                                       program->is_sampled ? "running or blocked" : "over all threads"),
                        .details = words(program, "%s", lines->str)};
     g_array_append_val(findings, finding);
 }

@@ -76,6 +76,12 @@ void advise_on_overhead(const Question *question, bool is_traced) {
     double cost = overhead_share(question->database, question->run);
     if (cost < NOTABLE_SHARE || question_count(question, sql_overhead) < NOTABLE_NS)
         return;
+    if (!is_traced && question_count(question, sql_has_filters)) { /* so that the most called are not known */
+        remark("The hooks took about %.0f%% of the running time. A filter hides a function, but its hooks still run.",
+               100 * cost);
+        remark("  To remove them, compile only the files that matter with the flags from 'profctl flags'.");
+        return;
+    }
     MostCalled most = find_most_called(question);
     g_autofree char *names = g_string_free(most.names, FALSE);
     g_autofree char *list = g_regex_match_simple("^[\\w:,]*$", names, 0, 0) ? g_strdup(names) : g_shell_quote(names);

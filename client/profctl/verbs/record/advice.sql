@@ -11,6 +11,9 @@ SELECT total(preempted_self_ns), total(cpu_self_ns + preempted_self_ns) FROM fun
 -- name: overhead
 SELECT overhead_ns FROM runs WHERE id = :run
 
+-- name: has_filters
+SELECT count(*) FROM filter_rules WHERE run_id = :run AND action = 'only'
+
 -- name: most_called
 SELECT f.name, 1.0 * calls / sum(calls) OVER (), file GLOB '*.[fF]' OR file GLOB '*.[fF][0-9][0-9]', m.path
 FROM functions AS f LEFT JOIN modules AS m ON m.id = f.module_id

@@ -11,7 +11,7 @@ static void walk(int index, int step) {
         pthread_mutex_lock(&mutex);
         pthread_cond_timedwait(&conditions[index], &mutex, &(struct timespec){0});
         pthread_mutex_unlock(&mutex);
-    } else if (index >> step & 1) {
+    } else if (index >> step & 1) { /* NOLINT(bugprone-branch-clone): each line makes another stack */
         walk(index, step + 1);
     } else {
         walk(index, step + 1);

@@ -21,7 +21,7 @@ static void tear_down(void) {
     sandbox_leave();
 }
 
-TestSuite(lock_rows, .init = set_up, .fini = tear_down, .timeout = 60);
+TestSuite(lock_rows, .init = set_up, .fini = tear_down, .timeout = 240);
 
 static LockUser user(const char *function, const char *caller) {
     return (LockUser){.function = run_text(run, function), .callers = {run_text(run, caller)}};

@@ -97,3 +97,11 @@ Test(counted, a_hidden_function_is_counted_without_a_search_for_its_caller) {
     must("profctl record --no-sample --only main sh -c 'ulimit -t 20 && exec ./a.out'");
     assert_text(sql("SELECT function, calls FROM function_stats"), "main|1");
 }
+
+/* Without -g, nothing but the shim's own unwinding knows the caller. */
+Test(counted, a_call_with_a_realigned_stack_has_its_counted_caller) {
+    must("gcc -O2 -finstrument-functions \"$PROGRAMS/realigned.c\" && profctl record --overhead 0%% ./a.out");
+    assert_text(sql("SELECT estimated FROM function_stats WHERE function = 'driver'"), "1");
+    assert_text(sql("SELECT caller, sum(calls) FROM call_edges WHERE callee = 'aligned_array' AND calls GROUP BY 1"),
+                "driver|10000");
+}

@@ -286,6 +286,8 @@ uintptr_t frame_rule_slot(const FrameRule *rule, uintptr_t sp, uintptr_t frame_p
         return sp + rule->offset;
     case FRAME_BASE_FRAME_POINTER:
         return frame_pointer + rule->offset - sizeof(uintptr_t);
+    case FRAME_BASE_REALIGNED:
+        return *(const uintptr_t *)(frame_pointer + rule->offset) - sizeof(uintptr_t);
     default:
         return search_stack(sp, site);
     }

@@ -36,5 +36,5 @@ static inline bool frame_rule_is_usable(const FrameRule *rule) {
     return rule->base == FRAME_BASE_STACK_POINTER || rule->base == FRAME_BASE_FRAME_POINTER;
 }
 
-/* `sp` is the address of the hook's own return address. Without a usable rule the stack is searched for `site`. */
+/* `sp` is the address of the hook's own return address. Without a rule for it the stack is searched for `site`. */
 uintptr_t frame_rule_slot(const FrameRule *rule, uintptr_t sp, uintptr_t frame_pointer, uintptr_t site);

@@ -29,6 +29,17 @@ static bool leave_signal_frame(Unwinder *unwinder) {
     return true;
 }
 
+/* Its frame pointer points at the caller's, and a word near that points just above the slot. */
+static bool leave_realigned_frame(Unwinder *unwinder, const FrameRule *rule) {
+    uintptr_t frame_pointer = unwinder->callers_frame_pointer, above;
+    if (!read_word(unwinder, frame_pointer + rule->offset, &above) || above - sizeof above <= unwinder->slot)
+        return false;
+    unwinder->slot = above - sizeof above;
+    unwinder->code_start = rule->code_start;
+    return read_word(unwinder, frame_pointer, &unwinder->callers_frame_pointer) &&
+           read_word(unwinder, unwinder->slot, &unwinder->returns_to);
+}
+
 bool unwind_step(Unwinder *unwinder) {
     FrameRule rule = rule_of_caller(unwinder);
     unwinder->was_interrupted = rule.base == FRAME_BASE_SIGNAL;
@@ -37,8 +48,10 @@ bool unwind_step(Unwinder *unwinder) {
             return false;
         rule = rule_of_caller(unwinder);
     }
-    if (++unwinder->steps > MOST_STEPS || !frame_rule_is_usable(&rule))
+    if (++unwinder->steps > MOST_STEPS)
         return false;
+    if (!frame_rule_is_usable(&rule))
+        return rule.base == FRAME_BASE_REALIGNED && leave_realigned_frame(unwinder, &rule);
     uintptr_t slot = frame_rule_slot(&rule, unwinder->slot, unwinder->callers_frame_pointer, 0);
     if (slot <= unwinder->slot)
         return false;

@@ -13,7 +13,7 @@ def check_counts(bench: Bench) -> int:
     with bench.daemon():
         require_equal("the output", bench.run(counted), "235190\n")
     expected = set((bench.folder / "counts.txt").read_text().split())
-    stored = {f"{address}|{calls}" for address, calls in bench.sql("SELECT address, calls FROM functions")}
+    stored = {f"{address}|{calls}" for address, calls in bench.sql("SELECT address, calls FROM functions WHERE calls")}
     require_equal("counts that differ", stored ^ expected, set())
     return len(stored)
 
